@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: MIT
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL)$(filter clean,$(MAKECMDGOALS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+define HELP
+make            the libraries, wd and the samples, in build/
+make run        hash, compress and restore FILE on both devices, in the guest
+make test       every test; ONLY=NAME picks programs, FLAVOUR=debug the kernel
+make bench      measure against baselines, into build/bench.tsv
+make lint       checkpatch, sparse, clang-tidy and shellcheck
+make guest      QEMU, the guest's kernel and its modules; qemu/wd-vm does this itself
+make modules    the modules for the running kernel, or the one in KDIR
+make clean      remove build/, and keep the cache of QEMU and kernels
+
+LINUX_SRC and QEMU_SRC name source trees to use. V=1 shows the commands.
+endef
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	    -Wno-unused-parameter -Wno-missing-field-initializers
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude
+COMPILE = $(CC) $(BASE_FLAGS) $(WARNINGS) $(OWN_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
+LINK = $(CC) $(OWN_FLAGS) $(CFLAGS) $(LDFLAGS) -pthread
+# For a program in a directory of build/.
+OUR_LIBS := -Lbuild/lib -lwda -lwd -Wl,-rpath,'$$ORIGIN/../lib'
+
+ifeq ($(V),1)
+say = @mkdir -p $(@D)
+else
+.SILENT:
+say = printf '  %-6s %s\n' $(1) $@; mkdir -p $(@D)
+endif
+
+objects = $(patsubst %.c,build/obj/%.o,$(wildcard $(1)))
+
+build/obj/%.o: %.c | packages-build
+	$(call say,CC)
+	$(COMPILE) -c $< -o $@
+
+packages-%: FORCE
+	scripts/install-packages $*
+
+include lib/build.mk tools/build.mk samples/build.mk kernel/build.mk qemu/build.mk
+include selftests/build.mk scripts/lint.mk
+-include $(shell find build/obj -name '*.d' 2>/dev/null)
+
+all: $(LIBRARIES) $(TOOLS) $(SAMPLES)
+
+FILE = build/guest/linux-source/MAINTAINERS
+run: guest build/guest/linux-source.id
+	scripts/demo "$$FILE"
+run: export FILE := $(FILE)
+
+clean:
+	rm -rf build
+
+help:
+	$(info $(HELP))
+
+.PHONY: all run clean help FORCE

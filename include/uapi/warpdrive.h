@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The queue interface that every accelerator has. The names and numbers are
+ * those of uacce. See Documentation/interface.md.
+ */
+#ifndef _UAPI_WARPDRIVE_H
+#define _UAPI_WARPDRIVE_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define WD_IOCTL_TYPE		'W'
+
+#define UACCE_CMD_START_Q	_IO(WD_IOCTL_TYPE, 0)
+#define UACCE_CMD_PUT_Q		_IO(WD_IOCTL_TYPE, 1)
+
+/* Lower ioctl numbers belong to the core; from here on, to the driver. */
+#define WD_IOCTL_DRIVER_BASE	0x40
+
+/* In the sysfs attribute "flags": the device works in the opener's address space. */
+#define UACCE_DEV_SVA		0x1
+
+/* A region is mapped at the offset of its number times the page size. */
+enum uacce_qfrt {
+	UACCE_QFRT_MMIO = 0,
+	UACCE_QFRT_DUS = 1,
+};
+
+#define UACCE_QFRT_MAX		2
+
+#endif /* _UAPI_WARPDRIVE_H */

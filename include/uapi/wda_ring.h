@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * What a program and a WDA device share. Documentation/wda.md is the
+ * specification. Reserved fields are zero; a device refuses a descriptor in
+ * which they are not, and a program ignores them in what the device writes.
+ */
+#ifndef _UAPI_WDA_RING_H
+#define _UAPI_WDA_RING_H
+
+#include "warpdrive.h"
+
+/* The sysfs attribute "api". */
+#define WDA_API			"wda-1"
+
+#define WDA_RING_ENTRIES	128
+#define WDA_STREAMS_PER_QUEUE	16
+#define WDA_SHA256_SIZE		32
+
+enum wda_op {
+	WDA_OP_NOP = 0,
+	WDA_OP_COPY = 1,
+	WDA_OP_FILL = 2,
+	WDA_OP_COMPARE = 3,
+	WDA_OP_CRC32 = 4,
+	WDA_OP_SHA256 = 5,
+	WDA_OP_DEFLATE = 6,
+	WDA_OP_INFLATE = 7,
+};
+
+/* Flags of a descriptor */
+#define WDA_F_FIRST		0x0001	/* begins a stream */
+#define WDA_F_LAST		0x0002	/* holds the end of the stream's input */
+#define WDA_F_FLUSH		0x0004	/* deflate: output all input so far */
+#define WDA_F_CONTINUE		0x0008	/* takes up a stream whose last job fell short */
+#define WDA_F_CRC32		0x0010	/* with FIRST: keep a CRC of the plain bytes */
+#define WDA_F_HOLD		0x8000	/* at a fault, wait for the program's answer */
+
+struct wda_descriptor {
+	__u8 op;
+	__u8 level;
+	__u16 flags;
+	__u32 stream;
+	__u64 tag;
+	__u64 src;
+	__u64 src_len;
+	__u64 dst;
+	__u64 dst_len;
+	__u64 arg;
+	__u64 reserved;
+};
+
+enum wda_status {
+	WDA_OK = 0,
+	WDA_FAULT = 1,
+	WDA_OUTPUT_FULL = 2,
+	WDA_CORRUPT = 3,
+	WDA_TRUNCATED = 4,
+	WDA_BAD_OP = 5,
+	WDA_BAD_FIELD = 6,
+	WDA_OVERLAP = 7,
+	WDA_BAD_STREAM = 8,
+	/* No device reports a status from here on; libwda does. */
+	WDA_PENDING = 0x100,
+	WDA_NO_DEVICE = 0x101,
+	WDA_FORKED = 0x102,
+};
+
+/* Flags of a completion */
+#define WDA_C_END		0x0001	/* the compressed stream is complete */
+#define WDA_C_WRITE		0x0002	/* the fault was on a write */
+#define WDA_C_HELD		0x0004	/* the job is not over, and waits for an answer */
+
+struct wda_completion {
+	__u64 tag;
+	__u16 status;
+	__u16 flags;
+	__u32 reserved0;
+	__u64 consumed;
+	__u64 produced;
+	__u64 result;
+	__u64 fault_address;
+	__u64 reserved1[2];
+};
+
+/* A hash between two of its jobs. The last length % 64 bytes wait in tail. */
+struct wda_sha256_state {
+	__u32 hash[8];
+	__u64 length;
+	__u8 tail[64];
+};
+
+enum wda_queue_state {
+	WDA_QUEUE_STOPPED = 0,
+	WDA_QUEUE_AWAKE = 1,	/* the device will look at the ring unasked */
+	WDA_QUEUE_ASLEEP = 2,	/* it needs the doorbell */
+	WDA_QUEUE_BROKEN = 3,	/* an index was impossible; stop and start again */
+	WDA_QUEUE_GONE = 4,	/* the device was removed */
+};
+
+enum wda_answer {
+	WDA_ANSWER_NONE = 0,
+	WDA_ANSWER_RESUME = 1,
+	WDA_ANSWER_GIVE_UP = 2,
+};
+
+/* A store to the MMIO region rings the doorbell. Otherwise only the ioctl does. */
+#define WDA_FEATURE_MMIO_DOORBELL	0x1
+
+/* Fields that change at different times have a cache line each. */
+struct wda_control {
+	/* The program writes these. */
+	__u32 sq_tail;
+	__u32 reserved0[15];
+	__u32 cq_head;
+	__u32 answer;
+	__u32 reserved1[14];
+
+	/* The device writes these. */
+	__u32 cq_tail;
+	__u32 sq_head;
+	__u32 reserved2[14];
+	__u32 state;
+	__u32 worker_cpu;	/* one more than the CPU that serves the queue, or 0 */
+	__u32 features;
+	__u32 reserved3[13];
+
+	/* The driver sets this to ask for an interrupt, and the device clears it. */
+	__u32 notify;
+	__u32 reserved4[959];
+};
+
+/* The DUS region */
+struct wda_rings {
+	struct wda_control control;
+	struct wda_descriptor sq[WDA_RING_ENTRIES];
+	struct wda_completion cq[WDA_RING_ENTRIES];
+};
+
+/**
+ * struct wda_stream_open - give a queue a context for one compressed stream
+ * @size: sizeof(struct wda_stream_open)
+ * @op: WDA_OP_DEFLATE or WDA_OP_INFLATE
+ * @stream: on return, the number to put in descriptors; never 0
+ * @reserved: 0
+ */
+struct wda_stream_open {
+	__u32 size;
+	__u32 op;
+	__u32 stream;
+	__u32 reserved;
+};
+
+/**
+ * struct wda_stream_close - free a stream's context
+ * @size: sizeof(struct wda_stream_close)
+ * @stream: from WDA_IOC_STREAM_OPEN
+ */
+struct wda_stream_close {
+	__u32 size;
+	__u32 stream;
+};
+
+#define WDA_IOC_DOORBELL	_IO(WD_IOCTL_TYPE, WD_IOCTL_DRIVER_BASE + 0)
+#define WDA_IOC_STREAM_OPEN	_IO(WD_IOCTL_TYPE, WD_IOCTL_DRIVER_BASE + 1)
+#define WDA_IOC_STREAM_CLOSE	_IO(WD_IOCTL_TYPE, WD_IOCTL_DRIVER_BASE + 2)
+
+#ifndef __cplusplus
+_Static_assert(sizeof(struct wda_descriptor) == 64, "descriptor layout");
+_Static_assert(sizeof(struct wda_completion) == 64, "completion layout");
+_Static_assert(sizeof(struct wda_sha256_state) == 104, "hash state layout");
+_Static_assert(sizeof(struct wda_control) == 4096, "control page layout");
+_Static_assert(sizeof(struct wda_rings) == 20480, "DUS layout");
+#endif
+
+#endif /* _UAPI_WDA_RING_H */

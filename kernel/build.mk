@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: MIT
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+KERNEL_SOURCES := $(shell find kernel include/uapi -type f)
+
+# $(call kbuild,KERNEL,SOURCE,OUTPUT), with none of the flags that are for programs.
+kbuild = mkdir -p $(3) && env -u CC -u CFLAGS -u CPPFLAGS -u LDFLAGS MAKEFLAGS= \
+	make $(if $(V),V=$(V),-s) -j$$(nproc) -C $(1) M=$(CURDIR)/$(2) MO=$(CURDIR)/$(3) W=1
+
+modules: | packages-build
+	test -e $(KDIR)/Makefile || \
+		{ echo "warpdrive: no kernel build in $(KDIR): install its headers, or set KDIR" >&2; exit 1; }
+	$(call kbuild,$(KDIR),kernel,build/modules/host)
+
+build/modules/%/.built: $(KERNEL_SOURCES) build/guest/linux-%.id
+	$(call say,KBUILD)
+	$(call kbuild,build/guest/linux-$*,kernel,$(@D))
+	touch $@
+
+.PHONY: modules

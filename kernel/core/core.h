@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The core's objects.
+ *
+ * A wd_device lives as long as its struct device, which each wd_file and
+ * wd_bond pins. A wd_file lives until its struct file is released, and every
+ * mapping pins that. Before then it may be *detached*, because its owner has
+ * gone or the device has: it gives back all it has of the driver's, and from
+ * then on the driver's code is never called for it. So a driver can be unloaded
+ * with files still open.
+ *
+ * Lock order: mmap_lock, wd_file.lock, wd_device.bonds_lock. Nothing touches
+ * user memory under either of ours.
+ */
+#ifndef _WD_CORE_H
+#define _WD_CORE_H
+
+#include <linux/device.h>
+#include <linux/fs.h>
+#include <linux/kref.h>
+#include <linux/miscdevice.h>
+#include <linux/mutex.h>
+#include <linux/wait.h>
+#include <linux/xarray.h>
+
+#include "warpdrive.h"
+
+/* devtmpfs makes one node for a minor, and a device has two. */
+struct wd_node {
+	struct miscdevice misc;
+	struct wd_device *wd;
+};
+
+struct wd_device {
+	struct device dev;
+	struct wd_device_info info;
+	struct list_head node;		/* under the registry's lock */
+	unsigned int number;
+	struct wd_node nodes[2];
+
+	struct xarray files;		/* attached ones, by queue id */
+	atomic_t nr_files;
+
+	struct mutex bonds_lock;	/* guards bonds, and their users */
+	struct xarray bonds;		/* by mm */
+	atomic_t nr_bonds;		/* with those that are being unbound */
+};
+
+enum wd_file_state {
+	WD_FILE_STOPPED,
+	WD_FILE_STARTED,
+	WD_FILE_DETACHED,
+};
+
+struct wd_file {
+	struct wd_queue queue;
+	struct wd_device *wd;
+	struct kref ref;		/* the struct file's, and a remover's */
+	struct rcu_head rcu;		/* for wd_device_wake() */
+	struct mm_struct *mm;		/* the owner */
+	struct pid *opener;
+	wait_queue_head_t wait;
+	struct address_space mapping;	/* its own, so that it alone can be zapped */
+	atomic_t mapped[UACCE_QFRT_MAX];
+
+	struct mutex lock;		/* guards the rest, and serialises the driver's calls */
+	enum wd_file_state state;
+	struct page *dummy;		/* stands in for MMIO */
+};
+
+static inline struct wd_device *to_wd_device(struct device *dev)
+{
+	return container_of(dev, struct wd_device, dev);
+}
+
+static inline size_t wd_region_size(const struct wd_device *wd, unsigned long region)
+{
+	if (region == UACCE_QFRT_MMIO)
+		return wd->info.mmio_size;
+	return region == UACCE_QFRT_DUS ? wd->info.dus_size : 0;
+}
+
+/* A descriptor that was inherited or passed gives no way into the opener's memory. */
+static inline bool wd_file_is_mine(const struct wd_file *file)
+{
+	return file->mm == current->mm;
+}
+
+/* binding.c */
+int wd_binding_init(void);
+void wd_binding_exit(void);
+int wd_binding_probe(struct wd_device *wd);
+struct wd_binding *wd_binding_get(struct wd_device *wd);
+void wd_binding_put(struct wd_binding *binding);
+void wd_binding_wait_all(struct wd_device *wd);
+
+/* queue.c */
+extern const struct file_operations wd_fops;
+void wd_file_stop(struct wd_file *file);
+void wd_file_detach_all(struct wd_device *wd);
+
+/* ioctl.c */
+long wd_file_ioctl(struct file *filp, unsigned int cmd, unsigned long arg);
+
+/* region.c */
+int wd_regions_attach(struct wd_file *file);
+void wd_regions_detach(struct wd_file *file);
+void wd_regions_free(struct wd_file *file);
+int wd_file_mmap(struct file *filp, struct vm_area_struct *vma);
+
+/* sysfs.c */
+extern const struct attribute_group *wd_device_groups[];
+
+#endif /* _WD_CORE_H */

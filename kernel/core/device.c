@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The module, and the registry of accelerators with their names and nodes. */
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "core.h"
+
+static const struct class wd_class = {
+	.name = "uacce",
+};
+
+static DEFINE_MUTEX(registry_lock);
+static LIST_HEAD(registry);
+
+static bool number_is_taken(const char *driver, unsigned int number)
+{
+	struct wd_device *wd;
+
+	list_for_each_entry(wd, &registry, node)
+		if (wd->number == number && !strcmp(wd->info.driver, driver))
+			return true;
+	return false;
+}
+
+static void registry_add(struct wd_device *wd)
+{
+	guard(mutex)(&registry_lock);
+	while (number_is_taken(wd->info.driver, wd->number))
+		wd->number++;
+	list_add(&wd->node, &registry);
+}
+
+static void registry_remove(struct wd_device *wd)
+{
+	guard(mutex)(&registry_lock);
+	list_del(&wd->node);
+}
+
+static int node_register(struct wd_device *wd, struct wd_node *node, const char *directory)
+{
+	node->wd = wd;
+	node->misc.minor = MISC_DYNAMIC_MINOR;
+	node->misc.fops = &wd_fops;
+	node->misc.parent = wd->info.parent;
+	node->misc.name = kasprintf(GFP_KERNEL, "%s%s", directory, dev_name(&wd->dev));
+	return node->misc.name ? misc_register(&node->misc) : -ENOMEM;
+}
+
+static void wd_device_release(struct device *dev)
+{
+	struct wd_device *wd = to_wd_device(dev);
+
+	kfree(wd->nodes[0].misc.name);
+	kfree(wd->nodes[1].misc.name);
+	xa_destroy(&wd->files);
+	xa_destroy(&wd->bonds);
+	kfree(wd);
+}
+
+static bool info_is_valid(const struct wd_device_info *info)
+{
+	const struct wd_ops *ops = info->ops;
+
+	if (!info->parent || !info->driver || !info->api || !info->algorithms || !info->queues ||
+	    !PAGE_ALIGNED(info->mmio_size | info->mmio_base) || !ops || !ops->start || !ops->stop ||
+	    !ops->bind != !ops->unbind || !ops->pause_faults != !ops->resume_faults)
+		return false;
+	for (const struct wd_ioctl *ioctl = ops->ioctls; ioctl && ioctl->run; ioctl++)
+		if (ioctl->size > WD_IOCTL_MAX_SIZE || ioctl->min_size > ioctl->size)
+			return false;
+	return true;
+}
+
+static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
+{
+	struct wd_device *wd = kzalloc_obj(*wd);
+
+	if (!wd)
+		return NULL;
+	wd->info = *info;
+	wd->info.dus_size = PAGE_ALIGN(info->dus_size);
+	xa_init_flags(&wd->files, XA_FLAGS_ALLOC);
+	xa_init(&wd->bonds);
+	mutex_init(&wd->bonds_lock);
+	device_initialize(&wd->dev);
+	wd->dev.class = &wd_class;
+	wd->dev.parent = info->parent;
+	wd->dev.groups = wd_device_groups;
+	wd->dev.release = wd_device_release;
+	return wd;
+}
+
+/* Both nodes are gone, so no open is under way and none can follow. */
+static void drain(struct wd_device *wd)
+{
+	wd_file_detach_all(wd);
+	wd_binding_wait_all(wd);
+}
+
+/**
+ * wd_device_register() - offer an accelerator to processes
+ * @info: is copied
+ *
+ * The callbacks can be called before this returns. A device that needs the
+ * IOMMU is refused, with the reason in the log, where it cannot share addresses.
+ *
+ * Return: the device, or an ERR_PTR().
+ */
+struct wd_device *wd_device_register(const struct wd_device_info *info)
+{
+	struct wd_device *wd;
+	int err;
+
+	if (!info_is_valid(info))
+		return ERR_PTR(-EINVAL);
+	wd = wd_device_alloc(info);
+	if (!wd)
+		return ERR_PTR(-ENOMEM);
+	err = wd_binding_probe(wd);
+	if (err)
+		goto put;
+
+	registry_add(wd);
+	err = dev_set_name(&wd->dev, "%s-%u", info->driver, wd->number);
+	if (err)
+		goto unlist;
+	err = node_register(wd, &wd->nodes[0], "");
+	if (err)
+		goto unlist;
+	/* The driver core turns the '!' into a '/'. */
+	err = node_register(wd, &wd->nodes[1], "uacce!");
+	if (err)
+		goto remove_first;
+	/* Last, so that whoever finds the device in sysfs finds its nodes too. */
+	err = device_add(&wd->dev);
+	if (err)
+		goto remove_second;
+	return wd;
+
+remove_second:
+	misc_deregister(&wd->nodes[1].misc);
+remove_first:
+	misc_deregister(&wd->nodes[0].misc);
+unlist:
+	drain(wd);
+	registry_remove(wd);
+put:
+	put_device(&wd->dev);
+	return ERR_PTR(err);
+}
+EXPORT_SYMBOL_GPL(wd_device_register);
+
+/**
+ * wd_device_unregister() - take an accelerator away
+ * @wd: from wd_device_register()
+ *
+ * Stops and closes every queue. Their files stay open, and answer ENXIO. No
+ * callback is called after this returns. It waits for page faults that are being
+ * served for the device, however long they take.
+ */
+void wd_device_unregister(struct wd_device *wd)
+{
+	device_del(&wd->dev);
+	misc_deregister(&wd->nodes[1].misc);
+	misc_deregister(&wd->nodes[0].misc);
+	drain(wd);
+	registry_remove(wd);
+	put_device(&wd->dev);
+}
+EXPORT_SYMBOL_GPL(wd_device_unregister);
+
+/**
+ * wd_device_name() - the name that processes know a device by
+ * @wd: the device
+ *
+ * Return: such as "wd_soft-0".
+ */
+const char *wd_device_name(const struct wd_device *wd)
+{
+	return dev_name(&wd->dev);
+}
+EXPORT_SYMBOL_GPL(wd_device_name);
+
+static int __init wd_init(void)
+{
+	int err = wd_binding_init();
+
+	if (err)
+		return err;
+	err = class_register(&wd_class);
+	if (err)
+		wd_binding_exit();
+	return err;
+}
+module_init(wd_init);
+
+static void __exit wd_exit(void)
+{
+	wd_binding_exit();
+	class_unregister(&wd_class);
+}
+module_exit(wd_exit);
+
+MODULE_DESCRIPTION("Queues for accelerators that share a process's address space");
+MODULE_LICENSE("GPL");

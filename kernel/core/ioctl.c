@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Start and stop, and the way to the driver's ioctls. */
+#include <linux/uaccess.h>
+
+#include "core.h"
+
+static int start(struct wd_file *file)
+{
+	int err;
+
+	if (file->state == WD_FILE_STARTED)
+		return -EINVAL;
+	err = file->wd->info.ops->start(&file->queue);
+	if (err)
+		return err;
+	file->state = WD_FILE_STARTED;
+	/* Whoever polled before now has not reached the driver. */
+	wd_queue_wake(&file->queue);
+	return 0;
+}
+
+static const struct wd_ioctl *find(const struct wd_file *file, unsigned int cmd)
+{
+	const struct wd_ioctl *ioctl = file->wd->info.ops->ioctls;
+
+	for (; ioctl && ioctl->run; ioctl++)
+		if (ioctl->cmd == cmd)
+			return ioctl;
+	return NULL;
+}
+
+static int run_with_struct(struct wd_file *file, const struct wd_ioctl *ioctl, void __user *arg)
+{
+	u64 copy[WD_IOCTL_MAX_SIZE / sizeof(u64)];
+	u32 size;
+	int err;
+
+	if (get_user(size, (u32 __user *)arg))
+		return -EFAULT;
+	if (size < ioctl->min_size)
+		return -EINVAL;
+	if (size > PAGE_SIZE)
+		return -E2BIG;
+	err = copy_struct_from_user(copy, ioctl->size, arg, size);
+	if (err)
+		return err;
+
+	scoped_guard(mutex, &file->lock)
+		err = file->state == WD_FILE_DETACHED ? -ENXIO : ioctl->run(&file->queue, copy);
+	if (!err && copy_to_user(arg, copy, min(size, ioctl->size)))
+		return -EFAULT;
+	return err;
+}
+
+long wd_file_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
+{
+	struct wd_file *file = filp->private_data;
+	struct wd_ioctl ioctl;
+
+	if (!wd_file_is_mine(file))
+		return -EPERM;
+
+	scoped_guard(mutex, &file->lock) {
+		const struct wd_ioctl *found;
+
+		if (file->state == WD_FILE_DETACHED)
+			return -ENXIO;
+		if (cmd == UACCE_CMD_START_Q)
+			return start(file);
+		if (cmd == UACCE_CMD_PUT_Q) {
+			wd_file_stop(file);
+			return 0;
+		}
+		found = find(file, cmd);
+		if (!found)
+			return -ENOTTY;
+		if (!found->size)
+			return found->run(&file->queue, NULL);
+		/* The table is the driver's, which may be unloaded once we unlock. */
+		ioctl = *found;
+	}
+	return run_with_struct(file, &ioctl, (void __user *)arg);
+}

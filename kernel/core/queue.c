@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A queue's life, from open to release. */
+#include <linux/module.h>
+#include <linux/pid.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "core.h"
+
+static void wd_file_free(struct kref *ref)
+{
+	struct wd_file *file = container_of(ref, struct wd_file, ref);
+
+	wd_regions_free(file);
+	put_pid(file->opener);
+	mmdrop(file->mm);
+	put_device(&file->wd->dev);
+	kfree_rcu(file, rcu);
+}
+
+static struct wd_file *wd_file_alloc(struct wd_device *wd, struct inode *inode)
+{
+	struct wd_file *file = kzalloc_obj(*file, GFP_KERNEL_ACCOUNT);
+
+	if (!file)
+		return NULL;
+	kref_init(&file->ref);
+	mutex_init(&file->lock);
+	init_waitqueue_head(&file->wait);
+	address_space_init_once(&file->mapping);
+	file->mapping.host = inode;
+	file->mapping.a_ops = &empty_aops;
+	file->queue.drvdata = wd->info.drvdata;
+	file->wd = to_wd_device(get_device(&wd->dev));
+	file->opener = get_pid(task_tgid(current));
+	file->mm = current->mm;
+	mmgrab(file->mm);
+	return file;
+}
+
+static int wd_file_attach(struct wd_file *file)
+{
+	struct wd_queue *queue = &file->queue;
+	struct wd_device *wd = file->wd;
+	int err;
+
+	err = xa_alloc(&wd->files, &queue->id, NULL, XA_LIMIT(0, wd->info.queues - 1), GFP_KERNEL);
+	if (err)
+		return err;
+	err = wd_regions_attach(file);
+	if (err)
+		goto release_id;
+	queue->binding = wd_binding_get(wd);
+	err = PTR_ERR_OR_ZERO(queue->binding);
+	if (err)
+		goto detach_regions;
+	err = wd->info.ops->open ? wd->info.ops->open(queue) : 0;
+	if (err)
+		goto put_binding;
+
+	atomic_inc(&wd->nr_files);
+	/* The slot is reserved, so this cannot fail. */
+	xa_store(&wd->files, queue->id, file, GFP_KERNEL);
+	return 0;
+
+put_binding:
+	wd_binding_put(queue->binding);
+detach_regions:
+	wd_regions_detach(file);
+release_id:
+	xa_release(&wd->files, queue->id);
+	return err;
+}
+
+void wd_file_stop(struct wd_file *file)
+{
+	lockdep_assert_held(&file->lock);
+	if (file->state != WD_FILE_STARTED)
+		return;
+	file->wd->info.ops->stop(&file->queue);
+	file->state = WD_FILE_STOPPED;
+}
+
+static void wd_file_detach(struct wd_file *file)
+{
+	struct wd_device *wd = file->wd;
+
+	guard(mutex)(&file->lock);
+	if (file->state == WD_FILE_DETACHED)
+		return;
+	wd_file_stop(file);
+	file->state = WD_FILE_DETACHED;
+	if (wd->info.ops->close)
+		wd->info.ops->close(&file->queue);
+	/* Before the id is free, or this process could ring the next one's doorbell. */
+	wd_regions_detach(file);
+	wd_binding_put(file->queue.binding);
+	atomic_dec(&wd->nr_files);
+	xa_erase(&wd->files, file->queue.id);
+	wake_up_interruptible_all(&file->wait);
+}
+
+void wd_file_detach_all(struct wd_device *wd)
+{
+	unsigned long id = 0;
+	struct wd_file *file;
+
+	for (;;) {
+		/* A file is detached before its last put, so one in the table is alive. */
+		xa_lock(&wd->files);
+		file = xa_find(&wd->files, &id, ULONG_MAX, XA_PRESENT);
+		if (file)
+			kref_get(&file->ref);
+		xa_unlock(&wd->files);
+		if (!file)
+			return;
+		wd_file_detach(file);
+		kref_put(&file->ref, wd_file_free);
+	}
+}
+
+static int wd_file_open(struct inode *inode, struct file *filp)
+{
+	struct wd_node *node = container_of(filp->private_data, struct wd_node, misc);
+	struct wd_file *file;
+	int err;
+
+	if (!current->mm)
+		return -EINVAL;
+	file = wd_file_alloc(node->wd, inode);
+	if (!file)
+		return -ENOMEM;
+	err = wd_file_attach(file);
+	if (err) {
+		kref_put(&file->ref, wd_file_free);
+		return err;
+	}
+	filp->private_data = file;
+	filp->f_mapping = &file->mapping;
+	return nonseekable_open(inode, filp);
+}
+
+/*
+ * When the opener exits or execs, its queue must end now. Release can be far
+ * off: a child may have the descriptor, and a device fault on a page that never
+ * arrives keeps the address space alive, and with it the mappings of this file.
+ */
+static int wd_file_flush(struct file *filp, fl_owner_t id)
+{
+	struct wd_file *file = filp->private_data;
+
+	if (task_tgid(current) == file->opener && !wd_file_is_mine(file) &&
+	    (current->mm || !atomic_read(&current->signal->live)))
+		wd_file_detach(file);
+	return 0;
+}
+
+static int wd_file_release(struct inode *inode, struct file *filp)
+{
+	struct wd_file *file = filp->private_data;
+
+	wd_file_detach(file);
+	kref_put(&file->ref, wd_file_free);
+	return 0;
+}
+
+static __poll_t wd_file_poll(struct file *filp, poll_table *table)
+{
+	struct wd_file *file = filp->private_data;
+
+	/* A kernel thread may poll on the owner's behalf. */
+	if (current->mm && !wd_file_is_mine(file))
+		return EPOLLERR;
+	poll_wait(filp, &file->wait, table);
+
+	guard(mutex)(&file->lock);
+	if (file->state == WD_FILE_DETACHED)
+		return EPOLLERR | EPOLLHUP;
+	if (file->state != WD_FILE_STARTED || !file->wd->info.ops->poll)
+		return 0;
+	return file->wd->info.ops->poll(&file->queue);
+}
+
+const struct file_operations wd_fops = {
+	.owner = THIS_MODULE,
+	.open = wd_file_open,
+	.flush = wd_file_flush,
+	.release = wd_file_release,
+	.poll = wd_file_poll,
+	.mmap = wd_file_mmap,
+	.unlocked_ioctl = wd_file_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+/**
+ * wd_queue_wake() - have a queue's waiters poll it again
+ * @queue: an open queue
+ *
+ * Context: any.
+ */
+void wd_queue_wake(struct wd_queue *queue)
+{
+	wake_up_interruptible_all(&container_of(queue, struct wd_file, queue)->wait);
+}
+EXPORT_SYMBOL_GPL(wd_queue_wake);
+
+/**
+ * wd_device_wake() - wd_queue_wake() by number
+ * @wd: the device
+ * @queue_id: need not be open, or even valid
+ *
+ * Context: any.
+ */
+void wd_device_wake(struct wd_device *wd, u32 queue_id)
+{
+	struct wd_file *file;
+
+	guard(rcu)();
+	file = xa_load(&wd->files, queue_id);
+	if (file)
+		wd_queue_wake(&file->queue);
+}
+EXPORT_SYMBOL_GPL(wd_device_wake);

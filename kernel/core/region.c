@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A queue's two regions.
+ *
+ * DUS is ordinary memory that lasts as long as the file, so completions can
+ * still be read when the device has gone. MMIO is mapped on demand, so that it
+ * can be taken away and a dummy page put in its place.
+ */
+#include <linux/dma-mapping.h>
+#include <linux/mm.h>
+
+#include "core.h"
+
+int wd_regions_attach(struct wd_file *file)
+{
+	const struct wd_device_info *info = &file->wd->info;
+	struct wd_queue *queue = &file->queue;
+
+	if (!info->dus_size)
+		return 0;
+	queue->dus = alloc_pages_exact(info->dus_size,
+				       GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	if (!queue->dus)
+		return -ENOMEM;
+	if (!info->dus_dma)
+		return 0;
+	queue->dus_dma = dma_map_single(info->parent, queue->dus, info->dus_size,
+					DMA_BIDIRECTIONAL);
+	return dma_mapping_error(info->parent, queue->dus_dma);
+}
+
+void wd_regions_detach(struct wd_file *file)
+{
+	const struct wd_device_info *info = &file->wd->info;
+
+	/* The regions' offsets overlap when MMIO is longer than a page; DUS then faults back. */
+	if (info->mmio_size)
+		unmap_mapping_range(&file->mapping, 0, info->mmio_size, 1);
+	if (info->dus_size && info->dus_dma)
+		dma_unmap_single(info->parent, file->queue.dus_dma, info->dus_size,
+				 DMA_BIDIRECTIONAL);
+}
+
+/* No mapping is left. */
+void wd_regions_free(struct wd_file *file)
+{
+	if (file->queue.dus)
+		free_pages_exact(file->queue.dus, file->wd->info.dus_size);
+	if (file->dummy)
+		__free_page(file->dummy);
+}
+
+static vm_fault_t mmio_fault(struct wd_file *file, struct vm_fault *vmf, unsigned long offset)
+{
+	const struct wd_device_info *info = &file->wd->info;
+	struct vm_area_struct *vma = vmf->vma;
+
+	guard(mutex)(&file->lock);
+	if (file->state != WD_FILE_DETACHED && info->mmio_base) {
+		phys_addr_t address = info->mmio_base + file->queue.id * info->mmio_size + offset;
+
+		return vmf_insert_pfn_prot(vma, vmf->address, PHYS_PFN(address),
+					   pgprot_noncached(vma->vm_page_prot));
+	}
+	if (!file->dummy)
+		file->dummy = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	if (!file->dummy)
+		return VM_FAULT_OOM;
+	return vmf_insert_pfn(vma, vmf->address, page_to_pfn(file->dummy));
+}
+
+static vm_fault_t region_fault(struct vm_fault *vmf)
+{
+	struct vm_area_struct *vma = vmf->vma;
+	struct wd_file *file = vma->vm_file->private_data;
+	unsigned long offset = vmf->address - vma->vm_start;
+
+	if (vma->vm_pgoff == UACCE_QFRT_MMIO)
+		return mmio_fault(file, vmf, offset);
+	return vmf_insert_pfn(vma, vmf->address, page_to_pfn(virt_to_page(file->queue.dus + offset)));
+}
+
+static atomic_t *mapped_count(struct vm_area_struct *vma)
+{
+	struct wd_file *file = vma->vm_file->private_data;
+
+	return &file->mapped[vma->vm_pgoff];
+}
+
+/* A refused mremap() opens a copy and closes it again. */
+static void region_open(struct vm_area_struct *vma)
+{
+	atomic_inc(mapped_count(vma));
+}
+
+static void region_close(struct vm_area_struct *vma)
+{
+	atomic_dec(mapped_count(vma));
+}
+
+static int region_may_split(struct vm_area_struct *vma, unsigned long address)
+{
+	return -EINVAL;
+}
+
+static int region_mremap(struct vm_area_struct *vma)
+{
+	return -EPERM;
+}
+
+static const struct vm_operations_struct region_ops = {
+	.open = region_open,
+	.close = region_close,
+	.may_split = region_may_split,
+	.mremap = region_mremap,
+	.fault = region_fault,
+};
+
+int wd_file_mmap(struct file *filp, struct vm_area_struct *vma)
+{
+	struct wd_file *file = filp->private_data;
+
+	if (!wd_file_is_mine(file))
+		return -EPERM;
+
+	guard(mutex)(&file->lock);
+	if (file->state == WD_FILE_DETACHED)
+		return -ENXIO;
+	if (vma->vm_end - vma->vm_start != wd_region_size(file->wd, vma->vm_pgoff) ||
+	    !(vma->vm_flags & VM_SHARED))
+		return -EINVAL;
+	if (atomic_read(mapped_count(vma)))
+		return -EEXIST;
+	if (file->state != WD_FILE_STOPPED)
+		return -EINVAL;
+
+	vm_flags_set(vma, VM_PFNMAP | VM_IO | VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	vma->vm_ops = &region_ops;
+	region_open(vma);
+	return 0;
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The attributes in /sys/class/uacce/NAME. */
+#include <linux/sysfs.h>
+
+#include "core.h"
+
+#define WD_ATTR(name, format, value)							\
+	static ssize_t name##_show(struct device *dev, struct device_attribute *attr,	\
+				   char *buf)						\
+	{										\
+		struct wd_device *wd __maybe_unused = to_wd_device(dev);		\
+											\
+		return sysfs_emit(buf, format, value);					\
+	}										\
+	static DEVICE_ATTR_RO(name)
+
+WD_ATTR(api, "%s\n", wd->info.api);
+WD_ATTR(algorithms, "%s", wd->info.algorithms);
+WD_ATTR(flags, "%u\n", UACCE_DEV_SVA);
+WD_ATTR(region_mmio_size, "%zu\n", wd->info.mmio_size);
+WD_ATTR(region_dus_size, "%zu\n", wd->info.dus_size);
+WD_ATTR(max_instances, "%u\n", wd->info.queues);
+WD_ATTR(available_instances, "%u\n", wd->info.queues - atomic_read(&wd->nr_files));
+
+static struct attribute *device_attrs[] = {
+	&dev_attr_api.attr,
+	&dev_attr_algorithms.attr,
+	&dev_attr_flags.attr,
+	&dev_attr_region_mmio_size.attr,
+	&dev_attr_region_dus_size.attr,
+	&dev_attr_max_instances.attr,
+	&dev_attr_available_instances.attr,
+	NULL
+};
+
+static const struct attribute_group device_group = {
+	.attrs = device_attrs,
+};
+
+static struct wd_stats read_stats(struct wd_device *wd)
+{
+	struct wd_stats stats = {};
+
+	wd->info.ops->read_stats(wd->info.drvdata, &stats);
+	return stats;
+}
+
+WD_ATTR(jobs, "%llu\n", read_stats(wd).jobs);
+WD_ATTR(bytes, "%llu\n", read_stats(wd).bytes);
+WD_ATTR(faults, "%llu\n", read_stats(wd).faults);
+WD_ATTR(instructions, "%llu\n", read_stats(wd).instructions);
+
+static struct attribute *stats_attrs[] = {
+	&dev_attr_jobs.attr,
+	&dev_attr_bytes.attr,
+	&dev_attr_faults.attr,
+	&dev_attr_instructions.attr,
+	NULL
+};
+
+static umode_t stats_is_visible(struct kobject *kobj, struct attribute *attr, int n)
+{
+	struct wd_device *wd = to_wd_device(kobj_to_dev(kobj));
+
+	return wd->info.ops->read_stats ? attr->mode : SYSFS_GROUP_INVISIBLE;
+}
+
+static const struct attribute_group stats_group = {
+	.name = "stats",
+	.attrs = stats_attrs,
+	.is_visible = stats_is_visible,
+};
+
+const struct attribute_group *wd_device_groups[] = {
+	&device_group,
+	&stats_group,
+	NULL
+};

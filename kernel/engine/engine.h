@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The WDA engine, as its bodies see it. A body owns the memory of every object
+ * here, runs the workers, and defines the functions of body.h.
+ *
+ * Lifetimes: an engine outlives its spaces, and a space outlives the started
+ * queues that use it. Calls that start and stop one queue, or change its
+ * streams, are serialised by the body.
+ *
+ * Locks: wde_engine.lock and wde_space.lock are innermost and never nest. No
+ * function of body.h is called under either.
+ */
+#ifndef _WDE_ENGINE_H
+#define _WDE_ENGINE_H
+
+#include "env.h"
+#include "uapi/wda_ring.h"
+
+#define WDE_MAX_WORKERS		64
+#define WDE_MAX_STREAMS		2048	/* in a whole device */
+#define WDE_FILL_PAGES		64	/* translated, or faulted in, at a time */
+#define WDE_TLB_SETS		1024
+#define WDE_TLB_WAYS		2	/* a step uses two pages at most */
+
+struct wde_stats {
+	u64 jobs;
+	u64 bytes;
+	u64 faults;
+	u64 instructions;
+};
+
+struct wde_worker {
+	struct wde_engine *engine;
+	u32 cpu;		/* for wda_control.worker_cpu; the body keeps it current */
+	int budget;		/* work left in this slice */
+	struct wde_stats stats;
+
+	/* While holds is odd, the worker may be using translations of space. */
+	u32 holds;
+	struct wde_space *space;
+} __attribute__((__aligned__(64)));
+
+struct wde_engine {
+	struct wde_worker *workers;
+	unsigned int nr_workers;
+	u32 features;
+	u64 address_limit;	/* the end of user space */
+
+	raw_spinlock_t lock;	/* guards the rest, and each queue's schedule */
+	struct list_head ready;
+	unsigned int nr_streams;
+	u64 faults;
+};
+
+struct wde_tlb_entry {
+	u64 tag;		/* the page's address, and what it allows */
+	u8 *host;
+};
+
+/* An address space, and the cache of its translations. */
+struct wde_space {
+	struct wde_engine *engine;
+
+	raw_spinlock_t lock;	/* guards the rest */
+	struct list_head fills;
+	unsigned int changes;	/* between wde_tlb_block() and wde_tlb_unblock() */
+	u64 change_first;	/* these two cover all of the changes */
+	u64 change_last;
+	struct wde_tlb_entry tlb[WDE_TLB_SETS][WDE_TLB_WAYS];
+};
+
+/* What a job waits for. It needs the first page, and will soon need the rest. */
+struct wde_miss {
+	u64 address;		/* page-aligned */
+	unsigned int pages;
+	bool write;
+};
+
+/* Translations on their way into the cache. */
+struct wde_fill {
+	struct list_head node;
+	struct wde_miss miss;
+	bool stale;
+	void *host[WDE_FILL_PAGES];
+};
+
+/* A compressed stream. The body's codec state is around it. */
+struct wde_stream {
+	u8 op;
+	enum { WDE_STREAM_UNUSED, WDE_STREAM_OPEN, WDE_STREAM_SHORT } state;
+	bool ended;
+	bool keep_crc;
+	bool has_spill;		/* a byte came out when the job had no room for it */
+	u8 spill;
+	u32 crc;
+};
+
+struct wde_job {
+	struct wda_descriptor desc;	/* a private copy, checked */
+	struct wda_completion done;	/* progress so far */
+	struct wde_stream *stream;	/* set under the engine's lock */
+	bool begun;			/* the operation has set itself up */
+	struct wda_sha256_state sha256;
+};
+
+enum wde_schedule {
+	WDE_STOPPED,
+	WDE_IDLE,		/* until the doorbell */
+	WDE_READY,		/* on wde_engine.ready */
+	WDE_RUNNING,		/* a worker has it */
+	WDE_PARKED,		/* until wde_queue_resume() */
+};
+
+struct wde_queue {
+	struct wde_engine *engine;
+	struct wde_space *space;
+	struct wda_rings *rings;	/* the program can write anything here */
+
+	/* Under the engine's lock */
+	enum wde_schedule schedule;
+	struct list_head node;
+	bool stopping;
+	bool rung;			/* the doorbell rang while it ran */
+	bool resumed;
+	bool no_page;			/* resumed without the page */
+	struct wde_stream *streams[WDA_STREAMS_PER_QUEUE];
+
+	/* These belong to the worker that runs the queue. */
+	u32 sq_head;
+	u32 sq_tail;			/* as last read */
+	u32 cq_head;			/* as last read */
+	u32 cq_tail;
+	u64 idle_since;
+	enum { WDE_JOB_NONE, WDE_JOB_ACTIVE, WDE_JOB_HELD } job_state;
+	struct wde_job job;
+	struct wde_miss miss;
+};
+
+/* arbiter.c */
+void wde_engine_init(struct wde_engine *engine, struct wde_worker *workers,
+		     unsigned int nr_workers, u64 address_limit, u32 features);
+void wde_engine_read_stats(struct wde_engine *engine, struct wde_stats *stats);
+void wde_engine_count_fault(struct wde_engine *engine);
+bool wde_worker_turn(struct wde_worker *worker);
+void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine);
+void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wda_rings *rings);
+void wde_queue_stop(struct wde_queue *queue);
+void wde_queue_doorbell(struct wde_queue *queue);
+void wde_queue_resume(struct wde_queue *queue, bool have_page);
+
+static inline bool wde_engine_has_work(const struct wde_engine *engine)
+{
+	return !list_empty(&engine->ready);
+}
+
+/* tlb.c */
+void wde_space_init(struct wde_space *space, struct wde_engine *engine);
+void wde_tlb_fill_begin(struct wde_space *space, struct wde_fill *fill,
+			const struct wde_miss *miss);
+void wde_tlb_fill_end(struct wde_space *space, struct wde_fill *fill, unsigned int pages);
+void wde_tlb_block(struct wde_space *space, u64 first, u64 last);
+void wde_tlb_unblock(struct wde_space *space);
+void wde_tlb_invalidate(struct wde_space *space, u64 first, u64 last);
+
+/* stream.c */
+int wde_stream_open(struct wde_queue *queue, u32 op);
+int wde_stream_close(struct wde_queue *queue, u32 id);
+void wde_stream_close_all(struct wde_queue *queue);
+
+#endif /* _WDE_ENGINE_H */

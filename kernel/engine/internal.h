@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the engine's files share with each other. */
+#ifndef _WDE_INTERNAL_H
+#define _WDE_INTERNAL_H
+
+#include "body.h"
+
+/*
+ * A slice is measured in work, which is cheaper than reading a clock. The unit
+ * is the time to copy a byte, and the whole comes to tens of microseconds.
+ */
+#define WDE_SLICE		(128 * 1024)
+#define WDE_COST_STEP		512
+#define WDE_COST_CRC32		2
+#define WDE_COST_SHA256		4
+#define WDE_COST_INFLATE	8
+#define WDE_COST_DEFLATE	32
+
+/*
+ * An operation advances in steps, each on at most two pages. A step that
+ * misses has changed nothing, and is repeated when the page is there.
+ */
+enum wde_step {
+	WDE_STEP_MORE,
+	WDE_STEP_MISS,
+	WDE_STEP_DONE,
+};
+
+static inline enum wde_step wde_job_end(struct wde_job *job, enum wda_status status)
+{
+	job->done.status = status;
+	return WDE_STEP_DONE;
+}
+
+/* How much of [address, address + len) lies in its first page. */
+static inline size_t wde_page_part(u64 address, u64 len)
+{
+	return min_t(u64, len, WDE_PAGE_SIZE - (address & ~WDE_PAGE_MASK));
+}
+
+/* tlb.c */
+u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address, u64 len,
+	       bool write);
+bool wde_transfer(struct wde_worker *worker, struct wde_queue *queue, u64 address, void *buffer,
+		  size_t len, bool write);
+
+/* Ends the use of every pointer that wde_access() has given this worker. */
+static inline void wde_worker_let_go(struct wde_worker *worker)
+{
+	if (!(worker->holds & 1))
+		return;
+	/* Pairs with wait_for_workers(): all accesses are over. */
+	smp_store_release(&worker->holds, worker->holds + 1);
+	preempt_enable();
+}
+
+/* ring.c */
+enum wde_slice {
+	WDE_SLICE_BUSY,		/* there may be more to do */
+	WDE_SLICE_EMPTY,	/* it is the program's move */
+	WDE_SLICE_MISS,		/* see queue->miss */
+	WDE_SLICE_BROKEN,
+};
+
+void wde_ring_reset(struct wde_queue *queue);
+enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue);
+
+/* Whether the program has made a move that the device has not yet seen. */
+static inline bool wde_ring_has_news(const struct wde_queue *queue)
+{
+	const struct wda_control *control = &queue->rings->control;
+
+	if (queue->cq_tail - queue->cq_head == WDA_RING_ENTRIES)
+		return READ_ONCE(control->cq_head) != queue->cq_head;
+	if (queue->job_state == WDE_JOB_HELD)
+		return READ_ONCE(control->answer) != WDA_ANSWER_NONE;
+	return READ_ONCE(control->sq_tail) != queue->sq_head;
+}
+
+/* ops.c */
+enum wda_status wde_op_check(const struct wda_descriptor *desc);
+enum wde_step wde_op_step(struct wde_worker *worker, struct wde_queue *queue);
+
+/* sha256.c */
+enum wde_step wde_sha256_step(struct wde_worker *worker, struct wde_queue *queue);
+
+/* stream.c */
+enum wde_step wde_stream_step(struct wde_worker *worker, struct wde_queue *queue);
+void wde_stream_abandon_all(struct wde_queue *queue);
+
+#endif /* _WDE_INTERNAL_H */

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * One queue's rings: takes descriptors, runs them in order, posts completions.
+ *
+ * The program can rewrite the shared page at any moment. So the device's
+ * indices are private, the program's are checked each time they are read, and
+ * a descriptor is copied before it is checked.
+ */
+#include "internal.h"
+
+void wde_ring_reset(struct wde_queue *queue)
+{
+	struct wda_control *control = &queue->rings->control;
+
+	queue->sq_head = 0;
+	queue->sq_tail = 0;
+	queue->cq_head = 0;
+	queue->cq_tail = 0;
+	queue->job_state = WDE_JOB_NONE;
+	memset(control, 0, sizeof(*control));
+	control->features = queue->engine->features;
+}
+
+static void post(struct wde_queue *queue)
+{
+	struct wda_rings *rings = queue->rings;
+
+	rings->cq[queue->cq_tail++ % WDA_RING_ENTRIES] = queue->job.done;
+	WRITE_ONCE(rings->control.sq_head, queue->sq_head);
+	/* The program that sees the index sees the record and the job's output. */
+	smp_store_release(&rings->control.cq_tail, queue->cq_tail);
+}
+
+static void complete(struct wde_worker *worker, struct wde_queue *queue)
+{
+	struct wde_job *job = &queue->job;
+
+	if (job->done.status != WDA_FAULT)
+		job->done.fault_address = 0;
+	if (job->stream)
+		/* Pairs with wde_stream_close(). */
+		smp_store_release(&job->stream, NULL);
+	WRITE_ONCE(worker->stats.jobs, worker->stats.jobs + 1);
+	WRITE_ONCE(worker->stats.bytes, worker->stats.bytes + job->done.consumed);
+	queue->job_state = WDE_JOB_NONE;
+	post(queue);
+}
+
+static void fault(struct wde_worker *worker, struct wde_queue *queue)
+{
+	struct wde_job *job = &queue->job;
+
+	job->done.status = WDA_FAULT;
+	job->done.flags = queue->miss.write ? WDA_C_WRITE : 0;
+	if (!(job->desc.flags & WDA_F_HOLD)) {
+		complete(worker, queue);
+		return;
+	}
+	job->done.flags |= WDA_C_HELD;
+	queue->job_state = WDE_JOB_HELD;
+	WRITE_ONCE(queue->rings->control.answer, WDA_ANSWER_NONE);
+	post(queue);
+}
+
+static enum wde_slice take_answer(struct wde_worker *worker, struct wde_queue *queue)
+{
+	/* Pairs with the program's store, which follows its work on the page. */
+	u32 answer = smp_load_acquire(&queue->rings->control.answer);
+	struct wde_job *job = &queue->job;
+
+	if (answer == WDA_ANSWER_NONE)
+		return WDE_SLICE_EMPTY;
+	if (answer == WDA_ANSWER_RESUME) {
+		job->done.status = WDA_OK;
+		job->done.flags = 0;
+		queue->job_state = WDE_JOB_ACTIVE;
+	} else {
+		job->done.flags &= ~WDA_C_HELD;
+		complete(worker, queue);
+	}
+	return WDE_SLICE_BUSY;
+}
+
+static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queue *queue)
+{
+	struct wda_rings *rings = queue->rings;
+	struct wde_job *job = &queue->job;
+
+	if (queue->sq_head == queue->sq_tail) {
+		/* Pairs with the program's store, which follows the descriptors. */
+		queue->sq_tail = smp_load_acquire(&rings->control.sq_tail);
+		if (queue->sq_tail - queue->sq_head > WDA_RING_ENTRIES)
+			return WDE_SLICE_BROKEN;
+		if (queue->sq_head == queue->sq_tail)
+			return WDE_SLICE_EMPTY;
+	}
+	job->desc = rings->sq[queue->sq_head++ % WDA_RING_ENTRIES];
+	/* From here on the compiler must read the copy. */
+	barrier();
+
+	job->done = (struct wda_completion){ .tag = job->desc.tag };
+	job->done.status = wde_op_check(&job->desc);
+	if (job->done.status != WDA_OK) {
+		complete(worker, queue);
+		return WDE_SLICE_BUSY;
+	}
+	job->begun = false;
+	queue->job_state = WDE_JOB_ACTIVE;
+	WRITE_ONCE(worker->stats.instructions, worker->stats.instructions + 1);
+	return WDE_SLICE_BUSY;
+}
+
+/* A job only runs while there is room for its completion. */
+static enum wde_slice take_work(struct wde_worker *worker, struct wde_queue *queue)
+{
+	if (queue->cq_tail - queue->cq_head == WDA_RING_ENTRIES) {
+		/* Pairs with the program's store, which follows its reading of the records. */
+		queue->cq_head = smp_load_acquire(&queue->rings->control.cq_head);
+		if (queue->cq_tail - queue->cq_head > WDA_RING_ENTRIES)
+			return WDE_SLICE_BROKEN;
+		if (queue->cq_tail - queue->cq_head == WDA_RING_ENTRIES)
+			return WDE_SLICE_EMPTY;
+	}
+	if (queue->job_state == WDE_JOB_HELD)
+		return take_answer(worker, queue);
+	return take_descriptor(worker, queue);
+}
+
+static enum wde_slice advance(struct wde_worker *worker, struct wde_queue *queue)
+{
+	switch (wde_op_step(worker, queue)) {
+	case WDE_STEP_MORE:
+		break;
+	case WDE_STEP_MISS:
+		if (queue->miss.pages)
+			return WDE_SLICE_MISS;
+		fault(worker, queue);
+		break;
+	case WDE_STEP_DONE:
+		complete(worker, queue);
+		break;
+	}
+	return WDE_SLICE_BUSY;
+}
+
+/* Runs one slice, and holds no translation afterwards. */
+enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue)
+{
+	enum wde_slice slice = WDE_SLICE_BUSY;
+
+	if (queue->no_page) {
+		queue->no_page = false;
+		fault(worker, queue);
+	}
+	worker->budget = WDE_SLICE;
+	while (slice == WDE_SLICE_BUSY && worker->budget > 0) {
+		worker->budget -= WDE_COST_STEP;
+		if (queue->job_state != WDE_JOB_ACTIVE)
+			slice = take_work(worker, queue);
+		if (queue->job_state == WDE_JOB_ACTIVE)
+			slice = advance(worker, queue);
+	}
+	wde_worker_let_go(worker);
+	return slice;
+}

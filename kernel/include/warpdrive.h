@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What warpdrive.ko offers to an accelerator's driver.
+ * Documentation/drivers.md walks through it.
+ */
+#ifndef _WARPDRIVE_H
+#define _WARPDRIVE_H
+
+#include <linux/poll.h>
+#include <linux/types.h>
+
+#include "uapi/warpdrive.h"
+
+struct device;
+struct mm_struct;
+struct wd_device;
+
+/**
+ * struct wd_binding - an address space that is bound to a device
+ * @mm: valid, but perhaps without users: see mmget_not_zero()
+ * @pasid: its number, when the binding goes through the IOMMU
+ * @priv: the driver's
+ *
+ * All the queues that one address space has on one device share a binding.
+ */
+struct wd_binding {
+	struct mm_struct *mm;
+	u32 pasid;
+	void *priv;
+};
+
+/**
+ * struct wd_queue - one open file of a device
+ * @id: below wd_device_info.queues, and unique among the open queues
+ * @binding: the opener's address space
+ * @dus: the DUS region, zeroed at open; the process can write it at any time
+ * @dus_dma: its address for the device, if wd_device_info.dus_dma is set
+ * @drvdata: wd_device_info.drvdata
+ * @priv: the driver's
+ */
+struct wd_queue {
+	u32 id;
+	struct wd_binding *binding;
+	void *dus;
+	dma_addr_t dus_dma;
+	void *drvdata;
+	void *priv;
+};
+
+/**
+ * struct wd_stats - totals since the device appeared
+ * @jobs: jobs that have ended, well or not
+ * @bytes: input that they consumed
+ * @faults: page faults served for the device
+ * @instructions: instructions executed
+ */
+struct wd_stats {
+	u64 jobs;
+	u64 bytes;
+	u64 faults;
+	u64 instructions;
+};
+
+#define WD_IOCTL_MAX_SIZE	256
+
+/**
+ * struct wd_ioctl - an ioctl of the driver's
+ * @cmd: _IO(WD_IOCTL_TYPE, WD_IOCTL_DRIVER_BASE + n)
+ * @size: of its argument, a struct that starts with a __u32 size; 0 for none
+ * @min_size: the size that the struct had when it was first released
+ * @run: is given a kernel copy of the argument, which goes back if it returns 0
+ *
+ * The core does the copying, so that a driver never waits for a user page. It
+ * pads a short struct with zeros, and refuses a long one unless the extra bytes
+ * are zero.
+ */
+struct wd_ioctl {
+	unsigned int cmd;
+	u32 size;
+	u32 min_size;
+	int (*run)(struct wd_queue *queue, void *arg);
+};
+
+/**
+ * struct wd_ops - a driver's callbacks
+ * @open: prepares a queue; optional
+ * @close: undoes @open on a stopped queue; optional
+ * @start: lets the queue run
+ * @stop: on return the device must be done with the queue's regions and with
+ *	its process's memory. It must not wait for a page fault.
+ * @poll: gives a started queue's EPOLLIN or EPOLLERR, and sees to it that news
+ *	causes a wd_queue_wake(); optional
+ * @read_stats: optional; without it there is no stats directory
+ * @bind: for a device that translates addresses by itself. It is called by the
+ *	process. Without it, the core binds through the IOMMU.
+ * @unbind: undoes @bind from a work item, and may wait for a page fault
+ * @pause_faults: the IOMMU's unbind waits for every page request under a global
+ *	lock. So return true only when none is outstanding, and hold new ones
+ *	back. After false, the core tries again later. Optional.
+ * @resume_faults: follows a successful @pause_faults in the same task
+ * @ioctls: ends with an empty entry; optional
+ *
+ * All may sleep. Calls on one queue are serialised.
+ */
+struct wd_ops {
+	int (*open)(struct wd_queue *queue);
+	void (*close)(struct wd_queue *queue);
+	int (*start)(struct wd_queue *queue);
+	void (*stop)(struct wd_queue *queue);
+	__poll_t (*poll)(struct wd_queue *queue);
+	void (*read_stats)(void *drvdata, struct wd_stats *stats);
+	int (*bind)(void *drvdata, struct wd_binding *binding);
+	void (*unbind)(void *drvdata, struct wd_binding *binding);
+	bool (*pause_faults)(void *drvdata);
+	void (*resume_faults)(void *drvdata);
+	const struct wd_ioctl *ioctls;
+};
+
+/**
+ * struct wd_device_info - describes an accelerator
+ * @parent: the hardware
+ * @driver: the device is named after this, with "-N" added
+ * @api: the version of the hardware's interface
+ * @algorithms: each followed by a newline, and before any name that contains it
+ * @queues: how many can be open
+ * @mmio_size: of a queue's MMIO region, in whole pages; 0 for none
+ * @mmio_base: where queue 0's is, with the others following it. With 0, the
+ *	region is memory that nothing reads.
+ * @dus_size: of a queue's DUS region, which the core allocates; 0 for none
+ * @dus_dma: map that region for DMA by @parent, which must be cache-coherent
+ * @ops: the callbacks
+ * @drvdata: the driver's
+ *
+ * What the pointers point to must last until wd_device_unregister() returns.
+ */
+struct wd_device_info {
+	struct device *parent;
+	const char *driver;
+	const char *api;
+	const char *algorithms;
+	unsigned int queues;
+	size_t mmio_size;
+	phys_addr_t mmio_base;
+	size_t dus_size;
+	bool dus_dma;
+	const struct wd_ops *ops;
+	void *drvdata;
+};
+
+struct wd_device *wd_device_register(const struct wd_device_info *info);
+void wd_device_unregister(struct wd_device *wd);
+const char *wd_device_name(const struct wd_device *wd);
+void wd_device_wake(struct wd_device *wd, u32 queue_id);
+void wd_queue_wake(struct wd_queue *queue);
+
+#endif /* _WARPDRIVE_H */

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the drivers of WDA's two bodies have in common. */
+#ifndef _WDA_DRIVER_H
+#define _WDA_DRIVER_H
+
+#include "uapi/wda_ring.h"
+#include "warpdrive.h"
+
+#define WDA_ALGORITHMS	"nop\ncopy\nfill\ncompare\ncrc32\nsha256\ndeflate\ninflate\n"
+
+#define WDA_IOCTLS(doorbell, stream_open, stream_close) {				\
+	{ .cmd = WDA_IOC_DOORBELL, .run = (doorbell) },					\
+	{ .cmd = WDA_IOC_STREAM_OPEN, .run = (stream_open),				\
+	  .size = sizeof(struct wda_stream_open),					\
+	  .min_size = offsetofend(struct wda_stream_open, reserved) },			\
+	{ .cmd = WDA_IOC_STREAM_CLOSE, .run = (stream_close),				\
+	  .size = sizeof(struct wda_stream_close),					\
+	  .min_size = offsetofend(struct wda_stream_close, stream) },			\
+	{ }										\
+}
+
+static inline struct wda_control *wda_driver_control(struct wd_queue *queue)
+{
+	return &((struct wda_rings *)queue->dus)->control;
+}
+
+/* Asks for an interrupt even when completions wait, as edge-triggered epoll needs. */
+static inline __poll_t wda_driver_poll(struct wd_queue *queue)
+{
+	struct wda_control *control = wda_driver_control(queue);
+	__poll_t events = 0;
+
+	WRITE_ONCE(control->notify, 1);
+	/* The device's barrier is between its completion and its look at notify. */
+	virt_mb();
+	if (READ_ONCE(control->cq_tail) != READ_ONCE(control->cq_head))
+		events |= EPOLLIN | EPOLLRDNORM;
+	if (READ_ONCE(control->state) == WDA_QUEUE_BROKEN)
+		events |= EPOLLERR;
+	return events;
+}
+
+/* Tells a program that polls the ring, and so makes no system call. */
+static inline void wda_driver_mark_gone(struct wd_queue *queue)
+{
+	/* The program that sees this has seen the last completion. */
+	virt_store_release(&wda_driver_control(queue)->state, WDA_QUEUE_GONE);
+}
+
+#endif /* _WDA_DRIVER_H */

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* WDA as a PCI function. Documentation/wda-pci.md is the specification. */
+#ifndef _WDA_REGS_H
+#define _WDA_REGS_H
+
+/* QEMU's vendor number, and a device number that it has not assigned. */
+#define WDA_PCI_VENDOR		0x1234
+#define WDA_PCI_DEVICE		0x57da
+
+#define WDA_BAR_REGS		0
+#define WDA_BAR_DOORBELLS	2
+#define WDA_BAR_MSIX		4
+
+#define WDA_REGS_SIZE		0x1000
+#define WDA_DOORBELL_STRIDE	0x1000
+
+#define WDA_HW_VERSION		1
+
+/* Registers are 32 bits wide unless marked. */
+#define WDA_REG_VERSION		0x00
+#define WDA_REG_QUEUES		0x04
+#define WDA_REG_WORKERS		0x08
+#define WDA_REG_EVENT		0x0c
+#define WDA_REG_CMD_QUEUE	0x10
+#define WDA_REG_CMD_ARG		0x14
+#define WDA_REG_CMD_ADDRESS	0x18	/* 64 */
+#define WDA_REG_CMD		0x20
+#define WDA_REG_CMD_STATUS	0x24
+#define WDA_REG_CMD_RESULT	0x28
+#define WDA_REG_FAULT_PAUSE	0x30
+#define WDA_REG_FAULT_GROUPS	0x34
+#define WDA_REG_FAULT_AGE_MS	0x38
+#define WDA_REG_JOBS		0x40	/* 64 */
+#define WDA_REG_BYTES		0x48	/* 64 */
+#define WDA_REG_FAULTS		0x50	/* 64 */
+#define WDA_REG_INSTRUCTIONS	0x58	/* 64 */
+
+#define WDA_EVENT_QUEUE		0x00ffffff
+#define WDA_EVENT_MORE		0x01000000
+#define WDA_EVENT_NONE		0x80000000
+
+enum wda_command {
+	WDA_CMD_START = 1,		/* ARG is the PASID, ADDRESS the rings */
+	WDA_CMD_STOP = 2,
+	WDA_CMD_RELEASE = 3,		/* stop, and close the streams */
+	WDA_CMD_STREAM_OPEN = 4,	/* ARG is the operation, RESULT the stream */
+	WDA_CMD_STREAM_CLOSE = 5,	/* ARG is the stream */
+	WDA_CMD_RESET = 6,		/* release every queue */
+};
+
+enum wda_command_status {
+	WDA_CMD_OK = 0,
+	WDA_CMD_RUNNING = 1,
+	WDA_CMD_INVALID = 2,
+	WDA_CMD_NO_MEMORY = 3,
+	WDA_CMD_QUEUE_FULL = 4,
+	WDA_CMD_DEVICE_FULL = 5,
+	WDA_CMD_NO_STREAM = 6,
+	WDA_CMD_STREAM_BUSY = 7,
+};
+
+#endif /* _WDA_REGS_H */

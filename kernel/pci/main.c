@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Probe, removal and the interrupt. */
+#include <linux/dma-mapping.h>
+#include <linux/interrupt.h>
+#include <linux/module.h>
+
+#include "pci.h"
+
+static irqreturn_t wd_pci_interrupt(int irq, void *data)
+{
+	struct wd_pci *pci = data;
+	u32 event;
+
+	/* Bounded, since processes can make events as fast as we take them. */
+	for (unsigned int i = 0; i < pci->queues; i++) {
+		event = readl(pci->regs + WDA_REG_EVENT);
+		if (event & WDA_EVENT_NONE)
+			break;
+		wd_device_wake(pci->wd, event & WDA_EVENT_QUEUE);
+		if (!(event & WDA_EVENT_MORE))
+			break;
+	}
+	return IRQ_HANDLED;
+}
+
+/* The IOMMU's driver enables these where the whole path supports them. */
+static int check_capabilities(struct pci_dev *pdev)
+{
+	const char *lack = NULL;
+
+	if (!device_iommu_mapped(&pdev->dev))
+		lack = "no IOMMU translates for this device";
+#if defined(CONFIG_PCI_PASID) && defined(CONFIG_PCI_PRI)
+	else if (!pdev->pasid_enabled)
+		lack = "the IOMMU has not enabled PASID";
+	else if (!pdev->ats_enabled)
+		lack = "the IOMMU has not enabled ATS";
+	else if (!pdev->pri_enabled)
+		lack = "the IOMMU has not enabled page requests";
+#endif
+	if (lack)
+		return dev_err_probe(&pdev->dev, -ENODEV, "no shared virtual addressing: %s\n", lack);
+	return 0;
+}
+
+static int map_device(struct wd_pci *pci)
+{
+	struct pci_dev *pdev = pci->pdev;
+	struct device *dev = &pdev->dev;
+	u32 version;
+
+	if (PAGE_SIZE != WDA_DOORBELL_STRIDE)
+		return dev_err_probe(dev, -ENODEV, "a page would hold several queues' doorbells\n");
+	pci->regs = pcim_iomap_region(pdev, WDA_BAR_REGS, KBUILD_MODNAME);
+	if (IS_ERR(pci->regs))
+		return PTR_ERR(pci->regs);
+	pci->doorbells = pcim_iomap_region(pdev, WDA_BAR_DOORBELLS, KBUILD_MODNAME);
+	if (IS_ERR(pci->doorbells))
+		return PTR_ERR(pci->doorbells);
+
+	version = readl(pci->regs + WDA_REG_VERSION);
+	if (version != WDA_HW_VERSION)
+		return dev_err_probe(dev, -ENODEV, "unknown hardware version %u\n", version);
+	pci->queues = min_t(u64, readl(pci->regs + WDA_REG_QUEUES),
+			    pci_resource_len(pdev, WDA_BAR_DOORBELLS) / WDA_DOORBELL_STRIDE);
+	return dma_set_mask_and_coherent(dev, DMA_BIT_MASK(64));
+}
+
+static struct wd_device *register_device(struct wd_pci *pci)
+{
+	const struct wd_device_info info = {
+		.parent = &pci->pdev->dev,
+		.driver = KBUILD_MODNAME,
+		.api = WDA_API,
+		.algorithms = WDA_ALGORITHMS,
+		.queues = pci->queues,
+		.mmio_size = WDA_DOORBELL_STRIDE,
+		.mmio_base = pci_resource_start(pci->pdev, WDA_BAR_DOORBELLS),
+		.dus_size = sizeof(struct wda_rings),
+		.dus_dma = true,
+		.ops = &wd_pci_ops,
+		.drvdata = pci,
+	};
+
+	return wd_device_register(&info);
+}
+
+static int wd_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
+{
+	struct wd_pci *pci = devm_kzalloc(&pdev->dev, sizeof(*pci), GFP_KERNEL);
+	int err;
+
+	if (!pci)
+		return -ENOMEM;
+	pci->pdev = pdev;
+	mutex_init(&pci->command_lock);
+	pci_set_drvdata(pdev, pci);
+
+	err = check_capabilities(pdev) ?: pcim_enable_device(pdev) ?: map_device(pci);
+	if (err)
+		return err;
+	pci_set_master(pdev);
+	err = wd_pci_command(pci, WDA_CMD_RESET, 0, 0, 0);
+	if (err < 0)
+		return err;
+	err = pci_alloc_irq_vectors(pdev, 1, 1, PCI_IRQ_MSIX);
+	if (err < 0)
+		return dev_err_probe(&pdev->dev, err, "no MSI-X vector\n");
+	/* The handler needs pci->wd. An interrupt waits while it is masked. */
+	err = request_irq(pci_irq_vector(pdev, 0), wd_pci_interrupt, IRQF_NO_AUTOEN,
+			  KBUILD_MODNAME, pci);
+	if (err)
+		return err;
+
+	wd_pci_faults_add(pci);
+	pci->wd = register_device(pci);
+	if (IS_ERR(pci->wd)) {
+		wd_pci_faults_remove(pci);
+		free_irq(pci_irq_vector(pdev, 0), pci);
+		return PTR_ERR(pci->wd);
+	}
+	enable_irq(pci_irq_vector(pdev, 0));
+	return 0;
+}
+
+static void wd_pci_remove(struct pci_dev *pdev)
+{
+	struct wd_pci *pci = pci_get_drvdata(pdev);
+
+	/* Removal wakes every waiter itself. */
+	free_irq(pci_irq_vector(pdev, 0), pci);
+	wd_device_unregister(pci->wd);
+	wd_pci_faults_remove(pci);
+}
+
+static const struct pci_device_id wd_pci_ids[] = {
+	{ PCI_DEVICE(WDA_PCI_VENDOR, WDA_PCI_DEVICE) },
+	{ }
+};
+MODULE_DEVICE_TABLE(pci, wd_pci_ids);
+
+static struct pci_driver wd_pci_driver = {
+	.name = KBUILD_MODNAME,
+	.id_table = wd_pci_ids,
+	.probe = wd_pci_probe,
+	.remove = wd_pci_remove,
+};
+module_pci_driver(wd_pci_driver);
+
+MODULE_DESCRIPTION("The WDA accelerator behind an IOMMU");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* More devices: mkdir in /sys/kernel/config/wd_soft, set the attributes, write 1 to "live". */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/configfs.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "soft.h"
+
+struct soft_item {
+	struct config_item item;
+	struct mutex lock;		/* guards the rest */
+	struct soft_config config;	/* fixed while there is a device */
+	struct soft_device *device;
+};
+
+static struct soft_item *to_item(struct config_item *item)
+{
+	return container_of(item, struct soft_item, item);
+}
+
+static ssize_t store_count(struct soft_item *item, const char *name, unsigned int *count,
+			   unsigned int max, const char *page, size_t len)
+{
+	unsigned int value;
+
+	if (kstrtouint(page, 10, &value) || value < 1 || value > max) {
+		pr_info("%s must be from 1 to %u\n", name, max);
+		return -EINVAL;
+	}
+	guard(mutex)(&item->lock);
+	if (item->device)
+		return -EBUSY;
+	*count = value;
+	return len;
+}
+
+static ssize_t soft_queues_show(struct config_item *ci, char *page)
+{
+	return sysfs_emit(page, "%u\n", to_item(ci)->config.queues);
+}
+
+static ssize_t soft_queues_store(struct config_item *ci, const char *page, size_t len)
+{
+	struct soft_item *item = to_item(ci);
+
+	return store_count(item, "queues", &item->config.queues, SOFT_MAX_QUEUES, page, len);
+}
+
+static ssize_t soft_workers_show(struct config_item *ci, char *page)
+{
+	return sysfs_emit(page, "%u\n", to_item(ci)->config.workers);
+}
+
+static ssize_t soft_workers_store(struct config_item *ci, const char *page, size_t len)
+{
+	struct soft_item *item = to_item(ci);
+
+	return store_count(item, "workers", &item->config.workers, WDE_MAX_WORKERS, page, len);
+}
+
+static ssize_t soft_cpus_show(struct config_item *ci, char *page)
+{
+	struct soft_item *item = to_item(ci);
+
+	guard(mutex)(&item->lock);
+	return sysfs_emit(page, "%*pbl\n", cpumask_pr_args(&item->config.cpus));
+}
+
+static ssize_t soft_cpus_store(struct config_item *ci, const char *page, size_t len)
+{
+	struct cpumask *cpus __free(kfree) = kzalloc_obj(*cpus);
+	struct soft_item *item = to_item(ci);
+
+	if (!cpus)
+		return -ENOMEM;
+	if (cpulist_parse(page, cpus) || !cpumask_subset(cpus, cpu_possible_mask) ||
+	    !cpumask_intersects(cpus, cpu_online_mask)) {
+		pr_info("cpus must be a list within %*pbl, with one that is online\n",
+			cpumask_pr_args(cpu_possible_mask));
+		return -EINVAL;
+	}
+	guard(mutex)(&item->lock);
+	if (item->device)
+		return -EBUSY;
+	cpumask_copy(&item->config.cpus, cpus);
+	return len;
+}
+
+static int set_live(struct soft_item *item, bool live)
+{
+	struct soft_device *device = NULL;
+
+	guard(mutex)(&item->lock);
+	if (live == !!item->device)
+		return 0;
+	if (live)
+		device = soft_device_create(&item->config);
+	else
+		soft_device_destroy(item->device);
+	if (IS_ERR(device))
+		return PTR_ERR(device);
+	item->device = device;
+	return 0;
+}
+
+static ssize_t soft_live_show(struct config_item *ci, char *page)
+{
+	struct soft_item *item = to_item(ci);
+
+	guard(mutex)(&item->lock);
+	return sysfs_emit(page, "%d\n", !!item->device);
+}
+
+static ssize_t soft_live_store(struct config_item *ci, const char *page, size_t len)
+{
+	bool live;
+	int err = kstrtobool(page, &live) ?: set_live(to_item(ci), live);
+
+	return err ?: len;
+}
+
+static ssize_t soft_name_show(struct config_item *ci, char *page)
+{
+	struct soft_item *item = to_item(ci);
+
+	guard(mutex)(&item->lock);
+	return sysfs_emit(page, "%s\n", item->device ? wd_device_name(item->device->wd) : "");
+}
+
+CONFIGFS_ATTR(soft_, queues);
+CONFIGFS_ATTR(soft_, workers);
+CONFIGFS_ATTR(soft_, cpus);
+CONFIGFS_ATTR(soft_, live);
+CONFIGFS_ATTR_RO(soft_, name);
+
+static struct configfs_attribute *item_attrs[] = {
+	&soft_attr_queues,
+	&soft_attr_workers,
+	&soft_attr_cpus,
+	&soft_attr_live,
+	&soft_attr_name,
+	NULL
+};
+
+static void item_release(struct config_item *ci)
+{
+	kfree(to_item(ci));
+}
+
+static const struct configfs_item_operations item_ops = {
+	.release = item_release,
+};
+
+static const struct config_item_type item_type = {
+	.ct_owner = THIS_MODULE,
+	.ct_item_ops = &item_ops,
+	.ct_attrs = item_attrs,
+};
+
+static struct config_item *make_item(struct config_group *group, const char *name)
+{
+	struct soft_item *item = kzalloc_obj(*item);
+
+	if (!item)
+		return ERR_PTR(-ENOMEM);
+	mutex_init(&item->lock);
+	soft_config_init(&item->config);
+	config_item_init_type_name(&item->item, name, &item_type);
+	return &item->item;
+}
+
+/* configfs has already shut out the attributes' readers and writers. */
+static void drop_item(struct config_group *group, struct config_item *ci)
+{
+	set_live(to_item(ci), false);
+	config_item_put(ci);
+}
+
+static const struct configfs_group_operations group_ops = {
+	.make_item = make_item,
+	.drop_item = drop_item,
+};
+
+static const struct config_item_type group_type = {
+	.ct_owner = THIS_MODULE,
+	.ct_group_ops = &group_ops,
+};
+
+static struct configfs_subsystem subsystem = {
+	.su_group.cg_item = {
+		.ci_namebuf = KBUILD_MODNAME,
+		.ci_type = &group_type,
+	},
+	.su_mutex = __MUTEX_INITIALIZER(subsystem.su_mutex),
+};
+
+int __init soft_configfs_init(void)
+{
+	config_group_init(&subsystem.su_group);
+	return configfs_register_subsystem(&subsystem);
+}
+
+void soft_configfs_exit(void)
+{
+	configfs_unregister_subsystem(&subsystem);
+}

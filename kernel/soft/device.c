@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A software device and its worker threads. */
+#include <linux/delay.h>
+#include <linux/kthread.h>
+#include <linux/platform_device.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/stat.h>
+#include <linux/slab.h>
+
+#include "soft.h"
+
+static struct soft_device *to_soft(struct wde_engine *engine)
+{
+	return container_of(engine, struct soft_device, engine);
+}
+
+u64 wde_body_clock(void)
+{
+	return local_clock();
+}
+
+void wde_body_nap(void)
+{
+	usleep_range(20, 100);
+}
+
+void wde_body_wake_worker(struct wde_engine *engine)
+{
+	wait_queue_head_t *idle = &to_soft(engine)->idle_workers;
+
+	if (wq_has_sleeper(idle))
+		wake_up(idle);
+}
+
+bool wde_body_may_poll(void)
+{
+	return single_task_running();
+}
+
+static int worker_thread(void *data)
+{
+	struct wde_worker *worker = data;
+	struct soft_device *soft = to_soft(worker->engine);
+
+	/* Here, because a new thread resets its affinity when it first runs. */
+	set_cpus_allowed_ptr(current, &soft->cpus);
+	while (!kthread_should_stop()) {
+		worker->cpu = raw_smp_processor_id() + 1;
+		if (!wde_worker_turn(worker))
+			wait_event_idle_exclusive(soft->idle_workers,
+						  wde_engine_has_work(&soft->engine) ||
+						  kthread_should_stop());
+		cond_resched();
+	}
+	return 0;
+}
+
+static int start_workers(struct soft_device *soft)
+{
+	for (unsigned int i = 0; i < soft->engine.nr_workers; i++) {
+		struct task_struct *thread;
+
+		thread = kthread_run(worker_thread, &soft->workers[i], "wd_soft/%d:%u",
+				     soft->pdev->id, i);
+		if (IS_ERR(thread))
+			return PTR_ERR(thread);
+		soft->threads[i] = thread;
+	}
+	return 0;
+}
+
+static void stop_workers(struct soft_device *soft)
+{
+	for (unsigned int i = 0; i < WDE_MAX_WORKERS && soft->threads[i]; i++)
+		kthread_stop(soft->threads[i]);
+}
+
+/* Programs read numa_node in the parent, which only shows it when it is set. */
+static struct platform_device *add_parent(const struct soft_config *config)
+{
+	struct platform_device *pdev = platform_device_alloc(KBUILD_MODNAME, PLATFORM_DEVID_AUTO);
+	int err;
+
+	if (!pdev)
+		return ERR_PTR(-ENOMEM);
+	set_dev_node(&pdev->dev, cpu_to_node(cpumask_first(&config->cpus)));
+	err = platform_device_add(pdev);
+	if (!err)
+		return pdev;
+	platform_device_put(pdev);
+	return ERR_PTR(err);
+}
+
+static struct wd_device *register_device(struct soft_device *soft, unsigned int queues)
+{
+	const struct wd_device_info info = {
+		.parent = &soft->pdev->dev,
+		.driver = KBUILD_MODNAME,
+		.api = WDA_API,
+		.algorithms = WDA_ALGORITHMS,
+		.queues = queues,
+		.mmio_size = PAGE_SIZE,
+		.dus_size = sizeof(struct wda_rings),
+		.ops = &soft_ops,
+		.drvdata = soft,
+	};
+
+	return wd_device_register(&info);
+}
+
+/* Half of the CPUs are taken to be spare. */
+void soft_config_init(struct soft_config *config)
+{
+	config->queues = SOFT_DEFAULT_QUEUES;
+	config->workers = clamp_t(unsigned int, num_online_cpus() / 2, 1, WDE_MAX_WORKERS);
+	cpumask_copy(&config->cpus, cpu_possible_mask);
+}
+
+struct soft_device *soft_device_create(const struct soft_config *config)
+{
+	struct soft_device *soft = kzalloc_flex(*soft, workers, config->workers);
+	int err;
+
+	if (!soft)
+		return ERR_PTR(-ENOMEM);
+	cpumask_copy(&soft->cpus, &config->cpus);
+	init_waitqueue_head(&soft->idle_workers);
+	wde_engine_init(&soft->engine, soft->workers, config->workers, TASK_SIZE_MAX, 0);
+
+	soft->pdev = add_parent(config);
+	err = PTR_ERR_OR_ZERO(soft->pdev);
+	if (err)
+		goto free;
+	err = start_workers(soft);
+	if (err)
+		goto stop;
+	soft->wd = register_device(soft, config->queues);
+	err = PTR_ERR_OR_ZERO(soft->wd);
+	if (err)
+		goto stop;
+	return soft;
+
+stop:
+	stop_workers(soft);
+	platform_device_unregister(soft->pdev);
+free:
+	kfree(soft);
+	return ERR_PTR(err);
+}
+
+void soft_device_destroy(struct soft_device *soft)
+{
+	wd_device_unregister(soft->wd);
+	stop_workers(soft);
+	platform_device_unregister(soft->pdev);
+	kfree(soft);
+}

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * WDA on spare CPUs.
+ *
+ * The core keeps a soft_space until its last soft_queue has closed, and a
+ * soft_device is freed after both. soft_space.lock comes before the engine's
+ * locks.
+ */
+#ifndef _WD_SOFT_H
+#define _WD_SOFT_H
+
+#include <linux/cpumask.h>
+#include <linux/mmu_notifier.h>
+#include <linux/wait.h>
+
+#include "engine/body.h"
+#include "wda_driver.h"
+
+#define SOFT_DEFAULT_QUEUES	1024
+#define SOFT_MAX_QUEUES		65536
+
+struct soft_config {
+	unsigned int queues;
+	unsigned int workers;
+	struct cpumask cpus;
+};
+
+struct soft_device {
+	struct wde_engine engine;
+	struct platform_device *pdev;
+	struct wd_device *wd;
+	struct cpumask cpus;
+	wait_queue_head_t idle_workers;
+	struct task_struct *threads[WDE_MAX_WORKERS];
+	struct wde_worker workers[];
+};
+
+struct soft_space {
+	struct mm_struct *mm;
+	struct mmu_notifier notifier;
+	struct task_struct *fault_thread;
+	wait_queue_head_t fault_wait;
+
+	spinlock_t lock;		/* guards the next two */
+	struct list_head faults;	/* of soft_queue */
+	struct soft_queue *serving;	/* NULL once it has stopped */
+
+	struct wde_space engine;
+};
+
+struct soft_queue {
+	struct wde_queue engine;
+	struct wd_queue *core;
+	struct soft_space *space;
+	struct list_head fault;
+};
+
+/* device.c */
+void soft_config_init(struct soft_config *config);
+struct soft_device *soft_device_create(const struct soft_config *config);
+void soft_device_destroy(struct soft_device *soft);
+
+/* queue.c */
+extern const struct wd_ops soft_ops;
+
+/* space.c */
+int soft_space_bind(void *drvdata, struct wd_binding *binding);
+void soft_space_unbind(void *drvdata, struct wd_binding *binding);
+bool soft_space_lookup(struct soft_space *space, const struct wde_miss *miss);
+long soft_space_get_pages(struct soft_space *space, const struct wde_miss *miss,
+			  unsigned int flags, struct page **pages, int *locked);
+
+/* fault.c */
+int soft_fault_thread_start(struct soft_space *space);
+void soft_fault_thread_stop(struct soft_space *space);
+void soft_fault_submit(struct soft_queue *queue);
+void soft_fault_cancel(struct soft_queue *queue);
+
+/* configfs.c */
+int soft_configfs_init(void);
+void soft_configfs_exit(void);
+
+#endif /* _WD_SOFT_H */

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Keeps the engine's translation cache in step with a process's page tables.
+ *
+ * No page is pinned. A translation is good until the MMU notifier says
+ * otherwise, and the notifier waits for any worker that is using it. A writable
+ * one only comes from a FOLL_WRITE lookup, which marks the page dirty; whoever
+ * cleans the page has to pass the notifier first.
+ */
+#include <linux/mm.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "soft.h"
+
+static struct wde_space *engine_space(struct mmu_notifier *notifier)
+{
+	return &container_of(notifier, struct soft_space, notifier)->engine;
+}
+
+/* Spins and never sleeps, so it serves the invalidations that cannot block. */
+static int space_range_start(struct mmu_notifier *notifier, const struct mmu_notifier_range *range)
+{
+	wde_tlb_block(engine_space(notifier), range->start, max(range->end - 1, range->start));
+	return 0;
+}
+
+static void space_range_end(struct mmu_notifier *notifier, const struct mmu_notifier_range *range)
+{
+	wde_tlb_unblock(engine_space(notifier));
+}
+
+/* No lookup can succeed from now on, so every job that touches memory faults. */
+static void space_release(struct mmu_notifier *notifier, struct mm_struct *mm)
+{
+	wde_tlb_invalidate(engine_space(notifier), 0, U64_MAX);
+}
+
+static const struct mmu_notifier_ops space_notifier_ops = {
+	.invalidate_range_start = space_range_start,
+	.invalidate_range_end = space_range_end,
+	.release = space_release,
+};
+
+/* Caches the pages that are present, and says whether the first one is. */
+bool soft_space_lookup(struct soft_space *space, const struct wde_miss *miss)
+{
+	struct page *pages[WDE_FILL_PAGES];
+	struct wde_fill fill;
+	long found;
+
+	mmap_assert_locked(space->mm);
+	wde_tlb_fill_begin(&space->engine, &fill, miss);
+	found = soft_space_get_pages(space, miss, FOLL_NOFAULT, pages, NULL);
+	for (long i = 0; i < found; i++)
+		fill.host[i] = page_address(pages[i]);
+	wde_tlb_fill_end(&space->engine, &fill, found);
+	release_pages(pages, found);
+	return found;
+}
+
+/*
+ * Returns how many pages of the miss it got, from the first on. It keeps within
+ * one VMA, because get_user_pages() warns of an address just below a stack.
+ */
+long soft_space_get_pages(struct soft_space *space, const struct wde_miss *miss,
+			  unsigned int flags, struct page **pages, int *locked)
+{
+	struct vm_area_struct *vma = vma_lookup(space->mm, miss->address);
+	unsigned long count;
+	long found;
+
+	if (!vma)
+		return 0;
+	count = min_t(unsigned long, miss->pages, (vma->vm_end - miss->address) >> PAGE_SHIFT);
+	found = get_user_pages_remote(space->mm, miss->address, count,
+				      flags | (miss->write ? FOLL_WRITE : 0), pages, locked);
+	return max(found, 0L);
+}
+
+/* A worker serves every process, so it waits for nothing of this one's. */
+void wde_body_translate(struct wde_queue *engine_queue)
+{
+	struct soft_queue *queue = container_of(engine_queue, struct soft_queue, engine);
+	struct mm_struct *mm = queue->space->mm;
+	bool found = false;
+
+	if (mmget_not_zero(mm)) {
+		if (mmap_read_trylock(mm)) {
+			found = soft_space_lookup(queue->space, &engine_queue->miss);
+			mmap_read_unlock(mm);
+		}
+		mmput_async(mm);
+	}
+	if (found)
+		wde_queue_resume(engine_queue, true);
+	else
+		soft_fault_submit(queue);
+}
+
+/* The caches of the CPUs that we build for are coherent over all mappings of a page. */
+void wde_body_wrote(void *host, size_t len)
+{
+}
+
+int soft_space_bind(void *drvdata, struct wd_binding *binding)
+{
+	struct soft_space *space = kvzalloc_obj(*space, GFP_KERNEL_ACCOUNT);
+	struct soft_device *soft = drvdata;
+	int err;
+
+	if (!space)
+		return -ENOMEM;
+	wde_space_init(&space->engine, &soft->engine);
+	space->mm = binding->mm;
+	space->notifier.ops = &space_notifier_ops;
+	err = soft_fault_thread_start(space);
+	if (err)
+		goto free;
+	err = mmu_notifier_register(&space->notifier, space->mm);
+	if (err)
+		goto stop;
+	binding->priv = space;
+	return 0;
+
+stop:
+	soft_fault_thread_stop(space);
+free:
+	kvfree(space);
+	return err;
+}
+
+void soft_space_unbind(void *drvdata, struct wd_binding *binding)
+{
+	struct soft_space *space = binding->priv;
+
+	soft_fault_thread_stop(space);
+	mmu_notifier_unregister(&space->notifier, space->mm);
+	kvfree(space);
+}

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: MIT
+
+LIBRARIES := build/lib/libwd.so build/lib/libwda.so
+
+# UADK's libwd is libwd.so.2.
+build/lib/libwd.so.0: $(call objects,lib/wd/*.c) lib/wd/libwd.map
+build/lib/libwda.so.0: $(call objects,lib/wda/*.c) lib/wda/libwda.map build/lib/libwd.so
+# nodelete, because threads that outlive a dlclose() still have its destructor.
+build/lib/libwda.so.0: private OWN_LIBS := -Lbuild/lib -lwd -lnettle -lz \
+	-Wl,-rpath,'$$ORIGIN' -Wl,-z,nodelete
+
+# A job's path crosses several files, and calls are dear under emulation.
+LIBRARY_FLAGS := -fPIC -flto -fno-semantic-interposition
+build/obj/lib/%.o: OWN_FLAGS := $(LIBRARY_FLAGS)
+
+build/lib/%.so.0:
+	$(call say,LD)
+	$(LINK) $(LIBRARY_FLAGS) -shared -Wl,-soname,$(@F),-z,defs \
+		-Wl,--version-script=$(filter %.map,$^) \
+		$(filter %.o,$^) $(OWN_LIBS) -o $@
+
+build/lib/%.so: build/lib/%.so.0
+	ln -sf $(<F) $@

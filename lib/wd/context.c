@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: MIT
+/* An open queue. */
+#include <fcntl.h>
+#include <grp.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+struct context {
+	struct uacce_dev dev;
+	int fd;
+	pid_t owner;	/* a child has no regions, and may have other memory in their place */
+	void *regions[UACCE_QFRT_MAX];
+	void *priv;
+};
+
+static struct context *context_of(handle_t h)
+{
+	if (!h)
+		wd_fail(EINVAL, "the queue's handle is 0");
+	return (struct context *)h;
+}
+
+static void explain_denial(const char *path)
+{
+	struct group group, *found = NULL;
+	char buffer[4096];
+	struct stat node;
+
+	if (!stat(path, &node) && node.st_gid && (node.st_mode & 0060) == 0060)
+		getgrgid_r(node.st_gid, &group, buffer, sizeof(buffer), &found);
+	if (found)
+		wd_fail(EACCES, "cannot open %s: permission denied (join the group \"%s\")", path,
+			found->gr_name);
+	else
+		wd_fail(EACCES,
+			"cannot open %s: permission denied (have root give you read and write access)",
+			path);
+}
+
+static void explain_open(const char *path, int error)
+{
+	if (error == EACCES)
+		explain_denial(path);
+	else if (error == EBUSY)
+		wd_fail(error, "cannot open %s: every queue is taken (\"fuser -v\" shows by whom)",
+			path);
+	else if (error == ENOENT)
+		wd_fail(error, "cannot open %s: no such node (a container must be given it)", path);
+	else
+		wd_fail(error, "cannot open %s: %s", path, strerror(error));
+}
+
+static int fail_on(const struct context *context, const char *action)
+{
+	int error = errno;
+	const char *cause = strerror(error);
+
+	if (error == ENXIO)
+		cause = "the device has been removed";
+	else if (error == EPERM)
+		cause = "another process opened it";
+	return wd_fail(error, "cannot %s a queue of %s: %s", action, context->dev.name, cause);
+}
+
+handle_t wd_request_ctx(const struct uacce_dev *dev)
+{
+	struct context *context;
+
+	if (!dev) {
+		wd_fail(EINVAL, "%s: no device", __func__);
+		return 0;
+	}
+	context = calloc(1, sizeof(*context));
+	if (!context) {
+		wd_fail(ENOMEM, "out of memory");
+		return 0;
+	}
+	context->dev = *dev;
+	context->owner = getpid();
+	context->fd = open(dev->char_dev_path, O_RDWR | O_CLOEXEC);
+	if (context->fd >= 0)
+		return (handle_t)context;
+	explain_open(dev->char_dev_path, errno);
+	free(context);
+	return 0;
+}
+
+void wd_release_ctx(handle_t h)
+{
+	struct context *context = (struct context *)h;
+
+	if (!context)
+		return;
+	/* Closing would not stop it while a child has the descriptor too. */
+	if (context->owner == getpid())
+		ioctl(context->fd, UACCE_CMD_PUT_Q);
+	for (int region = 0; region < UACCE_QFRT_MAX; region++)
+		wd_ctx_unmap_qfr(h, region);
+	close(context->fd);
+	free(context);
+}
+
+static int command(handle_t h, const char *action, unsigned long cmd, void *arg)
+{
+	struct context *context = context_of(h);
+	int ret;
+
+	if (!context)
+		return -EINVAL;
+	ret = ioctl(context->fd, cmd, arg);
+	return ret < 0 ? fail_on(context, action) : ret;
+}
+
+int wd_ctx_start(handle_t h)
+{
+	return command(h, "start", UACCE_CMD_START_Q, NULL);
+}
+
+int wd_release_ctx_force(handle_t h)
+{
+	return command(h, "stop", UACCE_CMD_PUT_Q, NULL);
+}
+
+int wd_ctx_set_io_cmd(handle_t h, unsigned long cmd, void *arg)
+{
+	return command(h, "control", cmd, arg);
+}
+
+unsigned long wd_ctx_get_region_size(handle_t h, enum uacce_qfrt region)
+{
+	struct context *context = context_of(h);
+
+	return context && (unsigned int)region < UACCE_QFRT_MAX ? context->dev.qfrs_offs[region] : 0;
+}
+
+void *wd_ctx_mmap_qfr(handle_t h, enum uacce_qfrt region)
+{
+	size_t size = wd_ctx_get_region_size(h, region);
+	struct context *context = context_of(h);
+	void *memory;
+
+	if (!context)
+		return NULL;
+	if (!size) {
+		wd_fail(EINVAL, "%s has no region %d", context->dev.name, region);
+		return NULL;
+	}
+	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, context->fd,
+		      (off_t)region * getpagesize());
+	if (memory == MAP_FAILED) {
+		fail_on(context, "map");
+		return NULL;
+	}
+	context->regions[region] = memory;
+	return memory;
+}
+
+void wd_ctx_unmap_qfr(handle_t h, enum uacce_qfrt region)
+{
+	size_t size = wd_ctx_get_region_size(h, region);
+	struct context *context = (struct context *)h;
+
+	if (!size || !context->regions[region])
+		return;
+	if (context->owner == getpid())
+		munmap(context->regions[region], size);
+	context->regions[region] = NULL;
+}
+
+int wd_ctx_wait(handle_t h, __u16 ms)
+{
+	struct context *context = context_of(h);
+	struct pollfd wait = { .events = POLLIN };
+	int ready;
+
+	if (!context)
+		return -EINVAL;
+	wait.fd = context->fd;
+	ready = poll(&wait, 1, ms);
+	if (ready > 0 && !(wait.revents & POLLIN)) {
+		errno = wait.revents & POLLHUP ? ENXIO : EIO;
+		ready = -1;
+	}
+	return ready < 0 ? fail_on(context, "wait for") : ready;
+}
+
+int wd_ctx_set_priv(handle_t h, void *priv)
+{
+	struct context *context = context_of(h);
+
+	if (!context)
+		return -EINVAL;
+	context->priv = priv;
+	return 0;
+}
+
+void *wd_ctx_get_priv(handle_t h)
+{
+	struct context *context = context_of(h);
+
+	return context ? context->priv : NULL;
+}
+
+char *wd_ctx_get_api(handle_t h)
+{
+	struct context *context = context_of(h);
+
+	return context ? context->dev.api : NULL;
+}
+
+char *wd_ctx_get_dev_name(handle_t h)
+{
+	struct context *context = context_of(h);
+
+	return context ? context->dev.name : NULL;
+}
+
+int wd_ctx_get_fd(handle_t h)
+{
+	struct context *context = context_of(h);
+
+	return context ? context->fd : -EINVAL;
+}
+
+int wd_is_sva(handle_t h)
+{
+	struct context *context = context_of(h);
+
+	return context ? !!(context->dev.flags & UACCE_DEV_SVA) : -EINVAL;
+}
+
+int wd_get_numa_id(handle_t h)
+{
+	struct context *context = context_of(h);
+
+	return context ? context->dev.numa_id : -EINVAL;
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef WD_INTERNAL_H
+#define WD_INTERNAL_H
+
+#include "wd.h"
+
+/* Records the reason, sets errno to @error, and returns its negative. */
+int wd_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Reads a small file without its last newline. Returns the length or -errno. */
+int wd_read_text(const char *path, char *text, size_t size);
+
+#endif /* WD_INTERNAL_H */

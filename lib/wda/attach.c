@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: MIT
+/* Chooses where a queue's jobs run, and sets that up. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "internal.h"
+
+struct candidate {
+	struct uacce_dev *dev;
+	int distance;
+	long long load;
+};
+
+static bool is_suitable(const struct uacce_dev *dev)
+{
+	return !strcmp(dev->api, WDA_API) && dev->flags & UACCE_DEV_SVA &&
+	       dev->qfrs_offs[UACCE_QFRT_DUS] >= sizeof(struct wda_rings);
+}
+
+static int attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
+{
+	uint32_t *doorbell;
+	int err;
+
+	queue->handle = wd_request_ctx(dev);
+	if (!queue->handle)
+		return wda_fail_as_libwd();
+	doorbell = wd_ctx_mmap_qfr(queue->handle, UACCE_QFRT_MMIO);
+	queue->rings = doorbell ? wd_ctx_mmap_qfr(queue->handle, UACCE_QFRT_DUS) : NULL;
+	if (!queue->rings || wd_ctx_start(queue->handle))
+		err = wda_fail_as_libwd();
+	else
+		err = wda_notify_watch(queue);
+	if (err || !queue->rings) {
+		wd_release_ctx(queue->handle);
+		return err;
+	}
+
+	if (queue->rings->control.features & WDA_FEATURE_MMIO_DOORBELL)
+		queue->doorbell = doorbell;
+	else
+		queue->doorbell = NULL;
+	queue->sq_tail = 0;
+	queue->oldest = 0;
+	queue->cq_head = 0;
+	queue->epoch++;
+	queue->attachment = ATTACHED_TO_DEVICE;
+	snprintf(queue->device, sizeof(queue->device), "%s", dev->name);
+	return 0;
+}
+
+static int attach_named(struct wda_queue *queue)
+{
+	struct uacce_dev *dev = wd_get_named_dev(queue->wanted);
+	int err;
+
+	if (!dev)
+		return wda_fail_as_libwd();
+	if (!is_suitable(dev))
+		err = wda_fail(ENODEV, "%s is not a WDA device: its interface is %s", dev->name,
+			       dev->api);
+	else if (wd_is_isolate(dev) == 1)
+		err = wda_fail(ENODEV, "%s has been taken out of service", dev->name);
+	else
+		err = attach_device(queue, dev);
+	free(dev);
+	return err;
+}
+
+/* Its load is the number of its queues that are open. */
+static struct candidate rate(struct uacce_dev *dev)
+{
+	struct candidate candidate = { dev, wd_get_numa_distance(dev) };
+
+	wd_get_attr_number(dev, "max_instances", &candidate.load);
+	candidate.load -= wd_get_avail_ctx(dev);
+	return candidate;
+}
+
+static int by_merit(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	if (a->distance != b->distance)
+		return a->distance - b->distance;
+	if (a->load != b->load)
+		return a->load < b->load ? -1 : 1;
+	return strverscmp(a->dev->name, b->dev->name);
+}
+
+/* The best device may be full, or not ours to open, so this tries them all. */
+static bool attach_best(struct wda_queue *queue)
+{
+	struct uacce_dev_list *list = wd_get_accel_list(NULL), *at;
+	struct candidate *candidates;
+	size_t count = 0;
+
+	if (!list)
+		return false;
+	for (at = list; at; at = at->next)
+		count++;
+	candidates = calloc(count, sizeof(*candidates));
+	if (candidates) {
+		for (at = list, count = 0; at; at = at->next)
+			if (is_suitable(at->dev))
+				candidates[count++] = rate(at->dev);
+		qsort(candidates, count, sizeof(*candidates), by_merit);
+		for (size_t i = 0; i < count && attach_device(queue, candidates[i].dev); i++)
+			;
+	}
+	free(candidates);
+	wd_free_list_accels(list);
+	return queue->attachment == ATTACHED_TO_DEVICE;
+}
+
+static int attach_anew(struct wda_queue *queue)
+{
+	NO_CANCEL_IN_SCOPE();
+
+	if (queue->wanted[0] && strcmp(queue->wanted, HOST_NAME) != 0)
+		return attach_named(queue);
+	if (queue->wanted[0] || !attach_best(queue)) {
+		queue->attachment = ATTACHED_TO_HOST;
+		snprintf(queue->device, sizeof(queue->device), HOST_NAME);
+	}
+	return 0;
+}
+
+/* Makes sure that a job has somewhere to run. */
+int wda_attach(struct wda_queue *queue)
+{
+	/* A device that has gone need not cost the next job too. */
+	if (queue->attachment == ATTACHED_TO_DEVICE &&
+	    __atomic_load_n(&queue->rings->control.state, __ATOMIC_RELAXED) == WDA_QUEUE_GONE)
+		wda_ring_harvest(queue);
+	return queue->attachment == ATTACHED_TO_NOTHING ? attach_anew(queue) : 0;
+}
+
+/* Lets go of the device, and ends the jobs that it had with @status. */
+void wda_detach(struct wda_queue *queue, enum wda_status status)
+{
+	NO_CANCEL_IN_SCOPE();
+
+	if (queue->attachment != ATTACHED_TO_DEVICE)
+		return;
+	wda_notify_unwatch(queue);
+	wd_release_ctx(queue->handle);
+	queue->attachment = ATTACHED_TO_NOTHING;
+
+	while (wda_in_ring(queue)) {
+		struct wda_job *job = queue->in_ring[queue->oldest++ % WDA_RING_ENTRIES];
+
+		job->result = (struct wda_result){ .status = status };
+		wda_job_finish(queue, job);
+	}
+}

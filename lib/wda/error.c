@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+/* Failures, as numbers and in words. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "internal.h"
+
+static __thread char reason[512];
+
+int wda_fail(int error, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(reason, sizeof(reason), format, args);
+	va_end(args);
+	errno = error;
+	return -error;
+}
+
+int wda_fail_as_libwd(void)
+{
+	return wda_fail(errno, "%s", wd_last_error());
+}
+
+const char *wda_last_error(void)
+{
+	return reason;
+}
+
+int wda_job_error(const struct wda_job *job)
+{
+	const struct wda_result *result = &job->result;
+
+	switch (result->status) {
+	case WDA_OK:
+		return 0;
+	case WDA_FAULT:
+		return wda_fail(EFAULT, "bad pointer: cannot %s address 0x%jx",
+				result->flags & WDA_C_WRITE ? "write" : "read",
+				(uintmax_t)(uintptr_t)result->fault_address);
+	case WDA_OUTPUT_FULL:
+		return wda_fail(ENOSPC, "the output does not fit in %zu bytes", job->dst_len);
+	case WDA_CORRUPT:
+		return wda_fail(EBADMSG, "the compressed data is corrupt");
+	case WDA_TRUNCATED:
+		return wda_fail(ENODATA, "the compressed data ends too soon");
+	case WDA_BAD_OP:
+		return wda_fail(EOPNOTSUPP, "there is no operation %u", job->op);
+	case WDA_BAD_FIELD:
+		return wda_fail(EINVAL,
+				"the job has a flag, field or level (0 to 9) that its operation does not take");
+	case WDA_OVERLAP:
+		return wda_fail(EINVAL, "the source and the destination overlap");
+	case WDA_BAD_STREAM:
+		return wda_fail(EPROTO,
+				"the stream cannot go on: it needs WDA_F_FIRST to begin, and WDA_F_CONTINUE after a job that fell short");
+	case WDA_PENDING:
+		return wda_fail(EINPROGRESS, "the job has not finished");
+	case WDA_NO_DEVICE:
+		return wda_fail(ENODEV, "the device went away before the job finished");
+	case WDA_FORKED:
+		return wda_fail(ECANCELED, "the job is the parent process's");
+	default:
+		return wda_fail(EIO, "the job ended with the unknown status %u", result->status);
+	}
+}

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A queue is attached to a device, or to the CPU, or for the moment to nothing:
+ * before its first job, after fork(), and when its device has gone. The next
+ * job attaches it.
+ *
+ * One thread at a time *attends* a queue: it watches the ring, or brings in a
+ * page, without the lock. Nobody else takes completions meanwhile, since that
+ * would leave it asleep for news that has already been taken.
+ *
+ * Lock order: the list of queues, then a queue.
+ */
+#ifndef WDA_INTERNAL_H
+#define WDA_INTERNAL_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <sys/queue.h>
+
+#include "wd.h"
+#include "wda.h"
+
+#define HOST_NAME	"host"
+
+/* wda_job.library.place */
+enum job_place {
+	JOB_WITH_CALLER,
+	JOB_IN_RING,
+	JOB_FINISHED,		/* on the queue's list, until it is given back */
+};
+
+enum attachment {
+	ATTACHED_TO_NOTHING,
+	ATTACHED_TO_DEVICE,
+	ATTACHED_TO_HOST,
+};
+
+struct wda_stream {
+	struct wda_queue *queue;
+	enum wda_op op;
+	uint32_t id;			/* on the device, if epoch is the queue's */
+	unsigned long epoch;
+	struct host_codec *codec;	/* on the CPU */
+};
+
+struct wda_queue {
+	LIST_ENTRY(wda_queue) link;
+	char wanted[WD_NAME_SIZE];	/* empty if any device will do */
+	unsigned int flags;
+
+	pthread_mutex_t lock;		/* guards the rest */
+	pthread_cond_t news;
+	unsigned int sleepers;		/* on news */
+	bool attended;
+
+	enum attachment attachment;
+	unsigned long epoch;		/* counts attachments to devices */
+	char device[WD_NAME_SIZE];
+	handle_t handle;
+	struct wda_rings *rings;
+	uint32_t *doorbell;		/* NULL if it takes an ioctl */
+
+	uint32_t sq_tail;
+	uint32_t oldest;		/* the first job that has not finished */
+	uint32_t cq_head;
+	struct wda_job *in_ring[WDA_RING_ENTRIES];
+	struct wda_job *first_finished, *last_finished;
+
+	uint64_t held_address;		/* the oldest job's last fault, and how often it had it */
+	unsigned int held_count;
+
+	struct wda_stream own_streams[2];	/* for jobs that bring none */
+
+	int epoll_fd;			/* -1 until wda_fd() */
+	int event_fd;			/* in epoll_fd; tells of finished jobs */
+	bool event_set;
+};
+
+static inline unsigned int wda_in_ring(const struct wda_queue *queue)
+{
+	return queue->sq_tail - queue->oldest;
+}
+
+static inline void wda_restore_cancel(int *state)
+{
+	pthread_setcancelstate(*state, NULL);
+}
+
+static inline int wda_disable_cancel(void)
+{
+	int state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+	return state;
+}
+
+/* A thread that was cancelled in here would leave a lock held or a job on its stack. */
+#define NO_CANCEL_IN_SCOPE() \
+	int no_cancel __attribute__((cleanup(wda_restore_cancel), unused)) = wda_disable_cancel()
+
+/* error.c; both set errno too, and return its negative */
+int wda_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int wda_fail_as_libwd(void);
+
+/* queue.c */
+struct wda_queue *wda_lock(struct wda_queue *queue);
+void wda_unlock(struct wda_queue *queue);
+
+/* attach.c; the queue is locked for all that follow */
+int wda_attach(struct wda_queue *queue);
+void wda_detach(struct wda_queue *queue, enum wda_status status);
+
+/* ring.c */
+int wda_ring_push(struct wda_queue *queue, struct wda_job *job);
+void wda_ring_publish(struct wda_queue *queue);
+void wda_ring_harvest(struct wda_queue *queue);
+
+/* job.c */
+int wda_job_describe(struct wda_queue *queue, const struct wda_job *job,
+		     struct wda_descriptor *desc, struct wda_stream **stream);
+void wda_job_finish(struct wda_queue *queue, struct wda_job *job);
+int wda_job_run(struct wda_queue *queue, struct wda_job *job);
+
+/* wait.c */
+void wda_attend(struct wda_queue *queue);
+void wda_stop_attending(struct wda_queue *queue);
+bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),
+		    const void *arg, int timeout_ms);
+
+/* notify.c */
+void wda_notify_update(struct wda_queue *queue);
+int wda_notify_watch(struct wda_queue *queue);
+void wda_notify_unwatch(struct wda_queue *queue);
+void wda_notify_close(struct wda_queue *queue);
+
+/* stream.c */
+int wda_stream_to_device(struct wda_stream *stream);
+
+/* pages.c */
+size_t wda_bring_in(uint64_t address, size_t len, bool write);
+
+/* host.c */
+int wda_host_run(struct wda_queue *queue, struct wda_job *job);
+size_t wda_host_reach(struct wda_result *result, uint64_t address, uint64_t len, bool write);
+
+/* host-codec.c */
+int wda_host_codec_alloc(struct wda_stream *stream);
+void wda_host_codec_free(struct wda_stream *stream);
+void wda_host_codec_run(struct host_codec *codec, const struct wda_descriptor *desc,
+			struct wda_result *result);
+
+#endif /* WDA_INTERNAL_H */

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+/* A job's way from its caller and back. */
+#include "internal.h"
+
+/* Below this, waking a device takes longer than the work. */
+#define WORTH_OFFLOADING	(32 * 1024UL)
+
+/* Leaves it to whoever runs the job to judge the descriptor. */
+int wda_job_describe(struct wda_queue *queue, const struct wda_job *job,
+		     struct wda_descriptor *desc, struct wda_stream **stream)
+{
+	*desc = (struct wda_descriptor){
+		.op = job->op,
+		.level = job->level,
+		.flags = job->flags,
+		.src = (uintptr_t)job->src,
+		.src_len = job->src_len,
+		.dst = (uintptr_t)job->dst,
+		.dst_len = job->dst_len,
+		.arg = job->op == WDA_OP_SHA256 ? (uintptr_t)job->state : job->value,
+		.reserved = job->reserved[0] | job->reserved[1] | job->reserved[2] |
+			    job->reserved[3],
+	};
+	*stream = job->stream;
+	if (job->stream && (job->stream->queue != queue || job->stream->op != job->op))
+		return wda_fail(EINVAL, "the job's stream is for another queue or operation");
+	if (!job->stream && (job->op == WDA_OP_DEFLATE || job->op == WDA_OP_INFLATE)) {
+		*stream = &queue->own_streams[job->op == WDA_OP_INFLATE];
+		desc->flags |= WDA_F_FIRST | WDA_F_LAST;
+	}
+	return 0;
+}
+
+/* The job has its result. One that a thread waits for must not go to wda_reap(). */
+void wda_job_finish(struct wda_queue *queue, struct wda_job *job)
+{
+	if (job->library.awaited) {
+		job->library.place = JOB_WITH_CALLER;
+		return;
+	}
+	job->library.place = JOB_FINISHED;
+	job->library.next = NULL;
+	job->library.prev = queue->last_finished;
+	*(queue->last_finished ? &queue->last_finished->library.next : &queue->first_finished) = job;
+	queue->last_finished = job;
+}
+
+static void give_back(struct wda_queue *queue, struct wda_job *job)
+{
+	struct wda_job *next = job->library.next, *prev = job->library.prev;
+
+	*(prev ? &prev->library.next : &queue->first_finished) = next;
+	*(next ? &next->library.prev : &queue->last_finished) = prev;
+	job->library.place = JOB_WITH_CALLER;
+}
+
+static bool has_room(const struct wda_queue *queue, const void *unused)
+{
+	return wda_in_ring(queue) < WDA_RING_ENTRIES;
+}
+
+static bool has_finished(const struct wda_queue *queue, const void *job)
+{
+	return ((const struct wda_job *)job)->library.place != JOB_IN_RING;
+}
+
+static bool any_finished(const struct wda_queue *queue, const void *unused)
+{
+	return queue->first_finished || !wda_in_ring(queue);
+}
+
+/* The queue is attached, and the caller publishes. */
+static int start(struct wda_queue *queue, struct wda_job *job, bool awaited)
+{
+	if (job->library.place != JOB_WITH_CALLER)
+		return wda_fail(EBUSY, "the job has been submitted, and has not come back");
+	job->library.awaited = awaited;
+	return queue->attachment == ATTACHED_TO_DEVICE ? wda_ring_push(queue, job) :
+							 wda_host_run(queue, job);
+}
+
+static int submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count, bool awaited)
+{
+	int err, taken = 0;
+
+	if (wda_in_ring(queue) + count > WDA_RING_ENTRIES)
+		wda_ring_harvest(queue);
+	err = wda_attach(queue);
+	while (!err && (unsigned int)taken < count) {
+		if (has_room(queue, NULL))
+			err = start(queue, &jobs[taken], awaited);
+		else
+			err = wda_fail(EAGAIN, "the queue is full: %d jobs", WDA_RING_ENTRIES);
+		taken += !err;
+	}
+	if (taken && queue->attachment == ATTACHED_TO_DEVICE)
+		wda_ring_publish(queue);
+	return taken ?: err;
+}
+
+int wda_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count)
+{
+	int ret;
+
+	queue = wda_lock(queue);
+	if (!queue)
+		return -errno;
+	ret = submit(queue, jobs, count, false);
+	wda_unlock(queue);
+	return ret;
+}
+
+int wda_reap(struct wda_queue *queue, struct wda_job **jobs, unsigned int max, int timeout_ms)
+{
+	int count = 0;
+
+	queue = wda_lock(queue);
+	if (!queue)
+		return -errno;
+	wda_wait_until(queue, any_finished, NULL, timeout_ms);
+	while ((unsigned int)count < max && queue->first_finished) {
+		jobs[count] = queue->first_finished;
+		give_back(queue, jobs[count++]);
+	}
+	wda_unlock(queue);
+	return count;
+}
+
+static bool is_in_ring(const struct wda_queue *queue, const struct wda_job *job)
+{
+	for (uint32_t at = queue->oldest; at != queue->sq_tail; at++)
+		if (queue->in_ring[at % WDA_RING_ENTRIES] == job)
+			return true;
+	return false;
+}
+
+static bool is_on_list(const struct wda_queue *queue, const struct wda_job *job)
+{
+	while (job->library.prev)
+		job = job->library.prev;
+	return job == queue->first_finished;
+}
+
+static int wait_for(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
+{
+	if (job->library.place == JOB_FINISHED && is_on_list(queue, job)) {
+		give_back(queue, job);
+		return 0;
+	}
+	if (job->library.place != JOB_IN_RING || !is_in_ring(queue, job))
+		return wda_fail(EINVAL, "the job is not on this queue, or has already come back");
+	job->library.awaited = true;
+	if (wda_wait_until(queue, has_finished, job, timeout_ms))
+		return 0;
+	job->library.awaited = false;
+	return wda_fail(ETIMEDOUT, "the job has not finished after %d ms", timeout_ms);
+}
+
+int wda_wait(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
+{
+	int err;
+
+	queue = wda_lock(queue);
+	if (!queue)
+		return -errno;
+	err = wait_for(queue, job, timeout_ms);
+	wda_unlock(queue);
+	return err ?: wda_job_error(job);
+}
+
+/* It must not overtake other jobs, and a stream's state is where the queue is. */
+static bool stays_on_host(const struct wda_queue *queue, const struct wda_job *job)
+{
+	size_t work = job->op == WDA_OP_FILL ? job->dst_len : job->src_len;
+
+	return !queue->wanted[0] && work < WORTH_OFFLOADING && !job->stream &&
+	       !wda_in_ring(queue) && job->library.place == JOB_WITH_CALLER;
+}
+
+/* Fails only if the job could not be started. */
+int wda_job_run(struct wda_queue *queue, struct wda_job *job)
+{
+	int ret;
+
+	if (stays_on_host(queue, job)) {
+		job->library.awaited = true;
+		return wda_host_run(queue, job);
+	}
+	while ((ret = submit(queue, job, 1, true)) == -EAGAIN)
+		wda_wait_until(queue, has_room, NULL, -1);
+	if (ret < 0)
+		return ret;
+	wda_wait_until(queue, has_finished, job, -1);
+	return 0;
+}
+
+int wda_run(struct wda_queue *queue, struct wda_job *job)
+{
+	int err;
+
+	queue = wda_lock(queue);
+	if (!queue)
+		return -errno;
+	err = wda_job_run(queue, job);
+	wda_unlock(queue);
+	return err ?: wda_job_error(job);
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/* Waiting: spin briefly, then sleep. */
+#include <poll.h>
+#include <sched.h>
+#include <time.h>
+
+#include "internal.h"
+
+#define SPIN_NS		200000
+#define SPIN_LOADS	2048	/* between two looks at the clock */
+#define NS_PER_S	1000000000LL
+#define NEVER		INT64_MAX
+
+static int64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+static struct timespec to_timespec(int64_t ns)
+{
+	return (struct timespec){ .tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S };
+}
+
+/* Unlocks. The queue stays attached as it is until wda_stop_attending(). */
+void wda_attend(struct wda_queue *queue)
+{
+	queue->attended = true;
+	wda_unlock(queue);
+}
+
+/* The sleepers get the lock only when the caller has taken the completions. */
+void wda_stop_attending(struct wda_queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	queue->attended = false;
+	if (queue->sleepers)
+		pthread_cond_broadcast(&queue->news);
+}
+
+static bool shares_cpu_with_worker(const struct wda_control *control)
+{
+	uint32_t worker = __atomic_load_n(&control->worker_cpu, __ATOMIC_RELAXED);
+
+	return worker && worker == (uint32_t)sched_getcpu() + 1;
+}
+
+static bool spin(const struct wda_control *control, uint32_t head)
+{
+	int64_t start = 0;
+
+	while (!shares_cpu_with_worker(control)) {
+		int64_t now;
+
+		for (int i = 0; i < SPIN_LOADS; i++)
+			if (__atomic_load_n(&control->cq_tail, __ATOMIC_RELAXED) != head)
+				return true;
+		now = now_ns();
+		if (!start)
+			start = now;
+		if (now - start >= SPIN_NS)
+			break;
+	}
+	return false;
+}
+
+/* Returns false if the descriptor says that no completion will come. */
+static bool sleep_on_device(const struct wda_queue *queue, int64_t deadline)
+{
+	struct pollfd device = { .fd = wd_ctx_get_fd(queue->handle), .events = POLLIN };
+	int64_t left = deadline == NEVER ? 0 : deadline - now_ns();
+	struct timespec timeout = to_timespec(left > 0 ? left : 0);
+
+	NO_CANCEL_IN_SCOPE();
+
+	ppoll(&device, 1, deadline == NEVER ? NULL : &timeout, NULL);
+	return !(device.revents & (POLLERR | POLLHUP | POLLNVAL));
+}
+
+static void watch_device(struct wda_queue *queue, int64_t deadline)
+{
+	uint32_t head = queue->cq_head;
+	bool alive = true;
+
+	wda_attend(queue);
+	if (queue->flags & WDA_OPEN_SLEEP || !spin(&queue->rings->control, head))
+		alive = sleep_on_device(queue, deadline);
+	wda_stop_attending(queue);
+	if (alive)
+		return;
+	wda_ring_harvest(queue);
+	wda_detach(queue, WDA_NO_DEVICE);
+}
+
+static void sleep_on_attendant(struct wda_queue *queue, int64_t deadline)
+{
+	struct timespec until = to_timespec(deadline);
+
+	NO_CANCEL_IN_SCOPE();
+
+	if (queue->event_fd >= 0)
+		wda_notify_update(queue);
+	queue->sleepers++;
+	pthread_cond_clockwait(&queue->news, &queue->lock, CLOCK_MONOTONIC, &until);
+	queue->sleepers--;
+}
+
+/* @done must be true once the ring is empty. Returns false after @timeout_ms, unless negative. */
+bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),
+		    const void *arg, int timeout_ms)
+{
+	int64_t deadline = timeout_ms > 0 ? now_ns() + timeout_ms * (NS_PER_S / 1000) : NEVER;
+
+	for (;;) {
+		wda_ring_harvest(queue);
+		if (done(queue, arg))
+			return true;
+		if (!timeout_ms || (deadline != NEVER && now_ns() >= deadline))
+			return false;
+		if (queue->attended)
+			sleep_on_attendant(queue, deadline);
+		else
+			watch_device(queue, deadline);
+	}
+}

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: MIT
+
+FLAVOUR ?= release
+ifeq ($(filter $(FLAVOUR),release debug),)
+$(error FLAVOUR must be release or debug)
+endif
+
+export LINUX_SRC QEMU_SRC
+
+guest: all guest-qemu build/modules/$(FLAVOUR)/.built build/guest/relay build/guest/initramfs
+
+# The scripts know when the cache is up to date, and then return at once.
+guest-qemu: | packages-build packages-guest
+	qemu/scripts/build-qemu build/guest/qemu
+
+build/guest/linux-%.id: FORCE | packages-build packages-guest
+	qemu/scripts/build-linux $* build/guest/linux-$*
+
+build/guest/relay: $(call objects,qemu/guest/relay.c qemu/guest/channel.c)
+	$(call say,LD)
+	$(LINK) $^ -o $@
+
+build/guest/init: $(call objects,$(addprefix qemu/guest/,init.c mounts.c session.c channel.c))
+	$(call say,LD)
+	$(LINK) -static -s $^ -o $@
+
+build/guest/initramfs: build/guest/init | packages-guest
+	$(call say,CPIO)
+	echo init | cpio --quiet -o -H newc -R 0:0 -D $(<D) >$@
+
+.PHONY: guest guest-qemu

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The only devices built into the guest's QEMU, besides WDA.
+CONFIG_Q35=y
+CONFIG_VTD=y
+CONFIG_SERIAL_ISA=y
+CONFIG_PCIE_PORT=y
+CONFIG_VIRTIO_PCI=y
+CONFIG_VIRTIO_SERIAL=y
+CONFIG_VIRTIO_9P=y
+CONFIG_VIRTIO_BLK=y
+CONFIG_ISA_DEBUG=y

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Frames between wd-vm's relay on the host and init in the guest, over two
+ * virtio serial ports. Standard input has a port to itself, so that a command
+ * which does not read it holds up nothing else.
+ */
+#ifndef WD_CHANNEL_H
+#define WD_CHANNEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Linux allows no longer argument or variable. */
+#define FRAME_MAX	(128 * 1024)
+
+enum frame_type {
+	/* To the guest, before the command starts */
+	FRAME_ARG,
+	FRAME_ENV,
+	FRAME_DIRECTORY,
+	FRAME_MODULE,
+	FRAME_START,	/* value: bit N is set if descriptor N is a terminal */
+	/* To the guest, later */
+	FRAME_WINDOW,	/* value: rows << 16 | columns */
+	FRAME_SIGNAL,	/* value: its number */
+	FRAME_CLOSE,	/* value: the descriptor that nobody reads any more */
+	FRAME_BYE,
+	/* Both ways */
+	FRAME_DATA,	/* value: the descriptor; no data is the end of the input */
+	/* To the host */
+	FRAME_EXIT,	/* value: the exit status */
+};
+
+struct frame {
+	uint32_t type;
+	uint32_t value;
+	uint32_t len;
+	char data[FRAME_MAX + 1];	/* a received frame has a NUL after its data */
+};
+
+/* The guest's own terminal takes the place of the host's. */
+static inline bool is_interactive(uint32_t terminals)
+{
+	return (terminals & 3) == 3;
+}
+
+bool write_all(int fd, const void *data, size_t len);
+bool frame_send(int fd, enum frame_type type, uint32_t value, const void *data, size_t len);
+bool frame_receive(int fd, struct frame *frame);
+bool frame_forward(int from, int to, uint32_t value, struct frame *frame);
+
+#endif /* WD_CHANNEL_H */

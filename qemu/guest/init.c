@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The guest's first process: sets the machine up, runs one command, and powers off. */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/reboot.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "channel.h"
+#include "init.h"
+
+/* Bad page or KASAN, oops, warning, soft lockup */
+#define BAD_TAINTS	(1 << 5 | 1 << 7 | 1 << 9 | 1 << 14)
+
+static int kmsg = -1;
+static struct frame frame;
+
+/* The host sees the guest end without an exit status, and shows the log. */
+void fail(const char *what)
+{
+	dprintf(kmsg, "<2>init: %s: %s\n", what, strerror(errno));
+	reboot(RB_POWER_OFF);
+	_exit(1);
+}
+
+/* A port appears a little after its device, and is connected a little later still. */
+static int open_port(const char *pattern)
+{
+	struct pollfd port = { .events = POLLOUT };
+	glob_t found;
+
+	for (int tries = 0; glob(pattern, 0, NULL, &found); tries++) {
+		if (tries == 10000)
+			fail(pattern);
+		usleep(1000);
+	}
+	port.fd = open(found.gl_pathv[0], O_RDWR | O_CLOEXEC);
+	if (port.fd < 0)
+		fail(found.gl_pathv[0]);
+	globfree(&found);
+	while (poll(&port, 1, -1) < 0 || !(port.revents & POLLOUT))
+		usleep(1000);
+	return port.fd;
+}
+
+static char *frame_text(void)
+{
+	char *text = strdup(frame.data);
+
+	if (!text)
+		fail("strdup");
+	return text;
+}
+
+static void append(struct strings *list)
+{
+	char **items = reallocarray(list->items, list->count + 2, sizeof(*items));
+
+	if (!items)
+		fail("realloc");
+	items[list->count++] = frame_text();
+	items[list->count] = NULL;
+	list->items = items;
+}
+
+static void receive_command(int control, struct command *command)
+{
+	while (frame_receive(control, &frame)) {
+		switch (frame.type) {
+		case FRAME_ARG:
+			append(&command->args);
+			break;
+		case FRAME_ENV:
+			append(&command->env);
+			break;
+		case FRAME_MODULE:
+			append(&command->modules);
+			break;
+		case FRAME_DIRECTORY:
+			free(command->directory);
+			command->directory = frame_text();
+			break;
+		case FRAME_WINDOW:
+			command->window = frame.value;
+			break;
+		case FRAME_START:
+			command->terminals = frame.value;
+			return;
+		default:
+			break;
+		}
+	}
+	fail("the host hung up");
+}
+
+static void load_module(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || syscall(SYS_finit_module, fd, "", 0))
+		fail(path);
+	close(fd);
+}
+
+/* The command may have silenced the console, but it cannot clear a taint. */
+static void report_taint(int tainted)
+{
+	char text[32] = "";
+
+	if (read(tainted, text, sizeof(text) - 1) <= 0)
+		fail("reading the kernel's taint");
+	if (strtoul(text, NULL, 10) & BAD_TAINTS)
+		dprintf(kmsg, "<0>init: WARNING: the kernel is tainted: %s", text);
+}
+
+int main(void)
+{
+	static struct command command;
+	int control, input, tainted, status;
+
+	/* On a host, this would end every process. */
+	if (getpid() != 1) {
+		fputs("this is the init of wd-vm's guest; run wd-vm\n", stderr);
+		return 2;
+	}
+	mount_early();
+	kmsg = open("/dev/kmsg", O_WRONLY | O_CLOEXEC);
+	control = open_port("/dev/vport*p1");
+	input = open_port("/dev/vport*p2");
+	receive_command(control, &command);
+	if (!command.directory || !command.args.count)
+		fail("the host sent no command");
+
+	mount_host(command.directory);
+	sethostname("wd-vm", strlen("wd-vm"));
+	tainted = open("/proc/sys/kernel/tainted", O_RDONLY | O_CLOEXEC);
+	for (int i = 0; i < command.modules.count; i++)
+		load_module(command.modules.items[i]);
+
+	status = run_session(&command, control, input);
+	sync();
+	report_taint(tainted);
+	frame_send(control, FRAME_EXIT, status, NULL, 0);
+	/* Powering off would drop whatever the host has not yet taken. */
+	while (frame_receive(control, &frame) && frame.type != FRAME_BYE)
+		;
+	return reboot(RB_POWER_OFF);
+}

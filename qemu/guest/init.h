@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef WD_INIT_H
+#define WD_INIT_H
+
+#include <stdint.h>
+
+struct strings {
+	char **items;	/* ends with NULL */
+	int count;
+};
+
+struct command {
+	struct strings args;
+	struct strings env;
+	struct strings modules;
+	char *directory;
+	uint32_t terminals;
+	uint32_t window;
+};
+
+/* init.c */
+_Noreturn void fail(const char *what);
+
+/* mounts.c */
+void mount_early(void);
+void mount_host(const char *directory);
+
+/* session.c */
+int run_session(const struct command *command, int control, int input);
+
+#endif /* WD_INIT_H */

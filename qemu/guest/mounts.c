@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The guest's files: the host's, read-only, with the working directory writable. */
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "init.h"
+
+#define P9_OPTIONS	"trans=virtio,version=9p2000.L,msize=512000,access=any"
+
+static void make_directories(const char *path)
+{
+	char part[PATH_MAX];
+
+	for (int len = 1; path[len - 1]; len++) {
+		if (path[len] && path[len] != '/')
+			continue;
+		snprintf(part, sizeof(part), "%.*s", len, path);
+		mkdir(part, 0755);
+	}
+}
+
+static void must_mount(const char *source, const char *target, const char *type,
+		       unsigned long flags, const char *options)
+{
+	if (access(target, F_OK))
+		make_directories(target);
+	if (mount(source, target, type, flags, options))
+		fail(target);
+}
+
+/* Uncached, so that both sides see each other's changes at once. */
+static void mount_work(const char *target)
+{
+	must_mount("work", target, "9p", 0, P9_OPTIONS ",cache=mmap");
+}
+
+void mount_early(void)
+{
+	must_mount("dev", "/dev", "devtmpfs", 0, NULL);
+}
+
+static void mount_own(void)
+{
+	must_mount("proc", "/proc", "proc", 0, NULL);
+	must_mount("sys", "/sys", "sysfs", 0, NULL);
+	must_mount("dev", "/dev", "devtmpfs", 0, NULL);
+	must_mount("pts", "/dev/pts", "devpts", 0, NULL);
+	must_mount("shm", "/dev/shm", "tmpfs", 0, NULL);
+	must_mount("run", "/run", "tmpfs", 0, "mode=755");
+	must_mount("tmp", "/run/tmp", "tmpfs", 0, "size=90%");
+
+	/* A kernel may be built without any of these. */
+	mount("config", "/sys/kernel/config", "configfs", 0, NULL);
+	mount("debug", "/sys/kernel/debug", "debugfs", 0, NULL);
+	mount("trace", "/sys/kernel/tracing", "tracefs", 0, NULL);
+	mount("cgroup", "/sys/fs/cgroup", "cgroup2", 0, NULL);
+
+	if (symlink("/proc/self/fd", "/dev/fd") || symlink("fd/0", "/dev/stdin") ||
+	    symlink("fd/1", "/dev/stdout") || symlink("fd/2", "/dev/stderr"))
+		fail("/dev/fd");
+}
+
+void mount_host(const char *directory)
+{
+	bool whole = !strcmp(directory, "/");
+
+	if (whole)
+		mount_work("/host");
+	else
+		must_mount("root", "/host", "9p", MS_RDONLY, P9_OPTIONS ",cache=loose");
+	/* A move and not only a chroot, which would forbid user namespaces. */
+	if (chdir("/host") || mount(".", "/", NULL, MS_MOVE, NULL) || chroot("."))
+		fail("changing the root");
+	mount_own();
+	if (!whole)
+		mount_work(directory);
+	if (chdir(directory))
+		fail(directory);
+}

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The host's end of wd-vm: runs QEMU, and stands in for the guest's command.
+ *
+ * usage: relay -t SECONDS -o OUTCOME -d DIRECTORY [-a ARG | -e VAR | -m MODULE]... -- QEMU...
+ *
+ * QEMU finds the two ports' sockets as descriptors 3 and 4, and its messages go
+ * to OUTCOME.log. Any exit status could be the command's own, so how the run
+ * ended is written to the file OUTCOME: "exit N", "signal N", "timeout" or "lost".
+ */
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "channel.h"
+
+#define OPTIONS		"+t:o:d:a:e:m:"
+#define GRACE_SECONDS	10	/* to end after a signal, or to power off */
+
+static int control, input;
+static pthread_mutex_t control_lock = PTHREAD_MUTEX_INITIALIZER;
+static pid_t qemu;
+static const char *outcome_path;
+static uint32_t terminals;
+static struct termios cooked;
+static _Atomic int last_signal;
+
+static void tell(enum frame_type type, uint32_t value, const char *text)
+{
+	pthread_mutex_lock(&control_lock);
+	frame_send(control, type, value, text, text ? strlen(text) : 0);
+	pthread_mutex_unlock(&control_lock);
+}
+
+static void tell_window(void)
+{
+	struct winsize size;
+
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) || !ioctl(STDERR_FILENO, TIOCGWINSZ, &size))
+		tell(FRAME_WINDOW, (uint32_t)size.ws_row << 16 | size.ws_col, NULL);
+}
+
+static _Noreturn void finish(const char *how, int number)
+{
+	static pthread_mutex_t once = PTHREAD_MUTEX_INITIALIZER;
+	int fd;
+
+	pthread_mutex_lock(&once);
+	kill(qemu, SIGKILL);
+	waitpid(qemu, NULL, 0);
+	if (is_interactive(terminals))
+		tcsetattr(STDIN_FILENO, TCSADRAIN, &cooked);
+	fd = open(outcome_path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+	if (fd < 0 || dprintf(fd, "%s %d\n", how, number) < 0)
+		err(1, "%s", outcome_path);
+	_exit(0);
+}
+
+static void *pump_input(void *unused)
+{
+	static struct frame frame;
+
+	while (frame_forward(STDIN_FILENO, input, STDIN_FILENO, &frame))
+		;
+	frame_send(input, FRAME_DATA, STDIN_FILENO, NULL, 0);
+	return NULL;
+}
+
+/* A signal goes to the command, which has a while to clean up. A second does not wait. */
+static void *watch_signals(void *set)
+{
+	for (;;) {
+		int signo = sigwaitinfo(set, NULL);
+
+		if (signo == SIGWINCH) {
+			tell_window();
+		} else if (signo > 0 && last_signal) {
+			finish("signal", last_signal);
+		} else if (signo == SIGALRM) {
+			finish("timeout", 0);
+		} else if (signo > 0) {
+			last_signal = signo;
+			alarm(GRACE_SECONDS);
+			tell(FRAME_SIGNAL, signo, NULL);
+		}
+	}
+}
+
+/* Returns the command's exit status, or -1 if the guest ended before it. */
+static int pump_output(void)
+{
+	static struct frame frame;
+	bool closed[3] = { 0 }, lost = false;
+
+	while (frame_receive(control, &frame)) {
+		int fd = frame.value == STDOUT_FILENO ? STDOUT_FILENO : STDERR_FILENO;
+
+		if (frame.type == FRAME_EXIT)
+			return lost && !frame.value ? 1 : (int)frame.value;
+		if (closed[fd] || write_all(fd, frame.data, frame.len))
+			continue;
+		if (errno != EPIPE) {
+			warn("cannot write the command's output");
+			lost = true;
+		}
+		closed[fd] = true;
+		tell(FRAME_CLOSE, fd, NULL);
+	}
+	return -1;
+}
+
+static void start_qemu(char **argv)
+{
+	int ports[2][2], log;
+	char *log_path;
+
+	if (asprintf(&log_path, "%s.log", outcome_path) < 0 ||
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ports[0]) ||
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ports[1]))
+		err(1, "cannot make the guest's ports");
+	log = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	if (log < 0)
+		err(1, "%s", log_path);
+	free(log_path);
+
+	qemu = fork();
+	if (qemu < 0)
+		err(1, "fork");
+	if (!qemu) {
+		/* Out of the way of the numbers that they are about to get. */
+		int first = fcntl(ports[0][1], F_DUPFD_CLOEXEC, 10);
+		int second = fcntl(ports[1][1], F_DUPFD_CLOEXEC, 10);
+
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		setsid();
+		dup2(log, STDOUT_FILENO);
+		dup2(log, STDERR_FILENO);
+		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+		dup2(first, 3);
+		dup2(second, 4);
+		execvp(argv[0], argv);
+		err(127, "%s", argv[0]);
+	}
+	control = ports[0][0];
+	input = ports[1][0];
+	close(ports[0][1]);
+	close(ports[1][1]);
+	close(log);
+}
+
+static void send_command(int argc, char **argv)
+{
+	int option;
+
+	optind = 1;
+	while ((option = getopt(argc, argv, OPTIONS)) != -1) {
+		if (option == 'a')
+			tell(FRAME_ARG, 0, optarg);
+		else if (option == 'e')
+			tell(FRAME_ENV, 0, optarg);
+		else if (option == 'd')
+			tell(FRAME_DIRECTORY, 0, optarg);
+		else if (option == 'm')
+			tell(FRAME_MODULE, 0, optarg);
+	}
+	tell_window();
+	tell(FRAME_START, terminals, NULL);
+}
+
+static void take_terminal(void)
+{
+	struct termios raw;
+
+	for (int fd = 0; fd < 3; fd++) {
+		/* A closed one would be taken by the next open. */
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+			err(1, "/dev/null");
+		terminals |= isatty(fd) << fd;
+	}
+	/* In the background, the terminal is not ours to read or to set. */
+	if (terminals & 1 && tcgetpgrp(STDIN_FILENO) != getpgrp())
+		terminals &= ~1U;
+	if (!is_interactive(terminals))
+		return;
+	tcgetattr(STDIN_FILENO, &cooked);
+	raw = cooked;
+	cfmakeraw(&raw);
+	tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
+}
+
+int main(int argc, char **argv)
+{
+	static const int watched[] = { SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH };
+	static sigset_t signals;
+	unsigned int timeout = 0;
+	int option, status;
+	pthread_t thread;
+
+	while ((option = getopt(argc, argv, OPTIONS)) != -1) {
+		if (option == 't')
+			timeout = strtoul(optarg, NULL, 10);
+		else if (option == 'o')
+			outcome_path = optarg;
+		else if (option == '?')
+			return 2;
+	}
+	if (!outcome_path || optind == argc)
+		errx(2, "this is a part of wd-vm; run that");
+
+	take_terminal();
+	start_qemu(argv + optind);
+	prctl(PR_SET_PDEATHSIG, SIGHUP);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGTTIN, SIG_IGN);
+	sigemptyset(&signals);
+	for (size_t i = 0; i < sizeof(watched) / sizeof(watched[0]); i++)
+		sigaddset(&signals, watched[i]);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	alarm(timeout);
+	if (pthread_create(&thread, NULL, watch_signals, &signals) ||
+	    pthread_create(&thread, NULL, pump_input, NULL))
+		finish("lost", 0);
+
+	send_command(argc, argv);
+	status = pump_output();
+	if (status < 0)
+		finish("lost", 0);
+
+	/* The kernel's last messages are in the log once it has powered off. */
+	tell(FRAME_BYE, 0, NULL);
+	alarm(GRACE_SECONDS);
+	pump_output();
+	finish("exit", status);
+}

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+
+SAMPLES := $(patsubst %.c,build/%,$(wildcard samples/*.c))
+
+build/samples/%: build/obj/samples/%.o $(LIBRARIES)
+	$(call say,LD)
+	$(LINK) $< $(OUR_LIBS) -o $@

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+/* wd list */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tool.h"
+#include "wd.h"
+
+static const char * const counters[] = { "jobs", "bytes", "faults", "instructions" };
+
+/* -1 if the device does not have it. */
+static long long number(const struct uacce_dev *dev, const char *directory, const char *name)
+{
+	long long value;
+	char path[64];
+
+	snprintf(path, sizeof(path), "%s%s", directory, name);
+	return wd_get_attr_number(dev, path, &value) ? -1 : value;
+}
+
+static void json_string(const char *text, size_t len)
+{
+	putchar('"');
+	for (size_t i = 0; i < len; i++) {
+		unsigned char c = text[i];
+
+		if (c < ' ' || c > '~' || c == '"' || c == '\\')
+			printf("\\u%04x", c);
+		else
+			putchar(c);
+	}
+	putchar('"');
+}
+
+static void json_text(const char *key, const char *text)
+{
+	printf("\"%s\": ", key);
+	json_string(text, strlen(text));
+	fputs(", ", stdout);
+}
+
+static void json_number(const char *key, long long value, const char *after)
+{
+	if (value < 0)
+		printf("\"%s\": null%s", key, after);
+	else
+		printf("\"%s\": %lld%s", key, value, after);
+}
+
+static void print_json(const struct uacce_dev *dev)
+{
+	const size_t nr_counters = sizeof(counters) / sizeof(counters[0]);
+
+	fputs("\n  {", stdout);
+	json_text("name", dev->name);
+	json_text("node", dev->char_dev_path);
+	json_text("api", dev->api);
+	printf("\"sva\": %s, ", dev->flags & UACCE_DEV_SVA ? "true" : "false");
+	json_number("numa_node", dev->numa_id, ", ");
+	json_number("queues", number(dev, "", "max_instances"), ", ");
+	json_number("available_queues", wd_get_avail_ctx(dev), ", \"algorithms\": [");
+	for (const char *at = dev->algs; *at;) {
+		size_t len = strcspn(at, "\n");
+
+		json_string(at, len);
+		at += len + strspn(at + len, "\n");
+		fputs(*at ? ", " : "", stdout);
+	}
+	fputs("], \"stats\": {", stdout);
+	for (size_t i = 0; i < nr_counters; i++)
+		json_number(counters[i], number(dev, "stats/", counters[i]),
+			    i + 1 < nr_counters ? ", " : "}}");
+}
+
+static void print_cell(int width, long long value)
+{
+	if (value < 0)
+		printf(" %*s", width, "-");
+	else
+		printf(" %*lld", width, value);
+}
+
+static void print_row(const struct uacce_dev *dev)
+{
+	printf("%-12s %-8s", dev->name, dev->api);
+	print_cell(4, dev->numa_id);
+	print_cell(6, wd_get_avail_ctx(dev));
+	print_cell(9, number(dev, "stats/", "jobs"));
+	print_cell(7, number(dev, "stats/", "faults"));
+	fputs("  ", stdout);
+	for (const char *at = dev->algs; *at; at++)
+		putchar(*at == '\n' ? ' ' : *at);
+	putchar('\n');
+}
+
+enum outcome run_list(const struct options *options, char **files)
+{
+	struct uacce_dev_list named = { 0 }, *list = &named;
+
+	if (*files)
+		return report(FAILURE, "list takes no file (-d NAME shows one device)");
+	if (options->device)
+		named.dev = wd_get_named_dev(options->device);
+	else
+		list = wd_get_accel_list(NULL);
+	if (options->device ? !named.dev : !list && errno != ENODEV)
+		return report(FAILURE, "%s", wd_last_error());
+
+	if (options->json)
+		putchar('[');
+	else if (list)
+		puts("NAME         API      NUMA   FREE      JOBS  FAULTS  ALGORITHMS");
+	else
+		report(SUCCESS, "no accelerators, so jobs run on the CPU (qemu/wd-vm has two)");
+	for (struct uacce_dev_list *at = list; at; at = at->next) {
+		(options->json ? print_json : print_row)(at->dev);
+		if (options->json)
+			putchar(at->next ? ',' : '\n');
+	}
+	if (options->json)
+		puts("]");
+
+	if (options->device)
+		free(named.dev);
+	else
+		wd_free_list_accels(list);
+	return SUCCESS;
+}

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+/* wd's command line. */
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tool.h"
+
+static const char usage[] =
+	"usage: wd [-d DEVICE] COMMAND [OPTION]... [FILE]...\n"
+	"\n"
+	"  list [--json]    show the accelerators\n"
+	"  sha256           print SHA-256 sums, as sha256sum does\n"
+	"  crc32            print CRC-32 sums in the same form\n"
+	"  gzip             compress FILE to FILE.gz\n"
+	"  gunzip           restore FILE from FILE.gz\n"
+	"\n"
+	"With no FILE, or with -, read standard input and write standard output.\n"
+	"\n"
+	"  -d, --device NAME  run on this device, or on the CPU with \"host\"\n"
+	"                     (default: $WD_DEVICE, or the best there is)\n"
+	"For gzip and gunzip:\n"
+	"  -c, --stdout       write to standard output, and keep FILE\n"
+	"  -k, --keep         keep FILE\n"
+	"  -f, --force        overwrite files, follow links, and use a terminal\n"
+	"  -n, --no-name      do not store FILE's name and time\n"
+	"  -1 ... -9          from --fast to --best (default 6)\n"
+	"  -t, --test         gunzip: only check FILE\n";
+
+#define COMMON_OPTIONS	"d:h"
+#define GZIP_OPTIONS	"ckfn123456789"
+#define JSON		'J'
+
+static const struct command {
+	const char *name;
+	const char *options;
+	enum outcome (*run)(const struct options *options, char **files);
+} commands[] = {
+	{ "list", "J", run_list },
+	{ "sha256", "", run_sha256 },
+	{ "crc32", "", run_crc32 },
+	{ "gzip", GZIP_OPTIONS, run_gzip },
+	{ "gunzip", GZIP_OPTIONS "t", run_gunzip },
+};
+
+static const struct option long_options[] = {
+	{ "device", required_argument, NULL, 'd' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "json", no_argument, NULL, JSON },
+	{ "stdout", no_argument, NULL, 'c' },
+	{ "keep", no_argument, NULL, 'k' },
+	{ "force", no_argument, NULL, 'f' },
+	{ "no-name", no_argument, NULL, 'n' },
+	{ "fast", no_argument, NULL, '1' },
+	{ "best", no_argument, NULL, '9' },
+	{ "test", no_argument, NULL, 't' },
+	{ }
+};
+
+struct wda_queue *open_queue(const struct options *options)
+{
+	struct wda_queue *queue = wda_open(options->device, 0);
+
+	if (!queue)
+		report(FAILURE, "%s", wda_last_error());
+	return queue;
+}
+
+static void set_option(struct options *options, int option)
+{
+	if (option == 'd')
+		options->device = optarg;
+	if (option >= '1' && option <= '9')
+		options->level = option - '0';
+	options->json |= option == JSON;
+	options->to_stdout |= option == 'c';
+	options->keep |= option == 'k';
+	options->force |= option == 'f';
+	options->no_name |= option == 'n';
+	options->test |= option == 't';
+}
+
+static const struct command *find_command(const char *name)
+{
+	for (size_t i = 0; i < sizeof(commands) / sizeof(commands[0]); i++)
+		if (!strcmp(commands[i].name, name))
+			return &commands[i];
+	report(FAILURE, "\"%s\" is not a command (see wd --help)", name);
+	return NULL;
+}
+
+static enum outcome run(int argc, char **argv)
+{
+	static char *standard_input[] = { "-", NULL };
+	const struct command *command;
+	struct options options = { 0 };
+	bool given[128] = { 0 };
+	int option;
+
+	while ((option = getopt_long(argc, argv, COMMON_OPTIONS GZIP_OPTIONS "t", long_options,
+				     NULL)) != -1) {
+		if (option == '?')
+			return report(FAILURE, "see wd --help");
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return SUCCESS;
+		}
+		given[option] = option != 'd';
+		set_option(&options, option);
+	}
+	if (optind == argc) {
+		fputs(usage, stderr);
+		return FAILURE;
+	}
+	command = find_command(argv[optind++]);
+	if (!command)
+		return FAILURE;
+	for (option = 1; option < (int)sizeof(given); option++) {
+		char letter[] = { (char)option, '\0' };
+
+		if (given[option] && !strchr(command->options, option))
+			return report(FAILURE, "%s has no option -%s (see wd --help)",
+				      command->name, option == JSON ? "-json" : letter);
+	}
+	return command->run(&options, argv[optind] || command->run == run_list ? argv + optind :
+										 standard_input);
+}
+
+int main(int argc, char **argv)
+{
+	enum outcome outcome;
+
+	/* For getopt's messages. */
+	argv[0] = "wd";
+	outcome = run(argc, argv);
+	if (fflush(stdout) || ferror(stdout))
+		return report(FAILURE, "cannot write to standard output: %s", strerror(errno));
+	return outcome;
+}

@@ -81,7 +81,7 @@ int wd_get_attr_number(const struct uacce_dev *dev, const char *name, long long 
 /* The last part of @path, without "-N" if @no_suffix. Release it with free(). */
 char *wd_get_accel_name(const char *path, int no_suffix);
 
-/* Takes a queue, bound to the caller's address space. @dev may be freed afterwards. */
+/* Takes a queue, for the caller's address space. @dev may be freed afterwards. */
 handle_t wd_request_ctx(const struct uacce_dev *dev);
 
 /* Stops the queue and unmaps its regions. In a child of fork(), only closes the child's copy. */

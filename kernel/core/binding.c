@@ -2,60 +2,78 @@
 /*
  * Binds address spaces to a device.
  *
- * Unbinding waits for page faults, and a page may never arrive. So closing a
- * queue only drops a count, and a work item unbinds when it is safe to.
+ * Both ends of a binding can wait for a page that never arrives, and neither
+ * may hold up other processes. Binding needs mmap_lock, and open runs under the
+ * lock of all misc devices; so open only records the address space, and the
+ * first start binds it. Unbinding waits for page faults; so close only drops a
+ * count, and a work item unbinds when it is safe to.
  */
 #include <linux/iommu.h>
+#include <linux/mmap_lock.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <linux/wait_bit.h>
-#include <linux/workqueue.h>
 
 #include "core.h"
 
 /* Also spares a program that closes and reopens its queue a new binding. */
 #define UNBIND_DELAY	msecs_to_jiffies(20)
-#define UNBIND_RETRY	msecs_to_jiffies(500)
+#define UNBIND_RETRY	msecs_to_jiffies(100)
 
 struct wd_bond {
 	struct wd_binding binding;
 	struct wd_device *wd;
-	struct iommu_sva *sva;
-	struct delayed_work unbind;
-
-	/* Under wd_device.bonds_lock */
 	unsigned int users;
-	bool unbinding;		/* the work is queued or running, and owns the bond */
+	struct list_head unused;	/* while it has no users */
+
+	struct mutex bind_lock;		/* a user holds it to set the next two */
+	bool bound;
+	struct iommu_sva *sva;
 };
 
-static struct workqueue_struct *unbind_wq;
+static struct wd_bond *to_bond(struct wd_binding *binding)
+{
+	return container_of(binding, struct wd_bond, binding);
+}
 
 static unsigned long key_of(const struct mm_struct *mm)
 {
 	return (unsigned long)mm / sizeof(*mm);
 }
 
-static int bond_bind(struct wd_bond *bond)
+static int bind_through_iommu(struct wd_bond *bond)
 {
-	const struct wd_device_info *info = &bond->wd->info;
+	struct mm_struct *mm = bond->binding.mm;
+	int err;
 
-	if (info->ops->bind)
-		return info->ops->bind(info->drvdata, &bond->binding);
-	bond->sva = iommu_sva_bind_device(info->parent, bond->binding.mm);
+	/* The IOMMU waits for this lock under a global one. Do any long wait here. */
+	err = mmap_write_lock_killable(mm);
+	if (err)
+		return err;
+	mmap_write_unlock(mm);
+
+	bond->sva = iommu_sva_bind_device(bond->wd->info.parent, mm);
 	if (IS_ERR_OR_NULL(bond->sva))
 		return bond->sva ? PTR_ERR(bond->sva) : -EOPNOTSUPP;
 	bond->binding.pasid = iommu_sva_get_pasid(bond->sva);
 	return 0;
 }
 
-static void bond_unbind(struct wd_bond *bond)
+/* Called by the address space's own process, as one of the binding's users. */
+int wd_binding_bind(struct wd_binding *binding)
 {
+	struct wd_bond *bond = to_bond(binding);
 	const struct wd_device_info *info = &bond->wd->info;
+	int err = mutex_lock_killable(&bond->bind_lock);
 
-	if (info->ops->unbind)
-		info->ops->unbind(info->drvdata, &bond->binding);
-	else
-		iommu_sva_unbind_device(bond->sva);
+	if (err)
+		return err;
+	if (!bond->bound)
+		err = info->ops->bind ? info->ops->bind(info->drvdata, binding) :
+					bind_through_iommu(bond);
+	bond->bound = !err;
+	mutex_unlock(&bond->bind_lock);
+	return err;
 }
 
 static void bond_free(struct wd_bond *bond)
@@ -66,111 +84,119 @@ static void bond_free(struct wd_bond *bond)
 	kfree(bond);
 	if (atomic_dec_and_test(&wd->nr_bonds))
 		wake_up_var(&wd->nr_bonds);
-	put_device(&wd->dev);
 }
 
-/* Takes the bond out of the table, unless it has found a new user. */
-static bool bond_retire(struct wd_bond *bond)
+static void retire_unused(struct wd_device *wd, struct list_head *retired)
 {
-	guard(mutex)(&bond->wd->bonds_lock);
-	if (bond->users) {
-		bond->unbinding = false;
-		return false;
+	struct wd_bond *bond, *next;
+
+	guard(mutex)(&wd->bonds_lock);
+	list_for_each_entry_safe(bond, next, &wd->unused_bonds, unused) {
+		if (wd->info.ops->in_fault && wd->info.ops->in_fault(&bond->binding))
+			continue;
+		xa_erase(&wd->bonds, key_of(bond->binding.mm));
+		list_move(&bond->unused, retired);
 	}
-	xa_erase(&bond->wd->bonds, key_of(bond->binding.mm));
-	return true;
+}
+
+static void unbind_unused(struct wd_device *wd)
+{
+	const struct wd_ops *ops = wd->info.ops;
+	struct wd_bond *bond, *next;
+	LIST_HEAD(retired);
+
+	retire_unused(wd, &retired);
+	list_for_each_entry_safe(bond, next, &retired, unused) {
+		if (ops->unbind)
+			ops->unbind(wd->info.drvdata, &bond->binding);
+		else
+			iommu_sva_unbind_device(bond->sva);
+		bond_free(bond);
+	}
+}
+
+static bool has_unused(struct wd_device *wd)
+{
+	guard(mutex)(&wd->bonds_lock);
+	return !list_empty(&wd->unused_bonds);
 }
 
 static void unbind_work(struct work_struct *work)
 {
-	struct wd_bond *bond = container_of(work, struct wd_bond, unbind.work);
-	const struct wd_device_info *info = &bond->wd->info;
-	bool retired;
+	struct wd_device *wd = container_of(work, struct wd_device, unbind.work);
+	const struct wd_ops *ops = wd->info.ops;
 
-	if (info->ops->pause_faults && !info->ops->pause_faults(info->drvdata)) {
-		queue_delayed_work(unbind_wq, &bond->unbind, UNBIND_RETRY);
-		return;
+	if (!ops->pause_faults) {
+		unbind_unused(wd);
+	} else if (has_unused(wd) && ops->pause_faults(wd->info.drvdata)) {
+		unbind_unused(wd);
+		ops->resume_faults(wd->info.drvdata);
 	}
-	retired = bond_retire(bond);
-	if (retired)
-		bond_unbind(bond);
-	/* If the bond stays, only this work can free it, so the driver is still there. */
-	if (info->ops->resume_faults)
-		info->ops->resume_faults(info->drvdata);
-	if (retired)
-		bond_free(bond);
+	if (has_unused(wd))
+		queue_delayed_work(wd_workqueue, &wd->unbind, UNBIND_RETRY);
 }
 
 static struct wd_bond *bond_create(struct wd_device *wd)
 {
 	struct wd_bond *bond = kzalloc_obj(*bond, GFP_KERNEL_ACCOUNT);
-	int err;
 
-	if (!bond)
-		return ERR_PTR(-ENOMEM);
+	if (!bond || xa_insert(&wd->bonds, key_of(current->mm), bond, GFP_KERNEL_ACCOUNT)) {
+		kfree(bond);
+		return NULL;
+	}
 	bond->wd = wd;
 	bond->binding.mm = current->mm;
-	INIT_DELAYED_WORK(&bond->unbind, unbind_work);
 	mmgrab(current->mm);
-	get_device(&wd->dev);
+	INIT_LIST_HEAD(&bond->unused);
+	mutex_init(&bond->bind_lock);
 	atomic_inc(&wd->nr_bonds);
-
-	err = bond_bind(bond);
-	if (err) {
-		bond_free(bond);
-		return ERR_PTR(err);
-	}
 	return bond;
 }
 
-/*
- * Binds the caller's address space, or finds its binding. Binding takes
- * mmap_lock, so it happens outside bonds_lock. misc_open() lets one open in at
- * a time, so nobody else can add this address space meanwhile.
- */
+/* The caller's binding, which may not be bound yet. It only fails for lack of memory. */
 struct wd_binding *wd_binding_get(struct wd_device *wd)
 {
-	unsigned long key = key_of(current->mm);
 	struct wd_bond *bond;
-	int err;
 
-	scoped_guard(mutex, &wd->bonds_lock) {
-		bond = xa_load(&wd->bonds, key);
-		if (bond) {
-			bond->users++;
-			return &bond->binding;
-		}
-	}
-
-	err = xa_insert(&wd->bonds, key, NULL, GFP_KERNEL_ACCOUNT);
-	if (err)
-		return ERR_PTR(err);
-	bond = bond_create(wd);
-	if (IS_ERR(bond)) {
-		xa_release(&wd->bonds, key);
-		return ERR_CAST(bond);
-	}
-	bond->users = 1;
-	/* The slot is reserved, so this cannot fail. */
-	xa_store(&wd->bonds, key, bond, GFP_KERNEL);
+	guard(mutex)(&wd->bonds_lock);
+	bond = xa_load(&wd->bonds, key_of(current->mm)) ?: bond_create(wd);
+	if (!bond)
+		return NULL;
+	bond->users++;
+	list_del_init(&bond->unused);
 	return &bond->binding;
 }
 
 void wd_binding_put(struct wd_binding *binding)
 {
-	struct wd_bond *bond = container_of(binding, struct wd_bond, binding);
+	struct wd_bond *bond = to_bond(binding);
+	struct wd_device *wd = bond->wd;
 
-	guard(mutex)(&bond->wd->bonds_lock);
-	if (--bond->users || bond->unbinding)
+	guard(mutex)(&wd->bonds_lock);
+	if (--bond->users)
 		return;
-	bond->unbinding = true;
-	queue_delayed_work(unbind_wq, &bond->unbind, UNBIND_DELAY);
+	if (bond->bound) {
+		list_add_tail(&bond->unused, &wd->unused_bonds);
+		queue_delayed_work(wd_workqueue, &wd->unbind, UNBIND_DELAY);
+	} else {
+		xa_erase(&wd->bonds, key_of(binding->mm));
+		bond_free(bond);
+	}
+}
+
+void wd_bindings_init(struct wd_device *wd)
+{
+	mutex_init(&wd->bonds_lock);
+	xa_init(&wd->bonds);
+	INIT_LIST_HEAD(&wd->unused_bonds);
+	INIT_DELAYED_WORK(&wd->unbind, unbind_work);
 }
 
 /* Every queue has been detached. */
-void wd_binding_wait_all(struct wd_device *wd)
+void wd_bindings_drain(struct wd_device *wd)
 {
 	wait_var_event(&wd->nr_bonds, !atomic_read(&wd->nr_bonds));
+	cancel_delayed_work_sync(&wd->unbind);
 }
 
 static const char *why_no_sva(int err)
@@ -185,30 +211,22 @@ static const char *why_no_sva(int err)
 /*
  * Only a binding tells whether the IOMMU, the bus and the kernel all allow one.
  * So bind whoever loads the driver. A kernel thread has no address space to try
- * with, and then any trouble shows at open.
+ * with, and then any trouble shows at a queue's start.
  */
 int wd_binding_probe(struct wd_device *wd)
 {
 	struct wd_binding *binding;
+	int err;
 
 	if (wd->info.ops->bind || !current->mm)
 		return 0;
 	binding = wd_binding_get(wd);
-	if (IS_ERR(binding))
-		return dev_err_probe(wd->info.parent, PTR_ERR(binding),
-				     "no shared virtual addressing: %s\n",
-				     why_no_sva(PTR_ERR(binding)));
+	if (!binding)
+		return -ENOMEM;
+	err = wd_binding_bind(binding);
 	wd_binding_put(binding);
+	if (err)
+		return dev_err_probe(wd->info.parent, err, "no shared virtual addressing: %s\n",
+				     why_no_sva(err));
 	return 0;
-}
-
-int __init wd_binding_init(void)
-{
-	unbind_wq = alloc_workqueue("wd_unbind", WQ_UNBOUND, 0);
-	return unbind_wq ? 0 : -ENOMEM;
-}
-
-void wd_binding_exit(void)
-{
-	destroy_workqueue(unbind_wq);
 }

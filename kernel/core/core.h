@@ -2,15 +2,15 @@
 /*
  * The core's objects.
  *
- * A wd_device lives as long as its struct device, which each wd_file and
- * wd_bond pins. A wd_file lives until its struct file is released, and every
- * mapping pins that. Before then it may be *detached*, because its owner has
- * gone or the device has: it gives back all it has of the driver's, and from
- * then on the driver's code is never called for it. So a driver can be unloaded
- * with files still open.
+ * A wd_device lives as long as its struct device, which each wd_file pins.
+ * A wd_file lives until its struct file is released, and every mapping pins
+ * that. Before then it may be *detached*, because its owner has gone or the
+ * device has: it gives back all it has of the driver's, and from then on the
+ * driver's code is never called for it. So a driver can be unloaded with files
+ * still open. No binding outlives wd_device_unregister().
  *
- * Lock order: mmap_lock, wd_file.lock, wd_device.bonds_lock. Nothing touches
- * user memory under either of ours.
+ * Lock order: wd_bond.bind_lock, mmap_lock, wd_file.lock, wd_device.bonds_lock.
+ * Nothing waits for a process's memory under the last two, or in open.
  */
 #ifndef _WD_CORE_H
 #define _WD_CORE_H
@@ -21,6 +21,7 @@
 #include <linux/miscdevice.h>
 #include <linux/mutex.h>
 #include <linux/wait.h>
+#include <linux/workqueue.h>
 #include <linux/xarray.h>
 
 #include "warpdrive.h"
@@ -41,8 +42,10 @@ struct wd_device {
 	struct xarray files;		/* attached ones, by queue id */
 	atomic_t nr_files;
 
-	struct mutex bonds_lock;	/* guards bonds, and their users */
+	struct mutex bonds_lock;	/* guards the next two, and each bond's users */
 	struct xarray bonds;		/* by mm */
+	struct list_head unused_bonds;
+	struct delayed_work unbind;
 	atomic_t nr_bonds;		/* with those that are being unbound */
 };
 
@@ -59,6 +62,8 @@ struct wd_file {
 	struct rcu_head rcu;		/* for wd_device_wake() */
 	struct mm_struct *mm;		/* the owner */
 	struct pid *opener;
+	wait_queue_entry_t exit_watch;
+	struct work_struct exit_work;
 	wait_queue_head_t wait;
 	struct address_space mapping;	/* its own, so that it alone can be zapped */
 	atomic_t mapped[UACCE_QFRT_MAX];
@@ -86,17 +91,26 @@ static inline bool wd_file_is_mine(const struct wd_file *file)
 	return file->mm == current->mm;
 }
 
+/* device.c */
+extern struct workqueue_struct *wd_workqueue;
+
 /* binding.c */
-int wd_binding_init(void);
-void wd_binding_exit(void);
+void wd_bindings_init(struct wd_device *wd);
+void wd_bindings_drain(struct wd_device *wd);
 int wd_binding_probe(struct wd_device *wd);
 struct wd_binding *wd_binding_get(struct wd_device *wd);
+int wd_binding_bind(struct wd_binding *binding);
 void wd_binding_put(struct wd_binding *binding);
-void wd_binding_wait_all(struct wd_device *wd);
+
+/* owner.c */
+void wd_owner_watch(struct wd_file *file);
+void wd_owner_unwatch(struct wd_file *file);
+int wd_file_flush(struct file *filp, fl_owner_t id);
 
 /* queue.c */
 extern const struct file_operations wd_fops;
 void wd_file_stop(struct wd_file *file);
+void wd_file_detach(struct wd_file *file);
 void wd_file_detach_all(struct wd_device *wd);
 
 /* ioctl.c */

@@ -10,6 +10,8 @@ static const struct class wd_class = {
 	.name = "uacce",
 };
 
+struct workqueue_struct *wd_workqueue;
+
 static DEFINE_MUTEX(registry_lock);
 static LIST_HEAD(registry);
 
@@ -81,8 +83,7 @@ static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
 	wd->info = *info;
 	wd->info.dus_size = PAGE_ALIGN(info->dus_size);
 	xa_init_flags(&wd->files, XA_FLAGS_ALLOC);
-	xa_init(&wd->bonds);
-	mutex_init(&wd->bonds_lock);
+	wd_bindings_init(wd);
 	device_initialize(&wd->dev);
 	wd->dev.class = &wd_class;
 	wd->dev.parent = info->parent;
@@ -95,7 +96,7 @@ static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
 static void drain(struct wd_device *wd)
 {
 	wd_file_detach_all(wd);
-	wd_binding_wait_all(wd);
+	wd_bindings_drain(wd);
 }
 
 /**
@@ -184,20 +185,21 @@ EXPORT_SYMBOL_GPL(wd_device_name);
 
 static int __init wd_init(void)
 {
-	int err = wd_binding_init();
+	int err;
 
-	if (err)
-		return err;
+	wd_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
+	if (!wd_workqueue)
+		return -ENOMEM;
 	err = class_register(&wd_class);
 	if (err)
-		wd_binding_exit();
+		destroy_workqueue(wd_workqueue);
 	return err;
 }
 module_init(wd_init);
 
 static void __exit wd_exit(void)
 {
-	wd_binding_exit();
+	destroy_workqueue(wd_workqueue);
 	class_unregister(&wd_class);
 }
 module_exit(wd_exit);

@@ -4,12 +4,31 @@
 
 #include "core.h"
 
-static int start(struct wd_file *file)
+/* Outside the file's lock, so with a hold of its own on the binding. */
+static int bind_owner(struct wd_file *file)
 {
+	struct wd_binding *binding = NULL;
 	int err;
 
-	if (file->state == WD_FILE_STARTED)
-		return -EINVAL;
+	scoped_guard(mutex, &file->lock)
+		if (file->state != WD_FILE_DETACHED)
+			binding = wd_binding_get(file->wd);
+	if (!binding)
+		return -ENXIO;
+	err = wd_binding_bind(binding);
+	wd_binding_put(binding);
+	return err;
+}
+
+static int start(struct wd_file *file)
+{
+	int err = bind_owner(file);
+
+	if (err)
+		return err;
+	guard(mutex)(&file->lock);
+	if (file->state != WD_FILE_STOPPED)
+		return file->state == WD_FILE_DETACHED ? -ENXIO : -EINVAL;
 	err = file->wd->info.ops->start(&file->queue);
 	if (err)
 		return err;
@@ -59,14 +78,14 @@ long wd_file_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 
 	if (!wd_file_is_mine(file))
 		return -EPERM;
+	if (cmd == UACCE_CMD_START_Q)
+		return start(file);
 
 	scoped_guard(mutex, &file->lock) {
 		const struct wd_ioctl *found;
 
 		if (file->state == WD_FILE_DETACHED)
 			return -ENXIO;
-		if (cmd == UACCE_CMD_START_Q)
-			return start(file);
 		if (cmd == UACCE_CMD_PUT_Q) {
 			wd_file_stop(file);
 			return 0;

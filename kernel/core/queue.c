@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A queue's life, from open to release. */
 #include <linux/module.h>
-#include <linux/pid.h>
 #include <linux/sched/mm.h>
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "core.h"
@@ -13,7 +11,6 @@ static void wd_file_free(struct kref *ref)
 	struct wd_file *file = container_of(ref, struct wd_file, ref);
 
 	wd_regions_free(file);
-	put_pid(file->opener);
 	mmdrop(file->mm);
 	put_device(&file->wd->dev);
 	kfree_rcu(file, rcu);
@@ -33,7 +30,6 @@ static struct wd_file *wd_file_alloc(struct wd_device *wd, struct inode *inode)
 	file->mapping.a_ops = &empty_aops;
 	file->queue.drvdata = wd->info.drvdata;
 	file->wd = to_wd_device(get_device(&wd->dev));
-	file->opener = get_pid(task_tgid(current));
 	file->mm = current->mm;
 	mmgrab(file->mm);
 	return file;
@@ -52,9 +48,10 @@ static int wd_file_attach(struct wd_file *file)
 	if (err)
 		goto release_id;
 	queue->binding = wd_binding_get(wd);
-	err = PTR_ERR_OR_ZERO(queue->binding);
-	if (err)
+	if (!queue->binding) {
+		err = -ENOMEM;
 		goto detach_regions;
+	}
 	err = wd->info.ops->open ? wd->info.ops->open(queue) : 0;
 	if (err)
 		goto put_binding;
@@ -82,7 +79,7 @@ void wd_file_stop(struct wd_file *file)
 	file->state = WD_FILE_STOPPED;
 }
 
-static void wd_file_detach(struct wd_file *file)
+void wd_file_detach(struct wd_file *file)
 {
 	struct wd_device *wd = file->wd;
 
@@ -136,30 +133,17 @@ static int wd_file_open(struct inode *inode, struct file *filp)
 		kref_put(&file->ref, wd_file_free);
 		return err;
 	}
+	wd_owner_watch(file);
 	filp->private_data = file;
 	filp->f_mapping = &file->mapping;
 	return nonseekable_open(inode, filp);
-}
-
-/*
- * When the opener exits or execs, its queue must end now. Release can be far
- * off: a child may have the descriptor, and a device fault on a page that never
- * arrives keeps the address space alive, and with it the mappings of this file.
- */
-static int wd_file_flush(struct file *filp, fl_owner_t id)
-{
-	struct wd_file *file = filp->private_data;
-
-	if (task_tgid(current) == file->opener && !wd_file_is_mine(file) &&
-	    (current->mm || !atomic_read(&current->signal->live)))
-		wd_file_detach(file);
-	return 0;
 }
 
 static int wd_file_release(struct inode *inode, struct file *filp)
 {
 	struct wd_file *file = filp->private_data;
 
+	wd_owner_unwatch(file);
 	wd_file_detach(file);
 	kref_put(&file->ref, wd_file_free);
 	return 0;

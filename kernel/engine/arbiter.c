@@ -62,6 +62,7 @@ void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine)
 {
 	queue->engine = engine;
 	INIT_LIST_HEAD(&queue->node);
+	INIT_LIST_HEAD(&queue->claim.node);
 }
 
 void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wda_rings *rings)
@@ -97,6 +98,7 @@ void wde_queue_stop(struct wde_queue *queue)
 	queue->schedule = WDE_STOPPED;
 	raw_spin_unlock(&engine->lock);
 
+	wde_drop_claim(queue);
 	wde_stream_abandon_all(queue);
 	publish_state(queue, WDA_QUEUE_STOPPED);
 }

@@ -20,7 +20,7 @@
 #define WDE_MAX_STREAMS		2048	/* in a whole device */
 #define WDE_FILL_PAGES		64	/* translated, or faulted in, at a time */
 #define WDE_TLB_SETS		1024
-#define WDE_TLB_WAYS		2	/* a step uses two pages at most */
+#define WDE_TLB_WAYS		2
 
 struct wde_stats {
 	u64 jobs;
@@ -63,6 +63,7 @@ struct wde_space {
 
 	raw_spinlock_t lock;	/* guards the rest */
 	struct list_head fills;
+	struct list_head claims;
 	unsigned int changes;	/* between wde_tlb_block() and wde_tlb_unblock() */
 	u64 change_first;	/* these two cover all of the changes */
 	u64 change_last;
@@ -74,6 +75,16 @@ struct wde_miss {
 	u64 address;		/* page-aligned */
 	unsigned int pages;
 	bool write;
+	bool again;		/* the job has got no further since it last missed here */
+};
+
+/*
+ * The last two pages that a job missed; a step uses no more. Their translations
+ * are kept here too, or queues that share a set could evict each other's for ever.
+ */
+struct wde_claim {
+	struct list_head node;		/* under the space's lock, with the pages */
+	struct wde_tlb_entry pages[2];	/* the newer first */
 };
 
 /* Translations on their way into the cache. */
@@ -92,6 +103,7 @@ struct wde_stream {
 	bool keep_crc;
 	bool has_spill;		/* a byte came out when the job had no room for it */
 	u8 spill;
+	u16 step;		/* input bytes at a time */
 	u32 crc;
 };
 
@@ -133,7 +145,8 @@ struct wde_queue {
 	u64 idle_since;
 	enum { WDE_JOB_NONE, WDE_JOB_ACTIVE, WDE_JOB_HELD } job_state;
 	struct wde_job job;
-	struct wde_miss miss;
+	struct wde_miss miss;		/* has no pages once the job has got past it */
+	struct wde_claim claim;
 };
 
 /* arbiter.c */

@@ -14,7 +14,6 @@
 #define WDE_COST_CRC32		2
 #define WDE_COST_SHA256		4
 #define WDE_COST_INFLATE	8
-#define WDE_COST_DEFLATE	32
 
 /*
  * An operation advances in steps, each on at most two pages. A step that
@@ -43,6 +42,7 @@ u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address, 
 	       bool write);
 bool wde_transfer(struct wde_worker *worker, struct wde_queue *queue, u64 address, void *buffer,
 		  size_t len, bool write);
+void wde_drop_claim(struct wde_queue *queue);
 
 /* Ends the use of every pointer that wde_access() has given this worker. */
 static inline void wde_worker_let_go(struct wde_worker *worker)
@@ -86,6 +86,7 @@ enum wde_step wde_sha256_step(struct wde_worker *worker, struct wde_queue *queue
 
 /* stream.c */
 enum wde_step wde_stream_step(struct wde_worker *worker, struct wde_queue *queue);
+void wde_stream_skip_job(struct wde_queue *queue);
 void wde_stream_abandon_all(struct wde_queue *queue);
 
 #endif /* _WDE_INTERNAL_H */

@@ -17,6 +17,7 @@ void wde_ring_reset(struct wde_queue *queue)
 	queue->cq_head = 0;
 	queue->cq_tail = 0;
 	queue->job_state = WDE_JOB_NONE;
+	queue->miss.pages = 0;
 	memset(control, 0, sizeof(*control));
 	control->features = queue->engine->features;
 }
@@ -37,6 +38,8 @@ static void complete(struct wde_worker *worker, struct wde_queue *queue)
 
 	if (job->done.status != WDA_FAULT)
 		job->done.fault_address = 0;
+	if (!list_empty(&queue->claim.node))
+		wde_drop_claim(queue);
 	if (job->stream)
 		/* Pairs with wde_stream_close(). */
 		smp_store_release(&job->stream, NULL);
@@ -50,6 +53,7 @@ static void fault(struct wde_worker *worker, struct wde_queue *queue)
 {
 	struct wde_job *job = &queue->job;
 
+	queue->miss.pages = 0;
 	job->done.status = WDA_FAULT;
 	job->done.flags = queue->miss.write ? WDA_C_WRITE : 0;
 	if (!(job->desc.flags & WDA_F_HOLD)) {
@@ -101,6 +105,7 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	job->done = (struct wda_completion){ .tag = job->desc.tag };
 	job->done.status = wde_op_check(&job->desc);
 	if (job->done.status != WDA_OK) {
+		wde_stream_skip_job(queue);
 		complete(worker, queue);
 		return WDE_SLICE_BUSY;
 	}
@@ -128,18 +133,15 @@ static enum wde_slice take_work(struct wde_worker *worker, struct wde_queue *que
 
 static enum wde_slice advance(struct wde_worker *worker, struct wde_queue *queue)
 {
-	switch (wde_op_step(worker, queue)) {
-	case WDE_STEP_MORE:
-		break;
-	case WDE_STEP_MISS:
-		if (queue->miss.pages)
-			return WDE_SLICE_MISS;
+	enum wde_step step = wde_op_step(worker, queue);
+
+	if (step == WDE_STEP_MISS && queue->miss.pages)
+		return WDE_SLICE_MISS;
+	queue->miss.pages = 0;
+	if (step == WDE_STEP_MISS)
 		fault(worker, queue);
-		break;
-	case WDE_STEP_DONE:
+	else if (step == WDE_STEP_DONE)
 		complete(worker, queue);
-		break;
-	}
 	return WDE_SLICE_BUSY;
 }
 

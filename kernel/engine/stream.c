@@ -5,6 +5,12 @@
 #define DEFAULT_LEVEL	6
 #define STEP_BYTES	4096
 
+/* The higher levels search far longer for each byte, and a slice must stay short. */
+static u16 step_for(int level)
+{
+	return level <= 6 ? STEP_BYTES : level == 7 ? 2048 : level == 8 ? 512 : 128;
+}
+
 static struct wde_stream **slot_of(struct wde_queue *queue, u32 id)
 {
 	return id >= 1 && id <= WDA_STREAMS_PER_QUEUE ? &queue->streams[id - 1] : NULL;
@@ -82,6 +88,19 @@ void wde_stream_abandon_all(struct wde_queue *queue)
 			queue->streams[slot]->state = WDE_STREAM_UNUSED;
 }
 
+/* The job was refused, and so falls short of whatever stream it names. */
+void wde_stream_skip_job(struct wde_queue *queue)
+{
+	struct wde_stream **slot = slot_of(queue, queue->job.desc.stream);
+
+	if (!slot)
+		return;
+	raw_spin_lock(&queue->engine->lock);
+	if (*slot && (*slot)->state == WDE_STREAM_OPEN)
+		(*slot)->state = WDE_STREAM_SHORT;
+	raw_spin_unlock(&queue->engine->lock);
+}
+
 /*
  * Jobs queued behind one that fell short would leave a hole in the stream, so
  * the stream only goes on with a job that says it knows.
@@ -111,6 +130,7 @@ static bool begin(struct wde_worker *worker, struct wde_queue *queue)
 		*stream = (struct wde_stream){
 			.op = desc->op,
 			.keep_crc = desc->flags & WDA_F_CRC32,
+			.step = step_for(desc->level),
 		};
 		wde_body_codec_reset(stream, desc->level ?: DEFAULT_LEVEL);
 		worker->budget -= WDE_SLICE / 2;
@@ -167,7 +187,7 @@ static bool find_input(struct wde_worker *worker, struct wde_queue *queue,
 	u64 address = job->desc.src + job->done.consumed;
 	u64 left = job->desc.src_len - job->done.consumed;
 
-	io->in_len = min_t(size_t, wde_page_part(address, left), STEP_BYTES);
+	io->in_len = min_t(size_t, wde_page_part(address, left), job->stream->step);
 	if (io->in_len == left && job->desc.flags & WDA_F_LAST)
 		io->flush = WDE_FLUSH_FINISH;
 	else if (io->in_len == left && job->desc.flags & WDA_F_FLUSH)
@@ -203,8 +223,10 @@ static enum wde_step run_codec(struct wde_worker *worker, struct wde_queue *queu
 	if (!find_input(worker, queue, &io) || !find_output(worker, queue, &io))
 		return WDE_STEP_MISS;
 	result = wde_body_codec_run(stream, &io);
-	worker->budget -= deflate ? (int)io.consumed * WDE_COST_DEFLATE + (int)io.produced :
-				    (int)(io.consumed + io.produced) * WDE_COST_INFLATE;
+	if (deflate)
+		worker->budget -= (int)io.consumed * (WDE_SLICE / stream->step) + (int)io.produced;
+	else
+		worker->budget -= (int)(io.consumed + io.produced) * WDE_COST_INFLATE;
 	job->done.consumed += io.consumed;
 	if (deflate)
 		add_to_crc(job, io.in, io.consumed);

@@ -12,9 +12,18 @@
 #define TAG_READ	0x1
 #define TAG_WRITE	0x2
 
+/* Stacks and arenas lie a power of two apart, so the high bits take part. */
 static struct wde_tlb_entry *set_of(struct wde_space *space, u64 address)
 {
-	return space->tlb[(address >> WDE_PAGE_SHIFT) % WDE_TLB_SETS];
+	u64 page = address >> WDE_PAGE_SHIFT;
+	u32 shift = (u32)(page / WDE_TLB_SETS) * 0x9e3779b1U >> 22;
+
+	return space->tlb[(page + shift) % WDE_TLB_SETS];
+}
+
+static u64 page_of(const struct wde_tlb_entry *entry)
+{
+	return entry->tag & WDE_PAGE_MASK;
 }
 
 /* @space must be zeroed. */
@@ -23,37 +32,69 @@ void wde_space_init(struct wde_space *space, struct wde_engine *engine)
 	space->engine = engine;
 	raw_spin_lock_init(&space->lock);
 	INIT_LIST_HEAD(&space->fills);
+	INIT_LIST_HEAD(&space->claims);
 }
 
-static u8 *lookup(struct wde_space *space, u64 address, bool write)
+static u8 *search(const struct wde_tlb_entry *entries, int count, u64 address, bool write)
 {
 	u64 wanted = (address & WDE_PAGE_MASK) | TAG_READ | TAG_WRITE;
-	struct wde_tlb_entry *set = set_of(space, address);
 	u64 ignored = write ? 0 : TAG_WRITE;
-	u8 *host = NULL;
+
+	for (int i = 0; i < count; i++)
+		if ((entries[i].tag | ignored) == wanted)
+			return entries[i].host + (address & ~WDE_PAGE_MASK);
+	return NULL;
+}
+
+/* The tag allows nothing until a fill brings the page. */
+static void claim_page(struct wde_space *space, struct wde_claim *claim, u64 page)
+{
+	if (list_empty(&claim->node))
+		list_add_tail(&claim->node, &space->claims);
+	if (page_of(&claim->pages[0]) != page)
+		claim->pages[1] = claim->pages[0];
+	claim->pages[0].tag = page;
+}
+
+static u8 *lookup(struct wde_queue *queue, u64 address, bool write)
+{
+	struct wde_space *space = queue->space;
+	u8 *host;
 
 	raw_spin_lock(&space->lock);
-	for (int way = 0; way < WDE_TLB_WAYS; way++)
-		if ((set[way].tag | ignored) == wanted)
-			host = set[way].host + (address & ~WDE_PAGE_MASK);
+	host = search(set_of(space, address), WDE_TLB_WAYS, address, write) ?:
+	       search(queue->claim.pages, ARRAY_SIZE(queue->claim.pages), address, write);
+	if (!host)
+		claim_page(space, &queue->claim, address & WDE_PAGE_MASK);
 	raw_spin_unlock(&space->lock);
 	return host;
+}
+
+/* The job that missed is over, so invalidations need not visit its queue any more. */
+void wde_drop_claim(struct wde_queue *queue)
+{
+	raw_spin_lock(&queue->space->lock);
+	list_del_init(&queue->claim.node);
+	memset(queue->claim.pages, 0, sizeof(queue->claim.pages));
+	raw_spin_unlock(&queue->space->lock);
 }
 
 static void record_miss(struct wde_queue *queue, u64 address, u64 len, bool write)
 {
 	u64 limit = queue->engine->address_limit;
+	struct wde_miss *miss = &queue->miss;
 	u64 page = address & WDE_PAGE_MASK;
 
 	queue->job.done.fault_address = address;
-	queue->miss.address = page;
-	queue->miss.write = write;
-	queue->miss.pages = 0;
+	miss->again = miss->pages && miss->address == page && miss->write == write;
+	miss->address = page;
+	miss->write = write;
+	miss->pages = 0;
 	if (address >= limit)
 		return;
 	len = min_t(u64, len, limit - address) + (address - page);
 	len = min_t(u64, len, WDE_FILL_PAGES * WDE_PAGE_SIZE);
-	queue->miss.pages = (len + WDE_PAGE_SIZE - 1) >> WDE_PAGE_SHIFT;
+	miss->pages = (len + WDE_PAGE_SIZE - 1) >> WDE_PAGE_SHIFT;
 }
 
 /*
@@ -73,7 +114,7 @@ u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address, 
 		smp_store_release(&worker->space, queue->space);
 		smp_store_release(&worker->holds, worker->holds + 1); /* after space */
 	}
-	host = lookup(queue->space, address, write);
+	host = lookup(queue, address, write);
 	if (!host)
 		record_miss(queue, address, len, write);
 	return host;
@@ -124,18 +165,39 @@ void wde_tlb_fill_begin(struct wde_space *space, struct wde_fill *fill,
 	raw_spin_unlock(&space->lock);
 }
 
-/*
- * The newest entry of a set survives the next fill, which touches a set once.
- * So a step that needs two pages of one set has both after two misses.
- */
-static void insert(struct wde_space *space, u64 page, u8 *host, bool write)
+/* Updates the entry if the fill has its page. Another queue's reading takes nothing away. */
+static void refresh(struct wde_tlb_entry *entry, const struct wde_fill *fill, unsigned int pages)
 {
-	struct wde_tlb_entry *set = set_of(space, page);
+	u64 index = (page_of(entry) - fill->miss.address) >> WDE_PAGE_SHIFT;
 
-	if ((set[0].tag & WDE_PAGE_MASK) != page)
-		set[1] = set[0];
-	set[0].tag = page | TAG_READ | (write ? TAG_WRITE : 0);
-	set[0].host = host;
+	if (index >= pages)
+		return;
+	if (entry->host != fill->host[index])
+		entry->tag &= WDE_PAGE_MASK;
+	entry->tag |= TAG_READ | (fill->miss.write ? TAG_WRITE : 0);
+	entry->host = fill->host[index];
+}
+
+static void install(struct wde_space *space, const struct wde_fill *fill, unsigned int pages)
+{
+	struct list_head *node;
+
+	for (unsigned int i = 0; i < pages; i++) {
+		u64 page = fill->miss.address + i * WDE_PAGE_SIZE;
+		struct wde_tlb_entry *set = set_of(space, page);
+
+		if (page_of(&set[0]) != page) {
+			set[1] = set[0];
+			set[0].tag = page;
+		}
+		refresh(&set[0], fill, pages);
+	}
+	list_for_each(node, &space->claims) {
+		struct wde_claim *claim = container_of(node, struct wde_claim, node);
+
+		refresh(&claim->pages[0], fill, pages);
+		refresh(&claim->pages[1], fill, pages);
+	}
 }
 
 /* Enters the first @pages of fill->host, unless they may have changed since. */
@@ -143,25 +205,31 @@ void wde_tlb_fill_end(struct wde_space *space, struct wde_fill *fill, unsigned i
 {
 	raw_spin_lock(&space->lock);
 	list_del_init(&fill->node);
-	for (unsigned int i = 0; i < pages && !fill->stale; i++)
-		insert(space, fill->miss.address + i * WDE_PAGE_SIZE, fill->host[i],
-		       fill->miss.write);
+	if (!fill->stale)
+		install(space, fill, pages);
 	raw_spin_unlock(&space->lock);
+}
+
+static void revoke_entries(struct wde_tlb_entry *entries, int count, u64 first, u64 last)
+{
+	for (int i = 0; i < count; i++)
+		if (page_of(&entries[i]) >= first && page_of(&entries[i]) <= last)
+			entries[i].tag &= WDE_PAGE_MASK;
 }
 
 static void remove_range(struct wde_space *space, u64 first, u64 last)
 {
-	u64 sets = min_t(u64, ((last - first) >> WDE_PAGE_SHIFT) + 1, WDE_TLB_SETS);
+	u64 pages = ((last - first) >> WDE_PAGE_SHIFT) + 1;
+	struct list_head *node;
 
-	for (u64 i = 0; i < sets; i++) {
-		struct wde_tlb_entry *set = set_of(space, first + i * WDE_PAGE_SIZE);
+	for (u64 i = 0; i < pages && i < WDE_TLB_SETS; i++)
+		revoke_entries(pages < WDE_TLB_SETS ? set_of(space, first + i * WDE_PAGE_SIZE) :
+						      space->tlb[i],
+			       WDE_TLB_WAYS, first, last);
+	list_for_each(node, &space->claims) {
+		struct wde_claim *claim = container_of(node, struct wde_claim, node);
 
-		for (int way = 0; way < WDE_TLB_WAYS; way++) {
-			u64 page = set[way].tag & WDE_PAGE_MASK;
-
-			if (page >= first && page <= last)
-				set[way].tag = 0;
-		}
+		revoke_entries(claim->pages, ARRAY_SIZE(claim->pages), first, last);
 	}
 }
 

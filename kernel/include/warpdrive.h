@@ -22,6 +22,7 @@ struct wd_device;
  * @priv: the driver's
  *
  * All the queues that one address space has on one device share a binding.
+ * @pasid and @priv are set by the time that the first of them starts.
  */
 struct wd_binding {
 	struct mm_struct *mm;
@@ -93,14 +94,16 @@ struct wd_ioctl {
  * @read_stats: optional; without it there is no stats directory
  * @bind: for a device that translates addresses by itself. It is called by the
  *	process. Without it, the core binds through the IOMMU.
- * @unbind: undoes @bind from a work item, and may wait for a page fault
+ * @unbind: undoes @bind, from a work item
+ * @in_fault: puts @unbind off, while the driver is still serving a page fault
+ *	for a binding that has no queue left. It must not sleep. Optional.
  * @pause_faults: the IOMMU's unbind waits for every page request under a global
  *	lock. So return true only when none is outstanding, and hold new ones
  *	back. After false, the core tries again later. Optional.
  * @resume_faults: follows a successful @pause_faults in the same task
  * @ioctls: ends with an empty entry; optional
  *
- * All may sleep. Calls on one queue are serialised.
+ * The others may sleep. Calls on one queue are serialised.
  */
 struct wd_ops {
 	int (*open)(struct wd_queue *queue);
@@ -111,6 +114,7 @@ struct wd_ops {
 	void (*read_stats)(void *drvdata, struct wd_stats *stats);
 	int (*bind)(void *drvdata, struct wd_binding *binding);
 	void (*unbind)(void *drvdata, struct wd_binding *binding);
+	bool (*in_fault)(struct wd_binding *binding);
 	bool (*pause_faults)(void *drvdata);
 	void (*resume_faults)(void *drvdata);
 	const struct wd_ioctl *ioctls;

@@ -32,7 +32,7 @@ static inline __poll_t wda_driver_poll(struct wd_queue *queue)
 
 	WRITE_ONCE(control->notify, 1);
 	/* The device's barrier is between its completion and its look at notify. */
-	virt_mb();
+	mb();
 	if (READ_ONCE(control->cq_tail) != READ_ONCE(control->cq_head))
 		events |= EPOLLIN | EPOLLRDNORM;
 	if (READ_ONCE(control->state) == WDA_QUEUE_BROKEN)

@@ -7,8 +7,8 @@
 
 #include "pci.h"
 
-/* A request of this age is taken to be stuck, and not worth holding others for. */
-#define STUCK_MS	250
+/* A request of this age is a slow one, and not worth holding others up for. */
+#define SLOW_MS	5
 
 static DEFINE_MUTEX(pause_lock);	/* held from pause to resume; guards the list */
 static LIST_HEAD(devices);
@@ -36,7 +36,7 @@ static void set_pause(bool pause)
 
 static bool drained(struct wd_pci *pci)
 {
-	unsigned long deadline = jiffies + msecs_to_jiffies(2 * STUCK_MS);
+	unsigned long deadline = jiffies + msecs_to_jiffies(2 * SLOW_MS);
 
 	for (;;) {
 		u32 groups = readl(pci->regs + WDA_REG_FAULT_GROUPS);
@@ -44,7 +44,7 @@ static bool drained(struct wd_pci *pci)
 		/* A device that has left the bus cannot say, and must not hold up its removal. */
 		if (!groups || PCI_POSSIBLE_ERROR(groups))
 			return true;
-		if (readl(pci->regs + WDA_REG_FAULT_AGE_MS) >= STUCK_MS ||
+		if (readl(pci->regs + WDA_REG_FAULT_AGE_MS) >= SLOW_MS ||
 		    time_after(jiffies, deadline))
 			return false;
 		fsleep(100);

@@ -123,6 +123,7 @@ struct soft_device *soft_device_create(const struct soft_config *config)
 
 	if (!soft)
 		return ERR_PTR(-ENOMEM);
+	atomic_set(&soft->spaces_left, config->queues + SOFT_MAX_LINGERING);
 	cpumask_copy(&soft->cpus, &config->cpus);
 	init_waitqueue_head(&soft->idle_workers);
 	wde_engine_init(&soft->engine, soft->workers, config->workers, TASK_SIZE_MAX, 0);

@@ -70,6 +70,7 @@ static bool take_fault(struct soft_space *space, struct wde_miss *miss)
 	space->serving = list_first_entry_or_null(&space->faults, struct soft_queue, fault);
 	if (!space->serving)
 		return false;
+	space->busy = true;
 	list_del_init(&space->serving->fault);
 	*miss = space->serving->engine.miss;
 	/* Any signal was meant for the last fault. */
@@ -83,6 +84,7 @@ static void end_fault(struct soft_space *space, bool found)
 	if (space->serving)
 		wde_queue_resume(&space->serving->engine, found);
 	space->serving = NULL;
+	space->busy = false;
 }
 
 static int fault_thread(void *data)
@@ -100,6 +102,15 @@ static int fault_thread(void *data)
 		cond_resched();
 	}
 	return 0;
+}
+
+/* No signal ends the wait for a FUSE server that has taken the request. */
+bool soft_fault_in_progress(struct wd_binding *binding)
+{
+	struct soft_space *space = binding->priv;
+
+	guard(spinlock)(&space->lock);
+	return space->busy;
 }
 
 void soft_fault_submit(struct soft_queue *queue)
@@ -133,7 +144,7 @@ int soft_fault_thread_start(struct soft_space *space)
 	return PTR_ERR_OR_ZERO(space->fault_thread);
 }
 
-/* Every queue has stopped, so only a wait that no signal ends can hold this up. */
+/* Every queue has stopped, and no fault is in progress. */
 void soft_fault_thread_stop(struct soft_space *space)
 {
 	kthread_stop(space->fault_thread);

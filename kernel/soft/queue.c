@@ -26,7 +26,6 @@ static int soft_open(struct wd_queue *core)
 	wde_queue_init(&queue->engine, &soft->engine);
 	INIT_LIST_HEAD(&queue->fault);
 	queue->core = core;
-	queue->space = core->binding->priv;
 	core->priv = queue;
 	return 0;
 }
@@ -42,6 +41,7 @@ static int soft_start(struct wd_queue *core)
 {
 	struct soft_queue *queue = core->priv;
 
+	queue->space = core->binding->priv;
 	wde_queue_start(&queue->engine, &queue->space->engine, core->dus);
 	return 0;
 }
@@ -99,6 +99,7 @@ const struct wd_ops soft_ops = {
 	.poll = wda_driver_poll,
 	.read_stats = soft_read_stats,
 	.bind = soft_space_bind,
+	.in_fault = soft_fault_in_progress,
 	.unbind = soft_space_unbind,
 	.ioctls = soft_ioctls,
 };

@@ -19,6 +19,9 @@
 #define SOFT_DEFAULT_QUEUES	1024
 #define SOFT_MAX_QUEUES		65536
 
+/* Address spaces with no queue left, whose threads have yet to come out of a fault. */
+#define SOFT_MAX_LINGERING	1024
+
 struct soft_config {
 	unsigned int queues;
 	unsigned int workers;
@@ -29,6 +32,7 @@ struct soft_device {
 	struct wde_engine engine;
 	struct platform_device *pdev;
 	struct wd_device *wd;
+	atomic_t spaces_left;
 	struct cpumask cpus;
 	wait_queue_head_t idle_workers;
 	struct task_struct *threads[WDE_MAX_WORKERS];
@@ -41,9 +45,10 @@ struct soft_space {
 	struct task_struct *fault_thread;
 	wait_queue_head_t fault_wait;
 
-	spinlock_t lock;		/* guards the next two */
+	spinlock_t lock;		/* guards the next three */
 	struct list_head faults;	/* of soft_queue */
 	struct soft_queue *serving;	/* NULL once it has stopped */
+	bool busy;			/* in a fault, whether or not anyone still waits for it */
 
 	struct wde_space engine;
 };
@@ -51,7 +56,7 @@ struct soft_space {
 struct soft_queue {
 	struct wde_queue engine;
 	struct wd_queue *core;
-	struct soft_space *space;
+	struct soft_space *space;	/* from the first start */
 	struct list_head fault;
 };
 
@@ -73,6 +78,7 @@ long soft_space_get_pages(struct soft_space *space, const struct wde_miss *miss,
 /* fault.c */
 int soft_fault_thread_start(struct soft_space *space);
 void soft_fault_thread_stop(struct soft_space *space);
+bool soft_fault_in_progress(struct wd_binding *binding);
 void soft_fault_submit(struct soft_queue *queue);
 void soft_fault_cancel(struct soft_queue *queue);
 

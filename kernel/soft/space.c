@@ -10,6 +10,7 @@
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
+#include <linux/userfaultfd_k.h>
 
 #include "soft.h"
 
@@ -72,6 +73,13 @@ long soft_space_get_pages(struct soft_space *space, const struct wde_miss *miss,
 
 	if (!vma)
 		return 0;
+	/*
+	 * userfaultfd's handler may need this device, and so the fault thread.
+	 * Without leave to unlock it refuses, as it does for an IOMMU, and the
+	 * owner brings the page in.
+	 */
+	if (userfaultfd_armed(vma))
+		locked = NULL;
 	count = min_t(unsigned long, miss->pages, (vma->vm_end - miss->address) >> PAGE_SHIFT);
 	found = get_user_pages_remote(space->mm, miss->address, count,
 				      flags | (miss->write ? FOLL_WRITE : 0), pages, locked);
@@ -103,21 +111,36 @@ void wde_body_wrote(void *host, size_t len)
 {
 }
 
+/* Another thread's fault can hold the lock for ever. */
+static int register_notifier(struct soft_space *space)
+{
+	int err = mmap_write_lock_killable(space->mm);
+
+	if (err)
+		return err;
+	space->notifier.ops = &space_notifier_ops;
+	err = __mmu_notifier_register(&space->notifier, space->mm);
+	mmap_write_unlock(space->mm);
+	return err;
+}
+
 int soft_space_bind(void *drvdata, struct wd_binding *binding)
 {
-	struct soft_space *space = kvzalloc_obj(*space, GFP_KERNEL_ACCOUNT);
 	struct soft_device *soft = drvdata;
-	int err;
+	struct soft_space *space;
+	int err = -ENOMEM;
 
+	if (atomic_dec_if_positive(&soft->spaces_left) < 0)
+		return -EBUSY;
+	space = kvzalloc_obj(*space, GFP_KERNEL_ACCOUNT);
 	if (!space)
-		return -ENOMEM;
+		goto free;
 	wde_space_init(&space->engine, &soft->engine);
 	space->mm = binding->mm;
-	space->notifier.ops = &space_notifier_ops;
 	err = soft_fault_thread_start(space);
 	if (err)
 		goto free;
-	err = mmu_notifier_register(&space->notifier, space->mm);
+	err = register_notifier(space);
 	if (err)
 		goto stop;
 	binding->priv = space;
@@ -127,14 +150,17 @@ stop:
 	soft_fault_thread_stop(space);
 free:
 	kvfree(space);
+	atomic_inc(&soft->spaces_left);
 	return err;
 }
 
 void soft_space_unbind(void *drvdata, struct wd_binding *binding)
 {
 	struct soft_space *space = binding->priv;
+	struct soft_device *soft = drvdata;
 
 	soft_fault_thread_stop(space);
 	mmu_notifier_unregister(&space->notifier, space->mm);
 	kvfree(space);
+	atomic_inc(&soft->spaces_left);
 }

@@ -142,9 +142,14 @@ static bool step(struct host_codec *codec, const struct wda_descriptor *desc,
 	return false;
 }
 
+/* @result says whether the descriptor has been refused. */
 void wda_host_codec_run(struct host_codec *codec, const struct wda_descriptor *desc,
 			struct wda_result *result)
 {
+	if (result->status != WDA_OK) {
+		codec->fell_short = true;
+		return;
+	}
 	if (desc->flags & WDA_F_FIRST) {
 		restart(codec, desc);
 	} else if (!codec->open || (codec->fell_short && !(desc->flags & WDA_F_CONTINUE))) {

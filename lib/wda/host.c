@@ -190,7 +190,7 @@ int wda_host_run(struct wda_queue *queue, struct wda_job *job)
 		return err;
 
 	job->result = (struct wda_result){ .status = judge(&desc), .flags = WDA_C_HOST };
-	if (job->result.status == WDA_OK && stream)
+	if (stream)
 		wda_host_codec_run(stream->codec, &desc, &job->result);
 	else if (job->result.status == WDA_OK && desc.op != WDA_OP_NOP)
 		operations[desc.op](&desc, &job->result);

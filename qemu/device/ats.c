@@ -139,6 +139,8 @@ void wda_ats_serve_miss(struct wda_queue *queue)
 	struct wde_fill fill;
 	int found;
 
+	if (!miss->again)
+		wda_pri_forget(queue);
 	wde_tlb_fill_begin(&space->engine, &fill, miss);
 	found = pages ? translate(space, &fill, pages) : -1;
 	wde_tlb_fill_end(&space->engine, &fill, MAX(found, 0));
@@ -148,8 +150,6 @@ void wda_ats_serve_miss(struct wda_queue *queue)
 		wda_pri_request(queue, pages);
 		return;
 	}
-	if (found > 0 && queue->attempts)
-		wde_engine_count_fault(&queue->wda->engine);
 	wda_pri_forget(queue);
 	wde_queue_resume(&queue->engine, found > 0);
 }

@@ -16,7 +16,7 @@
 #include "../trace.h"
 
 /* Pages that never arrive must leave room for other processes' requests. */
-#define GROUPS_PER_SPACE	8
+#define GROUPS_PER_SPACE	4
 #define SHARE_OF_FREE		8
 
 /* Against a page that the system supplies and the IOMMU still will not translate. */
@@ -70,11 +70,13 @@ static unsigned int allowance(struct wda_space *space)
 {
 	struct wda_model *wda = space->wda;
 	u32 credits = MIN(pcie_pri_get_req_alloc(&wda->pci), WDA_PRI_CAPACITY);
+	u32 spoken_for = wda->nr_requests + WDA_PRI_GROUPS - wda->nr_groups;
 
 	if (wda->paused || wda->nr_groups == WDA_PRI_GROUPS || space->groups == GROUPS_PER_SPACE ||
 	    wda->nr_requests >= credits)
 		return 0;
-	return DIV_ROUND_UP(credits - wda->nr_requests, SHARE_OF_FREE);
+	/* Each free index has a credit put by, so only the rest goes on pages ahead. */
+	return 1 + (credits > spoken_for ? (credits - spoken_for) / SHARE_OF_FREE : 0);
 }
 
 /* Linux matches requests to groups by index alone, so these are unique in the device. */
@@ -156,6 +158,8 @@ void wda_pri_respond(IOMMUPRINotifier *notifier, IOMMUPRIResponse *response)
 	trace_wda_page_response(space->pasid, response->prgi, response->response_code);
 	if (group->space != space)
 		return;
+	if (response->response_code == IOMMU_PRI_RESP_SUCCESS)
+		wde_engine_count_fault(&wda->engine);
 	if (queue) {
 		queue->group = NULL;
 		if (response->response_code != IOMMU_PRI_RESP_SUCCESS) {

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Ends a queue when its opener exits or execs.
+ *
+ * The file's release can be far off. A child may have the descriptor. And a
+ * device fault on a page that never arrives keeps the address space alive, and
+ * with it the mappings of this very file.
+ */
+#include <linux/pid.h>
+#include <linux/sched/signal.h>
+
+#include "core.h"
+
+/* The usual way, which frees the queue before the parent hears of the exit. */
+int wd_file_flush(struct file *filp, fl_owner_t id)
+{
+	struct wd_file *file = filp->private_data;
+
+	if (task_tgid(current) == file->opener && !wd_file_is_mine(file) &&
+	    (current->mm || !atomic_read(&current->signal->live)))
+		wd_file_detach(file);
+	return 0;
+}
+
+static bool has_exited(struct pid *process)
+{
+	struct task_struct *task;
+
+	guard(rcu)();
+	task = pid_task(process, PIDTYPE_TGID);
+	return !task || !atomic_read(&task->signal->live);
+}
+
+static void exit_work(struct work_struct *work)
+{
+	struct wd_file *file = container_of(work, struct wd_file, exit_work);
+
+	if (has_exited(file->opener))
+		wd_file_detach(file);
+}
+
+static int exit_wake(wait_queue_entry_t *entry, unsigned int mode, int flags, void *key)
+{
+	queue_work(wd_workqueue, &container_of(entry, struct wd_file, exit_watch)->exit_work);
+	return 0;
+}
+
+/* For an opener that kept only its mappings, and so has nothing to flush. */
+void wd_owner_watch(struct wd_file *file)
+{
+	file->opener = get_pid(task_tgid(current));
+	INIT_WORK(&file->exit_work, exit_work);
+	init_waitqueue_func_entry(&file->exit_watch, exit_wake);
+	add_wait_queue(&file->opener->wait_pidfd, &file->exit_watch);
+}
+
+void wd_owner_unwatch(struct wd_file *file)
+{
+	remove_wait_queue(&file->opener->wait_pidfd, &file->exit_watch);
+	cancel_work_sync(&file->exit_work);
+	put_pid(file->opener);
+}

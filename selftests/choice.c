@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+/* Where libwda runs a job when the program does not say. */
+#include <sched.h>
+#include <sys/mount.h>
+
+#include "support/fixtures.h"
+
+#define NOBODY	65534
+
+/* Runs a job on the thread's own queue, and says where. */
+static const char *place_of_fill(size_t len)
+{
+	uint8_t *memory = untouched(len);
+
+	MUST(!wda_fill(NULL, memory, 7, len) && all_are(memory, 7, len));
+	return wda_last_device();
+}
+
+TEST(a_small_job_stays_on_the_cpu_and_a_large_one_does_not)
+{
+	long long jobs = attribute(PCI, "stats/jobs");
+
+	EXPECT_STREQ("host", place_of_fill(100));
+	EXPECT_EQ(1024, attribute(PCI, "available_instances"));
+	EXPECT_STREQ(PCI, place_of_fill(MIB));
+	EXPECT_STREQ("host", place_of_fill(100));
+	EXPECT_EQ(jobs + 1, attribute(PCI, "stats/jobs"));
+}
+
+TEST(a_small_job_does_not_overtake_a_queued_one)
+{
+	uint8_t *memory = untouched(16 * MIB), last = 0;
+	struct wda_job job;
+
+	wda_prep_fill(&job, memory, 7, 16 * MIB);
+	ASSERT_EQ(1, wda_submit(NULL, &job, 1));
+	ASSERT_EQ(0, wda_copy(NULL, &last, memory + 16 * MIB - 1, 1));
+	EXPECT_EQ(7, last);
+}
+
+TEST(the_least_loaded_device_is_chosen)
+{
+	EXPECT_STREQ(PCI, wda_queue_device(wda_open(NULL, 0)));
+	EXPECT_STREQ(SOFT, wda_queue_device(wda_open(NULL, 0)));
+	EXPECT_STREQ(PCI, wda_queue_device(wda_open(NULL, 0)));
+}
+
+TEST(wd_device_forces_a_device_even_for_a_small_job)
+{
+	setenv("WD_DEVICE", SOFT, 1);
+	EXPECT_STREQ(SOFT, place_of_fill(1));
+	EXPECT_STREQ(PCI, wda_queue_device(wda_open(PCI, 0)));
+}
+
+TEST(wd_device_forces_the_cpu)
+{
+	setenv("WD_DEVICE", "host", 1);
+	EXPECT_STREQ("host", place_of_fill(MIB));
+}
+
+TEST(a_named_device_that_is_missing_is_an_error)
+{
+	setenv("WD_DEVICE", "wd_pci-9", 1);
+	EXPECT_EQ(-ENODEV, wda_nop(NULL));
+	EXPECT_NE(NULL, strstr(wda_last_error(), "no device wd_pci-9"));
+	EXPECT_EQ(NULL, wda_open(NULL, 0));
+	EXPECT_EQ(ENODEV, errno);
+}
+
+TEST(with_no_device_jobs_run_on_the_cpu)
+{
+	ASSERT_EQ(0, unshare(CLONE_NEWNS));
+	ASSERT_EQ(0, mount("none", "/sys/class", "tmpfs", 0, NULL));
+	EXPECT_STREQ("host", place_of_fill(MIB));
+}
+
+TEST(without_permission_only_a_named_device_is_an_error)
+{
+	ASSERT_EQ(0, setresuid(NOBODY, NOBODY, 0));
+	EXPECT_STREQ("host", place_of_fill(MIB));
+	EXPECT_EQ(NULL, wda_open(SOFT, 0));
+	EXPECT_EQ(EACCES, errno);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+/* What the tests share. A helper that cannot do its job aborts, which fails the test. */
+#ifndef SUPPORT_H
+#define SUPPORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "uapi/wda_ring.h"
+
+#define KIB	1024UL
+#define MIB	(1024 * KIB)
+#define GIB	(1024 * MIB)
+#define PAGE	4096UL
+
+#define SOFT	"wd_soft-0"
+#define PCI	"wd_pci-0"
+
+#define MUST(condition)	((condition) ? (void)0 : give_up(__FILE__, __LINE__, #condition))
+
+/* Waits up to ten seconds, and gives the condition's last value. */
+#define EVENTUALLY(condition) ({				\
+	bool met;						\
+								\
+	for (int tries = 0; !(met = (condition)) && tries < 2000; tries++) \
+		usleep(5000);					\
+	met;							\
+})
+
+struct bytes {
+	uint8_t *data;
+	size_t len;
+};
+
+/* data.c */
+_Noreturn void give_up(const char *file, int line, const char *what);
+void *untouched(size_t len);
+void *random_bytes(size_t len, uint64_t seed);
+void *text_bytes(size_t len, uint64_t seed);
+bool all_are(const void *data, int byte, size_t len);
+struct bytes read_file(const char *path);
+struct bytes zlib_deflated(const void *data, size_t len, int level);
+bool zlib_inflates_to(const void *packed, size_t packed_len, const void *data, size_t len);
+bool is_sha256_of(const uint8_t *digest, const void *data, size_t len);
+
+/* system.c */
+long long attribute(const char *device, const char *name);
+int write_text(const char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int open_node(const char *device);
+int exit_status(pid_t child);
+void pin_to_cpu(int cpu);
+int scratch_file(size_t len);
+void *missing_pages(size_t len, int flags, int *uffd);
+const char *soft_create(const char *item, unsigned int queues, unsigned int workers);
+void soft_remove(const char *item);
+bool all_queues_are_free(const char *device);
+
+#define CONFIGFS	"/sys/kernel/config/wd_soft"
+
+/* raw.c: a queue driven by the specification alone, without our libraries */
+struct raw {
+	int fd;
+	uint32_t *doorbell;
+	struct wda_rings *rings;
+};
+
+void *raw_map(int fd, int region);
+void raw_open(struct raw *raw, const char *device);
+void raw_close(struct raw *raw);
+void raw_ring(struct raw *raw);
+void raw_submit(struct raw *raw, const struct wda_descriptor *desc);
+struct wda_completion raw_take(struct raw *raw);
+struct wda_completion raw_run(struct raw *raw, const struct wda_descriptor *desc);
+short raw_poll(struct raw *raw, int timeout_ms);
+struct wda_descriptor raw_fill(void *dst, int byte, size_t len);
+void raw_start_endless_work(struct raw *raw, const char *device);
+bool device_works(const char *device);
+
+#endif /* SUPPORT_H */

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+/* sysfs, configfs, processes and odd kinds of memory. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/userfaultfd.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support.h"
+
+long long attribute(const char *device, const char *name)
+{
+	char path[PATH_MAX], *text, *end;
+	long long value;
+
+	snprintf(path, sizeof(path), "/sys/class/uacce/%s/%s", device, name);
+	text = (char *)read_file(path).data;
+	value = strtoll(text, &end, 10);
+	MUST(end != text && !strcmp(end, "\n"));
+	return value;
+}
+
+/* Returns 0 or the write's errno. */
+int write_text(const char *text, const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list args;
+	int fd, error;
+
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	fd = open(path, O_WRONLY);
+	MUST(fd >= 0);
+	error = write(fd, text, strlen(text)) < 0 ? errno : 0;
+	close(fd);
+	return error;
+}
+
+int open_node(const char *device)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "/dev/uacce/%s", device);
+	return open(path, O_RDWR);
+}
+
+/* As a shell gives it. */
+int exit_status(pid_t child)
+{
+	int status;
+
+	MUST(child > 0 && waitpid(child, &status, 0) == child);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void pin_to_cpu(int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	MUST(!sched_setaffinity(0, sizeof(cpus), &cpus));
+}
+
+/* A file with no name, in the working directory: it has real writeback, unlike $TMPDIR. */
+int scratch_file(size_t len)
+{
+	char path[] = "scratch-XXXXXX";
+	int fd = mkstemp(path);
+
+	MUST(fd >= 0 && !ftruncate(fd, (off_t)len) && !unlink(path));
+	return fd;
+}
+
+/* Memory whose pages only come through *@uffd. */
+void *missing_pages(size_t len, int flags, int *uffd)
+{
+	struct uffdio_api api = { .api = UFFD_API };
+	void *memory = untouched(len);
+	struct uffdio_register range = {
+		.range = { (uintptr_t)memory, len },
+		.mode = UFFDIO_REGISTER_MODE_MISSING,
+	};
+
+	*uffd = (int)syscall(SYS_userfaultfd, flags);
+	MUST(*uffd >= 0 && !ioctl(*uffd, UFFDIO_API, &api) && !ioctl(*uffd, UFFDIO_REGISTER, &range));
+	return memory;
+}
+
+/* Returns the new device's name. */
+const char *soft_create(const char *item, unsigned int queues, unsigned int workers)
+{
+	char text[PATH_MAX], *name;
+
+	snprintf(text, sizeof(text), CONFIGFS "/%s", item);
+	MUST(!mkdir(text, 0755));
+	snprintf(text, sizeof(text), "%u", queues);
+	MUST(!write_text(text, CONFIGFS "/%s/queues", item));
+	snprintf(text, sizeof(text), "%u", workers);
+	MUST(!write_text(text, CONFIGFS "/%s/workers", item));
+	MUST(!write_text("1", CONFIGFS "/%s/live", item));
+	snprintf(text, sizeof(text), CONFIGFS "/%s/name", item);
+	name = (char *)read_file(text).data;
+	name[strcspn(name, "\n")] = '\0';
+	return name;
+}
+
+void soft_remove(const char *item)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), CONFIGFS "/%s", item);
+	MUST(!rmdir(path) || errno == ENOENT);
+}
+
+bool all_queues_are_free(const char *device)
+{
+	return EVENTUALLY(attribute(device, "available_instances") == 1024);
+}

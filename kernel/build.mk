@@ -4,8 +4,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNEL_SOURCES := $(shell find kernel include/uapi -type f)
 
 # $(call kbuild,KERNEL,SOURCE,OUTPUT), with none of the flags that are for programs.
-kbuild = mkdir -p $(3) && env -u CC -u CFLAGS -u CPPFLAGS -u LDFLAGS MAKEFLAGS= \
-	make $(if $(V),V=$(V),-s) -j$$(nproc) -C $(1) M=$(CURDIR)/$(2) MO=$(CURDIR)/$(3) W=1
+kbuild = env -u CC -u CFLAGS -u CPPFLAGS -u LDFLAGS MAKEFLAGS= make $(if $(V),V=$(V),-s) \
+	 -j$$(nproc) -C $(1) M=$(CURDIR)/$(2) MO=$(CURDIR)/$(3) W=1
 
 modules: | packages-build
 	test -e $(KDIR)/Makefile || \

@@ -23,7 +23,7 @@
 static struct uacce_dev *device;
 static struct wda_queue *queue;
 
-static long long faults(void)
+static long long served(void)
 {
 	long long count;
 
@@ -42,7 +42,7 @@ static double seconds(void)
 
 static void run(const char *what, struct wda_job *job, size_t size)
 {
-	long long before = faults();
+	long long before = served();
 	double start = seconds(), speed;
 
 	if (wda_run(queue, job))
@@ -50,10 +50,10 @@ static void run(const char *what, struct wda_job *job, size_t size)
 	speed = (double)size / (seconds() - start) / 1e6;
 	printf("%-10s %-8s %10zu -> %10zu bytes %8.1f MB/s %6lld device page faults\n",
 	       device->name, what, job->result.consumed, job->result.produced, speed,
-	       faults() - before);
+	       served() - before);
 }
 
-static void *map(size_t size, int protection, int flags, int fd)
+static void *mapping(size_t size, int protection, int flags, int fd)
 {
 	void *memory = mmap(NULL, size + 1, protection, MAP_PRIVATE | flags, fd, 0);
 
@@ -64,7 +64,7 @@ static void *map(size_t size, int protection, int flags, int fd)
 
 static void *untouched(size_t size)
 {
-	return map(size, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | MAP_NORESERVE, -1);
+	return mapping(size, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | MAP_NORESERVE, -1);
 }
 
 static FILE *create(const char *prefix, const char *suffix)
@@ -128,7 +128,7 @@ int main(int argc, char **argv)
 		err(1, "%s", argv[2]);
 	size = stat.st_size;
 	bound = wda_deflate_bound(size);
-	data = map(size, PROT_READ, 0, fd);
+	data = mapping(size, PROT_READ, 0, fd);
 
 	wda_prep_sha256(&job, NULL, WDA_F_FIRST | WDA_F_LAST, digest, data, size);
 	run("sha256", &job, size);

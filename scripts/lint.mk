@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: MIT
+#
+# Each file goes through checkpatch and through clang-tidy or shellcheck. The
+# modules go through sparse too.
+
+LINT_DIRECTORIES := .ci include kernel lib qemu samples scripts selftests tools
+C_FILES := $(shell find $(LINT_DIRECTORIES) -name '*.[ch]' | sort)
+SHELL_FILES := $(shell grep -rlE '^(\#!/bin/(ba)?sh|\# shellcheck shell)' $(LINT_DIRECTORIES) | sort)
+
+MODULE_C := $(filter kernel/% selftests/bench/classic/%, \
+		     $(filter-out kernel/engine/host/%,$(filter %.c,$(C_FILES))))
+MODEL_C := $(filter qemu/device/%.c,$(C_FILES))
+PROGRAM_C := $(filter-out $(MODULE_C) $(MODEL_C),$(filter %.c,$(C_FILES)))
+
+lint: lint-checkpatch lint-sparse lint-tidy lint-shell
+	echo "lint: checkpatch, sparse, clang-tidy and shellcheck found nothing"
+
+lint-checkpatch: $(addprefix checkpatch/,$(C_FILES))
+
+checkpatch/%: build/guest/linux-source.id | packages-lint
+	scripts/checkpatch $*
+
+lint-shell: | packages-lint
+	shellcheck -x -P qemu/scripts:selftests/support $(SHELL_FILES)
+
+lint-sparse: build/guest/linux-release.id | packages-lint
+	scripts/sparse $(call kbuild,build/guest/linux-release,kernel,build/lint/kernel)
+	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/bench/classic,build/lint/classic)
+
+lint-tidy: $(addprefix tidy-program/,$(PROGRAM_C)) $(addprefix tidy-module/,$(MODULE_C)) \
+	   $(addprefix tidy-model/,$(MODEL_C))
+
+tidy-program/%: build/guest/linux-source.id | packages-build packages-test packages-lint
+	scripts/tidy $* $(BASE_FLAGS) $(HARNESS) -Ikernel
+
+tidy-module/%: build/modules/release/.built | packages-lint
+	scripts/tidy $* --module
+
+tidy-model/%: guest-qemu | packages-lint
+	scripts/tidy $* --model
+
+.PHONY: lint lint-checkpatch lint-shell lint-sparse lint-tidy

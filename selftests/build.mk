@@ -15,14 +15,15 @@ $(TEST_PROGRAMS): build/%: build/obj/%.o $(call objects,selftests/support/*.c) $
 
 # The engine on the host, with a body of the tests' own.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-ENGINE_TEST_SOURCES := $(wildcard kernel/engine/*.c kernel/engine/host/*.c selftests/engine/*.c) \
-		       selftests/support/data.c
+ENGINE_TESTS := $(patsubst %.c,build/%,$(filter-out %/rig.c,$(wildcard selftests/engine/*.c)))
+ENGINE_RIG := $(wildcard kernel/engine/*.c kernel/engine/host/*.c) selftests/engine/rig.c \
+	      selftests/support/data.c
 
 build/obj/sanitized/%.o: %.c build/guest/linux-source.id | packages-test
 	$(call say,CC)
 	$(COMPILE) $(SANITIZERS) -Ikernel $(if $(filter selftests/%,$<),$(TEST_FLAGS)) -c $< -o $@
 
-build/selftests/engine: $(ENGINE_TEST_SOURCES:%.c=build/obj/sanitized/%.o)
+$(ENGINE_TESTS): build/%: build/obj/sanitized/%.o $(ENGINE_RIG:%.c=build/obj/sanitized/%.o)
 	$(call say,LD)
 	$(LINK) $(SANITIZERS) $^ $(TEST_LIBS) -lnettle -o $@
 
@@ -37,7 +38,8 @@ build/classic/%/.built: $(wildcard selftests/bench/classic/*) build/guest/linux-
 
 BENCH := build/selftests/bench build/classic/$(FLAVOUR)/.built
 
-tests: guest $(TEST_PROGRAMS) build/selftests/engine $(BENCH)
+tests: guest $(TEST_PROGRAMS) $(ENGINE_TESTS) build/selftests/bench \
+       build/classic/release/.built
 
 test: tests
 	FLAVOUR=$(FLAVOUR) selftests/run $(ONLY)

@@ -124,8 +124,8 @@ TEST_F_TIMEOUT(iommu, exit_with_a_job_running_is_no_iommu_fault, 120)
 		pid_t child = fork();
 
 		if (!child) {
-			struct wda_descriptor fill = raw_fill(memset(untouched(16 * MIB), 1, 16 * MIB),
-							      2, 16 * MIB);
+			void *memory = memset(untouched(16 * MIB), 1, 16 * MIB);
+			struct wda_descriptor fill = raw_fill(memory, 2, 16 * MIB);
 			struct raw raw;
 
 			raw_open(&raw, variant->device);

@@ -9,10 +9,22 @@ static const size_t lengths[] = { 0, 1, 3, 64, PAGE - 1, PAGE, PAGE + 1, 300 * K
 
 #define ROOM	(400 * KIB)
 
-#define for_each_shape(offset, len)						\
-	for (size_t n = 0, offset, len; n < ARRAY_SIZE(offsets) * ARRAY_SIZE(lengths) && \
-	     (offset = offsets[n % ARRAY_SIZE(offsets)],			\
-	      len = lengths[n / ARRAY_SIZE(offsets)], true); n++)
+#define SHAPES	(ARRAY_SIZE(offsets) * ARRAY_SIZE(lengths))
+
+static size_t offset_of(size_t shape)
+{
+	return offsets[shape % ARRAY_SIZE(offsets)];
+}
+
+static size_t length_of(size_t shape)
+{
+	return lengths[shape / ARRAY_SIZE(offsets)];
+}
+
+static bool untouched_around(const uint8_t *room, size_t at, size_t len)
+{
+	return all_are(room, 0xee, at) && all_are(room + at + len, 0xee, ROOM - at - len);
+}
 
 QUEUE_FIXTURE(ops);
 AND_ON_THE_CPU(ops);
@@ -28,14 +40,14 @@ TEST_F(ops, copy_writes_its_bytes_and_no_others)
 {
 	uint8_t *src = random_bytes(ROOM, 1), *dst = untouched(ROOM);
 
-	for_each_shape(offset, len) {
-		size_t at = offsets[(n + n / 5) % ARRAY_SIZE(offsets)];
+	for (size_t n = 0; n < SHAPES; n++) {
+		size_t offset = offset_of(n), len = length_of(n), at = offset_of(n + n / 5);
 
 		memset(dst, 0xee, ROOM);
 		ASSERT_EQ(0, wda_copy(self->queue, dst + at, src + offset, len));
 		ASSERT_EQ(len, wda_last_result()->produced);
 		ASSERT_EQ(0, memcmp(dst + at, src + offset, len));
-		ASSERT_TRUE(all_are(dst, 0xee, at) && all_are(dst + at + len, 0xee, ROOM - at - len));
+		ASSERT_TRUE(untouched_around(dst, at, len));
 	}
 }
 
@@ -55,11 +67,13 @@ TEST_F(ops, fill_writes_its_bytes_and_no_others)
 {
 	uint8_t *dst = untouched(ROOM);
 
-	for_each_shape(at, len) {
+	for (size_t n = 0; n < SHAPES; n++) {
+		size_t at = offset_of(n), len = length_of(n);
+
 		memset(dst, 0xee, ROOM);
 		ASSERT_EQ(0, wda_fill(self->queue, dst + at, (int)n, len));
 		ASSERT_TRUE(all_are(dst + at, (int)n, len));
-		ASSERT_TRUE(all_are(dst, 0xee, at) && all_are(dst + at + len, 0xee, ROOM - at - len));
+		ASSERT_TRUE(untouched_around(dst, at, len));
 	}
 }
 
@@ -69,7 +83,9 @@ TEST_F(ops, compare_finds_the_first_difference)
 	size_t equal;
 	int order;
 
-	for_each_shape(offset, len) {
+	for (size_t n = 0; n < SHAPES; n++) {
+		size_t offset = offset_of(n), len = length_of(n);
+
 		memcpy(b, a + offset, len);
 		b[len] = ~a[offset + len];
 		ASSERT_EQ(0, wda_compare(self->queue, a + offset, b, len, &order, &equal));
@@ -87,7 +103,9 @@ TEST_F(ops, crc32_matches_zlib_and_continues)
 
 	ASSERT_EQ(0, wda_crc32(self->queue, &crc, "123456789", 9));
 	ASSERT_EQ(0xcbf43926, crc);
-	for_each_shape(offset, len) {
+	for (size_t n = 0; n < SHAPES; n++) {
+		size_t offset = offset_of(n), len = length_of(n);
+
 		expected = crc32(crc, data + offset, len);
 		ASSERT_EQ(0, wda_crc32(self->queue, &crc, data + offset, len));
 		ASSERT_EQ(expected, crc);
@@ -118,11 +136,12 @@ TEST_F(ops, each_mistake_has_its_status)
 		{ { .op = WDA_OP_COPY, .flags = WDA_F_FIRST }, EINVAL },
 		{ { .op = WDA_OP_COPY, .src = a, .src_len = 9, .dst = b, .dst_len = 8 }, ENOSPC },
 		{ { .op = WDA_OP_FILL, .value = 256 }, EINVAL },
-		{ { .op = WDA_OP_COMPARE, .src = a, .src_len = 9, .dst = b, .dst_len = 8 }, EINVAL },
+		{ { .op = WDA_OP_COMPARE, .src = a, .src_len = 9, .dst = b }, EINVAL },
 		{ { .op = WDA_OP_CRC32, .level = 1 }, EINVAL },
 		{ { .op = WDA_OP_SHA256, .flags = WDA_F_LAST, .dst = b, .dst_len = 31 }, ENOSPC },
 		{ { .op = WDA_OP_DEFLATE, .level = 10 }, EINVAL },
-		{ { .op = WDA_OP_DEFLATE, .src = a, .src_len = 9, .dst = a, .dst_len = 64 }, EINVAL },
+		{ { .op = WDA_OP_DEFLATE, .src = a, .src_len = 9, .dst = a, .dst_len = 9 },
+		  EINVAL },
 		{ { .op = WDA_OP_INFLATE, .flags = WDA_F_FLUSH }, EINVAL },
 	};
 

@@ -24,7 +24,10 @@ FIXTURE_TEARDOWN(ring)
 	raw_close(&self->raw);
 }
 
-#define LOAD(field)	__atomic_load_n(&self->control->field, __ATOMIC_ACQUIRE)
+static uint32_t load(const uint32_t *field)
+{
+	return __atomic_load_n(field, __ATOMIC_ACQUIRE);
+}
 
 TEST_F(ring, a_fault_ends_one_job_and_the_next_runs)
 {
@@ -73,11 +76,11 @@ TEST_F(ring, a_full_completion_ring_holds_the_device_back)
 
 	for (job.tag = 0; job.tag < WDA_RING_ENTRIES + 10; job.tag++) {
 		if (job.tag == WDA_RING_ENTRIES)
-			ASSERT_TRUE(EVENTUALLY(LOAD(sq_head) == WDA_RING_ENTRIES));
+			ASSERT_TRUE(EVENTUALLY(load(&self->control->sq_head) == WDA_RING_ENTRIES));
 		raw_submit(&self->raw, &job);
 	}
-	ASSERT_TRUE(EVENTUALLY(LOAD(state) == WDA_QUEUE_ASLEEP));
-	EXPECT_EQ(WDA_RING_ENTRIES, LOAD(cq_tail));
+	ASSERT_TRUE(EVENTUALLY(load(&self->control->state) == WDA_QUEUE_ASLEEP));
+	EXPECT_EQ(WDA_RING_ENTRIES, load(&self->control->cq_tail));
 	for (uint64_t tag = 0; tag < job.tag; tag++) {
 		ASSERT_EQ(tag, raw_take(&self->raw).tag);
 		raw_ring(&self->raw);
@@ -87,7 +90,7 @@ TEST_F(ring, a_full_completion_ring_holds_the_device_back)
 TEST_F(ring, an_idle_queue_sleeps_and_either_doorbell_wakes_it)
 {
 	raw_run(&self->raw, &nop);
-	ASSERT_TRUE(EVENTUALLY(LOAD(state) == WDA_QUEUE_ASLEEP));
+	ASSERT_TRUE(EVENTUALLY(load(&self->control->state) == WDA_QUEUE_ASLEEP));
 	self->raw.rings->sq[1] = nop;
 	__atomic_store_n(&self->control->sq_tail, 2, __ATOMIC_RELEASE);
 	EXPECT_EQ(0, raw_poll(&self->raw, 50));
@@ -112,7 +115,7 @@ TEST_F(ring, an_impossible_index_breaks_only_its_own_queue)
 	__atomic_store_n(&self->control->sq_tail, WDA_RING_ENTRIES + 1, __ATOMIC_RELEASE);
 	raw_ring(&self->raw);
 	EXPECT_EQ(POLLERR, raw_poll(&self->raw, 10000));
-	EXPECT_EQ(WDA_QUEUE_BROKEN, LOAD(state));
+	EXPECT_EQ(WDA_QUEUE_BROKEN, load(&self->control->state));
 	EXPECT_EQ(42, raw_run(&other, &nop).tag);
 
 	ASSERT_EQ(0, ioctl(self->raw.fd, UACCE_CMD_PUT_Q));
@@ -151,7 +154,7 @@ TEST_F(ring, a_stop_ends_a_running_job_for_good)
 		raw_submit(&self->raw, &fill);
 	ASSERT_TRUE(EVENTUALLY(__atomic_load_n(memory, __ATOMIC_RELAXED) == 7));
 	ASSERT_EQ(0, ioctl(self->raw.fd, UACCE_CMD_PUT_Q));
-	ASSERT_LT(LOAD(cq_tail), WDA_RING_ENTRIES);
+	ASSERT_LT(load(&self->control->cq_tail), WDA_RING_ENTRIES);
 
 	memset(memory, 0, len);
 	usleep(100000);

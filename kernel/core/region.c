@@ -7,6 +7,7 @@
  * can be taken away and a dummy page put in its place.
  */
 #include <linux/dma-mapping.h>
+#include <linux/io.h>
 #include <linux/mm.h>
 
 #include "core.h"
@@ -77,7 +78,7 @@ static vm_fault_t region_fault(struct vm_fault *vmf)
 
 	if (vma->vm_pgoff == UACCE_QFRT_MMIO)
 		return mmio_fault(file, vmf, offset);
-	return vmf_insert_pfn(vma, vmf->address, page_to_pfn(virt_to_page(file->queue.dus + offset)));
+	return vmf_insert_pfn(vma, vmf->address, PHYS_PFN(virt_to_phys(file->queue.dus + offset)));
 }
 
 static atomic_t *mapped_count(struct vm_area_struct *vma)

@@ -38,9 +38,9 @@ static int check_capabilities(struct pci_dev *pdev)
 	else if (!pdev->pri_enabled)
 		lack = "the IOMMU has not enabled page requests";
 #endif
-	if (lack)
-		return dev_err_probe(&pdev->dev, -ENODEV, "no shared virtual addressing: %s\n", lack);
-	return 0;
+	if (!lack)
+		return 0;
+	return dev_err_probe(&pdev->dev, -ENODEV, "no shared virtual addressing: %s\n", lack);
 }
 
 static int map_device(struct wd_pci *pci)

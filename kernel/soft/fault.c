@@ -140,7 +140,7 @@ int soft_fault_thread_start(struct soft_space *space)
 	spin_lock_init(&space->lock);
 	INIT_LIST_HEAD(&space->faults);
 	init_waitqueue_head(&space->fault_wait);
-	space->fault_thread = kthread_run(fault_thread, space, "wd_fault/%d", task_tgid_nr(current));
+	space->fault_thread = kthread_run(fault_thread, space, "wd_fault/%d", current->tgid);
 	return PTR_ERR_OR_ZERO(space->fault_thread);
 }
 

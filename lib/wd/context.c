@@ -137,7 +137,9 @@ unsigned long wd_ctx_get_region_size(handle_t h, enum uacce_qfrt region)
 {
 	struct context *context = context_of(h);
 
-	return context && (unsigned int)region < UACCE_QFRT_MAX ? context->dev.qfrs_offs[region] : 0;
+	if (!context || (unsigned int)region >= UACCE_QFRT_MAX)
+		return 0;
+	return context->dev.qfrs_offs[region];
 }
 
 void *wd_ctx_mmap_qfr(handle_t h, enum uacce_qfrt region)

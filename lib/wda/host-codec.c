@@ -30,16 +30,16 @@ int wda_host_codec_alloc(struct wda_stream *stream)
 	if (codec)
 		return 0;
 	codec = calloc(1, sizeof(*codec));
-	if (codec) {
-		codec->deflates = stream->op == WDA_OP_DEFLATE;
-		ret = codec->deflates ? deflateInit2(&codec->z, DEFAULT_LEVEL, Z_DEFLATED, -MAX_WBITS,
-						     MEM_LEVEL, Z_DEFAULT_STRATEGY) :
-					inflateInit2(&codec->z, -MAX_WBITS);
-	}
+	if (codec && stream->op == WDA_OP_DEFLATE)
+		ret = deflateInit2(&codec->z, DEFAULT_LEVEL, Z_DEFLATED, -MAX_WBITS, MEM_LEVEL,
+				   Z_DEFAULT_STRATEGY);
+	else if (codec)
+		ret = inflateInit2(&codec->z, -MAX_WBITS);
 	if (ret != Z_OK) {
 		free(codec);
 		return wda_fail(ENOMEM, "out of memory");
 	}
+	codec->deflates = stream->op == WDA_OP_DEFLATE;
 	stream->codec = codec;
 	return 0;
 }

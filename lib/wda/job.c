@@ -41,7 +41,10 @@ void wda_job_finish(struct wda_queue *queue, struct wda_job *job)
 	job->library.place = JOB_FINISHED;
 	job->library.next = NULL;
 	job->library.prev = queue->last_finished;
-	*(queue->last_finished ? &queue->last_finished->library.next : &queue->first_finished) = job;
+	if (queue->last_finished)
+		queue->last_finished->library.next = job;
+	else
+		queue->first_finished = job;
 	queue->last_finished = job;
 }
 

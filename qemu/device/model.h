@@ -60,6 +60,8 @@ struct wda_queue {
 	bool refused;
 };
 
+QTAILQ_HEAD(wda_queue_list, wda_queue);
+
 struct wda_model {
 	PCIDevice pci;
 	MemoryRegion regs;
@@ -81,14 +83,14 @@ struct wda_model {
 	u64 command_address;
 	u32 command_status;
 	u32 command_result;
-	QTAILQ_HEAD(, wda_queue) events;
+	union wda_queue_list events;
 
 	struct wda_group groups[WDA_PRI_GROUPS];
 	unsigned int next_group;
 	unsigned int nr_groups;
 	unsigned int nr_requests;
 	bool paused;
-	QTAILQ_HEAD(, wda_queue) waiters;	/* for leave to send a group */
+	union wda_queue_list waiters;	/* for leave to send a group */
 	QEMUTimer *overflow_timer;
 };
 

@@ -20,10 +20,19 @@
 static int kmsg = -1;
 static struct frame frame;
 
+/* Not dprintf(), which gives up when /dev/kmsg refuses to seek. */
+static void log_urgent(const char *what, const char *detail)
+{
+	char line[512];
+
+	snprintf(line, sizeof(line), "<0>init: %.400s: %s\n", what, detail);
+	write_all(kmsg, line, strlen(line));
+}
+
 /* The host sees the guest end without an exit status, and shows the log. */
 void fail(const char *what)
 {
-	dprintf(kmsg, "<2>init: %s: %s\n", what, strerror(errno));
+	log_urgent(what, strerror(errno));
 	reboot(RB_POWER_OFF);
 	_exit(1);
 }
@@ -115,7 +124,7 @@ static void report_taint(int tainted)
 	if (read(tainted, text, sizeof(text) - 1) <= 0)
 		fail("reading the kernel's taint");
 	if (strtoul(text, NULL, 10) & BAD_TAINTS)
-		dprintf(kmsg, "<0>init: WARNING: the kernel is tainted: %s", text);
+		log_urgent("WARNING: the kernel is tainted", strtok(text, "\n"));
 }
 
 int main(void)

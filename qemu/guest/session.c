@@ -41,6 +41,11 @@ static void open_terminal(int *master, int *slave, bool raw)
 	tcsetattr(*slave, TCSANOW, &mode);
 }
 
+static int duplicate(int fd)
+{
+	return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
 /* A stream is a terminal where the host's is one, and otherwise a pipe. */
 static void open_streams(struct session *session, uint32_t terminals)
 {
@@ -49,8 +54,8 @@ static void open_streams(struct session *session, uint32_t terminals)
 		int ends[2];
 
 		if (terminal && is_interactive(terminals) && fd) {
-			session->ours[fd] = fd == 1 ? fcntl(session->ours[0], F_DUPFD_CLOEXEC, 0) : -1;
-			session->theirs[fd] = fcntl(session->theirs[0], F_DUPFD_CLOEXEC, 0);
+			session->ours[fd] = fd == 1 ? duplicate(session->ours[0]) : -1;
+			session->theirs[fd] = duplicate(session->theirs[0]);
 		} else if (terminal && (fd || is_interactive(terminals))) {
 			open_terminal(&session->ours[fd], &session->theirs[fd], fd);
 		} else if (pipe2(ends, O_CLOEXEC)) {
@@ -182,7 +187,8 @@ int run_session(const struct command *command, int control, int input)
 	session.child = fork();
 	if (!session.child)
 		exec_command(&session, command);
-	if (children < 0 || session.child < 0 || pthread_create(&thread, NULL, pump_input, &session))
+	if (children < 0 || session.child < 0 ||
+	    pthread_create(&thread, NULL, pump_input, &session))
 		fail("starting the command");
 	for (int fd = 0; fd < 3; fd++)
 		close(session.theirs[fd]);

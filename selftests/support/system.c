@@ -93,7 +93,8 @@ void *missing_pages(size_t len, int flags, int *uffd)
 	};
 
 	*uffd = (int)syscall(SYS_userfaultfd, flags);
-	MUST(*uffd >= 0 && !ioctl(*uffd, UFFDIO_API, &api) && !ioctl(*uffd, UFFDIO_REGISTER, &range));
+	MUST(*uffd >= 0 && !ioctl(*uffd, UFFDIO_API, &api) &&
+	     !ioctl(*uffd, UFFDIO_REGISTER, &range));
 	return memory;
 }
 

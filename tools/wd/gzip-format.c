@@ -9,6 +9,8 @@
 
 #define MAGIC		0x8b1f
 #define HEADER_SIZE	10
+#define XFL_SLOWEST	2
+#define XFL_FASTEST	4
 #define OS_UNIX		3
 
 #define HAS_CRC		0x02
@@ -75,7 +77,8 @@ static bool write_header(const struct options *options, const struct input *inpu
 	header[3] = named ? HAS_NAME : 0;
 	if (!options->no_name && S_ISREG(input->stat.st_mode) && time > 0 && time <= UINT32_MAX)
 		put_number(header + 4, time);
-	header[8] = options->level == Z_BEST_COMPRESSION ? 2 : options->level == Z_BEST_SPEED ? 4 : 0;
+	header[8] = (options->level == Z_BEST_COMPRESSION ? XFL_SLOWEST : 0) |
+		    (options->level == Z_BEST_SPEED ? XFL_FASTEST : 0);
 	header[9] = OS_UNIX;
 	return output_write(output, header, sizeof(header)) &&
 	       (!named || output_write(output, name, strlen(name) + 1));

@@ -123,7 +123,7 @@ static enum outcome one_file(const struct codec *codec, bool packs, const char *
 	return outcome;
 }
 
-static enum outcome all_files(const struct options *options, bool packs, char **files)
+static enum outcome all_files(const struct options *options, bool packs, const char * const *files)
 {
 	struct codec codec = { .queue = open_queue(options), .options = options };
 	enum outcome outcome = SUCCESS;
@@ -140,12 +140,12 @@ static enum outcome all_files(const struct options *options, bool packs, char **
 	return outcome;
 }
 
-enum outcome run_gzip(const struct options *options, char **files)
+enum outcome run_gzip(const struct options *options, const char * const *files)
 {
 	return all_files(options, true, files);
 }
 
-enum outcome run_gunzip(const struct options *options, char **files)
+enum outcome run_gunzip(const struct options *options, const char * const *files)
 {
 	return all_files(options, false, files);
 }

@@ -93,7 +93,7 @@ static void print_row(const struct uacce_dev *dev)
 	putchar('\n');
 }
 
-enum outcome run_list(const struct options *options, char **files)
+enum outcome run_list(const struct options *options, const char * const *files)
 {
 	struct uacce_dev_list named = { 0 }, *list = &named;
 

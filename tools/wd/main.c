@@ -35,7 +35,7 @@ static const char usage[] =
 static const struct command {
 	const char *name;
 	const char *options;
-	enum outcome (*run)(const struct options *options, char **files);
+	enum outcome (*run)(const struct options *options, const char * const *files);
 } commands[] = {
 	{ "list", "J", run_list },
 	{ "sha256", "", run_sha256 },
@@ -92,7 +92,7 @@ static const struct command *find_command(const char *name)
 
 static enum outcome run(int argc, char **argv)
 {
-	static char *standard_input[] = { "-", NULL };
+	static const char * const standard_input[] = { "-", NULL };
 	const struct command *command;
 	struct options options = { 0 };
 	bool given[128] = { 0 };
@@ -123,8 +123,9 @@ static enum outcome run(int argc, char **argv)
 			return report(FAILURE, "%s has no option -%s (see wd --help)",
 				      command->name, option == JSON ? "-json" : letter);
 	}
-	return command->run(&options, argv[optind] || command->run == run_list ? argv + optind :
-										 standard_input);
+	if (!argv[optind] && command->run != run_list)
+		return command->run(&options, standard_input);
+	return command->run(&options, (const char * const *)argv + optind);
 }
 
 int main(int argc, char **argv)

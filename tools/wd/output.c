@@ -93,7 +93,7 @@ static void copy_attributes(int fd, const struct stat *like)
 
 	/* Another group must not get the access that was meant for the input's. */
 	if (fchown(fd, -1, like->st_gid))
-		mode &= ~(S_ISGID | (S_IRWXG & ~(mode << 3)));
+		mode &= ~(S_ISGID | (0070 & ~(mode << 3)));
 	if (fchown(fd, like->st_uid, -1))
 		mode &= ~S_ISUID;
 	fchmod(fd, mode);

@@ -73,7 +73,8 @@ static enum outcome sum_file(struct wda_queue *queue, add_part *add, const char 
 	return outcome;
 }
 
-static enum outcome sum_files(const struct options *options, add_part *add, char **files)
+static enum outcome sum_files(const struct options *options, add_part *add,
+			      const char * const *files)
 {
 	struct wda_queue *queue = open_queue(options);
 	enum outcome outcome = SUCCESS;
@@ -86,12 +87,12 @@ static enum outcome sum_files(const struct options *options, add_part *add, char
 	return outcome;
 }
 
-enum outcome run_sha256(const struct options *options, char **files)
+enum outcome run_sha256(const struct options *options, const char * const *files)
 {
 	return sum_files(options, add_to_sha256, files);
 }
 
-enum outcome run_crc32(const struct options *options, char **files)
+enum outcome run_crc32(const struct options *options, const char * const *files)
 {
 	return sum_files(options, add_to_crc32, files);
 }

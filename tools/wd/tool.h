@@ -52,11 +52,11 @@ struct output {
 };
 
 /* The commands. @files ends with NULL. */
-enum outcome run_list(const struct options *options, char **files);
-enum outcome run_sha256(const struct options *options, char **files);
-enum outcome run_crc32(const struct options *options, char **files);
-enum outcome run_gzip(const struct options *options, char **files);
-enum outcome run_gunzip(const struct options *options, char **files);
+enum outcome run_list(const struct options *options, const char * const *files);
+enum outcome run_sha256(const struct options *options, const char * const *files);
+enum outcome run_crc32(const struct options *options, const char * const *files);
+enum outcome run_gzip(const struct options *options, const char * const *files);
+enum outcome run_gunzip(const struct options *options, const char * const *files);
 
 /* main.c */
 struct wda_queue *open_queue(const struct options *options);

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Slices, parking and sleep, one turn at a time. */
+#include <kselftest_harness.h>
+
+#include "rig.h"
+
+static struct rig_queue *const a = &rig.queues[0], *const b = &rig.queues[1];
+
+static bool turn(void)
+{
+	return wde_worker_turn(&rig.workers[0]);
+}
+
+static void settle(void)
+{
+	for (int turns = 0; turn(); turns++)
+		MUST(turns < 100000);
+}
+
+static size_t filled(const uint8_t *memory, size_t len)
+{
+	const uint8_t *end = memchr(memory, 0, len);
+
+	return end ? end - memory : len;
+}
+
+TEST(a_long_job_gives_way_after_each_slice)
+{
+	uint8_t *memory = untouched(16 * MIB);
+	struct wda_descriptor fill = rig_job(WDA_OP_FILL, memory, 16 * MIB, NULL, 0);
+
+	rig_init();
+	fill.arg = 1;
+	rig_submit(a, fill);
+	turn();
+	turn();
+	EXPECT_LT(0, filled(memory, 16 * MIB));
+	EXPECT_EQ(WDA_OK, rig_run(b, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0)).status);
+	EXPECT_GE(256 * KIB, filled(memory, 16 * MIB));
+	EXPECT_EQ(16 * MIB, rig_take(a).produced);
+}
+
+TEST(a_deflate_slice_is_shorter_at_a_higher_level)
+{
+	static const size_t most[] = { [1] = 4096, [6] = 4096, [7] = 2048, [8] = 512, [9] = 128 };
+	struct wda_descriptor job = rig_job(WDA_OP_DEFLATE, untouched(MIB), MIB,
+					    text_bytes(64 * KIB, 1), 64 * KIB);
+
+	rig_init();
+	job.stream = wde_stream_open(&a->engine, WDA_OP_DEFLATE);
+	job.flags = WDA_F_FIRST | WDA_F_LAST;
+	for (job.level = 1; job.level <= 9; job.level += job.level == 1 ? 5 : 1) {
+		u64 before = 0;
+
+		rig_submit(a, job);
+		while (turn() && !rig_has_completion(a)) {
+			ASSERT_GE(before + most[job.level], a->engine.job.done.consumed);
+			before = a->engine.job.done.consumed;
+		}
+		ASSERT_EQ(WDA_OK, rig_take(a).status);
+	}
+}
+
+TEST(a_parked_job_takes_no_turns_and_delays_no_other)
+{
+	char byte = 0;
+	struct wda_descriptor fill = rig_job(WDA_OP_FILL, &byte, 1, NULL, 0);
+
+	rig_init();
+	rig.slow_pages = true;
+	fill.arg = 7;
+	rig_submit(a, fill);
+	settle();
+	ASSERT_TRUE(a->waiting);
+	wde_queue_doorbell(&a->engine);
+	EXPECT_FALSE(turn());
+	EXPECT_EQ(WDA_OK, rig_run(b, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0)).status);
+
+	rig_supply(a);
+	EXPECT_EQ(WDA_OK, rig_take(a).status);
+	EXPECT_EQ(7, byte);
+	EXPECT_EQ(1, a->misses);
+}
+
+TEST(a_stop_drops_a_parked_job_and_a_late_page_does_not_revive_it)
+{
+	char byte = 1;
+
+	rig_init();
+	rig.slow_pages = true;
+	rig_submit(a, rig_job(WDA_OP_FILL, &byte, 1, NULL, 0));
+	settle();
+	wde_queue_stop(&a->engine);
+	rig_supply(a);
+	wde_queue_doorbell(&a->engine);
+	EXPECT_FALSE(turn());
+	EXPECT_EQ(1, byte);
+	EXPECT_EQ(WDA_QUEUE_STOPPED, a->rings.control.state);
+}
+
+TEST(an_empty_queue_stays_awake_briefly_and_then_costs_nothing)
+{
+	rig_init();
+	EXPECT_FALSE(turn());
+	rig_submit(a, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0));
+	EXPECT_EQ(WDA_QUEUE_AWAKE, a->rings.control.state);
+	settle();
+	EXPECT_EQ(WDA_QUEUE_ASLEEP, a->rings.control.state);
+	EXPECT_LE(500000, rig.clock);
+	EXPECT_GE(1000000, rig.clock);
+
+	rig.busy_cpu = true;
+	rig.clock = 0;
+	rig_submit(a, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0));
+	settle();
+	EXPECT_GE(100000, rig.clock);
+}
+
+TEST(an_interrupt_comes_only_when_asked_for)
+{
+	struct wda_descriptor nop = rig_job(WDA_OP_NOP, NULL, 0, NULL, 0);
+
+	rig_init();
+	rig_run(a, nop);
+	EXPECT_EQ(0, a->interrupts);
+	a->rings.control.notify = 1;
+	rig_run(a, nop);
+	rig_run(a, nop);
+	EXPECT_EQ(1, a->interrupts);
+}
+
+TEST(indices_wrap_around)
+{
+	struct wda_descriptor nop = rig_job(WDA_OP_NOP, NULL, 0, NULL, 0);
+	u32 *indices[] = {
+		&a->engine.sq_head, &a->engine.sq_tail, &a->engine.cq_head, &a->engine.cq_tail,
+		&a->rings.control.sq_tail, &a->rings.control.cq_head, &a->rings.control.cq_tail,
+	};
+
+	rig_init();
+	for (size_t i = 0; i < ARRAY_SIZE(indices); i++)
+		*indices[i] = -200U;
+	for (nop.tag = 0; nop.tag < 400; nop.tag++)
+		ASSERT_EQ(nop.tag, rig_run(a, nop).tag);
+}
+
+TEST(a_completion_index_from_the_future_breaks_the_queue)
+{
+	rig_init();
+	for (int i = 0; i < WDA_RING_ENTRIES; i++)
+		rig_submit(a, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0));
+	a->rings.control.cq_head = WDA_RING_ENTRIES + 1;
+	settle();
+	EXPECT_EQ(WDA_QUEUE_BROKEN, a->rings.control.state);
+	EXPECT_EQ(1, a->interrupts);
+}
+
+TEST_HARNESS_MAIN

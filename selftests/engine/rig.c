@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "rig.h"
+
+/* Each look at the clock takes this long. */
+#define TICK_NS	100000
+
+struct rig rig;
+
+void rig_init(void)
+{
+	wde_engine_init(&rig.engine, rig.workers, RIG_WORKERS, 1ULL << 47, 0);
+	wde_space_init(&rig.space, &rig.engine);
+	for (int i = 0; i < RIG_QUEUES; i++) {
+		wde_queue_init(&rig.queues[i].engine, &rig.engine);
+		wde_queue_start(&rig.queues[i].engine, &rig.space, &rig.queues[i].rings);
+	}
+}
+
+u64 wde_body_clock(void)
+{
+	return __atomic_add_fetch(&rig.clock, TICK_NS, __ATOMIC_RELAXED);
+}
+
+void wde_body_nap(void)
+{
+	sched_yield();
+}
+
+/* The tests run the workers' turns themselves. */
+void wde_body_wake_worker(struct wde_engine *engine)
+{
+}
+
+bool wde_body_may_poll(void)
+{
+	return !rig.busy_cpu;
+}
+
+void wde_body_wrote(void *host, size_t len)
+{
+	MUST(len && (uintptr_t)host % PAGE + len <= PAGE);
+}
+
+void wde_body_interrupt(struct wde_queue *queue)
+{
+	container_of(queue, struct rig_queue, engine)->interrupts++;
+}
+
+void rig_supply(struct rig_queue *queue)
+{
+	const struct wde_miss *miss = &queue->engine.miss;
+	unsigned int pages = rig.fill_limit ? min_t(u32, rig.fill_limit, miss->pages) : miss->pages;
+	struct wde_fill fill;
+	unsigned int found;
+
+	queue->waiting = false;
+	wde_tlb_fill_begin(&rig.space, &fill, miss);
+	for (found = 0; found < pages; found++) {
+		u64 page = miss->address + found * PAGE;
+
+		fill.host[found] = rig.translate ? rig.translate(page, miss->write) : (void *)page;
+		if (!fill.host[found])
+			break;
+	}
+	wde_tlb_fill_end(&rig.space, &fill, found);
+	wde_queue_resume(&queue->engine, found);
+}
+
+void wde_body_translate(struct wde_queue *engine_queue)
+{
+	struct rig_queue *queue = container_of(engine_queue, struct rig_queue, engine);
+
+	queue->misses++;
+	queue->waiting = true;
+	if (!rig.slow_pages)
+		rig_supply(queue);
+}
+
+void rig_submit(struct rig_queue *queue, struct wda_descriptor desc)
+{
+	u32 tail = queue->rings.control.sq_tail;
+
+	queue->rings.sq[tail % WDA_RING_ENTRIES] = desc;
+	__atomic_store_n(&queue->rings.control.sq_tail, tail + 1, __ATOMIC_SEQ_CST);
+	if (__atomic_load_n(&queue->rings.control.state, __ATOMIC_SEQ_CST) == WDA_QUEUE_ASLEEP)
+		wde_queue_doorbell(&queue->engine);
+}
+
+bool rig_has_completion(struct rig_queue *queue)
+{
+	return __atomic_load_n(&queue->rings.control.cq_tail, __ATOMIC_ACQUIRE) !=
+	       queue->rings.control.cq_head;
+}
+
+/* Runs the first worker until the queue has a completion. */
+struct wda_completion rig_take(struct rig_queue *queue)
+{
+	while (!rig_has_completion(queue))
+		MUST(wde_worker_turn(&rig.workers[0]));
+	return queue->rings.cq[queue->rings.control.cq_head++ % WDA_RING_ENTRIES];
+}
+
+struct wda_completion rig_run(struct rig_queue *queue, struct wda_descriptor desc)
+{
+	rig_submit(queue, desc);
+	return rig_take(queue);
+}
+
+struct wda_descriptor rig_job(enum wda_op op, void *dst, u64 dst_len, const void *src, u64 src_len)
+{
+	return (struct wda_descriptor){
+		.op = op,
+		.src = (uintptr_t)src, .src_len = src_len,
+		.dst = (uintptr_t)dst, .dst_len = dst_len,
+	};
+}

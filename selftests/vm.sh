@@ -1,0 +1,200 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# wd-vm, and what needs a guest of its own. Runs on the host.
+# shellcheck disable=SC2016,SC2317
+top=$(realpath "$(dirname "$0")/..")
+. "$top/selftests/support/tap.sh"
+
+vm()
+{
+	"$top/qemu/wd-vm" --timeout 120 "$@"
+}
+
+test_streams_are_separate_and_exact_and_the_status_comes_out()
+{
+	head -c 5000000 /dev/urandom >in
+	exits 42 vm sh -c 'cat; printf "a\r\n\0b" >&2; exit 42' <in >out
+	cmp in out
+	printf 'a\r\n\0b' | cmp - err
+}
+
+test_arguments_and_variables_pass_in_unchanged()
+{
+	WD_ONE=$'a "b"\nc' OTHER=1 NAMED=2 vm --env NAMED --env 'SET=x=y' -- \
+		sh -c 'printf "%s|" "$@" "$WD_ONE" "$OTHER" "$NAMED" "$SET"' sh '' 'a b' '$x*' --help >out
+	same $'|a b|$x*|--help|a "b"\nc||2|x=y|' "$(cat out)"
+}
+
+test_only_the_working_directory_and_tmpdir_can_be_written()
+{
+	mkdir 'odd, name'
+	echo outside >file
+	cd 'odd, name'
+	vm sh -ec 'pwd; cat ../file; echo made >new; echo a >"$TMPDIR/a"
+		   if touch ../file || touch /tmp/wd-vm-test; then exit 1; fi' >out
+	same "$PWD"$'\noutside' "$(cat out)"
+	same made "$(cat new)"
+}
+
+test_what_cannot_start_or_is_killed_says_so()
+{
+	exits 127 vm no-such-command
+	grep no-such-command err
+	exits 125 vm --module /bin/sh true
+	grep 'init: .*sh: Exec format error' err
+	exits 137 vm sh -c 'sleep 1000 & kill -KILL $$'
+}
+
+test_a_reader_that_leaves_ends_the_command()
+{
+	same y "$( (yes || true) | (vm cat || echo $? >status) | head -n 1)"
+	same 141 "$(cat status)"
+}
+
+test_a_signal_reaches_the_command()
+{
+	local tries
+
+	"$top/qemu/wd-vm" --timeout 120 sh -c 'trap "exit 7" TERM; touch ready; sleep 100 & wait' &
+	for ((tries = 0; tries < 600; tries++)); do
+		[ ! -e ready ] || break
+		sleep 0.1
+	done
+	kill -TERM $!
+	exits 7 wait $!
+}
+
+test_with_no_command_there_is_a_shell()
+{
+	same wd-vm "$(echo 'cat /proc/sys/kernel/hostname' | vm)"
+	# On a terminal it has one too.
+	mkfifo typed
+	(echo 'tty >answer; exit 3' && exec sleep 100) >typed &
+	exits 3 script -qec "$top/qemu/wd-vm --timeout 120" /dev/null <typed
+	kill $!
+	same /dev/pts/0 "$(cat answer)"
+}
+
+test_a_panic_is_a_failure_that_shows_the_log()
+{
+	exits 125 vm sh -c 'echo c >/proc/sysrq-trigger'
+	grep 'Kernel panic - not syncing: sysrq' err
+}
+
+test_a_warning_is_a_failure_that_shows_the_log()
+{
+	exits 125 vm sh -c 'echo "<4>WARNING: planted" >/dev/kmsg'
+	grep 'WARNING: planted' err
+	# Even on a silenced console: 512 is the taint that a warning leaves.
+	exits 125 vm sh -c 'echo 1 >/proc/sys/kernel/printk; echo 512 >/proc/sys/kernel/tainted'
+	grep 'kernel is tainted' err
+}
+
+test_a_timeout_or_a_power_off_is_a_failure_that_shows_the_log()
+{
+	exits 124 vm --timeout 2 sleep 100
+	grep "guest's log" err
+	exits 125 vm sh -c 'echo o >/proc/sysrq-trigger; sleep 100'
+	grep 'ended before its command' err
+}
+
+test_the_machine_has_the_size_that_was_asked_for()
+{
+	local cpus megabytes
+
+	vm --cpus 1 --memory 512M sh -ec 'wd -d wd_soft-0 crc32 >&2; wd -d wd_pci-0 crc32 >&2
+		echo $(nproc) $(($(grep MemTotal /proc/meminfo | tr -dc 0-9) / 1024))' >out
+	read -r cpus megabytes <out
+	((cpus == 1 && megabytes > 400 && megabytes <= 512))
+}
+
+test_bad_options_are_named()
+{
+	exits 125 vm --cpus 0 true
+	grep 'from 1 to 64' err
+	exits 125 vm --memory lots true
+	grep 'like 512M' err
+	exits 125 vm --frobnicate
+	grep 'unknown option --frobnicate' err
+	exits 125 vm --trace
+	grep 'needs a value' err
+	LINUX_SRC=. exits 125 vm true
+	grep 'is not a Linux source tree' err
+}
+
+test_a_trace_has_translations_page_requests_and_invalidations()
+{
+	local event
+
+	vm --trace trace "$top/build/selftests/memory" \
+		-r memory.pci.an_address_that_is_mapped_anew_is_translated_anew
+	for event in translate page_request page_response invalidate; do
+		grep -q "^wda_$event pasid [0-9]" trace
+	done
+}
+
+test_gdb_makes_the_guest_wait_for_a_debugger()
+{
+	local port=$((20000 + $$ % 20000)) tries
+
+	WD_GDB_PORT=$port vm --gdb touch ran &
+	for ((tries = 0; tries < 600; tries++)); do
+		exec 9<>"/dev/tcp/127.0.0.1/$port" && break
+		sleep 0.1
+	done 2>/dev/null
+	sleep 4
+	holds
+	# The remote protocol's "continue"
+	printf '$c#63' >&9
+	wait $!
+	holds ran
+}
+
+test_without_sva_the_driver_says_why_and_does_not_bind()
+{
+	vm --append intel_iommu=off --log log wd list >out
+	grep 'wd_pci .*no shared virtual addressing: no IOMMU' log
+	same 'NAME wd_soft-0' "$(cut -d' ' -f1 out | xargs)"
+	vm --qemu -global --qemu intel-iommu.fs1gp=off --log log wd list >out
+	grep "wd_pci .*no shared virtual addressing: .*this CPU's page tables" log
+	same 'NAME wd_soft-0' "$(cut -d' ' -f1 out | xargs)"
+}
+
+test_the_modules_unload_under_a_running_job_and_load_again()
+{
+	vm --env "MODULES=$top/build/modules/release" bash -ec '
+		for device in wd_soft wd_pci; do
+			wd -d $device-0 sha256 /dev/zero &
+			until [ "$(cat /sys/class/uacce/$device-0/stats/jobs)" != 0 ]; do sleep 0.1; done
+			rmmod $device
+			if wait $!; then exit 1; fi
+		done
+		rmmod warpdrive
+		for module in warpdrive wd_pci wd_soft; do insmod $MODULES/$module.ko; done
+		printf 123456789 | wd -d wd_pci-0 crc32' >out
+	same 'cbf43926  -' "$(cat out)"
+}
+
+test_the_demonstration_checks_a_file()
+{
+	"$top/scripts/demo" "$top/README.md" >out
+	same 2 "$(grep -c 'matches sha256sum' out)"
+	same 6 "$(grep -c 'MB/s .* device page faults' out)"
+	touch empty
+	"$top/scripts/demo" empty
+	exits 1 "$top/scripts/demo" missing
+}
+
+test_the_benchmark_writes_its_rows()
+{
+	vm --module "$top/build/classic/release/wd_classic.ko" "$top/build/selftests/bench" out syscalls
+	same 'name syscalls.soft.classic syscalls.pci.classic' "$(cut -f1 out | xargs)"
+	same 'baseline 1000.000 1000.000' "$(cut -f3 out | xargs)"
+}
+
+echo 'TAP version 13'
+for test in $(tap_tests); do
+	tap_run "${test#test_}" "$test"
+done
+tap_end

@@ -9,8 +9,8 @@ build/lib/libwda.so.0: $(call objects,lib/wda/*.c) lib/wda/libwda.map build/lib/
 build/lib/libwda.so.0: private OWN_LIBS := -Lbuild/lib -lwd -lnettle -lz \
 	-Wl,-rpath,'$$ORIGIN' -Wl,-z,nodelete
 
-# A job's path crosses several files, and calls are dear under emulation.
-LIBRARY_FLAGS := -fPIC -flto -fno-semantic-interposition
+# A job's path crosses several files; see HOT_PATH.
+LIBRARY_FLAGS := -fPIC -flto -fno-semantic-interposition -fno-plt
 build/obj/lib/%.o: OWN_FLAGS := $(LIBRARY_FLAGS)
 
 build/lib/%.so.0:

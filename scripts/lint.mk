@@ -17,7 +17,7 @@ lint: lint-checkpatch lint-sparse lint-tidy lint-shell
 
 lint-checkpatch: $(addprefix checkpatch/,$(C_FILES))
 
-checkpatch/%: build/guest/linux-source.id | packages-lint
+checkpatch/%: build/guest/linux-source.id
 	scripts/checkpatch $*
 
 lint-shell: | packages-lint

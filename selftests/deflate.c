@@ -45,7 +45,7 @@ TEST_F_TIMEOUT(codec, the_corpus_goes_both_ways_within_3_percent_of_zlib, 900)
 TEST_F_TIMEOUT(codec, so_do_empty_tiny_uniform_and_random_data, 300)
 {
 	const struct bytes files[] = {
-		{ NULL, 0 }, { text_bytes(1, 1), 1 }, { text_bytes(100, 1), 100 },
+		{ untouched(1), 0 }, { text_bytes(1, 1), 1 }, { text_bytes(100, 1), 100 },
 		{ untouched(MIB), MIB }, { (uint8_t *)random_bytes(LEN + 3, 1) + 3, LEN },
 	};
 

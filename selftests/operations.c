@@ -53,7 +53,7 @@ TEST_F(ops, copy_writes_its_bytes_and_no_others)
 
 TEST_F(ops, copy_works_within_one_page_and_refuses_overlap)
 {
-	char *page = strcpy(untouched(PAGE), "0123456789");
+	char *page = memcpy(untouched(PAGE), "0123456789", 11);
 
 	EXPECT_EQ(0, wda_copy(self->queue, page + 5, page, 5));
 	EXPECT_STREQ("0123401234", page);

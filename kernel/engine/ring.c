@@ -22,7 +22,7 @@ void wde_ring_reset(struct wde_queue *queue)
 	control->features = queue->engine->features;
 }
 
-static void post(struct wde_queue *queue)
+static __always_inline void post(struct wde_queue *queue)
 {
 	struct wda_rings *rings = queue->rings;
 
@@ -32,7 +32,7 @@ static void post(struct wde_queue *queue)
 	smp_store_release(&rings->control.cq_tail, queue->cq_tail);
 }
 
-static void complete(struct wde_worker *worker, struct wde_queue *queue)
+static __always_inline void complete(struct wde_worker *worker, struct wde_queue *queue)
 {
 	struct wde_job *job = &queue->job;
 

@@ -51,9 +51,9 @@ int wde_stream_open(struct wde_queue *queue, u32 op)
 /* Returns 0, -ENOENT, or -EBUSY while a job is using the stream. */
 int wde_stream_close(struct wde_queue *queue, u32 id)
 {
+	struct wde_engine *engine = queue->engine;
 	struct wde_stream **slot = slot_of(queue, id);
 	struct wde_stream *stream = slot ? *slot : NULL;
-	struct wde_engine *engine = queue->engine;
 	bool busy;
 
 	if (!stream)

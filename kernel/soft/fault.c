@@ -67,9 +67,9 @@ static bool serve_as_owner(struct soft_space *space, const struct wde_miss *miss
 static bool take_fault(struct soft_space *space, struct wde_miss *miss)
 {
 	guard(spinlock)(&space->lock);
-	space->serving = list_first_entry_or_null(&space->faults, struct soft_queue, fault);
-	if (!space->serving)
+	if (list_empty(&space->faults))
 		return false;
+	space->serving = list_first_entry(&space->faults, struct soft_queue, fault);
 	space->busy = true;
 	list_del_init(&space->serving->fault);
 	*miss = space->serving->engine.miss;

@@ -113,7 +113,7 @@ static bool attach_best(struct wda_queue *queue)
 	return queue->attachment == ATTACHED_TO_DEVICE;
 }
 
-static int attach_anew(struct wda_queue *queue)
+static OFF_PATH int attach_anew(struct wda_queue *queue)
 {
 	NO_CANCEL_IN_SCOPE();
 
@@ -137,7 +137,7 @@ int wda_attach(struct wda_queue *queue)
 }
 
 /* Lets go of the device, and ends the jobs that it had with @status. */
-void wda_detach(struct wda_queue *queue, enum wda_status status)
+OFF_PATH void wda_detach(struct wda_queue *queue, enum wda_status status)
 {
 	NO_CANCEL_IN_SCOPE();
 

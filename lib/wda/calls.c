@@ -5,7 +5,7 @@
 static __thread struct {
 	struct wda_result result;
 	char device[WD_NAME_SIZE];
-} last;
+} last __attribute__((tls_model("initial-exec")));
 
 const struct wda_result *wda_last_result(void)
 {
@@ -17,7 +17,7 @@ const char *wda_last_device(void)
 	return last.result.flags & WDA_C_HOST ? HOST_NAME : last.device;
 }
 
-static int call(struct wda_queue *queue, struct wda_job *job)
+static HOT_PATH int call(struct wda_queue *queue, struct wda_job *job)
 {
 	int err;
 

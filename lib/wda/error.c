@@ -28,13 +28,11 @@ const char *wda_last_error(void)
 	return reason;
 }
 
-int wda_job_error(const struct wda_job *job)
+static OFF_PATH int explain(const struct wda_job *job)
 {
 	const struct wda_result *result = &job->result;
 
 	switch (result->status) {
-	case WDA_OK:
-		return 0;
 	case WDA_FAULT:
 		return wda_fail(EFAULT, "bad pointer: cannot %s address 0x%jx",
 				result->flags & WDA_C_WRITE ? "write" : "read",
@@ -64,4 +62,9 @@ int wda_job_error(const struct wda_job *job)
 	default:
 		return wda_fail(EIO, "the job ended with the unknown status %u", result->status);
 	}
+}
+
+int wda_job_error(const struct wda_job *job)
+{
+	return job->result.status == WDA_OK ? 0 : explain(job);
 }

@@ -71,7 +71,9 @@ static void fill(const struct wda_descriptor *desc, struct wda_result *result)
 		uint64_t at = desc->dst + result->produced;
 		size_t len = wda_host_reach(result, at, desc->dst_len - result->produced, true);
 
+		/* A process can map address 0. */
 		if (len)
+			/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker) */
 			memset(AT(at), (int)desc->arg, len);
 		result->produced += len;
 	}
@@ -171,7 +173,7 @@ static enum wda_status judge(const struct wda_descriptor *desc)
 	return WDA_OK;
 }
 
-int wda_host_run(struct wda_queue *queue, struct wda_job *job)
+OFF_PATH int wda_host_run(struct wda_queue *queue, struct wda_job *job)
 {
 	static void (*const operations[])(const struct wda_descriptor *, struct wda_result *) = {
 		[WDA_OP_COPY] = copy,
@@ -192,7 +194,7 @@ int wda_host_run(struct wda_queue *queue, struct wda_job *job)
 	job->result = (struct wda_result){ .status = judge(&desc), .flags = WDA_C_HOST };
 	if (stream)
 		wda_host_codec_run(stream->codec, &desc, &job->result);
-	else if (job->result.status == WDA_OK && desc.op != WDA_OP_NOP)
+	else if (job->result.status == WDA_OK && desc.op < WDA_OP_DEFLATE && operations[desc.op])
 		operations[desc.op](&desc, &job->result);
 	wda_job_finish(queue, job);
 	return 0;

@@ -22,6 +22,13 @@
 
 #define HOST_NAME	"host"
 
+/*
+ * Under emulation a call costs as much as dozens of instructions. So a job's
+ * path is inlined whole into the public calls, and the rest is kept out of it.
+ */
+#define HOT_PATH	__attribute__((flatten))
+#define OFF_PATH	__attribute__((noinline))
+
 /* wda_job.library.place */
 enum job_place {
 	JOB_WITH_CALLER,

@@ -101,7 +101,7 @@ static int submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int co
 	return taken ?: err;
 }
 
-int wda_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count)
+HOT_PATH int wda_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count)
 {
 	int ret;
 
@@ -113,7 +113,7 @@ int wda_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count
 	return ret;
 }
 
-int wda_reap(struct wda_queue *queue, struct wda_job **jobs, unsigned int max, int timeout_ms)
+HOT_PATH int wda_reap(struct wda_queue *queue, struct wda_job **jobs, unsigned int max, int timeout_ms)
 {
 	int count = 0;
 
@@ -159,7 +159,7 @@ static int wait_for(struct wda_queue *queue, struct wda_job *job, int timeout_ms
 	return wda_fail(ETIMEDOUT, "the job has not finished after %d ms", timeout_ms);
 }
 
-int wda_wait(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
+HOT_PATH int wda_wait(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
 {
 	int err;
 
@@ -197,7 +197,7 @@ int wda_job_run(struct wda_queue *queue, struct wda_job *job)
 	return 0;
 }
 
-int wda_run(struct wda_queue *queue, struct wda_job *job)
+HOT_PATH int wda_run(struct wda_queue *queue, struct wda_job *job)
 {
 	int err;
 

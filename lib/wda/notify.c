@@ -31,7 +31,7 @@ void wda_notify_unwatch(struct wda_queue *queue)
 		epoll_ctl(queue->epoll_fd, EPOLL_CTL_DEL, wd_ctx_get_fd(queue->handle), NULL);
 }
 
-static void set_event(struct wda_queue *queue, bool set)
+static OFF_PATH void set_event(struct wda_queue *queue, bool set)
 {
 	eventfd_t count;
 

@@ -144,7 +144,7 @@ void wda_close(struct wda_queue *queue)
 	free(queue);
 }
 
-static struct wda_queue *get_own_queue(void)
+static OFF_PATH struct wda_queue *get_own_queue(void)
 {
 	struct wda_queue *queue;
 

@@ -50,7 +50,7 @@ void wda_ring_publish(struct wda_queue *queue)
 }
 
 /* Some pages only come for their owner: userfaultfd serves no IOMMU. */
-static void answer_fault(struct wda_queue *queue, const struct wda_completion *fault)
+static OFF_PATH void answer_fault(struct wda_queue *queue, const struct wda_completion *fault)
 {
 	bool resume = false;
 

@@ -10,14 +10,12 @@ static bool is_on_device(const struct wda_stream *stream)
 	       stream->epoch == stream->queue->epoch;
 }
 
-int wda_stream_to_device(struct wda_stream *stream)
+static OFF_PATH int open_on_device(struct wda_stream *stream)
 {
 	struct wda_stream_open open = { .size = sizeof(open), .op = stream->op };
 	struct wda_queue *queue = stream->queue;
 	int err;
 
-	if (is_on_device(stream))
-		return 0;
 	err = wd_ctx_set_io_cmd(queue->handle, WDA_IOC_STREAM_OPEN, &open);
 	if (err == -EMFILE)
 		return wda_fail(EMFILE, "a queue has %d streams at most (open another queue)",
@@ -30,6 +28,11 @@ int wda_stream_to_device(struct wda_stream *stream)
 	stream->id = open.stream;
 	stream->epoch = queue->epoch;
 	return 0;
+}
+
+int wda_stream_to_device(struct wda_stream *stream)
+{
+	return is_on_device(stream) ? 0 : open_on_device(stream);
 }
 
 static int place(struct wda_stream *stream)

@@ -7,7 +7,7 @@
 #include "internal.h"
 
 #define SPIN_NS		200000
-#define SPIN_LOADS	2048	/* between two looks at the clock */
+#define SPIN_LOADS	1024	/* between two looks at the clock */
 #define NS_PER_S	1000000000LL
 #define NEVER		INT64_MAX
 
@@ -40,29 +40,31 @@ void wda_stop_attending(struct wda_queue *queue)
 		pthread_cond_broadcast(&queue->news);
 }
 
-static bool shares_cpu_with_worker(const struct wda_control *control)
+/* Not where that would take the CPU from the worker. */
+static bool may_spin(const struct wda_queue *queue)
 {
-	uint32_t worker = __atomic_load_n(&control->worker_cpu, __ATOMIC_RELAXED);
+	uint32_t worker = __atomic_load_n(&queue->rings->control.worker_cpu, __ATOMIC_RELAXED);
 
-	return worker && worker == (uint32_t)sched_getcpu() + 1;
+	return !(queue->flags & WDA_OPEN_SLEEP) &&
+	       (!worker || worker != (uint32_t)sched_getcpu() + 1);
 }
 
-static bool spin(const struct wda_control *control, uint32_t head)
+/* Watches the ring for about a microsecond. */
+static bool glance(const struct wda_queue *queue, uint32_t head)
 {
-	int64_t start = 0;
+	const uint32_t *tail = &queue->rings->control.cq_tail;
 
-	while (!shares_cpu_with_worker(control)) {
-		int64_t now;
+	for (int i = 0; i < SPIN_LOADS; i++)
+		if (__atomic_load_n(tail, __ATOMIC_RELAXED) != head)
+			return true;
+	return false;
+}
 
-		for (int i = 0; i < SPIN_LOADS; i++)
-			if (__atomic_load_n(&control->cq_tail, __ATOMIC_RELAXED) != head)
-				return true;
-		now = now_ns();
-		if (!start)
-			start = now;
-		if (now - start >= SPIN_NS)
-			break;
-	}
+static bool spin(const struct wda_queue *queue, uint32_t head)
+{
+	for (int64_t start = now_ns(); may_spin(queue) && now_ns() - start < SPIN_NS;)
+		if (glance(queue, head))
+			return true;
 	return false;
 }
 
@@ -79,13 +81,13 @@ static bool sleep_on_device(const struct wda_queue *queue, int64_t deadline)
 	return !(device.revents & (POLLERR | POLLHUP | POLLNVAL));
 }
 
-static void watch_device(struct wda_queue *queue, int64_t deadline)
+static OFF_PATH void watch_device(struct wda_queue *queue, int64_t deadline)
 {
 	uint32_t head = queue->cq_head;
 	bool alive = true;
 
 	wda_attend(queue);
-	if (queue->flags & WDA_OPEN_SLEEP || !spin(&queue->rings->control, head))
+	if (!spin(queue, head))
 		alive = sleep_on_device(queue, deadline);
 	wda_stop_attending(queue);
 	if (alive)
@@ -94,7 +96,7 @@ static void watch_device(struct wda_queue *queue, int64_t deadline)
 	wda_detach(queue, WDA_NO_DEVICE);
 }
 
-static void sleep_on_attendant(struct wda_queue *queue, int64_t deadline)
+static OFF_PATH void sleep_on_attendant(struct wda_queue *queue, int64_t deadline)
 {
 	struct timespec until = to_timespec(deadline);
 
@@ -121,7 +123,7 @@ bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue
 			return false;
 		if (queue->attended)
 			sleep_on_attendant(queue, deadline);
-		else
+		else if (!may_spin(queue) || !glance(queue, queue->cq_head))
 			watch_device(queue, deadline);
 	}
 }

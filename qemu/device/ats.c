@@ -116,7 +116,9 @@ static int translate(struct wda_space *space, struct wde_fill *fill, unsigned in
 		if (!fill->host[found])
 			return found ? (int)found : -1;
 		address += WDE_PAGE_SIZE;
-		if (!(address & entry->addr_mask) && ++entry == entries + count)
+		if (!(address & entry->addr_mask))
+			entry++;
+		if (entry == entries + count)
 			return (int)found + 1;
 	}
 	return (int)found;

@@ -146,7 +146,8 @@ static void start_qemu(char **argv)
 		setsid();
 		dup2(log, STDOUT_FILENO);
 		dup2(log, STDERR_FILENO);
-		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+		if (!freopen("/dev/null", "r", stdin) || first < 0 || second < 0)
+			err(127, "cannot set QEMU's descriptors up");
 		dup2(first, 3);
 		dup2(second, 4);
 		execvp(argv[0], argv);

@@ -2,7 +2,6 @@
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 ifeq ($(MAKELEVEL)$(filter clean,$(MAKECMDGOALS)),0)
 MAKEFLAGS += -j$(shell nproc)
@@ -39,7 +38,7 @@ endif
 
 objects = $(patsubst %.c,build/obj/%.o,$(wildcard $(1)))
 
-build/obj/%.o: %.c | packages-build
+build/obj/%.o: %.c Makefile $(wildcard */build.mk) | packages-build
 	$(call say,CC)
 	$(COMPILE) -c $< -o $@
 

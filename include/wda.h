@@ -155,7 +155,12 @@ void wda_stream_close(struct wda_stream *stream);
 static inline void wda_prep(struct wda_job *job, enum wda_op op, void *dst, size_t dst_len,
 			    const void *src, size_t src_len)
 {
-	memset(job, 0, sizeof(*job));
+	/* In parts, which compilers store directly; the whole would be a slow string operation. */
+	memset(job, 0, offsetof(struct wda_job, reserved));
+	memset(job->reserved, 0, sizeof(job->reserved));
+	memset(&job->result, 0, sizeof(job->result));
+	memset(&job->library, 0, sizeof(job->library));
+	job->user = NULL;
 	job->op = (uint8_t)op;
 	job->dst = dst;
 	job->dst_len = dst_len;

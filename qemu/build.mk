@@ -13,7 +13,8 @@ guest: all guest-qemu build/modules/$(FLAVOUR)/.built build/guest/relay build/gu
 guest-qemu: | packages-build packages-guest
 	qemu/scripts/build-qemu build/guest/qemu
 
-build/guest/linux-%.id: FORCE | packages-build packages-guest
+$(patsubst %,build/guest/linux-%.id,source release debug): build/guest/linux-%.id: FORCE \
+		| packages-build packages-guest
 	qemu/scripts/build-linux $* build/guest/linux-$*
 
 build/guest/relay: $(call objects,qemu/guest/relay.c qemu/guest/channel.c)

@@ -2,6 +2,6 @@
 
 SAMPLES := $(patsubst %.c,build/%,$(wildcard samples/*.c))
 
-build/samples/%: build/obj/samples/%.o $(LIBRARIES)
+$(SAMPLES): build/samples/%: build/obj/samples/%.o $(LIBRARIES)
 	$(call say,LD)
 	$(LINK) $< $(OUR_LIBS) -o $@

@@ -38,7 +38,7 @@ build/classic/%/.built: $(wildcard selftests/bench/classic/*) build/guest/linux-
 
 BENCH := build/selftests/bench build/classic/$(FLAVOUR)/.built
 
-tests: guest $(TEST_PROGRAMS) $(ENGINE_TESTS) build/selftests/bench \
+tests: guest build/modules/release/.built $(TEST_PROGRAMS) $(ENGINE_TESTS) build/selftests/bench \
        build/classic/release/.built
 
 test: tests

@@ -87,6 +87,7 @@ static enum wde_slice take_answer(struct wde_worker *worker, struct wde_queue *q
 
 static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queue *queue)
 {
+	static const struct wda_completion blank;
 	struct wda_rings *rings = queue->rings;
 	struct wde_job *job = &queue->job;
 
@@ -102,7 +103,8 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	/* From here on the compiler must read the copy. */
 	barrier();
 
-	job->done = (struct wda_completion){ .tag = job->desc.tag };
+	job->done = blank;
+	job->done.tag = job->desc.tag;
 	job->done.status = wde_op_check(&job->desc);
 	if (job->done.status != WDA_OK) {
 		wde_stream_skip_job(queue);

@@ -23,10 +23,11 @@
 #define HOST_NAME	"host"
 
 /*
- * Under emulation a call costs as much as dozens of instructions. So a job's
- * path is inlined whole into the public calls, and the rest is kept out of it.
+ * Under emulation a call, or a jump to another page, costs as much as dozens of
+ * instructions. So a job's path is inlined whole into the public calls, each on
+ * a page of its own, and the rest is kept out of it.
  */
-#define HOT_PATH	__attribute__((flatten))
+#define HOT_PATH	__attribute__((flatten, aligned(4096)))
 #define OFF_PATH	__attribute__((noinline))
 
 /* wda_job.library.place */

@@ -129,7 +129,8 @@ int wda_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count
 /*
  * Gives back up to @max finished jobs, and returns how many. Waits up to
  * @timeout_ms for the first: 0 only looks, and -1 waits for as long as there are
- * jobs to wait for.
+ * jobs to wait for. This and wda_wait() also bring in a job's userfaultfd pages,
+ * and block for those whatever the timeout.
  */
 int wda_reap(struct wda_queue *queue, struct wda_job **jobs, unsigned int max, int timeout_ms);
 

@@ -5,6 +5,9 @@ ifeq ($(filter $(FLAVOUR),release debug),)
 $(error FLAVOUR must be release or debug)
 endif
 
+# Absolute, because the tests and the demonstration change directory.
+override LINUX_SRC := $(abspath $(LINUX_SRC))
+override QEMU_SRC := $(abspath $(QEMU_SRC))
 export LINUX_SRC QEMU_SRC
 
 guest: all guest-qemu build/modules/$(FLAVOUR)/.built build/guest/relay build/guest/initramfs

@@ -153,6 +153,28 @@ TEST_F_TIMEOUT(async, a_child_forked_among_busy_threads_can_work, 120)
 	EXPECT_EQ(0, wrong_in_threads(self->queue, fork_workers));
 }
 
+static void *read_for_ever(void *queue)
+{
+	uint32_t crc = 0;
+
+	wda_crc32(queue, &crc, untouched(1024 * GIB), 1024 * GIB);
+	return NULL;
+}
+
+TEST(fork_does_not_wait_for_another_thread_s_job_on_the_cpu)
+{
+	struct wda_queue *queue = wda_open("host", 0);
+	pthread_t thread;
+	pid_t child;
+
+	ASSERT_EQ(0, pthread_create(&thread, NULL, read_for_ever, queue));
+	usleep(100000);
+	child = fork();
+	if (!child)
+		_exit(!!wda_nop(queue));
+	EXPECT_EQ(0, exit_status(child));
+}
+
 TEST_F_TIMEOUT(slow, a_job_under_way_at_fork_stays_the_parent_s, 120)
 {
 	struct wda_job job;

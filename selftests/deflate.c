@@ -135,6 +135,25 @@ TEST_F(codec, a_flush_makes_all_input_so_far_readable)
 	}
 }
 
+TEST_F(codec, a_flush_ends_in_the_least_room_that_it_accepts)
+{
+	struct wda_stream *stream = wda_stream_open(self->queue, WDA_OP_DEFLATE);
+	uint8_t *text = text_bytes(100, 1), out[WDA_FLUSH_ROOM];
+	struct wda_job job;
+
+	for (size_t len = 0; len < 40; len++) {
+		int err, jobs = 0;
+
+		wda_prep_deflate(&job, stream, WDA_F_FIRST | WDA_F_FLUSH, out, sizeof(out) - 1,
+				 text, len, 6);
+		ASSERT_EQ(-EINVAL, wda_run(self->queue, &job));
+		job.dst_len++;
+		while ((err = wda_run(self->queue, &job)) == -ENOSPC && jobs++ < 20)
+			wda_prep_continue(&job, out, sizeof(out));
+		ASSERT_EQ(0, err);
+	}
+}
+
 TEST_F(codec, output_that_just_fits_is_fine_and_one_byte_less_is_not)
 {
 	uint8_t *text = text_bytes(LEN, 1), *packed = untouched(LEN), *end;

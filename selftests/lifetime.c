@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/time.h>
 
 #include "support/fixtures.h"
 
@@ -28,6 +29,33 @@ TEST_F_TIMEOUT(process, dying_with_jobs_running_returns_every_queue, 600)
 	}
 	EXPECT_TRUE(all_queues_are_free(variant->device));
 	EXPECT_TRUE(device_works(variant->device));
+}
+
+static void ignore(int signo)
+{
+}
+
+TEST_F_TIMEOUT(process, a_signal_does_not_spoil_the_first_start, 300)
+{
+	struct itimerval soon = { 0 };
+	struct sigaction action = { .sa_handler = ignore };
+
+	for (int round = 0; round < 50; round++) {
+		pid_t child = fork();
+
+		if (!child) {
+			int fd = open_node(variant->device);
+
+			/* Binding looks for a signal at each mapping. */
+			for (int i = 0; i < 100; i++)
+				untouched(PAGE);
+			MUST(!sigaction(SIGALRM, &action, NULL));
+			soon.it_value.tv_usec = 20 + 10L * round;
+			MUST(!setitimer(ITIMER_REAL, &soon, NULL));
+			_exit(ioctl(fd, UACCE_CMD_START_Q) ? errno : 0);
+		}
+		ASSERT_EQ(0, exit_status(child));
+	}
 }
 
 TEST_F(process, a_queue_ends_with_its_opener_though_a_child_has_the_descriptor)

@@ -171,6 +171,22 @@ test_trailing_garbage_is_a_warning_and_the_input_stays()
 	holds file file.gz
 }
 
+test_forced_to_standard_output_other_data_passes_through()
+{
+	{ echo one | gzip && printf 'two'; } >mixed
+	printf x >short
+	same $'one\ntwox' "$(wd gunzip -cf mixed /dev/null short)"
+}
+
+test_a_closed_stream_is_not_mistaken_for_a_file()
+{
+	exits 1 wd sha256 "$text" - <&- >out
+	same "$(sha256sum "$text")" "$(cat out)"
+	{ gzip <"$text" && echo garbage; } >file.gz
+	exits 2 sh -c 'wd gunzip file.gz >&- 2>&-'
+	cmp file "$text"
+}
+
 test_what_gzip_leaves_alone_is_left_alone()
 {
 	echo new >file
@@ -180,6 +196,9 @@ test_what_gzip_leaves_alone_is_left_alone()
 	ln -s file link
 	exits 2 wd gzip file
 	exits 2 wd gzip directory fifo
+	install -m 4755 file setuid
+	exits 2 wd gzip setuid
+	rm setuid
 	exits 1 wd gzip link directory
 	exits 0 wd gzip file.gz
 	exits 2 wd gunzip file

@@ -17,7 +17,8 @@ static int bind_owner(struct wd_file *file)
 		return -ENXIO;
 	err = wd_binding_bind(binding);
 	wd_binding_put(binding);
-	return err;
+	/* Registering an MMU notifier gives up at any signal, and has changed nothing. */
+	return err == -EINTR ? -ERESTARTNOINTR : err;
 }
 
 static int start(struct wd_file *file)

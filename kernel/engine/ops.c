@@ -59,6 +59,9 @@ enum wda_status wde_op_check(const struct wda_descriptor *desc)
 		       WDA_OUTPUT_FULL : WDA_OK;
 	case WDA_OP_DEFLATE:
 	case WDA_OP_INFLATE:
+		/* With less, zlib would begin its marker again for ever. */
+		if (desc->flags & WDA_F_FLUSH && desc->dst_len < WDA_FLUSH_ROOM)
+			return WDA_BAD_FIELD;
 		return overlap(desc->src, desc->src_len, desc->dst, desc->dst_len) ?
 		       WDA_OVERLAP : WDA_OK;
 	default:

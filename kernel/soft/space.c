@@ -46,8 +46,9 @@ static const struct mmu_notifier_ops space_notifier_ops = {
 /* Caches the pages that are present, and says whether the first one is. */
 bool soft_space_lookup(struct soft_space *space, const struct wde_miss *miss)
 {
-	struct page *pages[WDE_FILL_PAGES];
 	struct wde_fill fill;
+	/* Each page makes way for its address: two arrays would be much for a stack. */
+	struct page **pages = (struct page **)fill.host;
 	long found;
 
 	mmap_assert_locked(space->mm);
@@ -56,7 +57,8 @@ bool soft_space_lookup(struct soft_space *space, const struct wde_miss *miss)
 	for (long i = 0; i < found; i++)
 		fill.host[i] = page_address(pages[i]);
 	wde_tlb_fill_end(&space->engine, &fill, found);
-	release_pages(pages, found);
+	for (long i = 0; i < found; i++)
+		put_page(virt_to_page(fill.host[i]));
 	return found;
 }
 
@@ -137,17 +139,17 @@ int soft_space_bind(void *drvdata, struct wd_binding *binding)
 		goto free;
 	wde_space_init(&space->engine, &soft->engine);
 	space->mm = binding->mm;
-	err = soft_fault_thread_start(space);
-	if (err)
-		goto free;
 	err = register_notifier(space);
 	if (err)
-		goto stop;
+		goto free;
+	err = soft_fault_thread_start(space);
+	if (err)
+		goto unregister;
 	binding->priv = space;
 	return 0;
 
-stop:
-	soft_fault_thread_stop(space);
+unregister:
+	mmu_notifier_unregister(&space->notifier, space->mm);
 free:
 	kvfree(space);
 	atomic_inc(&soft->spaces_left);

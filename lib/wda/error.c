@@ -46,6 +46,8 @@ static OFF_PATH int explain(const struct wda_job *job)
 	case WDA_BAD_OP:
 		return wda_fail(EOPNOTSUPP, "there is no operation %u", job->op);
 	case WDA_BAD_FIELD:
+		if (job->flags & WDA_F_FLUSH && job->dst_len < WDA_FLUSH_ROOM)
+			return wda_fail(EINVAL, "a flush needs %d bytes of room", WDA_FLUSH_ROOM);
 		return wda_fail(EINVAL,
 				"the job has a flag, field or level (0 to 9) that its operation does not take");
 	case WDA_OVERLAP:

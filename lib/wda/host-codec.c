@@ -13,6 +13,7 @@ struct host_codec {
 	z_stream z;
 	bool deflates;
 	bool open;		/* it has begun, and not ended or failed */
+	bool running;		/* and so, in a child of fork(), cut off in mid-job */
 	bool fell_short;
 	bool at_end;
 	bool sums;
@@ -152,11 +153,13 @@ void wda_host_codec_run(struct host_codec *codec, const struct wda_descriptor *d
 	}
 	if (desc->flags & WDA_F_FIRST) {
 		restart(codec, desc);
-	} else if (!codec->open || (codec->fell_short && !(desc->flags & WDA_F_CONTINUE))) {
+	} else if (!codec->open || codec->running ||
+		   (codec->fell_short && !(desc->flags & WDA_F_CONTINUE))) {
 		result->status = WDA_BAD_STREAM;
 		return;
 	}
 
+	codec->running = true;
 	do {
 		if (codec->extras && result->produced == desc->dst_len) {
 			result->status = WDA_OUTPUT_FULL;
@@ -170,6 +173,7 @@ void wda_host_codec_run(struct host_codec *codec, const struct wda_descriptor *d
 	} while (codec->open && result->status == WDA_OK && aim(codec, desc, result) &&
 		 step(codec, desc, result));
 
+	codec->running = false;
 	codec->fell_short = result->status != WDA_OK;
 	result->value = codec->crc;
 }

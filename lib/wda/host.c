@@ -147,7 +147,7 @@ static bool has_stray_field(const struct wda_descriptor *desc)
 	case WDA_OP_SHA256:
 		return false;
 	default:
-		return desc->arg;
+		return desc->arg || (desc->flags & WDA_F_FLUSH && desc->dst_len < WDA_FLUSH_ROOM);
 	}
 }
 
@@ -173,6 +173,12 @@ static enum wda_status judge(const struct wda_descriptor *desc)
 	return WDA_OK;
 }
 
+static bool is_unattended(const struct wda_queue *queue, const void *unused)
+{
+	return !queue->attended;
+}
+
+/* One at a time, but without the lock, which fork() would have to wait for. */
 OFF_PATH int wda_host_run(struct wda_queue *queue, struct wda_job *job)
 {
 	static void (*const operations[])(const struct wda_descriptor *, struct wda_result *) = {
@@ -191,11 +197,14 @@ OFF_PATH int wda_host_run(struct wda_queue *queue, struct wda_job *job)
 	if (err)
 		return err;
 
+	wda_wait_until(queue, is_unattended, NULL, -1);
+	wda_attend(queue);
 	job->result = (struct wda_result){ .status = judge(&desc), .flags = WDA_C_HOST };
 	if (stream)
 		wda_host_codec_run(stream->codec, &desc, &job->result);
 	else if (job->result.status == WDA_OK && desc.op < WDA_OP_DEFLATE && operations[desc.op])
 		operations[desc.op](&desc, &job->result);
+	wda_stop_attending(queue);
 	wda_job_finish(queue, job);
 	return 0;
 }

@@ -4,9 +4,9 @@
  * before its first job, after fork(), and when its device has gone. The next
  * job attaches it.
  *
- * One thread at a time *attends* a queue: it watches the ring, or brings in a
- * page, without the lock. Nobody else takes completions meanwhile, since that
- * would leave it asleep for news that has already been taken.
+ * One thread at a time *attends* a queue: it watches the ring, brings in a page
+ * or runs a job on the CPU, without the lock. Nobody else takes completions
+ * meanwhile, since that would leave it asleep for news that has been taken.
  *
  * Lock order: the list of queues, then a queue.
  */

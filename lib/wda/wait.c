@@ -109,7 +109,10 @@ static OFF_PATH void sleep_on_attendant(struct wda_queue *queue, int64_t deadlin
 	queue->sleepers--;
 }
 
-/* @done must be true once the ring is empty. Returns false after @timeout_ms, unless negative. */
+/*
+ * @done must be true once the ring is empty and nobody attends. Returns false
+ * after @timeout_ms, unless that is negative.
+ */
 bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),
 		    const void *arg, int timeout_ms)
 {

@@ -127,6 +127,19 @@ static void report_taint(int tainted)
 		log_urgent("WARNING: the kernel is tainted", strtok(text, "\n"));
 }
 
+/* kmemleak's own notice is too mild for the console. This shows what any scan has found. */
+static void report_leaks(void)
+{
+	FILE *leaks = fopen("/sys/kernel/debug/kmemleak", "re");
+	char line[256];
+
+	if (!leaks)
+		return;
+	for (int lines = 0; lines < 200 && fgets(line, sizeof(line), leaks); lines++)
+		log_urgent("WARNING: kmemleak", strtok(line, "\n") ?: "");
+	fclose(leaks);
+}
+
 int main(void)
 {
 	static struct command command;
@@ -154,6 +167,7 @@ int main(void)
 	status = run_session(&command, control, input);
 	sync();
 	report_taint(tainted);
+	report_leaks();
 	frame_send(control, FRAME_EXIT, status, NULL, 0);
 	/* Powering off would drop whatever the host has not yet taken. */
 	while (frame_receive(control, &frame) && frame.type != FRAME_BYE)

@@ -101,6 +101,7 @@ enum outcome gzip_encode(const struct codec *codec, struct input *input, struct 
 struct reader {
 	struct input *input;
 	uLong crc;
+	size_t count;
 	bool ended;
 };
 
@@ -113,6 +114,7 @@ static uint32_t get_number(struct reader *reader, int bytes)
 		uint8_t byte = c == EOF ? 0 : c;
 
 		reader->ended = c == EOF;
+		reader->count += !reader->ended;
 		reader->crc = crc32(reader->crc, &byte, 1);
 		value |= (uint32_t)byte << 8 * i;
 	}
@@ -185,12 +187,29 @@ static enum outcome read_rest(struct reader *reader, uint32_t start)
 		      reader->input->name);
 }
 
+/* With -f, what is not gzip goes to standard output as it is. @start has been read. */
+static enum outcome pass_through(const struct reader *reader, uint32_t start, struct output *output)
+{
+	struct input *input = reader->input;
+	uint8_t bytes[4];
+
+	put_number(bytes, start);
+	if (!output_write(output, bytes, reader->count))
+		return FAILURE;
+	for (; input_fill(input) && input->len; input_skip(input, input->len))
+		if (!output_write(output, input->data, input->len))
+			return FAILURE;
+	return input->failed ? FAILURE : SUCCESS;
+}
+
 enum outcome gzip_decode(const struct codec *codec, struct input *input, struct output *output)
 {
 	for (bool first = true;; first = false) {
 		struct reader reader = { .input = input };
 		uint32_t magic = get_number(&reader, 2);
 
+		if (magic != MAGIC && codec->options->force && output->fd == STDOUT_FILENO)
+			return pass_through(&reader, magic, output);
 		if (magic != MAGIC && !first)
 			return read_rest(&reader, magic);
 		if (magic != MAGIC) {

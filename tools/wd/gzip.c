@@ -74,6 +74,8 @@ static enum outcome to_file(const struct codec *codec, bool packs, struct input 
 
 	if (!S_ISREG(input->stat.st_mode))
 		return report(WARNING, "%s is not a regular file -- ignored", input->name);
+	if (input->stat.st_mode & (S_ISUID | S_ISGID))
+		return report(WARNING, "%s is set-user-ID or set-group-ID -- ignored", input->name);
 	if (input->stat.st_nlink > 1 && !options->force && !options->keep)
 		return report(WARNING, "%s has other links -- ignored (-k or -f takes it)",
 			      input->name);

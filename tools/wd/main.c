@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* wd's command line. */
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,6 +133,10 @@ int main(int argc, char **argv)
 {
 	enum outcome outcome;
 
+	/* A file must not take a closed stream's place. Using the stream still fails. */
+	for (int fd = 0; fd < 3; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd ? O_RDONLY : O_WRONLY) != fd)
+			return FAILURE;
 	/* For getopt's messages. */
 	argv[0] = "wd";
 	outcome = run(argc, argv);

@@ -58,7 +58,7 @@ enum outcome output_create(struct output *output, const char *path, bool replace
 	snprintf(temporary, sizeof(temporary), "%.*s.wd-XXXXXX", directory, path);
 	catch_signals(&signals);
 	sigprocmask(SIG_BLOCK, &signals, &old);
-	*output = (struct output){ .name = path, .fd = mkstemp(temporary), .is_file = true };
+	*output = (struct output){ .name = path, .fd = mkstemp(temporary) };
 	temporary_exists = output->fd >= 0;
 	if (!temporary_exists)
 		report(FAILURE, "%s: %s", path, strerror(errno));
@@ -89,13 +89,11 @@ bool output_write(struct output *output, const void *data, size_t len)
 static void copy_attributes(int fd, const struct stat *like)
 {
 	const struct timespec times[] = { like->st_atim, like->st_mtim };
-	mode_t mode = like->st_mode & 07777;
+	mode_t mode = like->st_mode & 01777;
 
 	/* Another group must not get the access that was meant for the input's. */
-	if (fchown(fd, -1, like->st_gid))
-		mode &= ~(S_ISGID | (0070 & ~(mode << 3)));
-	if (fchown(fd, like->st_uid, -1))
-		mode &= ~S_ISUID;
+	if (fchown(fd, like->st_uid, like->st_gid) && fchown(fd, -1, like->st_gid))
+		mode &= ~0070 | mode << 3;
 	fchmod(fd, mode);
 	futimens(fd, times);
 }

@@ -48,7 +48,6 @@ struct input {
 struct output {
 	const char *name;
 	int fd;			/* -1 discards */
-	bool is_file;
 };
 
 /* The commands. @files ends with NULL. */

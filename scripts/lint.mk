@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 #
-# Each file goes through checkpatch and through clang-tidy or shellcheck. The
-# modules go through sparse too.
+# Each file goes through checkpatch and through clang-tidy or shellcheck. All C
+# but the device model, which needs QEMU's headers, goes through sparse too.
 
 LINT_DIRECTORIES := .ci include kernel lib qemu samples scripts selftests tools
 C_FILES := $(shell find $(LINT_DIRECTORIES) -name '*.[ch]' | sort)
@@ -23,9 +23,14 @@ checkpatch/%: build/guest/linux-source.id
 lint-shell: | packages-lint
 	shellcheck -x -P qemu/scripts:selftests/support $(SHELL_FILES)
 
-lint-sparse: build/guest/linux-release.id | packages-lint
+lint-sparse: $(addprefix sparse-program/,$(PROGRAM_C)) build/guest/linux-release.id | packages-lint
 	scripts/sparse $(call kbuild,build/guest/linux-release,kernel,build/lint/kernel)
 	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/bench/classic,build/lint/classic)
+
+# glibc's mutex initialiser has a 0 for a pointer, and the harness an undeclared symbol.
+sparse-program/%: build/guest/linux-source.id | packages-build packages-test packages-lint
+	cgcc -no-compile -Wsparse-error -Wno-non-pointer-null -Wno-decl \
+		$(BASE_FLAGS) $(HARNESS) -Ikernel $*
 
 lint-tidy: $(addprefix tidy-program/,$(PROGRAM_C)) $(addprefix tidy-module/,$(MODULE_C)) \
 	   $(addprefix tidy-model/,$(MODEL_C))

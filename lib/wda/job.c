@@ -113,7 +113,8 @@ HOT_PATH int wda_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned 
 	return ret;
 }
 
-HOT_PATH int wda_reap(struct wda_queue *queue, struct wda_job **jobs, unsigned int max, int timeout_ms)
+HOT_PATH int wda_reap(struct wda_queue *queue, struct wda_job **jobs, unsigned int max,
+		      int timeout_ms)
 {
 	int count = 0;
 

@@ -69,6 +69,7 @@ step()
 	local what=$1 log=$2
 
 	shift 2
+	trap 'say "interrupted; the next run goes on from here"; exit 130' INT TERM
 	"$@" </dev/null 2>&1 | tee "$log" | progress "$what" && return
 	tail -n 30 "$log" >&2
 	die "$what failed; the whole log is $log"

@@ -31,6 +31,29 @@ TEST_F_TIMEOUT(process, dying_with_jobs_running_returns_every_queue, 600)
 	EXPECT_TRUE(device_works(variant->device));
 }
 
+/* The core unbinds some 20 ms after a close, and the IOMMU lets go at exit too. */
+TEST_F_TIMEOUT(process, exit_may_meet_the_unbinding, 600)
+{
+	for (int round = 0; round < 40; round++) {
+		pid_t children[16];
+
+		for (int i = 0; i < ARRAY_SIZE(children); i++) {
+			struct raw raw;
+
+			children[i] = fork();
+			if (children[i])
+				continue;
+			raw_open(&raw, variant->device);
+			raw_close(&raw);
+			usleep(round * 600);
+			_exit(0);
+		}
+		for (int i = 0; i < ARRAY_SIZE(children); i++)
+			ASSERT_EQ(0, exit_status(children[i]));
+	}
+	EXPECT_FALSE(kernel_has_warned());
+}
+
 static void ignore(int signo)
 {
 }

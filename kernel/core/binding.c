@@ -29,6 +29,8 @@ struct wd_bond {
 	struct mutex bind_lock;		/* a user holds it to set the next two */
 	bool bound;
 	struct iommu_sva *sva;
+
+	bool holds_mm;			/* from its retirement until it is unbound */
 };
 
 static struct wd_bond *to_bond(struct wd_binding *binding)
@@ -86,6 +88,19 @@ static void bond_free(struct wd_bond *bond)
 		wake_up_var(&wd->nr_bonds);
 }
 
+/*
+ * An IOMMU's driver tears the PASID down at exit_mmap() as well as at unbind,
+ * and Intel's cannot do both at once. So either hold the exit off, or see that
+ * it is over: the last mmput() drops the executable after exit_mmap().
+ */
+static bool clear_of_exit(struct wd_bond *bond)
+{
+	struct mm_struct *mm = bond->binding.mm;
+
+	bond->holds_mm = mmget_not_zero(mm);
+	return bond->holds_mm || !rcu_access_pointer(mm->exe_file);
+}
+
 static void retire_unused(struct wd_device *wd, struct list_head *retired)
 {
 	struct wd_bond *bond, *next;
@@ -93,6 +108,8 @@ static void retire_unused(struct wd_device *wd, struct list_head *retired)
 	guard(mutex)(&wd->bonds_lock);
 	list_for_each_entry_safe(bond, next, &wd->unused_bonds, unused) {
 		if (wd->info.ops->in_fault && wd->info.ops->in_fault(&bond->binding))
+			continue;
+		if (bond->sva && !clear_of_exit(bond))
 			continue;
 		xa_erase(&wd->bonds, key_of(bond->binding.mm));
 		list_move(&bond->unused, retired);
@@ -111,6 +128,8 @@ static void unbind_unused(struct wd_device *wd)
 			ops->unbind(wd->info.drvdata, &bond->binding);
 		else
 			iommu_sva_unbind_device(bond->sva);
+		if (bond->holds_mm)
+			mmput_async(bond->binding.mm);
 		bond_free(bond);
 	}
 }

@@ -56,6 +56,7 @@ void *missing_pages(size_t len, int flags, int *uffd);
 const char *soft_create(const char *item, unsigned int queues, unsigned int workers);
 void soft_remove(const char *item);
 bool all_queues_are_free(const char *device);
+bool kernel_has_warned(void);
 
 #define CONFIGFS	"/sys/kernel/config/wd_soft"
 

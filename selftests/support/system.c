@@ -17,6 +17,8 @@
 
 #include "support.h"
 
+#define TAINT_WARN	0x200
+
 long long attribute(const char *device, const char *name)
 {
 	char path[PATH_MAX], *text, *end;
@@ -127,4 +129,14 @@ void soft_remove(const char *item)
 bool all_queues_are_free(const char *device)
 {
 	return EVENTUALLY(attribute(device, "available_instances") == 1024);
+}
+
+bool kernel_has_warned(void)
+{
+	FILE *file = fopen("/proc/sys/kernel/tainted", "r");
+	char line[32];
+
+	MUST(file && fgets(line, sizeof(line), file));
+	fclose(file);
+	return strtoul(line, NULL, 10) & TAINT_WARN;
 }

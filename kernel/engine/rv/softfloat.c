@@ -189,7 +189,7 @@ u64 wde_fp_multiply(struct wde_fp *fp, u64 a, u64 b)
 	x = unpack(&fp->format, a);
 	y = unpack(&fp->format, b);
 	product = (u128)x.digits * y.digits;
-	x.digits = product >> 64 | !!(u64)product;
+	x.digits = shift_sticky_wide(product, 64);
 	x.exponent += y.exponent + 1;
 	x.negative = sign;
 	return pack(fp, x);
@@ -246,9 +246,10 @@ static struct number quotient(struct number x, struct number y, int precision)
 		digits = digits << step | rest / divisor;
 		rest = rest % divisor << step;
 	}
-	return (struct number){
-		digits | !!rest, x.exponent - y.exponent + 63 - found, x.negative != y.negative,
-	};
+	x.digits = rest ? digits | 1 : digits;
+	x.exponent += 63 - found - y.exponent;
+	x.negative ^= y.negative;
+	return x;
 }
 
 u64 wde_fp_divide(struct wde_fp *fp, u64 a, u64 b)

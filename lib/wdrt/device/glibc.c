@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: MIT
+/* What glibc's objects expect of the rest of their library. */
+#include "entries.h"
+#include "twin.h"
+
+const uintptr_t __stack_chk_guard = 0x9d3c61f4a7e25b00;
+
+void __stack_chk_fail(void)
+{
+	__builtin_trap();
+}
+
+TWIN(__errno_location, WDRT_ALWAYS)
+{
+	WORD(0) = (uintptr_t)&errno;
+}

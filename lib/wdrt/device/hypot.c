@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT
+/*
+ * For doubles, glibc uses one method with FMA and another without. x86-64 has
+ * the second: the corrected unfused one of Borges, "An Improved Algorithm for
+ * hypot(a,b)", 2019.
+ */
+#include <linux/errno.h>
+#include <math.h>
+
+#include "twin.h"
+
+static double corrected(double a, double b)
+{
+	double h = sqrt(a * a + b * b), d, excess;
+
+	if (h <= 2 * b) {
+		d = h - b;
+		excess = a * (2 * d - a) + (d - 2 * (a - b)) * d;
+	} else {
+		d = h - a;
+		excess = 2 * d * (a - 2 * b) + ((4 * d - b) * b + d * d);
+	}
+	return h - excess / (2 * h);
+}
+
+static double hypotenuse(double a, double b)
+{
+	double scale = 1, h;
+
+	if (a > 0x1p511)
+		scale = 1 / 0x1p600;
+	else if (b < 1 / 0x1p459)
+		scale = 0x1p600;
+	h = b * 0x1p54 <= a ? a + b : corrected(a * scale, b * scale) / scale;
+	if (isinf(h))
+		errno = ERANGE;
+	return h;
+}
+
+TWIN(hypot, WDRT_SAME_LIBM)
+{
+	double x = __builtin_fabs(DOUBLE(0)), y = __builtin_fabs(DOUBLE(1));
+
+	if (isfinite(x) && isfinite(y))
+		DOUBLE(0) = x < y ? hypotenuse(y, x) : hypotenuse(x, y);
+	else
+		DOUBLE(0) = hypot(x, y);
+}
+
+TWIN(hypotf, WDRT_SAME_LIBM)
+{
+	FLOAT(0) = hypotf(FLOAT(0), FLOAT(1));
+}

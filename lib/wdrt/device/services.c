@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+/* What a unit's code finds at gp. */
+#include <stddef.h>
+
+#include "entries.h"
+#include "twin.h"
+
+/* The device keeps loads in order, as the host does, so it needs no fence to acquire. */
+#define READ_ONCE(x)	(*(const volatile typeof(x) *)&(x))
+
+register struct wdrt_local *local asm("gp");
+
+void wdrt_call(struct wda_frame *frame, const void *address)
+{
+	const struct wdrt_twins *twins = READ_ONCE(*local->twins);
+	void (*entry)(struct wda_frame *frame) = NULL;
+
+	for (uint64_t i = wdrt_hash(address);; i++) {
+		const struct wdrt_twin *twin = &twins->slots[i & twins->mask];
+		const void *found = READ_ONCE(twin->address);
+
+		if (!found)
+			break;
+		if (__builtin_expect(found == address, 1)) {
+			entry = READ_ONCE(twin->entry);
+			break;
+		}
+	}
+	if (entry)
+		entry(frame);
+	else
+		ask_host(WDRT_CALL, frame, address);
+}
+
+void *wdrt_thread_local_address(uint64_t slot)
+{
+	while (__builtin_expect(slot >= local->nr_thread_locals || !local->thread_locals[slot], 0))
+		ask_host(WDRT_THREAD_LOCALS, NULL, NULL);
+	return local->thread_locals[slot];
+}

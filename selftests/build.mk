@@ -16,7 +16,7 @@ $(TEST_PROGRAMS): build/%: build/obj/%.o $(call objects,selftests/support/*.c) $
 # The engine on the host, with a body of the tests' own.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 ENGINE_TESTS := $(patsubst %.c,build/%,$(filter-out %/rig.c,$(wildcard selftests/engine/*.c)))
-ENGINE_RIG := $(wildcard kernel/engine/*.c kernel/engine/host/*.c) selftests/engine/rig.c \
+ENGINE_RIG := $(wildcard kernel/engine/*.c kernel/engine/*/*.c) selftests/engine/rig.c \
 	      selftests/support/data.c
 
 build/obj/sanitized/%.o: %.c build/guest/linux-source.id | packages-test
@@ -25,7 +25,7 @@ build/obj/sanitized/%.o: %.c build/guest/linux-source.id | packages-test
 
 $(ENGINE_TESTS): build/%: build/obj/sanitized/%.o $(ENGINE_RIG:%.c=build/obj/sanitized/%.o)
 	$(call say,LD)
-	$(LINK) $(SANITIZERS) $^ $(TEST_LIBS) -lnettle -o $@
+	$(LINK) $(SANITIZERS) $^ $(TEST_LIBS) -lnettle -lm -o $@
 
 build/selftests/bench: $(call objects,selftests/bench/*.c) $(LIBRARIES)
 	$(call say,LD)

@@ -26,6 +26,7 @@ enum wda_op {
 	WDA_OP_SHA256 = 5,
 	WDA_OP_DEFLATE = 6,
 	WDA_OP_INFLATE = 7,
+	WDA_OP_RUN = 8,
 };
 
 /* Flags of a descriptor */
@@ -60,10 +61,17 @@ enum wda_status {
 	WDA_BAD_FIELD = 6,
 	WDA_OVERLAP = 7,
 	WDA_BAD_STREAM = 8,
+	WDA_CANCELLED = 9,
+	WDA_ILLEGAL = 10,
+	WDA_BREAKPOINT = 11,
+	WDA_MISALIGNED = 12,
+	WDA_BAD_DIVISION = 13,
+	WDA_STACK_OVERFLOW = 14,
 	/* No device reports a status from here on; libwda does. */
 	WDA_PENDING = 0x100,
 	WDA_NO_DEVICE = 0x101,
 	WDA_FORKED = 0x102,
+	WDA_NO_MEMORY = 0x103,
 };
 
 /* Flags of a completion */
@@ -88,6 +96,23 @@ struct wda_sha256_state {
 	__u32 hash[8];
 	__u64 length;
 	__u8 tail[64];
+};
+
+/* In wda_context.mode */
+#define WDA_MODE_TRAP_DIVISION	0x1	/* an integer division with no result ends the job */
+#define WDA_MODE_KEEP_NANS	0x2	/* NaNs are made and passed on as on x86 */
+
+/* A thread, whenever the device is not running it. It must not cross a 4 KiB boundary. */
+struct wda_context {
+	__u64 x[32];
+	__u64 f[32];
+	__u64 pc;
+	__u64 stack_base;
+	__u64 stack_size;	/* 0 for no check */
+	__u64 instructions;	/* the device adds to this */
+	__u32 fcsr;
+	__u32 mode;
+	__u64 reserved[3];
 };
 
 enum wda_queue_state {
@@ -123,7 +148,8 @@ struct wda_control {
 	__u32 state;
 	__u32 worker_cpu;	/* one more than the CPU that serves the queue, or 0 */
 	__u32 features;
-	__u32 reserved3[13];
+	__u32 workers;
+	__u32 reserved3[12];
 
 	/* The driver sets this to ask for an interrupt, and the device clears it. */
 	__u32 notify;
@@ -161,14 +187,28 @@ struct wda_stream_close {
 	__u32 stream;
 };
 
+/**
+ * struct wda_cancel - end a job early
+ * @size: sizeof(struct wda_cancel)
+ * @reserved: 0
+ * @tag: the job's
+ */
+struct wda_cancel {
+	__u32 size;
+	__u32 reserved;
+	__u64 tag;
+};
+
 #define WDA_IOC_DOORBELL	_IO(WD_IOCTL_TYPE, WD_IOCTL_DRIVER_BASE + 0)
 #define WDA_IOC_STREAM_OPEN	_IO(WD_IOCTL_TYPE, WD_IOCTL_DRIVER_BASE + 1)
 #define WDA_IOC_STREAM_CLOSE	_IO(WD_IOCTL_TYPE, WD_IOCTL_DRIVER_BASE + 2)
+#define WDA_IOC_CANCEL		_IO(WD_IOCTL_TYPE, WD_IOCTL_DRIVER_BASE + 3)
 
 #ifndef __cplusplus
 _Static_assert(sizeof(struct wda_descriptor) == 64, "descriptor layout");
 _Static_assert(sizeof(struct wda_completion) == 64, "completion layout");
 _Static_assert(sizeof(struct wda_sha256_state) == 104, "hash state layout");
+_Static_assert(sizeof(struct wda_context) == 576, "context layout");
 _Static_assert(sizeof(struct wda_control) == 4096, "control page layout");
 _Static_assert(sizeof(struct wda_rings) == 20480, "DUS layout");
 #endif

@@ -54,7 +54,8 @@ static void publish_state(struct wde_queue *queue, enum wda_queue_state state)
 static void make_ready(struct wde_queue *queue)
 {
 	queue->schedule = WDE_READY;
-	list_add_tail(&queue->node, &queue->engine->ready);
+	if (!queue->detained)
+		list_add_tail(&queue->node, &queue->engine->ready);
 }
 
 /* @queue must be zeroed. */
@@ -72,7 +73,8 @@ void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wd
 	wde_ring_reset(queue);
 
 	raw_spin_lock(&queue->engine->lock);
-	queue->stopping = false;
+	queue->serial = ++queue->engine->starts;
+	queue->detained = false;
 	queue->no_page = false;
 	queue->schedule = WDE_IDLE;
 	publish_state(queue, WDA_QUEUE_ASLEEP);
@@ -80,27 +82,69 @@ void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wd
 }
 
 /*
- * Drops the queue's jobs. On return the engine is done with its rings and with
- * the memory of its jobs. Waits for one slice at most, and never for a page.
+ * Takes the queue from the workers, and says whether it is in service. Waits for
+ * one slice at most, and never for a page.
  */
-void wde_queue_stop(struct wde_queue *queue)
+static bool detain(struct wde_queue *queue)
 {
 	struct wde_engine *engine = queue->engine;
+	bool in_service;
 
 	raw_spin_lock(&engine->lock);
-	WRITE_ONCE(queue->stopping, true);
+	WRITE_ONCE(queue->detained, true);
 	while (queue->schedule == WDE_RUNNING) {
 		raw_spin_unlock(&engine->lock);
 		wde_body_nap();
 		raw_spin_lock(&engine->lock);
 	}
 	list_del_init(&queue->node);
-	queue->schedule = WDE_STOPPED;
+	in_service = queue->schedule != WDE_STOPPED;
 	raw_spin_unlock(&engine->lock);
+	return in_service;
+}
 
+/* Drops the queue's jobs. On return the engine is done with its rings and their memory. */
+void wde_queue_stop(struct wde_queue *queue)
+{
+	detain(queue);
+	raw_spin_lock(&queue->engine->lock);
+	queue->schedule = WDE_STOPPED;
+	raw_spin_unlock(&queue->engine->lock);
+
+	wde_body_forget(queue);
 	wde_drop_claim(queue);
 	wde_stream_abandon_all(queue);
 	publish_state(queue, WDA_QUEUE_STOPPED);
+}
+
+/*
+ * On return the engine is done with the job's memory, and its completion will
+ * follow. Returns -ENOENT if no unfinished job has the tag.
+ */
+int wde_queue_cancel(struct wde_queue *queue, u64 tag)
+{
+	struct wde_engine *engine = queue->engine;
+	bool found, interrupted, wake;
+
+	if (!detain(queue))
+		return -ENOENT;
+	found = wde_ring_cancel(queue, tag);
+	interrupted = queue->job_state != WDE_JOB_NONE && queue->job.cancelled;
+	if (interrupted)
+		wde_body_forget(queue);
+
+	raw_spin_lock(&engine->lock);
+	queue->detained = false;
+	wake = queue->schedule == WDE_READY || (queue->schedule == WDE_IDLE && found) ||
+	       (queue->schedule == WDE_PARKED && interrupted);
+	if (wake) {
+		publish_state(queue, WDA_QUEUE_AWAKE);
+		make_ready(queue);
+	}
+	raw_spin_unlock(&engine->lock);
+	if (wake)
+		wde_body_wake_worker(engine);
+	return found ? 0 : -ENOENT;
 }
 
 /* May be called at any time, on a stopped queue too. */
@@ -166,9 +210,7 @@ static struct wde_queue *take_queue(struct wde_engine *engine)
 static void put_queue(struct wde_queue *queue, enum wde_schedule next)
 {
 	raw_spin_lock(&queue->engine->lock);
-	if (queue->stopping) {
-		queue->schedule = WDE_STOPPED;
-	} else if (next == WDE_IDLE && queue->rung) {
+	if (next == WDE_IDLE && queue->rung) {
 		publish_state(queue, WDA_QUEUE_AWAKE);
 		make_ready(queue);
 	} else if (next == WDE_READY || (next == WDE_PARKED && queue->resumed)) {
@@ -244,7 +286,7 @@ static enum wde_schedule serve(struct wde_worker *worker, struct wde_queue *queu
 			break;
 		if (!watch_ring(queue) && fall_asleep(queue))
 			return WDE_IDLE;
-		if (wde_engine_has_work(queue->engine) || READ_ONCE(queue->stopping))
+		if (wde_engine_has_work(queue->engine) || READ_ONCE(queue->detained))
 			break;
 	}
 	return WDE_READY;

@@ -30,10 +30,12 @@ void wde_body_interrupt(struct wde_queue *queue);
 
 /*
  * Fills the cache for queue->miss, faulting the pages in if need be, and calls
- * wde_queue_resume() then or later. The body forgets the request when it stops
- * the queue.
+ * wde_queue_resume() then or later.
  */
 void wde_body_translate(struct wde_queue *queue);
+
+/* No worker has the queue. On return, no answer to a translation will come for it. */
+void wde_body_forget(struct wde_queue *queue);
 
 /* These two may sleep. */
 struct wde_stream *wde_body_stream_alloc(u32 op);

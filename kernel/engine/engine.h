@@ -4,8 +4,8 @@
  * here, runs the workers, and defines the functions of body.h.
  *
  * Lifetimes: an engine outlives its spaces, and a space outlives the started
- * queues that use it. Calls that start and stop one queue, or change its
- * streams, are serialised by the body.
+ * queues that use it. Calls that start and stop one queue, cancel its jobs or
+ * change its streams, are serialised by the body.
  *
  * Locks: wde_engine.lock and wde_space.lock are innermost and never nest. No
  * function of body.h is called under either.
@@ -14,6 +14,7 @@
 #define _WDE_ENGINE_H
 
 #include "env.h"
+#include "rv/hart.h"
 #include "uapi/wda_ring.h"
 
 #define WDE_MAX_WORKERS		64
@@ -21,6 +22,7 @@
 #define WDE_FILL_PAGES		64	/* translated, or faulted in, at a time */
 #define WDE_TLB_SETS		1024
 #define WDE_TLB_WAYS		2
+#define WDE_CLAIM_PAGES		5	/* a context, and an instruction and its data across pages */
 
 struct wde_stats {
 	u64 jobs;
@@ -38,6 +40,8 @@ struct wde_worker {
 	/* While holds is odd, the worker may be using translations of space. */
 	u32 holds;
 	struct wde_space *space;
+
+	struct wde_hart hart __attribute__((__aligned__(64)));
 } __attribute__((__aligned__(64)));
 
 struct wde_engine {
@@ -50,6 +54,7 @@ struct wde_engine {
 	struct list_head ready;
 	unsigned int nr_streams;
 	u64 faults;
+	u64 starts;
 };
 
 struct wde_tlb_entry {
@@ -67,6 +72,7 @@ struct wde_space {
 	unsigned int changes;	/* between wde_tlb_block() and wde_tlb_unblock() */
 	u64 change_first;	/* these two cover all of the changes */
 	u64 change_last;
+	u64 total_changes;
 	struct wde_tlb_entry tlb[WDE_TLB_SETS][WDE_TLB_WAYS];
 };
 
@@ -79,12 +85,12 @@ struct wde_miss {
 };
 
 /*
- * The last two pages that a job missed; a step uses no more. Their translations
+ * The last pages that a job missed, as many as a step can use. Their translations
  * are kept here too, or queues that share a set could evict each other's for ever.
  */
 struct wde_claim {
 	struct list_head node;		/* under the space's lock, with the pages */
-	struct wde_tlb_entry pages[2];	/* the newer first */
+	struct wde_tlb_entry pages[WDE_CLAIM_PAGES];	/* the newest first */
 };
 
 /* Translations on their way into the cache. */
@@ -112,13 +118,23 @@ struct wde_job {
 	struct wda_completion done;	/* progress so far */
 	struct wde_stream *stream;	/* set under the engine's lock */
 	bool begun;			/* the operation has set itself up */
+	bool cancelled;
+	long turn;			/* what a thread may still run before the next one does */
 	struct wda_sha256_state sha256;
+};
+
+/* A thread that waits for its next turn. */
+struct wde_thread {
+	u64 tag;
+	u64 context;
+	u16 flags;
+	bool cancelled;
 };
 
 enum wde_schedule {
 	WDE_STOPPED,
 	WDE_IDLE,		/* until the doorbell */
-	WDE_READY,		/* on wde_engine.ready */
+	WDE_READY,		/* on wde_engine.ready, unless detained */
 	WDE_RUNNING,		/* a worker has it */
 	WDE_PARKED,		/* until wde_queue_resume() */
 };
@@ -127,17 +143,18 @@ struct wde_queue {
 	struct wde_engine *engine;
 	struct wde_space *space;
 	struct wda_rings *rings;	/* the program can write anything here */
+	u64 serial;			/* of this start, in the engine */
 
 	/* Under the engine's lock */
 	enum wde_schedule schedule;
 	struct list_head node;
-	bool stopping;
+	bool detained;			/* no worker may take it */
 	bool rung;			/* the doorbell rang while it ran */
 	bool resumed;
 	bool no_page;			/* resumed without the page */
 	struct wde_stream *streams[WDA_STREAMS_PER_QUEUE];
 
-	/* These belong to the worker that runs the queue. */
+	/* These belong to the worker that runs the queue, or to whoever has detained it. */
 	u32 sq_head;
 	u32 sq_tail;			/* as last read */
 	u32 cq_head;			/* as last read */
@@ -147,6 +164,12 @@ struct wde_queue {
 	struct wde_job job;
 	struct wde_miss miss;		/* has no pages once the job has got past it */
 	struct wde_claim claim;
+
+	bool threads_next;		/* they alternate with new descriptors */
+	u32 threads_head;
+	u32 threads_tail;
+	struct wde_thread threads[WDA_RING_ENTRIES];
+	bool cancelled[WDA_RING_ENTRIES];	/* descriptors that are still in the ring */
 };
 
 /* arbiter.c */
@@ -158,6 +181,7 @@ bool wde_worker_turn(struct wde_worker *worker);
 void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine);
 void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wda_rings *rings);
 void wde_queue_stop(struct wde_queue *queue);
+int wde_queue_cancel(struct wde_queue *queue, u64 tag);
 void wde_queue_doorbell(struct wde_queue *queue);
 void wde_queue_resume(struct wde_queue *queue, bool have_page);
 

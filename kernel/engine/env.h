@@ -7,6 +7,7 @@
 #define _WDE_ENV_H
 
 #ifdef __KERNEL__
+#include <linux/atomic.h>
 #include <linux/errno.h>
 #include <linux/list.h>
 #include <linux/minmax.h>

@@ -14,15 +14,17 @@
 #define WDE_COST_CRC32		2
 #define WDE_COST_SHA256		4
 #define WDE_COST_INFLATE	8
+#define WDE_COST_INSTRUCTION	8
 
 /*
- * An operation advances in steps, each on at most two pages. A step that
- * misses has changed nothing, and is repeated when the page is there.
+ * An operation advances in steps, each on a few pages. A step that misses has
+ * left nothing half done, and is repeated when the page is there.
  */
 enum wde_step {
 	WDE_STEP_MORE,
 	WDE_STEP_MISS,
 	WDE_STEP_DONE,
+	WDE_STEP_YIELD,		/* a thread has had its turn */
 };
 
 static inline enum wde_step wde_job_end(struct wde_job *job, enum wda_status status)
@@ -42,6 +44,7 @@ u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address, 
 	       bool write);
 bool wde_transfer(struct wde_worker *worker, struct wde_queue *queue, u64 address, void *buffer,
 		  size_t len, bool write);
+void wde_widen_miss(struct wde_queue *queue);
 void wde_drop_claim(struct wde_queue *queue);
 
 /* Ends the use of every pointer that wde_access() has given this worker. */
@@ -63,6 +66,7 @@ enum wde_slice {
 };
 
 void wde_ring_reset(struct wde_queue *queue);
+bool wde_ring_cancel(struct wde_queue *queue, u64 tag);
 enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue);
 
 /* Whether the program has made a move that the device has not yet seen. */
@@ -80,6 +84,17 @@ static inline bool wde_ring_has_news(const struct wde_queue *queue)
 /* ops.c */
 enum wda_status wde_op_check(const struct wda_descriptor *desc);
 enum wde_step wde_op_step(struct wde_worker *worker, struct wde_queue *queue);
+
+/* thread.c */
+enum wde_step wde_thread_step(struct wde_worker *worker, struct wde_queue *queue);
+void wde_thread_set_aside(struct wde_queue *queue);
+void wde_thread_take_up(struct wde_queue *queue);
+bool wde_thread_cancel(struct wde_queue *queue, u64 tag);
+
+static inline u32 wde_threads_waiting(const struct wde_queue *queue)
+{
+	return queue->threads_tail - queue->threads_head;
+}
 
 /* sha256.c */
 enum wde_step wde_sha256_step(struct wde_worker *worker, struct wde_queue *queue);

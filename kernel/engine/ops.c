@@ -25,6 +25,7 @@ static const struct op_rules {
 			    .max_arg = ~0ULL },
 	[WDA_OP_DEFLATE] = { USES_CODEC, .max_level = 9, .flags = CODEC_FLAGS | WDA_F_FLUSH },
 	[WDA_OP_INFLATE] = { USES_CODEC, .flags = CODEC_FLAGS },
+	[WDA_OP_RUN] = { USES_DST },
 };
 
 static bool overlap(u64 a, u64 a_len, u64 b, u64 b_len)
@@ -64,6 +65,9 @@ enum wda_status wde_op_check(const struct wda_descriptor *desc)
 			return WDA_BAD_FIELD;
 		return overlap(desc->src, desc->src_len, desc->dst, desc->dst_len) ?
 		       WDA_OVERLAP : WDA_OK;
+	case WDA_OP_RUN:
+		return desc->dst_len == sizeof(struct wda_context) && !(desc->dst % sizeof(u64)) &&
+		       desc->dst % 4096 + desc->dst_len <= 4096 ? WDA_OK : WDA_BAD_FIELD;
 	default:
 		return WDA_OK;
 	}
@@ -190,6 +194,8 @@ enum wde_step wde_op_step(struct wde_worker *worker, struct wde_queue *queue)
 	case WDA_OP_DEFLATE:
 	case WDA_OP_INFLATE:
 		return wde_stream_step(worker, queue);
+	case WDA_OP_RUN:
+		return wde_thread_step(worker, queue);
 	default:
 		return WDE_STEP_DONE;
 	}

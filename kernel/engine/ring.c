@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * One queue's rings: takes descriptors, runs them in order, posts completions.
+ * One queue's rings: takes descriptors, starts them in order, posts completions.
  *
  * The program can rewrite the shared page at any moment. So the device's
  * indices are private, the program's are checked each time they are read, and
@@ -18,8 +18,38 @@ void wde_ring_reset(struct wde_queue *queue)
 	queue->cq_tail = 0;
 	queue->job_state = WDE_JOB_NONE;
 	queue->miss.pages = 0;
+	queue->threads_head = queue->threads_tail;
+	memset(queue->cancelled, 0, sizeof(queue->cancelled));
 	memset(control, 0, sizeof(*control));
+	control->workers = queue->engine->nr_workers;
 	control->features = queue->engine->features;
+}
+
+/* The queue is detained. Marks the job, for its worker to end without another step. */
+bool wde_ring_cancel(struct wde_queue *queue, u64 tag)
+{
+	struct wda_rings *rings = queue->rings;
+	struct wde_job *job = &queue->job;
+	/* Pairs with the program's store, which follows the descriptors. */
+	u32 waiting = smp_load_acquire(&rings->control.sq_tail) - queue->sq_head;
+
+	if (queue->job_state != WDE_JOB_NONE && job->desc.tag == tag) {
+		job->cancelled = true;
+		/* So that its stream can be closed at once. */
+		WRITE_ONCE(job->stream, NULL);
+		return true;
+	}
+	if (wde_thread_cancel(queue, tag))
+		return true;
+	for (u32 i = 0; i < waiting && i < WDA_RING_ENTRIES; i++) {
+		u32 slot = (queue->sq_head + i) % WDA_RING_ENTRIES;
+
+		if (READ_ONCE(rings->sq[slot].tag) == tag) {
+			queue->cancelled[slot] = true;
+			return true;
+		}
+	}
+	return false;
 }
 
 static __always_inline void post(struct wde_queue *queue)
@@ -49,11 +79,19 @@ static __always_inline void complete(struct wde_worker *worker, struct wde_queue
 	post(queue);
 }
 
+static void end_cancelled(struct wde_worker *worker, struct wde_queue *queue)
+{
+	queue->miss.pages = 0;
+	queue->job.done.status = WDA_CANCELLED;
+	queue->job.done.flags = 0;
+	wde_stream_skip_job(queue);
+	complete(worker, queue);
+}
+
 static void fault(struct wde_worker *worker, struct wde_queue *queue)
 {
 	struct wde_job *job = &queue->job;
 
-	queue->miss.pages = 0;
 	job->done.status = WDA_FAULT;
 	job->done.flags = queue->miss.write ? WDA_C_WRITE : 0;
 	if (!(job->desc.flags & WDA_F_HOLD)) {
@@ -72,9 +110,11 @@ static enum wde_slice take_answer(struct wde_worker *worker, struct wde_queue *q
 	u32 answer = smp_load_acquire(&queue->rings->control.answer);
 	struct wde_job *job = &queue->job;
 
-	if (answer == WDA_ANSWER_NONE)
+	if (job->cancelled) {
+		end_cancelled(worker, queue);
+	} else if (answer == WDA_ANSWER_NONE) {
 		return WDE_SLICE_EMPTY;
-	if (answer == WDA_ANSWER_RESUME) {
+	} else if (answer == WDA_ANSWER_RESUME) {
 		job->done.status = WDA_OK;
 		job->done.flags = 0;
 		queue->job_state = WDE_JOB_ACTIVE;
@@ -87,7 +127,9 @@ static enum wde_slice take_answer(struct wde_worker *worker, struct wde_queue *q
 
 static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queue *queue)
 {
+	/* Copying this is a few stores; clearing would be a slow string instruction. */
 	static const struct wda_completion blank;
+	u32 slot = queue->sq_head % WDA_RING_ENTRIES;
 	struct wda_rings *rings = queue->rings;
 	struct wde_job *job = &queue->job;
 
@@ -99,21 +141,42 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 		if (queue->sq_head == queue->sq_tail)
 			return WDE_SLICE_EMPTY;
 	}
-	job->desc = rings->sq[queue->sq_head++ % WDA_RING_ENTRIES];
+	job->desc = rings->sq[slot];
+	queue->sq_head++;
 	/* From here on the compiler must read the copy. */
 	barrier();
 
 	job->done = blank;
 	job->done.tag = job->desc.tag;
-	job->done.status = wde_op_check(&job->desc);
+	job->done.status = queue->cancelled[slot] ? WDA_CANCELLED : wde_op_check(&job->desc);
+	queue->cancelled[slot] = false;
 	if (job->done.status != WDA_OK) {
 		wde_stream_skip_job(queue);
 		complete(worker, queue);
 		return WDE_SLICE_BUSY;
 	}
 	job->begun = false;
+	job->cancelled = false;
 	queue->job_state = WDE_JOB_ACTIVE;
-	WRITE_ONCE(worker->stats.instructions, worker->stats.instructions + 1);
+	if (job->desc.op != WDA_OP_RUN)
+		WRITE_ONCE(worker->stats.instructions, worker->stats.instructions + 1);
+	return WDE_SLICE_BUSY;
+}
+
+/* Waiting threads take turns with the ring, while there is room to set another aside. */
+static enum wde_slice take_either(struct wde_worker *worker, struct wde_queue *queue)
+{
+	if (!queue->threads_next && wde_threads_waiting(queue) < WDA_RING_ENTRIES) {
+		enum wde_slice slice = take_descriptor(worker, queue);
+
+		queue->threads_next = true;
+		if (slice != WDE_SLICE_EMPTY)
+			return slice;
+	}
+	queue->threads_next = false;
+	wde_thread_take_up(queue);
+	if (queue->job.cancelled)
+		end_cancelled(worker, queue);
 	return WDE_SLICE_BUSY;
 }
 
@@ -130,6 +193,8 @@ static enum wde_slice take_work(struct wde_worker *worker, struct wde_queue *que
 	}
 	if (queue->job_state == WDE_JOB_HELD)
 		return take_answer(worker, queue);
+	if (wde_threads_waiting(queue))
+		return take_either(worker, queue);
 	return take_descriptor(worker, queue);
 }
 
@@ -144,6 +209,8 @@ static enum wde_slice advance(struct wde_worker *worker, struct wde_queue *queue
 		fault(worker, queue);
 	else if (step == WDE_STEP_DONE)
 		complete(worker, queue);
+	else if (step == WDE_STEP_YIELD)
+		wde_thread_set_aside(queue);
 	return WDE_SLICE_BUSY;
 }
 
@@ -152,10 +219,13 @@ enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue)
 {
 	enum wde_slice slice = WDE_SLICE_BUSY;
 
-	if (queue->no_page) {
-		queue->no_page = false;
+	if (queue->job_state == WDE_JOB_ACTIVE && queue->job.cancelled) {
+		end_cancelled(worker, queue);
+	} else if (queue->no_page) {
+		queue->miss.pages = 0;
 		fault(worker, queue);
 	}
+	queue->no_page = false;
 	worker->budget = WDE_SLICE;
 	while (slice == WDE_SLICE_BUSY && worker->budget > 0) {
 		worker->budget -= WDE_COST_STEP;

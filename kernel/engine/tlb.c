@@ -49,10 +49,14 @@ static u8 *search(const struct wde_tlb_entry *entries, int count, u64 address, b
 /* The tag allows nothing until a fill brings the page. */
 static void claim_page(struct wde_space *space, struct wde_claim *claim, u64 page)
 {
+	int at = 0;
+
 	if (list_empty(&claim->node))
 		list_add_tail(&claim->node, &space->claims);
-	if (page_of(&claim->pages[0]) != page)
-		claim->pages[1] = claim->pages[0];
+	while (at < WDE_CLAIM_PAGES - 1 && page_of(&claim->pages[at]) != page)
+		at++;
+	for (; at; at--)
+		claim->pages[at] = claim->pages[at - 1];
 	claim->pages[0].tag = page;
 }
 
@@ -95,6 +99,27 @@ static void record_miss(struct wde_queue *queue, u64 address, u64 len, bool writ
 	len = min_t(u64, len, limit - address) + (address - page);
 	len = min_t(u64, len, WDE_FILL_PAGES * WDE_PAGE_SIZE);
 	miss->pages = (len + WDE_PAGE_SIZE - 1) >> WDE_PAGE_SHIFT;
+}
+
+/*
+ * A thread has no buffer to go by. If it has come to this page through the ones
+ * before it, it will probably go on for as many again.
+ */
+void wde_widen_miss(struct wde_queue *queue)
+{
+	u64 room = (queue->engine->address_limit - queue->miss.address) >> WDE_PAGE_SHIFT;
+	struct wde_space *space = queue->space;
+	struct wde_miss *miss = &queue->miss;
+
+	raw_spin_lock(&space->lock);
+	while (miss->pages && miss->pages * 2 <= min_t(u64, room, WDE_FILL_PAGES)) {
+		u64 behind = miss->address - miss->pages * 2 * WDE_PAGE_SIZE;
+
+		if (!search(set_of(space, behind), WDE_TLB_WAYS, behind, miss->write))
+			break;
+		miss->pages *= 2;
+	}
+	raw_spin_unlock(&space->lock);
 }
 
 /*
@@ -195,8 +220,8 @@ static void install(struct wde_space *space, const struct wde_fill *fill, unsign
 	list_for_each(node, &space->claims) {
 		struct wde_claim *claim = container_of(node, struct wde_claim, node);
 
-		refresh(&claim->pages[0], fill, pages);
-		refresh(&claim->pages[1], fill, pages);
+		for (int i = 0; i < WDE_CLAIM_PAGES; i++)
+			refresh(&claim->pages[i], fill, pages);
 	}
 }
 
@@ -266,6 +291,7 @@ void wde_tlb_block(struct wde_space *space, u64 first, u64 last)
 	if (!space->changes || last > space->change_last)
 		space->change_last = last;
 	space->changes++;
+	WRITE_ONCE(space->total_changes, space->total_changes + 1);
 	list_for_each(node, &space->fills) {
 		struct wde_fill *fill = container_of(node, struct wde_fill, node);
 

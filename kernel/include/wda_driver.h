@@ -6,9 +6,9 @@
 #include "uapi/wda_ring.h"
 #include "warpdrive.h"
 
-#define WDA_ALGORITHMS	"nop\ncopy\nfill\ncompare\ncrc32\nsha256\ndeflate\ninflate\n"
+#define WDA_ALGORITHMS	"nop\ncopy\nfill\ncompare\ncrc32\nsha256\ndeflate\ninflate\nrv64gc\n"
 
-#define WDA_IOCTLS(doorbell, stream_open, stream_close) {				\
+#define WDA_IOCTLS(doorbell, stream_open, stream_close, cancel) {			\
 	{ .cmd = WDA_IOC_DOORBELL, .run = (doorbell) },					\
 	{ .cmd = WDA_IOC_STREAM_OPEN, .run = (stream_open),				\
 	  .size = sizeof(struct wda_stream_open),					\
@@ -16,6 +16,9 @@
 	{ .cmd = WDA_IOC_STREAM_CLOSE, .run = (stream_close),				\
 	  .size = sizeof(struct wda_stream_close),					\
 	  .min_size = offsetofend(struct wda_stream_close, stream) },			\
+	{ .cmd = WDA_IOC_CANCEL, .run = (cancel),					\
+	  .size = sizeof(struct wda_cancel),						\
+	  .min_size = offsetofend(struct wda_cancel, tag) },				\
 	{ }										\
 }
 

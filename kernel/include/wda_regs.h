@@ -46,6 +46,7 @@ enum wda_command {
 	WDA_CMD_STREAM_OPEN = 4,	/* ARG is the operation, RESULT the stream */
 	WDA_CMD_STREAM_CLOSE = 5,	/* ARG is the stream */
 	WDA_CMD_RESET = 6,		/* release every queue */
+	WDA_CMD_CANCEL = 7,		/* ADDRESS is the tag */
 };
 
 enum wda_command_status {
@@ -55,7 +56,7 @@ enum wda_command_status {
 	WDA_CMD_NO_MEMORY = 3,
 	WDA_CMD_QUEUE_FULL = 4,
 	WDA_CMD_DEVICE_FULL = 5,
-	WDA_CMD_NO_STREAM = 6,
+	WDA_CMD_NOT_FOUND = 6,
 	WDA_CMD_STREAM_BUSY = 7,
 };
 

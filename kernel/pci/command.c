@@ -18,7 +18,7 @@ static int status_to_errno(u32 status)
 		return -EMFILE;
 	case WDA_CMD_DEVICE_FULL:
 		return -ENOSPC;
-	case WDA_CMD_NO_STREAM:
+	case WDA_CMD_NOT_FOUND:
 		return -ENOENT;
 	case WDA_CMD_STREAM_BUSY:
 		return -EBUSY;

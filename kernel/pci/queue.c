@@ -59,8 +59,17 @@ static int wd_pci_stream_close(struct wd_queue *queue, void *arg)
 	return min(command(queue, WDA_CMD_STREAM_CLOSE, close->stream), 0);
 }
 
+static int wd_pci_cancel(struct wd_queue *queue, void *arg)
+{
+	struct wda_cancel *cancel = arg;
+
+	if (cancel->reserved)
+		return -EINVAL;
+	return min(wd_pci_command(queue->drvdata, WDA_CMD_CANCEL, queue->id, 0, cancel->tag), 0);
+}
+
 static const struct wd_ioctl wd_pci_ioctls[] =
-	WDA_IOCTLS(wd_pci_doorbell, wd_pci_stream_open, wd_pci_stream_close);
+	WDA_IOCTLS(wd_pci_doorbell, wd_pci_stream_open, wd_pci_stream_close, wd_pci_cancel);
 
 const struct wd_ops wd_pci_ops = {
 	.close = wd_pci_close,

@@ -118,7 +118,7 @@ void soft_config_init(struct soft_config *config)
 
 struct soft_device *soft_device_create(const struct soft_config *config)
 {
-	struct soft_device *soft = kzalloc_flex(*soft, workers, config->workers);
+	struct soft_device *soft = kvzalloc_flex(*soft, workers, config->workers);
 	int err;
 
 	if (!soft)
@@ -145,7 +145,7 @@ stop:
 	stop_workers(soft);
 	platform_device_unregister(soft->pdev);
 free:
-	kfree(soft);
+	kvfree(soft);
 	return ERR_PTR(err);
 }
 
@@ -154,5 +154,5 @@ void soft_device_destroy(struct soft_device *soft)
 	wd_device_unregister(soft->wd);
 	stop_workers(soft);
 	platform_device_unregister(soft->pdev);
-	kfree(soft);
+	kvfree(soft);
 }

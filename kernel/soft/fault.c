@@ -3,7 +3,7 @@
  * Brings pages in for the software device.
  *
  * That can take for ever, so each address space has a thread of its own for it.
- * Stopping a queue interrupts the thread, and does not wait for it.
+ * A stop or a cancel interrupts the thread, and does not wait for it.
  */
 #include <linux/kthread.h>
 #include <linux/memcontrol.h>
@@ -122,9 +122,9 @@ void soft_fault_submit(struct soft_queue *queue)
 	wake_up(&space->fault_wait);
 }
 
-/* On return the thread has forgotten the queue. */
-void soft_fault_cancel(struct soft_queue *queue)
+void wde_body_forget(struct wde_queue *engine_queue)
 {
+	struct soft_queue *queue = container_of(engine_queue, struct soft_queue, engine);
 	struct soft_space *space = queue->space;
 
 	guard(spinlock)(&space->lock);

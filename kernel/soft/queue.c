@@ -49,7 +49,6 @@ static int soft_start(struct wd_queue *core)
 static void soft_stop(struct wd_queue *core)
 {
 	wde_queue_stop(engine_queue(core));
-	soft_fault_cancel(core->priv);
 }
 
 static void soft_read_stats(void *drvdata, struct wd_stats *stats)
@@ -88,8 +87,17 @@ static int soft_stream_close(struct wd_queue *core, void *arg)
 	return wde_stream_close(engine_queue(core), close->stream);
 }
 
+static int soft_cancel(struct wd_queue *core, void *arg)
+{
+	struct wda_cancel *cancel = arg;
+
+	if (cancel->reserved)
+		return -EINVAL;
+	return wde_queue_cancel(engine_queue(core), cancel->tag);
+}
+
 static const struct wd_ioctl soft_ioctls[] =
-	WDA_IOCTLS(soft_doorbell, soft_stream_open, soft_stream_close);
+	WDA_IOCTLS(soft_doorbell, soft_stream_open, soft_stream_close, soft_cancel);
 
 const struct wd_ops soft_ops = {
 	.open = soft_open,

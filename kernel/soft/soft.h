@@ -80,7 +80,6 @@ int soft_fault_thread_start(struct soft_space *space);
 void soft_fault_thread_stop(struct soft_space *space);
 bool soft_fault_in_progress(struct wd_binding *binding);
 void soft_fault_submit(struct soft_queue *queue);
-void soft_fault_cancel(struct soft_queue *queue);
 
 /* configfs.c */
 int soft_configfs_init(void);

@@ -37,7 +37,6 @@ static void stop(struct wda_queue *queue)
 		return;
 	wde_queue_stop(&queue->engine);
 	queue->stops++;
-	wda_pri_forget(queue);
 	if (QTAILQ_IN_USE(queue, event))
 		QTAILQ_REMOVE(&queue->wda->events, queue, event);
 	unmap_rings(queue->wda, queue->engine.rings, RINGS_SIZE, RINGS_SIZE);
@@ -57,7 +56,7 @@ void wda_release_queues(struct wda_model *wda)
 		release(&wda->queues[id]);
 }
 
-static enum wda_command_status stream_status(struct wda_model *wda, int result)
+static enum wda_command_status to_status(struct wda_model *wda, int result)
 {
 	switch (result) {
 	case -EINVAL:
@@ -69,7 +68,7 @@ static enum wda_command_status stream_status(struct wda_model *wda, int result)
 	case -ENOSPC:
 		return WDA_CMD_DEVICE_FULL;
 	case -ENOENT:
-		return WDA_CMD_NO_STREAM;
+		return WDA_CMD_NOT_FOUND;
 	case -EBUSY:
 		return WDA_CMD_STREAM_BUSY;
 	default:
@@ -96,9 +95,11 @@ enum wda_command_status wda_command(struct wda_model *wda, u32 command)
 		release(queue);
 		return WDA_CMD_OK;
 	case WDA_CMD_STREAM_OPEN:
-		return stream_status(wda, wde_stream_open(&queue->engine, wda->command_arg));
+		return to_status(wda, wde_stream_open(&queue->engine, wda->command_arg));
 	case WDA_CMD_STREAM_CLOSE:
-		return stream_status(wda, wde_stream_close(&queue->engine, wda->command_arg));
+		return to_status(wda, wde_stream_close(&queue->engine, wda->command_arg));
+	case WDA_CMD_CANCEL:
+		return to_status(wda, wde_queue_cancel(&queue->engine, wda->command_address));
 	case WDA_CMD_RESET:
 		wda_release_queues(wda);
 		return WDA_CMD_OK;

@@ -4,9 +4,14 @@ wda_nettle = dependency('nettle')
 wda_lib = static_library('wda',
   files('ats.c', 'commands.c', 'device.c', 'pri.c', 'registers.c', 'workers.c'),
   files('engine/arbiter.c', 'engine/ops.c', 'engine/ring.c', 'engine/sha256.c',
-        'engine/stream.c', 'engine/tlb.c', 'engine/host/algorithms.c'),
+        'engine/stream.c', 'engine/thread.c', 'engine/tlb.c', 'engine/host/algorithms.c'),
+  files('engine/rv/atomic.c', 'engine/rv/compressed.c', 'engine/rv/decode.c',
+        'engine/rv/divide.c', 'engine/rv/float.c', 'engine/rv/memory.c', 'engine/rv/run.c',
+        'engine/rv/softfloat.c', 'engine/rv/trace.c'),
   genh,
-  c_args: ['-Werror', '-DCONFIG_SOFTMMU', '-DCOMPILING_SYSTEM_VS_USER'],
+  # Without the last two, gcc merges the interpreter's jumps into one.
+  c_args: ['-Werror', '-DCONFIG_SOFTMMU', '-DCOMPILING_SYSTEM_VS_USER',
+           '-fno-gcse', '-fno-crossjumping'],
   dependencies: [wda_nettle, zlib],
   build_by_default: false)
 system_ss.add(declare_dependency(link_whole: wda_lib, dependencies: [wda_nettle, zlib]))

@@ -48,7 +48,10 @@ struct wda_queue {
 	struct wde_queue engine;
 	struct wda_model *wda;
 	struct wda_space *space;	/* NULL unless started */
-	unsigned int stops;		/* tells a worker that its errand is out of date */
+
+	/* These tell a worker that its errand is out of date. */
+	unsigned int stops;
+	unsigned int forgettings;
 
 	QTAILQ_ENTRY(wda_queue) event;
 	QTAILQ_ENTRY(wda_queue) waiter;

@@ -9,6 +9,7 @@
 struct errand {
 	struct wda_queue *queue;
 	unsigned int stops;
+	unsigned int forgettings;
 	bool interrupt;
 	bool translate;
 };
@@ -24,6 +25,7 @@ static void note_errand(struct wde_queue *queue)
 {
 	errand.queue = container_of(queue, struct wda_queue, engine);
 	errand.stops = errand.queue->stops;
+	errand.forgettings = errand.queue->forgettings;
 }
 
 void wde_body_interrupt(struct wde_queue *queue)
@@ -38,15 +40,21 @@ void wde_body_translate(struct wde_queue *queue)
 	errand.translate = true;
 }
 
+void wde_body_forget(struct wde_queue *engine_queue)
+{
+	struct wda_queue *queue = container_of(engine_queue, struct wda_queue, engine);
+
+	queue->forgettings++;
+	wda_pri_forget(queue);
+}
+
 static void run_errand(void)
 {
 	bql_lock();
-	if (errand.stops == errand.queue->stops) {
-		if (errand.interrupt)
-			wda_raise_event(errand.queue);
-		if (errand.translate)
-			wda_ats_serve_miss(errand.queue);
-	}
+	if (errand.interrupt && errand.stops == errand.queue->stops)
+		wda_raise_event(errand.queue);
+	if (errand.translate && errand.forgettings == errand.queue->forgettings)
+		wda_ats_serve_miss(errand.queue);
 	bql_unlock();
 	errand = (struct errand){ 0 };
 }

@@ -76,6 +76,11 @@ void wde_body_translate(struct wde_queue *engine_queue)
 		rig_supply(queue);
 }
 
+void wde_body_forget(struct wde_queue *queue)
+{
+	container_of(queue, struct rig_queue, engine)->waiting = false;
+}
+
 void rig_submit(struct rig_queue *queue, struct wda_descriptor desc)
 {
 	u32 tail = queue->rings.control.sq_tail;

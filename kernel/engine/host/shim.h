@@ -15,6 +15,11 @@
 #define u16	uint16_t
 #define u32	uint32_t
 #define u64	uint64_t
+#define s8	int8_t
+#define s16	int16_t
+#define s32	int32_t
+#define s64	int64_t
+#define u128	unsigned __int128
 
 #ifndef container_of
 #define container_of(p, type, member)	((type *)((char *)(p) - offsetof(type, member)))
@@ -31,6 +36,16 @@
 #ifndef smp_mb
 #define smp_mb()		__atomic_thread_fence(__ATOMIC_SEQ_CST)
 #endif
+#ifndef smp_rmb
+#define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE)
+#define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE)
+#endif
+#define cmpxchg(p, old, new)	__sync_val_compare_and_swap((p), (old), (new))
+#ifndef likely
+#define likely(x)		__builtin_expect(!!(x), 1)
+#define unlikely(x)		__builtin_expect(!!(x), 0)
+#endif
+#define __annotate_jump_table
 #ifndef barrier
 #define barrier()		__atomic_signal_fence(__ATOMIC_SEQ_CST)
 #endif

@@ -20,6 +20,7 @@ make clean      remove build/, and keep the cache of QEMU and kernels
 LINUX_SRC and QEMU_SRC name source trees to use. V=1 shows the commands.
 endef
 
+LLVM ?= /usr/lib/llvm-19
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	    -Wno-unused-parameter -Wno-missing-field-initializers
@@ -45,11 +46,11 @@ build/obj/%.o: %.c Makefile $(wildcard */build.mk) | packages-build
 packages-%: FORCE
 	scripts/install-packages $*
 
-include lib/build.mk tools/build.mk samples/build.mk kernel/build.mk qemu/build.mk
-include selftests/build.mk scripts/lint.mk
+include lib/build.mk lib/wdrt/build.mk tools/build.mk samples/build.mk kernel/build.mk
+include qemu/build.mk selftests/build.mk scripts/lint.mk
 -include $(shell find build/obj -name '*.d' 2>/dev/null)
 
-all: $(LIBRARIES) $(TOOLS) $(SAMPLES)
+all: $(LIBRARIES) $(RUNTIME) $(TOOLS) $(SAMPLES)
 
 FILE = build/guest/linux-source/MAINTAINERS
 run: guest build/guest/linux-source.id

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * libwda: runs jobs on a WDA accelerator, or on the CPU when there is none.
+ * libwda: runs jobs and threads on a WDA accelerator, or on the CPU when there is none.
  * Buffers are ordinary memory. Documentation/libwda.md is the guide.
  *
  * A call that returns int gives a negative errno on failure, and one that
@@ -23,6 +23,14 @@ extern "C" {
 
 struct wda_queue;
 struct wda_stream;
+struct wda_thread;
+
+/* Calling a function with this mark runs it on the device, if wdcc has compiled it. */
+#ifdef __WDCC__
+#define WD_KERNEL	__attribute__((__annotate__("wd_kernel")))
+#else
+#define WD_KERNEL
+#endif
 
 /* In wda_result.flags, beside WDA_C_END and WDA_C_WRITE: the job ran on the CPU. */
 #define WDA_C_HOST	0x10000
@@ -34,7 +42,8 @@ struct wda_result {
 	size_t produced;	/* of dst */
 	int64_t value;		/* a CRC-32, or a comparison's -1, 0 or 1 */
 	void *fault_address;
-	uint64_t reserved[3];
+	const char *function;	/* where a thread failed, or NULL */
+	uint64_t reserved[2];
 };
 
 /*
@@ -95,7 +104,7 @@ size_t wda_deflate_bound(size_t src_len);
 /* Runs any job, and waits for it. */
 int wda_run(struct wda_queue *queue, struct wda_job *job);
 
-/* About the calling thread's last blocking call other than wda_run() */
+/* About the calling thread's last blocking call other than wda_run(), or call of a kernel */
 const struct wda_result *wda_last_result(void);
 const char *wda_last_device(void);
 
@@ -137,11 +146,54 @@ int wda_reap(struct wda_queue *queue, struct wda_job **jobs, unsigned int max, i
 /* Gives back this job and returns its outcome. After -ETIMEDOUT it is still under way. */
 int wda_wait(struct wda_queue *queue, struct wda_job *job, int timeout_ms);
 
+/*
+ * Ends a job early, unless it has finished. On return nothing touches its
+ * buffers. It comes back as usual.
+ */
+int wda_cancel(struct wda_queue *queue, struct wda_job *job);
+
 /* The outcome of a job that has come back: 0, or an errno and a wda_last_error(). */
 int wda_job_error(const struct wda_job *job);
 
 /* For poll() and epoll: readable when wda_reap() has something to do. The queue owns it. */
 int wda_fd(struct wda_queue *queue);
+
+/* Threads. @device is as for wda_open(). One caller at a time may start, join or destroy one. */
+
+/* A thread that will run @function(@arg). Any function that wdcc could offload will do. */
+struct wda_thread *wda_thread_create(const char *device, void *(*function)(void *), void *arg);
+
+/* A thread that will run one job, which has no stream. */
+struct wda_thread *wda_thread_create_job(const char *device, struct wda_job *job);
+
+/* The default is 8 MiB, of which only what is used takes memory. */
+int wda_thread_set_stack_size(struct wda_thread *thread, size_t size);
+
+/* A thread that has been joined can be started again. */
+int wda_thread_start(struct wda_thread *thread);
+
+/* Waits for the thread, and returns its outcome. @value, unless NULL, gets what it returned. */
+int wda_thread_join(struct wda_thread *thread, void **value);
+
+/* After -ETIMEDOUT the thread is still under way. */
+int wda_thread_timed_join(struct wda_thread *thread, void **value, int timeout_ms);
+
+/* On return the device has stopped running the thread. It must still be joined. */
+int wda_thread_cancel(struct wda_thread *thread);
+
+/* How the thread last ended, and where it was last started. */
+const struct wda_result *wda_thread_result(const struct wda_thread *thread);
+const char *wda_thread_device(const struct wda_thread *thread);
+
+/* Cancels and joins it first, if need be. */
+void wda_thread_destroy(struct wda_thread *thread);
+
+/*
+ * Calls @body on parts of [@begin, @end), in threads on all of the device's
+ * workers, and waits. If one fails, it cancels the rest and returns that outcome.
+ */
+int wda_parallel_for(const char *device, size_t begin, size_t end,
+		     void (*body)(size_t begin, size_t end, void *arg), void *arg);
 
 /* Streams */
 

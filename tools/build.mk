@@ -1,7 +1,24 @@
 # SPDX-License-Identifier: MIT
 
-TOOLS := build/bin/wd
+TOOLS := build/bin/wd build/bin/wdcc
 
 build/bin/wd: $(call objects,tools/wd/*.c) $(LIBRARIES)
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -lz -o $@
+
+WDCC_FLAGS := -isystem $(LLVM)/include -DLLVM_BIN='"$(LLVM)/bin"'
+build/obj/tools/wdcc/%.o: OWN_FLAGS := $(WDCC_FLAGS)
+
+# wdcc finds all of these from its own place.
+WDCC_FILES := build/include $(addprefix build/lib/wdcc/,unit.ld builtins.o libgcc.a) $(LIBRARIES)
+
+build/bin/wdcc: $(call objects,tools/wdcc/*.c tools/wdcc/split/*.c) $(WDCC_FILES)
+	$(call say,LD)
+	$(LINK) $(filter build/obj/%,$^) -L$(LLVM)/lib -lLLVM-19 -o $@
+
+build/include:
+	mkdir -p $(@D)
+	ln -sfn ../include $@
+
+build/lib/wdcc/unit.ld: tools/wdcc/unit.ld
+	install -D -m 644 $< $@

@@ -41,7 +41,6 @@ static int attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
 	else
 		queue->doorbell = NULL;
 	queue->sq_tail = 0;
-	queue->oldest = 0;
 	queue->cq_head = 0;
 	queue->epoch++;
 	queue->attachment = ATTACHED_TO_DEVICE;
@@ -146,11 +145,5 @@ OFF_PATH void wda_detach(struct wda_queue *queue, enum wda_status status)
 	wda_notify_unwatch(queue);
 	wd_release_ctx(queue->handle);
 	queue->attachment = ATTACHED_TO_NOTHING;
-
-	while (wda_in_ring(queue)) {
-		struct wda_job *job = queue->in_ring[queue->oldest++ % WDA_RING_ENTRIES];
-
-		job->result = (struct wda_result){ .status = status };
-		wda_job_finish(queue, job);
-	}
+	wda_ring_end_all(queue, status);
 }

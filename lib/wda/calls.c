@@ -17,6 +17,12 @@ const char *wda_last_device(void)
 	return last.result.flags & WDA_C_HOST ? HOST_NAME : last.device;
 }
 
+void wda_note_last(const struct wda_result *result, const char device[WD_NAME_SIZE])
+{
+	last.result = *result;
+	memcpy(last.device, device, sizeof(last.device));
+}
+
 static HOT_PATH int call(struct wda_queue *queue, struct wda_job *job)
 {
 	int err;

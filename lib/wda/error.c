@@ -5,7 +5,7 @@
 
 #include "internal.h"
 
-static __thread char reason[512];
+static __thread char reason[REASON_SIZE];
 
 int wda_fail(int error, const char *format, ...)
 {
@@ -23,6 +23,29 @@ int wda_fail_as_libwd(void)
 	return wda_fail(errno, "%s", wd_last_error());
 }
 
+/* Adds to the reason for the failure that has just been recorded. */
+void wda_fail_further(const char *format, ...)
+{
+	size_t len = strlen(reason);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(reason + len, sizeof(reason) - len, format, args);
+	va_end(args);
+}
+
+void wda_error_save(struct wda_saved_error *saved)
+{
+	saved->error = errno;
+	memcpy(saved->reason, reason, sizeof(reason));
+}
+
+void wda_error_restore(const struct wda_saved_error *saved)
+{
+	memcpy(reason, saved->reason, sizeof(reason));
+	errno = saved->error;
+}
+
 const char *wda_last_error(void)
 {
 	return reason;
@@ -31,12 +54,12 @@ const char *wda_last_error(void)
 static OFF_PATH int explain(const struct wda_job *job)
 {
 	const struct wda_result *result = &job->result;
+	uintmax_t address = (uintptr_t)result->fault_address;
 
 	switch (result->status) {
 	case WDA_FAULT:
 		return wda_fail(EFAULT, "bad pointer: cannot %s address 0x%jx",
-				result->flags & WDA_C_WRITE ? "write" : "read",
-				(uintmax_t)(uintptr_t)result->fault_address);
+				result->flags & WDA_C_WRITE ? "write" : "read", address);
 	case WDA_OUTPUT_FULL:
 		return wda_fail(ENOSPC, "the output does not fit in %zu bytes", job->dst_len);
 	case WDA_CORRUPT:
@@ -55,6 +78,22 @@ static OFF_PATH int explain(const struct wda_job *job)
 	case WDA_BAD_STREAM:
 		return wda_fail(EPROTO,
 				"the stream cannot go on: it needs WDA_F_FIRST to begin, and WDA_F_CONTINUE after a job that fell short");
+	case WDA_CANCELLED:
+		return wda_fail(ECANCELED, "cancelled");
+	case WDA_ILLEGAL:
+		return wda_fail(EILSEQ, "illegal instruction at address 0x%jx", address);
+	case WDA_BREAKPOINT:
+		return wda_fail(EILSEQ, "breakpoint at address 0x%jx", address);
+	case WDA_MISALIGNED:
+		return wda_fail(EFAULT, "misaligned atomic access by the instruction at 0x%jx",
+				address);
+	case WDA_BAD_DIVISION:
+		return wda_fail(EDOM, "integer division by zero, or overflow, at address 0x%jx",
+				address);
+	case WDA_STACK_OVERFLOW:
+		return wda_fail(EOVERFLOW, "stack overflow at address 0x%jx", address);
+	case WDA_NO_MEMORY:
+		return wda_fail(ENOMEM, "no memory or thread was left to serve a library call");
 	case WDA_PENDING:
 		return wda_fail(EINPROGRESS, "the job has not finished");
 	case WDA_NO_DEVICE:

@@ -20,7 +20,13 @@
 #include "wd.h"
 #include "wda.h"
 
+#define NS_PER_S	1000000000LL
+#define NS_PER_MS	1000000LL
+
 #define HOST_NAME	"host"
+
+/* A page that the kernel keeps supplying and the device keeps missing is a fault. */
+#define MAX_RESUMES	8
 
 /*
  * Under emulation a call, or a jump to another page, costs as much as dozens of
@@ -69,12 +75,13 @@ struct wda_queue {
 	uint32_t *doorbell;		/* NULL if it takes an ioctl */
 
 	uint32_t sq_tail;
-	uint32_t oldest;		/* the first job that has not finished */
 	uint32_t cq_head;
-	struct wda_job *in_ring[WDA_RING_ENTRIES];
+	uint32_t next_slot;
+	unsigned int nr_in_ring;
+	struct wda_job *in_ring[WDA_RING_ENTRIES];	/* by tag */
 	struct wda_job *first_finished, *last_finished;
 
-	uint64_t held_address;		/* the oldest job's last fault, and how often it had it */
+	uint64_t held_address;		/* the last held fault, and how often it came */
 	unsigned int held_count;
 
 	struct wda_stream own_streams[2];	/* for jobs that bring none */
@@ -86,7 +93,7 @@ struct wda_queue {
 
 static inline unsigned int wda_in_ring(const struct wda_queue *queue)
 {
-	return queue->sq_tail - queue->oldest;
+	return queue->nr_in_ring;
 }
 
 static inline void wda_restore_cancel(int *state)
@@ -106,11 +113,25 @@ static inline int wda_disable_cancel(void)
 #define NO_CANCEL_IN_SCOPE() \
 	int no_cancel __attribute__((cleanup(wda_restore_cancel), unused)) = wda_disable_cancel()
 
-/* error.c; both set errno too, and return its negative */
+#define REASON_SIZE	512
+
+struct wda_saved_error {
+	int error;
+	char reason[REASON_SIZE];
+};
+
+/* error.c; the first two set errno too, and return its negative */
 int wda_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int wda_fail_as_libwd(void);
+void wda_fail_further(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void wda_error_save(struct wda_saved_error *saved);
+void wda_error_restore(const struct wda_saved_error *saved);
+
+/* calls.c */
+void wda_note_last(const struct wda_result *result, const char device[WD_NAME_SIZE]);
 
 /* queue.c */
+const char *wda_wanted(const char *device);
 struct wda_queue *wda_lock(struct wda_queue *queue);
 void wda_unlock(struct wda_queue *queue);
 
@@ -122,14 +143,20 @@ void wda_detach(struct wda_queue *queue, enum wda_status status);
 int wda_ring_push(struct wda_queue *queue, struct wda_job *job);
 void wda_ring_publish(struct wda_queue *queue);
 void wda_ring_harvest(struct wda_queue *queue);
+int wda_ring_find(const struct wda_queue *queue, const struct wda_job *job);
+int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job);
+void wda_ring_end_all(struct wda_queue *queue, enum wda_status status);
 
 /* job.c */
 int wda_job_describe(struct wda_queue *queue, const struct wda_job *job,
 		     struct wda_descriptor *desc, struct wda_stream **stream);
 void wda_job_finish(struct wda_queue *queue, struct wda_job *job);
+int wda_job_start(struct wda_queue *queue, struct wda_job *job);
+void wda_job_await(struct wda_queue *queue, struct wda_job *job);
 int wda_job_run(struct wda_queue *queue, struct wda_job *job);
 
 /* wait.c */
+int64_t wda_now_ns(void);
 void wda_attend(struct wda_queue *queue);
 void wda_stop_attending(struct wda_queue *queue);
 bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),

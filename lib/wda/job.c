@@ -130,14 +130,6 @@ HOT_PATH int wda_reap(struct wda_queue *queue, struct wda_job **jobs, unsigned i
 	return count;
 }
 
-static bool is_in_ring(const struct wda_queue *queue, const struct wda_job *job)
-{
-	for (uint32_t at = queue->oldest; at != queue->sq_tail; at++)
-		if (queue->in_ring[at % WDA_RING_ENTRIES] == job)
-			return true;
-	return false;
-}
-
 static bool is_on_list(const struct wda_queue *queue, const struct wda_job *job)
 {
 	while (job->library.prev)
@@ -151,7 +143,7 @@ static int wait_for(struct wda_queue *queue, struct wda_job *job, int timeout_ms
 		give_back(queue, job);
 		return 0;
 	}
-	if (job->library.place != JOB_IN_RING || !is_in_ring(queue, job))
+	if (job->library.place != JOB_IN_RING || wda_ring_find(queue, job) < 0)
 		return wda_fail(EINVAL, "the job is not on this queue, or has already come back");
 	job->library.awaited = true;
 	if (wda_wait_until(queue, has_finished, job, timeout_ms))
@@ -172,30 +164,59 @@ HOT_PATH int wda_wait(struct wda_queue *queue, struct wda_job *job, int timeout_
 	return err ?: wda_job_error(job);
 }
 
+int wda_cancel(struct wda_queue *queue, struct wda_job *job)
+{
+	int err = 0;
+
+	queue = wda_lock(queue);
+	if (!queue)
+		return -errno;
+	if (wda_ring_find(queue, job) >= 0)
+		err = wda_ring_cancel(queue, job);
+	else if (job->library.place == JOB_IN_RING)
+		err = wda_fail(EINVAL, "the job is on another queue");
+	wda_unlock(queue);
+	return err;
+}
+
 /* It must not overtake other jobs, and a stream's state is where the queue is. */
 static bool stays_on_host(const struct wda_queue *queue, const struct wda_job *job)
 {
 	size_t work = job->op == WDA_OP_FILL ? job->dst_len : job->src_len;
 
 	return !queue->wanted[0] && work < WORTH_OFFLOADING && !job->stream &&
-	       !wda_in_ring(queue) && job->library.place == JOB_WITH_CALLER;
+	       job->op != WDA_OP_RUN && !wda_in_ring(queue) &&
+	       job->library.place == JOB_WITH_CALLER;
+}
+
+/* Waits for room if need be. The job will not go to wda_reap(). */
+int wda_job_start(struct wda_queue *queue, struct wda_job *job)
+{
+	int ret;
+
+	while ((ret = submit(queue, job, 1, true)) == -EAGAIN)
+		wda_wait_until(queue, has_room, NULL, -1);
+	return ret < 0 ? ret : 0;
+}
+
+void wda_job_await(struct wda_queue *queue, struct wda_job *job)
+{
+	wda_wait_until(queue, has_finished, job, -1);
 }
 
 /* Fails only if the job could not be started. */
 int wda_job_run(struct wda_queue *queue, struct wda_job *job)
 {
-	int ret;
+	int err;
 
 	if (stays_on_host(queue, job)) {
 		job->library.awaited = true;
 		return wda_host_run(queue, job);
 	}
-	while ((ret = submit(queue, job, 1, true)) == -EAGAIN)
-		wda_wait_until(queue, has_room, NULL, -1);
-	if (ret < 0)
-		return ret;
-	wda_wait_until(queue, has_finished, job, -1);
-	return 0;
+	err = wda_job_start(queue, job);
+	if (!err)
+		wda_job_await(queue, job);
+	return err;
 }
 
 HOT_PATH int wda_run(struct wda_queue *queue, struct wda_job *job)

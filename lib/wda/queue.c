@@ -70,12 +70,17 @@ static bool is_set_up(void)
 	return !setup_error;
 }
 
+/* The name of the device that a caller means, or "" for any. */
+const char *wda_wanted(const char *device)
+{
+	return device ?: secure_getenv("WD_DEVICE") ?: "";
+}
+
 static struct wda_queue *create(const char *device, unsigned int flags)
 {
 	struct wda_queue *queue;
 
-	if (!device)
-		device = secure_getenv("WD_DEVICE") ?: "";
+	device = wda_wanted(device);
 	if (strlen(device) >= sizeof(queue->wanted)) {
 		wda_fail(ENODEV, "there is no device %s", device);
 		return NULL;
@@ -128,7 +133,7 @@ void wda_close(struct wda_queue *queue)
 		return;
 	/* The caller may have freed its jobs, so they are not told. */
 	wda_lock(queue);
-	queue->oldest = queue->sq_tail;
+	queue->nr_in_ring = 0;
 	queue->first_finished = NULL;
 	wda_notify_close(queue);
 	wda_detach(queue, WDA_NO_DEVICE);

@@ -2,8 +2,8 @@
 /* The program's side of the rings. */
 #include "internal.h"
 
-/* A page that the kernel keeps supplying and the device keeps missing is a fault. */
-#define MAX_RESUMES	8
+/* Keeps the tag of a cancelled job until its completion comes, so that the job need not wait. */
+static struct wda_job stand_in;
 
 /* Follows any store that a sleeping device would miss. */
 static void wake_device(struct wda_queue *queue)
@@ -18,16 +18,13 @@ static void wake_device(struct wda_queue *queue)
 		wd_ctx_set_io_cmd(queue->handle, WDA_IOC_DOORBELL, NULL);
 }
 
-/*
- * The ring has room. Each job has one unread completion at most, so the
- * completion ring never fills while the device has more to post.
- */
+/* The ring has room. */
 int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 {
-	uint32_t slot = queue->sq_tail % WDA_RING_ENTRIES;
-	struct wda_descriptor *desc = &queue->rings->sq[slot];
+	struct wda_descriptor *desc = &queue->rings->sq[queue->sq_tail % WDA_RING_ENTRIES];
 	struct wda_stream *stream;
 	int err = wda_job_describe(queue, job, desc, &stream);
+	uint32_t slot;
 
 	if (!err && stream) {
 		err = wda_stream_to_device(stream);
@@ -35,9 +32,16 @@ int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 	}
 	if (err)
 		return err;
-	desc->flags |= WDA_F_HOLD;
-	desc->tag = queue->sq_tail++;
+	/* A thread can go on from its context, and so need not hold the others up. */
+	if (job->op != WDA_OP_RUN)
+		desc->flags |= WDA_F_HOLD;
+	do
+		slot = queue->next_slot++ % WDA_RING_ENTRIES;
+	while (queue->in_ring[slot]);
+	desc->tag = slot;
 	queue->in_ring[slot] = job;
+	queue->nr_in_ring++;
+	queue->sq_tail++;
 	job->library.place = JOB_IN_RING;
 	job->result.status = WDA_PENDING;
 	return 0;
@@ -62,15 +66,23 @@ static OFF_PATH void answer_fault(struct wda_queue *queue, const struct wda_comp
 		resume = wda_bring_in(fault->fault_address, 1, fault->flags & WDA_C_WRITE);
 		wda_stop_attending(queue);
 	}
+	/* Cancelled meanwhile: the next job would take the answer for its own. */
+	if (queue->in_ring[fault->tag] == &stand_in)
+		return;
 	__atomic_store_n(&queue->rings->control.answer,
 			 resume ? WDA_ANSWER_RESUME : WDA_ANSWER_GIVE_UP, __ATOMIC_RELEASE);
 	wake_device(queue);
 }
 
-static void finish_oldest(struct wda_queue *queue, const struct wda_completion *done)
+static void finish(struct wda_queue *queue, const struct wda_completion *done)
 {
-	struct wda_job *job = queue->in_ring[queue->oldest++ % WDA_RING_ENTRIES];
+	struct wda_job *job = queue->in_ring[done->tag];
 
+	queue->in_ring[done->tag] = NULL;
+	queue->nr_in_ring--;
+	queue->held_count = 0;
+	if (job == &stand_in)
+		return;
 	job->result = (struct wda_result){
 		.status = done->status,
 		.flags = done->flags,
@@ -79,15 +91,62 @@ static void finish_oldest(struct wda_queue *queue, const struct wda_completion *
 		.value = (int64_t)done->result,
 		.fault_address = (void *)(uintptr_t)done->fault_address,
 	};
-	queue->held_count = 0;
 	wda_job_finish(queue, job);
+}
+
+/* The device has let go of the queue. */
+void wda_ring_end_all(struct wda_queue *queue, enum wda_status status)
+{
+	while (wda_in_ring(queue)) {
+		const struct wda_completion done = {
+			.tag = queue->next_slot++ % WDA_RING_ENTRIES,
+			.status = status,
+		};
+
+		if (queue->in_ring[done.tag])
+			finish(queue, &done);
+	}
+}
+
+/* The job's tag, or -1. */
+int wda_ring_find(const struct wda_queue *queue, const struct wda_job *job)
+{
+	for (uint32_t age = 1; age <= WDA_RING_ENTRIES; age++)
+		if (queue->in_ring[(queue->next_slot - age) % WDA_RING_ENTRIES] == job)
+			return (int)((queue->next_slot - age) % WDA_RING_ENTRIES);
+	return -1;
+}
+
+/* Does nothing to a job that is not in the ring, or that the device has ended already. */
+int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job)
+{
+	int tag = wda_ring_find(queue, job);
+	struct wda_cancel cancel = { .size = sizeof(cancel), .tag = tag };
+
+	if (tag < 0)
+		return 0;
+	if (wd_ctx_set_io_cmd(queue->handle, WDA_IOC_CANCEL, &cancel))
+		return errno == ENOENT || errno == ENXIO ? 0 : wda_fail_as_libwd();
+	queue->in_ring[tag] = &stand_in;
+	job->result = (struct wda_result){ .status = WDA_CANCELLED };
+	wda_job_finish(queue, job);
+	return 0;
+}
+
+/* A device that has filled the ring may have fallen asleep with more to post. */
+static void wake_if_it_was_full(struct wda_queue *queue, uint32_t old_head)
+{
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	if (__atomic_load_n(&queue->rings->control.cq_tail, __ATOMIC_RELAXED) - old_head >=
+	    WDA_RING_ENTRIES)
+		wake_device(queue);
 }
 
 /* Takes the completions that wait. It may drop the lock for a while, and may detach. */
 void wda_ring_harvest(struct wda_queue *queue)
 {
 	struct wda_control *control;
-	uint32_t state, tail;
+	uint32_t state, head, tail;
 
 	if (queue->attachment != ATTACHED_TO_DEVICE || queue->attended)
 		return;
@@ -95,20 +154,23 @@ void wda_ring_harvest(struct wda_queue *queue)
 	/* In this order, so that a queue which has ended shows all its completions. */
 	state = __atomic_load_n(&control->state, __ATOMIC_ACQUIRE);
 	tail = __atomic_load_n(&control->cq_tail, __ATOMIC_ACQUIRE);
+	head = queue->cq_head;
 
 	while (queue->cq_head != tail) {
 		struct wda_completion done = queue->rings->cq[queue->cq_head++ % WDA_RING_ENTRIES];
 
 		__atomic_store_n(&control->cq_head, queue->cq_head, __ATOMIC_RELEASE);
-		if (!wda_in_ring(queue) || done.tag != queue->oldest) {
+		if (done.tag >= WDA_RING_ENTRIES || !queue->in_ring[done.tag]) {
 			state = WDA_QUEUE_BROKEN;
 			break;
 		}
-		if (done.flags & WDA_C_HELD)
+		if (!(done.flags & WDA_C_HELD))
+			finish(queue, &done);
+		else if (queue->in_ring[done.tag] != &stand_in)
 			answer_fault(queue, &done);
-		else
-			finish_oldest(queue, &done);
 	}
 	if (state != WDA_QUEUE_AWAKE && state != WDA_QUEUE_ASLEEP)
 		wda_detach(queue, WDA_NO_DEVICE);
+	else if (head != tail && wda_in_ring(queue))
+		wake_if_it_was_full(queue, head);
 }

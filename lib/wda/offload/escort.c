@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A thread's pthread: it makes the library calls of a thread on the device, or
+ * runs the whole of one on the CPU. It can be cancelled only in the thread's
+ * own code, and what it returns is the thread's value.
+ */
+#include "offload.h"
+
+/* Beyond the thread's own stack size: ours, the C library's, and thread-locals. */
+#define STACK_MARGIN	(256UL << 10)
+
+static void *run_on_cpu(struct wda_thread *thread)
+{
+	struct wda_frame frame = { .integer = { thread->args[0], thread->args[1], thread->args[2] } };
+	const struct wda_function *function = NULL;
+
+	wda_twin_of(thread->function, &function);
+	/* Code that calls no library holds none of its locks, and may never come to a safe point. */
+	if (function && function->flags & WDA_FUNCTION_CLOSED)
+		/* NOLINTNEXTLINE(cert-pos47-c) */
+		pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+	wda_frame_call(&frame, function ? function->cpu : thread->function);
+	wda_disable_cancel();
+	return (void *)frame.integer[0];
+}
+
+static void resume(struct wda_thread *thread)
+{
+	struct wda_queue *queue = wda_lock(thread->lane->queue);
+
+	if (thread->cancelled)
+		thread->job->result.status = WDA_CANCELLED;
+	else if (wda_job_start(queue, thread->job))
+		thread->job->result.status = WDA_NO_DEVICE;
+	else if (thread->cancelled)
+		/* It came while we waited for room. */
+		wda_ring_cancel(queue, thread->job);
+	wda_job_await(queue, thread->job);
+	wda_unlock(queue);
+}
+
+static void *serve_device(struct wda_thread *thread)
+{
+	struct wda_task *task = thread->task;
+
+	while (wda_task_needs_cpu(task)) {
+		bool go_on;
+
+		pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+		go_on = wda_task_serve(task);
+		wda_disable_cancel();
+		if (!go_on)
+			break;
+		resume(thread);
+	}
+	return (void *)task->frame.integer[0];
+}
+
+static void mark_ended(void *arg)
+{
+	struct wda_thread *thread = arg;
+
+	wda_lock(thread->lane->queue);
+	thread->state = THREAD_ENDED;
+	wda_unlock(thread->lane->queue);
+}
+
+static void *escort(void *arg)
+{
+	struct wda_thread *thread = arg;
+	void *value;
+
+	wda_disable_cancel();
+	pthread_cleanup_push(mark_ended, thread);
+	value = thread->task ? serve_device(thread) : run_on_cpu(thread);
+	pthread_cleanup_pop(true);
+	return value;
+}
+
+int wda_escort_start(struct wda_thread *thread)
+{
+	size_t stack_size = thread->task ? DEFAULT_STACK_SIZE : thread->stack_size + STACK_MARGIN;
+	int err = wda_spawn(&thread->escort, stack_size, escort, thread);
+
+	thread->has_escort = !err;
+	thread->state = err ? THREAD_ENDED : THREAD_ESCORTED;
+	return err;
+}
+
+/* If the thread's job has ended, so has the thread, or it gets its escort. */
+void wda_thread_settle(struct wda_thread *thread)
+{
+	if (thread->state != THREAD_UNESCORTED || thread->job->library.place == JOB_IN_RING)
+		return;
+	LIST_REMOVE(thread, link);
+	thread->state = THREAD_ENDED;
+	if (!thread->task || !wda_task_needs_cpu(thread->task))
+		return;
+	if (thread->cancelled)
+		thread->job->result.status = WDA_CANCELLED;
+	else if (wda_escort_start(thread))
+		thread->job->result.status = WDA_NO_MEMORY;
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+/* All that depends on the CPU: between a struct wda_frame and x86-64's registers. */
+#include "offload.h"
+
+#ifndef __x86_64__
+#error "frames are only defined for x86-64"
+#endif
+
+_Static_assert(offsetof(struct wda_frame, vector) == 48 &&
+	       offsetof(struct wda_frame, stack) == 176 && sizeof(struct wda_frame) == 192,
+	       "the assembly's offsets");
+
+#define LOAD_ARGUMENTS(frame)				\
+	".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"		\
+	"movups 48 + 16 * \\n(" frame "), %xmm\\n\n"	\
+	".endr\n"					\
+	"mov 0(" frame "), %rdi\n"			\
+	"mov 8(" frame "), %rsi\n"			\
+	"mov 16(" frame "), %rdx\n"			\
+	"mov 24(" frame "), %rcx\n"			\
+	"mov 32(" frame "), %r8\n"			\
+	"mov 40(" frame "), %r9\n"
+
+/*
+ * Puts the caller's arguments in a frame. Then either returns the results that
+ * the device has left there, or goes on to the function's code for the CPU as
+ * if nothing had happened. The slot above the frame keeps al, for a variadic one.
+ */
+__asm__(".text\n"
+	".globl wda_unit_enter\n"
+	".type wda_unit_enter, @function\n"
+	"wda_unit_enter:\n"
+	".cfi_startproc\n"
+	"endbr64\n"
+	"sub $200, %rsp\n"
+	".cfi_adjust_cfa_offset 200\n"
+	"mov %rdi, 0(%rsp)\n"
+	"mov %rsi, 8(%rsp)\n"
+	"mov %rdx, 16(%rsp)\n"
+	"mov %rcx, 24(%rsp)\n"
+	"mov %r8, 32(%rsp)\n"
+	"mov %r9, 40(%rsp)\n"
+	".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
+	"movups %xmm\\n, 48 + 16 * \\n(%rsp)\n"
+	".endr\n"
+	"mov %rax, 192(%rsp)\n"
+	"lea 208(%rsp), %rax\n"
+	"mov %rax, 176(%rsp)\n"
+	"movq $0, 184(%rsp)\n"
+	"mov %r11, %rdi\n"
+	"mov %rsp, %rsi\n"
+	"call wda_plain_call\n"
+	"test %rax, %rax\n"
+	"jnz 1f\n"
+	"mov 0(%rsp), %rax\n"
+	"mov 8(%rsp), %rdx\n"
+	"movups 48(%rsp), %xmm0\n"
+	"movups 64(%rsp), %xmm1\n"
+	"add $200, %rsp\n"
+	".cfi_adjust_cfa_offset -200\n"
+	"ret\n"
+	".cfi_adjust_cfa_offset 200\n"
+	"1: mov %rax, %r11\n"
+	LOAD_ARGUMENTS("%rsp")
+	"mov 192(%rsp), %rax\n"
+	"add $200, %rsp\n"
+	".cfi_adjust_cfa_offset -200\n"
+	"jmp *%r11\n"
+	".cfi_endproc\n"
+	".size wda_unit_enter, . - wda_unit_enter\n");
+
+/* The arguments on the stack are copied from the top, so that a guard page is met in order. */
+__asm__(".text\n"
+	".globl wda_frame_call\n"
+	".type wda_frame_call, @function\n"
+	"wda_frame_call:\n"
+	".cfi_startproc\n"
+	"push %rbp\n"
+	".cfi_def_cfa_offset 16\n"
+	".cfi_offset %rbp, -16\n"
+	"mov %rsp, %rbp\n"
+	".cfi_def_cfa_register %rbp\n"
+	"push %rbx\n"
+	".cfi_offset %rbx, -24\n"
+	"mov %rdi, %rbx\n"
+	"mov %rsi, %r11\n"
+	"mov 176(%rbx), %rsi\n"
+	"mov 184(%rbx), %rcx\n"
+	"sub %rcx, %rsp\n"
+	"and $-64, %rsp\n"
+	"1: sub $8, %rcx\n"
+	"jb 2f\n"
+	"mov (%rsi, %rcx), %rax\n"
+	"mov %rax, (%rsp, %rcx)\n"
+	"jmp 1b\n"
+	"2:\n"
+	LOAD_ARGUMENTS("%rbx")
+	"mov $8, %eax\n"
+	"call *%r11\n"
+	"mov %rax, 0(%rbx)\n"
+	"mov %rdx, 8(%rbx)\n"
+	"movups %xmm0, 48(%rbx)\n"
+	"movups %xmm1, 64(%rbx)\n"
+	"mov -8(%rbp), %rbx\n"
+	"leave\n"
+	".cfi_def_cfa %rsp, 8\n"
+	"ret\n"
+	".cfi_endproc\n"
+	".size wda_frame_call, . - wda_frame_call\n");
+
+#define MXCSR_ROUNDING_SHIFT	13
+#define FCSR_ROUNDING_SHIFT	5
+
+static uint32_t read_mxcsr(void)
+{
+	uint32_t mxcsr;
+
+	__asm__ volatile("stmxcsr %0" : "=m"(mxcsr));
+	return mxcsr;
+}
+
+/* The calling thread's rounding mode, and no exception flags. */
+uint32_t wda_fcsr_from_cpu(void)
+{
+	static const uint8_t roundings[] = { 0, 2, 3, 1 };
+
+	return roundings[read_mxcsr() >> MXCSR_ROUNDING_SHIFT & 3] << FCSR_ROUNDING_SHIFT;
+}
+
+/* Sets the calling thread's rounding mode, and adds to its exception flags. */
+void wda_fcsr_to_cpu(uint32_t fcsr)
+{
+	static const uint8_t roundings[] = { 0, 3, 1, 2 };
+	/* Inexact, underflow, overflow, division by zero and invalid */
+	static const uint8_t flags[] = { 0x20, 0x10, 0x08, 0x04, 0x01 };
+	uint32_t old = read_mxcsr(), mxcsr = old & ~(3U << MXCSR_ROUNDING_SHIFT);
+
+	mxcsr |= roundings[fcsr >> FCSR_ROUNDING_SHIFT & 3] << MXCSR_ROUNDING_SHIFT;
+	for (size_t i = 0; i < sizeof(flags); i++)
+		mxcsr |= fcsr >> i & 1 ? flags[i] : 0;
+	if (mxcsr != old)
+		__asm__ volatile("ldmxcsr %0" : : "m"(mxcsr));
+}

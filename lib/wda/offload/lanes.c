@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The queues that threads run on, and the pthread that watches them.
+ *
+ * A queue has one worker at a time, and waits as a whole for a page. So each
+ * thread gets a lane to itself while there are few, and only then do they share.
+ *
+ * A thread may need the CPU while nobody is joining it. An interrupt for every
+ * completion would cost far more than a short thread does, so the watcher looks
+ * from time to time instead, and sleeps when there are no threads.
+ */
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "offload.h"
+
+#define LANES_PER_WORKER	4
+#define MIN_LANES		8
+#define FIRST_PAUSE_US		1000
+#define LONGEST_PAUSE_US	16000
+#define WATCHER_STACK_SIZE	(256UL << 10)
+
+unsigned int wda_forks;
+
+static struct wda_lane *lanes;	/* only ever grows, at its head */
+
+static enum watcher { NO_WATCHER, WATCHER_AWAKE, WATCHER_ASLEEP } watcher;
+static sem_t alarm_clock;
+
+/* Of the thread that first started one of ours. The watcher itself takes no signals. */
+static sigset_t signal_mask;
+
+static struct wda_lane *first_lane(void)
+{
+	return __atomic_load_n(&lanes, __ATOMIC_ACQUIRE);
+}
+
+static void after_fork_in_child(void)
+{
+	wda_forks++;
+	watcher = NO_WATCHER;
+	for (struct wda_lane *lane = lanes; lane; lane = lane->next) {
+		lane->load = 0;
+		LIST_INIT(&lane->unescorted);
+	}
+}
+
+static void set_up(void)
+{
+	pthread_sigmask(SIG_BLOCK, NULL, &signal_mask);
+	sem_init(&alarm_clock, 0, 0);
+	pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+static struct wda_lane *open_lane(const char *wanted)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct wda_queue *queue = wda_open(wanted, 0);
+	struct wda_lane *lane = queue ? malloc(sizeof(*lane)) : NULL;
+
+	pthread_once(&once, set_up);
+	if (!lane) {
+		wda_close(queue);
+		if (queue)
+			wda_fail(ENOMEM, "out of memory");
+		return NULL;
+	}
+	*lane = (struct wda_lane){ .next = first_lane(), .queue = queue, .load = 1 };
+	while (!__atomic_compare_exchange_n(&lanes, &lane->next, lane, false, __ATOMIC_RELEASE,
+					    __ATOMIC_ACQUIRE))
+		;
+	return lane;
+}
+
+/* How many lanes keep the workers behind this one busy, whatever each thread takes. */
+static int lanes_worth_having(struct wda_lane *lane)
+{
+	struct wda_queue *queue = wda_lock(lane->queue);
+	int count = wda_attach(queue);
+
+	if (!count && queue->attachment == ATTACHED_TO_DEVICE)
+		count = LANES_PER_WORKER * (int)(queue->rings->control.workers ?: 1);
+	else if (!count)
+		count = (int)sysconf(_SC_NPROCESSORS_ONLN);
+	wda_unlock(queue);
+	return count;
+}
+
+static struct wda_lane *least_loaded(const char *wanted, unsigned int *load, int *count)
+{
+	struct wda_lane *best = NULL;
+
+	*count = 0;
+	for (struct wda_lane *lane = first_lane(); lane && (!best || *load); lane = lane->next) {
+		unsigned int its_load = __atomic_load_n(&lane->load, __ATOMIC_RELAXED);
+
+		if (strcmp(lane->queue->wanted, wanted) != 0)
+			continue;
+		++*count;
+		if (!best || its_load < *load) {
+			best = lane;
+			*load = its_load;
+		}
+	}
+	return best;
+}
+
+/* A lane with room for one more thread, or NULL. */
+struct wda_lane *wda_lane_get(const char *wanted)
+{
+	struct wda_lane *lane, *fresh;
+	unsigned int load = 0;
+	int count;
+
+	do {
+		lane = least_loaded(wanted, &load, &count);
+		if (!lane || load == WDA_RING_ENTRIES)
+			return open_lane(wanted);
+		if (load && (count < MIN_LANES || count < lanes_worth_having(lane))) {
+			fresh = open_lane(wanted);
+			if (fresh)
+				return fresh;
+		}
+	} while (!__atomic_compare_exchange_n(&lane->load, &load, load + 1, false, __ATOMIC_SEQ_CST,
+					      __ATOMIC_RELAXED));
+	return lane;
+}
+
+void wda_lane_put(struct wda_lane *lane)
+{
+	__atomic_fetch_sub(&lane->load, 1, __ATOMIC_RELAXED);
+}
+
+/* Into how many threads work should be divided, or a negative errno. */
+int wda_lanes_for(const char *wanted)
+{
+	struct wda_lane *lane = wda_lane_get(wanted);
+	int count;
+
+	if (!lane)
+		return -errno;
+	count = lanes_worth_having(lane);
+	wda_lane_put(lane);
+	return count;
+}
+
+/* Returns how many threads are still to be watched. */
+static unsigned int look_at_lanes(void)
+{
+	unsigned int left = 0;
+
+	for (struct wda_lane *lane = first_lane(); lane; lane = lane->next) {
+		struct wda_thread *thread, *next;
+
+		wda_lock(lane->queue);
+		if (!LIST_EMPTY(&lane->unescorted))
+			wda_ring_harvest(lane->queue);
+		for (thread = LIST_FIRST(&lane->unescorted); thread; thread = next) {
+			next = LIST_NEXT(thread, link);
+			wda_thread_settle(thread);
+			left += thread->state == THREAD_UNESCORTED;
+		}
+		wda_unlock(lane->queue);
+	}
+	return left;
+}
+
+static bool change_watcher(enum watcher from, enum watcher to)
+{
+	return __atomic_compare_exchange_n(&watcher, &from, to, false, __ATOMIC_SEQ_CST,
+					   __ATOMIC_SEQ_CST);
+}
+
+static void *watch(void *unused)
+{
+	unsigned int pause_us = FIRST_PAUSE_US;
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	pthread_setname_np(pthread_self(), "wda-watcher");
+	for (;;) {
+		usleep(pause_us);
+		if (look_at_lanes() || pause_us < LONGEST_PAUSE_US) {
+			pause_us *= pause_us < LONGEST_PAUSE_US ? 2 : 1;
+			continue;
+		}
+		/* A thread is on its lane before its starter looks whether we sleep. */
+		change_watcher(WATCHER_AWAKE, WATCHER_ASLEEP);
+		if (!look_at_lanes() || !change_watcher(WATCHER_ASLEEP, WATCHER_AWAKE))
+			while (sem_wait(&alarm_clock))
+				;
+		pause_us = FIRST_PAUSE_US;
+	}
+	return NULL;
+}
+
+/* Follows the putting of a thread on its lane. */
+int wda_lanes_watch(void)
+{
+	pthread_t pthread;
+	int err;
+
+	if (__atomic_load_n(&watcher, __ATOMIC_SEQ_CST) == WATCHER_AWAKE)
+		return 0;
+	if (change_watcher(WATCHER_ASLEEP, WATCHER_AWAKE))
+		sem_post(&alarm_clock);
+	if (!change_watcher(NO_WATCHER, WATCHER_AWAKE))
+		return 0;
+	err = wda_spawn(&pthread, WATCHER_STACK_SIZE, watch, NULL);
+	if (err)
+		change_watcher(WATCHER_AWAKE, NO_WATCHER);
+	else
+		pthread_detach(pthread);
+	return err;
+}
+
+/* A pthread that does not inherit the signal mask of whoever happens to make it. */
+int wda_spawn(pthread_t *pthread, size_t stack_size, void *(*run)(void *), void *arg)
+{
+	pthread_attr_t attributes;
+	int err;
+
+	pthread_attr_init(&attributes);
+	err = pthread_attr_setstacksize(&attributes, stack_size) ?:
+	      pthread_attr_setsigmask_np(&attributes, &signal_mask) ?:
+	      pthread_create(pthread, &attributes, run, arg);
+	pthread_attr_destroy(&attributes);
+	return err ? wda_fail(err, "cannot make a pthread: %s", strerror(err)) : 0;
+}

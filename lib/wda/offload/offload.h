@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Functions on the device.
+ *
+ * A *task* is one call of a function there: its registers, its stack, and the
+ * job that runs it. The job ends whenever the task needs the CPU, and is
+ * submitted again once it has been served. A plain call's task is served by its
+ * caller. A thread's is served by an *escort*, a pthread that is only made when
+ * the need first arises, and whose thread-locals are then the thread's.
+ *
+ * The lock of the units is innermost.
+ */
+#ifndef WDA_OFFLOAD_H
+#define WDA_OFFLOAD_H
+
+#include "../../wdrt/wdrt.h"
+#include "../internal.h"
+
+#define DEFAULT_STACK_SIZE	(8UL << 20)
+
+struct wda_task {
+	struct wda_context context;
+	struct wdrt_local local;
+	struct wda_frame frame;		/* a thread's; a plain call has its caller's */
+	struct wda_job job;
+	const void *twin;
+
+	uint8_t *stack;
+	size_t stack_size;
+
+	void *last_fault;
+	unsigned int faults;		/* there, with no instruction done in between */
+	uint64_t instructions_at_fault;
+	int fault_errno;		/* why the page would not come */
+} __attribute__((aligned(1024)));
+
+/* A queue that only threads use, shared by the process, and never closed. */
+struct wda_lane {
+	struct wda_lane *next;
+	struct wda_queue *queue;
+	unsigned int load;			/* threads; atomic */
+	LIST_HEAD(, wda_thread) unescorted;	/* under the queue's lock */
+};
+
+struct wda_thread {
+	char wanted[WD_NAME_SIZE];
+	const void *function;		/* NULL if it is a job */
+	uint64_t args[3];
+	size_t stack_size;
+
+	/* From the start until the join */
+	struct wda_lane *lane;
+	struct wda_task *task;		/* NULL on the CPU */
+	struct wda_job *job;		/* the task's, or the caller's */
+	unsigned int forks;		/* that the process had come through */
+
+	/* Under the lock of the lane's queue */
+	enum { THREAD_UNESCORTED, THREAD_ESCORTED, THREAD_ENDED } state;
+	LIST_ENTRY(wda_thread) link;
+	bool cancelled;
+	bool has_escort;
+	pthread_t escort;
+
+	char device[WD_NAME_SIZE];
+	struct wda_result result;
+};
+
+/* units.c */
+extern struct wdrt_twins *wda_twins;
+const void *wda_twin_of(const void *address, const struct wda_function **function);
+const char *wda_name_at(uint64_t pc, bool *in_runtime);
+int wda_thread_locals(struct wdrt_local *local);
+
+/* symbols.c */
+const char *wda_image_name_at(const void *image, uint64_t pc);
+bool wda_is_code(const void *address);
+
+/* frame.c */
+void wda_frame_call(struct wda_frame *frame, const void *function);
+uint32_t wda_fcsr_from_cpu(void);
+void wda_fcsr_to_cpu(uint32_t fcsr);
+
+/* task.c */
+struct wda_task *wda_task_begin(const void *twin, struct wda_frame *frame, size_t stack_size);
+void wda_task_end(struct wda_task *task);
+bool wda_task_needs_cpu(const struct wda_task *task);
+void wda_task_lend_state(struct wda_task *task);
+void wda_task_take_state(struct wda_task *task);
+bool wda_task_serve(struct wda_task *task);
+int wda_task_outcome(struct wda_task *task, const char *device);
+
+/* plain.c */
+const void *wda_plain_call(const struct wda_function *function, struct wda_frame *frame);
+
+/* lanes.c */
+extern unsigned int wda_forks;
+struct wda_lane *wda_lane_get(const char *wanted);
+void wda_lane_put(struct wda_lane *lane);
+int wda_lanes_for(const char *wanted);
+int wda_lanes_watch(void);
+int wda_spawn(pthread_t *pthread, size_t stack_size, void *(*run)(void *), void *arg);
+
+/* escort.c; the thread's queue is locked */
+int wda_escort_start(struct wda_thread *thread);
+void wda_thread_settle(struct wda_thread *thread);
+
+#endif /* WDA_OFFLOAD_H */

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: MIT
+/* The calls on threads. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "offload.h"
+
+#define MIN_STACK_SIZE	4096UL
+#define MAX_STACK_SIZE	(1UL << 40)
+
+static struct wda_thread *create(const char *device)
+{
+	const char *wanted = wda_wanted(device);
+	size_t size = strlen(wanted) + 1;
+	struct wda_thread *thread;
+
+	if (size > sizeof(thread->wanted)) {
+		wda_fail(ENODEV, "there is no device %s", wanted);
+		return NULL;
+	}
+	thread = calloc(1, sizeof(*thread));
+	if (!thread) {
+		wda_fail(ENOMEM, "out of memory");
+		return NULL;
+	}
+	memcpy(thread->wanted, wanted, size);
+	thread->stack_size = DEFAULT_STACK_SIZE;
+	thread->result.status = WDA_PENDING;
+	return thread;
+}
+
+struct wda_thread *wda_thread_create(const char *device, void *(*function)(void *), void *arg)
+{
+	struct wda_thread *thread = function ? create(device) : NULL;
+
+	if (!function)
+		wda_fail(EINVAL, "a thread needs a function");
+	if (thread) {
+		thread->function = function;
+		thread->args[0] = (uintptr_t)arg;
+	}
+	return thread;
+}
+
+struct wda_thread *wda_thread_create_job(const char *device, struct wda_job *job)
+{
+	struct wda_thread *thread = job && !job->stream ? create(device) : NULL;
+
+	if (!job || job->stream)
+		wda_fail(EINVAL, "a thread needs a job that has no stream");
+	if (thread)
+		thread->job = job;
+	return thread;
+}
+
+static int not_joined(void)
+{
+	return wda_fail(EBUSY, "the thread has been started, and not joined");
+}
+
+int wda_thread_set_stack_size(struct wda_thread *thread, size_t size)
+{
+	size_t page = getpagesize();
+
+	if (thread->lane)
+		return not_joined();
+	if (size < MIN_STACK_SIZE || size > MAX_STACK_SIZE)
+		return wda_fail(EINVAL, "a stack has from %lu to %lu bytes, not %zu", MIN_STACK_SIZE,
+				MAX_STACK_SIZE, size);
+	thread->stack_size = (size + page - 1) / page * page;
+	return 0;
+}
+
+/* Leaves a thread that is to run on the CPU without a task. */
+static int find_task(struct wda_thread *thread, bool on_device)
+{
+	const void *twin = on_device ? wda_twin_of(thread->function, NULL) : NULL;
+
+	thread->job = NULL;
+	if (!twin && on_device && thread->wanted[0])
+		return wda_fail(ENOEXEC,
+				"the function has no code for %s: mark it WD_KERNEL, and build it with wdcc",
+				thread->wanted);
+	if (!twin)
+		return 0;
+	thread->task = wda_task_begin(twin, NULL, thread->stack_size);
+	if (!thread->task)
+		return -errno;
+	memcpy(thread->task->frame.integer, thread->args, sizeof(thread->args));
+	thread->job = &thread->task->job;
+	return 0;
+}
+
+static int launch(struct wda_thread *thread)
+{
+	struct wda_queue *queue = wda_lock(thread->lane->queue);
+	int err = wda_attach(queue);
+
+	if (!err && thread->function) {
+		bool on_device = queue->attachment == ATTACHED_TO_DEVICE;
+
+		/* Loading the runtime runs constructors, which may use any queue. */
+		wda_unlock(queue);
+		err = find_task(thread, on_device);
+		wda_lock(queue);
+	}
+	if (!err)
+		err = thread->job ? wda_job_start(queue, thread->job) : wda_escort_start(thread);
+	memcpy(thread->device, thread->job ? queue->device : (char[WD_NAME_SIZE]){ HOST_NAME },
+	       WD_NAME_SIZE);
+	if (!err && thread->job) {
+		thread->state = THREAD_UNESCORTED;
+		LIST_INSERT_HEAD(&thread->lane->unescorted, thread, link);
+	}
+	wda_unlock(queue);
+	return err;
+}
+
+static void release(struct wda_thread *thread)
+{
+	if (thread->task)
+		wda_task_end(thread->task);
+	if (thread->forks == wda_forks)
+		wda_lane_put(thread->lane);
+	thread->task = NULL;
+	thread->lane = NULL;
+}
+
+static void abandon(struct wda_thread *thread)
+{
+	wda_thread_cancel(thread);
+	wda_thread_join(thread, NULL);
+}
+
+int wda_thread_start(struct wda_thread *thread)
+{
+	int err;
+
+	if (thread->lane)
+		return not_joined();
+	thread->lane = wda_lane_get(thread->wanted);
+	if (!thread->lane)
+		return -errno;
+	thread->forks = wda_forks;
+	thread->cancelled = false;
+	thread->has_escort = false;
+	thread->result = (struct wda_result){ .status = WDA_PENDING };
+	err = launch(thread);
+	if (err) {
+		release(thread);
+		errno = -err;
+	} else if (thread->job && wda_lanes_watch()) {
+		abandon(thread);
+		err = wda_fail(EAGAIN, "cannot make the pthread that watches device threads");
+	}
+	return err;
+}
+
+int wda_thread_cancel(struct wda_thread *thread)
+{
+	struct wda_lane *lane = thread->lane;
+	int err = 0;
+
+	NO_CANCEL_IN_SCOPE();
+
+	if (!lane || thread->forks != wda_forks)
+		return 0;
+	wda_lock(lane->queue);
+	thread->cancelled = true;
+	if (thread->job)
+		err = wda_ring_cancel(lane->queue, thread->job);
+	if (thread->state == THREAD_ESCORTED)
+		pthread_cancel(thread->escort);
+	wda_unlock(lane->queue);
+	return err;
+}
+
+static bool has_stopped(const struct wda_queue *queue, const void *arg)
+{
+	const struct wda_thread *thread = arg;
+
+	return thread->state != THREAD_UNESCORTED || thread->job->library.place != JOB_IN_RING;
+}
+
+static bool join_escort(struct wda_thread *thread, int64_t deadline, void **value)
+{
+	struct timespec until = { .tv_sec = deadline / NS_PER_S, .tv_nsec = deadline % NS_PER_S };
+
+	NO_CANCEL_IN_SCOPE();
+
+	return !pthread_clockjoin_np(thread->escort, value, CLOCK_MONOTONIC,
+				     deadline < 0 ? NULL : &until);
+}
+
+/* Returns false if the time is up first. */
+static bool await_end(struct wda_thread *thread, int timeout_ms, void **value)
+{
+	int64_t deadline = timeout_ms < 0 ? -1 : wda_now_ns() + timeout_ms * NS_PER_MS;
+	struct wda_queue *queue = wda_lock(thread->lane->queue);
+	bool stopped = wda_wait_until(queue, has_stopped, thread, timeout_ms);
+
+	wda_thread_settle(thread);
+	wda_unlock(queue);
+	if (stopped && thread->has_escort)
+		return join_escort(thread, deadline, value);
+	if (stopped && thread->task)
+		*value = (void *)thread->task->frame.integer[0];
+	return stopped;
+}
+
+int wda_thread_timed_join(struct wda_thread *thread, void **value, int timeout_ms)
+{
+	struct wda_job on_cpu, *job = thread->job ?: &on_cpu;
+	void *returned = NULL;
+	int err;
+
+	if (!thread->lane)
+		return wda_fail(EINVAL, "the thread has not been started, or has been joined");
+	on_cpu.result = (struct wda_result){ .flags = WDA_C_HOST };
+	if (thread->forks != wda_forks)
+		job->result.status = WDA_FORKED;
+	else if (!await_end(thread, timeout_ms, &returned))
+		return wda_fail(ETIMEDOUT, "the thread has not finished after %d ms", timeout_ms);
+	if (thread->cancelled && thread->has_escort && returned == PTHREAD_CANCELED)
+		job->result.status = WDA_CANCELLED;
+
+	err = thread->task ? wda_task_outcome(thread->task, thread->device) : wda_job_error(job);
+	thread->result = job->result;
+	release(thread);
+	if (value)
+		*value = err ? NULL : returned;
+	return err;
+}
+
+int wda_thread_join(struct wda_thread *thread, void **value)
+{
+	return wda_thread_timed_join(thread, value, -1);
+}
+
+const struct wda_result *wda_thread_result(const struct wda_thread *thread)
+{
+	return &thread->result;
+}
+
+const char *wda_thread_device(const struct wda_thread *thread)
+{
+	return thread->device;
+}
+
+void wda_thread_destroy(struct wda_thread *thread)
+{
+	if (thread && thread->lane) {
+		struct wda_saved_error saved;
+
+		wda_error_save(&saved);
+		abandon(thread);
+		wda_error_restore(&saved);
+	}
+	free(thread);
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* What libwda and the device's runtime share. The two are always of one release. */
+#ifndef WDRT_H
+#define WDRT_H
+
+#include "wda_unit.h"
+
+#define WDRT_LIBRARY	"libwdrt.so.0"
+
+struct wdrt_twin {
+	const void *address;	/* NULL in a free slot; set last, and never changed */
+	void (*entry)(struct wda_frame *frame);	/* NULL once its unit has gone */
+};
+
+/* By linear probing from wdrt_hash(). There is always a free slot. */
+struct wdrt_twins {
+	uint64_t mask;
+	struct wdrt_twin slots[];
+};
+
+static inline uint64_t wdrt_hash(const void *address)
+{
+	return (uintptr_t)address * 0x9e3779b97f4a7c15ULL >> 32;
+}
+
+/* A device thread's own, at gp. */
+struct wdrt_local {
+	struct wda_services services;
+	struct wdrt_twins *const *twins;	/* the table is replaced as it grows */
+	void **thread_locals;			/* by slot; NULL where not yet known */
+	uint64_t nr_thread_locals;
+	int error;				/* errno; tp points here */
+};
+
+/* In a7 at an ecall. The thread goes on after it, with its registers as they were. */
+enum wdrt_request {
+	WDRT_EXIT,
+	WDRT_CALL,		/* the function at a1, with the frame at a0 */
+	WDRT_THREAD_LOCALS,	/* fill in thread_locals */
+};
+
+/*
+ * The library's one export, which libwda calls once. It registers the twins of
+ * the C library's functions, and fills in @services. Returns 0 or -errno.
+ */
+int wdrt_init(struct wda_services *services);
+
+#endif /* WDRT_H */

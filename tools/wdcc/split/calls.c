@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Calls through frames, and the twins that take them. A variadic function is
+ * always called through its twin, and gets the frame as its one extra argument,
+ * since the front end has compiled va_arg for the CPU's va_list.
+ */
+#include <stdlib.h>
+
+#include "split.h"
+
+#define VA_LIST_SIZE	24
+
+/* In builtins.o. The CPU's are hidden in each program, so no twin could be found by address. */
+static const char builtins[] = "__muldc3 __mulsc3 __divdc3 __divsc3";
+
+enum route route_of(const struct unit *unit, LLVMValueRef call)
+{
+	LLVMValueRef callee = callee_of(call);
+	LLVMTypeRef type = LLVMGetCalledFunctionType(call);
+
+	if (!callee)
+		return LLVMIsAInlineAsm(LLVMGetCalledValue(call)) ? ROUTE_NATIVE : ROUTE_SERVICE;
+	if (LLVMIsDeclaration(callee))
+		return LLVMGetIntrinsicID(callee) || is_among(name_of(callee), builtins) ?
+		       ROUTE_NATIVE : ROUTE_SERVICE;
+	if (set_has(&unit->replaceable, find_global(unit->host, name_of(callee))) &&
+	    (callee != function_of(call) || is_weak(callee)))
+		return ROUTE_SERVICE;
+	return type == LLVMGlobalGetValueType(callee) && !LLVMIsFunctionVarArg(type) ?
+	       ROUTE_NATIVE : ROUTE_TWIN;
+}
+
+/* Calls the member of struct wda_services at @offset, which has two arguments at most. */
+LLVMValueRef build_service(size_t offset, LLVMTypeRef result, LLVMValueRef *args,
+			   unsigned int count)
+{
+	LLVMContextRef context = LLVMGetGlobalContext();
+	LLVMMetadataRef name = LLVMMDStringInContext2(context, "gp", 2);
+	LLVMValueRef gp = build_intrinsic("llvm.read_register", I64,
+					  LLVMMetadataAsValue(context,
+							      LLVMMDNodeInContext2(context, &name, 1)));
+	LLVMValueRef services = LLVMBuildIntToPtr(builder, gp, PTR, "");
+	LLVMTypeRef types[] = { LLVMTypeOf(args[0]), LLVMTypeOf(args[count - 1]) };
+
+	return LLVMBuildCall2(builder, LLVMFunctionType(result, types, count, false),
+			      LLVMBuildLoad2(builder, PTR, build_offset(services, offset), ""), args,
+			      count, "");
+}
+
+/* Small integers fill their word, since the CPU's code may count on it. */
+static void store_value(LLVMValueRef value, LLVMValueRef address, bool is_signed)
+{
+	if (LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind &&
+	    LLVMGetIntTypeWidth(LLVMTypeOf(value)) < 64)
+		value = LLVMBuildIntCast2(builder, value, I64, is_signed, "");
+	LLVMSetAlignment(LLVMBuildStore(builder, value, address), 1);
+}
+
+static LLVMValueRef load_value(LLVMTypeRef type, LLVMValueRef address)
+{
+	LLVMValueRef value = LLVMBuildLoad2(builder, type, address, "");
+
+	LLVMSetAlignment(value, 1);
+	return value;
+}
+
+static LLVMValueRef stack_of(LLVMValueRef frame)
+{
+	return LLVMBuildLoad2(builder, PTR, build_offset(frame, offsetof(struct wda_frame, stack)), "");
+}
+
+static void store_result(LLVMValueRef function, LLVMValueRef result, LLVMValueRef frame)
+{
+	bool is_struct = LLVMGetTypeKind(LLVMTypeOf(result)) == LLVMStructTypeKind;
+	struct place places[2];
+	unsigned int count;
+
+	place_result(LLVMTypeOf(result), places, &count);
+	for (unsigned int i = 0; i < count; i++)
+		store_value(is_struct ? LLVMBuildExtractValue(builder, result, i, "") : result,
+			    build_offset(frame, places[i].offset), attribute_at(function, 0, "signext"));
+}
+
+static LLVMValueRef load_result(LLVMTypeRef type, LLVMValueRef frame)
+{
+	struct place places[2];
+	LLVMValueRef result;
+	unsigned int count;
+
+	place_result(type, places, &count);
+	if (LLVMGetTypeKind(type) != LLVMStructTypeKind)
+		return count ? load_value(type, build_offset(frame, places[0].offset)) : NULL;
+	result = LLVMGetPoison(type);
+	for (unsigned int i = 0; i < count; i++)
+		result = LLVMBuildInsertValue(builder, result,
+					      load_value(LLVMStructGetTypeAtIndex(type, i),
+							 build_offset(frame, places[i].offset)), i, "");
+	return result;
+}
+
+/* Makes it if need be, and then has moved the builder. */
+LLVMValueRef twin_of(LLVMValueRef function)
+{
+	LLVMModuleRef module = LLVMGetGlobalParent(function);
+	char *name = text("twin.%s", name_of(function));
+	LLVMValueRef twin = LLVMGetNamedFunction(module, name), frame, *args;
+	unsigned int count = LLVMCountParams(function);
+	struct layout layout = { 0 };
+
+	if (twin)
+		return twin;
+	twin = LLVMAddFunction(module, name,
+			       LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, 1, false));
+	add_attribute(twin, "nounwind");
+	frame = LLVMGetParam(twin, 0);
+	args = calloc(count + 1, sizeof(void *));
+	if (!args)
+		die("out of memory");
+
+	build_in_new_block(twin);
+	for (unsigned int i = 0; i < count; i++) {
+		struct place place;
+
+		place_argument(&layout, function, i, &place);
+		args[i] = build_offset(place.on_stack ? stack_of(frame) : frame, place.offset);
+		if (!place.is_copy)
+			args[i] = load_value(LLVMTypeOf(LLVMGetParam(function, i)), args[i]);
+	}
+	args[count] = frame;
+	count += LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function));
+	store_result(function, build_call(function, args, count), frame);
+	LLVMBuildRetVoid(builder);
+	free(args);
+	return twin;
+}
+
+static struct layout lay_out(LLVMValueRef call_or_function, unsigned int count)
+{
+	struct layout layout = { 0 };
+	struct place place;
+
+	for (unsigned int i = 0; i < count; i++)
+		place_argument(&layout, call_or_function, i, &place);
+	return layout;
+}
+
+/* Leaves the builder before the call. */
+static void store_arguments(LLVMValueRef call, LLVMValueRef frame)
+{
+	unsigned int count = LLVMGetNumArgOperands(call);
+	struct layout whole = lay_out(call, count), layout = { 0 };
+	LLVMValueRef stack = whole.stack ? build_local(function_of(call), whole.stack,
+						       whole.stack_align) : NULL;
+
+	build_before(call);
+	for (unsigned int i = 0; i < count; i++) {
+		LLVMValueRef value = LLVMGetOperand(call, i), address;
+		struct place place;
+
+		place_argument(&layout, call, i, &place);
+		address = build_offset(place.on_stack ? stack : frame, place.offset);
+		if (place.is_copy)
+			LLVMBuildMemCpy(builder, address, 1, value, 1, number(I64, place.copied));
+		else
+			store_value(value, address, attribute_at(call, i + 1, "signext"));
+	}
+	if (stack)
+		LLVMBuildStore(builder, stack, build_offset(frame, offsetof(struct wda_frame, stack)));
+	LLVMBuildStore(builder, number(I64, whole.stack),
+		       build_offset(frame, offsetof(struct wda_frame, stack_size)));
+}
+
+static void call_through(LLVMValueRef call, LLVMValueRef frame, enum route route)
+{
+	LLVMValueRef args[] = { frame, LLVMGetCalledValue(call) };
+	LLVMValueRef twin = route == ROUTE_TWIN ? twin_of(args[1]) : NULL;
+
+	store_arguments(call, frame);
+	if (twin)
+		build_call(twin, args, 1);
+	else
+		build_service(offsetof(struct wda_services, call), LLVMVoidType(), args, 2);
+	replace(call, load_result(LLVMTypeOf(call), frame));
+}
+
+/* A va_list has the offsets of the next integer and vector, the stack, and the frame. */
+static void start_va_list(LLVMValueRef call)
+{
+	LLVMValueRef function = function_of(call), list = LLVMGetOperand(call, 0), frame;
+	LLVMValueRef native = build_local(function, sizeof(void *), sizeof(void *));
+	struct layout fixed = lay_out(function, LLVMCountParams(function));
+
+	build_before(call);
+	build_intrinsic("llvm.va_start", PTR, native);
+	frame = LLVMBuildLoad2(builder, PTR, LLVMBuildLoad2(builder, PTR, native, ""), "");
+	LLVMBuildStore(builder, number(I32, 8UL * fixed.integers), list);
+	LLVMBuildStore(builder, number(I32, offsetof(struct wda_frame, vector) + 16UL * fixed.vectors),
+		       build_offset(list, 4));
+	LLVMBuildStore(builder, build_offset(stack_of(frame), fixed.stack), build_offset(list, 8));
+	LLVMBuildStore(builder, frame, build_offset(list, 16));
+	replace(call, NULL);
+}
+
+static void rewrite_native(LLVMValueRef call)
+{
+	const char *name = callee_of(call) ? name_of(callee_of(call)) : NULL;
+
+	if (!name) {
+		rewrite_asm(call);
+	} else if (starts_with(name, "llvm.va_start")) {
+		start_va_list(call);
+	} else if (starts_with(name, "llvm.va_copy")) {
+		build_before(call);
+		LLVMBuildMemCpy(builder, LLVMGetOperand(call, 0), 1, LLVMGetOperand(call, 1), 1,
+				number(I64, VA_LIST_SIZE));
+		replace(call, NULL);
+	} else if (starts_with(name, "llvm.threadlocal.address")) {
+		replace(call, LLVMGetOperand(call, 0));
+	} else if (LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail) {
+		/* The device's convention may not allow what the CPU's does. */
+		LLVMSetTailCallKind(call, LLVMTailCallKindTail);
+	}
+}
+
+/* One frame serves all of a function's calls. */
+void rewrite_calls(struct unit *unit, LLVMValueRef function)
+{
+	struct set all = instructions_of(function);
+	LLVMValueRef frame = NULL;
+
+	for (size_t i = 0; i < all.count; i++)
+		rewrite_arithmetic(all.at[i]);
+	free(all.at);
+
+	all = instructions_of(function);
+	for (size_t i = 0; i < all.count; i++) {
+		enum route route;
+
+		if (!LLVMIsACallInst(all.at[i]))
+			continue;
+		route = route_of(unit, all.at[i]);
+		if (route == ROUTE_NATIVE) {
+			rewrite_native(all.at[i]);
+			continue;
+		}
+		if (route == ROUTE_SERVICE)
+			set_add(&unit->open, function);
+		frame = frame ?: build_local(function, sizeof(struct wda_frame), 16);
+		call_through(all.at[i], frame, route);
+	}
+	free(all.at);
+}

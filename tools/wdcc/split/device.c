@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: MIT
+/* The device's module: made from the host's, optimised, and in the end compiled and linked. */
+#include <llvm-c/Comdat.h>
+#include <llvm-c/Support.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdlib.h>
+
+#include "split.h"
+
+#define TRIPLE		"riscv64-unknown-linux-gnu"
+/* Compressed instructions would only save space. Relaxation would make use of gp. */
+#define FEATURES	"+m,+a,+f,+d,+zicsr,+unaligned-scalar-mem,-relax"
+
+/*
+ * A table that the optimiser made of a switch could hold the host's addresses,
+ * which the image cannot.
+ */
+#define NO_TABLES	"no-jump-tables"
+
+static const char *const host_settings[] = {
+	"target-cpu", "target-features", "tune-cpu", "frame-pointer", "probe-stack", "split-stack",
+	"patchable-function-entry", "patchable-function-prefix", "zero-call-used-regs",
+	"instrument-function-entry", "instrument-function-exit", "fentry-call",
+	"instrument-function-entry-inlined", "instrument-function-exit-inlined",
+};
+
+static const char *const host_attributes[] = {
+	"optnone", "uwtable", "ssp", "sspreq", "sspstrong", "safestack", "speculative_load_hardening",
+};
+
+static LLVMTargetMachineRef machine;
+
+static void make_machine(bool optimise)
+{
+	/* Without -O, a loop that waits for a plain variable must read it each time. */
+	const char *const options[] = { "wdcc", "-trap-unreachable", "-hoist-const-loads=false" };
+	LLVMTargetMachineOptionsRef settings = LLVMCreateTargetMachineOptions();
+	LLVMTargetRef target;
+	char *trouble;
+
+	LLVMParseCommandLineOptions(optimise ? 2 : 3, options, NULL);
+	LLVMInitializeRISCVTargetInfo();
+	LLVMInitializeRISCVTarget();
+	LLVMInitializeRISCVTargetMC();
+	LLVMInitializeRISCVAsmParser();
+	LLVMInitializeRISCVAsmPrinter();
+	if (LLVMGetTargetFromTriple(TRIPLE, &target, &trouble))
+		die("%s", trouble);
+	LLVMTargetMachineOptionsSetCPU(settings, "generic-rv64");
+	LLVMTargetMachineOptionsSetFeatures(settings, FEATURES);
+	LLVMTargetMachineOptionsSetABI(settings, "lp64d");
+	LLVMTargetMachineOptionsSetRelocMode(settings, LLVMRelocPIC);
+	LLVMTargetMachineOptionsSetCodeModel(settings, LLVMCodeModelMedium);
+	machine = LLVMCreateTargetMachineWithOptions(target, TRIPLE, settings);
+}
+
+static void run_passes(LLVMModuleRef module, const char *passes)
+{
+	LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+	LLVMErrorRef error;
+
+	LLVMPassBuilderOptionsSetLoopVectorization(options, false);
+	LLVMPassBuilderOptionsSetSLPVectorization(options, false);
+	error = LLVMRunPasses(module, passes, machine, options);
+	if (error)
+		die("%s", LLVMGetErrorMessage(error));
+	LLVMDisposePassBuilderOptions(options);
+}
+
+/* LLVM's interface cannot delete an alias, so these are left unused for a pass to find. */
+static void drop_aliases(LLVMModuleRef module)
+{
+	LLVMValueRef at;
+
+	while ((at = LLVMGetFirstGlobalIFunc(module))) {
+		declare_instead(module, at);
+		LLVMEraseGlobalIFunc(at);
+	}
+	for (at = LLVMGetFirstGlobalAlias(module); at; at = LLVMGetNextGlobalAlias(at)) {
+		LLVMValueRef target = LLVMAliasGetAliasee(at);
+
+		/* Otherwise the optimiser would take the two names for two objects. */
+		if (is_weak(at) || (LLVMIsAGlobalValue(target) && is_weak(target)))
+			LLVMSetThreadLocalMode(declare_instead(module, at), LLVMGetThreadLocalMode(at));
+		else
+			LLVMReplaceAllUsesWith(at, target);
+		LLVMSetLinkage(at, LLVMPrivateLinkage);
+	}
+}
+
+/* The optimiser may still read a constant's value. */
+static void import_variables(LLVMModuleRef module)
+{
+	for (LLVMValueRef at = LLVMGetFirstGlobal(module), next; at; at = next) {
+		next = LLVMGetNextGlobal(at);
+		if (LLVMGetLinkage(at) == LLVMAppendingLinkage) {
+			LLVMDeleteGlobal(at);
+		} else if (!LLVMIsDeclaration(at)) {
+			bool known = LLVMIsGlobalConstant(at) && !is_weak(at);
+
+			if (!known)
+				LLVMSetInitializer(at, NULL);
+			LLVMSetLinkage(at, known ? LLVMAvailableExternallyLinkage : LLVMExternalLinkage);
+			LLVMSetComdat(at, NULL);
+		}
+	}
+}
+
+static void retarget(const struct unit *unit, LLVMValueRef function)
+{
+	for (size_t i = 0; i < sizeof(host_settings) / sizeof(char *); i++)
+		LLVMRemoveStringAttributeAtIndex(function, FUNCTION_ITSELF, host_settings[i],
+						 strlen(host_settings[i]));
+	for (size_t i = 0; i < sizeof(host_attributes) / sizeof(char *); i++)
+		LLVMRemoveEnumAttributeAtIndex(function, FUNCTION_ITSELF,
+					       attribute_kind(host_attributes[i]));
+	if (LLVMIsDeclaration(function))
+		return;
+	LLVMAddTargetDependentFunctionAttr(function, NO_TABLES, "true");
+	/* So that a use of NULL is a fault at that address, and not a trap. */
+	add_attribute(function, "null_pointer_is_valid");
+	LLVMSetSection(function, "");
+	LLVMSetComdat(function, NULL);
+	LLVMSetAlignment(function, 0);
+	/* Until its twin is made, only its linkage keeps an entry and its signature. */
+	if (set_has(&unit->entries, find_global(unit->host, name_of(function))) && !is_weak(function))
+		LLVMSetLinkage(function, LLVMExternalLinkage);
+}
+
+void make_device_module(struct unit *unit)
+{
+	LLVMModuleRef module = LLVMCloneModule(unit->host);
+
+	if (!machine)
+		make_machine(unit->command->optimise);
+	unit->device = module;
+	LLVMSetTarget(module, TRIPLE);
+	LLVMSetModuleDataLayout(module, LLVMCreateTargetDataLayout(machine));
+	LLVMSetModuleInlineAsm2(module, "", 0);
+	drop_aliases(module);
+	import_variables(module);
+	for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at))
+		retarget(unit, at);
+
+	run_passes(module, "globaldce");
+	if (unit->command->optimise)
+		run_passes(module, "default<O2>,function(partially-inline-libcalls)");
+	else
+		run_passes(module, "always-inline,function(sroa,lower-constant-intrinsics)");
+	run_passes(module, "elim-avail-extern,globaldce");
+}
+
+/* It takes the module apart: only the head stays, and what that needs. */
+void make_image(struct unit *unit)
+{
+	const char *object = temporary("device.o"), *image = temporary("device.elf");
+	struct set functions = functions_of(unit->device);
+	struct words linker = { 0 };
+	char *trouble;
+
+	for (size_t i = 0; i < functions.count; i++) {
+		LLVMRemoveStringAttributeAtIndex(functions.at[i], FUNCTION_ITSELF, NO_TABLES,
+						 strlen(NO_TABLES));
+		LLVMSetLinkage(functions.at[i], LLVMInternalLinkage);
+	}
+	run_passes(unit->device, "globaldce");
+	/* For the loads of imports. */
+	if (unit->command->optimise)
+		run_passes(unit->device, "function(early-cse<memssa>,loop-mssa(licm))");
+	if (LLVMTargetMachineEmitToFile(machine, unit->device, object, LLVMObjectFile, &trouble))
+		die("cannot compile for the device: %s", trouble);
+
+	ADD_WORDS(&linker, LLVM_BIN "/ld.lld", "-T", installed("lib/wdcc/unit.ld"), "--nmagic",
+		  "--no-relax", "--gc-sections", "--discard-locals", "-o", image, object,
+		  installed("lib/wdcc/builtins.o"), installed("lib/wdcc/libgcc.a"));
+	if (!run(&linker))
+		die("cannot link for the device");
+	unit->image = read_whole(image);
+	free(functions.at);
+}

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: MIT
+/* What the host's module gains: a stub for each kernel, the image, and the tables of its unit. */
+#include <ctype.h>
+#include <elf.h>
+#include <llvm-c/Comdat.h>
+#include <stdlib.h>
+
+#include "split.h"
+
+#define IMAGE_SECTION	".wda.image"
+
+/* Before any constructor of the program's, and after its destructors. */
+#define PRIORITY	1
+
+struct values {
+	LLVMValueRef *at;
+	size_t count;
+};
+
+static void push(struct values *values, LLVMValueRef value)
+{
+	values->at = grown(values->at, values->count, sizeof(void *));
+	values->at[values->count++] = value;
+}
+
+static LLVMValueRef add_private(LLVMModuleRef module, const char *name, LLVMTypeRef type)
+{
+	LLVMValueRef global = LLVMAddGlobal(module, type, name);
+
+	LLVMSetLinkage(global, LLVMPrivateLinkage);
+	LLVMSetGlobalConstant(global, true);
+	LLVMSetAlignment(global, sizeof(void *));
+	return global;
+}
+
+static LLVMValueRef add_helper(LLVMModuleRef module, const char *name, unsigned int pointers)
+{
+	LLVMTypeRef type = LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, pointers, false);
+	LLVMValueRef function = LLVMAddFunction(module, name, type);
+
+	LLVMSetLinkage(function, LLVMInternalLinkage);
+	add_attribute(function, "nounwind");
+	build_in_new_block(function);
+	return function;
+}
+
+static LLVMValueRef address_in(LLVMValueRef global, uint64_t offset)
+{
+	return LLVMConstInBoundsGEP2(I8, global, (LLVMValueRef[]){ number(I64, offset) }, 1);
+}
+
+static void copy_attributes(LLVMValueRef to, LLVMValueRef from, unsigned int index)
+{
+	LLVMAttributeRef attributes[LLVMGetAttributeCountAtIndex(from, index) + 1];
+
+	LLVMGetAttributesAtIndex(from, index, attributes);
+	for (unsigned int i = 0; i < LLVMGetAttributeCountAtIndex(from, index); i++)
+		LLVMAddAttributeAtIndex(to, index, attributes[i]);
+}
+
+/* Takes the kernel's name and uses. It touches no register that has an argument. */
+static LLVMValueRef make_stub(LLVMModuleRef module, LLVMValueRef kernel, LLVMValueRef record)
+{
+	static const char code[] = "leaq ${0:p}(%rip), %r11\njmpq *wda_unit_enter@GOTPCREL(%rip)";
+	LLVMTypeRef type = LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, 1, false);
+	LLVMValueRef stub = declare_instead(module, kernel);
+
+	LLVMSetLinkage(stub, LLVMGetLinkage(kernel));
+	LLVMSetVisibility(stub, LLVMGetVisibility(kernel));
+	LLVMSetAlignment(stub, LLVMGetAlignment(kernel));
+	LLVMSetComdat(stub, LLVMGetComdat(kernel));
+	for (unsigned int i = 0; i <= LLVMCountParams(kernel); i++)
+		copy_attributes(stub, kernel, i);
+	add_attribute(stub, "naked");
+	add_attribute(stub, "noinline");
+	add_attribute(stub, "nounwind");
+	add_attribute(stub, "optnone");
+	build_in_new_block(stub);
+	LLVMBuildCall2(builder, type,
+		       LLVMGetInlineAsm(type, code, strlen(code), "^Ws", 3, true, false,
+					LLVMInlineAsmDialectATT, false), &record, 1, "");
+	LLVMBuildUnreachable(builder);
+
+	rename_value(kernel, text("%s.cpu", name_of(stub)));
+	LLVMSetLinkage(kernel, LLVMInternalLinkage);
+	LLVMSetComdat(kernel, NULL);
+	return stub;
+}
+
+/* A kernel that is on the CPU already need not ask again where it should recur. */
+static void recur_on_cpu(LLVMValueRef kernel, LLVMValueRef stub)
+{
+	struct set all = instructions_of(kernel);
+
+	for (size_t i = 0; i < all.count && !is_weak(stub); i++)
+		if (callee_of(all.at[i]) == stub)
+			LLVMSetOperand(all.at[i], LLVMGetNumOperands(all.at[i]) - 1, kernel);
+	free(all.at);
+}
+
+/* A struct wda_function, whose address is this very definition's even if another replaces it. */
+static LLVMValueRef describe(struct unit *unit, LLVMValueRef device, LLVMValueRef record)
+{
+	LLVMValueRef cpu = find_global(unit->host, name_of(device)), address = cpu;
+	bool is_kernel = set_has(&unit->kernels, cpu);
+
+	if (is_kernel) {
+		address = make_stub(unit->host, cpu, record);
+		recur_on_cpu(cpu, address);
+	}
+	if (set_has(&unit->replaceable, cpu)) {
+		address = LLVMAddAlias2(unit->host, LLVMGlobalGetValueType(cpu), 0, address, "wda.own");
+		LLVMSetLinkage(address, LLVMPrivateLinkage);
+	}
+	return LLVMConstStruct((LLVMValueRef[]){
+		address, is_kernel ? cpu : address,
+		number(I64, set_has(&unit->open, device) ? 0 : WDA_FUNCTION_CLOSED)
+	}, 3, false);
+}
+
+static LLVMValueRef make_functions(struct unit *unit)
+{
+	LLVMTypeRef type = LLVMStructType((LLVMTypeRef[]){ PTR, PTR, I64 }, 3, false);
+	LLVMValueRef table = add_private(unit->host, "wda.functions",
+					 LLVMArrayType2(type, unit->twinned.count));
+	struct values records = { 0 };
+
+	for (size_t i = 0; i < unit->twinned.count; i++)
+		push(&records, describe(unit, unit->twinned.at[i],
+					address_in(table, i * sizeof(struct wda_function))));
+	LLVMSetInitializer(table, LLVMConstArray2(type, records.at, records.count));
+	free(records.at);
+	return table;
+}
+
+static LLVMValueRef make_imports(struct unit *unit, LLVMValueRef record)
+{
+	struct values addresses = { 0 };
+	LLVMValueRef array, table;
+
+	push(&addresses, address_in(record, offsetof(struct wda_unit, first_slot)));
+	for (size_t i = 0; i < unit->imports.count; i++) {
+		LLVMValueRef import = unit->imports.at[i];
+
+		/* The optimiser makes a puts of a printf, for one. */
+		push(&addresses, find_global(unit->host, name_of(import)) ?:
+				 LLVMAddFunction(unit->host, name_of(import),
+						 LLVMGlobalGetValueType(import)));
+	}
+	array = LLVMConstArray2(PTR, addresses.at, addresses.count);
+	table = add_private(unit->host, "wda.imports", LLVMTypeOf(array));
+	LLVMSetInitializer(table, array);
+	free(addresses.at);
+	return table;
+}
+
+static LLVMValueRef make_locate(struct unit *unit)
+{
+	LLVMValueRef function;
+
+	if (!unit->thread_locals.count)
+		return LLVMConstNull(PTR);
+	function = add_helper(unit->host, "wda.locate", 1);
+	for (size_t i = 0; i < unit->thread_locals.count; i++) {
+		LLVMValueRef variable = find_global(unit->host, name_of(unit->thread_locals.at[i]));
+
+		LLVMBuildStore(builder, build_intrinsic("llvm.threadlocal.address", PTR, variable),
+			       build_offset(LLVMGetParam(function, 0), i * sizeof(void *)));
+	}
+	LLVMBuildRetVoid(builder);
+	return function;
+}
+
+/* The distance to the imports is known at the link, so the image is never written to. */
+static LLVMValueRef embed_image(struct unit *unit, LLVMValueRef imports)
+{
+	const struct buffer *file = &unit->image;
+	size_t head = ((const Elf64_Ehdr *)file->data)->e_entry, rest = head + sizeof(int64_t);
+	LLVMValueRef before = LLVMConstString(file->data, head, true);
+	LLVMValueRef after = LLVMConstString(file->data + rest, file->size - rest, true);
+	LLVMTypeRef types[] = { LLVMTypeOf(before), I64, LLVMTypeOf(after) };
+	LLVMValueRef image = add_private(unit->host, "wda.image", LLVMStructType(types, 3, true));
+	LLVMValueRef distance = LLVMConstSub(LLVMConstPtrToInt(imports, I64),
+					     LLVMConstPtrToInt(address_in(image, head), I64));
+
+	LLVMSetInitializer(image, LLVMConstStruct((LLVMValueRef[]){ before, distance, after }, 3, true));
+	LLVMSetSection(image, IMAGE_SECTION);
+	LLVMSetAlignment(image, 16);
+	return image;
+}
+
+static void append_to(LLVMModuleRef module, const char *name, LLVMValueRef entry)
+{
+	LLVMValueRef list = LLVMGetNamedGlobal(module, name), array;
+	struct values entries = { 0 };
+
+	for (int i = 0; list && i < LLVMGetNumOperands(LLVMGetInitializer(list)); i++)
+		push(&entries, LLVMGetOperand(LLVMGetInitializer(list), i));
+	push(&entries, entry);
+	if (list)
+		LLVMDeleteGlobal(list);
+	array = LLVMConstArray2(LLVMTypeOf(entry), entries.at, entries.count);
+	list = LLVMAddGlobal(module, LLVMTypeOf(array), name);
+	LLVMSetLinkage(list, LLVMAppendingLinkage);
+	LLVMSetInitializer(list, array);
+	free(entries.at);
+}
+
+/* The reference is weak, so that a program with no kernels does not need libwda. */
+static void call_from(LLVMModuleRef module, const char *list, const char *name, LLVMValueRef record)
+{
+	LLVMTypeRef type = LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, 1, false);
+	LLVMValueRef callee = LLVMGetNamedFunction(module, name);
+	LLVMValueRef hook = add_helper(module, text("%s.hook", name), 0);
+	LLVMBasicBlockRef call = LLVMAppendBasicBlock(hook, ""), end = LLVMAppendBasicBlock(hook, "");
+
+	if (!callee) {
+		callee = LLVMAddFunction(module, name, type);
+		LLVMSetLinkage(callee, LLVMExternalWeakLinkage);
+		/* Or a program that is not position-independent would test its PLT entry. */
+		add_attribute(callee, "nonlazybind");
+	}
+	LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, callee, ""), call, end);
+	LLVMPositionBuilderAtEnd(builder, call);
+	LLVMBuildCall2(builder, type, callee, &record, 1, "");
+	LLVMBuildBr(builder, end);
+	LLVMPositionBuilderAtEnd(builder, end);
+	LLVMBuildRetVoid(builder);
+	append_to(module, list, LLVMConstStruct((LLVMValueRef[]){
+		number(I32, PRIORITY), hook, LLVMConstNull(PTR)
+	}, 3, false));
+}
+
+/* In assembly, which alone can ask for a section that is not loaded. */
+static void embed_graph(struct unit *unit)
+{
+	struct buffer code;
+	FILE *out = open_memstream(&code.data, &code.size);
+
+	if (!out)
+		die("out of memory");
+	fputs(".pushsection " GRAPH_SECTION ", \"\", @progbits\n.ascii \"", out);
+	for (const unsigned char *at = (void *)unit->graph.data; *at; at++)
+		fprintf(out, isalnum(*at) || *at == '_' ? "%c" : "\\%03o", *at);
+	fputs("\"\n.popsection\n", out);
+	if (fclose(out))
+		die("out of memory");
+	LLVMAppendModuleInlineAsm(unit->host, code.data, code.size);
+	free(code.data);
+}
+
+static void add_unit(struct unit *unit)
+{
+	LLVMTypeRef types[] = { I32, I32, PTR, PTR, I32, I32, PTR, I64, PTR, PTR };
+	LLVMValueRef record = add_private(unit->host, "wda.unit", LLVMStructType(types, 10, false));
+	LLVMValueRef functions = make_functions(unit), imports = make_imports(unit, record);
+	LLVMValueRef locate = make_locate(unit), null = LLVMConstNull(PTR);
+
+	make_image(unit);
+	LLVMSetGlobalConstant(record, false);
+	LLVMSetInitializer(record, LLVMConstStruct((LLVMValueRef[]){
+		number(I32, sizeof(struct wda_unit)), number(I32, 0), embed_image(unit, imports),
+		functions, number(I32, unit->twinned.count), number(I32, unit->thread_locals.count),
+		locate, number(I64, 0), null, null
+	}, 10, false));
+	call_from(unit->host, "llvm.global_ctors", "wda_unit_register", record);
+	call_from(unit->host, "llvm.global_dtors", "wda_unit_unregister", record);
+}
+
+void finish_host(struct unit *unit)
+{
+	embed_graph(unit);
+	if (unit->twinned.count)
+		add_unit(unit);
+}

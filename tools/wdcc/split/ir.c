@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: MIT
+/* What LLVM's C interface leaves to its users. */
+#include <search.h>
+#include <stdlib.h>
+
+#include "split.h"
+
+struct member {
+	LLVMValueRef value;
+	size_t index;
+};
+
+LLVMBuilderRef builder;
+
+static int by_value(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+
+	return (a->value > b->value) - (a->value < b->value);
+}
+
+static void append(struct set *set, LLVMValueRef value)
+{
+	set->at = grown(set->at, set->count, sizeof(void *));
+	set->at[set->count++] = value;
+}
+
+/* Returns the value's index, whether or not it is new. */
+size_t set_add(struct set *set, LLVMValueRef value)
+{
+	struct member *member = grown(NULL, 0, sizeof(*member)), **found;
+
+	*member = (struct member){ value, set->count };
+	found = tsearch(member, &set->tree, by_value);
+	if (!found)
+		die("out of memory");
+	if (*found == member)
+		append(set, value);
+	else
+		free(member);
+	return (*found)->index;
+}
+
+bool set_has(const struct set *set, LLVMValueRef value)
+{
+	return tfind(&(struct member){ value }, &set->tree, by_value);
+}
+
+/* Adds every function that can come to one of these by direct calls. */
+void set_add_callers(struct set *functions)
+{
+	for (size_t i = 0; i < functions->count; i++)
+		for (LLVMUseRef use = LLVMGetFirstUse(functions->at[i]); use;
+		     use = LLVMGetNextUse(use))
+			if (callee_of(LLVMGetUser(use)) == functions->at[i])
+				set_add(functions, function_of(LLVMGetUser(use)));
+}
+
+/* These two give lists, which stay as they are while the module changes. Not for set_has(). */
+struct set functions_of(LLVMModuleRef module)
+{
+	struct set set = { 0 };
+
+	for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at))
+		if (!LLVMIsDeclaration(at))
+			append(&set, at);
+	return set;
+}
+
+struct set instructions_of(LLVMValueRef function)
+{
+	struct set set = { 0 };
+
+	for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+	     block = LLVMGetNextBasicBlock(block))
+		for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
+		     at = LLVMGetNextInstruction(at))
+			append(&set, at);
+	return set;
+}
+
+const char *name_of(LLVMValueRef value)
+{
+	size_t len;
+
+	return LLVMGetValueName2(value, &len);
+}
+
+void rename_value(LLVMValueRef value, const char *name)
+{
+	LLVMSetValueName2(value, name, strlen(name));
+}
+
+LLVMValueRef find_global(LLVMModuleRef module, const char *name)
+{
+	return LLVMGetNamedFunction(module, name) ?: LLVMGetNamedGlobal(module, name) ?:
+	       LLVMGetNamedGlobalAlias(module, name, strlen(name)) ?:
+	       LLVMGetNamedGlobalIFunc(module, name, strlen(name));
+}
+
+/* NULL unless it is a call of a function by name. */
+LLVMValueRef callee_of(LLVMValueRef instruction)
+{
+	if (!LLVMIsACallInst(instruction) && !LLVMIsAInvokeInst(instruction))
+		return NULL;
+	return LLVMIsAFunction(LLVMGetCalledValue(instruction));
+}
+
+LLVMValueRef function_of(LLVMValueRef instruction)
+{
+	return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
+bool is_local(LLVMValueRef global)
+{
+	return LLVMGetLinkage(global) == LLVMInternalLinkage ||
+	       LLVMGetLinkage(global) == LLVMPrivateLinkage;
+}
+
+bool is_weak(LLVMValueRef global)
+{
+	LLVMLinkage linkage = LLVMGetLinkage(global);
+
+	return linkage == LLVMWeakAnyLinkage || linkage == LLVMLinkOnceAnyLinkage ||
+	       linkage == LLVMCommonLinkage || linkage == LLVMExternalWeakLinkage;
+}
+
+unsigned int attribute_kind(const char *name)
+{
+	return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+/* @index is 0 for the result, and counts the arguments from 1. */
+LLVMAttributeRef attribute_at(LLVMValueRef call_or_function, unsigned int index, const char *name)
+{
+	if (LLVMIsAFunction(call_or_function))
+		return LLVMGetEnumAttributeAtIndex(call_or_function, index, attribute_kind(name));
+	return LLVMGetCallSiteEnumAttribute(call_or_function, index, attribute_kind(name));
+}
+
+void add_attribute(LLVMValueRef call_or_function, const char *name)
+{
+	LLVMAttributeRef attribute =
+		LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute_kind(name), 0);
+
+	if (LLVMIsAFunction(call_or_function))
+		LLVMAddAttributeAtIndex(call_or_function, FUNCTION_ITSELF, attribute);
+	else
+		LLVMAddCallSiteAttribute(call_or_function, FUNCTION_ITSELF, attribute);
+}
+
+/* Gives the name and the uses of @global to a new declaration. The caller disposes of @global. */
+LLVMValueRef declare_instead(LLVMModuleRef module, LLVMValueRef global)
+{
+	LLVMTypeRef type = LLVMGlobalGetValueType(global);
+	char *name = text("%s", name_of(global));
+	LLVMValueRef declaration;
+
+	rename_value(global, "");
+	if (LLVMGetTypeKind(type) == LLVMFunctionTypeKind)
+		declaration = LLVMAddFunction(module, name, type);
+	else
+		declaration = LLVMAddGlobal(module, type, name);
+	LLVMReplaceAllUsesWith(global, declaration);
+	free(name);
+	return declaration;
+}
+
+/* @value may be NULL if the instruction has none. */
+void replace(LLVMValueRef instruction, LLVMValueRef value)
+{
+	if (value)
+		LLVMReplaceAllUsesWith(instruction, value);
+	LLVMInstructionEraseFromParent(instruction);
+}
+
+LLVMValueRef number(LLVMTypeRef type, uint64_t value)
+{
+	return LLVMConstInt(type, value, false);
+}
+
+/* What is built there has the instruction's place in the source. */
+void build_before(LLVMValueRef instruction)
+{
+	LLVMPositionBuilderBefore(builder, instruction);
+}
+
+void build_in_new_block(LLVMValueRef function)
+{
+	LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlock(function, ""));
+	LLVMSetCurrentDebugLocation2(builder, NULL);
+}
+
+/* It moves the builder. */
+LLVMValueRef build_local(LLVMValueRef function, uint64_t size, unsigned int align)
+{
+	LLVMValueRef local;
+
+	build_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+	local = LLVMBuildAlloca(builder, LLVMArrayType2(I8, size), "");
+	LLVMSetAlignment(local, align);
+	return local;
+}
+
+LLVMValueRef build_offset(LLVMValueRef pointer, uint64_t offset)
+{
+	return LLVMBuildGEP2(builder, I8, pointer, (LLVMValueRef[]){ number(I64, offset) }, 1, "");
+}
+
+LLVMValueRef build_call(LLVMValueRef function, LLVMValueRef *args, unsigned int count)
+{
+	LLVMValueRef call = LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, args,
+					   count, "");
+
+	LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function));
+	return call;
+}
+
+/* For one that is overloaded on @type and has one argument. */
+LLVMValueRef build_intrinsic(const char *name, LLVMTypeRef type, LLVMValueRef arg)
+{
+	LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+	unsigned int id = LLVMLookupIntrinsicID(name, strlen(name));
+
+	return build_call(LLVMGetIntrinsicDeclaration(module, id, &type, 1), &arg, 1);
+}

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Splits the front end's output for one file, a *unit*, into two modules.
+ *
+ * The host's keeps every variable and function. The device's is a copy that has
+ * only functions, and imports each address from a table of the host's. A value
+ * of one module is found in the other by its name.
+ *
+ * Any function may be called from another file or through a pointer, so all of
+ * those get a *twin*: an entry for the device that takes a struct wda_frame.
+ * One that cannot be offloaded is just left out, unless a kernel needs it.
+ */
+#ifndef SPLIT_H
+#define SPLIT_H
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "../wdcc.h"
+#include "wda_unit.h"
+
+/* Values in the order of their adding. */
+struct set {
+	LLVMValueRef *at;
+	size_t count;
+	void *tree;
+};
+
+struct unit {
+	const struct command *command;
+	LLVMModuleRef host;
+	LLVMModuleRef device;
+
+	/* Of the host's module */
+	struct set kernels;
+	struct set entries;		/* functions that other code could call */
+	struct set replaceable;		/* those that another definition could take the place of */
+
+	/* Of the device's */
+	struct set twinned;		/* the entries that it has, in the order of the head */
+	struct set open;		/* functions that can come to a call out of the unit */
+	struct set imports;
+	struct set thread_locals;
+	LLVMValueRef head;
+
+	struct buffer graph;
+	struct buffer image;
+};
+
+/* Where a frame has an argument or a result. */
+struct place {
+	bool on_stack;
+	uint64_t offset;		/* in the frame, or on its stack */
+	bool is_copy;			/* of a struct, which the argument points to */
+	uint64_t copied;		/* its size */
+};
+
+/* How much the arguments so far have taken. */
+struct layout {
+	unsigned int integers;
+	unsigned int vectors;
+	uint64_t stack;
+	unsigned int stack_align;
+};
+
+#define I8	LLVMInt8Type()
+#define I32	LLVMInt32Type()
+#define I64	LLVMInt64Type()
+#define PTR	LLVMPointerType(I8, 0)
+
+#define FUNCTION_ITSELF	((unsigned int)LLVMAttributeFunctionIndex)
+
+/* The unit's first import is the address of its first_slot. */
+#define FIRST_IMPORT	1
+
+/* ir.c */
+extern LLVMBuilderRef builder;
+size_t set_add(struct set *set, LLVMValueRef value);
+bool set_has(const struct set *set, LLVMValueRef value);
+void set_add_callers(struct set *functions);
+struct set functions_of(LLVMModuleRef module);
+struct set instructions_of(LLVMValueRef function);
+const char *name_of(LLVMValueRef value);
+void rename_value(LLVMValueRef value, const char *name);
+LLVMValueRef find_global(LLVMModuleRef module, const char *name);
+LLVMValueRef callee_of(LLVMValueRef instruction);
+LLVMValueRef function_of(LLVMValueRef instruction);
+bool is_local(LLVMValueRef global);
+bool is_weak(LLVMValueRef global);
+unsigned int attribute_kind(const char *name);
+LLVMAttributeRef attribute_at(LLVMValueRef call_or_function, unsigned int index, const char *name);
+void add_attribute(LLVMValueRef call_or_function, const char *name);
+LLVMValueRef declare_instead(LLVMModuleRef module, LLVMValueRef global);
+void replace(LLVMValueRef instruction, LLVMValueRef value);
+LLVMValueRef number(LLVMTypeRef type, uint64_t value);
+void build_before(LLVMValueRef instruction);
+void build_in_new_block(LLVMValueRef function);
+LLVMValueRef build_local(LLVMValueRef function, uint64_t size, unsigned int align);
+LLVMValueRef build_offset(LLVMValueRef pointer, uint64_t offset);
+LLVMValueRef build_call(LLVMValueRef function, LLVMValueRef *args, unsigned int count);
+LLVMValueRef build_intrinsic(const char *name, LLVMTypeRef type, LLVMValueRef arg);
+
+/* prepare.c */
+bool prepare_host(struct unit *unit);
+
+/* device.c */
+void make_device_module(struct unit *unit);
+void make_image(struct unit *unit);
+
+/* survey.c */
+void survey(struct unit *unit);
+
+/* refuse.c */
+const char *signature_refusal(LLVMValueRef function, bool needs_twin);
+const char *instruction_refusal(const struct unit *unit, LLVMValueRef instruction);
+
+/* barrier.c */
+bool is_portable_asm(LLVMValueRef call);
+void rewrite_asm(LLVMValueRef call);
+
+/* arithmetic.c */
+const char *library_function_for(LLVMValueRef instruction);
+void rewrite_arithmetic(LLVMValueRef instruction);
+
+/* layout.c */
+bool place_argument(struct layout *layout, LLVMValueRef call_or_function, unsigned int index,
+		    struct place *place);
+bool place_result(LLVMTypeRef type, struct place places[2], unsigned int *count);
+bool fits_frame(LLVMValueRef call_or_function);
+
+/* calls.c */
+enum route {
+	ROUTE_NATIVE,
+	ROUTE_TWIN,		/* through a frame, within the unit */
+	ROUTE_SERVICE,		/* through a frame, to whatever has the address */
+};
+
+enum route route_of(const struct unit *unit, LLVMValueRef call);
+LLVMValueRef build_service(size_t offset, LLVMTypeRef result, LLVMValueRef *args,
+			   unsigned int count);
+LLVMValueRef twin_of(LLVMValueRef function);
+void rewrite_calls(struct unit *unit, LLVMValueRef function);
+
+/* imports.c */
+void rewrite_imports(struct unit *unit);
+
+/* host.c */
+void finish_host(struct unit *unit);
+
+#endif /* SPLIT_H */

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Writes down the unit's call graph with what cannot be offloaded, and takes
+ * that out of the device's module. It comes after the optimiser, so code that
+ * can never run is no obstacle.
+ */
+#include <stdlib.h>
+
+#include "split.h"
+
+static void write_refusal(FILE *graph, LLVMValueRef value, LLVMValueRef function,
+			  const char *reason)
+{
+	const char *file;
+	unsigned int len;
+
+	if (!LLVMGetDebugLocLine(value))
+		value = function;
+	file = LLVMGetDebugLocFilename(value, &len);
+	if (!len) {
+		size_t source_len;
+
+		file = LLVMGetSourceFileName(LLVMGetGlobalParent(function), &source_len);
+		len = source_len;
+	}
+	fprintf(graph, "refused\t%.*s:%u\t%s\n", (int)len, file, LLVMGetDebugLocLine(value), reason);
+}
+
+static const char *linkage_flag(LLVMValueRef host)
+{
+	return !host || is_local(host) ? "l" : is_weak(host) ? "w" : "g";
+}
+
+/* Returns whether it can be offloaded, whatever it calls. */
+static bool describe(const struct unit *unit, FILE *graph, LLVMValueRef function)
+{
+	LLVMValueRef host = find_global(unit->host, name_of(function)), culprit = function;
+	bool is_kernel = set_has(&unit->kernels, host);
+	const char *reason = signature_refusal(function, is_kernel), *inner = NULL;
+	struct set all = instructions_of(function), callees = { 0 };
+
+	fprintf(graph, "function\t%s\t%s%s\n", name_of(function), linkage_flag(host),
+		is_kernel ? "k" : "");
+	for (size_t i = 0; i < all.count; i++) {
+		LLVMValueRef callee = callee_of(all.at[i]);
+
+		if (callee && !LLVMGetIntrinsicID(callee))
+			set_add(&callees, callee);
+		/* The first that has a line. */
+		if (!reason && (!inner || !LLVMGetDebugLocLine(culprit))) {
+			const char *its = instruction_refusal(unit, all.at[i]);
+
+			inner = its ?: inner;
+			culprit = its ? all.at[i] : culprit;
+		}
+	}
+	for (size_t i = 0; i < callees.count; i++)
+		fprintf(graph, "calls\t%s\n", name_of(callees.at[i]));
+	if (reason || inner)
+		write_refusal(graph, culprit, function, reason ?: inner);
+	free(all.at);
+	return !reason && !inner;
+}
+
+void survey(struct unit *unit)
+{
+	FILE *graph = open_memstream(&unit->graph.data, &unit->graph.size);
+	struct set functions = functions_of(unit->device), refused = { 0 };
+
+	if (!graph)
+		die("out of memory");
+	fputs("unit\n", graph);
+	for (size_t i = 0; i < functions.count; i++)
+		if (!describe(unit, graph, functions.at[i]))
+			set_add(&refused, functions.at[i]);
+	for (LLVMValueRef at = LLVMGetFirstGlobalAlias(unit->host); at;
+	     at = LLVMGetNextGlobalAlias(at))
+		if (LLVMIsAFunction(LLVMAliasGetAliasee(at)))
+			fprintf(graph, "function\t%s\t%s\ncalls\t%s\n", name_of(at), linkage_flag(at),
+				name_of(LLVMAliasGetAliasee(at)));
+	if (fclose(graph))
+		die("out of memory");
+
+	set_add_callers(&refused);
+	for (size_t i = 0; i < refused.count; i++) {
+		declare_instead(unit->device, refused.at[i]);
+		LLVMDeleteFunction(refused.at[i]);
+	}
+	free(functions.at);
+}

@@ -2,6 +2,8 @@
 
 SAMPLES := $(patsubst %.c,build/%,$(wildcard samples/*.c))
 
-$(SAMPLES): build/samples/%: build/obj/samples/%.o $(LIBRARIES)
+$(eval $(call with_wdcc,$(SAMPLES) $(call objects,samples/*.c)))
+
+$(SAMPLES): build/samples/%: build/obj/samples/%.o
 	$(call say,LD)
 	$(LINK) $< $(OUR_LIBS) -o $@

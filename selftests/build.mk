@@ -7,11 +7,40 @@ TEST_LIBS := -lcrypto -lz
 # The harness's macros compare signed with unsigned.
 TEST_FLAGS := $(HARNESS) -Wno-sign-compare
 build/obj/selftests/%.o: OWN_FLAGS := $(TEST_FLAGS)
-$(call objects,selftests/*.c selftests/*/*.c): build/guest/linux-source.id | packages-test
+$(call objects,selftests/*.c selftests/*/*.c selftests/*/*/*.c): build/guest/linux-source.id | packages-test
 
 $(TEST_PROGRAMS): build/%: build/obj/%.o $(call objects,selftests/support/*.c) $(LIBRARIES)
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -o $@
+
+# Programs with kernels. Their support is the CPU's alone.
+OFFLOAD_TESTS := $(patsubst selftests/offload/%.c,build/selftests/%,$(wildcard selftests/offload/*.c))
+PARTS := build/obj/selftests/offload/parts
+
+$(eval $(call with_wdcc,$(OFFLOAD_TESTS) build/selftests/plugin.so \
+	$(call objects,selftests/offload/*.c selftests/offload/*/*.c selftests/bench/kernels/*.c)))
+
+$(OFFLOAD_TESTS): build/selftests/%: build/obj/selftests/offload/%.o \
+				     $(call objects,selftests/support/*.c) | $(RUNTIME)
+	$(call say,LD)
+	$(LINK) -rdynamic $(filter %.o %.a,$^) $(OUR_LIBS) $(TEST_LIBS) -lm -o $@
+
+build/selftests/calls: $(PARTS)/shapes.o build/obj/cpu/selftests/offload/parts/shapes.o \
+		       $(PARTS)/other.a build/selftests/plugin.so
+
+$(PARTS)/other.a: $(PARTS)/other.o
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(PARTS)/plugin.o: private OWN_FLAGS := -fPIC
+build/selftests/plugin.so: $(PARTS)/plugin.o
+	$(call say,LD)
+	$(LINK) -shared $< -o $@
+
+# The same source again, with nothing offloaded.
+build/obj/cpu/%.o: %.c | packages-build
+	$(call say,CC)
+	$(COMPILE) -Wno-psabi -ffp-contract=off -c $< -o $@
 
 # The engine on the host, with a body of the tests' own.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -27,9 +56,13 @@ $(ENGINE_TESTS): build/%: build/obj/sanitized/%.o $(ENGINE_RIG:%.c=build/obj/san
 	$(call say,LD)
 	$(LINK) $(SANITIZERS) $^ $(TEST_LIBS) -lnettle -lm -o $@
 
-build/selftests/bench: $(call objects,selftests/bench/*.c) $(LIBRARIES)
+# The interpreter's baseline has the same compiler as the device's code.
+build/obj/cpu/selftests/bench/%.o: private override CC := $(LLVM)/bin/clang
+
+build/selftests/bench: $(call objects,selftests/bench/*.c selftests/bench/kernels/*.c) \
+		       build/obj/cpu/selftests/bench/kernels/workloads.o $(LIBRARIES)
 	$(call say,LD)
-	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -o $@
+	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -lm -o $@
 
 build/classic/%/.built: $(wildcard selftests/bench/classic/*) build/guest/linux-%.id
 	$(call say,KBUILD)
@@ -38,15 +71,15 @@ build/classic/%/.built: $(wildcard selftests/bench/classic/*) build/guest/linux-
 
 BENCH := build/selftests/bench build/classic/$(FLAVOUR)/.built
 
-tests: guest build/modules/release/.built $(TEST_PROGRAMS) $(ENGINE_TESTS) build/selftests/bench \
-       build/classic/release/.built
+tests: guest build/modules/release/.built $(TEST_PROGRAMS) $(OFFLOAD_TESTS) $(ENGINE_TESTS) \
+       build/selftests/bench build/classic/release/.built
 
 test: tests
-	FLAVOUR=$(FLAVOUR) selftests/run $(ONLY)
+	FLAVOUR=$(FLAVOUR) LLVM=$(LLVM) selftests/run $(ONLY)
 
 bench: guest $(BENCH)
-	qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) \
-		--module build/classic/$(FLAVOUR)/wd_classic.ko -- \
-		build/selftests/bench build/bench.tsv $(ONLY) </dev/null
+	build/selftests/bench build/bench.tsv '$(ONLY)' \
+		qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) \
+		--module build/classic/$(FLAVOUR)/wd_classic.ko -- build/selftests/bench --guest
 
 .PHONY: tests test bench

@@ -31,7 +31,7 @@ static const char *text_of(const char *device, const char *name)
 TEST_F(uacce, sysfs_describes_the_device)
 {
 	EXPECT_STREQ("wda-1\n", text_of(variant->device, "api"));
-	EXPECT_STREQ("nop\ncopy\nfill\ncompare\ncrc32\nsha256\ndeflate\ninflate\n",
+	EXPECT_STREQ("nop\ncopy\nfill\ncompare\ncrc32\nsha256\ndeflate\ninflate\nrv64gc\n",
 		     text_of(variant->device, "algorithms"));
 	EXPECT_EQ(1, attribute(variant->device, "flags"));
 	EXPECT_EQ(4096, attribute(variant->device, "region_mmio_size"));

@@ -152,6 +152,20 @@ TEST_F(stuck, a_stop_does_not_wait_for_the_page)
 	EXPECT_TRUE(all_are(dst, 0, PAGE));
 }
 
+TEST_F(stuck, a_cancel_does_not_wait_for_the_page)
+{
+	struct wda_cancel cancel = { .size = sizeof(cancel) };
+	struct raw raw;
+	uint8_t *dst = get_stuck(self, &raw, variant->device);
+
+	ASSERT_EQ(0, ioctl(raw.fd, WDA_IOC_CANCEL, &cancel));
+	EXPECT_EQ(WDA_CANCELLED, raw_take(&raw).status);
+	EXPECT_EQ(WDA_OK, raw_run(&raw, &(struct wda_descriptor){ .op = WDA_OP_NOP }).status);
+	ASSERT_EQ(1, write(self->release[1], "", 1));
+	EXPECT_TRUE(device_works(variant->device));
+	EXPECT_TRUE(all_are(dst, 0, PAGE));
+}
+
 TEST_F(stuck, a_killed_owner_s_queue_returns_even_if_only_mapped)
 {
 	pid_t owner = fork();

@@ -267,6 +267,25 @@ test_the_samples_run()
 		"$("$top/build/samples/batch" | sed -n 8p)"
 }
 
+# offloads SAMPLE OUTPUT INSTRUCTIONS: the device runs at least so many.
+offloads()
+{
+	local before
+
+	before=$(counter instructions)
+	same "$WD_DEVICE $2" "$("$top/build/samples/$1")"
+	(($(counter instructions) - before >= $3))
+	same "host $2" "$(WD_DEVICE=host "$top/build/samples/$1")"
+}
+
+test_the_samples_with_kernels_run()
+{
+	offloads sum 'found the sum 1498500' 4000
+	offloads overlap 'found 2262 primes while the CPU found 7330' 1000000
+	offloads tree 'found 1522756 under "key 1234"' 100
+	offloads counter 'and the CPU counted to 400000' 200000
+}
+
 list_shows_both_devices()
 {
 	same 'NAME wd_pci-0 wd_soft-0' "$(wd list | cut -d' ' -f1 | xargs)"

@@ -22,3 +22,9 @@ build/include:
 
 build/lib/wdcc/unit.ld: tools/wdcc/unit.ld
 	install -D -m 644 $< $@
+
+# $(eval $(call with_wdcc,TARGETS))
+define with_wdcc
+$(1): private override CC := build/bin/wdcc
+$(1): build/bin/wdcc
+endef

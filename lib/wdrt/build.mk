@@ -18,7 +18,7 @@ $(DEVICE_OBJ)/%.o: lib/wdrt/device/%.c Makefile lib/wdrt/build.mk | packages-bui
 # A unit has no libm to call.
 $(DEVICE_OBJ)/complex.o: private DEVICE_CC += -fbuiltin
 
-build/lib/wdcc/builtins.o: $(DEVICE_OBJ)/memory.o $(DEVICE_OBJ)/complex.o | packages-build
+build/lib/wdcc/builtins.o: $(addprefix $(DEVICE_OBJ)/,complex.o memory.o wide.o) | packages-build
 	$(call say,LD)
 	$(LLVM)/bin/ld.lld -r $^ -o $@
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Finds out whether the host's inexact maths functions round as the device's do. */
+#include <fenv.h>
 #include <gnu/libc-version.h>
 #include <math.h>
 #include <stdbool.h>
@@ -20,6 +21,21 @@ static bool gives(double (*volatile function)(double), double x, double result)
 	return function(x) == result;
 }
 
+/* Updates to 2.36 added it, under the same number. Without it the last bit of these differs. */
+static bool has_later_fma(void)
+{
+	fenv_t saved;
+	bool has;
+
+	fegetenv(&saved);
+	fesetenv(FE_DFL_ENV);
+	has = gives(expm1, 0.1630859375, 0.17713784562546905) &&
+	      gives(log1p, 0.2412109375, 0.21608746559000094) &&
+	      gives(log2, 22.5859375, 4.49735289347705);
+	fesetenv(&saved);
+	return has;
+}
+
 enum wdrt_condition wdrt_host_condition(unsigned int glibc_minor)
 {
 	char release[16];
@@ -29,10 +45,5 @@ enum wdrt_condition wdrt_host_condition(unsigned int glibc_minor)
 	    !CPU_FEATURE_ACTIVE(FMA) || !CPU_FEATURE_ACTIVE(AVX2))
 		return WDRT_ALWAYS;
 
-	/* Updates to 2.36 added these, under the same number. Without FMA the last bit differs. */
-	if (gives(expm1, 0.1630859375, 0.17713784562546905) &&
-	    gives(log1p, 0.2412109375, 0.21608746559000094) &&
-	    gives(log2, 22.5859375, 4.49735289347705))
-		return WDRT_LATER_FMA;
-	return WDRT_SAME_LIBM;
+	return has_later_fma() ? WDRT_LATER_FMA : WDRT_SAME_LIBM;
 }

@@ -32,6 +32,7 @@ struct wda_task {
 	unsigned int faults;		/* there, with no instruction done in between */
 	uint64_t instructions_at_fault;
 	int fault_errno;		/* why the page would not come */
+	bool bad_call;			/* the fault was a call of what is not code */
 } __attribute__((aligned(1024)));
 
 /* A queue that only threads use, shared by the process, and never closed. */
@@ -68,7 +69,7 @@ struct wda_thread {
 /* units.c */
 extern struct wdrt_twins *wda_twins;
 const void *wda_twin_of(const void *address, const struct wda_function **function);
-const char *wda_name_at(uint64_t pc, bool *in_runtime);
+const char *wda_name_at(uint64_t pc);
 int wda_thread_locals(struct wdrt_local *local);
 
 /* symbols.c */

@@ -6,6 +6,17 @@
 
 #include "offload.h"
 
+/* Without what wdcc and the runtime put before a function's name. */
+static const char *as_in_source(const char *name)
+{
+	static const char *const prefixes[] = { "twin.", "wdrt_" };
+
+	for (size_t i = 0; i < sizeof(prefixes) / sizeof(prefixes[0]); i++)
+		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
+			return name + strlen(prefixes[i]);
+	return name;
+}
+
 /* NULL unless @pc is in one of the image's functions. */
 const char *wda_image_name_at(const void *image, uint64_t pc)
 {
@@ -17,12 +28,13 @@ const char *wda_image_name_at(const void *image, uint64_t pc)
 		return NULL;
 	for (const Elf64_Shdr *at = sections; at < sections + header->e_shnum; at++) {
 		const Elf64_Sym *symbols = image + at->sh_offset;
+		const char *names = image + sections[at->sh_link].sh_offset;
 
 		for (size_t i = 0; at->sh_type == SHT_SYMTAB && i < at->sh_size / sizeof(*symbols);
 		     i++)
 			if (ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
 			    offset - symbols[i].st_value < symbols[i].st_size)
-				return image + sections[at->sh_link].sh_offset + symbols[i].st_name;
+				return as_in_source(names + symbols[i].st_name);
 	}
 	return NULL;
 }

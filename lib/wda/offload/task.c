@@ -98,6 +98,7 @@ struct wda_task *wda_task_begin(const void *twin, struct wda_frame *frame, size_
 	task->twin = twin;
 	task->last_fault = NULL;
 	task->faults = 0;
+	task->bad_call = false;
 	task->local = (struct wdrt_local){ .services = services, .twins = &wda_twins };
 	context = &task->context;
 	context->pc = (uintptr_t)twin;
@@ -167,6 +168,7 @@ static bool call_for(struct wda_task *task)
 	/* Or a wild pointer would take the whole process with it. */
 	if (!wda_is_code(function)) {
 		task->fault_errno = ENOMEM;
+		task->bad_call = true;
 		return fail(task, WDA_FAULT, function);
 	}
 	wda_task_lend_state(task);
@@ -178,6 +180,7 @@ static bool call_for(struct wda_task *task)
 /* The task needs the CPU. Returns whether it can go on; if not, its job's result says why. */
 bool wda_task_serve(struct wda_task *task)
 {
+	task->bad_call = false;
 	if (task->job.result.status == WDA_FAULT)
 		return bring_in_page(task);
 	switch (task->context.x[A7]) {
@@ -196,17 +199,13 @@ bool wda_task_serve(struct wda_task *task)
 	return true;
 }
 
+/* A call of a wild pointer fails in the runtime, and is the caller's doing. */
 static void say_where(struct wda_task *task, const char *device)
 {
 	struct wda_result *result = &task->job.result;
-	bool in_runtime = false, unused;
-	const char *name = wda_name_at(task->context.pc, &in_runtime);
-	const char *caller = in_runtime ? wda_name_at(task->context.x[RA], &unused) : NULL;
-	const char *first = wda_name_at((uintptr_t)task->twin, &unused);
+	const char *first = wda_name_at((uintptr_t)task->twin);
 
-	/* A twin is named after its function, with a prefix. */
-	first = first && strchr(first, '.') ? strchr(first, '.') + 1 : first;
-	result->function = caller ?: name;
+	result->function = wda_name_at(task->bad_call ? task->context.x[RA] - 1 : task->context.pc);
 	wda_fail_further(", in %s", result->function ?: "no known function");
 	if (first && (!result->function || strcmp(first, result->function) != 0))
 		wda_fail_further(" under %s", first);

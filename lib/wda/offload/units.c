@@ -161,15 +161,13 @@ const void *wda_twin_of(const void *address, const struct wda_function **functio
 }
 
 /* The function that has device code at @pc, or NULL. */
-const char *wda_name_at(uint64_t pc, bool *in_runtime)
+const char *wda_name_at(uint64_t pc)
 {
 	const char *name = NULL;
 
 	take_lock();
-	for (const struct wda_unit *unit = units; unit && !name; unit = NEXT(unit)) {
+	for (const struct wda_unit *unit = units; unit && !name; unit = NEXT(unit))
 		name = wda_image_name_at(unit->image, pc);
-		*in_runtime = name && unit->flags & WDA_UNIT_RUNTIME;
-	}
 	drop_lock();
 	return name;
 }

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: MIT
+/* Plain C with no library calls. Each takes about a millisecond natively. */
+#include <stdint.h>
+#include <wda.h>
+
+#include "workloads.h"
+
+static uint32_t next_random(uint32_t *state)
+{
+	*state = *state * 1664525 + 1013904223;
+	return *state >> 12;
+}
+
+#define NODES	1000
+
+struct node {
+	struct node *next;
+	uint32_t key;
+};
+
+static struct node *sorted(struct node *list, int count)
+{
+	struct node *middle = list, *second, *head, **tail = &head;
+
+	if (count == 1)
+		return list;
+	for (int i = 1; i < count / 2; i++)
+		middle = middle->next;
+	second = middle->next;
+	middle->next = NULL;
+	list = sorted(list, count / 2);
+	second = sorted(second, count - count / 2);
+	while (list && second) {
+		struct node **lower = list->key <= second->key ? &list : &second;
+
+		*tail = *lower;
+		tail = &(*lower)->next;
+		*lower = *tail;
+	}
+	*tail = list ?: second;
+	return head;
+}
+
+static struct node *reversed(struct node *list)
+{
+	struct node *done = NULL, *next;
+
+	for (; list; done = list, list = next) {
+		next = list->next;
+		list->next = done;
+	}
+	return done;
+}
+
+/* Sorts, searches and reverses a linked list. */
+static WD_KERNEL void *list_workload(void *seed)
+{
+	static struct node nodes[NODES];
+	uint32_t state = (uintptr_t)seed;
+	struct node *list = nodes, *at;
+	uintptr_t sum = 0;
+
+	for (int i = 0; i < NODES; i++)
+		nodes[i].next = i + 1 < NODES ? &nodes[i + 1] : NULL;
+	for (int round = 0; round < 10; round++) {
+		for (at = list; at; at = at->next)
+			at->key = next_random(&state);
+		list = sorted(list, NODES);
+		for (int i = 0; i < 20; i++) {
+			uint32_t wanted = next_random(&state);
+
+			for (at = list; at && at->key < wanted; at = at->next)
+				;
+			sum += at ? at->key : 1;
+		}
+		list = reversed(list);
+	}
+	return (void *)sum;
+}
+
+#define SIDE	48
+
+/* Multiplies matrices of integers, and feeds the product back. */
+static WD_KERNEL void *matrix_workload(void *seed)
+{
+	static int16_t a[SIDE][SIDE], b[SIDE][SIDE];
+	static int32_t product[SIDE][SIDE];
+	uint32_t state = (uintptr_t)seed;
+	uintptr_t sum = 0;
+
+	for (int i = 0; i < SIDE * SIDE; i++) {
+		a[i / SIDE][i % SIDE] = (int16_t)(next_random(&state) % 2048);
+		b[i / SIDE][i % SIDE] = (int16_t)(next_random(&state) % 2048);
+	}
+	for (int round = 0; round < 20; round++) {
+		for (int i = 0; i < SIDE; i++) {
+			for (int j = 0; j < SIDE; j++) {
+				int32_t cell = 0;
+
+				for (int k = 0; k < SIDE; k++)
+					cell += a[i][k] * b[k][j];
+				product[i][j] = cell;
+			}
+		}
+		for (int i = 0; i < SIDE; i++) {
+			for (int j = 0; j < SIDE; j++) {
+				a[i][j] = (int16_t)(product[i][j] >> 3 & 2047);
+				sum += product[i][j];
+			}
+		}
+	}
+	return (void *)sum;
+}
+
+#define TEXT	4096
+
+enum scan { START, SIGN, INTEGER, FRACTION, EXPONENT_START, EXPONENT, INVALID, STATES };
+
+static enum scan scan_step(enum scan state, char c)
+{
+	int digit = c >= '0' && c <= '9', sign = c == '+' || c == '-';
+
+	switch (state) {
+	case START:
+		return digit ? INTEGER : sign ? SIGN : c == '.' ? FRACTION : INVALID;
+	case SIGN:
+		return digit ? INTEGER : c == '.' ? FRACTION : INVALID;
+	case INTEGER:
+		return digit ? INTEGER : c == '.' ? FRACTION : c == 'e' ? EXPONENT_START : INVALID;
+	case FRACTION:
+		return digit ? FRACTION : c == 'e' ? EXPONENT_START : INVALID;
+	case EXPONENT_START:
+		return digit || sign ? EXPONENT : INVALID;
+	case EXPONENT:
+		return digit ? EXPONENT : INVALID;
+	default:
+		return INVALID;
+	}
+}
+
+/* Classifies the numbers in a text, a character at a time. */
+static WD_KERNEL void *state_workload(void *seed)
+{
+	static const char alphabet[] = "01234567890123456789..e+-x,,,,,,";
+	uint32_t random = (uintptr_t)seed, counts[STATES] = { 0 };
+	static char text[TEXT];
+	uintptr_t sum = 0;
+
+	for (int i = 0; i < TEXT; i++)
+		text[i] = alphabet[next_random(&random) % 32];
+	for (int round = 0; round < 100; round++) {
+		enum scan state = START;
+
+		for (int i = 0; i < TEXT; i++) {
+			if (text[i] == ',') {
+				counts[state]++;
+				state = START;
+			} else {
+				state = scan_step(state, text[i]);
+			}
+		}
+		text[next_random(&random) % TEXT] = alphabet[round % 32];
+	}
+	for (int i = 0; i < STATES; i++)
+		sum = sum * 31 + counts[i];
+	return (void *)sum;
+}
+
+/* CRC-16 a bit at a time, and CRC-32 from a table. */
+static WD_KERNEL void *crc_workload(void *seed)
+{
+	uint32_t state = (uintptr_t)seed, table[256], crc32 = ~0U;
+	static uint8_t data[TEXT];
+	uint16_t crc16 = 0;
+
+	for (uint32_t i = 0; i < 256; i++) {
+		table[i] = i;
+		for (int bit = 0; bit < 8; bit++)
+			table[i] = table[i] & 1 ? table[i] >> 1 ^ 0xedb88320 : table[i] >> 1;
+	}
+	for (int i = 0; i < TEXT; i++)
+		data[i] = (uint8_t)next_random(&state);
+	for (int round = 0; round < 25; round++) {
+		for (int i = 0; i < TEXT; i++) {
+			crc16 ^= data[i];
+			for (int bit = 0; bit < 8; bit++)
+				crc16 = crc16 & 1 ? crc16 >> 1 ^ 0xa001 : crc16 >> 1;
+		}
+		for (int i = 0; i < TEXT; i++)
+			crc32 = table[(crc32 ^ data[i]) & 0xff] ^ crc32 >> 8;
+	}
+	return (void *)((uintptr_t)crc32 << 16 | crc16);
+}
+
+static WD_KERNEL void *empty(void *arg)
+{
+	return arg;
+}
+
+#ifdef __WDCC__
+#define THESE	offloaded
+#else
+#define THESE	native
+#endif
+
+const struct workloads THESE = {
+	{ list_workload, matrix_workload, state_workload, crc_workload }, empty,
+};

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef WORKLOADS_H
+#define WORKLOADS_H
+
+#define WORKLOADS	4
+#define SEED		((void *)12345)
+
+/* Each makes its input from a seed, and returns a checksum. */
+struct workloads {
+	void *(*run[WORKLOADS])(void *seed);
+	void *(*empty)(void *arg);
+};
+
+/* workloads.c as wdcc has built it, and as clang has. */
+extern const struct workloads offloaded, native;
+
+#endif /* WORKLOADS_H */

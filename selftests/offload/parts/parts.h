@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* What the tests of calls find in other files. */
+#ifndef PARTS_H
+#define PARTS_H
+
+#include <stdint.h>
+
+struct shapes;
+
+/* shapes.c is built twice: by wdcc, with every function a kernel, and by cc. */
+extern const struct shapes *const device_shapes, *const cpu_shapes;
+
+/* Each calls every function of @shapes, and gives a hash of what they return. */
+uint64_t device_exercise(const struct shapes *shapes);
+uint64_t cpu_exercise(const struct shapes *shapes);
+
+/* other.c, from an archive */
+extern int other_calls;
+extern __thread int other_local;
+int is_odd(unsigned int n);
+int other_kernel(void);
+int replaced(void);
+
+/* calls.c, for other.c and plugin.c */
+int is_even(unsigned int n);
+
+#endif /* PARTS_H */

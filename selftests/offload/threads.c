@@ -1,0 +1,400 @@
+// SPDX-License-Identifier: MIT
+/* Device threads, parallel-for, and cancelling. */
+#include <linux/userfaultfd.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/ioctl.h>
+
+#include "offload.h"
+
+OFFLOAD_FIXTURE(thread);
+AND_ON_THE_CPU(thread);
+
+OFFLOAD_FIXTURE(device);
+
+static atomic_long progress;
+static atomic_bool go;
+
+static WD_KERNEL void *doubled(void *arg)
+{
+	return (void *)(2 * (uintptr_t)arg);
+}
+
+static WD_KERNEL void *endless(void *arg)
+{
+	for (;;)
+		progress++;
+}
+
+static WD_KERNEL void *wait_for_go(void *arg)
+{
+	progress++;
+	while (!go)
+		;
+	return arg;
+}
+
+TEST_F(thread, returns_its_value_and_can_be_started_again)
+{
+	struct wda_thread *thread = wda_thread_create(variant->device, doubled, (void *)21);
+
+	for (int round = 0; round < 300; round++) {
+		void *value = NULL;
+
+		ASSERT_EQ(0, wda_thread_start(thread));
+		ASSERT_EQ(0, wda_thread_join(thread, &value));
+		ASSERT_EQ((void *)42, value);
+	}
+	EXPECT_STREQ(variant->device, wda_thread_device(thread));
+	EXPECT_EQ(self->on_device ? 0 : WDA_C_HOST, wda_thread_result(thread)->flags);
+	EXPECT_JOBS(300);
+	wda_thread_destroy(thread);
+}
+
+TEST_F(thread, runs_while_the_cpu_works_on_and_a_timed_join_leaves_it_running)
+{
+	struct wda_thread *thread = started(wait_for_go, &go);
+	void *value;
+
+	EXPECT_TRUE(EVENTUALLY(progress));
+	EXPECT_EQ(-ETIMEDOUT, wda_thread_timed_join(thread, &value, 0));
+	EXPECT_EQ(-ETIMEDOUT, wda_thread_timed_join(thread, &value, 30));
+	EXPECT_EQ(-EBUSY, wda_thread_start(thread));
+	EXPECT_EQ(-EBUSY, wda_thread_set_stack_size(thread, MIB));
+	go = true;
+	EXPECT_EQ(0, wda_thread_timed_join(thread, &value, 20000));
+	EXPECT_EQ((void *)&go, value);
+	EXPECT_EQ(-EINVAL, wda_thread_join(thread, NULL));
+}
+
+TEST_F_TIMEOUT(device, two_thousand_run_at_once, 300)
+{
+	static struct wda_thread *threads[2000];
+
+	for (uintptr_t i = 0; i < ARRAY_SIZE(threads); i++) {
+		threads[i] = wda_thread_create(NULL, wait_for_go, (void *)i);
+		ASSERT_EQ(0, wda_thread_set_stack_size(threads[i], 4 * PAGE));
+		ASSERT_EQ(0, wda_thread_start(threads[i]));
+	}
+	for (int i = 0; i < 20 && !EVENTUALLY(progress == ARRAY_SIZE(threads)); i++)
+		;
+	EXPECT_EQ(ARRAY_SIZE(threads), (long)progress);
+	EXPECT_LE(1024 - 20, attribute(variant->device, "available_instances"));
+	go = true;
+	for (uintptr_t i = ARRAY_SIZE(threads); i--;) {
+		void *value;
+
+		ASSERT_EQ(0, wda_thread_join(threads[i], &value));
+		ASSERT_EQ((void *)i, value);
+		wda_thread_destroy(threads[i]);
+	}
+}
+
+static __thread int local = 7;
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static long locked_count;
+
+static WD_KERNEL void *use_library(void *arg)
+{
+	char *text;
+
+	for (int i = 0; i < 20; i++) {
+		if (pthread_mutex_lock(&lock))
+			return NULL;
+		locked_count += local++ > 0;
+		if (pthread_mutex_unlock(&lock))
+			return NULL;
+	}
+	if (!access("/no/such/file", F_OK) || asprintf(&text, "%d %d", local, errno == ENOENT) < 0)
+		return NULL;
+	progress++;
+	return text;
+}
+
+TEST_F_TIMEOUT(thread, calls_the_library_as_a_pthread_of_its_own_with_nobody_joining, 120)
+{
+	struct wda_thread *threads[24];
+
+	local = 1000;
+	for (int i = 0; i < ARRAY_SIZE(threads); i++)
+		threads[i] = started(use_library, NULL);
+	for (int i = 0; i < 10 && !EVENTUALLY(progress == ARRAY_SIZE(threads)); i++)
+		;
+	EXPECT_EQ(20 * ARRAY_SIZE(threads), locked_count);
+	for (int i = 0; i < ARRAY_SIZE(threads); i++) {
+		void *text;
+
+		ASSERT_EQ(0, wda_thread_join(threads[i], &text));
+		EXPECT_STREQ("27 1", text);
+	}
+}
+
+TEST_F(thread, one_that_starts_after_a_long_quiet_is_served_too)
+{
+	EXPECT_EQ(0, wda_thread_join(started(doubled, NULL), NULL));
+	usleep(300000);
+	started(use_library, NULL);
+	EXPECT_TRUE(EVENTUALLY(progress));
+}
+
+static WD_KERNEL void *leave(void *arg)
+{
+	pthread_exit(arg);
+}
+
+TEST_F(thread, pthread_exit_ends_it)
+{
+	void *value;
+
+	EXPECT_EQ(0, wda_thread_join(started(leave, &go), &value));
+	EXPECT_EQ((void *)&go, value);
+}
+
+TEST_F(thread, an_endless_one_can_be_cancelled)
+{
+	struct wda_thread *thread = started(endless, NULL);
+	long seen;
+
+	EXPECT_TRUE(EVENTUALLY(progress));
+	EXPECT_EQ(0, wda_thread_join(started(doubled, NULL), NULL));
+	ASSERT_EQ(0, wda_thread_cancel(thread));
+	seen = progress;
+	EXPECT_EQ(-ECANCELED, wda_thread_join(thread, NULL));
+	EXPECT_EQ(WDA_CANCELLED, wda_thread_result(thread)->status);
+	if (!self->on_device)
+		return;
+	EXPECT_STREQ("endless", wda_thread_result(thread)->function);
+	usleep(20000);
+	EXPECT_EQ(seen, (long)progress);
+}
+
+TEST_F(device, cancelling_some_leaves_the_rest_of_their_queue_running)
+{
+	struct wda_thread *threads[40];
+
+	for (int i = 0; i < ARRAY_SIZE(threads); i++)
+		threads[i] = started(wait_for_go, NULL);
+	for (int i = 0; i < ARRAY_SIZE(threads); i += 3)
+		ASSERT_EQ(0, wda_thread_cancel(threads[i]));
+	go = true;
+	for (int i = 0; i < ARRAY_SIZE(threads); i++)
+		EXPECT_EQ(i % 3 ? 0 : -ECANCELED, wda_thread_join(threads[i], NULL));
+}
+
+static WD_KERNEL void *sleep_for_ever(void *arg)
+{
+	progress++;
+	for (;;)
+		pause();
+}
+
+TEST_F(thread, one_that_blocks_in_the_library_can_be_cancelled)
+{
+	struct wda_thread *thread = started(sleep_for_ever, NULL);
+
+	EXPECT_EQ(-ETIMEDOUT, wda_thread_timed_join(thread, NULL, 100));
+	ASSERT_EQ(0, wda_thread_cancel(thread));
+	EXPECT_EQ(-ECANCELED, wda_thread_join(thread, NULL));
+}
+
+static WD_KERNEL void *first_word(void *page)
+{
+	return *(void **)page;
+}
+
+TEST_F(device, one_that_waits_for_userfaultfd_holds_up_no_other)
+{
+	int uffd;
+	void *page = missing_pages(PAGE, 0, &uffd), *value;
+	struct uffdio_copy copy = { (uintptr_t)page, (uintptr_t)memset(untouched(PAGE), 1, 1), PAGE };
+	struct wda_thread *thread = started(first_word, page);
+	struct uffd_msg message;
+
+	ASSERT_EQ(sizeof(message), read(uffd, &message, sizeof(message)));
+	EXPECT_EQ(0, wda_thread_join(started(doubled, NULL), NULL));
+	EXPECT_EQ(-ETIMEDOUT, wda_thread_timed_join(thread, NULL, 10));
+	ASSERT_EQ(0, ioctl(uffd, UFFDIO_COPY, &copy));
+	EXPECT_EQ(0, wda_thread_join(thread, &value));
+	EXPECT_EQ((void *)1, value);
+}
+
+#define ADDITIONS	20000
+
+static struct {
+	atomic_long whole;
+	atomic_int exchanged;
+	atomic_uchar bytes[4];
+	_Atomic double real;
+	atomic_flag busy;
+	long guarded;
+} shared;
+
+static void *add(void *arg)
+{
+	for (int i = 0; i < ADDITIONS; i++) {
+		int old = shared.exchanged;
+
+		shared.whole += 3;
+		while (!atomic_compare_exchange_weak(&shared.exchanged, &old, old + 1))
+			;
+		shared.bytes[(uintptr_t)arg]++;
+		shared.real += 1;
+		if (!atomic_flag_test_and_set_explicit(&shared.busy, memory_order_acquire)) {
+			shared.guarded++;
+			progress++;
+			atomic_flag_clear_explicit(&shared.busy, memory_order_release);
+		}
+	}
+	return NULL;
+}
+
+/* The CPU keeps adding for as long as the device does, so that they do meet. */
+TEST_F_TIMEOUT(device, atomics_are_atomic_against_the_cpu, 300)
+{
+	struct wda_thread *threads[] = { started(add, (void *)0), started(add, (void *)1) };
+	long rounds = 0, total;
+
+	for (int i = 0; i < ARRAY_SIZE(threads); i++) {
+		int err;
+
+		while ((err = wda_thread_timed_join(threads[i], NULL, 0)) == -ETIMEDOUT) {
+			add((void *)2);
+			rounds++;
+		}
+		ASSERT_EQ(0, err);
+	}
+	total = (2 + rounds) * ADDITIONS;
+	EXPECT_LT(0, rounds);
+	EXPECT_EQ(3 * total, (long)shared.whole);
+	EXPECT_EQ(total, (int)shared.exchanged);
+	EXPECT_EQ(total, (long)shared.real);
+	EXPECT_EQ(ADDITIONS % 256, (int)shared.bytes[0]);
+	EXPECT_EQ(ADDITIONS % 256, (int)shared.bytes[1]);
+	EXPECT_EQ(rounds * ADDITIONS % 256, (int)shared.bytes[2]);
+	EXPECT_EQ((long)progress, shared.guarded);
+}
+
+static WD_KERNEL void mark(size_t begin, size_t end, void *marks)
+{
+	for (size_t i = begin; i < end; i++)
+		((uint8_t *)marks)[i]++;
+}
+
+TEST_F(thread, a_parallel_for_covers_its_range_once)
+{
+	static const size_t lengths[] = { 0, 1, 3, 8, 1001, 3 * MIB + 5 };
+
+	for (int i = 0; i < ARRAY_SIZE(lengths); i++) {
+		uint8_t *marks = untouched(lengths[i] + 20);
+
+		ASSERT_EQ(0, wda_parallel_for(variant->device, 10, 10 + lengths[i], mark, marks));
+		EXPECT_TRUE(all_are(marks, 0, 10) && all_are(marks + 10, 1, lengths[i]) &&
+			    all_are(marks + 10 + lengths[i], 0, 10));
+	}
+	EXPECT_STREQ(variant->device, wda_last_device());
+	EXPECT_EQ(0, wda_parallel_for(variant->device, 5, 2, mark, NULL));
+}
+
+static WD_KERNEL void meet(size_t begin, size_t end, void *parts)
+{
+	progress++;
+	while (progress < (long)parts)
+		;
+}
+
+TEST(a_parallel_for_has_parts_for_every_worker)
+{
+	const char *device = soft_create("wide", 64, 3);
+
+	EXPECT_EQ(0, wda_parallel_for(device, 0, 1000, meet, (void *)12));
+	EXPECT_EQ(12, attribute(device, "stats/jobs"));
+	EXPECT_EQ(64 - 12, attribute(device, "available_instances"));
+	soft_remove("wide");
+}
+
+static WD_KERNEL void fail_at_the_end(size_t begin, size_t end, void *nowhere)
+{
+	if (end == 100)
+		*(int *)nowhere = 1;
+	else
+		endless(NULL);
+}
+
+TEST_F(device, a_parallel_for_ends_when_one_part_fails)
+{
+	EXPECT_EQ(-EFAULT, wda_parallel_for(NULL, 0, 100, fail_at_the_end, (void *)8));
+	EXPECT_NE(NULL, strstr(wda_last_error(), "write address 0x8, in fail_at_the_end"));
+	EXPECT_EQ((void *)8, wda_last_result()->fault_address);
+}
+
+TEST_F(thread, a_fixed_function_job_joins_in_the_same_way)
+{
+	uint8_t *memory = untouched(MIB);
+	struct wda_thread *thread;
+	struct wda_job job;
+
+	wda_prep_fill(&job, memory, 9, MIB);
+	thread = wda_thread_create_job(NULL, &job);
+	ASSERT_EQ(0, wda_thread_start(thread));
+	EXPECT_EQ(0, wda_thread_join(thread, NULL));
+	EXPECT_TRUE(all_are(memory, 9, MIB));
+	EXPECT_EQ(MIB, wda_thread_result(thread)->produced);
+
+	wda_prep_fill(&job, (void *)16, 9, 1);
+	ASSERT_EQ(0, wda_thread_start(thread));
+	EXPECT_EQ(-EFAULT, wda_thread_join(thread, NULL));
+	EXPECT_EQ((void *)16, wda_thread_result(thread)->fault_address);
+	EXPECT_EQ(0, wda_thread_join(started(doubled, NULL), NULL));
+	if (!self->on_device)
+		return;
+
+	wda_prep_crc32(&job, 0, untouched(64 * GIB), 64 * GIB);
+	ASSERT_EQ(0, wda_thread_start(thread));
+	EXPECT_EQ(-ETIMEDOUT, wda_thread_timed_join(thread, NULL, 20));
+	EXPECT_EQ(0, wda_thread_cancel(thread));
+	EXPECT_EQ(-ECANCELED, wda_thread_join(thread, NULL));
+}
+
+TEST_F(thread, a_child_has_none_of_its_parent_s_and_starts_its_own)
+{
+	struct wda_thread *thread = started(wait_for_go, NULL);
+	pid_t child = fork();
+
+	if (!child) {
+		progress = 0;
+		started(use_library, NULL);
+		_exit(wda_thread_join(thread, NULL) != -ECANCELED || !EVENTUALLY(progress));
+	}
+	EXPECT_EQ(0, exit_status(child));
+	go = true;
+	EXPECT_EQ(0, wda_thread_join(thread, NULL));
+}
+
+TEST(a_thread_ends_when_its_device_is_removed)
+{
+	struct wda_thread *thread = wda_thread_create(soft_create("brief", 8, 1), endless, NULL);
+
+	ASSERT_EQ(0, wda_thread_start(thread));
+	EXPECT_TRUE(EVENTUALLY(progress));
+	soft_remove("brief");
+	EXPECT_EQ(-ENODEV, wda_thread_join(thread, NULL));
+	EXPECT_EQ(-ENODEV, wda_thread_start(thread));
+}
+
+TEST(mistakes_are_refused)
+{
+	struct wda_thread *thread = wda_thread_create(PCI, (void *)untouched, NULL);
+
+	EXPECT_EQ(-ENOEXEC, wda_thread_start(thread));
+	EXPECT_NE(NULL, strstr(wda_last_error(), "wdcc"));
+	EXPECT_EQ(-EINVAL, wda_thread_join(thread, NULL));
+	EXPECT_EQ(-EINVAL, wda_thread_set_stack_size(thread, 100));
+	EXPECT_EQ(-EINVAL, wda_thread_set_stack_size(thread, SIZE_MAX));
+	EXPECT_EQ(NULL, wda_thread_create(PCI, NULL, NULL));
+	EXPECT_EQ(NULL, wda_thread_create_job(PCI, NULL));
+	EXPECT_EQ(-ENODEV, wda_thread_start(wda_thread_create("wd_pci-9", doubled, NULL)));
+	EXPECT_EQ(-ENODEV, wda_parallel_for("wd_pci-9", 0, 1, mark, NULL));
+	EXPECT_EQ(-EINVAL, wda_parallel_for(PCI, 0, 1, NULL, NULL));
+}
+
+TEST_HARNESS_MAIN

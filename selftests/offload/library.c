@@ -1,0 +1,558 @@
+// SPDX-License-Identifier: MIT
+/* The runtime's twins against the host's own functions, bit for bit and with errno. */
+#include <dlfcn.h>
+#include <fenv.h>
+#include <float.h>
+#include <math.h>
+
+#include "../support/fixtures.h"
+
+#define NR_CALLS	256
+#define NR_PLACES	64
+#define LONGEST		200
+#define TAIL		(4 * LONGEST)	/* the part of a page that is used */
+
+/*
+ * A shape is a letter for the result, a colon, and a letter for each argument.
+ * Results: d a real number, w 64 bits, i int, s an int's sign, v nothing.
+ */
+struct group {
+	const char *shape;
+	const char *names;
+};
+
+/* Arguments: x a real number, e an exponent, r where to put one, p where to put an int. */
+static const struct group maths[] = {
+	{ "d:x", "sqrt fabs floor ceil trunc round rint nearbyint logb cbrt erf erfc" },
+	{ "d:x", "exp exp2 exp10 expm1 log log2 log10 log1p" },
+	{ "d:x", "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh" },
+	{ "w:x", "lround llround lrint llrint" },
+	{ "d:xx", "fmod remainder fdim copysign nextafter fmin fmax pow atan2 hypot" },
+	{ "d:xxx", "fma" },
+	{ "d:xe", "ldexp scalbn" },
+	{ "d:xp", "frexp" },
+	{ "d:xr", "modf" },
+	{ "v:xrr", "sincos" },
+	{},
+};
+
+/* See string_argument(). */
+static const struct group strings[] = {
+	{ "w:tbn", "memcpy mempcpy" },
+	{ "w:oqn", "memmove" },
+	{ "w:tbcn", "memccpy" },
+	{ "w:acn", "memset memchr memrchr" },
+	{ "v:an", "bzero explicit_bzero" },
+	/* Near the end of a page, glibc's own values depend on the CPU. */
+	{ "s:abn", "memcmp bcmp" },
+	{ "w:a0", "rawmemchr" },
+	{ "w:aAbB", "memmem" },
+	{ "w:a", "strlen" },
+	{ "w:al", "strnlen" },
+	{ "i:ab", "strcmp" },
+	{ "i:abl", "strncmp" },
+	{ "w:tb", "strcpy stpcpy strcat" },
+	{ "w:tbl", "strncpy stpncpy strncat" },
+	{ "w:ac", "strchr strchrnul strrchr" },
+	{ "w:ab", "strstr strspn strcspn strpbrk" },
+	{ "w:pb", "strsep" },
+	{ "w:abp", "strtok_r" },
+	{ "i:w", "abs" },
+	{ "w:w", "labs llabs" },
+	{ "w:tbnn", "__memcpy_chk __mempcpy_chk __strncpy_chk" },
+	{ "w:oqnn", "__memmove_chk" },
+	{ "w:acnn", "__memset_chk" },
+	{ "w:tbB", "__strcpy_chk __stpcpy_chk" },
+	{ "w:tbT", "__strcat_chk" },
+	{ "w:tblT", "__strncat_chk" },
+	{},
+};
+
+union real {
+	double d;
+	float f;
+	uint64_t bits;
+};
+
+/* This is returned in both of the registers that a result can be in. */
+struct returned {
+	uint64_t word;
+	double real;
+};
+
+/* On x86-64, any of the functions can be called as one of these. */
+typedef struct returned any_function(uint64_t, uint64_t, uint64_t, uint64_t, double, double,
+				     double);
+
+struct call {
+	uint64_t words[4];
+	union real reals[4];
+
+	uint64_t word;
+	union real real, stored[2];
+	int64_t error;
+};
+
+static struct call calls[NR_CALLS];
+static uint64_t seed;
+
+FIXTURE(library) {
+	int rounds;
+};
+
+ON_BOTH_DEVICES(library);
+
+FIXTURE_SETUP(library)
+{
+	setenv("WD_DEVICE", variant->device, 1);
+	self->rounds = strcmp(variant->device, PCI) == 0 ? 8 : 4;
+}
+
+FIXTURE_TEARDOWN(library)
+{
+}
+
+static void call_all(any_function *function, size_t count)
+{
+	for (struct call *c = calls; c < calls + count; c++) {
+		struct returned returned;
+
+		errno = 0;
+		returned = function(c->words[0], c->words[1], c->words[2], c->words[3],
+				    c->reals[0].d, c->reals[1].d, c->reals[2].d);
+		c->error = errno;
+		c->word = returned.word;
+		c->real.d = returned.real;
+	}
+}
+
+static WD_KERNEL void call_all_on_device(any_function *function, size_t count)
+{
+	call_all(function, count);
+}
+
+/* How many jobs that takes. Each call back to the host is one more. */
+static long long jobs_to_call_all(const char *device, any_function *function, size_t count)
+{
+	long long before = attribute(device, "stats/jobs");
+
+	call_all_on_device(function, count);
+	return attribute(device, "stats/jobs") - before;
+}
+
+static uint64_t random_word(void)
+{
+	seed = seed * 6364136223846793005ULL + 1442695040888963407ULL;
+	return (seed ^ seed >> 32) * 0x9e3779b97f4a7c15ULL;
+}
+
+static size_t below(size_t limit)
+{
+	return (random_word() >> 32) % limit;
+}
+
+static union real make_real(double value, bool single)
+{
+	union real x = { .d = value };
+
+	if (single)
+		x.f = value;
+	return x;
+}
+
+static union real random_real(bool single)
+{
+	static const double edges[] = {
+		0, 0, 0.5, 1, 2, 10, INFINITY, INFINITY, NAN, M_PI, M_PI_2, 0x1p23, 0x1p52, 0x1p63,
+		DBL_MAX, DBL_MIN, DBL_TRUE_MIN, DBL_EPSILON, FLT_MAX, FLT_MIN, FLT_TRUE_MIN,
+		88.722839, 103.972077, 709.782712893384, 745.133219101941, 1024, 1075,
+	};
+	int kind = below(8);
+	union real x = { .bits = random_word() };
+	double value = (double)(int64_t)x.bits / 0x1p63;
+
+	if (kind == 0)
+		return x;
+	if (kind <= 2)
+		value = copysign(edges[below(sizeof(edges) / sizeof(edges[0]))], value);
+	else if (kind == 3)
+		value = trunc(value * 64) / 2;
+	else
+		value = ldexp(value, kind == 4 ? (int)below(128) - 64 : (int)below(5));
+	x = make_real(value, single);
+	if (kind == 2)
+		x.bits += below(5) - 2;
+	return x;
+}
+
+/* Drops what is not promised: a NaN's sign and payload, and the bits above a float. */
+static void tidy_real(union real *x, bool single)
+{
+	if (single ? isnan(x->f) : isnan(x->d))
+		x->bits = UINT64_MAX;
+	else if (single)
+		x->bits = (uint32_t)x->bits;
+}
+
+static void tidy_results(const char *shape, bool single, size_t count)
+{
+	for (struct call *c = calls; c < calls + count; c++) {
+		int narrow = (int)c->word;
+
+		if (shape[0] != 'w')
+			c->word = shape[0] == 'i' ? narrow : 0;
+		if (shape[0] == 's')
+			c->word = (narrow > 0) - (narrow < 0);
+		if (shape[0] != 'd')
+			c->real.bits = 0;
+		tidy_real(&c->real, single);
+		for (int i = 0; i < 2 && strchr(shape, 'r'); i++)
+			tidy_real(&c->stored[i], single);
+	}
+}
+
+static bool calls_match(const char *name, const struct call *expected, size_t count)
+{
+	for (const struct call *c = calls, *e = expected; c < calls + count; c++, e++) {
+		if (memcmp((const void *)c, (const void *)e, sizeof(*c)) == 0)
+			continue;
+		printf("# %s(%#lx, %#lx, %#lx; %#lx, %#lx)\n", name, e->words[0], e->words[1],
+		       e->words[2], e->reals[0].bits, e->reals[1].bits);
+		printf("# gave %#lx, %#lx, %#lx and errno %ld\n", c->word, c->real.bits,
+		       c->stored[0].bits, c->error);
+		printf("# and not %#lx, %#lx, %#lx and errno %ld\n", e->word, e->real.bits,
+		       e->stored[0].bits, e->error);
+		return false;
+	}
+	return true;
+}
+
+static void make_maths_calls(const char *shape, bool single)
+{
+	static const double special[] = { 0.0, -0.0, INFINITY, -INFINITY, NAN, -1 };
+	const int count = sizeof(special) / sizeof(special[0]);
+
+	for (struct call *c = calls; c < calls + NR_CALLS; c++) {
+		int words = 0, reals = 0;
+
+		*c = (struct call){};
+		for (const char *letter = shape + 2; *letter; letter++) {
+			uint64_t exponent = below(4) ? below(4400) - 2200 : random_word();
+			uintptr_t place = (uintptr_t)(c->stored + words);
+
+			if (*letter == 'x')
+				c->reals[reals++] = random_real(single);
+			else
+				c->words[words++] = *letter == 'e' ? exponent : place;
+		}
+	}
+	for (int i = 0; i < count * count; i++) {
+		calls[i].reals[0] = make_real(special[i / count], single);
+		calls[i].reals[1] = make_real(special[i % count], single);
+	}
+}
+
+/* Takes the next of @names, and finds the function of that name and @suffix. */
+static any_function *next_function(const char **names, const char *suffix, char name[32])
+{
+	int len = strcspn(*names, " ");
+	any_function *function;
+
+	if (!len)
+		return NULL;
+	snprintf(name, 32, "%.*s%s", len, *names, suffix);
+	*names += len + strspn(*names + len, " ");
+	function = dlsym(RTLD_DEFAULT, name);
+	MUST(function);
+	return function;
+}
+
+/* A page fault can end a job too, so it is enough for one round to take a single job. */
+static bool stayed(const char *name, long long fewest_jobs)
+{
+	if (fewest_jobs != 1)
+		printf("# %s took %lld jobs\n", name, fewest_jobs);
+	return fewest_jobs == 1;
+}
+
+static long long fewer(long long a, long long b)
+{
+	return a < b ? a : b;
+}
+
+static bool maths_agrees(const char *device, any_function *function, const char *name,
+			 const char *shape, bool single, int rounds)
+{
+	static const int unusual_modes[] = { FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO };
+	static struct call inputs[NR_CALLS], expected[NR_CALLS];
+	long long jobs = NR_CALLS;
+
+	for (int round = 0; round < rounds; round++) {
+		make_maths_calls(shape, single);
+		MUST(!fesetround(round < 3 ? unusual_modes[round] : FE_TONEAREST));
+		memcpy(inputs, calls, sizeof(calls));
+		call_all(function, NR_CALLS);
+		tidy_results(shape, single, NR_CALLS);
+		memcpy(expected, calls, sizeof(calls));
+
+		memcpy(calls, inputs, sizeof(calls));
+		jobs = fewer(jobs, jobs_to_call_all(device, function, NR_CALLS));
+		tidy_results(shape, single, NR_CALLS);
+		if (!calls_match(name, expected, NR_CALLS))
+			return false;
+	}
+	return stayed(name, jobs);
+}
+
+static int wrong_maths(const char *device, bool single, int rounds)
+{
+	any_function *function;
+	char name[32];
+	int wrong = 0;
+
+	for (const struct group *group = maths; group->shape; group++)
+		for (const char *names = group->names;
+		     (function = next_function(&names, single ? "f" : "", name));)
+			wrong += !maths_agrees(device, function, name, group->shape, single,
+					       rounds);
+	return wrong;
+}
+
+TEST_F(library, doubles_in_each_rounding_mode)
+{
+	EXPECT_EQ(0, wrong_maths(variant->device, false, self->rounds));
+}
+
+TEST_F(library, floats_in_each_rounding_mode)
+{
+	EXPECT_EQ(0, wrong_maths(variant->device, true, self->rounds));
+}
+
+/* Two strings and a place to write. A page that cannot be touched follows each. */
+struct place {
+	char *tails[3];
+	char *a, *b, *target;
+	size_t a_size, b_size, target_size;
+};
+
+static char random_char(void)
+{
+	return "aaaaabbc\x01\x7f\x80\xff"[below(12)];
+}
+
+static char *put_string(char *tail, size_t size, size_t gap)
+{
+	char *string = tail + TAIL - size - gap;
+
+	for (size_t i = 0; i < TAIL; i++)
+		tail[i] = random_char();
+	string[size - 1] = '\0';
+	return string;
+}
+
+static void fill_place(struct place *p)
+{
+	size_t longest = below(2) ? LONGEST : 20;
+
+	p->a_size = 1 + below(longest);
+	p->b_size = below(2) ? p->a_size : 1 + below(below(2) ? 4 : longest);
+	p->target_size = 1 + below(longest);
+	p->a = put_string(p->tails[0], p->a_size, below(2) * below(40));
+	p->b = put_string(p->tails[1], p->b_size, below(2) * below(40));
+	p->target = put_string(p->tails[2], p->target_size, 2 * LONGEST);
+	if (p->b_size <= p->a_size && below(4))
+		memcpy(p->b, p->a + below(p->a_size - p->b_size + 1), p->b_size - 1);
+	if (p->b_size > 1 && below(2))
+		p->b[below(p->b_size - 1)] = random_char();
+}
+
+static uint64_t string_argument(char letter, const struct place *p, struct call *c, size_t n)
+{
+	switch (letter) {
+	case 'a':
+		return (uintptr_t)p->a;
+	case 'b':
+		return (uintptr_t)p->b;
+	case 't':
+		return (uintptr_t)p->target;
+	case 'A':
+		return p->a_size;
+	case 'B':
+		return p->b_size;
+	case 'T':	/* just enough for the target and b together */
+		return p->target_size + p->b_size - 1;
+	case 'o':	/* with 'q', either way round */
+	case 'q':
+		return (uintptr_t)p->tails[2] + below(n + 2);
+	case 'n':	/* within both strings */
+		return n;
+	case 'l':	/* a limit, which may lie beyond them */
+		return below(2) ? n : below(2 * LONGEST);
+	case 'c':
+		return random_word() << 8 | (below(4) ? (uint8_t)random_char() : 0);
+	case 'p':
+		c->stored[0].bits = (uintptr_t)p->a;
+		return (uintptr_t)&c->stored[0];
+	case 'w':
+		return random_word();
+	default:
+		return 0;
+	}
+}
+
+static void make_string_calls(const char *shape, struct place *places)
+{
+	for (int i = 0; i < NR_PLACES; i++) {
+		struct place *p = &places[i];
+		size_t n;
+
+		fill_place(p);
+		n = fewer(p->a_size, p->b_size);
+		n = below(2) ? n : below(n);
+		calls[i] = (struct call){};
+		for (int j = 0; shape[j + 2]; j++)
+			calls[i].words[j] = string_argument(shape[j + 2], p, &calls[i], n);
+	}
+}
+
+static void save_places(char saved[NR_PLACES][3][TAIL], const struct place *places)
+{
+	for (int i = 0; i < 3 * NR_PLACES; i++)
+		memcpy(saved[i / 3][i % 3], places[i / 3].tails[i % 3], TAIL);
+}
+
+static bool strings_agree(const char *device, any_function *function, const char *name,
+			  const char *shape, struct place *places, int rounds)
+{
+	static char wanted[NR_PLACES][3][TAIL], written[NR_PLACES][3][TAIL];
+	static struct call expected[NR_PLACES];
+	long long jobs = NR_PLACES;
+
+	while (rounds--) {
+		uint64_t first_seed = seed;
+
+		make_string_calls(shape, places);
+		call_all(function, NR_PLACES);
+		tidy_results(shape, false, NR_PLACES);
+		memcpy(expected, calls, sizeof(expected));
+		save_places(wanted, places);
+
+		seed = first_seed;
+		make_string_calls(shape, places);
+		jobs = fewer(jobs, jobs_to_call_all(device, function, NR_PLACES));
+		tidy_results(shape, false, NR_PLACES);
+		save_places(written, places);
+		if (!calls_match(name, expected, NR_PLACES))
+			return false;
+		if (memcmp(wanted, written, sizeof(wanted)) != 0) {
+			printf("# %s left other bytes in memory\n", name);
+			return false;
+		}
+	}
+	return stayed(name, jobs);
+}
+
+TEST_F(library, strings_at_the_ends_of_pages)
+{
+	struct place places[NR_PLACES];
+	any_function *function;
+	char name[32];
+
+	for (int i = 0; i < 3 * NR_PLACES; i++)
+		places[i / 3].tails[i % 3] = (char *)untouched(PAGE) + PAGE - TAIL;
+	for (const struct group *group = strings; group->shape; group++)
+		for (const char *names = group->names;
+		     (function = next_function(&names, "", name));)
+			EXPECT_TRUE(strings_agree(variant->device, function, name, group->shape,
+						  places, self->rounds / 2));
+}
+
+static void multiply_and_divide(bool single, bool divide)
+{
+#ifndef __CHECKER__	/* sparse has no complex numbers */
+	for (struct call *c = calls; c < calls + NR_CALLS; c++) {
+		const union real *r = c->reals;
+
+		if (single) {
+			float _Complex x = __builtin_complex(r[0].f, r[1].f);
+			float _Complex y = __builtin_complex(r[2].f, r[3].f);
+
+			x = divide ? x / y : x * y;
+			c->stored[0].f = __real__ x;
+			c->stored[1].f = __imag__ x;
+		} else {
+			double _Complex x = __builtin_complex(r[0].d, r[1].d);
+			double _Complex y = __builtin_complex(r[2].d, r[3].d);
+
+			x = divide ? x / y : x * y;
+			c->stored[0].d = __real__ x;
+			c->stored[1].d = __imag__ x;
+		}
+	}
+#endif
+}
+
+static WD_KERNEL void multiply_and_divide_on_device(bool single, bool divide)
+{
+	multiply_and_divide(single, divide);
+}
+
+TEST_F(library, complex_products_and_quotients)
+{
+	static struct call expected[NR_CALLS];
+	long long jobs = attribute(variant->device, "stats/jobs");
+	int rounds = 8 * self->rounds;
+
+	for (int i = 0; i < rounds; i++) {
+		bool single = i & 1, divide = i & 2;
+
+		make_maths_calls("v:xxxx", single);
+		multiply_and_divide(single, divide);
+		tidy_results("v:rr", single, NR_CALLS);
+		memcpy(expected, calls, sizeof(calls));
+		for (int j = 0; j < NR_CALLS; j++)
+			memset(calls[j].stored, 0, sizeof(calls[j].stored));
+		multiply_and_divide_on_device(single, divide);
+		tidy_results("v:rr", single, NR_CALLS);
+		ASSERT_TRUE(calls_match(divide ? "quotient" : "product", expected, NR_CALLS));
+	}
+	jobs = attribute(variant->device, "stats/jobs") - jobs;
+	EXPECT_GE(jobs, rounds);
+	EXPECT_LT(jobs, 2 * rounds);
+}
+
+TEST_F(library, a_function_without_a_twin_takes_a_job_for_each_call)
+{
+	calls[0].reals[0].d = 5;
+	EXPECT_GT(jobs_to_call_all(variant->device, dlsym(RTLD_DEFAULT, "tgamma"), 20), 20);
+	EXPECT_TRUE(calls[0].real.d == 24);
+	EXPECT_EQ(ERANGE, calls[1].error);
+}
+
+TEST_F(library, an_overflow_is_reported_by_the_host)
+{
+	static const struct { const char *name; uint64_t third, fourth; } overflows[] = {
+		{ "__memcpy_chk", 4, 3 }, { "__memmove_chk", 4, 3 }, { "__mempcpy_chk", 4, 3 },
+		{ "__memset_chk", 4, 3 }, { "__strncpy_chk", 4, 3 }, { "__strcpy_chk", 3 },
+		{ "__stpcpy_chk", 3 }, { "__strcat_chk", 5 }, { "__strncat_chk", 2, 4 },
+	};
+
+	for (size_t i = 0; i < sizeof(overflows) / sizeof(overflows[0]); i++) {
+		char target[16] = "ab";
+		pid_t child = fork();
+		int status;
+
+		if (!child) {
+			calls[0] = (struct call){ { (uintptr_t)target, (uintptr_t)"cde",
+						    overflows[i].third, overflows[i].fourth } };
+			close(STDERR_FILENO);
+			call_all_on_device(dlsym(RTLD_DEFAULT, overflows[i].name), 1);
+			_exit(0);
+		}
+		ASSERT_EQ(child, waitpid(child, &status, 0));
+		EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT)
+			TH_LOG("%s", overflows[i].name);
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -12,6 +12,8 @@ MODULE_C := $(filter kernel/% selftests/bench/classic/%, \
 MODEL_C := $(filter qemu/device/%.c,$(C_FILES))
 PROGRAM_C := $(filter-out $(MODULE_C) $(MODEL_C),$(filter %.c,$(C_FILES)))
 
+LINT_FLAGS := $(BASE_FLAGS) $(HARNESS) -Ikernel $(WDCC_FLAGS) $(WDRT_FLAGS)
+
 lint: lint-checkpatch lint-sparse lint-tidy lint-shell
 	echo "lint: checkpatch, sparse, clang-tidy and shellcheck found nothing"
 
@@ -29,14 +31,13 @@ lint-sparse: $(addprefix sparse-program/,$(PROGRAM_C)) build/guest/linux-release
 
 # glibc's mutex initialiser has a 0 for a pointer, and the harness an undeclared symbol.
 sparse-program/%: build/guest/linux-source.id | packages-build packages-test packages-lint
-	cgcc -no-compile -Wsparse-error -Wno-non-pointer-null -Wno-decl \
-		$(BASE_FLAGS) $(HARNESS) -Ikernel $*
+	cgcc -no-compile -Wsparse-error -Wno-non-pointer-null -Wno-decl $(LINT_FLAGS) $*
 
 lint-tidy: $(addprefix tidy-program/,$(PROGRAM_C)) $(addprefix tidy-module/,$(MODULE_C)) \
 	   $(addprefix tidy-model/,$(MODEL_C))
 
 tidy-program/%: build/guest/linux-source.id | packages-build packages-test packages-lint
-	scripts/tidy $* $(BASE_FLAGS) $(HARNESS) -Ikernel
+	scripts/tidy $* $(if $(filter lib/wdrt/device/%,$*),$(BASE_FLAGS) $(DEVICE_FLAGS),$(LINT_FLAGS))
 
 tidy-module/%: build/modules/release/.built | packages-lint
 	scripts/tidy $* --module

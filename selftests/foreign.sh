@@ -145,13 +145,13 @@ cd "$work" || exit
 "$top/qemu/wd-vm" --timeout 7200 "$self" --in-guest </dev/null || exit
 
 counted=$(count ./*.expected)
-echo "# $counted pass on the CPU; $(count ./*.refused) of them are refused"
+echo "# Figures: $counted pass on the CPU; $(count ./*.refused) of them are refused"
 for log in ./*.refused; do
 	sed -n '1s/.* cannot be offloaded: //p' "$log"
-done | sort | uniq -c | sed 's/^/# /'
+done | sort | uniq -c | sed 's/^/# Figures: /'
 tap_run refusals_give_place_and_reason refusals_give_place_and_reason
 for device in "${devices[@]}"; do
-	echo "# $(wc -l <"$device.right") pass on $device"
+	echo "# Figures: $(wc -l <"$device.right") pass on $device"
 	tap_run "$device.none_is_wrong" none_is_wrong_on "$device"
 	tap_run "$device.at_least_$share""_percent_pass" at_least $share "$device"
 done

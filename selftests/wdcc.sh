@@ -1,0 +1,222 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# wdcc's command line and its refusals. Runs on the host.
+# shellcheck disable=SC2016,SC2317
+top=$(realpath "$(dirname "$0")/..")
+. "$top/selftests/support/tap.sh"
+
+PATH=$top/build/bin:$PATH
+
+# offloads OUTPUT PROGRAM...: each prints that on the CPU, and on both devices in one job.
+offloads()
+{
+	local expected=$1 program lines=''
+
+	shift
+	for program; do
+		same "$expected" "$(WD_DEVICE=host "$program")"
+		lines+="$expected 1 1"$'\n'"$expected 1 1"$'\n'
+	done
+	same "${lines%$'\n'}" "$("$top/qemu/wd-vm" --timeout 120 bash -ec '
+		for program; do
+			for device in wd_soft-0 wd_pci-0; do
+				stats=/sys/class/uacce/$device/stats
+				jobs=$(<$stats/jobs) instructions=$(<$stats/instructions)
+				echo "$(WD_DEVICE=$device $program)" $(($(<$stats/jobs) - jobs)) \
+					$(($(<$stats/instructions) > instructions + 1))
+			done
+		done' bash "$@")"
+}
+
+# A program that prints 47, in three files and a header.
+write_project()
+{
+	mkdir include
+	cat >include/project.h <<-'END'
+		#include <wda.h>
+		WD_KERNEL int kernel(int);
+		int helper(int);
+		extern int base;
+		extern __thread int local;
+	END
+	cat >main.c <<-'END'
+		#include <stdio.h>
+		#include "project.h"
+		int main(void) { base = 30; printf("%d\n", kernel(5)); }
+	END
+	cat >kernel.c <<-'END'
+		#include "project.h"
+		int kernel(int n) { return helper(n) + local; }
+	END
+	cat >helper.c <<-'END'
+		#include <math.h>
+		#include "project.h"
+		int base;
+		__thread int local = 2;
+		int helper(int n) { return base + FACTOR * (int)sqrt(n * n); }
+	END
+}
+
+test_make_builds_a_project_with_an_archive_and_dependencies()
+{
+	write_project
+	cat >Makefile <<-'END'
+		CFLAGS = -O2 -MD -Iinclude -DFACTOR=3
+		program: main.o libparts.a
+		^$(CC) main.o -L. -lparts -lm -o $@
+		libparts.a: kernel.o helper.o
+		^$(AR) rcs $@ $^
+		-include *.d
+	END
+	sed -i 's/^^/\t/' Makefile
+	MAKEFLAGS='' make CC=wdcc 2>err
+	same '' "$(cat err)"
+	MAKEFLAGS='' make -q
+	touch -d tomorrow include/project.h
+	MAKEFLAGS='' exits 1 make -q
+	grep '^kernel.o: kernel.c' kernel.d
+	cp program stripped
+	strip stripped
+	readelf -S stripped | grep -F .wda.image
+	offloads 47 ./program ./stripped
+}
+
+test_the_usual_kinds_of_build_work()
+{
+	local all=(-Iinclude -DFACTOR=3 main.c kernel.c helper.c -lm)
+
+	write_project
+	wdcc "${all[@]}"
+	wdcc -Os -g -fno-pie -no-pie "${all[@]}" -o fixed
+	wdcc -O3 -flto -D_FORTIFY_SOURCE=2 -fstack-protector-all -fcf-protection -ffunction-sections \
+		-Wl,--gc-sections,-z,now -s "${all[@]}" -o hardened
+	wdcc -O2 -fPIC -shared -Iinclude -DFACTOR=3 kernel.c helper.c -lm -o libparts.so
+	wdcc -O2 -Iinclude main.c -L. -lparts -Wl,-rpath,'$ORIGIN' -o shared
+	cc -Iinclude -I"$top/include" main.c -L. -lparts -Wl,-rpath,'$ORIGIN' -o by-cc
+	wdcc -O1 -S -Iinclude -DFACTOR=3 kernel.c helper.c
+	wdcc -c kernel.s helper.s
+	wdcc -r kernel.o helper.o -o both.o
+	printf '%s\r\n' '-I "include"' "-o 'from a file'" '-x c - -x none both.o -lm' >options
+	wdcc @options <main.c
+	mv 'from a file' pieces
+	offloads 47 ./a.out ./fixed ./hardened ./shared ./by-cc ./pieces
+}
+
+test_there_are_three_ways_to_mark_a_function()
+{
+	cat >program.c <<-'END'
+		#include <stdio.h>
+		#include <wda.h>
+		static MARK int square(int n) { return n * n; }
+		int main(void) { printf("%d\n", square(7)); }
+	END
+	wdcc -O2 -DMARK=WD_KERNEL program.c -o macro
+	wdcc -O2 -DMARK='__attribute__((linx_kernel))' program.c -o attribute
+	wdcc -O2 -DMARK= --offload=square program.c -o option
+	offloads 49 ./macro ./attribute ./option
+	wdcc -DMARK= --offload=sqaure program.c 2>err
+	grep "warning: nothing was offloaded as 'sqaure'" err
+}
+
+# refused REASON STATEMENT
+refused()
+{
+	printf '%s\n' '#include <immintrin.h>' '#include <setjmp.h>' '#include <wda.h>' \
+		'volatile long v; jmp_buf place; void use(void *);' \
+		'WD_KERNEL void kernel(void) {' "$2" '}' >bad.c
+	for level in -O0 -O2; do
+		exits 1 wdcc $level -mavx2 -c bad.c
+		grep "^bad.c:6: error: 'kernel' cannot be offloaded: .*$1" err || { cat err; false; }
+		holds bad.c
+	done
+}
+
+test_what_cannot_be_offloaded_is_an_error_with_its_place_and_reason()
+{
+	refused 'inline assembly' '__asm__ volatile("nop");'
+	refused 'inline assembly' '__asm__ volatile("" : "=a"(v));'
+	refused 'inline assembly' '__asm__ goto("jmp %l0" : : : : out); v = 1; out: v = 2;'
+	refused 'target intrinsic' 'v = __builtin_ia32_rdtsc();'
+	refused 'target intrinsic' 'v = _mm_crc32_u32(v, v);'
+	refused setjmp 'v = setjmp(place);'
+	refused longjmp 'longjmp(place, 1);'
+	refused 'long double' 'v = v / 3.1L;'
+	refused '16 or 128 bits' 'v = v / (__float128)3.1;'
+	refused atomic 'static __int128 wide; v = __sync_fetch_and_add(&wide, v);'
+	refused 'call stack' 'use(__builtin_return_address(0));'
+	refused vector '((void (*)(__m256))use)(_mm256_set1_ps(v));'
+}
+
+test_a_refusal_in_another_file_comes_at_the_link()
+{
+	printf '#include <wda.h>\nvoid a(void);\nWD_KERNEL int main(void) { a(); }\n' >main.c
+	printf 'void b(void);\nvoid a(void) { b(); }\n' >a.c
+	printf '\n\nvoid b(void) { __asm__("nop"); }\n' >b.c
+	wdcc -O2 -c main.c a.c b.c
+	ar rcs parts.a a.o b.o
+	exits 1 wdcc main.o parts.a -o program
+	same "b.c:3: error: 'b' cannot be offloaded: it uses inline assembly
+wdcc: note: 'b' is called by 'a'
+wdcc: note: 'a' is called by the kernel 'main'" "$(cat err)"
+	[ ! -e program ]
+}
+
+test_code_that_no_kernel_needs_may_use_anything_and_needs_no_library()
+{
+	cat >program.c <<-'END'
+		#include <setjmp.h>
+		#include <stdio.h>
+		long double third(long double x) { __asm__("nop"); return x / 3; }
+		int main(void) { jmp_buf place; if (!setjmp(place)) longjmp(place, 1); printf("%Lg\n", third(9)); }
+	END
+	wdcc -O2 program.c
+	same 3 "$(./a.out)"
+	same 0 "$(readelf -d a.out | grep -c 'NEEDED.*libwd')"
+	wdcc -static program.c
+	same 3 "$(./a.out)"
+}
+
+test_debugging_information_is_only_there_when_asked_for()
+{
+	echo 'int f(void) { return 1; }' >f.c
+	wdcc -c f.c
+	same 0 "$(readelf -S f.o | grep -c debug)"
+	wdcc -g -c f.c
+	readelf -S f.o | grep -F .debug_info
+}
+
+test_mistakes_are_named_and_leave_nothing_behind()
+{
+	mkdir tmp
+	export TMPDIR=$PWD/tmp
+	echo 'int main(void) { return missing; }' >wrong.c
+	printf '#include <wda.h>\nWD_KERNEL int variable;\n' >variable.c
+	printf '#include <wda.h>\nWD_KERNEL int main(void) { }\n' >good.c
+	exits 1 wdcc wrong.c
+	grep 'wrong.c:1:.*missing' err
+	exits 1 wdcc -c variable.c
+	grep "variable.c:2: error: 'variable' is not a function" err
+	exits 1 wdcc absent.c
+	grep absent.c err
+	exits 1 wdcc @absent
+	grep 'cannot read absent' err
+	exits 1 wdcc good.c --offload=
+	grep 'needs the name' err
+	exits 1 wdcc -c good.c wrong.c -o one.o
+	grep 'several files' err
+	exits 1 wdcc -static good.c
+	grep 'cannot be linked with -static' err
+	exits 1 wdcc -c -m32 -ffreestanding -x c - <<<'int x;'
+	grep 'only programs for x86-64' err
+	exits 1 wdcc
+	wdcc --help | grep ^usage
+	wdcc -E good.c | grep 'annotate.*main'
+	holds good.c tmp variable.c wrong.c
+}
+
+echo 'TAP version 13'
+for test in $(tap_tests); do
+	tap_run "${test#test_}" "$test"
+done
+tap_end

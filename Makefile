@@ -8,9 +8,10 @@ MAKEFLAGS += -j$(shell nproc)
 endif
 
 define HELP
-make            the libraries, wd and the samples, in build/
+make            the libraries, wd, wdcc and the samples, in build/
 make run        hash, compress and restore FILE on both devices, in the guest
-make test       every test; ONLY=NAME picks programs, FLAVOUR=debug the kernel
+make test       every test; ONLY=NAME picks programs, FLAVOUR=debug the kernel,
+                and ALL=1 takes all of the torture and csmith programs
 make bench      measure against baselines, into build/bench.tsv
 make lint       checkpatch, sparse, clang-tidy and shellcheck
 make guest      QEMU, the guest's kernel and its modules; qemu/wd-vm does this itself

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 #
-# Each file goes through checkpatch and through clang-tidy or shellcheck. All C
-# but the device model, which needs QEMU's headers, goes through sparse too.
+# Each file goes through checkpatch and through clang-tidy or shellcheck. C goes
+# through sparse too, but for the device model, which needs QEMU's headers, and
+# the tests of wdcc, which use more of the language than sparse knows.
 
 LINT_DIRECTORIES := .ci include kernel lib qemu samples scripts selftests tools
 C_FILES := $(shell find $(LINT_DIRECTORIES) -name '*.[ch]' | sort)
@@ -25,7 +26,8 @@ checkpatch/%: build/guest/linux-source.id
 lint-shell: | packages-lint
 	shellcheck -x -P qemu/scripts:selftests/support $(SHELL_FILES)
 
-lint-sparse: $(addprefix sparse-program/,$(PROGRAM_C)) build/guest/linux-release.id | packages-lint
+lint-sparse: $(addprefix sparse-program/,$(filter-out selftests/offload/%,$(PROGRAM_C))) \
+	     build/guest/linux-release.id | packages-lint
 	scripts/sparse $(call kbuild,build/guest/linux-release,kernel,build/lint/kernel)
 	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/bench/classic,build/lint/classic)
 

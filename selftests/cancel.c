@@ -73,6 +73,8 @@ TEST_F(cancel, a_stream_s_later_jobs_do_not_leave_a_hole)
 	ASSERT_EQ(0, wda_cancel(self->queue, &jobs[2]));
 	ASSERT_EQ(0, wda_cancel(self->queue, &jobs[1]));
 	EXPECT_EQ(-EPROTO, wda_wait(self->queue, &jobs[3], -1));
+	wda_prep_continue(&jobs[3], out, MIB);
+	EXPECT_EQ(-EPROTO, wda_run(self->queue, &jobs[3]));
 }
 
 TEST_F(cancel, the_ioctl_ends_a_held_job_and_refuses_what_it_does_not_know)

@@ -8,6 +8,7 @@
 # then give the same output there, or be refused with a place and a reason.
 #
 # By default this takes a fixed sample. ALL=1 takes every program.
+# shellcheck disable=SC2317
 set -uo pipefail
 
 self=$(realpath "$0")

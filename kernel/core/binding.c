@@ -98,6 +98,7 @@ static bool clear_of_exit(struct wd_bond *bond)
 	struct mm_struct *mm = bond->binding.mm;
 
 	bond->holds_mm = mmget_not_zero(mm);
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
 	return bond->holds_mm || !rcu_access_pointer(mm->exe_file);
 }
 

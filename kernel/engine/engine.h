@@ -22,7 +22,7 @@
 #define WDE_FILL_PAGES		64	/* translated, or faulted in, at a time */
 #define WDE_TLB_SETS		1024
 #define WDE_TLB_WAYS		2
-#define WDE_CLAIM_PAGES		5	/* a context, and an instruction and its data across pages */
+#define WDE_CLAIM_PAGES		5	/* a context, two of code and two of data */
 
 struct wde_stats {
 	u64 jobs;
@@ -165,6 +165,7 @@ struct wde_queue {
 	struct wde_miss miss;		/* has no pages once the job has got past it */
 	struct wde_claim claim;
 
+	u64 code_epoch;			/* counts new threads, and their fence.i */
 	bool threads_next;		/* they alternate with new descriptors */
 	u32 threads_head;
 	u32 threads_tail;

@@ -11,6 +11,7 @@
 #include <linux/errno.h>
 #include <linux/list.h>
 #include <linux/minmax.h>
+#include <linux/nospec.h>
 #include <linux/preempt.h>
 #include <linux/processor.h>
 #include <linux/spinlock.h>

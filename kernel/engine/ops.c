@@ -39,7 +39,7 @@ enum wda_status wde_op_check(const struct wda_descriptor *desc)
 
 	if (desc->op >= ARRAY_SIZE(rules))
 		return WDA_BAD_OP;
-	rule = &rules[desc->op];
+	rule = &rules[array_index_nospec(desc->op, ARRAY_SIZE(rules))];
 	if (desc->reserved || desc->flags & ~(rule->flags | WDA_F_HOLD) ||
 	    desc->level > rule->max_level || desc->arg > rule->max_arg ||
 	    (!(rule->uses & USES_SRC) && (desc->src | desc->src_len)) ||

@@ -36,7 +36,7 @@ bool wde_ring_cancel(struct wde_queue *queue, u64 tag)
 	if (queue->job_state != WDE_JOB_NONE && job->desc.tag == tag) {
 		job->cancelled = true;
 		/* So that its stream can be closed at once. */
-		WRITE_ONCE(job->stream, NULL);
+		job->stream = NULL;
 		return true;
 	}
 	if (wde_thread_cancel(queue, tag))
@@ -158,7 +158,9 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	job->begun = false;
 	job->cancelled = false;
 	queue->job_state = WDE_JOB_ACTIVE;
-	if (job->desc.op != WDA_OP_RUN)
+	if (job->desc.op == WDA_OP_RUN)
+		queue->code_epoch++;
+	else
 		WRITE_ONCE(worker->stats.instructions, worker->stats.instructions + 1);
 	return WDE_SLICE_BUSY;
 }

@@ -13,7 +13,9 @@ static u16 step_for(int level)
 
 static struct wde_stream **slot_of(struct wde_queue *queue, u32 id)
 {
-	return id >= 1 && id <= WDA_STREAMS_PER_QUEUE ? &queue->streams[id - 1] : NULL;
+	if (id < 1 || id > WDA_STREAMS_PER_QUEUE)
+		return NULL;
+	return &queue->streams[array_index_nospec(id - 1, WDA_STREAMS_PER_QUEUE)];
 }
 
 /* Returns the stream's number, or -EINVAL, -EMFILE, -ENOSPC or -ENOMEM. */
@@ -88,7 +90,10 @@ void wde_stream_abandon_all(struct wde_queue *queue)
 			queue->streams[slot]->state = WDE_STREAM_UNUSED;
 }
 
-/* The job was refused, and so falls short of whatever stream it names. */
+/*
+ * The job was refused, and so falls short of whatever stream it names. Or it was
+ * cancelled, and the program may never learn how far it got.
+ */
 void wde_stream_skip_job(struct wde_queue *queue)
 {
 	struct wde_stream **slot = slot_of(queue, queue->job.desc.stream);
@@ -96,7 +101,9 @@ void wde_stream_skip_job(struct wde_queue *queue)
 	if (!slot)
 		return;
 	raw_spin_lock(&queue->engine->lock);
-	if (*slot && (*slot)->state == WDE_STREAM_OPEN)
+	if (*slot && queue->job.done.status == WDA_CANCELLED)
+		(*slot)->state = WDE_STREAM_UNUSED;
+	else if (*slot && (*slot)->state == WDE_STREAM_OPEN)
 		(*slot)->state = WDE_STREAM_SHORT;
 	raw_spin_unlock(&queue->engine->lock);
 }

@@ -42,18 +42,18 @@ static void store(const struct wde_hart *hart, struct wda_context *context, u64 
 }
 
 /*
- * Decoded code serves one queue, until it takes another job or any mapping
- * changes. The worker holds the space, so a later change waits for this slice.
+ * Decoded code serves one queue, until its epoch or any mapping changes.
+ * The worker holds the space, so a later change waits for this slice.
  */
 static void check_code(struct wde_hart *hart, const struct wde_queue *queue)
 {
 	u64 changes = READ_ONCE(queue->space->total_changes);
 
-	if (hart->code_owner != queue->serial || hart->code_job != queue->sq_head ||
+	if (hart->code_owner != queue->serial || hart->code_epoch != queue->code_epoch ||
 	    hart->code_changes != changes)
 		wde_rv_drop_code(hart);
 	hart->code_owner = queue->serial;
-	hart->code_job = queue->sq_head;
+	hart->code_epoch = queue->code_epoch;
 	hart->code_changes = changes;
 }
 

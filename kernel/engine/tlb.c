@@ -57,7 +57,7 @@ static void claim_page(struct wde_space *space, struct wde_claim *claim, u64 pag
 		at++;
 	for (; at; at--)
 		claim->pages[at] = claim->pages[at - 1];
-	claim->pages[0].tag = page;
+	claim->pages[0] = (struct wde_tlb_entry){ .tag = page };
 }
 
 static u8 *lookup(struct wde_queue *queue, u64 address, bool write)
@@ -235,11 +235,12 @@ void wde_tlb_fill_end(struct wde_space *space, struct wde_fill *fill, unsigned i
 	raw_spin_unlock(&space->lock);
 }
 
+/* The pointer goes too, or a mispredicted lookup could reach a page that has a new owner. */
 static void revoke_entries(struct wde_tlb_entry *entries, int count, u64 first, u64 last)
 {
 	for (int i = 0; i < count; i++)
 		if (page_of(&entries[i]) >= first && page_of(&entries[i]) <= last)
-			entries[i].tag &= WDE_PAGE_MASK;
+			entries[i] = (struct wde_tlb_entry){ .tag = page_of(&entries[i]) };
 }
 
 static void remove_range(struct wde_space *space, u64 first, u64 last)

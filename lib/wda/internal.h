@@ -61,6 +61,7 @@ struct wda_queue {
 	LIST_ENTRY(wda_queue) link;
 	char wanted[WD_NAME_SIZE];	/* empty if any device will do */
 	unsigned int flags;
+	bool is_lane;			/* no fault is held, so a harvest never blocks */
 
 	pthread_mutex_t lock;		/* guards the rest */
 	pthread_cond_t news;
@@ -152,7 +153,7 @@ int wda_job_describe(struct wda_queue *queue, const struct wda_job *job,
 		     struct wda_descriptor *desc, struct wda_stream **stream);
 void wda_job_finish(struct wda_queue *queue, struct wda_job *job);
 int wda_job_start(struct wda_queue *queue, struct wda_job *job);
-void wda_job_await(struct wda_queue *queue, struct wda_job *job);
+bool wda_job_await(struct wda_queue *queue, struct wda_job *job, int timeout_ms);
 int wda_job_run(struct wda_queue *queue, struct wda_job *job);
 
 /* wait.c */

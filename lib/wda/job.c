@@ -199,9 +199,9 @@ int wda_job_start(struct wda_queue *queue, struct wda_job *job)
 	return ret < 0 ? ret : 0;
 }
 
-void wda_job_await(struct wda_queue *queue, struct wda_job *job)
+bool wda_job_await(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
 {
-	wda_wait_until(queue, has_finished, job, -1);
+	return wda_wait_until(queue, has_finished, job, timeout_ms);
 }
 
 /* Fails only if the job could not be started. */
@@ -215,7 +215,7 @@ int wda_job_run(struct wda_queue *queue, struct wda_job *job)
 	}
 	err = wda_job_start(queue, job);
 	if (!err)
-		wda_job_await(queue, job);
+		wda_job_await(queue, job, -1);
 	return err;
 }
 

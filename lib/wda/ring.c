@@ -33,7 +33,7 @@ int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 	if (err)
 		return err;
 	/* A thread can go on from its context, and so need not hold the others up. */
-	if (job->op != WDA_OP_RUN)
+	if (job->op != WDA_OP_RUN && !queue->is_lane)
 		desc->flags |= WDA_F_HOLD;
 	do
 		slot = queue->next_slot++ % WDA_RING_ENTRIES;
@@ -130,6 +130,7 @@ int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job)
 	queue->in_ring[tag] = &stand_in;
 	job->result = (struct wda_result){ .status = WDA_CANCELLED };
 	wda_job_finish(queue, job);
+	pthread_cond_broadcast(&queue->news);
 	return 0;
 }
 

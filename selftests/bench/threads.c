@@ -55,7 +55,8 @@ double device_workloads(struct wda_queue *queue)
 	double product = 1;
 
 	for (int i = 0; i < WORKLOADS; i++) {
-		struct launch launch = { wda_queue_device(queue), offloaded.run[i], native.run[i](SEED) };
+		struct launch launch = { wda_queue_device(queue), offloaded.run[i],
+					 native.run[i](SEED) };
 
 		product *= mean_us(run_thread, &launch, 1);
 	}

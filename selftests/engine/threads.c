@@ -4,13 +4,14 @@
 
 #include "rig.h"
 
-enum { SP = 2, A0 = 10, A1 = 11, A2 = 12 };
+enum { A0 = 10, A1 = 11, A2 = 12 };
 
 #define ADDI(rd, rs, imm)	(0x13 | (rd) << 7 | (rs) << 15 | (u32)(imm) << 20)
 #define SW(value, address)	(0x2023 | (address) << 15 | (value) << 20)
 #define LD(rd, address)		(0x3003 | (rd) << 7 | (address) << 15)
 #define ADD(rd, a, b)		(0x33 | (rd) << 7 | (a) << 15 | (b) << 20)
 #define JUMP_BACK(words)	(0xffdff06f - (((words) - 1) << 22))
+#define BNEZ_A1(bytes)		(0x59063 | (bytes) << 7)
 #define BNEZ_A1_BACK_2		0xfe059ce3
 #define FENCE_I			0x100f
 #define ECALL			0x73
@@ -137,6 +138,25 @@ TEST(changed_code_is_seen_after_fence_i_and_by_the_next_job)
 	context->pc = (uintptr_t)&code[2];
 	EXPECT_EQ(WDA_OK, rig_run(queue, thread(context, 0)).status);
 	EXPECT_EQ(3, context->x[A0]);
+}
+
+TEST(fence_i_reaches_the_other_workers)
+{
+	static const u32 original[] = { ADDI(A0, 0, 1), BNEZ_A1(8), JUMP_BACK(2), FENCE_I,
+					JUMP_BACK(4) };
+	u32 *code = memcpy(untouched(PAGE), original, sizeof(original));
+	struct wda_context *context = context_at(code);
+
+	rig_init();
+	rig_submit(queue, thread(context, 0));
+	turns(10);
+	code[0] = ADDI(A0, 0, 2);
+	context->x[A1] = 1;
+	wde_worker_turn(&rig.workers[0]);
+	context->x[A1] = 0;
+	context->pc = (uintptr_t)code;
+	wde_worker_turn(&rig.workers[1]);
+	EXPECT_EQ(2, context->x[A0]);
 }
 
 static void *all_but_the_code(u64 page, bool write)

@@ -223,10 +223,10 @@ TEST_F(call, the_rounding_mode_and_the_exception_flags_pass_both_ways)
 {
 	fesetround(FE_UPWARD);
 	feclearexcept(FE_ALL_EXCEPT);
-	EXPECT_TRUE(quotient(1, 3, -1) == 0x1.5555555555556p-2);
+	EXPECT_TRUE(quotient(1, 3, -1) == 0.33333333333333337);
 	EXPECT_EQ(FE_INEXACT, fetestexcept(FE_ALL_EXCEPT));
-	EXPECT_TRUE(quotient(1, 10, FE_DOWNWARD) == 0x1.9999999999999p-4);
-	EXPECT_TRUE(quotient(-1, 3, -1) == -0x1.5555555555556p-2);
+	EXPECT_TRUE(quotient(1, 10, FE_DOWNWARD) == 0.09999999999999999);
+	EXPECT_TRUE(quotient(-1, 3, -1) == -0.33333333333333337);
 	EXPECT_TRUE(isinf(quotient(1, 0, -1)));
 	EXPECT_EQ(FE_INEXACT | FE_DIVBYZERO, fetestexcept(FE_ALL_EXCEPT));
 	EXPECT_TRUE(signbit(quotient(0, 0, -1)));
@@ -249,7 +249,9 @@ static WD_KERNEL void convert_there(double value, uint64_t *results)
 
 TEST_F(call, conversions_that_do_not_fit_give_what_the_cpu_gives)
 {
-	static const double values[] = { -1, 300.5, 3e9, -3e9, 5e9, 1e19, -1e19, 2e19, NAN, -0x1p31 };
+	static const double values[] = {
+		-1, 300.5, 3e9, -3e9, 5e9, 1e19, -1e19, 2e19, NAN, -0x1p31
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
 		uint64_t here[6], there[6];
@@ -262,34 +264,37 @@ TEST_F(call, conversions_that_do_not_fit_give_what_the_cpu_gives)
 	}
 }
 
+typedef unsigned __int128 u128;
+
 static __int128 random_wide(uint64_t *state)
 {
-	unsigned __int128 value = 0;
+	u128 value = 0;
 
 	for (int i = 0; i < 5; i++) {
 		*state = *state * 6364136223846793005 + 1442695040888963407;
-		value = value << 32 | (*state >> 20 & 3 ? (uint32_t)(*state >> 32) : -(*state >> 63));
+		value = value << 32 |
+			(*state >> 20 & 3 ? (uint32_t)(*state >> 32) : -(*state >> 63));
 	}
 	return (*state >> 40 & 1 ? -1 : 1) * (__int128)(value >> 1 >> (*state >> 24) % 128) ?: 1;
 }
 
 static NOINLINE uint64_t wide_arithmetic(int count)
 {
-	unsigned __int128 sum = 0;
+	u128 sum = 0;
 	uint64_t state = 1;
 
 	while (count--) {
 		__int128 a = random_wide(&state), b = random_wide(&state), product;
-		unsigned __int128 ua = a, ub = b;
-		union { double d; uint64_t bits; } reals[] = {
-			{ (double)a }, { (double)ua }, { (float)b }, { (float)ub },
-		};
+		u128 ua = a, ub = b;
+		double reals[] = { (double)a, (double)ua, (float)b, (float)ub };
+		uint64_t bits[ARRAY_SIZE(reals)];
 
+		memcpy(bits, reals, sizeof(bits));
 		sum = sum * 3 + a / b + 5 * (b % a) + 7 * (ua / ub) + 11 * (ub % ua);
-		sum += __builtin_mul_overflow(a, b, &product) + (unsigned __int128)product;
-		sum += (unsigned __int128)(__int128)(reals[0].d / 2) + (unsigned __int128)(reals[1].d / 2);
+		sum += __builtin_mul_overflow(a, b, &product) + (u128)product;
+		sum += (u128)(__int128)(reals[0] / 2) + (u128)(reals[1] / 2);
 		for (int i = 0; i < ARRAY_SIZE(reals); i++)
-			sum = sum * 3 + reals[i].bits;
+			sum = sum * 3 + bits[i];
 	}
 	return (uint64_t)(sum ^ sum >> 64);
 }
@@ -332,7 +337,7 @@ TEST_F(call, computed_gotos_variable_arrays_and_barriers_work)
 
 static WD_KERNEL int load_and_call(const char *path, unsigned int n)
 {
-	int (*function)(unsigned int) = dlsym(dlopen(path, RTLD_NOW), "plugin_plain");
+	int (*function)(unsigned int n) = dlsym(dlopen(path, RTLD_NOW), "plugin_plain");
 
 	return function(n);
 }
@@ -343,7 +348,7 @@ TEST_F(call, libraries_come_and_go_with_their_kernels_and_variables)
 
 	for (int round = 0; round < 3; round++) {
 		void *plugin = dlopen(path, RTLD_NOW);
-		int (*kernel)(unsigned int) = dlsym(plugin, "plugin_kernel");
+		int (*kernel)(unsigned int n) = dlsym(plugin, "plugin_kernel");
 
 		ASSERT_NE(NULL, (void *)kernel);
 		EXPECT_EQ(100 + 20 + 5 + 1 + 1000, kernel(4));
@@ -359,6 +364,7 @@ TEST_F(call, a_library_that_a_kernel_loads_runs_on_the_device_at_once)
 	char path[PATH_MAX];
 	char *self_path = realpath("/proc/self/exe", NULL);
 
+	MUST(self_path);
 	snprintf(path, sizeof(path), "%.*splugin.so", (int)(basename(self_path) - self_path),
 		 self_path);
 	free(self_path);

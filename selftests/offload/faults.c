@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Bad programs: each harms only its own thread, or does to a plain call what it would on the CPU. */
+/* Bad programs: each harms only its own thread, or does to a plain call as on the CPU. */
 #include <alloca.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -13,6 +14,7 @@ static volatile int zero, lowest = INT32_MIN, sink;
 
 static WD_KERNEL void *writes(void *address)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference) */
 	*(volatile int *)address = 1;
 	return NULL;
 }
@@ -78,7 +80,7 @@ static WD_KERNEL void *divides(void *overflow)
 static const struct mistake {
 	void *(*function)(void *arg);
 	const void *arg;
-	enum wda_status status;
+	unsigned int status;
 	int error;
 	int signo;
 	const char *name;
@@ -88,7 +90,8 @@ static const struct mistake {
 	{ writes, &constant, WDA_FAULT, EFAULT, SIGSEGV, "writes", "cannot write" },
 	{ reads, (void *)0xffff800000001000, WDA_FAULT, EFAULT, SIGSEGV, "inner_read",
 	  "read address 0xffff800000001000, in inner_read under reads" },
-	{ measures, (void *)0x100, WDA_FAULT, EFAULT, SIGSEGV, "strlen", "in strlen under measures" },
+	{ measures, (void *)0x100, WDA_FAULT, EFAULT, SIGSEGV, "strlen",
+	  "in strlen under measures" },
 	{ jumps, (void *)0x1234, WDA_FAULT, EFAULT, SIGSEGV, "jumps", "0x1234, in jumps" },
 	{ jumps, NULL, WDA_FAULT, EFAULT, SIGSEGV, "jumps", "0x0, in jumps" },
 	{ jumps, &constant, WDA_FAULT, EFAULT, SIGSEGV, "jumps", "in jumps" },
@@ -241,6 +244,49 @@ TEST_F(bad, memory_that_goes_from_under_a_thread_is_its_fault)
 	last = *page;
 	EXPECT_EQ(-EFAULT, wda_thread_join(thread, NULL));
 	EXPECT_EQ(last, *(volatile int *)page);
+}
+
+static sigjmp_buf escape;
+
+static void jump_out(int signo)
+{
+	if (signo == SIGALRM)
+		reads((void *)&constant);
+	siglongjmp(escape, 1);
+}
+
+TEST_F(bad, a_handler_may_call_a_kernel_and_jump_out_of_an_endless_one)
+{
+	static volatile int count, last;
+
+	signal(SIGALRM, jump_out);
+	reads((void *)&constant);
+	if (!sigsetjmp(escape, true)) {
+		alarm(1);
+		keeps_writing((void *)&count);
+	}
+	last = count;
+	EXPECT_LT(0, last);
+	writes((void *)&sink);
+	EXPECT_STREQ(variant->device, wda_last_device());
+	usleep(20000);
+	EXPECT_EQ(last, count);
+	EXPECT_JOBS(3);
+}
+
+static WD_KERNEL void *stack_address(void)
+{
+	return __builtin_frame_address(0);
+}
+
+TEST_F(bad, jumping_out_of_a_fault_leaks_no_stack)
+{
+	void *before = stack_address();
+
+	signal(SIGSEGV, jump_out);
+	if (!sigsetjmp(escape, true))
+		writes(NULL);
+	EXPECT_EQ(before, stack_address());
 }
 
 TEST(a_device_that_is_named_and_missing_is_no_reason_to_use_the_cpu)

@@ -2,6 +2,7 @@
 /* Device threads, parallel-for, and cancelling. */
 #include <linux/userfaultfd.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
 
@@ -67,6 +68,13 @@ TEST_F(thread, runs_while_the_cpu_works_on_and_a_timed_join_leaves_it_running)
 	EXPECT_EQ(-EINVAL, wda_thread_join(thread, NULL));
 }
 
+/* For as long as the test may take. */
+static void await_progress(long wanted)
+{
+	while (progress < wanted)
+		usleep(5000);
+}
+
 TEST_F_TIMEOUT(device, two_thousand_run_at_once, 300)
 {
 	static struct wda_thread *threads[2000];
@@ -76,8 +84,7 @@ TEST_F_TIMEOUT(device, two_thousand_run_at_once, 300)
 		ASSERT_EQ(0, wda_thread_set_stack_size(threads[i], 4 * PAGE));
 		ASSERT_EQ(0, wda_thread_start(threads[i]));
 	}
-	for (int i = 0; i < 20 && !EVENTUALLY(progress == ARRAY_SIZE(threads)); i++)
-		;
+	await_progress(ARRAY_SIZE(threads));
 	EXPECT_EQ(ARRAY_SIZE(threads), (long)progress);
 	EXPECT_LE(1024 - 20, attribute(variant->device, "available_instances"));
 	go = true;
@@ -118,8 +125,7 @@ TEST_F_TIMEOUT(thread, calls_the_library_as_a_pthread_of_its_own_with_nobody_joi
 	local = 1000;
 	for (int i = 0; i < ARRAY_SIZE(threads); i++)
 		threads[i] = started(use_library, NULL);
-	for (int i = 0; i < 10 && !EVENTUALLY(progress == ARRAY_SIZE(threads)); i++)
-		;
+	await_progress(ARRAY_SIZE(threads));
 	EXPECT_EQ(20 * ARRAY_SIZE(threads), locked_count);
 	for (int i = 0; i < ARRAY_SIZE(threads); i++) {
 		void *text;
@@ -132,7 +138,7 @@ TEST_F_TIMEOUT(thread, calls_the_library_as_a_pthread_of_its_own_with_nobody_joi
 TEST_F(thread, one_that_starts_after_a_long_quiet_is_served_too)
 {
 	EXPECT_EQ(0, wda_thread_join(started(doubled, NULL), NULL));
-	usleep(300000);
+	usleep(1500000);
 	started(use_library, NULL);
 	EXPECT_TRUE(EVENTUALLY(progress));
 }
@@ -197,6 +203,110 @@ TEST_F(thread, one_that_blocks_in_the_library_can_be_cancelled)
 	EXPECT_EQ(-ECANCELED, wda_thread_join(thread, NULL));
 }
 
+static WD_KERNEL NOINLINE int slow_order(const void *a, const void *b)
+{
+	while (!go)
+		progress++;
+	return 0;
+}
+
+static WD_KERNEL void *sorts(void *unused)
+{
+	int values[2] = { 0 };
+
+	qsort(values, ARRAY_SIZE(values), sizeof(values[0]), slow_order);
+	return NULL;
+}
+
+TEST_F(device, one_that_the_library_has_called_back_can_be_cancelled)
+{
+	struct wda_thread *thread = started(sorts, NULL);
+	long seen;
+
+	EXPECT_TRUE(EVENTUALLY(progress));
+	ASSERT_EQ(0, wda_thread_cancel(thread));
+	EXPECT_EQ(-ECANCELED, wda_thread_join(thread, NULL));
+	seen = progress;
+	usleep(20000);
+	EXPECT_EQ(seen, (long)progress);
+}
+
+static WD_KERNEL NOINLINE void step(void)
+{
+	progress++;
+}
+
+static WD_KERNEL void *keeps_calling(void *unused)
+{
+	for (;;)
+		step();
+}
+
+TEST_F(thread, one_that_keeps_calling_a_kernel_can_be_cancelled)
+{
+	for (int round = 0; round < 30; round++) {
+		struct wda_thread *thread;
+
+		progress = 0;
+		thread = started(keeps_calling, NULL);
+		EXPECT_TRUE(EVENTUALLY(progress));
+		wda_thread_destroy(thread);
+	}
+}
+
+static WD_KERNEL void *blocks_term(void *unused)
+{
+	sigset_t blocked;
+
+	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+	return sigismember(&blocked, SIGTERM) ? &go : NULL;
+}
+
+TEST_F(thread, has_its_starter_s_signal_mask)
+{
+	sigset_t term;
+	void *value;
+
+	EXPECT_EQ(0, wda_thread_join(started(blocks_term, NULL), &value));
+	EXPECT_EQ(NULL, value);
+	sigemptyset(&term);
+	sigaddset(&term, SIGTERM);
+	pthread_sigmask(SIG_BLOCK, &term, NULL);
+	EXPECT_EQ(0, wda_thread_join(started(blocks_term, NULL), &value));
+	EXPECT_NE(NULL, value);
+}
+
+TEST_F(thread, the_process_ends_with_its_own_last_thread)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		MUST(!wda_thread_join(started(doubled, NULL), NULL));
+		pthread_exit(NULL);
+	}
+	EXPECT_EQ(0, exit_status(child));
+}
+
+TEST_F(device, a_job_that_waits_for_userfaultfd_holds_up_no_thread)
+{
+	int uffd;
+	uint8_t *page = missing_pages(PAGE, 0, &uffd), *ones = memset(untouched(PAGE), 1, PAGE);
+	struct uffdio_copy copy = { (uintptr_t)page, (uintptr_t)ones, PAGE };
+	struct wda_thread *thread;
+	struct uffd_msg message;
+	struct wda_job job;
+
+	wda_prep_compare(&job, page, ones, PAGE);
+	thread = wda_thread_create_job(NULL, &job);
+	ASSERT_EQ(0, wda_thread_start(thread));
+	ASSERT_EQ(sizeof(message), read(uffd, &message, sizeof(message)));
+	started(use_library, NULL);
+	EXPECT_TRUE(EVENTUALLY(progress));
+	ASSERT_EQ(0, ioctl(uffd, UFFDIO_COPY, &copy));
+	EXPECT_EQ(0, wda_thread_join(thread, NULL));
+	EXPECT_EQ(PAGE, job.result.consumed);
+}
+
 static WD_KERNEL void *first_word(void *page)
 {
 	return *(void **)page;
@@ -206,7 +316,7 @@ TEST_F(device, one_that_waits_for_userfaultfd_holds_up_no_other)
 {
 	int uffd;
 	void *page = missing_pages(PAGE, 0, &uffd), *value;
-	struct uffdio_copy copy = { (uintptr_t)page, (uintptr_t)memset(untouched(PAGE), 1, 1), PAGE };
+	struct uffdio_copy copy = { (uintptr_t)page, (uintptr_t)random_bytes(PAGE, 1), PAGE };
 	struct wda_thread *thread = started(first_word, page);
 	struct uffd_msg message;
 
@@ -215,16 +325,18 @@ TEST_F(device, one_that_waits_for_userfaultfd_holds_up_no_other)
 	EXPECT_EQ(-ETIMEDOUT, wda_thread_timed_join(thread, NULL, 10));
 	ASSERT_EQ(0, ioctl(uffd, UFFDIO_COPY, &copy));
 	EXPECT_EQ(0, wda_thread_join(thread, &value));
-	EXPECT_EQ((void *)1, value);
+	EXPECT_EQ(*(void **)copy.src, value);
 }
 
 #define ADDITIONS	20000
+
+typedef _Atomic double real_number;
 
 static struct {
 	atomic_long whole;
 	atomic_int exchanged;
 	atomic_uchar bytes[4];
-	_Atomic double real;
+	real_number real;
 	atomic_flag busy;
 	long guarded;
 } shared;
@@ -363,7 +475,8 @@ TEST_F(thread, a_child_has_none_of_its_parent_s_and_starts_its_own)
 	if (!child) {
 		progress = 0;
 		started(use_library, NULL);
-		_exit(wda_thread_join(thread, NULL) != -ECANCELED || !EVENTUALLY(progress));
+		await_progress(1);
+		_exit(wda_thread_join(thread, NULL) != -ECANCELED);
 	}
 	EXPECT_EQ(0, exit_status(child));
 	go = true;

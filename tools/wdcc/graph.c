@@ -115,11 +115,9 @@ static bool has_kernel(const struct graph *graph, const char *name)
 bool check_graph(char *text, const struct words *expected)
 {
 	struct graph graph = parse(text);
-	struct node **line = calloc(graph.count + 1, sizeof(void *)), **end = line;
+	struct node **line = zeroed(graph.count, sizeof(void *)), **end = line;
 	bool good = true;
 
-	if (!line)
-		die("out of memory");
 	for (struct node *node = graph.nodes; node < graph.nodes + graph.count; node++) {
 		if (strchr(node->flags, 'k')) {
 			node->caller = node;

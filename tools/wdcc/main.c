@@ -18,7 +18,7 @@ static const char usage[] =
 	"(from wda.h), or named with --offload, runs it on the accelerator.\n"
 	"Other options go to clang; \"" LLVM_BIN "/clang --help\" lists them.\n";
 
-static struct words clang(void)
+static struct words new_step(void)
 {
 	struct words words = { 0 };
 
@@ -72,7 +72,7 @@ static bool compile(const struct command *command, const struct argument *source
 		    const char *output)
 {
 	const char *bitcode = temporary("unit.bc");
-	struct words front = clang(), back = clang();
+	struct words front = new_step(), back = new_step();
 
 	add_options(&front, command, true);
 	add_definitions(&front);
@@ -93,7 +93,7 @@ static bool compile(const struct command *command, const struct argument *source
 /* Assembly, C++ and the like are for the CPU alone. */
 static bool compile_plainly(const struct command *command, const struct argument *file)
 {
-	struct words words = clang();
+	struct words words = new_step();
 
 	add_options(&words, command, true);
 	ADD_WORDS(&words, "-isystem", installed("include"),
@@ -113,10 +113,10 @@ static bool compile_each(const struct command *command)
 		die("-o cannot be used with -c or -S and several files");
 	for (size_t i = 0; i < command->count; i++) {
 		const struct argument *file = &command->arguments[i];
+		const char *usual = with_suffix(basename(file->word), suffix);
 
 		if (file->role == ROLE_SOURCE)
-			good &= compile(command, file,
-					command->output ?: with_suffix(basename(file->word), suffix));
+			good &= compile(command, file, command->output ?: usual);
 		else if (file->role == ROLE_INPUT)
 			good &= compile_plainly(command, file);
 	}
@@ -137,7 +137,7 @@ static bool check_program(const struct command *command, const char *path)
 static bool compile_and_link(const struct command *command)
 {
 	const char *output = command->output ?: "a.out";
-	struct words words = clang();
+	struct words words = new_step();
 	bool good = true;
 
 	ADD_WORDS(&words, "-Qunused-arguments", "-isystem", installed("include"), "-o", output);
@@ -168,7 +168,7 @@ static bool compile_and_link(const struct command *command)
 
 static bool leave_to_clang(const struct command *command)
 {
-	struct words words = clang();
+	struct words words = new_step();
 
 	if (command->files)
 		add_definitions(&words);

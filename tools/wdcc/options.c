@@ -124,21 +124,20 @@ void parse_command(struct command *command, const struct words *words)
 				die("%s needs an argument", word);
 		}
 		plain |= is_among(word, needs_no_split);
-		if (word[0] != '-' || !word[1]) {
+		if (word[0] != '-' || !word[1])
 			add_file(command, word, language);
-		} else if (is_among(word, "--offload --offload=*")) {
+		else if (is_among(word, "--offload --offload=*"))
 			add_names(command, value ?: word + strlen("--offload="));
-		} else if (starts_with(word, "-o")) {
+		else if (starts_with(word, "-o"))
 			command->output = value ?: word + 2;
-		} else if (starts_with(word, "-x")) {
+		else if (starts_with(word, "-x"))
 			language = strcmp(value ?: word + 2, "none") ? value ?: word + 2 : NULL;
-		} else if (!strcmp(word, "-S")) {
+		else if (!strcmp(word, "-S"))
 			command->mode = MODE_ASSEMBLY;
-		} else if (!strcmp(word, "-c")) {
+		else if (!strcmp(word, "-c"))
 			command->mode = command->mode ?: MODE_OBJECT;
-		} else if (!is_among(word, dropped)) {
+		else if (!is_among(word, dropped))
 			add_option(command, word, value);
-		}
 	}
 	if (plain || !command->files)
 		command->mode = MODE_CLANG;

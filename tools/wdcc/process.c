@@ -24,7 +24,8 @@ bool run(const struct words *words)
 
 	err = posix_spawn(&pid, words->at[0], NULL, NULL, (char **)words->at, environ);
 	if (err)
-		die("cannot run %s: %s (install clang-19 and lld-19)", words->at[0], strerror(err));
+		die("cannot start %s: %s (install clang-19 and lld-19)", words->at[0],
+		    strerror(err));
 	while (waitpid(pid, &status, 0) < 0)
 		if (errno != EINTR)
 			die("cannot wait for %s: %s", words->at[0], strerror(errno));

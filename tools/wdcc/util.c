@@ -33,6 +33,16 @@ char *text(const char *format, ...)
 	return result;
 }
 
+/* It has two elements to spare. */
+void *zeroed(size_t count, size_t size)
+{
+	void *array = calloc(count + 2, size);
+
+	if (!array)
+		die("out of memory");
+	return array;
+}
+
 /* Gives an array of @count elements room for two more. */
 void *grown(void *array, size_t count, size_t size)
 {

@@ -54,6 +54,7 @@ struct buffer {
 /* util.c */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 char *text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void *zeroed(size_t count, size_t size);
 void *grown(void *array, size_t count, size_t size);
 void add_word(struct words *words, const char *word);
 bool has_word(const struct words *words, const char *word);

@@ -83,9 +83,8 @@ enum wde_outcome wde_rv_atomic(struct wde_hart *hart, const struct wde_insn *ins
 	wde_rv_charge(hart, RV_COST_ORDER);
 
 	if (op == LOAD_RESERVED) {
-		/* The thread's own barrier, as is the one below. */
 		if (insn->imm & RELEASE)
-			smp_mb();
+			smp_mb(); /* the thread's own, as is the next */
 		result = load(host, size);
 		smp_rmb(); /* acquires */
 		hart->reserved_address = address;

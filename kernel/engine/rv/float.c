@@ -214,6 +214,7 @@ static bool access_csr(struct wde_hart *hart, const struct fields *insn, u32 csr
 
 	if (csr < 1 || csr > 3 || !action)
 		return false;
+	csr = array_index_nospec(csr, ARRAY_SIZE(masks));
 	old = hart->fcsr & masks[csr];
 	operand = operand << shift & masks[csr];
 	if (action == 1)

@@ -66,7 +66,7 @@ struct wde_hart {
 	/* What the decoded code is good for */
 	u64 code_owner;
 	u64 code_changes;
-	u32 code_job;
+	u64 code_epoch;
 
 	unsigned int nr_insns;
 	u16 traces[WDE_HART_TRACES];

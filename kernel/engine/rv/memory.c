@@ -33,10 +33,10 @@ void wde_rv_drop_pages(struct wde_hart *hart)
 u8 *wde_rv_page(struct wde_hart *hart, u64 address, bool write)
 {
 	struct wde_hart_page *page = wde_rv_slot(hart, address, write);
-	u8 *host;
+	void *host;
 
-	if (wde_rv_covers(page, address, 1))
-		return (u8 *)(address + page->offset);
+	if (wde_rv_point(page, address, 1, &host))
+		return host;
 	wde_rv_charge(hart, RV_COST_PAGE);
 	host = wde_access(hart->worker, hart->queue, address, 1, write);
 	if (!host) {

@@ -7,21 +7,21 @@
 #include "float.h"
 #include "rv.h"
 
-#define RD	hart->x[insn->rd]
-#define RS1	hart->x[insn->rs1]
-#define RS2	hart->x[insn->rs2]
+#define RD	(hart->x[insn->rd])
+#define RS1	(hart->x[insn->rs1])
+#define RS2	(hart->x[insn->rs2])
 
 /* A copy of a constant size is one access at any alignment, and keeps the CPU's own order. */
 static __always_inline bool load(struct wde_hart *hart, const struct wde_insn *insn,
 				 unsigned int size, u64 *value)
 {
 	u64 address = RS1 + insn->imm;
-	const struct wde_hart_page *page = wde_rv_slot(hart, address, false);
+	void *host;
 
-	if (unlikely(!wde_rv_covers(page, address, size)))
+	if (!wde_rv_point(wde_rv_slot(hart, address, false), address, size, &host))
 		return false;
 	*value = 0;
-	__builtin_memcpy(value, (void *)(address + page->offset), size);
+	__builtin_memcpy(value, host, size);
 	return true;
 }
 
@@ -29,11 +29,11 @@ static __always_inline bool store(struct wde_hart *hart, const struct wde_insn *
 				  unsigned int size, u64 value)
 {
 	u64 address = RS1 + insn->imm;
-	const struct wde_hart_page *page = wde_rv_slot(hart, address, true);
+	void *host;
 
-	if (unlikely(!wde_rv_covers(page, address, size)))
+	if (!wde_rv_point(wde_rv_slot(hart, address, true), address, size, &host))
 		return false;
-	__builtin_memcpy((void *)(address + page->offset), &value, size);
+	__builtin_memcpy(host, &value, size);
 	return true;
 }
 
@@ -120,7 +120,7 @@ rv_slti:
 		RD = (s64)RS1 < (s64)insn->imm;
 		continue;
 rv_sltiu:
-		RD = RS1 < insn->imm;
+		RD = insn->imm > RS1;
 		continue;
 rv_xori:
 		RD = RS1 ^ insn->imm;
@@ -225,7 +225,7 @@ rv_slli_add:
 rv_lb:
 		if (!load(hart, insn, 1, &value))
 			goto no_page;
-		RD = (s8)value;
+		RD = (s64)(value << 56) >> 56;
 		continue;
 rv_lh:
 		if (!load(hart, insn, 2, &value))
@@ -371,6 +371,8 @@ rv_full_fence:
 rv_fence_i:
 		stop_after(hart, insn);
 		wde_rv_drop_code(hart);
+		/* For the other workers. */
+		hart->code_epoch = ++hart->queue->code_epoch;
 		insn = NULL;
 		goto find;
 

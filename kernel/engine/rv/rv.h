@@ -88,10 +88,14 @@ static __always_inline struct wde_hart_page *wde_rv_slot(struct wde_hart *hart, 
 }
 
 /* Bytes that run into the next page fail too, since that page has another slot. */
-static __always_inline bool wde_rv_covers(const struct wde_hart_page *page, u64 address,
-					  unsigned int size)
+static __always_inline bool wde_rv_point(const struct wde_hart_page *page, u64 address,
+					 unsigned int size, void **host)
 {
-	return ((address + size - 1) | ~WDE_PAGE_MASK) == page->end;
+	u64 mismatch = ((address + size - 1) | ~WDE_PAGE_MASK) ^ page->end;
+
+	/* The thread chooses the address, so even a mispredicted access must not use it. */
+	*host = (void *)((address + page->offset) & array_index_mask_nospec(mismatch, 1));
+	return likely(!mismatch);
 }
 
 /* atomic.c */

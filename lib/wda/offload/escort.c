@@ -11,14 +11,16 @@
 
 static void *run_on_cpu(struct wda_thread *thread)
 {
-	struct wda_frame frame = { .integer = { thread->args[0], thread->args[1], thread->args[2] } };
 	const struct wda_function *function = NULL;
+	struct wda_frame frame = { 0 };
 
+	memcpy(frame.integer, thread->args, sizeof(thread->args));
 	wda_twin_of(thread->function, &function);
-	/* Code that calls no library holds none of its locks, and may never come to a safe point. */
-	if (function && function->flags & WDA_FUNCTION_CLOSED)
-		/* NOLINTNEXTLINE(cert-pos47-c) */
+	/* Code that calls no library holds none of its locks, and may never reach a safe point. */
+	if (function && function->flags & WDA_FUNCTION_CLOSED) {
+		wda_caller = CALLER_TIED;
 		pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+	}
 	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
 	wda_frame_call(&frame, function ? function->cpu : thread->function);
 	wda_disable_cancel();
@@ -36,7 +38,7 @@ static void resume(struct wda_thread *thread)
 	else if (thread->cancelled)
 		/* It came while we waited for room. */
 		wda_ring_cancel(queue, thread->job);
-	wda_job_await(queue, thread->job);
+	wda_job_await(queue, thread->job, -1);
 	wda_unlock(queue);
 }
 
@@ -57,6 +59,22 @@ static void *serve_device(struct wda_thread *thread)
 	return (void *)task->frame.integer[0];
 }
 
+/* A job cannot go on from a fault, so all its pages are brought in, and it begins again. */
+static void *serve_job(struct wda_thread *thread)
+{
+	const struct wda_job *job = thread->job;
+
+	for (int tries = 0; tries < MAX_RESUMES && job->result.status == WDA_FAULT; tries++) {
+		if (!wda_bring_in((uintptr_t)job->result.fault_address, 1,
+				  job->result.flags & WDA_C_WRITE))
+			break;
+		wda_bring_in((uintptr_t)job->src, job->src_len, false);
+		wda_bring_in((uintptr_t)job->dst, job->dst_len, job->op != WDA_OP_COMPARE);
+		resume(thread);
+	}
+	return NULL;
+}
+
 static void mark_ended(void *arg)
 {
 	struct wda_thread *thread = arg;
@@ -72,8 +90,12 @@ static void *escort(void *arg)
 	void *value;
 
 	wda_disable_cancel();
+	wda_caller = CALLER_ESCORT;
 	pthread_cleanup_push(mark_ended, thread);
-	value = thread->task ? serve_device(thread) : run_on_cpu(thread);
+	if (thread->task)
+		value = serve_device(thread);
+	else
+		value = thread->job ? serve_job(thread) : run_on_cpu(thread);
 	pthread_cleanup_pop(true);
 	return value;
 }
@@ -81,7 +103,7 @@ static void *escort(void *arg)
 int wda_escort_start(struct wda_thread *thread)
 {
 	size_t stack_size = thread->task ? DEFAULT_STACK_SIZE : thread->stack_size + STACK_MARGIN;
-	int err = wda_spawn(&thread->escort, stack_size, escort, thread);
+	int err = wda_spawn(&thread->escort, stack_size, &thread->blocked, escort, thread);
 
 	thread->has_escort = !err;
 	thread->state = err ? THREAD_ENDED : THREAD_ESCORTED;
@@ -95,7 +117,8 @@ void wda_thread_settle(struct wda_thread *thread)
 		return;
 	LIST_REMOVE(thread, link);
 	thread->state = THREAD_ENDED;
-	if (!thread->task || !wda_task_needs_cpu(thread->task))
+	if (thread->task ? !wda_task_needs_cpu(thread->task) :
+			   thread->job->result.status != WDA_FAULT)
 		return;
 	if (thread->cancelled)
 		thread->job->result.status = WDA_CANCELLED;

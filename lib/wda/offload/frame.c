@@ -10,16 +10,17 @@ _Static_assert(offsetof(struct wda_frame, vector) == 48 &&
 	       offsetof(struct wda_frame, stack) == 176 && sizeof(struct wda_frame) == 192,
 	       "the assembly's offsets");
 
-#define LOAD_ARGUMENTS(frame)				\
+/* From the frame at r10. */
+#define LOAD_ARGUMENTS					\
 	".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"		\
-	"movups 48 + 16 * \\n(" frame "), %xmm\\n\n"	\
+	"movups 48 + 16 * \\n(%r10), %xmm\\n\n"	\
 	".endr\n"					\
-	"mov 0(" frame "), %rdi\n"			\
-	"mov 8(" frame "), %rsi\n"			\
-	"mov 16(" frame "), %rdx\n"			\
-	"mov 24(" frame "), %rcx\n"			\
-	"mov 32(" frame "), %r8\n"			\
-	"mov 40(" frame "), %r9\n"
+	"mov 0(%r10), %rdi\n"				\
+	"mov 8(%r10), %rsi\n"				\
+	"mov 16(%r10), %rdx\n"				\
+	"mov 24(%r10), %rcx\n"				\
+	"mov 32(%r10), %r8\n"				\
+	"mov 40(%r10), %r9\n"
 
 /*
  * Puts the caller's arguments in a frame. Then either returns the results that
@@ -61,7 +62,8 @@ __asm__(".text\n"
 	"ret\n"
 	".cfi_adjust_cfa_offset 200\n"
 	"1: mov %rax, %r11\n"
-	LOAD_ARGUMENTS("%rsp")
+	"mov %rsp, %r10\n"
+	LOAD_ARGUMENTS
 	"mov 192(%rsp), %rax\n"
 	"add $200, %rsp\n"
 	".cfi_adjust_cfa_offset -200\n"
@@ -93,8 +95,8 @@ __asm__(".text\n"
 	"mov (%rsi, %rcx), %rax\n"
 	"mov %rax, (%rsp, %rcx)\n"
 	"jmp 1b\n"
-	"2:\n"
-	LOAD_ARGUMENTS("%rbx")
+	"2: mov %rbx, %r10\n"
+	LOAD_ARGUMENTS
 	"mov $8, %eax\n"
 	"call *%r11\n"
 	"mov %rax, 0(%rbx)\n"

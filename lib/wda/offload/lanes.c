@@ -7,10 +7,8 @@
  *
  * A thread may need the CPU while nobody is joining it. An interrupt for every
  * completion would cost far more than a short thread does, so the watcher looks
- * from time to time instead, and sleeps when there are no threads.
+ * from time to time instead, and ends when there have long been no threads.
  */
-#include <semaphore.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,17 +18,14 @@
 #define MIN_LANES		8
 #define FIRST_PAUSE_US		1000
 #define LONGEST_PAUSE_US	16000
+#define IDLE_LOOKS		64
 #define WATCHER_STACK_SIZE	(256UL << 10)
 
 unsigned int wda_forks;
 
 static struct wda_lane *lanes;	/* only ever grows, at its head */
 
-static enum watcher { NO_WATCHER, WATCHER_AWAKE, WATCHER_ASLEEP } watcher;
-static sem_t alarm_clock;
-
-/* Of the thread that first started one of ours. The watcher itself takes no signals. */
-static sigset_t signal_mask;
+static bool watching;
 
 static struct wda_lane *first_lane(void)
 {
@@ -40,7 +35,7 @@ static struct wda_lane *first_lane(void)
 static void after_fork_in_child(void)
 {
 	wda_forks++;
-	watcher = NO_WATCHER;
+	watching = false;
 	for (struct wda_lane *lane = lanes; lane; lane = lane->next) {
 		lane->load = 0;
 		LIST_INIT(&lane->unescorted);
@@ -49,16 +44,16 @@ static void after_fork_in_child(void)
 
 static void set_up(void)
 {
-	pthread_sigmask(SIG_BLOCK, NULL, &signal_mask);
-	sem_init(&alarm_clock, 0, 0);
 	pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
-static struct wda_lane *open_lane(const char *wanted)
+/* With every queue taken, sharing one that is @like is better than falling back on the CPU. */
+static struct wda_lane *open_lane(const char *wanted, const struct wda_lane *like)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct wda_queue *queue = wda_open(wanted, 0);
-	struct wda_lane *lane = queue ? malloc(sizeof(*lane)) : NULL;
+	bool worse = queue && like && queue->attachment == ATTACHED_TO_HOST && !like->on_host;
+	struct wda_lane *lane = queue && !worse ? malloc(sizeof(*lane)) : NULL;
 
 	pthread_once(&once, set_up);
 	if (!lane) {
@@ -68,6 +63,8 @@ static struct wda_lane *open_lane(const char *wanted)
 		return NULL;
 	}
 	*lane = (struct wda_lane){ .next = first_lane(), .queue = queue, .load = 1 };
+	lane->on_host = queue->attachment == ATTACHED_TO_HOST;
+	queue->is_lane = true;
 	while (!__atomic_compare_exchange_n(&lanes, &lane->next, lane, false, __ATOMIC_RELEASE,
 					    __ATOMIC_ACQUIRE))
 		;
@@ -117,9 +114,9 @@ struct wda_lane *wda_lane_get(const char *wanted)
 	do {
 		lane = least_loaded(wanted, &load, &count);
 		if (!lane || load == WDA_RING_ENTRIES)
-			return open_lane(wanted);
+			return open_lane(wanted, NULL);
 		if (load && (count < MIN_LANES || count < lanes_worth_having(lane))) {
-			fresh = open_lane(wanted);
+			fresh = open_lane(wanted, lane);
 			if (fresh)
 				return fresh;
 		}
@@ -167,65 +164,57 @@ static unsigned int look_at_lanes(void)
 	return left;
 }
 
-static bool change_watcher(enum watcher from, enum watcher to)
+/* Returns whether the caller is to see to it that there is a watcher. */
+static bool take_watch(void)
 {
-	return __atomic_compare_exchange_n(&watcher, &from, to, false, __ATOMIC_SEQ_CST,
-					   __ATOMIC_SEQ_CST);
+	return !__atomic_load_n(&watching, __ATOMIC_SEQ_CST) &&
+	       !__atomic_exchange_n(&watching, true, __ATOMIC_SEQ_CST);
 }
 
+/* It must end, or a process whose last thread calls pthread_exit() never would. */
 static void *watch(void *unused)
 {
 	unsigned int pause_us = FIRST_PAUSE_US;
-	sigset_t all;
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, NULL);
 	pthread_setname_np(pthread_self(), "wda-watcher");
-	for (;;) {
-		usleep(pause_us);
-		if (look_at_lanes() || pause_us < LONGEST_PAUSE_US) {
+	do {
+		for (int idle = 0; idle < IDLE_LOOKS; idle = look_at_lanes() ? 0 : idle + 1) {
+			usleep(pause_us);
 			pause_us *= pause_us < LONGEST_PAUSE_US ? 2 : 1;
-			continue;
 		}
-		/* A thread is on its lane before its starter looks whether we sleep. */
-		change_watcher(WATCHER_AWAKE, WATCHER_ASLEEP);
-		if (!look_at_lanes() || !change_watcher(WATCHER_ASLEEP, WATCHER_AWAKE))
-			while (sem_wait(&alarm_clock))
-				;
-		pause_us = FIRST_PAUSE_US;
-	}
+		/* A thread is on its lane before its starter looks whether we are here. */
+		__atomic_store_n(&watching, false, __ATOMIC_SEQ_CST);
+	} while (look_at_lanes() && take_watch());
 	return NULL;
 }
 
 /* Follows the putting of a thread on its lane. */
 int wda_lanes_watch(void)
 {
-	pthread_t pthread;
+	pthread_t pthread = 0;
+	sigset_t all;
 	int err;
 
-	if (__atomic_load_n(&watcher, __ATOMIC_SEQ_CST) == WATCHER_AWAKE)
+	if (!take_watch())
 		return 0;
-	if (change_watcher(WATCHER_ASLEEP, WATCHER_AWAKE))
-		sem_post(&alarm_clock);
-	if (!change_watcher(NO_WATCHER, WATCHER_AWAKE))
-		return 0;
-	err = wda_spawn(&pthread, WATCHER_STACK_SIZE, watch, NULL);
+	sigfillset(&all);
+	err = wda_spawn(&pthread, WATCHER_STACK_SIZE, &all, watch, NULL);
 	if (err)
-		change_watcher(WATCHER_AWAKE, NO_WATCHER);
+		__atomic_store_n(&watching, false, __ATOMIC_SEQ_CST);
 	else
 		pthread_detach(pthread);
 	return err;
 }
 
-/* A pthread that does not inherit the signal mask of whoever happens to make it. */
-int wda_spawn(pthread_t *pthread, size_t stack_size, void *(*run)(void *), void *arg)
+int wda_spawn(pthread_t *pthread, size_t stack_size, const sigset_t *blocked,
+	      void *(*run)(void *), void *arg)
 {
 	pthread_attr_t attributes;
 	int err;
 
 	pthread_attr_init(&attributes);
 	err = pthread_attr_setstacksize(&attributes, stack_size) ?:
-	      pthread_attr_setsigmask_np(&attributes, &signal_mask) ?:
+	      pthread_attr_setsigmask_np(&attributes, blocked) ?:
 	      pthread_create(pthread, &attributes, run, arg);
 	pthread_attr_destroy(&attributes);
 	return err ? wda_fail(err, "cannot make a pthread: %s", strerror(err)) : 0;

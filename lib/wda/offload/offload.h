@@ -13,6 +13,8 @@
 #ifndef WDA_OFFLOAD_H
 #define WDA_OFFLOAD_H
 
+#include <signal.h>
+
 #include "../../wdrt/wdrt.h"
 #include "../internal.h"
 
@@ -39,6 +41,7 @@ struct wda_task {
 struct wda_lane {
 	struct wda_lane *next;
 	struct wda_queue *queue;
+	bool on_host;				/* when it was opened */
 	unsigned int load;			/* threads; atomic */
 	LIST_HEAD(, wda_thread) unescorted;	/* under the queue's lock */
 };
@@ -50,10 +53,11 @@ struct wda_thread {
 	size_t stack_size;
 
 	/* From the start until the join */
-	struct wda_lane *lane;
+	struct wda_lane *lane;		/* cleared under its queue's lock */
 	struct wda_task *task;		/* NULL on the CPU */
 	struct wda_job *job;		/* the task's, or the caller's */
 	unsigned int forks;		/* that the process had come through */
+	sigset_t blocked;		/* for its escort */
 
 	/* Under the lock of the lane's queue */
 	enum { THREAD_UNESCORTED, THREAD_ESCORTED, THREAD_ENDED } state;
@@ -91,6 +95,13 @@ bool wda_task_serve(struct wda_task *task);
 int wda_task_outcome(struct wda_task *task, const char *device);
 
 /* plain.c */
+enum wda_caller {
+	CALLER_FREE,
+	CALLER_ESCORT,		/* a call is a cancellation point */
+	CALLER_TIED,		/* it may hold our locks, or be cancelled anywhere: use the CPU */
+};
+
+extern __thread enum wda_caller wda_caller __attribute__((tls_model("initial-exec")));
 const void *wda_plain_call(const struct wda_function *function, struct wda_frame *frame);
 
 /* lanes.c */
@@ -99,7 +110,8 @@ struct wda_lane *wda_lane_get(const char *wanted);
 void wda_lane_put(struct wda_lane *lane);
 int wda_lanes_for(const char *wanted);
 int wda_lanes_watch(void);
-int wda_spawn(pthread_t *pthread, size_t stack_size, void *(*run)(void *), void *arg);
+int wda_spawn(pthread_t *pthread, size_t stack_size, const sigset_t *blocked,
+	      void *(*run)(void *), void *arg);
 
 /* escort.c; the thread's queue is locked */
 int wda_escort_start(struct wda_thread *thread);

@@ -3,7 +3,6 @@
  * A plain call of a kernel. It has no way to return an error, so this alone in
  * libwda prints, and raises the signal that the CPU would have.
  */
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -13,9 +12,21 @@
 #include "offload.h"
 
 #define MAX_STACK_SIZE	(1UL << 30)
+#define CANCEL_LOOK_MS	20
 
-/* Set while the thread has its queue: a signal handler's call must do without. */
-static __thread bool busy;
+/* glibc runs these at a longjmp too, unlike those of pthread_cleanup_push(). */
+void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*run)(void *), void *arg);
+void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+
+struct call {
+	struct wda_task *task;
+	struct wda_queue *queue;
+	enum wda_caller caller;		/* outside the call */
+	int cancel_state;
+	char device[WD_NAME_SIZE];
+};
+
+__thread enum wda_caller wda_caller;
 
 static size_t stack_size = DEFAULT_STACK_SIZE;
 
@@ -90,76 +101,150 @@ static void raise_fault(siginfo_t *info, bool fatal)
 		raise(info->si_signo);
 }
 
-/* Returns if a handler does, and then the instruction is tried again. */
-static void report(struct wda_task *task, const char *device)
+/* The program's own code runs only between these two. */
+static void step_out(struct call *call)
 {
+	wda_caller = call->caller;
+	wda_restore_cancel(&call->cancel_state);
+}
+
+static void step_in(struct call *call)
+{
+	call->cancel_state = wda_disable_cancel();
+	wda_caller = CALLER_TIED;
+}
+
+/* Returns if a handler does, and then the instruction is tried again. */
+static void report(struct call *call)
+{
+	struct wda_task *task = call->task;
 	siginfo_t info;
 
-	wda_task_outcome(task, device);
+	wda_task_outcome(task, call->device);
 	complain();
 	info = signal_for(task);
+	step_out(call);
 	raise_fault(&info, false);
 	if (task->job.result.status == WDA_STACK_OVERFLOW ||
 	    task->job.result.status == WDA_BREAKPOINT)
 		raise_fault(&info, true);
+	step_in(call);
 	task->faults = 0;
 	wda_thread_locals(&task->local);
 }
 
-/* Says whether the thread's queue is on a device, and with a @task runs that until it stops. */
-static bool use_queue(struct wda_task *task, char device[WD_NAME_SIZE])
+static void unlock_or_give_up(struct call *call, int err)
 {
-	struct wda_queue *queue;
-	bool on_device;
-
-	busy = true;
-	queue = wda_lock(NULL);
-	if (!queue || (task ? wda_job_run(queue, &task->job) : wda_attach(queue))) {
-		if (queue)
-			wda_unlock(queue);
+	if (call->queue)
+		wda_unlock(call->queue);
+	if (err)
 		give_up();
+}
+
+static bool find_device(struct call *call)
+{
+	bool found;
+	int err;
+
+	call->queue = wda_lock(NULL);
+	err = call->queue ? wda_attach(call->queue) : -errno;
+	found = call->queue && call->queue->attachment == ATTACHED_TO_DEVICE;
+	unlock_or_give_up(call, err);
+	return found;
+}
+
+static void run_job(struct call *call)
+{
+	int timeout_ms = call->caller == CALLER_ESCORT ? CANCEL_LOOK_MS : -1;
+	struct wda_job *job = &call->task->job;
+	int err = wda_job_start(wda_lock(call->queue), job);
+
+	memcpy(call->device, call->queue->device, WD_NAME_SIZE);
+	while (!err && !wda_job_await(call->queue, job, timeout_ms)) {
+		wda_unlock(call->queue);
+		step_out(call);
+		pthread_testcancel();
+		step_in(call);
+		wda_lock(call->queue);
 	}
-	on_device = queue->attachment == ATTACHED_TO_DEVICE;
-	if (on_device)
-		memcpy(device, queue->device, WD_NAME_SIZE);
-	wda_unlock(queue);
-	busy = false;
-	return on_device;
+	unlock_or_give_up(call, err);
+}
+
+static bool serve(struct call *call)
+{
+	bool go_on;
+
+	step_out(call);
+	go_on = wda_task_serve(call->task);
+	step_in(call);
+	return go_on;
+}
+
+/*
+ * The program has left the call by longjmp or pthread_exit. Only a signal
+ * handler can do so while the job runs, and it has as a rule interrupted the wait.
+ */
+static void abandon(void *arg)
+{
+	struct call *call = arg;
+	struct wda_job *job = &call->task->job;
+
+	if (pthread_mutex_trylock(&call->queue->lock))
+		return;
+	if (wda_caller != CALLER_TIED)
+		step_in(call);
+	call->queue->attended = false;
+	wda_ring_cancel(call->queue, job);
+	wda_job_await(call->queue, job, -1);
+	wda_unlock(call->queue);
+	wda_task_end(call->task);
+	step_out(call);
+}
+
+static void run(struct call *call)
+{
+	struct _pthread_cleanup_buffer cleanup;
+	struct wda_task *task = call->task;
+
+	_pthread_cleanup_push(&cleanup, abandon, call);
+	for (;;) {
+		run_job(call);
+		if (wda_task_needs_cpu(task) && serve(call))
+			continue;
+		if (task->job.result.status == WDA_OK)
+			break;
+		report(call);
+	}
+	_pthread_cleanup_pop(&cleanup, false);
 }
 
 /* Returns NULL with the results in @frame, or the code that the CPU is to run. */
 const void *wda_plain_call(const struct wda_function *function, struct wda_frame *frame)
 {
 	static const struct wda_result on_cpu = { .flags = WDA_C_HOST };
-	char device[WD_NAME_SIZE] = "";
-	const void *twin = NULL;
-	struct wda_task *task;
+	struct call call = { .caller = wda_caller };
 	int error = errno;
+	const void *twin;
 
-	if (!busy && use_queue(NULL, device))
-		twin = wda_twin_of(function->address, NULL);
-	if (!twin) {
-		wda_note_last(&on_cpu, device);
-		errno = error;
+	if (call.caller == CALLER_TIED)
 		return function->cpu;
+	step_in(&call);
+	twin = find_device(&call) ? wda_twin_of(function->address, NULL) : NULL;
+	if (twin) {
+		call.task = wda_task_begin(twin, frame, stack_size);
+		if (!call.task)
+			give_up();
+		errno = error;
+		wda_task_take_state(call.task);
+		run(&call);
+		wda_task_lend_state(call.task);
+		error = errno;
+		wda_note_last(&call.task->job.result, call.device);
+		wda_task_end(call.task);
+	} else {
+		wda_note_last(&on_cpu, call.device);
 	}
-	task = wda_task_begin(twin, frame, stack_size);
-	if (!task)
-		give_up();
+	step_out(&call);
 	errno = error;
-	wda_task_take_state(task);
-	for (;;) {
-		use_queue(task, device);
-		if (wda_task_needs_cpu(task) && wda_task_serve(task))
-			continue;
-		if (task->job.result.status == WDA_OK)
-			break;
-		report(task, device);
-	}
-	wda_note_last(&task->job.result, device);
-	wda_task_lend_state(task);
-	error = errno;
-	wda_task_end(task);
-	errno = error;
-	return NULL;
+	return twin ? NULL : function->cpu;
 }

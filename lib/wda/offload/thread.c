@@ -25,6 +25,7 @@ static struct wda_thread *create(const char *device)
 	}
 	memcpy(thread->wanted, wanted, size);
 	thread->stack_size = DEFAULT_STACK_SIZE;
+	sigfillset(&thread->blocked);
 	thread->result.status = WDA_PENDING;
 	return thread;
 }
@@ -65,8 +66,8 @@ int wda_thread_set_stack_size(struct wda_thread *thread, size_t size)
 	if (thread->lane)
 		return not_joined();
 	if (size < MIN_STACK_SIZE || size > MAX_STACK_SIZE)
-		return wda_fail(EINVAL, "a stack has from %lu to %lu bytes, not %zu", MIN_STACK_SIZE,
-				MAX_STACK_SIZE, size);
+		return wda_fail(EINVAL, "a stack has from %lu to %lu bytes, not %zu",
+				MIN_STACK_SIZE, MAX_STACK_SIZE, size);
 	thread->stack_size = (size + page - 1) / page * page;
 	return 0;
 }
@@ -74,9 +75,13 @@ int wda_thread_set_stack_size(struct wda_thread *thread, size_t size)
 /* Leaves a thread that is to run on the CPU without a task. */
 static int find_task(struct wda_thread *thread, bool on_device)
 {
-	const void *twin = on_device ? wda_twin_of(thread->function, NULL) : NULL;
+	const struct wda_function *function;
+	const void *twin = on_device ? wda_twin_of(thread->function, &function) : NULL;
 
 	thread->job = NULL;
+	/* As a pthread would, if any of the program's code can run on the CPU. */
+	if (!twin || !(function->flags & WDA_FUNCTION_CLOSED))
+		pthread_sigmask(SIG_BLOCK, NULL, &thread->blocked);
 	if (!twin && on_device && thread->wanted[0])
 		return wda_fail(ENOEXEC,
 				"the function has no code for %s: mark it WD_KERNEL, and build it with wdcc",
@@ -93,6 +98,7 @@ static int find_task(struct wda_thread *thread, bool on_device)
 
 static int launch(struct wda_thread *thread)
 {
+	static const char host[WD_NAME_SIZE] = HOST_NAME;
 	struct wda_queue *queue = wda_lock(thread->lane->queue);
 	int err = wda_attach(queue);
 
@@ -106,8 +112,7 @@ static int launch(struct wda_thread *thread)
 	}
 	if (!err)
 		err = thread->job ? wda_job_start(queue, thread->job) : wda_escort_start(thread);
-	memcpy(thread->device, thread->job ? queue->device : (char[WD_NAME_SIZE]){ HOST_NAME },
-	       WD_NAME_SIZE);
+	memcpy(thread->device, thread->job ? queue->device : host, WD_NAME_SIZE);
 	if (!err && thread->job) {
 		thread->state = THREAD_UNESCORTED;
 		LIST_INSERT_HEAD(&thread->lane->unescorted, thread, link);
@@ -118,12 +123,17 @@ static int launch(struct wda_thread *thread)
 
 static void release(struct wda_thread *thread)
 {
+	struct wda_lane *lane = thread->lane;
+
+	/* First, or a late cancel could find the task's job when it is another thread's. */
+	wda_lock(lane->queue);
+	__atomic_store_n(&thread->lane, NULL, __ATOMIC_RELAXED);
+	wda_unlock(lane->queue);
 	if (thread->task)
 		wda_task_end(thread->task);
-	if (thread->forks == wda_forks)
-		wda_lane_put(thread->lane);
 	thread->task = NULL;
-	thread->lane = NULL;
+	if (thread->forks == wda_forks)
+		wda_lane_put(lane);
 }
 
 static void abandon(struct wda_thread *thread)
@@ -158,7 +168,7 @@ int wda_thread_start(struct wda_thread *thread)
 
 int wda_thread_cancel(struct wda_thread *thread)
 {
-	struct wda_lane *lane = thread->lane;
+	struct wda_lane *lane = __atomic_load_n(&thread->lane, __ATOMIC_RELAXED);
 	int err = 0;
 
 	NO_CANCEL_IN_SCOPE();
@@ -166,11 +176,13 @@ int wda_thread_cancel(struct wda_thread *thread)
 	if (!lane || thread->forks != wda_forks)
 		return 0;
 	wda_lock(lane->queue);
-	thread->cancelled = true;
-	if (thread->job)
-		err = wda_ring_cancel(lane->queue, thread->job);
-	if (thread->state == THREAD_ESCORTED)
-		pthread_cancel(thread->escort);
+	if (thread->lane == lane) {
+		thread->cancelled = true;
+		if (thread->job)
+			err = wda_ring_cancel(lane->queue, thread->job);
+		if (thread->state == THREAD_ESCORTED)
+			pthread_cancel(thread->escort);
+	}
 	wda_unlock(lane->queue);
 	return err;
 }

@@ -22,9 +22,9 @@ static struct node *sorted(struct node *list, int count)
 {
 	struct node *middle = list, *second, *head, **tail = &head;
 
-	if (count == 1)
+	if (count == 1 || !list)
 		return list;
-	for (int i = 1; i < count / 2; i++)
+	for (int i = 1; i < count / 2 && middle->next; i++)
 		middle = middle->next;
 	second = middle->next;
 	middle->next = NULL;

@@ -21,6 +21,10 @@ int is_odd(unsigned int n);
 int other_kernel(void);
 int replaced(void);
 
+/* plugin.c */
+int plugin_kernel(unsigned int n);
+int plugin_plain(unsigned int n);
+
 /* calls.c, for other.c and plugin.c */
 int is_even(unsigned int n);
 

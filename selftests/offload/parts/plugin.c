@@ -4,9 +4,6 @@
 
 #include "parts.h"
 
-int plugin_kernel(unsigned int n);
-int plugin_plain(unsigned int n);
-
 int plugin_global = 100;
 static __thread int local = 20;
 static int calls;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Every way in which x86-64 passes and returns a value. */
-#include <complex.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <wda.h>
@@ -58,7 +57,7 @@ static WD_KERNEL struct big in_memory(int a, struct big b, struct aligned c, str
 	return b;
 }
 
-static WD_KERNEL double complex complexes(double complex a, float complex b, double complex c)
+static WD_KERNEL double _Complex complexes(double _Complex a, float _Complex b, double _Complex c)
 {
 	return a * b / c + b / (b + 1);
 }
@@ -132,6 +131,7 @@ WD_KERNEL uint64_t OURS(exercise)(const struct shapes *call)
 	struct three three = { 0.1f, 2.5f, -7 };
 	struct mixed mixed = { 1.0 / 3, -9 };
 	__int128 huge = (__int128)0x123456789abcdef << 40;
+	floats up = { 1, 2, 3, 4 }, down = { 8, 7, 6, 5 };
 	uint64_t hash = 0;
 
 	MIX((long)call->narrow(-100, 60000, true, -3));
@@ -144,8 +144,8 @@ WD_KERNEL uint64_t OURS(exercise)(const struct shapes *call)
 	MIX(call->three_floats(1.1f, three));
 	big = call->in_memory(7, big, (struct aligned){ { [8] = 11 } }, other);
 	MIX(big.words[4] + big.tail[2] + other.tail[1]);
-	MIX(call->complexes(0.3 + 2 * I, 0.7f - 1.5f * I, -3 + 0.1 * I));
-	MIX(call->vectors((floats){ 1, 2, 3, 4 }, 0.3f, (floats){ 8, 7, 6, 5 }));
+	MIX(call->complexes(0.3 + 2.0i, 0.7f - 1.5fi, -3 + 0.1i));
+	MIX(call->vectors(up, 0.3f, down));
 	MIX(call->variadic(call->by_list, 0.5, "idmbiiiiddddddddddm", 1, 2.0, mixed, other, 3, 4, 5,
 			   6, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.1, mixed));
 	return hash;

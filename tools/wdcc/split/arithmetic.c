@@ -3,7 +3,8 @@
 #include "split.h"
 
 static const char in_libm[] =
-	"acos asin atan cos cosh exp exp10 exp2 ldexp log log10 log2 nearbyint pow sin sinh tan tanh";
+	"acos asin atan cos cosh exp exp10 exp2 ldexp log log10 log2 nearbyint "
+	"pow sin sinh tan tanh";
 
 static bool is_floating(LLVMTypeRef type)
 {
@@ -77,7 +78,8 @@ static void convert_as_x86(LLVMValueRef instruction, bool is_signed)
 	if (!is_floating(LLVMTypeOf(value)) || LLVMGetIntTypeWidth(type) > 64)
 		return;
 	bits = LLVMGetIntTypeWidth(type) + !is_signed;
-	value = bits > 64 ? truncate_unsigned(value) : truncate_signed(value, bits > 32 ? I64 : I32);
+	value = bits > 64 ? truncate_unsigned(value) :
+			    truncate_signed(value, bits > 32 ? I64 : I32);
 	replace(instruction, LLVMBuildTrunc(builder, value, type, ""));
 }
 

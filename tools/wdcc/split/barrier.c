@@ -36,7 +36,8 @@ static int find_outputs(LLVMValueRef call, struct output *outputs)
 		if (at[strcspn(at, ",{")] == '{' || count == MAX_OPERANDS)
 			return -1;
 		if (starts_with(at, "=*")) {
-			outputs[count++] = (struct output){ .address = LLVMGetOperand(call, args++) };
+			outputs[count++] =
+				(struct output){ .address = LLVMGetOperand(call, args++) };
 		} else if (*at == '=') {
 			outputs[count++] = (struct output){ .type = result_type(call, results++) };
 		} else {

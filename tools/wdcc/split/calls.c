@@ -36,15 +36,15 @@ LLVMValueRef build_service(size_t offset, LLVMTypeRef result, LLVMValueRef *args
 {
 	LLVMContextRef context = LLVMGetGlobalContext();
 	LLVMMetadataRef name = LLVMMDStringInContext2(context, "gp", 2);
-	LLVMValueRef gp = build_intrinsic("llvm.read_register", I64,
-					  LLVMMetadataAsValue(context,
-							      LLVMMDNodeInContext2(context, &name, 1)));
+	LLVMMetadataRef node = LLVMMDNodeInContext2(context, &name, 1);
+	LLVMValueRef gp =
+		build_intrinsic("llvm.read_register", I64, LLVMMetadataAsValue(context, node));
 	LLVMValueRef services = LLVMBuildIntToPtr(builder, gp, PTR, "");
 	LLVMTypeRef types[] = { LLVMTypeOf(args[0]), LLVMTypeOf(args[count - 1]) };
 
 	return LLVMBuildCall2(builder, LLVMFunctionType(result, types, count, false),
-			      LLVMBuildLoad2(builder, PTR, build_offset(services, offset), ""), args,
-			      count, "");
+			      LLVMBuildLoad2(builder, PTR, build_offset(services, offset), ""),
+			      args, count, "");
 }
 
 /* Small integers fill their word, since the CPU's code may count on it. */
@@ -66,7 +66,8 @@ static LLVMValueRef load_value(LLVMTypeRef type, LLVMValueRef address)
 
 static LLVMValueRef stack_of(LLVMValueRef frame)
 {
-	return LLVMBuildLoad2(builder, PTR, build_offset(frame, offsetof(struct wda_frame, stack)), "");
+	return LLVMBuildLoad2(builder, PTR, build_offset(frame, offsetof(struct wda_frame, stack)),
+			      "");
 }
 
 static void store_result(LLVMValueRef function, LLVMValueRef result, LLVMValueRef frame)
@@ -78,7 +79,8 @@ static void store_result(LLVMValueRef function, LLVMValueRef result, LLVMValueRe
 	place_result(LLVMTypeOf(result), places, &count);
 	for (unsigned int i = 0; i < count; i++)
 		store_value(is_struct ? LLVMBuildExtractValue(builder, result, i, "") : result,
-			    build_offset(frame, places[i].offset), attribute_at(function, 0, "signext"));
+			    build_offset(frame, places[i].offset),
+			    attribute_at(function, 0, "signext"));
 }
 
 static LLVMValueRef load_result(LLVMTypeRef type, LLVMValueRef frame)
@@ -94,7 +96,8 @@ static LLVMValueRef load_result(LLVMTypeRef type, LLVMValueRef frame)
 	for (unsigned int i = 0; i < count; i++)
 		result = LLVMBuildInsertValue(builder, result,
 					      load_value(LLVMStructGetTypeAtIndex(type, i),
-							 build_offset(frame, places[i].offset)), i, "");
+							 build_offset(frame, places[i].offset)),
+					      i, "");
 	return result;
 }
 
@@ -113,9 +116,7 @@ LLVMValueRef twin_of(LLVMValueRef function)
 			       LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, 1, false));
 	add_attribute(twin, "nounwind");
 	frame = LLVMGetParam(twin, 0);
-	args = calloc(count + 1, sizeof(void *));
-	if (!args)
-		die("out of memory");
+	args = zeroed(count, sizeof(void *));
 
 	build_in_new_block(twin);
 	for (unsigned int i = 0; i < count; i++) {
@@ -165,7 +166,8 @@ static void store_arguments(LLVMValueRef call, LLVMValueRef frame)
 			store_value(value, address, attribute_at(call, i + 1, "signext"));
 	}
 	if (stack)
-		LLVMBuildStore(builder, stack, build_offset(frame, offsetof(struct wda_frame, stack)));
+		LLVMBuildStore(builder, stack,
+			       build_offset(frame, offsetof(struct wda_frame, stack)));
 	LLVMBuildStore(builder, number(I64, whole.stack),
 		       build_offset(frame, offsetof(struct wda_frame, stack_size)));
 }
@@ -194,7 +196,8 @@ static void start_va_list(LLVMValueRef call)
 	build_intrinsic("llvm.va_start", PTR, native);
 	frame = LLVMBuildLoad2(builder, PTR, LLVMBuildLoad2(builder, PTR, native, ""), "");
 	LLVMBuildStore(builder, number(I32, 8UL * fixed.integers), list);
-	LLVMBuildStore(builder, number(I32, offsetof(struct wda_frame, vector) + 16UL * fixed.vectors),
+	LLVMBuildStore(builder,
+		       number(I32, offsetof(struct wda_frame, vector) + 16UL * fixed.vectors),
 		       build_offset(list, 4));
 	LLVMBuildStore(builder, build_offset(stack_of(frame), fixed.stack), build_offset(list, 8));
 	LLVMBuildStore(builder, frame, build_offset(list, 16));

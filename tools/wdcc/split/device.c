@@ -26,7 +26,8 @@ static const char *const host_settings[] = {
 };
 
 static const char *const host_attributes[] = {
-	"optnone", "uwtable", "ssp", "sspreq", "sspstrong", "safestack", "speculative_load_hardening",
+	"optnone", "uwtable", "ssp", "sspreq", "sspstrong", "safestack",
+	"speculative_load_hardening",
 };
 
 static LLVMTargetMachineRef machine;
@@ -82,7 +83,8 @@ static void drop_aliases(LLVMModuleRef module)
 
 		/* Otherwise the optimiser would take the two names for two objects. */
 		if (is_weak(at) || (LLVMIsAGlobalValue(target) && is_weak(target)))
-			LLVMSetThreadLocalMode(declare_instead(module, at), LLVMGetThreadLocalMode(at));
+			LLVMSetThreadLocalMode(declare_instead(module, at),
+					       LLVMGetThreadLocalMode(at));
 		else
 			LLVMReplaceAllUsesWith(at, target);
 		LLVMSetLinkage(at, LLVMPrivateLinkage);
@@ -101,7 +103,8 @@ static void import_variables(LLVMModuleRef module)
 
 			if (!known)
 				LLVMSetInitializer(at, NULL);
-			LLVMSetLinkage(at, known ? LLVMAvailableExternallyLinkage : LLVMExternalLinkage);
+			LLVMSetLinkage(at, known ? LLVMAvailableExternallyLinkage :
+						   LLVMExternalLinkage);
 			LLVMSetComdat(at, NULL);
 		}
 	}
@@ -124,7 +127,8 @@ static void retarget(const struct unit *unit, LLVMValueRef function)
 	LLVMSetComdat(function, NULL);
 	LLVMSetAlignment(function, 0);
 	/* Until its twin is made, only its linkage keeps an entry and its signature. */
-	if (set_has(&unit->entries, find_global(unit->host, name_of(function))) && !is_weak(function))
+	if (set_has(&unit->entries, find_global(unit->host, name_of(function))) &&
+	    !is_weak(function))
 		LLVMSetLinkage(function, LLVMExternalLinkage);
 }
 
@@ -171,7 +175,8 @@ void make_image(struct unit *unit)
 	if (LLVMTargetMachineEmitToFile(machine, unit->device, object, LLVMObjectFile, &trouble))
 		die("cannot compile for the device: %s", trouble);
 
-	ADD_WORDS(&linker, LLVM_BIN "/ld.lld", "-T", installed("lib/wdcc/unit.ld"), "--nmagic",
+	add_word(&linker, LLVM_BIN "/ld.lld");
+	ADD_WORDS(&linker, "-T", installed("lib/wdcc/unit.ld"), "--nmagic",
 		  "--no-relax", "--gc-sections", "--discard-locals", "-o", image, object,
 		  installed("lib/wdcc/builtins.o"), installed("lib/wdcc/libgcc.a"));
 	if (!run(&linker))

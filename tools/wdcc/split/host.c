@@ -35,7 +35,8 @@ static LLVMValueRef add_private(LLVMModuleRef module, const char *name, LLVMType
 
 static LLVMValueRef add_helper(LLVMModuleRef module, const char *name, unsigned int pointers)
 {
-	LLVMTypeRef type = LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, pointers, false);
+	LLVMTypeRef type =
+		LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, pointers, false);
 	LLVMValueRef function = LLVMAddFunction(module, name, type);
 
 	LLVMSetLinkage(function, LLVMInternalLinkage);
@@ -51,11 +52,13 @@ static LLVMValueRef address_in(LLVMValueRef global, uint64_t offset)
 
 static void copy_attributes(LLVMValueRef to, LLVMValueRef from, unsigned int index)
 {
-	LLVMAttributeRef attributes[LLVMGetAttributeCountAtIndex(from, index) + 1];
+	unsigned int count = LLVMGetAttributeCountAtIndex(from, index);
+	LLVMAttributeRef *attributes = zeroed(count, sizeof(void *));
 
 	LLVMGetAttributesAtIndex(from, index, attributes);
-	for (unsigned int i = 0; i < LLVMGetAttributeCountAtIndex(from, index); i++)
+	for (unsigned int i = 0; i < count; i++)
 		LLVMAddAttributeAtIndex(to, index, attributes[i]);
+	free(attributes);
 }
 
 /* Takes the kernel's name and uses. It touches no register that has an argument. */
@@ -109,7 +112,8 @@ static LLVMValueRef describe(struct unit *unit, LLVMValueRef device, LLVMValueRe
 		recur_on_cpu(cpu, address);
 	}
 	if (set_has(&unit->replaceable, cpu)) {
-		address = LLVMAddAlias2(unit->host, LLVMGlobalGetValueType(cpu), 0, address, "wda.own");
+		address = LLVMAddAlias2(unit->host, LLVMGlobalGetValueType(cpu), 0, address,
+					"wda.own");
 		LLVMSetLinkage(address, LLVMPrivateLinkage);
 	}
 	return LLVMConstStruct((LLVMValueRef[]){
@@ -183,7 +187,8 @@ static LLVMValueRef embed_image(struct unit *unit, LLVMValueRef imports)
 	LLVMValueRef distance = LLVMConstSub(LLVMConstPtrToInt(imports, I64),
 					     LLVMConstPtrToInt(address_in(image, head), I64));
 
-	LLVMSetInitializer(image, LLVMConstStruct((LLVMValueRef[]){ before, distance, after }, 3, true));
+	LLVMSetInitializer(image,
+			   LLVMConstStruct((LLVMValueRef[]){ before, distance, after }, 3, true));
 	LLVMSetSection(image, IMAGE_SECTION);
 	LLVMSetAlignment(image, 16);
 	return image;
@@ -212,7 +217,8 @@ static void call_from(LLVMModuleRef module, const char *list, const char *name, 
 	LLVMTypeRef type = LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, 1, false);
 	LLVMValueRef callee = LLVMGetNamedFunction(module, name);
 	LLVMValueRef hook = add_helper(module, text("%s.hook", name), 0);
-	LLVMBasicBlockRef call = LLVMAppendBasicBlock(hook, ""), end = LLVMAppendBasicBlock(hook, "");
+	LLVMBasicBlockRef call = LLVMAppendBasicBlock(hook, "");
+	LLVMBasicBlockRef end = LLVMAppendBasicBlock(hook, "");
 
 	if (!callee) {
 		callee = LLVMAddFunction(module, name, type);

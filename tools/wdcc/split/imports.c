@@ -17,11 +17,10 @@ static void make_head(struct unit *unit)
 {
 	size_t count = unit->twinned.count;
 	LLVMTypeRef members[] = { I64, LLVMArrayType2(I32, count) };
-	LLVMValueRef head = LLVMAddGlobal(unit->device, LLVMStructType(members, 2, false), "wda.head");
-	LLVMValueRef *offsets = calloc(count + 1, sizeof(void *));
+	LLVMValueRef head =
+		LLVMAddGlobal(unit->device, LLVMStructType(members, 2, false), "wda.head");
+	LLVMValueRef *offsets = zeroed(count, sizeof(void *));
 
-	if (!offsets)
-		die("out of memory");
 	for (size_t i = 0; i < count; i++) {
 		LLVMValueRef twin = LLVMConstPtrToInt(twin_of(unit->twinned.at[i]), I64);
 
@@ -45,7 +44,8 @@ static void annotate(LLVMValueRef instruction, const char *kind, LLVMValueRef op
 	LLVMMetadataRef metadata = operand ? LLVMValueAsMetadata(operand) : NULL;
 
 	LLVMSetMetadata(instruction, LLVMGetMDKindID(kind, strlen(kind)),
-			LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &metadata, !!operand)));
+			LLVMMetadataAsValue(context,
+					    LLVMMDNodeInContext2(context, &metadata, !!operand)));
 }
 
 /* With no alignment to prove, the optimiser is free to take it out of a loop. */
@@ -63,8 +63,9 @@ static LLVMValueRef load_import(struct importer *importer, size_t index)
 	LLVMValueRef head = importer->unit->head, address;
 
 	if (!importer->table) {
-		build_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function_of(importer->before))));
-		address = LLVMBuildAdd(builder, LLVMConstPtrToInt(head, I64), load_invariant(I64, head), "");
+		build_at_start(function_of(importer->before));
+		address = LLVMBuildAdd(builder, LLVMConstPtrToInt(head, I64),
+				       load_invariant(I64, head), "");
 		importer->table = LLVMBuildIntToPtr(builder, address, PTR, "");
 		annotate(importer->table, "dereferenceable", number(I64, READABLE));
 		build_before(importer->before);
@@ -109,14 +110,15 @@ static LLVMValueRef compute(LLVMValueRef constant, LLVMValueRef *parts, unsigned
 	if (!LLVMIsAConstantExpr(constant)) {
 		for (unsigned int i = 0; i < count; i++)
 			value = LLVMIsAConstantVector(constant) ?
-				LLVMBuildInsertElement(builder, value, parts[i], number(I32, i), "") :
-				LLVMBuildInsertValue(builder, value, parts[i], i, "");
+					LLVMBuildInsertElement(builder, value, parts[i],
+							       number(I32, i), "") :
+					LLVMBuildInsertValue(builder, value, parts[i], i, "");
 		return value;
 	}
 	switch (LLVMGetConstOpcode(constant)) {
 	case LLVMGetElementPtr:
-		return LLVMBuildGEP2(builder, LLVMGetGEPSourceElementType(constant), parts[0], parts + 1,
-				     count - 1, "");
+		return LLVMBuildGEP2(builder, LLVMGetGEPSourceElementType(constant), parts[0],
+				     parts + 1, count - 1, "");
 	case LLVMExtractElement:
 		return LLVMBuildExtractElement(builder, parts[0], parts[1], "");
 	case LLVMInsertElement:
@@ -124,9 +126,10 @@ static LLVMValueRef compute(LLVMValueRef constant, LLVMValueRef *parts, unsigned
 	case LLVMShuffleVector:
 		die("cannot offload a constant that shuffles addresses");
 	default:
-		return count == 1 ?
-		       LLVMBuildCast(builder, LLVMGetConstOpcode(constant), parts[0], type, "") :
-		       LLVMBuildBinOp(builder, LLVMGetConstOpcode(constant), parts[0], parts[1], "");
+		return count == 1 ? LLVMBuildCast(builder, LLVMGetConstOpcode(constant), parts[0],
+						  type, "") :
+				    LLVMBuildBinOp(builder, LLVMGetConstOpcode(constant), parts[0],
+						   parts[1], "");
 	}
 }
 
@@ -141,11 +144,10 @@ static LLVMValueRef import(struct importer *importer, LLVMValueRef value)
 	if (LLVMIsAGlobalVariable(value) && LLVMIsThreadLocal(value))
 		return find_thread_local(importer, value);
 	if (is_import(value))
-		return load_import(importer, FIRST_IMPORT + set_add(&importer->unit->imports, value));
+		return load_import(importer,
+				   FIRST_IMPORT + set_add(&importer->unit->imports, value));
 	count = LLVMGetNumOperands(value);
-	parts = calloc(count + 2, sizeof(void *));
-	if (!parts)
-		die("out of memory");
+	parts = zeroed(count, sizeof(void *));
 	for (unsigned int i = 0; i < count; i++)
 		parts[i] = import(importer, LLVMGetOperand(value, i));
 	value = compute(value, parts, count);

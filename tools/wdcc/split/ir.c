@@ -28,7 +28,7 @@ static void append(struct set *set, LLVMValueRef value)
 /* Returns the value's index, whether or not it is new. */
 size_t set_add(struct set *set, LLVMValueRef value)
 {
-	struct member *member = grown(NULL, 0, sizeof(*member)), **found;
+	struct member *member = zeroed(0, sizeof(*member)), **found;
 
 	*member = (struct member){ value, set->count };
 	found = tsearch(member, &set->tree, by_value);
@@ -185,6 +185,11 @@ void build_before(LLVMValueRef instruction)
 	LLVMPositionBuilderBefore(builder, instruction);
 }
 
+void build_at_start(LLVMValueRef function)
+{
+	build_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+}
+
 void build_in_new_block(LLVMValueRef function)
 {
 	LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlock(function, ""));
@@ -196,7 +201,7 @@ LLVMValueRef build_local(LLVMValueRef function, uint64_t size, unsigned int alig
 {
 	LLVMValueRef local;
 
-	build_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+	build_at_start(function);
 	local = LLVMBuildAlloca(builder, LLVMArrayType2(I8, size), "");
 	LLVMSetAlignment(local, align);
 	return local;
@@ -209,8 +214,8 @@ LLVMValueRef build_offset(LLVMValueRef pointer, uint64_t offset)
 
 LLVMValueRef build_call(LLVMValueRef function, LLVMValueRef *args, unsigned int count)
 {
-	LLVMValueRef call = LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, args,
-					   count, "");
+	LLVMValueRef call = LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function,
+					   args, count, "");
 
 	LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function));
 	return call;
@@ -219,7 +224,8 @@ LLVMValueRef build_call(LLVMValueRef function, LLVMValueRef *args, unsigned int 
 /* For one that is overloaded on @type and has one argument. */
 LLVMValueRef build_intrinsic(const char *name, LLVMTypeRef type, LLVMValueRef arg)
 {
-	LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+	LLVMModuleRef module =
+		LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
 	unsigned int id = LLVMLookupIntrinsicID(name, strlen(name));
 
 	return build_call(LLVMGetIntrinsicDeclaration(module, id, &type, 1), &arg, 1);

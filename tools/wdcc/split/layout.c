@@ -59,7 +59,8 @@ static bool place_value(struct layout *layout, LLVMTypeRef type, struct place *p
 	} else if (!takes_vector_register(type)) {
 		return false;
 	} else if (layout->vectors < WDA_FRAME_VECTORS) {
-		place->offset = offsetof(struct wda_frame, vector) + VECTOR_SIZE * layout->vectors++;
+		place->offset =
+			offsetof(struct wda_frame, vector) + VECTOR_SIZE * layout->vectors++;
 	} else {
 		unsigned int size = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? VECTOR_SIZE : 8;
 
@@ -97,8 +98,9 @@ bool place_result(LLVMTypeRef type, struct place places[2], unsigned int *count)
 
 	*count = is_struct ? LLVMCountStructElementTypes(type) : type != LLVMVoidType();
 	for (unsigned int i = 0; i < *count; i++)
-		if (i == 2 || !place_value(&layout, is_struct ? LLVMStructGetTypeAtIndex(type, i) : type,
-					   &places[i]))
+		if (i == 2 ||
+		    !place_value(&layout, is_struct ? LLVMStructGetTypeAtIndex(type, i) : type,
+				 &places[i]))
 			return false;
 	return layout.integers <= 2;
 }

@@ -27,7 +27,8 @@ static bool find_marked(struct unit *unit, struct set *marked)
 			set_add(marked, value);
 			continue;
 		}
-		fprintf(stderr, "%s:%llu: error: '%s' is not a function, so it cannot be a kernel\n",
+		fprintf(stderr,
+			"%s:%llu: error: '%s' is not a function, so it cannot be a kernel\n",
 			string_in(LLVMGetOperand(annotation, 2)),
 			LLVMConstIntGetZExtValue(LLVMGetOperand(annotation, 3)), name_of(value));
 		good = false;
@@ -78,7 +79,8 @@ static void number_labels(LLVMValueRef function, LLVMValueRef jump)
 	build_in_new_block(function);
 	LLVMBuildUnreachable(builder);
 	build_before(jump);
-	choice = LLVMBuildSwitch(builder, LLVMBuildPtrToInt(builder, LLVMGetOperand(jump, 0), I64, ""),
+	choice = LLVMBuildSwitch(builder,
+				 LLVMBuildPtrToInt(builder, LLVMGetOperand(jump, 0), I64, ""),
 				 LLVMGetLastBasicBlock(function), targets.count);
 	for (size_t i = 0; i < targets.count; i++) {
 		LLVMAddCase(choice, number(I64, i + 1), LLVMValueAsBasicBlock(targets.at[i]));
@@ -121,7 +123,8 @@ static bool has_address_taken(LLVMValueRef function)
 		LLVMValueRef user = LLVMGetUser(use);
 
 		/* The callee is a call's last operand. */
-		if (!callee_of(user) || use != LLVMGetOperandUse(user, LLVMGetNumOperands(user) - 1))
+		if (!callee_of(user) ||
+		    use != LLVMGetOperandUse(user, LLVMGetNumOperands(user) - 1))
 			return true;
 	}
 	return false;

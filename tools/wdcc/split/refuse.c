@@ -150,9 +150,11 @@ const char *instruction_refusal(const struct unit *unit, LLVMValueRef instructio
 	case LLVMVAArg:
 		return "it uses a va_list other than C's";
 	case LLVMFRem:
-		return library_function_for(instruction) ? NULL : "it takes the remainder of vectors";
+		return library_function_for(instruction) ? NULL :
+							   "it takes the remainder of vectors";
 	case LLVMLoad:
-		return LLVMGetOrdering(instruction) ? atomic_refusal(instruction, instruction) : NULL;
+		return LLVMGetOrdering(instruction) ? atomic_refusal(instruction, instruction) :
+						      NULL;
 	case LLVMStore:
 		return LLVMGetOrdering(instruction) ?
 		       atomic_refusal(instruction, LLVMGetOperand(instruction, 0)) : NULL;

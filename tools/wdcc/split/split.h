@@ -96,6 +96,7 @@ LLVMValueRef declare_instead(LLVMModuleRef module, LLVMValueRef global);
 void replace(LLVMValueRef instruction, LLVMValueRef value);
 LLVMValueRef number(LLVMTypeRef type, uint64_t value);
 void build_before(LLVMValueRef instruction);
+void build_at_start(LLVMValueRef function);
 void build_in_new_block(LLVMValueRef function);
 LLVMValueRef build_local(LLVMValueRef function, uint64_t size, unsigned int align);
 LLVMValueRef build_offset(LLVMValueRef pointer, uint64_t offset);

@@ -23,7 +23,8 @@ static void write_refusal(FILE *graph, LLVMValueRef value, LLVMValueRef function
 		file = LLVMGetSourceFileName(LLVMGetGlobalParent(function), &source_len);
 		len = source_len;
 	}
-	fprintf(graph, "refused\t%.*s:%u\t%s\n", (int)len, file, LLVMGetDebugLocLine(value), reason);
+	fprintf(graph, "refused\t%.*s:%u\t%s\n", (int)len, file, LLVMGetDebugLocLine(value),
+		reason);
 }
 
 static const char *linkage_flag(LLVMValueRef host)
@@ -76,8 +77,8 @@ void survey(struct unit *unit)
 	for (LLVMValueRef at = LLVMGetFirstGlobalAlias(unit->host); at;
 	     at = LLVMGetNextGlobalAlias(at))
 		if (LLVMIsAFunction(LLVMAliasGetAliasee(at)))
-			fprintf(graph, "function\t%s\t%s\ncalls\t%s\n", name_of(at), linkage_flag(at),
-				name_of(LLVMAliasGetAliasee(at)));
+			fprintf(graph, "function\t%s\t%s\ncalls\t%s\n", name_of(at),
+				linkage_flag(at), name_of(LLVMAliasGetAliasee(at)));
 	if (fclose(graph))
 		die("out of memory");
 

@@ -43,11 +43,14 @@ write_project()
 	cat >main.c <<-'END'
 		#include <stdio.h>
 		#include "project.h"
-		int main(void) { base = 30; printf("%d\n", kernel(5)); }
+		__attribute__((flatten)) int main(void) { base = 30; printf("%d\n", kernel(5)); }
 	END
 	cat >kernel.c <<-'END'
+		#include <string.h>
 		#include "project.h"
-		int kernel(int n) { return helper(n) + local; }
+		const char *empty = "";
+		WD_KERNEL int first_in_the_file(void) { return -1; }
+		int kernel(int n) { return helper(n) + local + strlen(empty); }
 	END
 	cat >helper.c <<-'END'
 		#include <math.h>
@@ -100,7 +103,11 @@ test_the_usual_kinds_of_build_work()
 	printf '%s\r\n' '-I "include"' "-o 'from a file'" '-x c - -x none both.o -lm' >options
 	wdcc @options <main.c
 	mv 'from a file' pieces
-	offloads 47 ./a.out ./fixed ./hardened ./shared ./by-cc ./pieces
+	wdcc -fno-pie -no-pie -Iinclude main.c -L. -lparts -Wl,-rpath,'$ORIGIN' -o fixed-shared
+	wdcc -c -Iinclude main.c
+	ar rcs liball.a main.o both.o
+	wdcc -L. -lall -lm -o from-options
+	offloads 47 ./a.out ./fixed ./hardened ./shared ./by-cc ./pieces ./fixed-shared ./from-options
 }
 
 test_there_are_three_ways_to_mark_a_function()
@@ -108,8 +115,11 @@ test_there_are_three_ways_to_mark_a_function()
 	cat >program.c <<-'END'
 		#include <stdio.h>
 		#include <wda.h>
+		#if !__has_attribute(linx_kernel)
+		#error
+		#endif
 		static MARK int square(int n) { return n * n; }
-		int main(void) { printf("%d\n", square(7)); }
+		__attribute__((flatten)) int main(void) { printf("%d\n", square(7)); }
 	END
 	wdcc -O2 -DMARK=WD_KERNEL program.c -o macro
 	wdcc -O2 -DMARK='__attribute__((linx_kernel))' program.c -o attribute
@@ -117,6 +127,90 @@ test_there_are_three_ways_to_mark_a_function()
 	offloads 49 ./macro ./attribute ./option
 	wdcc -DMARK= --offload=sqaure program.c 2>err
 	grep "warning: nothing was offloaded as 'sqaure'" err
+}
+
+test_a_plugin_s_kernel_calls_a_program_that_has_none_on_the_device()
+{
+	cat >main.c <<-'END'
+		#include <dlfcn.h>
+		#include <stdio.h>
+		static int square(int n) { return n * n; }
+		int main(void)
+		{
+			int (*apply)(int (*)(int)) = dlsym(dlopen("./plugin.so", RTLD_NOW), "apply");
+
+			printf("%d\n", apply(square));
+		}
+	END
+	echo 'int apply(int (*function)(int)) { return function(7); }' >plugin.c
+	wdcc -O2 --offload=apply -fPIC -shared plugin.c -o plugin.so
+	wdcc -O2 main.c
+	offloads 49 ./a.out
+}
+
+test_options_that_change_floating_point_leave_both_sides_alike()
+{
+	cat >program.c <<-'END'
+		#include <math.h>
+		#include <stdio.h>
+		#include <wda.h>
+		volatile double zero, tenth = 0.1, huge = 1e300;
+		double results[5];
+		WD_KERNEL void kernel(void)
+		{
+		#pragma clang fp contract(fast)
+			results[0] = fmin(tenth, zero);
+			results[1] = tenth * 10 - 1;
+			results[2] = floor(tenth * 25) + fmod(25, tenth * 100);
+			results[3] = (double)LRINT(huge);
+			results[4] = ldexp(tenth, 4);
+		}
+		int main(void)
+		{
+			kernel();
+			printf("%g %g %g %g %g\n", results[0], results[1], results[2], results[3], results[4]);
+		}
+	END
+	wdcc -O2 -DLRINT=lrint -fno-math-errno program.c -lm -o no-errno
+	wdcc -O2 -DLRINT=-0x1p63+0* -frounding-math -fno-math-errno program.c -lm -o strict
+	offloads '0 0 7 -9.22337e+18 1.6' ./no-errno ./strict
+}
+
+test_an_exception_passes_through_a_kernel()
+{
+	echo 'void *frame(void (*back)(void)) { if (back) back(); return __builtin_frame_address(0); }' \
+		>frame.c
+	cat >main.cc <<-'END'
+		#include <pthread.h>
+		extern "C" void *frame(void (*back)());
+		int main()
+		{
+			void *first = frame(nullptr);
+
+			try { frame([] { throw 1; }); } catch (int) { }
+			if (frame(nullptr) == first)
+				pthread_exit(nullptr);
+			return 1;
+		}
+	END
+	wdcc -O2 --offload=frame frame.c main.cc -lstdc++
+	"$top/qemu/wd-vm" --timeout 120 sh -ec 'WD_DEVICE=wd_soft-0 ./a.out; WD_DEVICE=wd_pci-0 ./a.out'
+}
+
+test_instrumentation_and_other_targets_compile()
+{
+	local option
+
+	cat >f.c <<-'END'
+		int f(int a, int b) { __attribute__((annotate("a note"))) int c = a + b; return c; }
+		double g(_BitInt(200) *wide) { return *wide; }
+	END
+	for option in -fsanitize=undefined -fprofile-instr-generate --coverage; do
+		wdcc -O2 --offload=f $option -c f.c
+	done
+	holds f.c f.gcno f.o
+	grep -F "$PWD/f.gcda" f.o
+	wdcc -m32 -c f.c
 }
 
 # refused REASON STATEMENT
@@ -144,6 +238,7 @@ test_what_cannot_be_offloaded_is_an_error_with_its_place_and_reason()
 	refused 'long double' 'v = v / 3.1L;'
 	refused '16 or 128 bits' 'v = v / (__float128)3.1;'
 	refused atomic 'static __int128 wide; v = __sync_fetch_and_add(&wide, v);'
+	refused '128 bits' 'extern _BitInt(200) wide; v = wide / 3.1;'
 	refused 'call stack' 'use(__builtin_return_address(0));'
 	refused vector '((void (*)(__m256))use)(_mm256_set1_ps(v));'
 }
@@ -167,13 +262,16 @@ test_code_that_no_kernel_needs_may_use_anything_and_needs_no_library()
 	cat >program.c <<-'END'
 		#include <setjmp.h>
 		#include <stdio.h>
+		static int debug;
+		void never_defined(void);
+		void trace(void) { if (debug) never_defined(); }
 		long double third(long double x) { __asm__("nop"); return x / 3; }
 		int main(void) { jmp_buf place; if (!setjmp(place)) longjmp(place, 1); printf("%Lg\n", third(9)); }
 	END
 	wdcc -O2 program.c
 	same 3 "$(./a.out)"
 	same 0 "$(readelf -d a.out | grep -c 'NEEDED.*libwd')"
-	wdcc -static program.c
+	wdcc -O2 -static program.c
 	same 3 "$(./a.out)"
 }
 
@@ -207,7 +305,7 @@ test_mistakes_are_named_and_leave_nothing_behind()
 	grep 'several files' err
 	exits 1 wdcc -static good.c
 	grep 'cannot be linked with -static' err
-	exits 1 wdcc -c -m32 -ffreestanding -x c - <<<'int x;'
+	exits 1 wdcc -c -m32 -ffreestanding --offload=f -x c - <<<'void f(void) { }'
 	grep 'only programs for x86-64' err
 	exits 1 wdcc
 	wdcc --help | grep ^usage

@@ -232,6 +232,17 @@ TEST_F(call, the_rounding_mode_and_the_exception_flags_pass_both_ways)
 	EXPECT_TRUE(signbit(quotient(0, 0, -1)));
 }
 
+static WD_KERNEL int signs_of_extremes(double zero)
+{
+	return 2 * !!signbit(fmin(zero, -zero)) + !!signbit(fmax(-zero, zero));
+}
+
+TEST_F(call, the_choice_between_zeros_is_the_cpu_s)
+{
+	EXPECT_EQ(1, signs_of_extremes(0.0));
+	EXPECT_EQ(2, signs_of_extremes(-0.0));
+}
+
 static NOINLINE void convert(double value, uint64_t *results)
 {
 	results[0] = (uint64_t)(int)value;

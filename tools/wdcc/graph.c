@@ -103,12 +103,18 @@ static void report(const struct node *node)
 			node->caller->name);
 }
 
-static bool has_kernel(const struct graph *graph, const char *name)
+/* One that is only called may be a shared library's. */
+static bool may_be_kernel(const struct graph *graph, const char *name)
 {
-	for (size_t i = 0; i < graph->count; i++)
-		if (!strcmp(graph->nodes[i].name, name) && strchr(graph->nodes[i].flags, 'k'))
+	bool called = false, defined = false;
+
+	for (const struct node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+		if (!strcmp(node->name, name) && strchr(node->flags, 'k'))
 			return true;
-	return false;
+		defined |= !strcmp(node->name, name);
+		called |= has_word(&node->callees, name);
+	}
+	return called && !defined;
 }
 
 /* Says what is wrong, and takes @text apart. Each of @expected should be a kernel. */
@@ -139,7 +145,7 @@ bool check_graph(char *text, const struct words *expected)
 		}
 	}
 	for (size_t i = 0; expected && i < expected->count; i++)
-		if (!has_kernel(&graph, expected->at[i]))
+		if (!may_be_kernel(&graph, expected->at[i]))
 			fprintf(stderr,
 				"wdcc: warning: nothing was offloaded as '%s': no file that defines it was compiled with this option\n",
 				expected->at[i]);

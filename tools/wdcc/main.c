@@ -28,7 +28,7 @@ static struct words new_step(void)
 
 static void add_definitions(struct words *words)
 {
-	ADD_WORDS(words, "-D__WDCC__=1", "-Dlinx_kernel=__annotate__(\"wd_kernel\")",
+	ADD_WORDS(words, "-D__WDCC__=1", text("-Dlinx_kernel=__%s__", LINX_KERNEL),
 		  "-D__linx_kernel__=linx_kernel", "-isystem", installed("include"));
 }
 
@@ -56,9 +56,8 @@ static char *with_suffix(const char *path, const char *suffix)
 	return text("%.*s%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path, suffix);
 }
 
-/* Clang would name the dependency file, and its target, after our temporary. */
-static void name_dependencies(struct words *words, const struct command *command,
-			      const char *source)
+/* Clang would name them after our temporary. */
+static void name_side_files(struct words *words, const struct command *command, const char *source)
 {
 	const char *target = command->output ?: with_suffix(basename(source), ".o");
 
@@ -66,6 +65,14 @@ static void name_dependencies(struct words *words, const struct command *command
 		ADD_WORDS(words, "-MF", with_suffix(target, ".d"));
 	if (command->dependencies && !command->dependency_target)
 		ADD_WORDS(words, "-MQ", target);
+	if (!command->coverage)
+		return;
+	if (command->mode == MODE_LINK)
+		target = basename(source);
+	if (target[0] != '/')
+		target = text("%s/%s", get_current_dir_name() ?: ".", target);
+	ADD_WORDS(words, "-Xclang", text("-coverage-notes-file=%s", with_suffix(target, ".gcno")),
+		  "-Xclang", text("-coverage-data-file=%s", with_suffix(target, ".gcda")));
 }
 
 static bool compile(const struct command *command, const struct argument *source,
@@ -76,7 +83,7 @@ static bool compile(const struct command *command, const struct argument *source
 
 	add_options(&front, command, true);
 	add_definitions(&front);
-	name_dependencies(&front, command, source->word);
+	name_side_files(&front, command, source->word);
 	/* A refusal gives its line. And both sides must round each operation. */
 	if (!command->debug)
 		add_word(&front, "-gline-tables-only");
@@ -123,15 +130,35 @@ static bool compile_each(const struct command *command)
 	return good;
 }
 
-/* A kernel may reach, in another file, what cannot be offloaded. Only now does that show. */
-static bool check_program(const struct command *command, const char *path)
+static bool link_with_libwda(const struct words *link, const char *need)
 {
-	struct buffer graph = read_graph(path);
+	struct words words = { 0 };
 
-	if (!graph.data || check_graph(graph.data, &command->offload))
-		return true;
-	unlink(path);
-	return false;
+	for (size_t i = 0; i < link->count; i++)
+		add_word(&words, link->at[i]);
+	ADD_WORDS(&words, "-L", installed("lib"), "-Xlinker", "-rpath", "-Xlinker",
+		  installed("lib"), "-Wl,--push-state", need, "-lwda", "-Wl,--as-needed", "-lwd",
+		  "-Wl,--pop-state");
+	return run(&words);
+}
+
+/* A kernel may reach, in another file, what cannot be offloaded. Only now does that show. */
+static bool link_and_check(const struct command *command, const struct words *link,
+			   const char *output)
+{
+	struct buffer graph;
+	bool loads_code;
+
+	if (!link_with_libwda(link, "-Wl,--as-needed"))
+		return false;
+	graph = read_graph(output);
+	loads_code = graph.data && strstr(graph.data, "\ncalls\tdlopen\n");
+	if (graph.data && !check_graph(graph.data, &command->offload)) {
+		unlink(output);
+		return false;
+	}
+	/* A plugin's kernels can only use twins that found libwda when the program started. */
+	return !loads_code || link_with_libwda(link, "-Wl,--no-as-needed");
 }
 
 static bool compile_and_link(const struct command *command)
@@ -153,17 +180,12 @@ static bool compile_and_link(const struct command *command)
 	}
 	if (!good)
 		return false;
-	if (command->partial)
-		return run(&words);
-	if (!command->is_static)
-		ADD_WORDS(&words, "-L", installed("lib"), "-Xlinker", "-rpath", "-Xlinker",
-			  installed("lib"), "-Wl,--push-state,--as-needed", "-lwda", "-lwd",
-			  "-Wl,--pop-state");
-	if (run(&words))
-		return check_program(command, output);
-	if (command->is_static)
-		fputs("wdcc: note: a program with kernels cannot be linked with -static\n", stderr);
-	return false;
+	if (!command->partial && !command->is_static)
+		return link_and_check(command, &words, output);
+	good = run(&words);
+	if (!good && command->is_static)
+		fputs("wdcc: note: if the program has kernels, it cannot be linked with -static\n", stderr);
+	return good;
 }
 
 static bool leave_to_clang(const struct command *command)

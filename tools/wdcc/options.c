@@ -13,7 +13,7 @@ static const char takes_a_word[] =
 	"-iwithprefix -iwithprefixbefore -l -mllvm -o -rpath -target -u -x -z --offload --param "
 	"--sysroot";
 
-static const char needs_no_split[] = "-E -M -MM -fsyntax-only -### --analyze";
+static const char needs_no_split[] = "-E -M -MM -fsyntax-only -### --analyze --version -print-*";
 
 /* The device's code is made before the link, which leaves these nothing to work on. */
 static const char dropped[] = "-flto -flto=* -ffat-lto-objects -fno-fat-lto-objects -save-temps*";
@@ -99,6 +99,8 @@ static void add_option(struct command *command, const char *word, const char *va
 		command->optimise = strcmp(word, "-O0") != 0;
 	if (is_among(word, "-g -g0 -g1 -g2 -g3 -ggdb* -gdwarf* -gline-* -gmlt -glldb"))
 		command->debug = !is_among(word, "-g0 -ggdb0");
+	command->coverage |= is_among(word, "--coverage -coverage -fprofile-arcs -ftest-coverage");
+	command->link_inputs |= is_among(word, "-l* -Wl,* -Xlinker");
 	command->partial |= !strcmp(word, "-r");
 	command->is_static |= is_among(word, "-static -static-pie");
 	command->dependencies |= is_among(word, "-MD -MMD -Wp,-MD,* -Wp,-MMD,*");
@@ -139,6 +141,6 @@ void parse_command(struct command *command, const struct words *words)
 		else if (!is_among(word, dropped))
 			add_option(command, word, value);
 	}
-	if (plain || !command->files)
+	if (plain || !(command->files || (command->link_inputs && command->mode == MODE_LINK)))
 		command->mode = MODE_CLANG;
 }

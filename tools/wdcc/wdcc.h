@@ -9,6 +9,12 @@
 
 #define GRAPH_SECTION	".wda.graph"
 
+/*
+ * What linx_kernel is defined as: an attribute that C has no other use for. It
+ * takes no argument, so that __has_attribute(linx_kernel) works too.
+ */
+#define LINX_KERNEL	"noduplicate"
+
 /* A list of strings that ends with NULL, as exec wants it. */
 struct words {
 	const char **at;
@@ -39,6 +45,8 @@ struct command {
 
 	bool optimise;
 	bool debug;
+	bool coverage;
+	bool link_inputs;	/* among the options */
 	bool partial;		/* -r */
 	bool is_static;
 	bool dependencies;

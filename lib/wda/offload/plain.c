@@ -23,6 +23,7 @@ struct call {
 	struct wda_queue *queue;
 	enum wda_caller caller;		/* outside the call */
 	int cancel_state;
+	bool under_way;
 	char device[WD_NAME_SIZE];
 };
 
@@ -181,31 +182,38 @@ static bool serve(struct call *call)
 }
 
 /*
- * The program has left the call by longjmp or pthread_exit. Only a signal
- * handler can do so while the job runs, and it has as a rule interrupted the wait.
+ * The program has left the call by longjmp, pthread_exit or an exception. Only a
+ * signal handler can do so while the job runs, and as a rule it has interrupted the wait.
  */
 static void abandon(void *arg)
 {
 	struct call *call = arg;
-	struct wda_job *job = &call->task->job;
 
-	if (pthread_mutex_trylock(&call->queue->lock))
+	if (!call->under_way || pthread_mutex_trylock(&call->queue->lock))
 		return;
+	call->under_way = false;
 	if (wda_caller != CALLER_TIED)
 		step_in(call);
 	call->queue->attended = false;
-	wda_ring_cancel(call->queue, job);
-	wda_job_await(call->queue, job, -1);
+	wda_ring_cancel(call->queue, &call->task->job);
+	wda_job_await(call->queue, &call->task->job, -1);
 	wda_unlock(call->queue);
 	wda_task_end(call->task);
 	step_out(call);
 }
 
+/* An exception knows nothing of glibc's list. */
+static void leave(struct _pthread_cleanup_buffer *cleanup)
+{
+	_pthread_cleanup_pop(cleanup, true);
+}
+
 static void run(struct call *call)
 {
-	struct _pthread_cleanup_buffer cleanup;
+	struct _pthread_cleanup_buffer cleanup __attribute__((cleanup(leave)));
 	struct wda_task *task = call->task;
 
+	call->under_way = true;
 	_pthread_cleanup_push(&cleanup, abandon, call);
 	for (;;) {
 		run_job(call);
@@ -215,7 +223,7 @@ static void run(struct call *call)
 			break;
 		report(call);
 	}
-	_pthread_cleanup_pop(&cleanup, false);
+	call->under_way = false;
 }
 
 /* Returns NULL with the results in @frame, or the code that the CPU is to run. */

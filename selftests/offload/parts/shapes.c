@@ -18,7 +18,7 @@ struct mixed { double d; int i; };
 struct three { float x, y, z; };
 struct bits { signed int low : 3; unsigned int high : 19; char c; };
 struct big { long words[5]; char tail[3]; };
-struct aligned { _Alignas(32) int values[9]; };
+struct aligned { _Alignas(64) int values[9]; };
 
 static WD_KERNEL signed char narrow(signed char a, unsigned short b, bool c, int d)
 {
@@ -52,7 +52,10 @@ static WD_KERNEL struct three three_floats(float scale, struct three a)
 /* Changes its copies, which the caller must not see. */
 static WD_KERNEL struct big in_memory(int a, struct big b, struct aligned c, struct big d)
 {
+	struct aligned *volatile copy = &c;
+
 	b.words[4] += (long)a * c.values[8] + d.words[0];
+	b.words[4] += (long)((uintptr_t)copy % _Alignof(struct aligned));
 	b.tail[2] = d.tail[1]++;
 	return b;
 }

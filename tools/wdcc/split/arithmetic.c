@@ -6,6 +6,15 @@ static const char in_libm[] =
 	"acos asin atan cos cosh exp exp10 exp2 ldexp log log10 log2 nearbyint "
 	"pow sin sinh tan tanh";
 
+/* The back end does these itself, unless they are strict. */
+static const char exact[] = "ceil floor frem maxnum minnum rint round trunc";
+
+static const char *as_in_c(const char *name)
+{
+	return !strcmp(name, "frem") ? "fmod" : !strcmp(name, "maxnum") ? "fmax" :
+	       !strcmp(name, "minnum") ? "fmin" : name;
+}
+
 static bool is_floating(LLVMTypeRef type)
 {
 	return type == LLVMFloatType() || type == LLVMDoubleType();
@@ -20,10 +29,13 @@ const char *library_function_for(LLVMValueRef instruction)
 	if (!is_floating(LLVMTypeOf(instruction)))
 		return NULL;
 	if (callee && LLVMGetIntrinsicID(callee)) {
-		name = name_of(callee) + strlen("llvm.");
+		bool strict = starts_with(name_of(callee), "llvm." STRICT);
+
+		name = name_of(callee) + strlen(strict ? "llvm." STRICT : "llvm.");
 		name = text("%.*s", (int)strcspn(name, "."), name);
-		if (!is_among(name, in_libm))
+		if (!is_among(name, in_libm) && !(strict && is_among(name, exact)))
 			return NULL;
+		name = as_in_c(name);
 	} else if (LLVMGetInstructionOpcode(instruction) != LLVMFRem) {
 		return NULL;
 	}
@@ -33,13 +45,16 @@ const char *library_function_for(LLVMValueRef instruction)
 static void call_library(LLVMValueRef instruction, const char *name)
 {
 	LLVMModuleRef module = LLVMGetGlobalParent(function_of(instruction));
-	unsigned int count = callee_of(instruction) ? LLVMGetNumArgOperands(instruction) : 2;
+	unsigned int operands = LLVMGetNumOperands(instruction) - !!callee_of(instruction), count;
 	LLVMValueRef args[2], function;
 	LLVMTypeRef types[2], type;
 
-	for (unsigned int i = 0; i < count && i < 2; i++) {
-		args[i] = LLVMGetOperand(instruction, i);
-		types[i] = LLVMTypeOf(args[i]);
+	/* A strict intrinsic has its settings after its arguments. */
+	for (count = 0; count < operands && count < 2; count++) {
+		args[count] = LLVMGetOperand(instruction, count);
+		types[count] = LLVMTypeOf(args[count]);
+		if (LLVMGetTypeKind(types[count]) == LLVMMetadataTypeKind)
+			break;
 	}
 	type = LLVMFunctionType(LLVMTypeOf(instruction), types, count, false);
 	function = find_global(module, name) ?: LLVMAddFunction(module, name, type);
@@ -47,15 +62,28 @@ static void call_library(LLVMValueRef instruction, const char *name)
 }
 
 /* What does not fit gives the lowest integer. RISC-V would give the nearest. */
-static LLVMValueRef truncate_signed(LLVMValueRef value, LLVMTypeRef type)
+static LLVMValueRef lowest_unless_fits(LLVMValueRef value, LLVMValueRef integer)
 {
+	LLVMTypeRef type = LLVMTypeOf(integer);
 	uint64_t lowest = 1ULL << (LLVMGetIntTypeWidth(type) - 1);
 	LLVMValueRef size = build_intrinsic("llvm.fabs", LLVMTypeOf(value), value);
 	LLVMValueRef fits = LLVMBuildFCmp(builder, LLVMRealOLT, size,
 					  LLVMConstReal(LLVMTypeOf(value), (double)lowest), "");
 
-	return LLVMBuildSelect(builder, fits, LLVMBuildFPToSI(builder, value, type, ""),
-			       number(type, lowest), "");
+	return LLVMBuildSelect(builder, fits, integer, number(type, lowest), "");
+}
+
+static LLVMValueRef truncate_signed(LLVMValueRef value, LLVMTypeRef type)
+{
+	return lowest_unless_fits(value, LLVMBuildFPToSI(builder, value, type, ""));
+}
+
+static void round_as_x86(LLVMValueRef call)
+{
+	LLVMValueRef value = LLVMGetOperand(call, 0);
+
+	if (is_floating(LLVMTypeOf(value)))
+		replace(call, lowest_unless_fits(value, build_call(callee_of(call), &value, 1)));
 }
 
 static LLVMValueRef truncate_unsigned(LLVMValueRef value)
@@ -86,7 +114,9 @@ static void convert_as_x86(LLVMValueRef instruction, bool is_signed)
 /* Leaves any other instruction alone. */
 void rewrite_arithmetic(LLVMValueRef instruction)
 {
+	static const char to_nearest[] = "llvm.lrint.* llvm.llrint.* llvm.lround.* llvm.llround.*";
 	LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+	LLVMValueRef callee = callee_of(instruction);
 	const char *name = library_function_for(instruction);
 
 	build_before(instruction);
@@ -94,4 +124,6 @@ void rewrite_arithmetic(LLVMValueRef instruction)
 		call_library(instruction, name);
 	else if (opcode == LLVMFPToSI || opcode == LLVMFPToUI)
 		convert_as_x86(instruction, opcode == LLVMFPToSI);
+	else if (callee && is_among(name_of(callee), to_nearest))
+		round_as_x86(instruction);
 }

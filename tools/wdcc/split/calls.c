@@ -106,7 +106,7 @@ LLVMValueRef twin_of(LLVMValueRef function)
 {
 	LLVMModuleRef module = LLVMGetGlobalParent(function);
 	char *name = text("twin.%s", name_of(function));
-	LLVMValueRef twin = LLVMGetNamedFunction(module, name), frame, *args;
+	LLVMValueRef twin = LLVMGetNamedFunction(module, name), frame, call, *args;
 	unsigned int count = LLVMCountParams(function);
 	struct layout layout = { 0 };
 
@@ -129,7 +129,12 @@ LLVMValueRef twin_of(LLVMValueRef function)
 	}
 	args[count] = frame;
 	count += LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function));
-	store_result(function, build_call(function, args, count), frame);
+	call = build_call(function, args, count);
+	/* The back end aligns a copy as the call says, whatever the function does. */
+	for (unsigned int i = 1; i <= LLVMCountParams(function); i++)
+		if (attribute_at(function, i, "align"))
+			LLVMAddCallSiteAttribute(call, i, attribute_at(function, i, "align"));
+	store_result(function, call, frame);
 	LLVMBuildRetVoid(builder);
 	free(args);
 	return twin;
@@ -217,7 +222,11 @@ static void rewrite_native(LLVMValueRef call)
 		LLVMBuildMemCpy(builder, LLVMGetOperand(call, 0), 1, LLVMGetOperand(call, 1), 1,
 				number(I64, VA_LIST_SIZE));
 		replace(call, NULL);
-	} else if (starts_with(name, "llvm.threadlocal.address")) {
+	} else if (is_among(name, "llvm.var.annotation.* llvm.instrprof.*")) {
+		/* These, and the next two, refer to variables that the host never emits. */
+		replace(call, NULL);
+	} else if (is_among(name, "llvm.annotation.* llvm.ptr.annotation.*") ||
+		   starts_with(name, "llvm.threadlocal.address")) {
 		replace(call, LLVMGetOperand(call, 0));
 	} else if (LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail) {
 		/* The device's convention may not allow what the CPU's does. */

@@ -2,8 +2,6 @@
 /* The device's module: made from the host's, optimised, and in the end compiled and linked. */
 #include <llvm-c/Comdat.h>
 #include <llvm-c/Support.h>
-#include <llvm-c/TargetMachine.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <stdlib.h>
 
 #include "split.h"
@@ -17,6 +15,9 @@
  * which the image cannot.
  */
 #define NO_TABLES	"no-jump-tables"
+
+#define OPTIMISED	"default<O2>,function(partially-inline-libcalls)"
+#define UNOPTIMISED	"always-inline,function(sroa,lower-constant-intrinsics)"
 
 static const char *const host_settings[] = {
 	"target-cpu", "target-features", "tune-cpu", "frame-pointer", "probe-stack", "split-stack",
@@ -54,19 +55,6 @@ static void make_machine(bool optimise)
 	LLVMTargetMachineOptionsSetRelocMode(settings, LLVMRelocPIC);
 	LLVMTargetMachineOptionsSetCodeModel(settings, LLVMCodeModelMedium);
 	machine = LLVMCreateTargetMachineWithOptions(target, TRIPLE, settings);
-}
-
-static void run_passes(LLVMModuleRef module, const char *passes)
-{
-	LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-	LLVMErrorRef error;
-
-	LLVMPassBuilderOptionsSetLoopVectorization(options, false);
-	LLVMPassBuilderOptionsSetSLPVectorization(options, false);
-	error = LLVMRunPasses(module, passes, machine, options);
-	if (error)
-		die("%s", LLVMGetErrorMessage(error));
-	LLVMDisposePassBuilderOptions(options);
 }
 
 /* LLVM's interface cannot delete an alias, so these are left unused for a pass to find. */
@@ -147,12 +135,9 @@ void make_device_module(struct unit *unit)
 	for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at))
 		retarget(unit, at);
 
-	run_passes(module, "globaldce");
-	if (unit->command->optimise)
-		run_passes(module, "default<O2>,function(partially-inline-libcalls)");
-	else
-		run_passes(module, "always-inline,function(sroa,lower-constant-intrinsics)");
-	run_passes(module, "elim-avail-extern,globaldce");
+	run_passes(module, "globaldce", machine);
+	run_passes(module, unit->command->optimise ? OPTIMISED : UNOPTIMISED, machine);
+	run_passes(module, "elim-avail-extern,globaldce", machine);
 }
 
 /* It takes the module apart: only the head stays, and what that needs. */
@@ -168,10 +153,10 @@ void make_image(struct unit *unit)
 						 strlen(NO_TABLES));
 		LLVMSetLinkage(functions.at[i], LLVMInternalLinkage);
 	}
-	run_passes(unit->device, "globaldce");
+	run_passes(unit->device, "globaldce", machine);
 	/* For the loads of imports. */
 	if (unit->command->optimise)
-		run_passes(unit->device, "function(early-cse<memssa>,loop-mssa(licm))");
+		run_passes(unit->device, "function(early-cse<memssa>,loop-mssa(licm))", machine);
 	if (LLVMTargetMachineEmitToFile(machine, unit->device, object, LLVMObjectFile, &trouble))
 		die("cannot compile for the device: %s", trouble);
 

@@ -64,7 +64,7 @@ static void copy_attributes(LLVMValueRef to, LLVMValueRef from, unsigned int ind
 /* Takes the kernel's name and uses. It touches no register that has an argument. */
 static LLVMValueRef make_stub(LLVMModuleRef module, LLVMValueRef kernel, LLVMValueRef record)
 {
-	static const char code[] = "leaq ${0:p}(%rip), %r11\njmpq *wda_unit_enter@GOTPCREL(%rip)";
+	static const char code[] = "leaq ${0:c}(%rip), %r11\njmpq *wda_unit_enter@GOTPCREL(%rip)";
 	LLVMTypeRef type = LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, 1, false);
 	LLVMValueRef stub = declare_instead(module, kernel);
 
@@ -78,9 +78,14 @@ static LLVMValueRef make_stub(LLVMModuleRef module, LLVMValueRef kernel, LLVMVal
 	add_attribute(stub, "noinline");
 	add_attribute(stub, "nounwind");
 	add_attribute(stub, "optnone");
+	/* A caller that is marked flatten asks for this, and would get it. */
+	for (LLVMUseRef use = LLVMGetFirstUse(stub); use; use = LLVMGetNextUse(use))
+		if (callee_of(LLVMGetUser(use)) == stub)
+			LLVMRemoveCallSiteEnumAttribute(LLVMGetUser(use), FUNCTION_ITSELF,
+							attribute_kind("alwaysinline"));
 	build_in_new_block(stub);
 	LLVMBuildCall2(builder, type,
-		       LLVMGetInlineAsm(type, code, strlen(code), "^Ws", 3, true, false,
+		       LLVMGetInlineAsm(type, code, strlen(code), "i", 1, true, false,
 					LLVMInlineAsmDialectATT, false), &record, 1, "");
 	LLVMBuildUnreachable(builder);
 
@@ -154,6 +159,9 @@ static LLVMValueRef make_imports(struct unit *unit, LLVMValueRef record)
 	array = LLVMConstArray2(PTR, addresses.at, addresses.count);
 	table = add_private(unit->host, "wda.imports", LLVMTypeOf(array));
 	LLVMSetInitializer(table, array);
+	/* In .rodata, a program at a fixed address would get PLT entries, which have no twins. */
+	LLVMSetGlobalConstant(table, false);
+	LLVMSetSection(table, ".data.rel.ro.wda");
 	free(addresses.at);
 	return table;
 }

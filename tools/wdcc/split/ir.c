@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What LLVM's C interface leaves to its users. */
+#include <llvm-c/Transforms/PassBuilder.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -229,4 +230,17 @@ LLVMValueRef build_intrinsic(const char *name, LLVMTypeRef type, LLVMValueRef ar
 	unsigned int id = LLVMLookupIntrinsicID(name, strlen(name));
 
 	return build_call(LLVMGetIntrinsicDeclaration(module, id, &type, 1), &arg, 1);
+}
+
+void run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine)
+{
+	LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+	LLVMErrorRef error;
+
+	LLVMPassBuilderOptionsSetLoopVectorization(options, false);
+	LLVMPassBuilderOptionsSetSLPVectorization(options, false);
+	error = LLVMRunPasses(module, passes, machine, options);
+	if (error)
+		die("%s", LLVMGetErrorMessage(error));
+	LLVMDisposePassBuilderOptions(options);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Before the split: finds the kernels and the entries, and makes what both sides must agree on. */
+/* Before the split: finds the kernels and the entries. */
 #include <stdlib.h>
 
 #include "split.h"
@@ -38,12 +38,17 @@ static bool find_marked(struct unit *unit, struct set *marked)
 	return good;
 }
 
-static bool find_kernels(struct unit *unit)
+bool find_kernels(struct unit *unit)
 {
 	const struct words *names = &unit->command->offload;
 	struct set marked = { 0 };
 	bool good = find_marked(unit, &marked);
 
+	for (LLVMValueRef at = LLVMGetFirstFunction(unit->host); at; at = LLVMGetNextFunction(at)) {
+		if (attribute_at(at, FUNCTION_ITSELF, LINX_KERNEL))
+			set_add(&marked, at);
+		LLVMRemoveEnumAttributeAtIndex(at, FUNCTION_ITSELF, attribute_kind(LINX_KERNEL));
+	}
 	for (size_t i = 0; i < names->count; i++)
 		if (LLVMGetNamedFunction(unit->host, names->at[i]))
 			set_add(&marked, LLVMGetNamedFunction(unit->host, names->at[i]));
@@ -57,64 +62,6 @@ static bool find_kernels(struct unit *unit)
 		}
 	}
 	return good;
-}
-
-static LLVMValueRef address_of_label(LLVMBasicBlockRef block)
-{
-	for (LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block)); use;
-	     use = LLVMGetNextUse(use))
-		if (LLVMIsABlockAddress(LLVMGetUser(use)))
-			return LLVMGetUser(use);
-	return NULL;
-}
-
-/* A table of labels is shared like any data, so labels become numbers on both sides. */
-static void number_labels(LLVMValueRef function, LLVMValueRef jump)
-{
-	LLVMValueRef label, choice;
-	struct set targets = { 0 };
-
-	for (unsigned int i = 0; i < LLVMGetNumSuccessors(jump); i++)
-		set_add(&targets, LLVMBasicBlockAsValue(LLVMGetSuccessor(jump, i)));
-	build_in_new_block(function);
-	LLVMBuildUnreachable(builder);
-	build_before(jump);
-	choice = LLVMBuildSwitch(builder,
-				 LLVMBuildPtrToInt(builder, LLVMGetOperand(jump, 0), I64, ""),
-				 LLVMGetLastBasicBlock(function), targets.count);
-	for (size_t i = 0; i < targets.count; i++) {
-		LLVMAddCase(choice, number(I64, i + 1), LLVMValueAsBasicBlock(targets.at[i]));
-		label = address_of_label(LLVMValueAsBasicBlock(targets.at[i]));
-		if (label)
-			LLVMReplaceAllUsesWith(label, LLVMConstIntToPtr(number(I64, i + 1), PTR));
-	}
-	replace(jump, NULL);
-}
-
-/* A pragma can still ask for this, and only one of the sides might fuse it. */
-static void unfuse(LLVMValueRef call)
-{
-	LLVMValueRef product;
-
-	build_before(call);
-	product = LLVMBuildFMul(builder, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), "");
-	replace(call, LLVMBuildFAdd(builder, product, LLVMGetOperand(call, 2), ""));
-}
-
-/* Clang gives a function one indirect jump, which all its computed gotos go through. */
-static void agree(LLVMValueRef function)
-{
-	struct set all = instructions_of(function);
-
-	for (size_t i = 0; i < all.count; i++) {
-		LLVMValueRef callee = callee_of(all.at[i]);
-
-		if (LLVMIsAIndirectBrInst(all.at[i]))
-			number_labels(function, all.at[i]);
-		else if (callee && starts_with(name_of(callee), "llvm.fmuladd."))
-			unfuse(all.at[i]);
-	}
-	free(all.at);
 }
 
 static bool has_address_taken(LLVMValueRef function)
@@ -135,16 +82,42 @@ static bool has_flag(LLVMModuleRef module, const char *name)
 	return LLVMGetModuleFlag(module, name, strlen(name));
 }
 
-bool prepare_host(struct unit *unit)
+/*
+ * Once the device shares a variable, neither side can know that nobody writes it.
+ * Meanwhile the kernels are weak, so that nothing looks into them or changes them.
+ */
+static void settle_variables(struct unit *unit)
+{
+	LLVMLinkage *linkages = zeroed(unit->kernels.count, sizeof(*linkages));
+
+	for (size_t i = 0; i < unit->kernels.count; i++) {
+		linkages[i] = LLVMGetLinkage(unit->kernels.at[i]);
+		LLVMSetLinkage(unit->kernels.at[i], LLVMWeakAnyLinkage);
+	}
+	run_passes(unit->host, "globalopt", NULL);
+	for (size_t i = 0; i < unit->kernels.count; i++)
+		LLVMSetLinkage(unit->kernels.at[i], linkages[i]);
+	free(linkages);
+}
+
+void prepare_host(struct unit *unit)
 {
 	bool shared = has_flag(unit->host, "PIC Level") && !has_flag(unit->host, "PIE Level");
-	bool good = find_kernels(unit);
 	struct set functions = functions_of(unit->host);
 
+	for (size_t i = 0; i < functions.count; i++)
+		agree(functions.at[i]);
+	if (unit->command->optimise)
+		settle_variables(unit);
+	/* Sanitizers and OpenMP make variables with no name to find them by. */
+	for (LLVMValueRef at = LLVMGetFirstGlobal(unit->host); at; at = LLVMGetNextGlobal(at))
+		if (!*name_of(at))
+			rename_value(at, "wda.unnamed");
+
+	functions = functions_of(unit->host);
 	for (size_t i = 0; i < functions.count; i++) {
 		LLVMValueRef function = functions.at[i];
 
-		agree(function);
 		if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
 			continue;
 		if (!is_local(function) || has_address_taken(function) ||
@@ -154,5 +127,4 @@ bool prepare_host(struct unit *unit)
 					  LLVMGetVisibility(function) == LLVMDefaultVisibility))
 			set_add(&unit->replaceable, function);
 	}
-	return good;
 }

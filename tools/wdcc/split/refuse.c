@@ -14,9 +14,9 @@ static const char good_intrinsics[] =
 	"roundeven.* sadd.* scmp.* sideeffect smax.* smin.* smul.with.* sqrt.* ssub.* "
 	"stackrestore.* stacksave.* threadlocal.address.* trap trunc.* uadd.* ubsantrap ucmp.* "
 	"umax.* umin.* umul.with.* usub.* va_copy.* va_end.* va_start.* var.annotation.* "
-	"vector.reduce.* fptosi.sat.* fptoui.sat.* experimental.noalias.scope.decl";
+	"vector.reduce.* instrprof.* fptosi.sat.* fptoui.sat.* experimental.noalias.scope.decl";
 
-/* After "llvm.experimental.constrained." */
+/* After STRICT */
 static const char good_strict_intrinsics[] =
 	"fadd.* fcmp.* fcmps.* fdiv.* fma.* fmul.* fpext.* fptosi.* fptoui.* fptrunc.* fsub.* "
 	"sitofp.* sqrt.* uitofp.*";
@@ -74,10 +74,8 @@ const char *signature_refusal(LLVMValueRef function, bool needs_twin)
 
 static const char *intrinsic_refusal(LLVMValueRef call, const char *name)
 {
-	static const char strict[] = "experimental.constrained.";
-
 	if (is_among(name, good_intrinsics) || library_function_for(call) ||
-	    (starts_with(name, strict) && is_among(name + strlen(strict), good_strict_intrinsics)))
+	    (starts_with(name, STRICT) && is_among(name + strlen(STRICT), good_strict_intrinsics)))
 		return NULL;
 	if (starts_with(name, "frameaddress.") && LLVMIsNull(LLVMGetOperand(call, 0)))
 		return NULL;
@@ -118,6 +116,13 @@ static const char *atomic_refusal(LLVMValueRef instruction, LLVMValueRef value)
 	return "it has an atomic operation that is misaligned or wider than 64 bits";
 }
 
+static const char *conversion_refusal(LLVMTypeRef integer)
+{
+	if (LLVMGetTypeKind(integer) != LLVMIntegerTypeKind || LLVMGetIntTypeWidth(integer) <= 128)
+		return NULL;
+	return "it converts between floating point and an integer of more than 128 bits";
+}
+
 static const char *operand_refusal(LLVMValueRef operand)
 {
 	const char *reason = type_refusal(LLVMTypeOf(operand));
@@ -149,6 +154,12 @@ const char *instruction_refusal(const struct unit *unit, LLVMValueRef instructio
 		return "it has a cleanup that must run at an exception (-fexceptions)";
 	case LLVMVAArg:
 		return "it uses a va_list other than C's";
+	case LLVMFPToSI:
+	case LLVMFPToUI:
+		return conversion_refusal(LLVMTypeOf(instruction));
+	case LLVMSIToFP:
+	case LLVMUIToFP:
+		return conversion_refusal(LLVMTypeOf(LLVMGetOperand(instruction, 0)));
 	case LLVMFRem:
 		return library_function_for(instruction) ? NULL :
 							   "it takes the remainder of vectors";

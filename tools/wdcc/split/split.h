@@ -14,7 +14,7 @@
 #define SPLIT_H
 
 #include <llvm-c/Core.h>
-#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -72,6 +72,9 @@ struct layout {
 
 #define FUNCTION_ITSELF	((unsigned int)LLVMAttributeFunctionIndex)
 
+/* After "llvm.", in the names of intrinsics that heed the rounding mode. */
+#define STRICT		"experimental.constrained."
+
 /* The unit's first import is the address of its first_slot. */
 #define FIRST_IMPORT	1
 
@@ -102,9 +105,14 @@ LLVMValueRef build_local(LLVMValueRef function, uint64_t size, unsigned int alig
 LLVMValueRef build_offset(LLVMValueRef pointer, uint64_t offset);
 LLVMValueRef build_call(LLVMValueRef function, LLVMValueRef *args, unsigned int count);
 LLVMValueRef build_intrinsic(const char *name, LLVMTypeRef type, LLVMValueRef arg);
+void run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine);
 
 /* prepare.c */
-bool prepare_host(struct unit *unit);
+bool find_kernels(struct unit *unit);
+void prepare_host(struct unit *unit);
+
+/* agree.c */
+void agree(LLVMValueRef function);
 
 /* device.c */
 void make_device_module(struct unit *unit);

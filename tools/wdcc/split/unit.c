@@ -11,16 +11,19 @@ static LLVMModuleRef read_module(const char *path)
 {
 	struct buffer file = read_whole(path);
 	LLVMModuleRef module;
-	const char *triple;
 
 	if (LLVMParseBitcode2(LLVMCreateMemoryBufferWithMemoryRange(file.data, file.size, path,
 								    false), &module))
 		die("cannot read what clang has made of the source");
-	triple = LLVMGetTarget(module);
-	if (!starts_with(triple, "x86_64") || !strstr(triple, "linux") ||
-	    LLVMPointerSize(LLVMGetModuleDataLayout(module)) != sizeof(uint64_t))
-		die("only programs for x86-64 Linux can be built, and this is for %s", triple);
 	return module;
+}
+
+static bool is_for_x86_64(LLVMModuleRef module)
+{
+	const char *triple = LLVMGetTarget(module);
+
+	return starts_with(triple, "x86_64") && strstr(triple, "linux") &&
+	       LLVMPointerSize(LLVMGetModuleDataLayout(module)) == sizeof(uint64_t);
 }
 
 static void verify(LLVMModuleRef module)
@@ -47,29 +50,37 @@ static void lower_device(struct unit *unit)
 	rewrite_imports(unit);
 }
 
+static bool split(struct unit *unit)
+{
+	prepare_host(unit);
+	make_device_module(unit);
+	survey(unit);
+	if (!check_graph(text("%s", unit->graph.data), NULL))
+		return false;
+	LLVMStripModuleDebugInfo(unit->device);
+	lower_device(unit);
+	verify(unit->device);
+	finish_host(unit);
+	LLVMDisposeModule(unit->device);
+	return true;
+}
+
 /* Rewrites the file as the host's module, with the device's image in it. */
 bool split_unit(const struct command *command, const char *bitcode)
 {
 	struct unit unit = { .command = command, .host = read_module(bitcode) };
 
 	builder = builder ?: LLVMCreateBuilder();
-	if (!prepare_host(&unit))
+	if (!find_kernels(&unit) || (is_for_x86_64(unit.host) && !split(&unit)))
 		return false;
-	make_device_module(&unit);
-	survey(&unit);
-	if (!check_graph(text("%s", unit.graph.data), NULL))
-		return false;
-
-	LLVMStripModuleDebugInfo(unit.device);
-	lower_device(&unit);
-	verify(unit.device);
-	if (!command->debug)
+	if (unit.kernels.count && !is_for_x86_64(unit.host))
+		die("only programs for x86-64 Linux can have kernels, and this is for %s",
+		    LLVMGetTarget(unit.host));
+	if (!command->debug && !command->coverage)
 		LLVMStripModuleDebugInfo(unit.host);
-	finish_host(&unit);
 	verify(unit.host);
 	if (LLVMWriteBitcodeToFile(unit.host, bitcode))
 		die("cannot write %s", bitcode);
-	LLVMDisposeModule(unit.device);
 	LLVMDisposeModule(unit.host);
 	return true;
 }

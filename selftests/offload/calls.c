@@ -337,7 +337,10 @@ add:
 	goto *steps[*program++ - '0'];
 stop:
 	__asm__ volatile("" : "+r"(top) : : "memory");
-	return *top;
+	/* An output in memory takes its own width from a wider input. */
+	top[1] = 0;
+	__asm__("" : "=g"(top[0]) : "0"(top[0] | -0x100000000L));
+	return top[0] + top[1];
 }
 
 TEST_F(call, computed_gotos_variable_arrays_and_barriers_work)

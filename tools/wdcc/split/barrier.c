@@ -12,7 +12,7 @@
 
 struct output {
 	LLVMValueRef address;	/* if it is in memory */
-	LLVMTypeRef type;	/* if not */
+	LLVMTypeRef type;
 	LLVMValueRef value;	/* NULL if nothing is tied to it */
 };
 
@@ -36,8 +36,10 @@ static int find_outputs(LLVMValueRef call, struct output *outputs)
 		if (at[strcspn(at, ",{")] == '{' || count == MAX_OPERANDS)
 			return -1;
 		if (starts_with(at, "=*")) {
-			outputs[count++] =
-				(struct output){ .address = LLVMGetOperand(call, args++) };
+			LLVMAttributeRef pointee = attribute_at(call, args + 1, "elementtype");
+
+			outputs[count++] = (struct output){ LLVMGetOperand(call, args++),
+							    LLVMGetTypeAttributeValue(pointee) };
 		} else if (*at == '=') {
 			outputs[count++] = (struct output){ .type = result_type(call, results++) };
 		} else {
@@ -65,7 +67,7 @@ bool is_portable_asm(LLVMValueRef call)
 		LLVMTypeRef from = outputs[i].value ? LLVMTypeOf(outputs[i].value) : NULL;
 		LLVMTypeRef to = outputs[i].type;
 
-		if (from && to && from != to && !(is_integral(from) && is_integral(to)))
+		if (from && from != to && !(is_integral(from) && is_integral(to)))
 			return false;
 	}
 	return count >= 0 && strspn(code, " \t\n") >= len;
@@ -99,10 +101,10 @@ void rewrite_asm(LLVMValueRef call)
 	build_before(call);
 	for (const struct output *at = outputs; at < outputs + count; at++) {
 		if (at->address && at->value)
-			LLVMSetAlignment(LLVMBuildStore(builder, at->value, at->address), 1);
-		else if (at->type && several)
+			LLVMSetAlignment(LLVMBuildStore(builder, value_of(at), at->address), 1);
+		else if (!at->address && several)
 			result = LLVMBuildInsertValue(builder, result, value_of(at), results++, "");
-		else if (at->type)
+		else if (!at->address)
 			result = value_of(at);
 	}
 	LLVMBuildCall2(builder, nothing,

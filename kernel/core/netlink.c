@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The generic netlink family: who may see what, and the dumps. */
+#include <linux/cred.h>
+#include <linux/module.h>
+#include <linux/pid_namespace.h>
+#include <net/sock.h>
+
+#include "netlink.h"
+
+struct dump {
+	struct wd_viewer viewer;
+	u64 serial;		/* of the device to go on from */
+	unsigned long queue_id;
+};
+
+/* A device leaves this in device_del(), so the driver of one that is here can be called. */
+static DECLARE_RWSEM(shown_lock);
+static LIST_HEAD(shown);
+
+static int show_device(struct device *dev)
+{
+	struct wd_device *wd = to_wd_device(dev);
+	static u64 serials;
+
+	guard(rwsem_write)(&shown_lock);
+	wd->serial = ++serials;
+	list_add_tail(&wd->shown, &shown);
+	return 0;
+}
+
+static void hide_device(struct device *dev)
+{
+	guard(rwsem_write)(&shown_lock);
+	list_del(&to_wd_device(dev)->shown);
+}
+
+static struct class_interface class_watcher = {
+	.class = &wd_class,
+	.add_dev = show_device,
+	.remove_dev = hide_device,
+};
+
+/* The socket's opener counts, or a setuid program could be made to write the request. */
+void wd_viewer_init(struct wd_viewer *viewer, const struct sk_buff *request)
+{
+	const struct file *socket = NETLINK_CB(request).sk->sk_socket->file;
+
+	viewer->cred = get_cred(socket->f_cred);
+	viewer->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	viewer->sees_all_users = ns_capable_noaudit(&init_user_ns, CAP_SYS_PTRACE) &&
+				 file_ns_capable(socket, &init_user_ns, CAP_SYS_PTRACE);
+}
+
+void wd_viewer_destroy(struct wd_viewer *viewer)
+{
+	put_pid_ns(viewer->pid_ns);
+	put_cred(viewer->cred);
+}
+
+bool wd_viewer_sees(const struct wd_viewer *viewer, const struct wd_file *file)
+{
+	return (viewer->sees_all_users || uid_eq(viewer->cred->euid, file->cred->euid)) &&
+	       pid_nr_ns(file->opener, viewer->pid_ns);
+}
+
+static int put_process_name(struct sk_buff *skb, struct pid *pid)
+{
+	char name[TASK_COMM_LEN];
+	struct task_struct *task;
+
+	guard(rcu)();
+	task = pid_task(pid, PIDTYPE_PID);
+	if (!task)
+		return 0;
+	get_task_comm(name, task);
+	return nla_put_string(skb, WD_A_PROCESS, name);
+}
+
+int wd_put_queue(struct sk_buff *skb, const struct wd_viewer *viewer, struct wd_file *file)
+{
+	const struct wd_policy *policy = &file->queue.policy;
+	const struct wd_usage *usage = &file->usage;
+
+	lockdep_assert_held(&file->lock);
+	if (nla_put_u32(skb, WD_A_QUEUE, file->queue.id) ||
+	    wd_put_u64(skb, WD_A_COOKIE, file->cookie) ||
+	    nla_put_u32(skb, WD_A_PID, pid_nr_ns(file->opener, viewer->pid_ns)) ||
+	    nla_put_u32(skb, WD_A_UID, from_kuid_munged(viewer->cred->user_ns, file->cred->euid)) ||
+	    put_process_name(skb, file->opener) ||
+	    nla_put_u32(skb, WD_A_CLASS, policy->realtime ? WD_CLASS_REALTIME : WD_CLASS_FAIR) ||
+	    nla_put_u32(skb, WD_A_WEIGHT, policy->weight) ||
+	    wd_put_u64(skb, WD_A_TIME_NS, usage->time_ns) ||
+	    wd_put_u64(skb, WD_A_JOBS, usage->jobs) ||
+	    wd_put_u64(skb, WD_A_BYTES, usage->bytes) ||
+	    wd_put_u64(skb, WD_A_FAULTS, usage->faults) ||
+	    wd_put_u64(skb, WD_A_BAD_ACCESSES, usage->bad_accesses) ||
+	    wd_put_u64(skb, WD_A_TIMEOUTS, usage->timeouts))
+		return -EMSGSIZE;
+	return 0;
+}
+
+static int put_device_state(struct sk_buff *skb, struct wd_device *wd)
+{
+	struct wd_stats stats = {};
+
+	lockdep_assert_held(&shown_lock);
+	if (nla_put_string(skb, WD_A_API, wd->info.api) ||
+	    nla_put_u32(skb, WD_A_QUEUES, wd->info.queues) ||
+	    nla_put_u32(skb, WD_A_FREE_QUEUES, wd->info.queues - atomic_read(&wd->nr_files)) ||
+	    nla_put_u32(skb, WD_A_WORKERS, max(wd->info.workers, 1U)) ||
+	    nla_put_u32(skb, WD_A_ISOLATED, READ_ONCE(wd->settings.isolate)) ||
+	    wd_put_u64(skb, WD_A_RESETS, READ_ONCE(wd->resets)))
+		return -EMSGSIZE;
+	if (!wd->info.ops->read_stats)
+		return 0;
+	wd->info.ops->read_stats(wd->info.drvdata, &stats);
+	if (wd_put_u64(skb, WD_A_JOBS, stats.jobs) ||
+	    wd_put_u64(skb, WD_A_BYTES, stats.bytes) ||
+	    wd_put_u64(skb, WD_A_FAULTS, stats.faults) ||
+	    wd_put_u64(skb, WD_A_INSTRUCTIONS, stats.instructions))
+		return -EMSGSIZE;
+	return 0;
+}
+
+static struct dump *dump_of(struct netlink_callback *cb)
+{
+	NL_ASSERT_CTX_FITS(struct dump);
+	return (struct dump *)cb->ctx;
+}
+
+/* Adds a message about @file, or without one about @wd. */
+static int dump_one(struct sk_buff *skb, struct netlink_callback *cb, struct wd_device *wd,
+		    struct wd_file *file)
+{
+	void *header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &wd_family,
+				   NLM_F_MULTI, file ? WD_CMD_GET_QUEUES : WD_CMD_GET_DEVICES);
+
+	if (!header)
+		return -EMSGSIZE;
+	if (nla_put_string(skb, WD_A_DEVICE, dev_name(&wd->dev)) ||
+	    (file ? wd_put_queue(skb, &dump_of(cb)->viewer, file) : put_device_state(skb, wd))) {
+		genlmsg_cancel(skb, header);
+		return -EMSGSIZE;
+	}
+	genlmsg_end(skb, header);
+	return 0;
+}
+
+/* The first device, from the dump's place on, that the request asks for. */
+static struct wd_device *find_device(struct netlink_callback *cb)
+{
+	const struct nlattr *name = genl_info_dump(cb)->attrs[WD_A_DEVICE];
+	struct wd_device *wd;
+
+	lockdep_assert_held(&shown_lock);
+	list_for_each_entry(wd, &shown, shown)
+		if (wd->serial >= dump_of(cb)->serial &&
+		    (!name || !nla_strcmp(name, dev_name(&wd->dev))))
+			return wd;
+	return NULL;
+}
+
+static int dump_devices(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct wd_device *wd;
+
+	guard(rwsem_read)(&shown_lock);
+	while ((wd = find_device(cb))) {
+		if (dump_one(skb, cb, wd, NULL))
+			return -EMSGSIZE;
+		dump_of(cb)->serial = wd->serial + 1;
+	}
+	return 0;
+}
+
+static int dump_queue(struct sk_buff *skb, struct netlink_callback *cb, struct wd_file *file)
+{
+	if (!wd_viewer_sees(&dump_of(cb)->viewer, file))
+		return 0;
+
+	guard(mutex)(&file->lock);
+	if (file->state == WD_FILE_DETACHED)
+		return 0;
+	wd_usage_update(file);
+	return dump_one(skb, cb, file->wd, file);
+}
+
+static int dump_queues(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct dump *dump = dump_of(cb);
+	struct wd_device *wd;
+	struct wd_file *file;
+	int err;
+
+	guard(rwsem_read)(&shown_lock);
+	for (; (wd = find_device(cb)); dump->serial++) {
+		if (dump->serial != wd->serial)
+			dump->queue_id = 0;
+		dump->serial = wd->serial;
+		for (; (file = wd_file_get_next(wd, &dump->queue_id)); dump->queue_id++) {
+			err = dump_queue(skb, cb, file);
+			wd_file_put(file);
+			if (err)
+				return err;
+		}
+		dump->queue_id = 0;
+	}
+	return 0;
+}
+
+static int dump_start(struct netlink_callback *cb)
+{
+	const struct nlattr *name = genl_info_dump(cb)->attrs[WD_A_DEVICE];
+
+	guard(rwsem_read)(&shown_lock);
+	if (name && !find_device(cb)) {
+		NL_SET_ERR_MSG_ATTR(cb->extack, name, "there is no such device");
+		return -ENODEV;
+	}
+	wd_viewer_init(&dump_of(cb)->viewer, cb->skb);
+	return 0;
+}
+
+static int dump_done(struct netlink_callback *cb)
+{
+	wd_viewer_destroy(&dump_of(cb)->viewer);
+	return 0;
+}
+
+static const struct nla_policy dump_policy[] = {
+	[WD_A_DEVICE] = { .type = NLA_NUL_STRING, .len = WD_GENL_DEVICE_SIZE - 1 },
+};
+
+static const struct genl_ops ops[] = {
+	{
+		.cmd = WD_CMD_GET_DEVICES,
+		.start = dump_start,
+		.dumpit = dump_devices,
+		.done = dump_done,
+		.policy = dump_policy,
+		.maxattr = ARRAY_SIZE(dump_policy) - 1,
+	}, {
+		.cmd = WD_CMD_GET_QUEUES,
+		.start = dump_start,
+		.dumpit = dump_queues,
+		.done = dump_done,
+		.policy = dump_policy,
+		.maxattr = ARRAY_SIZE(dump_policy) - 1,
+	}, {
+		.cmd = WD_CMD_SUBSCRIBE,
+		.doit = wd_events_subscribe,
+	},
+};
+
+struct genl_family wd_family __ro_after_init = {
+	.name = WD_GENL_NAME,
+	.version = WD_GENL_VERSION,
+	.module = THIS_MODULE,
+	.netnsok = true,
+	.parallel_ops = true,
+	.ops = ops,
+	.n_ops = ARRAY_SIZE(ops),
+};
+
+/* wd_class must be registered, from before this until after wd_netlink_exit(). */
+int wd_netlink_init(void)
+{
+	int err;
+
+	err = class_interface_register(&class_watcher);
+	if (err)
+		return err;
+	err = wd_events_init();
+	if (err)
+		goto unwatch;
+	err = genl_register_family(&wd_family);
+	if (err)
+		goto exit_events;
+	return 0;
+
+exit_events:
+	wd_events_exit();
+unwatch:
+	class_interface_unregister(&class_watcher);
+	return err;
+}
+
+void wd_netlink_exit(void)
+{
+	genl_unregister_family(&wd_family);
+	wd_events_exit();
+	class_interface_unregister(&class_watcher);
+}

@@ -115,6 +115,8 @@ const char *wda_last_error(void);
 
 /* For wda_open(): waits sleep at once, and never spin. */
 #define WDA_OPEN_SLEEP	0x1
+/* Its jobs go before other processes'. It needs CAP_SYS_NICE, or an RLIMIT_RTPRIO above 0. */
+#define WDA_OPEN_REALTIME	0x2
 
 /*
  * @device is a name such as "wd_pci-0", or "host" for the CPU. NULL means the
@@ -138,8 +140,7 @@ int wda_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count
 /*
  * Gives back up to @max finished jobs, and returns how many. Waits up to
  * @timeout_ms for the first: 0 only looks, and -1 waits for as long as there are
- * jobs to wait for. This and wda_wait() also bring in a job's userfaultfd pages,
- * and block for those whatever the timeout.
+ * jobs to wait for.
  */
 int wda_reap(struct wda_queue *queue, struct wda_job **jobs, unsigned int max, int timeout_ms);
 
@@ -151,6 +152,15 @@ int wda_wait(struct wda_queue *queue, struct wda_job *job, int timeout_ms);
  * buffers. It comes back as usual.
  */
 int wda_cancel(struct wda_queue *queue, struct wda_job *job);
+
+/* As wda_wait(), but when the time is up it cancels the job, and then gives -ETIMEDOUT. */
+int wda_wait_or_cancel(struct wda_queue *queue, struct wda_job *job, int timeout_ms);
+
+/*
+ * Waits up to @timeout_ms for all of the queue's jobs, and cancels the rest.
+ * Returns how many it cancelled. All of them then wait for wda_reap() or wda_wait().
+ */
+int wda_drain(struct wda_queue *queue, int timeout_ms);
 
 /* The outcome of a job that has come back: 0, or an errno and a wda_last_error(). */
 int wda_job_error(const struct wda_job *job);

@@ -14,6 +14,23 @@
 #define UACCE_CMD_START_Q	_IO(WD_IOCTL_TYPE, 0)
 #define UACCE_CMD_PUT_Q		_IO(WD_IOCTL_TYPE, 1)
 
+enum wd_class {
+	WD_CLASS_FAIR = 0,
+	WD_CLASS_REALTIME = 1,	/* needs CAP_SYS_NICE, or an RLIMIT_RTPRIO above 0 */
+};
+
+/**
+ * struct wd_set_class - choose how a queue gets the device's time
+ * @size: sizeof(struct wd_set_class)
+ * @sched_class: enum wd_class
+ */
+struct wd_set_class {
+	__u32 size;
+	__u32 sched_class;
+};
+
+#define WD_IOC_SET_CLASS	_IO(WD_IOCTL_TYPE, 0x10)
+
 /* Lower ioctl numbers belong to the core; from here on, to the driver. */
 #define WD_IOCTL_DRIVER_BASE	0x40
 

@@ -67,11 +67,13 @@ enum wda_status {
 	WDA_MISALIGNED = 12,
 	WDA_BAD_DIVISION = 13,
 	WDA_STACK_OVERFLOW = 14,
+	WDA_TIMED_OUT = 15,
 	/* No device reports a status from here on; libwda does. */
 	WDA_PENDING = 0x100,
 	WDA_NO_DEVICE = 0x101,
 	WDA_FORKED = 0x102,
 	WDA_NO_MEMORY = 0x103,
+	WDA_HUNG = 0x104,
 };
 
 /* Flags of a completion */
@@ -121,6 +123,7 @@ enum wda_queue_state {
 	WDA_QUEUE_ASLEEP = 2,	/* it needs the doorbell */
 	WDA_QUEUE_BROKEN = 3,	/* an index was impossible; stop and start again */
 	WDA_QUEUE_GONE = 4,	/* the device was removed */
+	WDA_QUEUE_HUNG = 5,	/* the device hung on it, and was reset */
 };
 
 enum wda_answer {

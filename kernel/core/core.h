@@ -9,8 +9,10 @@
  * driver's code is never called for it. So a driver can be unloaded with files
  * still open. No binding outlives wd_device_unregister().
  *
- * Lock order: wd_bond.bind_lock, mmap_lock, wd_file.lock, wd_device.bonds_lock.
- * Nothing waits for a process's memory under the last two, or in open.
+ * Netlink's list of devices is locked outside wd_file.lock.
+ * Lock order: wd_bond.bind_lock, mmap_lock, wd_file.lock, and then any one of
+ * wd_device.bonds_lock, wd_device.users_lock and the subscribers' lock. Nothing
+ * waits for a process's memory under wd_file.lock or the rest, or in open.
  */
 #ifndef _WD_CORE_H
 #define _WD_CORE_H
@@ -24,6 +26,7 @@
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
+#include "uapi/warpdrive_netlink.h"
 #include "warpdrive.h"
 
 /* devtmpfs makes one node for a minor, and a device has two. */
@@ -32,12 +35,24 @@ struct wd_node {
 	struct wd_device *wd;
 };
 
+/* sysfs writes each of these whole, and readers take no lock. */
+struct wd_settings {
+	unsigned int max_user_queues;
+	unsigned int max_job_ms;
+	unsigned int watchdog_ms;
+	unsigned int isolate_strategy;
+	unsigned int isolate;
+	unsigned int in_turn;
+};
+
 struct wd_device {
 	struct device dev;
 	struct wd_device_info info;
 	struct list_head node;		/* under the registry's lock */
 	unsigned int number;
 	struct wd_node nodes[2];
+	struct list_head shown;		/* in netlink's list, by rising serial */
+	u64 serial;
 
 	struct xarray files;		/* attached ones, by queue id */
 	atomic_t nr_files;
@@ -47,6 +62,17 @@ struct wd_device {
 	struct list_head unused_bonds;
 	struct delayed_work unbind;
 	atomic_t nr_bonds;		/* with those that are being unbound */
+
+	struct wd_settings settings;
+	struct mutex users_lock;
+	struct xarray users;		/* how many queues each has, by uid */
+
+	/* These belong to the patrol. */
+	struct delayed_work patrol;	/* runs while there are files */
+	u64 watched_work;
+	unsigned int watched_ms;
+	struct xarray reset_times;	/* of the last hour, in seconds, by their number */
+	unsigned long resets;
 };
 
 enum wd_file_state {
@@ -62,6 +88,11 @@ struct wd_file {
 	struct rcu_head rcu;		/* for wd_device_wake() */
 	struct mm_struct *mm;		/* the owner */
 	struct pid *opener;
+	const struct cred *cred;	/* the opener's */
+	kuid_t user;			/* whose quota it counts against */
+	u64 cookie;			/* unlike the id, never used again */
+	struct work_struct report_work;	/* holds a reference while it is due */
+	atomic_t report_due;
 	wait_queue_entry_t exit_watch;
 	struct work_struct exit_work;
 	wait_queue_head_t wait;
@@ -71,6 +102,9 @@ struct wd_file {
 	struct mutex lock;		/* guards the rest, and serialises the driver's calls */
 	enum wd_file_state state;
 	struct page *dummy;		/* stands in for MMIO */
+	struct wd_usage usage;		/* as last read */
+	u64 reported_bad_accesses;
+	u64 reported_timeouts;
 };
 
 static inline struct wd_device *to_wd_device(struct device *dev)
@@ -92,6 +126,7 @@ static inline bool wd_file_is_mine(const struct wd_file *file)
 }
 
 /* device.c */
+extern const struct class wd_class;
 extern struct workqueue_struct *wd_workqueue;
 
 /* binding.c */
@@ -109,9 +144,40 @@ int wd_file_flush(struct file *filp, fl_owner_t id);
 
 /* queue.c */
 extern const struct file_operations wd_fops;
+struct wd_file *wd_file_get_next(struct wd_device *wd, unsigned long *id);
+void wd_file_put(struct wd_file *file);
 void wd_file_stop(struct wd_file *file);
 void wd_file_detach(struct wd_file *file);
 void wd_file_detach_all(struct wd_device *wd);
+
+/* policy.c */
+int wd_quota_take(struct wd_file *file);
+void wd_quota_return(struct wd_file *file);
+int wd_policy_apply(struct wd_file *file, bool always);
+void wd_policy_apply_all(struct wd_device *wd);
+int wd_policy_set_class(struct wd_queue *queue, void *arg);
+
+/* patrol.c */
+void wd_patrol_init(struct wd_device *wd);
+void wd_patrol_start(struct wd_device *wd);
+void wd_device_isolate(struct wd_device *wd);
+
+/* usage.c */
+void wd_usage_init(struct wd_file *file);
+void wd_usage_update(struct wd_file *file);
+void wd_usage_report(struct wd_file *file);
+void wd_file_show_fdinfo(struct seq_file *seq, struct file *filp);
+
+/* netlink.c */
+int wd_netlink_init(void);
+void wd_netlink_exit(void);
+
+/* events.c; @file is locked, or NULL */
+void wd_event_send(enum wd_event event, struct wd_device *wd, struct wd_file *file);
+
+/* settings.c */
+extern const struct attribute_group wd_settings_group;
+void wd_settings_init(struct wd_device *wd);
 
 /* ioctl.c */
 long wd_file_ioctl(struct file *filp, unsigned int cmd, unsigned long arg);

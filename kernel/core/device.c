@@ -6,7 +6,7 @@
 
 #include "core.h"
 
-static const struct class wd_class = {
+const struct class wd_class = {
 	.name = "uacce",
 };
 
@@ -57,6 +57,8 @@ static void wd_device_release(struct device *dev)
 	kfree(wd->nodes[1].misc.name);
 	xa_destroy(&wd->files);
 	xa_destroy(&wd->bonds);
+	xa_destroy(&wd->users);
+	xa_destroy(&wd->reset_times);
 	kfree(wd);
 }
 
@@ -66,7 +68,8 @@ static bool info_is_valid(const struct wd_device_info *info)
 
 	if (!info->parent || !info->driver || !info->api || !info->algorithms || !info->queues ||
 	    !PAGE_ALIGNED(info->mmio_size | info->mmio_base) || !ops || !ops->start || !ops->stop ||
-	    !ops->bind != !ops->unbind || !ops->pause_faults != !ops->resume_faults)
+	    !ops->bind != !ops->unbind || !ops->pause_faults != !ops->resume_faults ||
+	    !ops->oldest_work != !ops->reset)
 		return false;
 	for (const struct wd_ioctl *ioctl = ops->ioctls; ioctl && ioctl->run; ioctl++)
 		if (ioctl->size > WD_IOCTL_MAX_SIZE || ioctl->min_size > ioctl->size)
@@ -83,7 +86,12 @@ static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
 	wd->info = *info;
 	wd->info.dus_size = PAGE_ALIGN(info->dus_size);
 	xa_init_flags(&wd->files, XA_FLAGS_ALLOC);
+	wd->info.workers = info->workers ?: 1;
+	mutex_init(&wd->users_lock);
+	xa_init(&wd->users);
 	wd_bindings_init(wd);
+	wd_settings_init(wd);
+	wd_patrol_init(wd);
 	device_initialize(&wd->dev);
 	wd->dev.class = &wd_class;
 	wd->dev.parent = info->parent;
@@ -95,6 +103,7 @@ static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
 /* Both nodes are gone, so no open is under way and none can follow. */
 static void drain(struct wd_device *wd)
 {
+	disable_delayed_work_sync(&wd->patrol);
 	wd_file_detach_all(wd);
 	wd_bindings_drain(wd);
 }
@@ -137,6 +146,7 @@ struct wd_device *wd_device_register(const struct wd_device_info *info)
 	err = device_add(&wd->dev);
 	if (err)
 		goto remove_second;
+	wd_event_send(WD_EVENT_ADDED, wd, NULL);
 	return wd;
 
 remove_second:
@@ -166,6 +176,7 @@ void wd_device_unregister(struct wd_device *wd)
 	misc_deregister(&wd->nodes[1].misc);
 	misc_deregister(&wd->nodes[0].misc);
 	drain(wd);
+	wd_event_send(WD_EVENT_REMOVED, wd, NULL);
 	registry_remove(wd);
 	put_device(&wd->dev);
 }
@@ -192,7 +203,16 @@ static int __init wd_init(void)
 		return -ENOMEM;
 	err = class_register(&wd_class);
 	if (err)
-		destroy_workqueue(wd_workqueue);
+		goto destroy;
+	err = wd_netlink_init();
+	if (err)
+		goto unregister;
+	return 0;
+
+unregister:
+	class_unregister(&wd_class);
+destroy:
+	destroy_workqueue(wd_workqueue);
 	return err;
 }
 module_init(wd_init);
@@ -200,6 +220,7 @@ module_init(wd_init);
 static void __exit wd_exit(void)
 {
 	destroy_workqueue(wd_workqueue);
+	wd_netlink_exit();
 	class_unregister(&wd_class);
 }
 module_exit(wd_exit);

@@ -3,6 +3,7 @@
 #include <linux/uaccess.h>
 
 #include "core.h"
+#include "trace.h"
 
 /* Outside the file's lock, so with a hold of its own on the binding. */
 static int bind_owner(struct wd_file *file)
@@ -30,10 +31,11 @@ static int start(struct wd_file *file)
 	guard(mutex)(&file->lock);
 	if (file->state != WD_FILE_STOPPED)
 		return file->state == WD_FILE_DETACHED ? -ENXIO : -EINVAL;
-	err = file->wd->info.ops->start(&file->queue);
+	err = wd_policy_apply(file, true) ?: file->wd->info.ops->start(&file->queue);
 	if (err)
 		return err;
 	file->state = WD_FILE_STARTED;
+	trace_wd_queue_start(file);
 	/* Whoever polled before now has not reached the driver. */
 	wd_queue_wake(&file->queue);
 	return 0;
@@ -41,8 +43,16 @@ static int start(struct wd_file *file)
 
 static const struct wd_ioctl *find(const struct wd_file *file, unsigned int cmd)
 {
+	static const struct wd_ioctl set_class = {
+		.cmd = WD_IOC_SET_CLASS,
+		.size = sizeof(struct wd_set_class),
+		.min_size = offsetofend(struct wd_set_class, sched_class),
+		.run = wd_policy_set_class,
+	};
 	const struct wd_ioctl *ioctl = file->wd->info.ops->ioctls;
 
+	if (cmd == set_class.cmd)
+		return &set_class;
 	for (; ioctl && ioctl->run; ioctl++)
 		if (ioctl->cmd == cmd)
 			return ioctl;

@@ -48,7 +48,6 @@ static int exit_wake(wait_queue_entry_t *entry, unsigned int mode, int flags, vo
 /* For an opener that kept only its mappings, and so has nothing to flush. */
 void wd_owner_watch(struct wd_file *file)
 {
-	file->opener = get_pid(task_tgid(current));
 	INIT_WORK(&file->exit_work, exit_work);
 	init_waitqueue_func_entry(&file->exit_watch, exit_wake);
 	add_wait_queue(&file->opener->wait_pidfd, &file->exit_watch);
@@ -58,5 +57,4 @@ void wd_owner_unwatch(struct wd_file *file)
 {
 	remove_wait_queue(&file->opener->wait_pidfd, &file->exit_watch);
 	cancel_work_sync(&file->exit_work);
-	put_pid(file->opener);
 }

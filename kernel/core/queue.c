@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A queue's life, from open to release. */
+#include <linux/cred.h>
 #include <linux/module.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "core.h"
+#include "trace.h"
 
 static void wd_file_free(struct kref *ref)
 {
@@ -12,8 +14,29 @@ static void wd_file_free(struct kref *ref)
 
 	wd_regions_free(file);
 	mmdrop(file->mm);
+	put_pid(file->opener);
+	put_cred(file->cred);
 	put_device(&file->wd->dev);
 	kfree_rcu(file, rcu);
+}
+
+void wd_file_put(struct wd_file *file)
+{
+	kref_put(&file->ref, wd_file_free);
+}
+
+/* The first attached file whose id is *@id or more, with a reference; or NULL. */
+struct wd_file *wd_file_get_next(struct wd_device *wd, unsigned long *id)
+{
+	struct wd_file *file;
+
+	/* A file is detached before its last put, so one in the table is alive. */
+	xa_lock(&wd->files);
+	file = xa_find(&wd->files, id, ULONG_MAX, XA_PRESENT);
+	if (file)
+		kref_get(&file->ref);
+	xa_unlock(&wd->files);
+	return file;
 }
 
 static struct wd_file *wd_file_alloc(struct wd_device *wd, struct inode *inode)
@@ -32,6 +55,10 @@ static struct wd_file *wd_file_alloc(struct wd_device *wd, struct inode *inode)
 	file->wd = to_wd_device(get_device(&wd->dev));
 	file->mm = current->mm;
 	mmgrab(file->mm);
+	file->opener = get_pid(task_tgid(current));
+	file->cred = get_current_cred();
+	file->queue.policy.weight = WD_WEIGHT_NICE_0;
+	wd_usage_init(file);
 	return file;
 }
 
@@ -41,9 +68,14 @@ static int wd_file_attach(struct wd_file *file)
 	struct wd_device *wd = file->wd;
 	int err;
 
-	err = xa_alloc(&wd->files, &queue->id, NULL, XA_LIMIT(0, wd->info.queues - 1), GFP_KERNEL);
+	if (READ_ONCE(wd->settings.isolate))
+		return -ENODEV;
+	err = wd_quota_take(file);
 	if (err)
 		return err;
+	err = xa_alloc(&wd->files, &queue->id, NULL, XA_LIMIT(0, wd->info.queues - 1), GFP_KERNEL);
+	if (err)
+		goto return_quota;
 	err = wd_regions_attach(file);
 	if (err)
 		goto release_id;
@@ -59,6 +91,8 @@ static int wd_file_attach(struct wd_file *file)
 	atomic_inc(&wd->nr_files);
 	/* The slot is reserved, so this cannot fail. */
 	xa_store(&wd->files, queue->id, file, GFP_KERNEL);
+	trace_wd_queue_open(file);
+	wd_patrol_start(wd);
 	return 0;
 
 put_binding:
@@ -67,6 +101,8 @@ detach_regions:
 	wd_regions_detach(file);
 release_id:
 	xa_release(&wd->files, queue->id);
+return_quota:
+	wd_quota_return(file);
 	return err;
 }
 
@@ -77,6 +113,7 @@ void wd_file_stop(struct wd_file *file)
 		return;
 	file->wd->info.ops->stop(&file->queue);
 	file->state = WD_FILE_STOPPED;
+	trace_wd_queue_stop(file);
 }
 
 void wd_file_detach(struct wd_file *file)
@@ -87,12 +124,15 @@ void wd_file_detach(struct wd_file *file)
 	if (file->state == WD_FILE_DETACHED)
 		return;
 	wd_file_stop(file);
+	wd_usage_report(file);
+	trace_wd_queue_close(file);
 	file->state = WD_FILE_DETACHED;
 	if (wd->info.ops->close)
 		wd->info.ops->close(&file->queue);
 	/* Before the id is free, or this process could ring the next one's doorbell. */
 	wd_regions_detach(file);
 	wd_binding_put(file->queue.binding);
+	wd_quota_return(file);
 	atomic_dec(&wd->nr_files);
 	xa_erase(&wd->files, file->queue.id);
 	wake_up_interruptible_all(&file->wait);
@@ -100,20 +140,11 @@ void wd_file_detach(struct wd_file *file)
 
 void wd_file_detach_all(struct wd_device *wd)
 {
-	unsigned long id = 0;
 	struct wd_file *file;
 
-	for (;;) {
-		/* A file is detached before its last put, so one in the table is alive. */
-		xa_lock(&wd->files);
-		file = xa_find(&wd->files, &id, ULONG_MAX, XA_PRESENT);
-		if (file)
-			kref_get(&file->ref);
-		xa_unlock(&wd->files);
-		if (!file)
-			return;
+	for (unsigned long id = 0; (file = wd_file_get_next(wd, &id)); id++) {
 		wd_file_detach(file);
-		kref_put(&file->ref, wd_file_free);
+		wd_file_put(file);
 	}
 }
 
@@ -130,7 +161,7 @@ static int wd_file_open(struct inode *inode, struct file *filp)
 		return -ENOMEM;
 	err = wd_file_attach(file);
 	if (err) {
-		kref_put(&file->ref, wd_file_free);
+		wd_file_put(file);
 		return err;
 	}
 	wd_owner_watch(file);
@@ -145,7 +176,7 @@ static int wd_file_release(struct inode *inode, struct file *filp)
 
 	wd_owner_unwatch(file);
 	wd_file_detach(file);
-	kref_put(&file->ref, wd_file_free);
+	wd_file_put(file);
 	return 0;
 }
 
@@ -173,6 +204,7 @@ const struct file_operations wd_fops = {
 	.release = wd_file_release,
 	.poll = wd_file_poll,
 	.mmap = wd_file_mmap,
+	.show_fdinfo = wd_file_show_fdinfo,
 	.unlocked_ioctl = wd_file_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };

@@ -73,6 +73,7 @@ static const struct attribute_group stats_group = {
 
 const struct attribute_group *wd_device_groups[] = {
 	&device_group,
+	&wd_settings_group,
 	&stats_group,
 	NULL
 };

@@ -1,308 +1,151 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Gives the workers' time to the queues, in turn, a slice each.
+ * Chooses whose turn it is. The engine's lock is held throughout.
  *
- * Only awake queues take part. An empty one stays awake for a short while, so
- * that the next job needs no doorbell, and then leaves the list altogether.
+ * Real-time queues go first. Otherwise each address space has a virtual time,
+ * which its turns advance by their length over its weight, and the earliest goes
+ * next, with its queues in rotation. One that has been away comes back no earlier
+ * than those that stayed, so it has nothing saved up.
  */
 #include "internal.h"
 
-#define IDLE_NS		500000	/* before an empty queue falls asleep */
-#define POLL_LOADS	512	/* between two looks at anything but the ring */
-#define TURN_ROUNDS	256	/* before the body's loop gets to run */
+#define POLL_LOOKS	8	/* empty queues that are looked at before each turn */
 
-/* @engine and @workers must be zeroed. */
-void wde_engine_init(struct wde_engine *engine, struct wde_worker *workers,
-		     unsigned int nr_workers, u64 address_limit, u32 features)
+/* Real-time work may get this far ahead of its 19 parts in 20, while others wait. */
+#define URGENT_PARTS	19
+#define URGENT_LEAD_NS	10000000
+
+static struct wde_queue *first_queue(const struct list_head *list)
 {
-	engine->workers = workers;
-	engine->nr_workers = nr_workers;
-	engine->address_limit = address_limit;
-	engine->features = features;
-	raw_spin_lock_init(&engine->lock);
-	INIT_LIST_HEAD(&engine->ready);
-	for (unsigned int i = 0; i < nr_workers; i++)
-		workers[i].engine = engine;
+	return list_first_entry(list, struct wde_queue, node);
 }
 
-void wde_engine_read_stats(struct wde_engine *engine, struct wde_stats *stats)
+/* From the end, where a space that has just had its turn usually belongs. */
+static void place_space(struct wde_engine *engine, struct wde_space *space)
 {
-	*stats = (struct wde_stats){ .faults = READ_ONCE(engine->faults) };
-	for (unsigned int i = 0; i < engine->nr_workers; i++) {
-		struct wde_stats *part = &engine->workers[i].stats;
+	struct list_head *before = engine->spaces.prev;
 
-		stats->jobs += READ_ONCE(part->jobs);
-		stats->bytes += READ_ONCE(part->bytes);
-		stats->instructions += READ_ONCE(part->instructions);
-	}
+	if ((s64)(space->virtual_time - engine->virtual_time) < 0)
+		space->virtual_time = engine->virtual_time;
+	while (before != &engine->spaces &&
+	       (s64)(container_of(before, struct wde_space, node)->virtual_time -
+		     space->virtual_time) > 0)
+		before = before->prev;
+	list_add_tail(&space->node, before->next);
 }
 
-/* The system has brought in a page for the device. */
-void wde_engine_count_fault(struct wde_engine *engine)
+static void list_queue(struct wde_queue *queue, struct list_head *before)
 {
-	raw_spin_lock(&engine->lock);
-	WRITE_ONCE(engine->faults, engine->faults + 1);
-	raw_spin_unlock(&engine->lock);
+	list_add_tail(&queue->node, before);
+	WRITE_ONCE(queue->engine->waiting, queue->engine->waiting + 1);
 }
 
-static void publish_state(struct wde_queue *queue, enum wda_queue_state state)
+void wde_arbiter_add(struct wde_queue *queue)
 {
-	/* A program that sees the queue end has seen its last completion. */
-	smp_store_release(&queue->rings->control.state, state);
-}
+	struct wde_engine *engine = queue->engine;
+	struct wde_space *space = queue->space;
 
-static void make_ready(struct wde_queue *queue)
-{
 	queue->schedule = WDE_READY;
+	if (queue->detained)
+		return;
+	if (queue->policy.in_turn) {
+		list_queue(queue, queue->job_state == WDE_JOB_ACTIVE ? engine->in_turn.next :
+								       &engine->in_turn);
+	} else if (queue->policy.realtime) {
+		list_queue(queue, &engine->urgent);
+	} else {
+		if (list_empty(&space->ready))
+			place_space(engine, space);
+		list_queue(queue, &space->ready);
+	}
+}
+
+/* An empty queue that is awake takes no turns, and so spends none of its share. */
+void wde_arbiter_add_polling(struct wde_queue *queue)
+{
+	queue->schedule = WDE_POLLING;
 	if (!queue->detained)
-		list_add_tail(&queue->node, &queue->engine->ready);
+		list_queue(queue, &queue->engine->polling);
 }
 
-/* @queue must be zeroed. */
-void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine)
+void wde_arbiter_remove(struct wde_queue *queue)
 {
-	queue->engine = engine;
-	INIT_LIST_HEAD(&queue->node);
-	INIT_LIST_HEAD(&queue->claim.node);
-}
-
-void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wda_rings *rings)
-{
-	queue->space = space;
-	queue->rings = rings;
-	wde_ring_reset(queue);
-
-	raw_spin_lock(&queue->engine->lock);
-	queue->serial = ++queue->engine->starts;
-	queue->detained = false;
-	queue->no_page = false;
-	queue->schedule = WDE_IDLE;
-	publish_state(queue, WDA_QUEUE_ASLEEP);
-	raw_spin_unlock(&queue->engine->lock);
-}
-
-/*
- * Takes the queue from the workers, and says whether it is in service. Waits for
- * one slice at most, and never for a page.
- */
-static bool detain(struct wde_queue *queue)
-{
-	struct wde_engine *engine = queue->engine;
-	bool in_service;
-
-	raw_spin_lock(&engine->lock);
-	WRITE_ONCE(queue->detained, true);
-	while (queue->schedule == WDE_RUNNING) {
-		raw_spin_unlock(&engine->lock);
-		wde_body_nap();
-		raw_spin_lock(&engine->lock);
-	}
+	if (list_empty(&queue->node))
+		return;
 	list_del_init(&queue->node);
-	in_service = queue->schedule != WDE_STOPPED;
-	raw_spin_unlock(&engine->lock);
-	return in_service;
+	WRITE_ONCE(queue->engine->waiting, queue->engine->waiting - 1);
+	if (list_empty(&queue->space->ready))
+		list_del_init(&queue->space->node);
 }
 
-/* Drops the queue's jobs. On return the engine is done with its rings and their memory. */
-void wde_queue_stop(struct wde_queue *queue)
+/* Makes those with news ready. Returns one that needs a turn to fall asleep, if any. */
+static struct wde_queue *look_at_polling(struct wde_engine *engine, u64 now)
 {
-	detain(queue);
-	raw_spin_lock(&queue->engine->lock);
-	queue->schedule = WDE_STOPPED;
-	raw_spin_unlock(&queue->engine->lock);
+	struct wde_queue *kept = NULL;
 
-	wde_body_forget(queue);
-	wde_drop_claim(queue);
-	wde_stream_abandon_all(queue);
-	publish_state(queue, WDA_QUEUE_STOPPED);
-}
+	for (int i = 0; i < POLL_LOOKS && !list_empty(&engine->polling); i++) {
+		struct wde_queue *queue = first_queue(&engine->polling);
+		bool has_news = wde_ring_has_news(queue);
 
-/*
- * On return the engine is done with the job's memory, and its completion will
- * follow. Returns -ENOENT if no unfinished job has the tag.
- */
-int wde_queue_cancel(struct wde_queue *queue, u64 tag)
-{
-	struct wde_engine *engine = queue->engine;
-	bool found, interrupted, wake;
-
-	if (!detain(queue))
-		return -ENOENT;
-	found = wde_ring_cancel(queue, tag);
-	interrupted = queue->job_state != WDE_JOB_NONE && queue->job.cancelled;
-	if (interrupted)
-		wde_body_forget(queue);
-
-	raw_spin_lock(&engine->lock);
-	queue->detained = false;
-	wake = queue->schedule == WDE_READY || (queue->schedule == WDE_IDLE && found) ||
-	       (queue->schedule == WDE_PARKED && interrupted);
-	if (wake) {
-		publish_state(queue, WDA_QUEUE_AWAKE);
-		make_ready(queue);
+		if (queue == kept)
+			break;
+		if (!has_news && now - queue->idle_since >= WDE_IDLE_NS)
+			return queue;
+		wde_arbiter_remove(queue);
+		if (has_news) {
+			wde_arbiter_add(queue);
+		} else {
+			wde_arbiter_add_polling(queue);
+			kept = kept ?: queue;
+		}
 	}
-	raw_spin_unlock(&engine->lock);
-	if (wake)
-		wde_body_wake_worker(engine);
-	return found ? 0 : -ENOENT;
+	return NULL;
 }
 
-/* May be called at any time, on a stopped queue too. */
-void wde_queue_doorbell(struct wde_queue *queue)
+static struct wde_queue *choose(struct wde_engine *engine)
 {
-	struct wde_engine *engine = queue->engine;
-	bool wake;
+	struct wde_space *space;
 
-	raw_spin_lock(&engine->lock);
-	queue->rung = true;
-	wake = queue->schedule == WDE_IDLE;
-	if (wake) {
-		queue->idle_since = 0;
-		publish_state(queue, WDA_QUEUE_AWAKE);
-		make_ready(queue);
-	}
-	raw_spin_unlock(&engine->lock);
-	if (wake)
-		wde_body_wake_worker(engine);
+	if (!list_empty(&engine->urgent) &&
+	    (engine->urgent_lead < URGENT_LEAD_NS || list_empty(&engine->spaces)))
+		return first_queue(&engine->urgent);
+	if (!list_empty(&engine->in_turn))
+		return first_queue(&engine->in_turn);
+	if (list_empty(&engine->spaces))
+		return first_queue(&engine->polling);
+	space = list_first_entry(&engine->spaces, struct wde_space, node);
+	if ((s64)(space->virtual_time - engine->virtual_time) > 0)
+		engine->virtual_time = space->virtual_time;
+	return first_queue(&space->ready);
 }
 
-/*
- * Answers wde_body_translate(). With @have_page the job tries again, and may
- * miss again; without, it has a fault.
- */
-void wde_queue_resume(struct wde_queue *queue, bool have_page)
+/* A queue is waiting. */
+struct wde_queue *wde_arbiter_pick(struct wde_engine *engine, u64 now)
 {
-	struct wde_engine *engine = queue->engine;
-	bool wake;
+	struct wde_queue *queue = look_at_polling(engine, now) ?: choose(engine);
 
-	raw_spin_lock(&engine->lock);
-	queue->resumed = true;
-	queue->no_page = !have_page;
-	wake = queue->schedule == WDE_PARKED;
-	if (wake)
-		make_ready(queue);
-	raw_spin_unlock(&engine->lock);
-	if (wake)
-		wde_body_wake_worker(engine);
-}
-
-static struct wde_queue *take_queue(struct wde_engine *engine)
-{
-	struct wde_queue *queue = NULL;
-	bool more;
-
-	raw_spin_lock(&engine->lock);
-	if (!list_empty(&engine->ready)) {
-		queue = list_first_entry(&engine->ready, struct wde_queue, node);
-		list_del_init(&queue->node);
-		queue->schedule = WDE_RUNNING;
-		queue->rung = false;
-		queue->resumed = false;
-	}
-	more = !list_empty(&engine->ready);
-	raw_spin_unlock(&engine->lock);
-	if (more && engine->nr_workers > 1)
-		wde_body_wake_worker(engine);
+	wde_arbiter_remove(queue);
 	return queue;
 }
 
-/* Whatever would have woken the queue may have come while it ran. */
-static void put_queue(struct wde_queue *queue, enum wde_schedule next)
+void wde_arbiter_charge(struct wde_queue *queue, u64 ns)
 {
-	raw_spin_lock(&queue->engine->lock);
-	if (next == WDE_IDLE && queue->rung) {
-		publish_state(queue, WDA_QUEUE_AWAKE);
-		make_ready(queue);
-	} else if (next == WDE_READY || (next == WDE_PARKED && queue->resumed)) {
-		make_ready(queue);
-	} else {
-		queue->schedule = next;
+	struct wde_engine *engine = queue->engine;
+	struct wde_space *space = queue->space;
+
+	if (queue->policy.in_turn)
+		return;
+	if (queue->policy.realtime) {
+		if (!list_empty(&engine->spaces))
+			engine->urgent_lead += ns;
+		return;
 	}
-	raw_spin_unlock(&queue->engine->lock);
-}
-
-static bool interrupt_if_asked(struct wde_queue *queue)
-{
-	struct wda_control *control = &queue->rings->control;
-
-	/* Pairs with wda_driver_poll(): it sees the news, or we see its request. */
-	smp_mb();
-	if (!READ_ONCE(control->notify))
-		return false;
-	WRITE_ONCE(control->notify, 0);
-	wde_body_interrupt(queue);
-	return true;
-}
-
-/* Whether an empty queue has been so for long enough, and is now asleep. */
-static bool fall_asleep(struct wde_queue *queue)
-{
-	u64 now = wde_body_clock();
-
-	if (!queue->idle_since)
-		queue->idle_since = now;
-	if (now - queue->idle_since < IDLE_NS && wde_body_may_poll())
-		return false;
-
-	publish_state(queue, WDA_QUEUE_ASLEEP);
-	/* Pairs with the program's barrier: it sees the state, or we see its move. */
-	smp_mb();
-	if (!wde_ring_has_news(queue))
-		return true;
-	publish_state(queue, WDA_QUEUE_AWAKE);
-	return false;
-}
-
-static bool watch_ring(struct wde_queue *queue)
-{
-	for (int i = 0; i < POLL_LOADS && !wde_engine_has_work(queue->engine); i++)
-		if (wde_ring_has_news(queue))
-			return true;
-	return false;
-}
-
-/* Runs the queue until another wants the worker, and says what it waits for then. */
-static enum wde_schedule serve(struct wde_worker *worker, struct wde_queue *queue)
-{
-	for (int round = 0; round < TURN_ROUNDS; round++) {
-		u32 posted = queue->cq_tail;
-		enum wde_slice slice = wde_ring_run(worker, queue);
-		bool interrupted = false;
-
-		if (slice == WDE_SLICE_BROKEN) {
-			publish_state(queue, WDA_QUEUE_BROKEN);
-			wde_body_interrupt(queue);
-			return WDE_STOPPED;
-		}
-		if (slice != WDE_SLICE_EMPTY || queue->cq_tail != posted)
-			queue->idle_since = 0;
-		if (queue->cq_tail != posted)
-			interrupted = interrupt_if_asked(queue);
-		if (slice == WDE_SLICE_MISS) {
-			wde_body_translate(queue);
-			return WDE_PARKED;
-		}
-		if (interrupted || slice == WDE_SLICE_BUSY)
-			break;
-		if (!watch_ring(queue) && fall_asleep(queue))
-			return WDE_IDLE;
-		if (wde_engine_has_work(queue->engine) || READ_ONCE(queue->detained))
-			break;
-	}
-	return WDE_READY;
-}
-
-/* Serves the next queue for a bounded time. Returns false if there is none. */
-bool wde_worker_turn(struct wde_worker *worker)
-{
-	struct wde_queue *queue = take_queue(worker->engine);
-	struct wda_control *control;
-
-	if (!queue)
-		return false;
-	control = &queue->rings->control;
-	if (READ_ONCE(control->worker_cpu) != worker->cpu)
-		WRITE_ONCE(control->worker_cpu, worker->cpu);
-	put_queue(queue, serve(worker, queue));
-	return true;
+	engine->urgent_lead -= min_t(u64, engine->urgent_lead, ns * URGENT_PARTS);
+	space->virtual_time += ns * WDE_WEIGHT_NICE_0 / queue->policy.weight;
+	list_del_init(&space->node);
+	/* Time that nobody else wanted is not held against it. */
+	if (list_empty(&engine->spaces) && (s64)(space->virtual_time - engine->virtual_time) > 0)
+		engine->virtual_time = space->virtual_time;
+	if (!list_empty(&space->ready))
+		place_space(engine, space);
 }

@@ -21,12 +21,15 @@ void wde_body_wake_worker(struct wde_engine *engine);
 bool wde_body_may_poll(void);
 
 /*
- * The next two are called by a worker that holds no translation, as its turn
+ * The next three are called by a worker that holds no translation, as its turn
  * ends. wde_queue_stop() waits for them, so they must not wait for its caller.
  */
 
 /* Tells the driver that the queue has news. */
 void wde_body_interrupt(struct wde_queue *queue);
+
+/* Tells the driver that the queue's usage has a new bad access or timeout. */
+void wde_body_report(struct wde_queue *queue);
 
 /*
  * Fills the cache for queue->miss, faulting the pages in if need be, and calls

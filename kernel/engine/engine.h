@@ -20,6 +20,7 @@
 #define WDE_MAX_WORKERS		64
 #define WDE_MAX_STREAMS		2048	/* in a whole device */
 #define WDE_FILL_PAGES		64	/* translated, or faulted in, at a time */
+#define WDE_WEIGHT_NICE_0	1024
 #define WDE_TLB_SETS		1024
 #define WDE_TLB_WAYS		2
 #define WDE_CLAIM_PAGES		5	/* a context, two of code and two of data */
@@ -31,11 +32,35 @@ struct wde_stats {
 	u64 instructions;
 };
 
+/* These two mean what the core's struct wd_policy and struct wd_usage do. */
+struct wde_policy {
+	u32 weight;		/* not 0 */
+	bool realtime;
+	bool in_turn;
+	u64 max_job_ns;
+};
+
+struct wde_usage {
+	u64 time_ns;
+	u64 jobs;
+	u64 bytes;
+	u64 faults;
+	u64 bad_accesses;
+	u64 bad_address;
+	u64 timeouts;
+};
+
 struct wde_worker {
 	struct wde_engine *engine;
 	u32 cpu;		/* for wda_control.worker_cpu; the body keeps it current */
 	int budget;		/* work left in this slice */
+	u64 since;		/* when it began the work that it is doing, or 0 */
+	u64 spent;		/* in this turn */
 	struct wde_stats stats;
+
+	/* Under the engine's lock */
+	struct wde_queue *queue;
+	u64 turn;
 
 	/* While holds is odd, the worker may be using translations of space. */
 	u32 holds;
@@ -50,8 +75,20 @@ struct wde_engine {
 	u32 features;
 	u64 address_limit;	/* the end of user space */
 
-	raw_spinlock_t lock;	/* guards the rest, and each queue's schedule */
-	struct list_head ready;
+	raw_spinlock_t lock;	/* guards the rest, and the schedule of each queue and space */
+	unsigned int waiting;	/* queues on the next four lists */
+	struct list_head spaces;	/* with ready queues, by virtual time */
+	struct list_head urgent;
+	struct list_head in_turn;
+	struct list_head polling;
+	u64 virtual_time;
+	u64 urgent_lead;
+	u64 turns;
+
+	bool hang_wanted;
+	u64 hung_turn;
+	struct wde_queue *hung_queue;
+
 	unsigned int nr_streams;
 	u64 faults;
 	u64 starts;
@@ -65,6 +102,11 @@ struct wde_tlb_entry {
 /* An address space, and the cache of its translations. */
 struct wde_space {
 	struct wde_engine *engine;
+
+	/* Under the engine's lock */
+	struct list_head node;
+	struct list_head ready;
+	u64 virtual_time;
 
 	raw_spinlock_t lock;	/* guards the rest */
 	struct list_head fills;
@@ -119,6 +161,8 @@ struct wde_job {
 	struct wde_stream *stream;	/* set under the engine's lock */
 	bool begun;			/* the operation has set itself up */
 	bool cancelled;
+	bool yielded;			/* a thread that has had its turn */
+	u64 run_ns;
 	long turn;			/* what a thread may still run before the next one does */
 	struct wda_sha256_state sha256;
 };
@@ -127,6 +171,7 @@ struct wde_job {
 struct wde_thread {
 	u64 tag;
 	u64 context;
+	u64 run_ns;
 	u16 flags;
 	bool cancelled;
 };
@@ -134,15 +179,20 @@ struct wde_thread {
 enum wde_schedule {
 	WDE_STOPPED,
 	WDE_IDLE,		/* until the doorbell */
-	WDE_READY,		/* on wde_engine.ready, unless detained */
+	WDE_READY,		/* on one of the arbiter's lists, unless detained */
+	WDE_POLLING,		/* likewise; it was empty, and is still awake */
 	WDE_RUNNING,		/* a worker has it */
 	WDE_PARKED,		/* until wde_queue_resume() */
 };
 
 struct wde_queue {
 	struct wde_engine *engine;
+	u32 id;
 	struct wde_space *space;
 	struct wda_rings *rings;	/* the program can write anything here */
+	struct wde_policy policy;	/* changes only while it is detained */
+	struct wde_usage usage;
+	bool blamed;			/* for a hang */
 	u64 serial;			/* of this start, in the engine */
 
 	/* Under the engine's lock */
@@ -160,6 +210,7 @@ struct wde_queue {
 	u32 cq_head;			/* as last read */
 	u32 cq_tail;
 	u64 idle_since;
+	bool troubled;			/* usage has a bad access or a timeout to report */
 	enum { WDE_JOB_NONE, WDE_JOB_ACTIVE, WDE_JOB_HELD } job_state;
 	struct wde_job job;
 	struct wde_miss miss;		/* has no pages once the job has got past it */
@@ -173,23 +224,32 @@ struct wde_queue {
 	bool cancelled[WDA_RING_ENTRIES];	/* descriptors that are still in the ring */
 };
 
-/* arbiter.c */
+/* device.c */
 void wde_engine_init(struct wde_engine *engine, struct wde_worker *workers,
 		     unsigned int nr_workers, u64 address_limit, u32 features);
 void wde_engine_read_stats(struct wde_engine *engine, struct wde_stats *stats);
-void wde_engine_count_fault(struct wde_engine *engine);
+void wde_engine_count_fault(struct wde_engine *engine, struct wde_queue *queue);
+u64 wde_engine_oldest_turn(struct wde_engine *engine, u32 *id);
+void wde_engine_hang_soon(struct wde_engine *engine);
+void wde_engine_reset(struct wde_engine *engine, struct wde_queue *culprit);
+
+static inline bool wde_engine_has_work(const struct wde_engine *engine)
+{
+	return READ_ONCE(engine->waiting) && !READ_ONCE(engine->hung_turn);
+}
+
+/* worker.c */
 bool wde_worker_turn(struct wde_worker *worker);
-void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine);
+
+/* queue.c */
+void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine, u32 id);
 void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wda_rings *rings);
 void wde_queue_stop(struct wde_queue *queue);
 int wde_queue_cancel(struct wde_queue *queue, u64 tag);
 void wde_queue_doorbell(struct wde_queue *queue);
 void wde_queue_resume(struct wde_queue *queue, bool have_page);
-
-static inline bool wde_engine_has_work(const struct wde_engine *engine)
-{
-	return !list_empty(&engine->ready);
-}
+void wde_queue_set_policy(struct wde_queue *queue, const struct wde_policy *policy);
+void wde_queue_read_usage(const struct wde_queue *queue, struct wde_usage *usage);
 
 /* tlb.c */
 void wde_space_init(struct wde_space *space, struct wde_engine *engine);

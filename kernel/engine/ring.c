@@ -62,12 +62,28 @@ static __always_inline void post(struct wde_queue *queue)
 	smp_store_release(&rings->control.cq_tail, queue->cq_tail);
 }
 
+static void count_trouble(struct wde_queue *queue)
+{
+	struct wde_usage *usage = &queue->usage;
+
+	queue->troubled = true;
+	if (queue->job.done.status == WDA_TIMED_OUT) {
+		WRITE_ONCE(usage->timeouts, usage->timeouts + 1);
+		return;
+	}
+	WRITE_ONCE(usage->bad_address, queue->job.done.fault_address);
+	/* Pairs with wde_queue_read_usage(). */
+	smp_store_release(&usage->bad_accesses, usage->bad_accesses + 1);
+}
+
 static __always_inline void complete(struct wde_worker *worker, struct wde_queue *queue)
 {
 	struct wde_job *job = &queue->job;
 
 	if (job->done.status != WDA_FAULT)
 		job->done.fault_address = 0;
+	if (unlikely(job->done.status == WDA_FAULT || job->done.status == WDA_TIMED_OUT))
+		count_trouble(queue);
 	if (!list_empty(&queue->claim.node))
 		wde_drop_claim(queue);
 	if (job->stream)
@@ -75,14 +91,18 @@ static __always_inline void complete(struct wde_worker *worker, struct wde_queue
 		smp_store_release(&job->stream, NULL);
 	WRITE_ONCE(worker->stats.jobs, worker->stats.jobs + 1);
 	WRITE_ONCE(worker->stats.bytes, worker->stats.bytes + job->done.consumed);
+	WRITE_ONCE(queue->usage.jobs, queue->usage.jobs + 1);
+	WRITE_ONCE(queue->usage.bytes, queue->usage.bytes + job->done.consumed);
+	if (unlikely(queue->policy.in_turn))
+		worker->budget = 0;
 	queue->job_state = WDE_JOB_NONE;
 	post(queue);
 }
 
-static void end_cancelled(struct wde_worker *worker, struct wde_queue *queue)
+static void end_early(struct wde_worker *worker, struct wde_queue *queue, enum wda_status status)
 {
 	queue->miss.pages = 0;
-	queue->job.done.status = WDA_CANCELLED;
+	queue->job.done.status = status;
 	queue->job.done.flags = 0;
 	wde_stream_skip_job(queue);
 	complete(worker, queue);
@@ -111,7 +131,7 @@ static enum wde_slice take_answer(struct wde_worker *worker, struct wde_queue *q
 	struct wde_job *job = &queue->job;
 
 	if (job->cancelled) {
-		end_cancelled(worker, queue);
+		end_early(worker, queue, WDA_CANCELLED);
 	} else if (answer == WDA_ANSWER_NONE) {
 		return WDE_SLICE_EMPTY;
 	} else if (answer == WDA_ANSWER_RESUME) {
@@ -157,11 +177,17 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	}
 	job->begun = false;
 	job->cancelled = false;
+	job->yielded = false;
+	job->run_ns = 0;
 	queue->job_state = WDE_JOB_ACTIVE;
 	if (job->desc.op == WDA_OP_RUN)
 		queue->code_epoch++;
 	else
 		WRITE_ONCE(worker->stats.instructions, worker->stats.instructions + 1);
+	if (unlikely(READ_ONCE(queue->engine->hang_wanted))) {
+		wde_engine_hang(queue);
+		worker->budget = 0;
+	}
 	return WDE_SLICE_BUSY;
 }
 
@@ -178,7 +204,7 @@ static enum wde_slice take_either(struct wde_worker *worker, struct wde_queue *q
 	queue->threads_next = false;
 	wde_thread_take_up(queue);
 	if (queue->job.cancelled)
-		end_cancelled(worker, queue);
+		end_early(worker, queue, WDA_CANCELLED);
 	return WDE_SLICE_BUSY;
 }
 
@@ -211,9 +237,28 @@ static enum wde_slice advance(struct wde_worker *worker, struct wde_queue *queue
 		fault(worker, queue);
 	else if (step == WDE_STEP_DONE)
 		complete(worker, queue);
-	else if (step == WDE_STEP_YIELD)
-		wde_thread_set_aside(queue);
+	if (step == WDE_STEP_YIELD) {
+		/* It stays the queue's job until this slice's time has been put down to it. */
+		queue->job.yielded = true;
+		worker->budget = 0;
+	}
 	return WDE_SLICE_BUSY;
+}
+
+/* What has befallen the active job since its last slice. */
+static void review_job(struct wde_worker *worker, struct wde_queue *queue)
+{
+	if (queue->job.cancelled) {
+		end_early(worker, queue, WDA_CANCELLED);
+	} else if (queue->policy.max_job_ns && queue->job.run_ns > queue->policy.max_job_ns) {
+		end_early(worker, queue, WDA_TIMED_OUT);
+	} else if (queue->no_page) {
+		queue->miss.pages = 0;
+		fault(worker, queue);
+	} else if (queue->job.yielded) {
+		wde_thread_set_aside(queue);
+	}
+	queue->no_page = false;
 }
 
 /* Runs one slice, and holds no translation afterwards. */
@@ -221,20 +266,15 @@ enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue)
 {
 	enum wde_slice slice = WDE_SLICE_BUSY;
 
-	if (queue->job_state == WDE_JOB_ACTIVE && queue->job.cancelled) {
-		end_cancelled(worker, queue);
-	} else if (queue->no_page) {
-		queue->miss.pages = 0;
-		fault(worker, queue);
-	}
-	queue->no_page = false;
 	worker->budget = WDE_SLICE;
+	if (queue->job_state == WDE_JOB_ACTIVE)
+		review_job(worker, queue);
 	while (slice == WDE_SLICE_BUSY && worker->budget > 0) {
-		worker->budget -= WDE_COST_STEP;
 		if (queue->job_state != WDE_JOB_ACTIVE)
 			slice = take_work(worker, queue);
-		if (queue->job_state == WDE_JOB_ACTIVE)
+		if (queue->job_state == WDE_JOB_ACTIVE && worker->budget > 0)
 			slice = advance(worker, queue);
+		worker->budget -= WDE_COST_STEP;
 	}
 	wde_worker_let_go(worker);
 	return slice;

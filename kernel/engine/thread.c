@@ -102,6 +102,7 @@ void wde_thread_set_aside(struct wde_queue *queue)
 	queue->threads[queue->threads_tail++ % WDA_RING_ENTRIES] = (struct wde_thread){
 		.tag = desc->tag,
 		.context = desc->dst,
+		.run_ns = queue->job.run_ns,
 		.flags = desc->flags,
 	};
 	queue->job_state = WDE_JOB_NONE;
@@ -120,6 +121,8 @@ void wde_thread_take_up(struct wde_queue *queue)
 	};
 	job->done = (struct wda_completion){ .tag = thread->tag };
 	job->begun = false;
+	job->yielded = false;
+	job->run_ns = thread->run_ns;
 	job->cancelled = thread->cancelled;
 	queue->job_state = WDE_JOB_ACTIVE;
 }

@@ -31,6 +31,8 @@ void wde_space_init(struct wde_space *space, struct wde_engine *engine)
 {
 	space->engine = engine;
 	raw_spin_lock_init(&space->lock);
+	INIT_LIST_HEAD(&space->node);
+	INIT_LIST_HEAD(&space->ready);
 	INIT_LIST_HEAD(&space->fills);
 	INIT_LIST_HEAD(&space->claims);
 }
@@ -133,6 +135,8 @@ u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address, 
 	u8 *host;
 
 	if (!(worker->holds & 1)) {
+		if (!worker->since)
+			worker->since = wde_body_clock();
 		/* An invalidation may be spinning on this very CPU otherwise. */
 		preempt_disable();
 		/* Both pair with wait_for_workers(). */

@@ -30,10 +30,48 @@ struct wd_binding {
 	void *priv;
 };
 
+#define WD_WEIGHT_NICE_0	1024
+
+/**
+ * struct wd_policy - what the core has decided that a queue is due
+ * @weight: its binding's share of the device's time, from 15 to 88817. It is the
+ *	same for all of the binding's queues, which divide that share.
+ * @realtime: it goes first, but such queues leave 5% to the rest
+ * @in_turn: queues take turns instead, a whole job each, whatever the above
+ * @max_job_ns: the device's time that a job may take; 0 for no limit
+ */
+struct wd_policy {
+	u32 weight;
+	bool realtime;
+	bool in_turn;
+	u64 max_job_ns;
+};
+
+/**
+ * struct wd_usage - a queue's totals since it was opened
+ * @time_ns: the device's time
+ * @jobs: jobs that have ended, well or not
+ * @bytes: input that they consumed
+ * @faults: page faults served for it
+ * @bad_accesses: jobs that ended at an address that they could not reach
+ * @bad_address: the last such address
+ * @timeouts: jobs that were ended for taking more than wd_policy.max_job_ns
+ */
+struct wd_usage {
+	u64 time_ns;
+	u64 jobs;
+	u64 bytes;
+	u64 faults;
+	u64 bad_accesses;
+	u64 bad_address;
+	u64 timeouts;
+};
+
 /**
  * struct wd_queue - one open file of a device
  * @id: below wd_device_info.queues, and unique among the open queues
  * @binding: the opener's address space
+ * @policy: for wd_ops.set_policy to enforce
  * @dus: the DUS region, zeroed at open; the process can write it at any time
  * @dus_dma: its address for the device, if wd_device_info.dus_dma is set
  * @drvdata: wd_device_info.drvdata
@@ -42,6 +80,7 @@ struct wd_binding {
 struct wd_queue {
 	u32 id;
 	struct wd_binding *binding;
+	struct wd_policy policy;
 	void *dus;
 	dma_addr_t dus_dma;
 	void *drvdata;
@@ -92,6 +131,14 @@ struct wd_ioctl {
  * @poll: gives a started queue's EPOLLIN or EPOLLERR, and sees to it that news
  *	causes a wd_queue_wake(); optional
  * @read_stats: optional; without it there is no stats directory
+ * @set_policy: makes the queue's policy take effect. It is called before each
+ *	@start, and at each change until @stop. Optional, with the settings for it.
+ * @read_usage: of an open queue; optional
+ * @oldest_work: gives a number for the longest-running piece of work that the
+ *	device is in the middle of, or 0 for none, and its queue's id, or U32_MAX.
+ *	Such pieces are short: one that stays means a hang. Optional, with @reset.
+ * @reset: gets a hung device going again, without @culprit, which is started or
+ *	NULL. The other queues resume. After a failure the device is isolated.
  * @bind: for a device that translates addresses by itself. It is called by the
  *	process. Without it, the core binds through the IOMMU.
  * @unbind: undoes @bind, from a work item
@@ -112,6 +159,10 @@ struct wd_ops {
 	void (*stop)(struct wd_queue *queue);
 	__poll_t (*poll)(struct wd_queue *queue);
 	void (*read_stats)(void *drvdata, struct wd_stats *stats);
+	int (*set_policy)(struct wd_queue *queue);
+	int (*read_usage)(struct wd_queue *queue, struct wd_usage *usage);
+	u64 (*oldest_work)(void *drvdata, u32 *queue_id);
+	int (*reset)(void *drvdata, struct wd_queue *culprit);
 	int (*bind)(void *drvdata, struct wd_binding *binding);
 	void (*unbind)(void *drvdata, struct wd_binding *binding);
 	bool (*in_fault)(struct wd_binding *binding);
@@ -127,6 +178,7 @@ struct wd_ops {
  * @api: the version of the hardware's interface
  * @algorithms: each followed by a newline, and before any name that contains it
  * @queues: how many can be open
+ * @workers: how many it can run at once; 0 means 1
  * @mmio_size: of a queue's MMIO region, in whole pages; 0 for none
  * @mmio_base: where queue 0's is, with the others following it. With 0, the
  *	region is memory that nothing reads.
@@ -143,6 +195,7 @@ struct wd_device_info {
 	const char *api;
 	const char *algorithms;
 	unsigned int queues;
+	unsigned int workers;
 	size_t mmio_size;
 	phys_addr_t mmio_base;
 	size_t dus_size;
@@ -156,5 +209,7 @@ void wd_device_unregister(struct wd_device *wd);
 const char *wd_device_name(const struct wd_device *wd);
 void wd_device_wake(struct wd_device *wd, u32 queue_id);
 void wd_queue_wake(struct wd_queue *queue);
+void wd_device_report(struct wd_device *wd, u32 queue_id);
+void wd_queue_report(struct wd_queue *queue);
 
 #endif /* _WARPDRIVE_H */

@@ -3,6 +3,8 @@
 #ifndef _WDA_DRIVER_H
 #define _WDA_DRIVER_H
 
+#include <linux/device.h>
+
 #include "uapi/wda_ring.h"
 #include "warpdrive.h"
 
@@ -46,8 +48,19 @@ static inline __poll_t wda_driver_poll(struct wd_queue *queue)
 /* Tells a program that polls the ring, and so makes no system call. */
 static inline void wda_driver_mark_gone(struct wd_queue *queue)
 {
+	if (READ_ONCE(wda_driver_control(queue)->state) == WDA_QUEUE_HUNG)
+		return;
 	/* The program that sees this has seen the last completion. */
 	virt_store_release(&wda_driver_control(queue)->state, WDA_QUEUE_GONE);
+}
+
+/* For the attribute "hang" of the parent device. */
+static inline bool wda_driver_hang_is_asked(struct device *dev, const char *text)
+{
+	if (sysfs_streq(text, "1"))
+		return true;
+	dev_info(dev, "hang must be 1\n");
+	return false;
 }
 
 #endif /* _WDA_DRIVER_H */

@@ -34,19 +34,39 @@
 #define WDA_REG_BYTES		0x48	/* 64 */
 #define WDA_REG_FAULTS		0x50	/* 64 */
 #define WDA_REG_INSTRUCTIONS	0x58	/* 64 */
+#define WDA_REG_OLDEST_TURN	0x60	/* 64; reading it sets the next */
+#define WDA_REG_OLDEST_QUEUE	0x68
+#define WDA_REG_HANG		0x6c
+
+/* 64 each; WDA_CMD_QUERY sets them. */
+#define WDA_REG_QUEUE_TIME_NS		0x80
+#define WDA_REG_QUEUE_JOBS		0x88
+#define WDA_REG_QUEUE_BYTES		0x90
+#define WDA_REG_QUEUE_FAULTS		0x98
+#define WDA_REG_QUEUE_BAD_ACCESSES	0xa0
+#define WDA_REG_QUEUE_BAD_ADDRESS	0xa8
+#define WDA_REG_QUEUE_TIMEOUTS		0xb0
+
+#define WDA_POLICY_WEIGHT	0x00ffffff
+#define WDA_POLICY_REALTIME	0x01000000
+#define WDA_POLICY_IN_TURN	0x02000000
 
 #define WDA_EVENT_QUEUE		0x00ffffff
 #define WDA_EVENT_MORE		0x01000000
+#define WDA_EVENT_TROUBLE	0x02000000
 #define WDA_EVENT_NONE		0x80000000
 
 enum wda_command {
 	WDA_CMD_START = 1,		/* ARG is the PASID, ADDRESS the rings */
 	WDA_CMD_STOP = 2,
-	WDA_CMD_RELEASE = 3,		/* stop, and close the streams */
+	WDA_CMD_RELEASE = 3,		/* stop, close the streams, and clear the usage */
 	WDA_CMD_STREAM_OPEN = 4,	/* ARG is the operation, RESULT the stream */
 	WDA_CMD_STREAM_CLOSE = 5,	/* ARG is the stream */
 	WDA_CMD_RESET = 6,		/* release every queue */
 	WDA_CMD_CANCEL = 7,		/* ADDRESS is the tag */
+	WDA_CMD_SET_POLICY = 8,		/* ARG is WDA_POLICY_*, ADDRESS a job's time in ns */
+	WDA_CMD_QUERY = 9,
+	WDA_CMD_RECOVER = 10,		/* ARG is 1 if the queue is to blame */
 };
 
 enum wda_command_status {

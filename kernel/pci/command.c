@@ -31,11 +31,10 @@ static int status_to_errno(u32 status)
  * Returns the command's result or an errno. A device that does not answer is
  * cut off from memory, which keeps the promise of a stop in any case.
  */
-int wd_pci_command(struct wd_pci *pci, enum wda_command command, u32 queue, u32 arg, u64 address)
+static int run(struct wd_pci *pci, enum wda_command command, u32 queue, u32 arg, u64 address)
 {
 	u32 status;
 
-	guard(mutex)(&pci->command_lock);
 	if (pci->failed)
 		return -EIO;
 	writel(queue, pci->regs + WDA_REG_CMD_QUEUE);
@@ -53,4 +52,29 @@ int wd_pci_command(struct wd_pci *pci, enum wda_command command, u32 queue, u32 
 	if (status != WDA_CMD_OK)
 		return status_to_errno(status);
 	return readl(pci->regs + WDA_REG_CMD_RESULT) & INT_MAX;
+}
+
+int wd_pci_command(struct wd_pci *pci, enum wda_command command, u32 queue, u32 arg, u64 address)
+{
+	guard(mutex)(&pci->command_lock);
+	return run(pci, command, queue, arg, address);
+}
+
+int wd_pci_read_usage(struct wd_queue *queue, struct wd_usage *usage)
+{
+	struct wd_pci *pci = queue->drvdata;
+	int err;
+
+	guard(mutex)(&pci->command_lock);
+	err = run(pci, WDA_CMD_QUERY, queue->id, 0, 0);
+	if (err < 0)
+		return err;
+	usage->time_ns = readq(pci->regs + WDA_REG_QUEUE_TIME_NS);
+	usage->jobs = readq(pci->regs + WDA_REG_QUEUE_JOBS);
+	usage->bytes = readq(pci->regs + WDA_REG_QUEUE_BYTES);
+	usage->faults = readq(pci->regs + WDA_REG_QUEUE_FAULTS);
+	usage->bad_accesses = readq(pci->regs + WDA_REG_QUEUE_BAD_ACCESSES);
+	usage->bad_address = readq(pci->regs + WDA_REG_QUEUE_BAD_ADDRESS);
+	usage->timeouts = readq(pci->regs + WDA_REG_QUEUE_TIMEOUTS);
+	return 0;
 }

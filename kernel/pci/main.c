@@ -17,6 +17,8 @@ static irqreturn_t wd_pci_interrupt(int irq, void *data)
 		if (event & WDA_EVENT_NONE)
 			break;
 		wd_device_wake(pci->wd, event & WDA_EVENT_QUEUE);
+		if (event & WDA_EVENT_TROUBLE)
+			wd_device_report(pci->wd, event & WDA_EVENT_QUEUE);
 		if (!(event & WDA_EVENT_MORE))
 			break;
 	}
@@ -74,6 +76,7 @@ static struct wd_device *register_device(struct wd_pci *pci)
 		.api = WDA_API,
 		.algorithms = WDA_ALGORITHMS,
 		.queues = pci->queues,
+		.workers = readl(pci->regs + WDA_REG_WORKERS),
 		.mmio_size = WDA_DOORBELL_STRIDE,
 		.mmio_base = pci_resource_start(pci->pdev, WDA_BAR_DOORBELLS),
 		.dus_size = sizeof(struct wda_rings),
@@ -133,6 +136,24 @@ static void wd_pci_remove(struct pci_dev *pdev)
 	wd_pci_faults_remove(pci);
 }
 
+static ssize_t hang_store(struct device *dev, struct device_attribute *attr, const char *buf,
+			  size_t count)
+{
+	struct wd_pci *pci = dev_get_drvdata(dev);
+
+	if (!wda_driver_hang_is_asked(dev, buf))
+		return -EINVAL;
+	writel(1, pci->regs + WDA_REG_HANG);
+	return count;
+}
+static DEVICE_ATTR_WO(hang);
+
+static struct attribute *wd_pci_attrs[] = {
+	&dev_attr_hang.attr,
+	NULL
+};
+ATTRIBUTE_GROUPS(wd_pci);
+
 static const struct pci_device_id wd_pci_ids[] = {
 	{ PCI_DEVICE(WDA_PCI_VENDOR, WDA_PCI_DEVICE) },
 	{ }
@@ -144,6 +165,7 @@ static struct pci_driver wd_pci_driver = {
 	.id_table = wd_pci_ids,
 	.probe = wd_pci_probe,
 	.remove = wd_pci_remove,
+	.dev_groups = wd_pci_groups,
 };
 module_pci_driver(wd_pci_driver);
 

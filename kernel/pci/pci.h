@@ -27,6 +27,7 @@ struct wd_pci {
 
 /* command.c */
 int wd_pci_command(struct wd_pci *pci, enum wda_command command, u32 queue, u32 arg, u64 address);
+int wd_pci_read_usage(struct wd_queue *queue, struct wd_usage *usage);
 
 /* queue.c */
 extern const struct wd_ops wd_pci_ops;

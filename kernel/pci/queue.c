@@ -33,6 +33,34 @@ static void wd_pci_read_stats(void *drvdata, struct wd_stats *stats)
 	stats->instructions = readq(pci->regs + WDA_REG_INSTRUCTIONS);
 }
 
+static int wd_pci_set_policy(struct wd_queue *queue)
+{
+	const struct wd_policy *policy = &queue->policy;
+	u32 arg = policy->weight | (policy->realtime ? WDA_POLICY_REALTIME : 0) |
+		  (policy->in_turn ? WDA_POLICY_IN_TURN : 0);
+	int ret = wd_pci_command(queue->drvdata, WDA_CMD_SET_POLICY, queue->id, arg,
+				 policy->max_job_ns);
+
+	return min(ret, 0);
+}
+
+/* A device that has left the bus reads as one endless turn, and is isolated for it. */
+static u64 wd_pci_oldest_work(void *drvdata, u32 *queue_id)
+{
+	struct wd_pci *pci = drvdata;
+	u64 turn = readq(pci->regs + WDA_REG_OLDEST_TURN);
+
+	*queue_id = readl(pci->regs + WDA_REG_OLDEST_QUEUE);
+	return turn;
+}
+
+static int wd_pci_reset(void *drvdata, struct wd_queue *culprit)
+{
+	int ret = wd_pci_command(drvdata, WDA_CMD_RECOVER, culprit ? culprit->id : 0, !!culprit, 0);
+
+	return min(ret, 0);
+}
+
 static int wd_pci_doorbell(struct wd_queue *queue, void *unused)
 {
 	struct wd_pci *pci = queue->drvdata;
@@ -77,6 +105,10 @@ const struct wd_ops wd_pci_ops = {
 	.stop = wd_pci_stop,
 	.poll = wda_driver_poll,
 	.read_stats = wd_pci_read_stats,
+	.set_policy = wd_pci_set_policy,
+	.read_usage = wd_pci_read_usage,
+	.oldest_work = wd_pci_oldest_work,
+	.reset = wd_pci_reset,
 	.pause_faults = wd_pci_faults_pause,
 	.resume_faults = wd_pci_faults_resume,
 	.ioctls = wd_pci_ioctls,

@@ -75,8 +75,27 @@ static void stop_workers(struct soft_device *soft)
 		kthread_stop(soft->threads[i]);
 }
 
+static ssize_t hang_store(struct device *dev, struct device_attribute *attr, const char *buf,
+			  size_t count)
+{
+	struct soft_device *soft = dev_get_drvdata(dev);
+
+	if (!wda_driver_hang_is_asked(dev, buf))
+		return -EINVAL;
+	wde_engine_hang_soon(&soft->engine);
+	return count;
+}
+static DEVICE_ATTR_WO(hang);
+
+static struct attribute *soft_attrs[] = {
+	&dev_attr_hang.attr,
+	NULL
+};
+ATTRIBUTE_GROUPS(soft);
+
 /* Programs read numa_node in the parent, which only shows it when it is set. */
-static struct platform_device *add_parent(const struct soft_config *config)
+static struct platform_device *add_parent(struct soft_device *soft,
+					  const struct soft_config *config)
 {
 	struct platform_device *pdev = platform_device_alloc(KBUILD_MODNAME, PLATFORM_DEVID_AUTO);
 	int err;
@@ -84,6 +103,8 @@ static struct platform_device *add_parent(const struct soft_config *config)
 	if (!pdev)
 		return ERR_PTR(-ENOMEM);
 	set_dev_node(&pdev->dev, cpu_to_node(cpumask_first(&config->cpus)));
+	platform_set_drvdata(pdev, soft);
+	pdev->dev.groups = soft_groups;
 	err = platform_device_add(pdev);
 	if (!err)
 		return pdev;
@@ -99,6 +120,7 @@ static struct wd_device *register_device(struct soft_device *soft, unsigned int 
 		.api = WDA_API,
 		.algorithms = WDA_ALGORITHMS,
 		.queues = queues,
+		.workers = soft->engine.nr_workers,
 		.mmio_size = PAGE_SIZE,
 		.dus_size = sizeof(struct wda_rings),
 		.ops = &soft_ops,
@@ -128,7 +150,7 @@ struct soft_device *soft_device_create(const struct soft_config *config)
 	init_waitqueue_head(&soft->idle_workers);
 	wde_engine_init(&soft->engine, soft->workers, config->workers, TASK_SIZE_MAX, 0);
 
-	soft->pdev = add_parent(config);
+	soft->pdev = add_parent(soft, config);
 	err = PTR_ERR_OR_ZERO(soft->pdev);
 	if (err)
 		goto free;

@@ -21,8 +21,10 @@ static noinline_for_stack bool fault_in(struct soft_space *space, const struct w
 	long found = soft_space_get_pages(space, miss, 0, pages, locked);
 
 	release_pages(pages, found);
+	guard(spinlock)(&space->lock);
 	if (found)
-		wde_engine_count_fault(space->engine.engine);
+		wde_engine_count_fault(space->engine.engine,
+				       space->serving ? &space->serving->engine : NULL);
 	return found;
 }
 

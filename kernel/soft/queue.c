@@ -16,6 +16,11 @@ void wde_body_interrupt(struct wde_queue *queue)
 	wd_queue_wake(container_of(queue, struct soft_queue, engine)->core);
 }
 
+void wde_body_report(struct wde_queue *queue)
+{
+	wd_queue_report(container_of(queue, struct soft_queue, engine)->core);
+}
+
 static int soft_open(struct wd_queue *core)
 {
 	struct soft_queue *queue = kzalloc_obj(*queue, GFP_KERNEL_ACCOUNT);
@@ -23,7 +28,7 @@ static int soft_open(struct wd_queue *core)
 
 	if (!queue)
 		return -ENOMEM;
-	wde_queue_init(&queue->engine, &soft->engine);
+	wde_queue_init(&queue->engine, &soft->engine, core->id);
 	INIT_LIST_HEAD(&queue->fault);
 	queue->core = core;
 	core->priv = queue;
@@ -61,6 +66,49 @@ static void soft_read_stats(void *drvdata, struct wd_stats *stats)
 	stats->bytes = engine.bytes;
 	stats->faults = engine.faults;
 	stats->instructions = engine.instructions;
+}
+
+static int soft_set_policy(struct wd_queue *core)
+{
+	const struct wde_policy policy = {
+		.weight = core->policy.weight,
+		.realtime = core->policy.realtime,
+		.in_turn = core->policy.in_turn,
+		.max_job_ns = core->policy.max_job_ns,
+	};
+
+	wde_queue_set_policy(engine_queue(core), &policy);
+	return 0;
+}
+
+static int soft_read_usage(struct wd_queue *core, struct wd_usage *usage)
+{
+	struct wde_usage engine;
+
+	wde_queue_read_usage(engine_queue(core), &engine);
+	usage->time_ns = engine.time_ns;
+	usage->jobs = engine.jobs;
+	usage->bytes = engine.bytes;
+	usage->faults = engine.faults;
+	usage->bad_accesses = engine.bad_accesses;
+	usage->bad_address = engine.bad_address;
+	usage->timeouts = engine.timeouts;
+	return 0;
+}
+
+static u64 soft_oldest_work(void *drvdata, u32 *queue_id)
+{
+	struct soft_device *soft = drvdata;
+
+	return wde_engine_oldest_turn(&soft->engine, queue_id);
+}
+
+static int soft_reset(void *drvdata, struct wd_queue *culprit)
+{
+	struct soft_device *soft = drvdata;
+
+	wde_engine_reset(&soft->engine, culprit ? engine_queue(culprit) : NULL);
+	return 0;
 }
 
 static int soft_doorbell(struct wd_queue *core, void *unused)
@@ -106,6 +154,10 @@ const struct wd_ops soft_ops = {
 	.stop = soft_stop,
 	.poll = wda_driver_poll,
 	.read_stats = soft_read_stats,
+	.set_policy = soft_set_policy,
+	.read_usage = soft_read_usage,
+	.oldest_work = soft_oldest_work,
+	.reset = soft_reset,
 	.bind = soft_space_bind,
 	.in_fault = soft_fault_in_progress,
 	.unbind = soft_space_unbind,

@@ -51,6 +51,12 @@ static void explain_open(const char *path, int error)
 	else if (error == EBUSY)
 		wd_fail(error, "cannot open %s: every queue is taken (\"fuser -v\" shows by whom)",
 			path);
+	else if (error == EDQUOT)
+		wd_fail(error,
+			"cannot open %s: this user has all the queues that max_user_instances in sysfs allows",
+			path);
+	else if (error == ENODEV)
+		wd_fail(error, "cannot open %s: it has been taken out of service", path);
 	else if (error == ENOENT)
 		wd_fail(error, "cannot open %s: no such node (a container must be given it)", path);
 	else

@@ -17,6 +17,20 @@ static bool is_suitable(const struct uacce_dev *dev)
 	       dev->qfrs_offs[UACCE_QFRT_DUS] >= sizeof(struct wda_rings);
 }
 
+static int set_class(struct wda_queue *queue, const struct uacce_dev *dev)
+{
+	struct wd_set_class class = { sizeof(class), WD_CLASS_REALTIME };
+
+	if (!(queue->flags & WDA_OPEN_REALTIME) ||
+	    !wd_ctx_set_io_cmd(queue->handle, WD_IOC_SET_CLASS, &class))
+		return 0;
+	if (errno != EPERM)
+		return wda_fail_as_libwd();
+	return wda_fail(EPERM,
+			"a real-time queue of %s needs CAP_SYS_NICE, or \"ulimit -r\" above 0",
+			dev->name);
+}
+
 static int attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
 {
 	uint32_t *doorbell;
@@ -30,7 +44,7 @@ static int attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
 	if (!queue->rings || wd_ctx_start(queue->handle))
 		err = wda_fail_as_libwd();
 	else
-		err = wda_notify_watch(queue);
+		err = set_class(queue, dev) ?: wda_notify_watch(queue);
 	if (err || !queue->rings) {
 		wd_release_ctx(queue->handle);
 		return err;
@@ -88,14 +102,15 @@ static int by_merit(const void *left, const void *right)
 }
 
 /* The best device may be full, or not ours to open, so this tries them all. */
-static bool attach_best(struct wda_queue *queue)
+static int attach_best(struct wda_queue *queue)
 {
 	struct uacce_dev_list *list = wd_get_accel_list(NULL), *at;
 	struct candidate *candidates;
+	int err = -ENODEV;
 	size_t count = 0;
 
 	if (!list)
-		return false;
+		return err;
 	for (at = list; at; at = at->next)
 		count++;
 	candidates = calloc(count, sizeof(*candidates));
@@ -104,21 +119,26 @@ static bool attach_best(struct wda_queue *queue)
 			if (is_suitable(at->dev))
 				candidates[count++] = rate(at->dev);
 		qsort(candidates, count, sizeof(*candidates), by_merit);
-		for (size_t i = 0; i < count && attach_device(queue, candidates[i].dev); i++)
-			;
+		for (size_t i = 0; i < count && err; i++)
+			err = attach_device(queue, candidates[i].dev);
 	}
 	free(candidates);
 	wd_free_list_accels(list);
-	return queue->attachment == ATTACHED_TO_DEVICE;
+	return err;
 }
 
 static OFF_PATH int attach_anew(struct wda_queue *queue)
 {
+	int err;
+
 	NO_CANCEL_IN_SCOPE();
 
 	if (queue->wanted[0] && strcmp(queue->wanted, HOST_NAME) != 0)
 		return attach_named(queue);
-	if (queue->wanted[0] || !attach_best(queue)) {
+	err = queue->wanted[0] ? -ENODEV : attach_best(queue);
+	if (err == -EPERM && queue->flags & WDA_OPEN_REALTIME)
+		return err;
+	if (err) {
 		queue->attachment = ATTACHED_TO_HOST;
 		snprintf(queue->device, sizeof(queue->device), HOST_NAME);
 	}
@@ -130,7 +150,7 @@ int wda_attach(struct wda_queue *queue)
 {
 	/* A device that has gone need not cost the next job too. */
 	if (queue->attachment == ATTACHED_TO_DEVICE &&
-	    __atomic_load_n(&queue->rings->control.state, __ATOMIC_RELAXED) == WDA_QUEUE_GONE)
+	    __atomic_load_n(&queue->rings->control.state, __ATOMIC_RELAXED) >= WDA_QUEUE_GONE)
 		wda_ring_harvest(queue);
 	return queue->attachment == ATTACHED_TO_NOTHING ? attach_anew(queue) : 0;
 }

@@ -80,6 +80,11 @@ static OFF_PATH int explain(const struct wda_job *job)
 				"the stream cannot go on: it needs WDA_F_FIRST to begin, and WDA_F_CONTINUE after a job that fell short");
 	case WDA_CANCELLED:
 		return wda_fail(ECANCELED, "cancelled");
+	case WDA_TIMED_OUT:
+		return wda_fail(ETIME,
+				"ran for longer than the device's max_job_ms in sysfs allows");
+	case WDA_HUNG:
+		return wda_fail(EIO, "the device hung on this queue, and was reset");
 	case WDA_ILLEGAL:
 		return wda_fail(EILSEQ, "illegal instruction at address 0x%jx", address);
 	case WDA_BREAKPOINT:

@@ -4,7 +4,7 @@
  * before its first job, after fork(), and when its device has gone. The next
  * job attaches it.
  *
- * One thread at a time *attends* a queue: it watches the ring, brings in a page
+ * One thread at a time *attends* a queue: it watches the ring,
  * or runs a job on the CPU, without the lock. Nobody else takes completions
  * meanwhile, since that would leave it asleep for news that has been taken.
  *
@@ -14,6 +14,7 @@
 #define WDA_INTERNAL_H
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/queue.h>
 
@@ -61,7 +62,7 @@ struct wda_queue {
 	LIST_ENTRY(wda_queue) link;
 	char wanted[WD_NAME_SIZE];	/* empty if any device will do */
 	unsigned int flags;
-	bool is_lane;			/* no fault is held, so a harvest never blocks */
+	bool is_lane;			/* no fault is held: it would stop the other threads */
 
 	pthread_mutex_t lock;		/* guards the rest */
 	pthread_cond_t news;
@@ -84,6 +85,8 @@ struct wda_queue {
 
 	uint64_t held_address;		/* the last held fault, and how often it came */
 	unsigned int held_count;
+	uint32_t held_tag;
+	uint64_t hold;			/* unique in the process while its page is fetched, or 0 */
 
 	struct wda_stream own_streams[2];	/* for jobs that bring none */
 
@@ -134,6 +137,7 @@ void wda_note_last(const struct wda_result *result, const char device[WD_NAME_SI
 /* queue.c */
 const char *wda_wanted(const char *device);
 struct wda_queue *wda_lock(struct wda_queue *queue);
+struct wda_queue *wda_lock_holder(uint64_t hold);
 void wda_unlock(struct wda_queue *queue);
 
 /* attach.c; the queue is locked for all that follow */
@@ -143,9 +147,12 @@ void wda_detach(struct wda_queue *queue, enum wda_status status);
 /* ring.c */
 int wda_ring_push(struct wda_queue *queue, struct wda_job *job);
 void wda_ring_publish(struct wda_queue *queue);
+void wda_ring_answer(struct wda_queue *queue, bool resume);
 void wda_ring_harvest(struct wda_queue *queue);
 int wda_ring_find(const struct wda_queue *queue, const struct wda_job *job);
 int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job);
+int wda_ring_cancel_all(struct wda_queue *queue);
+bool wda_ring_has_jobs(const struct wda_queue *queue);
 void wda_ring_end_all(struct wda_queue *queue, enum wda_status status);
 
 /* job.c */
@@ -171,6 +178,14 @@ void wda_notify_close(struct wda_queue *queue);
 
 /* stream.c */
 int wda_stream_to_device(struct wda_stream *stream);
+
+/* held.c */
+void wda_serve_held(struct wda_queue *queue, const struct wda_completion *fault);
+
+/* spawn.c */
+int wda_spawn(pthread_t *pthread, size_t stack_size, const sigset_t *blocked,
+	      void *(*run)(void *), void *arg);
+int wda_spawn_helper(void *(*run)(void *), void *arg);
 
 /* pages.c */
 size_t wda_bring_in(uint64_t address, size_t len, bool write);

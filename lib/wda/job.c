@@ -179,6 +179,39 @@ int wda_cancel(struct wda_queue *queue, struct wda_job *job)
 	return err;
 }
 
+int wda_wait_or_cancel(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
+{
+	int err = wda_wait(queue, job, timeout_ms);
+
+	if (err != -ETIMEDOUT)
+		return err;
+	err = wda_cancel(queue, job) ?: wda_wait(queue, job, -1);
+	if (err != -ECANCELED)
+		return err;
+	return wda_fail(ETIMEDOUT, "the job was cancelled after %d ms", timeout_ms);
+}
+
+static bool is_drained(const struct wda_queue *queue, const void *unused)
+{
+	return !wda_ring_has_jobs(queue);
+}
+
+int wda_drain(struct wda_queue *queue, int timeout_ms)
+{
+	int ret = 0;
+
+	queue = wda_lock(queue);
+	if (!queue)
+		return -errno;
+	if (!wda_wait_until(queue, is_drained, NULL, timeout_ms)) {
+		ret = wda_ring_cancel_all(queue);
+		/* Those that the device had just finished. */
+		wda_wait_until(queue, is_drained, NULL, 0);
+	}
+	wda_unlock(queue);
+	return ret;
+}
+
 /* It must not overtake other jobs, and a stream's state is where the queue is. */
 static bool stays_on_host(const struct wda_queue *queue, const struct wda_job *job)
 {

@@ -109,7 +109,7 @@ struct wda_queue *wda_open(const char *device, unsigned int flags)
 	struct wda_queue *queue;
 	int err;
 
-	if (flags & ~WDA_OPEN_SLEEP) {
+	if (flags & ~(WDA_OPEN_SLEEP | WDA_OPEN_REALTIME)) {
 		wda_fail(EINVAL, "%s: unknown flags 0x%x", __func__, flags);
 		return NULL;
 	}
@@ -134,6 +134,7 @@ void wda_close(struct wda_queue *queue)
 	/* The caller may have freed its jobs, so they are not told. */
 	wda_lock(queue);
 	queue->nr_in_ring = 0;
+	__atomic_store_n(&queue->hold, 0, __ATOMIC_RELAXED);
 	queue->first_finished = NULL;
 	wda_notify_close(queue);
 	wda_detach(queue, WDA_NO_DEVICE);
@@ -193,4 +194,22 @@ const char *wda_queue_device(struct wda_queue *queue)
 	name = wda_attach(queue) ? NULL : queue->device;
 	wda_unlock(queue);
 	return name;
+}
+
+/* For a caller whose queue may have been closed: locks the one that waits for this page, if any. */
+struct wda_queue *wda_lock_holder(uint64_t hold)
+{
+	struct wda_queue *queue;
+
+	pthread_mutex_lock(&queues_lock);
+	LIST_FOREACH(queue, &queues, link) {
+		if (__atomic_load_n(&queue->hold, __ATOMIC_RELAXED) != hold)
+			continue;
+		pthread_mutex_lock(&queue->lock);
+		if (queue->hold == hold)
+			break;
+		pthread_mutex_unlock(&queue->lock);
+	}
+	pthread_mutex_unlock(&queues_lock);
+	return queue;
 }

@@ -53,25 +53,19 @@ void wda_ring_publish(struct wda_queue *queue)
 	wake_device(queue);
 }
 
-/* Some pages only come for their owner: userfaultfd serves no IOMMU. */
-static OFF_PATH void answer_fault(struct wda_queue *queue, const struct wda_completion *fault)
+void wda_ring_answer(struct wda_queue *queue, bool resume)
 {
-	bool resume = false;
-
-	if (queue->held_address != fault->fault_address)
-		queue->held_count = 0;
-	queue->held_address = fault->fault_address;
-	if (queue->held_count++ < MAX_RESUMES) {
-		wda_attend(queue);
-		resume = wda_bring_in(fault->fault_address, 1, fault->flags & WDA_C_WRITE);
-		wda_stop_attending(queue);
-	}
-	/* Cancelled meanwhile: the next job would take the answer for its own. */
-	if (queue->in_ring[fault->tag] == &stand_in)
-		return;
+	__atomic_store_n(&queue->hold, 0, __ATOMIC_RELAXED);
 	__atomic_store_n(&queue->rings->control.answer,
 			 resume ? WDA_ANSWER_RESUME : WDA_ANSWER_GIVE_UP, __ATOMIC_RELEASE);
 	wake_device(queue);
+}
+
+/* The next job to be held would take a late answer for its own. */
+static void forget_hold(struct wda_queue *queue, uint64_t tag)
+{
+	if (queue->held_tag == tag)
+		__atomic_store_n(&queue->hold, 0, __ATOMIC_RELAXED);
 }
 
 static void finish(struct wda_queue *queue, const struct wda_completion *done)
@@ -81,6 +75,7 @@ static void finish(struct wda_queue *queue, const struct wda_completion *done)
 	queue->in_ring[done->tag] = NULL;
 	queue->nr_in_ring--;
 	queue->held_count = 0;
+	forget_hold(queue, done->tag);
 	if (job == &stand_in)
 		return;
 	job->result = (struct wda_result){
@@ -127,11 +122,37 @@ int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job)
 		return 0;
 	if (wd_ctx_set_io_cmd(queue->handle, WDA_IOC_CANCEL, &cancel))
 		return errno == ENOENT || errno == ENXIO ? 0 : wda_fail_as_libwd();
+	forget_hold(queue, tag);
 	queue->in_ring[tag] = &stand_in;
 	job->result = (struct wda_result){ .status = WDA_CANCELLED };
 	wda_job_finish(queue, job);
 	pthread_cond_broadcast(&queue->news);
 	return 0;
+}
+
+/* The newest first, so that none starts in the place of one before it. Returns how many. */
+int wda_ring_cancel_all(struct wda_queue *queue)
+{
+	int count = 0;
+
+	for (uint32_t age = 1; age <= WDA_RING_ENTRIES && wda_in_ring(queue); age++) {
+		struct wda_job *job = queue->in_ring[(queue->next_slot - age) % WDA_RING_ENTRIES];
+		int err = job && job != &stand_in ? wda_ring_cancel(queue, job) : 0;
+
+		if (err)
+			return err;
+		count += job && job->result.status == WDA_CANCELLED;
+	}
+	return count;
+}
+
+/* Whether any job is in the ring that has not been cancelled. */
+bool wda_ring_has_jobs(const struct wda_queue *queue)
+{
+	for (uint32_t tag = 0; tag < WDA_RING_ENTRIES && wda_in_ring(queue); tag++)
+		if (queue->in_ring[tag] && queue->in_ring[tag] != &stand_in)
+			return true;
+	return false;
 }
 
 /* A device that has filled the ring may have fallen asleep with more to post. */
@@ -143,7 +164,7 @@ static void wake_if_it_was_full(struct wda_queue *queue, uint32_t old_head)
 		wake_device(queue);
 }
 
-/* Takes the completions that wait. It may drop the lock for a while, and may detach. */
+/* Takes the completions that wait. It may detach. */
 void wda_ring_harvest(struct wda_queue *queue)
 {
 	struct wda_control *control;
@@ -168,10 +189,10 @@ void wda_ring_harvest(struct wda_queue *queue)
 		if (!(done.flags & WDA_C_HELD))
 			finish(queue, &done);
 		else if (queue->in_ring[done.tag] != &stand_in)
-			answer_fault(queue, &done);
+			wda_serve_held(queue, &done);
 	}
 	if (state != WDA_QUEUE_AWAKE && state != WDA_QUEUE_ASLEEP)
-		wda_detach(queue, WDA_NO_DEVICE);
+		wda_detach(queue, state == WDA_QUEUE_HUNG ? WDA_HUNG : WDA_NO_DEVICE);
 	else if (head != tail && wda_in_ring(queue))
 		wake_if_it_was_full(queue, head);
 }

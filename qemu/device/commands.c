@@ -48,12 +48,30 @@ static void release(struct wda_queue *queue)
 {
 	stop(queue);
 	wde_stream_close_all(&queue->engine);
+	queue->engine.usage = (struct wde_usage){ 0 };
+	queue->troubled = false;
+}
+
+static enum wda_command_status set_policy(struct wda_queue *queue, u32 arg, u64 max_job_ns)
+{
+	const struct wde_policy policy = {
+		.weight = arg & WDA_POLICY_WEIGHT,
+		.realtime = arg & WDA_POLICY_REALTIME,
+		.in_turn = arg & WDA_POLICY_IN_TURN,
+		.max_job_ns = max_job_ns,
+	};
+
+	if (!policy.weight || arg & ~(WDA_POLICY_WEIGHT | WDA_POLICY_REALTIME | WDA_POLICY_IN_TURN))
+		return WDA_CMD_INVALID;
+	wde_queue_set_policy(&queue->engine, &policy);
+	return WDA_CMD_OK;
 }
 
 void wda_release_queues(struct wda_model *wda)
 {
 	for (u32 id = 0; id < wda->nr_queues; id++)
 		release(&wda->queues[id]);
+	wde_engine_reset(&wda->engine, NULL);
 }
 
 static enum wda_command_status to_status(struct wda_model *wda, int result)
@@ -100,6 +118,15 @@ enum wda_command_status wda_command(struct wda_model *wda, u32 command)
 		return to_status(wda, wde_stream_close(&queue->engine, wda->command_arg));
 	case WDA_CMD_CANCEL:
 		return to_status(wda, wde_queue_cancel(&queue->engine, wda->command_address));
+	case WDA_CMD_SET_POLICY:
+		return set_policy(queue, wda->command_arg, wda->command_address);
+	case WDA_CMD_QUERY:
+		wde_queue_read_usage(&queue->engine, &wda->queried);
+		return WDA_CMD_OK;
+	case WDA_CMD_RECOVER:
+		wde_engine_reset(&wda->engine,
+				 wda->command_arg && queue->space ? &queue->engine : NULL);
+		return WDA_CMD_OK;
 	case WDA_CMD_RESET:
 		wda_release_queues(wda);
 		return WDA_CMD_OK;

@@ -61,7 +61,7 @@ static void create_engine(struct wda_model *wda)
 	wda->queues = g_new0(struct wda_queue, wda->nr_queues);
 	for (u32 id = 0; id < wda->nr_queues; id++) {
 		wda->queues[id].wda = wda;
-		wde_queue_init(&wda->queues[id].engine, &wda->engine);
+		wde_queue_init(&wda->queues[id].engine, &wda->engine, id);
 	}
 	wda->spaces = g_hash_table_new(NULL, NULL);
 }

@@ -3,8 +3,9 @@
 wda_nettle = dependency('nettle')
 wda_lib = static_library('wda',
   files('ats.c', 'commands.c', 'device.c', 'pri.c', 'registers.c', 'workers.c'),
-  files('engine/arbiter.c', 'engine/ops.c', 'engine/ring.c', 'engine/sha256.c',
-        'engine/stream.c', 'engine/thread.c', 'engine/tlb.c', 'engine/host/algorithms.c'),
+  files('engine/arbiter.c', 'engine/device.c', 'engine/ops.c', 'engine/queue.c',
+        'engine/ring.c', 'engine/sha256.c', 'engine/stream.c', 'engine/thread.c',
+        'engine/tlb.c', 'engine/worker.c', 'engine/host/algorithms.c'),
   files('engine/rv/atomic.c', 'engine/rv/compressed.c', 'engine/rv/decode.c',
         'engine/rv/divide.c', 'engine/rv/float.c', 'engine/rv/memory.c', 'engine/rv/run.c',
         'engine/rv/softfloat.c', 'engine/rv/trace.c'),

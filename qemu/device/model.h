@@ -54,6 +54,7 @@ struct wda_queue {
 	unsigned int forgettings;
 
 	QTAILQ_ENTRY(wda_queue) event;
+	bool troubled;			/* for that event */
 	QTAILQ_ENTRY(wda_queue) waiter;
 	struct wda_group *group;
 
@@ -86,6 +87,8 @@ struct wda_model {
 	u64 command_address;
 	u32 command_status;
 	u32 command_result;
+	struct wde_usage queried;
+	u32 oldest_queue;
 	union wda_queue_list events;
 
 	struct wda_group groups[WDA_PRI_GROUPS];

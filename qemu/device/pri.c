@@ -159,7 +159,7 @@ void wda_pri_respond(IOMMUPRINotifier *notifier, IOMMUPRIResponse *response)
 	if (group->space != space)
 		return;
 	if (response->response_code == IOMMU_PRI_RESP_SUCCESS)
-		wde_engine_count_fault(&wda->engine);
+		wde_engine_count_fault(&wda->engine, queue ? &queue->engine : NULL);
 	if (queue) {
 		queue->group = NULL;
 		if (response->response_code != IOMMU_PRI_RESP_SUCCESS) {

@@ -17,11 +17,14 @@ void wda_raise_event(struct wda_queue *queue)
 static u32 take_event(struct wda_model *wda)
 {
 	struct wda_queue *queue = QTAILQ_FIRST(&wda->events);
+	u32 event;
 
 	if (!queue)
 		return WDA_EVENT_NONE;
 	QTAILQ_REMOVE(&wda->events, queue, event);
-	return (queue - wda->queues) | (QTAILQ_EMPTY(&wda->events) ? 0 : WDA_EVENT_MORE);
+	event = queue->engine.id | (queue->troubled ? WDA_EVENT_TROUBLE : 0);
+	queue->troubled = false;
+	return event | (QTAILQ_EMPTY(&wda->events) ? 0 : WDA_EVENT_MORE);
 }
 
 static u64 read_counter(struct wda_model *wda, hwaddr reg)
@@ -38,6 +41,20 @@ static u64 read_counter(struct wda_model *wda, hwaddr reg)
 		return stats.faults;
 	case WDA_REG_INSTRUCTIONS:
 		return stats.instructions;
+	case WDA_REG_QUEUE_TIME_NS:
+		return wda->queried.time_ns;
+	case WDA_REG_QUEUE_JOBS:
+		return wda->queried.jobs;
+	case WDA_REG_QUEUE_BYTES:
+		return wda->queried.bytes;
+	case WDA_REG_QUEUE_FAULTS:
+		return wda->queried.faults;
+	case WDA_REG_QUEUE_BAD_ACCESSES:
+		return wda->queried.bad_accesses;
+	case WDA_REG_QUEUE_BAD_ADDRESS:
+		return wda->queried.bad_address;
+	case WDA_REG_QUEUE_TIMEOUTS:
+		return wda->queried.timeouts;
 	default:
 		return 0;
 	}
@@ -66,6 +83,10 @@ static u64 regs_read(void *opaque, hwaddr reg, unsigned int size)
 		return wda->nr_groups;
 	case WDA_REG_FAULT_AGE_MS:
 		return wda_pri_oldest_ms(wda);
+	case WDA_REG_OLDEST_TURN:
+		return wde_engine_oldest_turn(&wda->engine, &wda->oldest_queue);
+	case WDA_REG_OLDEST_QUEUE:
+		return wda->oldest_queue;
 	default:
 		return read_counter(wda, reg);
 	}
@@ -91,6 +112,9 @@ static void regs_write(void *opaque, hwaddr reg, u64 value, unsigned int size)
 		break;
 	case WDA_REG_FAULT_PAUSE:
 		wda_pri_set_paused(wda, value & 1);
+		break;
+	case WDA_REG_HANG:
+		wde_engine_hang_soon(&wda->engine);
 		break;
 	default:
 		break;

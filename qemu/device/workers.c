@@ -11,6 +11,7 @@ struct errand {
 	unsigned int stops;
 	unsigned int forgettings;
 	bool interrupt;
+	bool report;
 	bool translate;
 };
 
@@ -34,6 +35,12 @@ void wde_body_interrupt(struct wde_queue *queue)
 	errand.interrupt = true;
 }
 
+void wde_body_report(struct wde_queue *queue)
+{
+	wde_body_interrupt(queue);
+	errand.report = true;
+}
+
 void wde_body_translate(struct wde_queue *queue)
 {
 	note_errand(queue);
@@ -51,8 +58,10 @@ void wde_body_forget(struct wde_queue *engine_queue)
 static void run_errand(void)
 {
 	bql_lock();
-	if (errand.interrupt && errand.stops == errand.queue->stops)
+	if (errand.interrupt && errand.stops == errand.queue->stops) {
+		errand.queue->troubled |= errand.report;
 		wda_raise_event(errand.queue);
+	}
 	if (errand.translate && errand.forgettings == errand.queue->forgettings)
 		wda_ats_serve_miss(errand.queue);
 	bql_unlock();

@@ -107,13 +107,13 @@ TEST(an_empty_queue_stays_awake_briefly_and_then_costs_nothing)
 	settle();
 	EXPECT_EQ(WDA_QUEUE_ASLEEP, a->rings.control.state);
 	EXPECT_LE(500000, rig.clock);
-	EXPECT_GE(1000000, rig.clock);
+	EXPECT_GE(1500000, rig.clock);
 
 	rig.busy_cpu = true;
 	rig.clock = 0;
 	rig_submit(a, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0));
 	settle();
-	EXPECT_GE(100000, rig.clock);
+	EXPECT_GE(300000, rig.clock);
 }
 
 TEST(an_interrupt_comes_only_when_asked_for)

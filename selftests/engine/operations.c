@@ -145,7 +145,7 @@ TEST_F(pages, a_device_has_only_so_many_streams)
 	static struct wde_queue queues[WDE_MAX_STREAMS / WDA_STREAMS_PER_QUEUE];
 
 	for (size_t i = 0; i < ARRAY_SIZE(queues); i++) {
-		wde_queue_init(&queues[i], &rig.engine);
+		wde_queue_init(&queues[i], &rig.engine, i);
 		for (int id = 1; id <= WDA_STREAMS_PER_QUEUE; id++)
 			ASSERT_EQ(id, wde_stream_open(&queues[i], WDA_OP_INFLATE));
 	}

@@ -11,7 +11,7 @@ void rig_init(void)
 	wde_engine_init(&rig.engine, rig.workers, RIG_WORKERS, 1ULL << 47, 0);
 	wde_space_init(&rig.space, &rig.engine);
 	for (int i = 0; i < RIG_QUEUES; i++) {
-		wde_queue_init(&rig.queues[i].engine, &rig.engine);
+		wde_queue_init(&rig.queues[i].engine, &rig.engine, i);
 		wde_queue_start(&rig.queues[i].engine, &rig.space, &rig.queues[i].rings);
 	}
 }
@@ -44,6 +44,11 @@ void wde_body_wrote(void *host, size_t len)
 void wde_body_interrupt(struct wde_queue *queue)
 {
 	container_of(queue, struct rig_queue, engine)->interrupts++;
+}
+
+void wde_body_report(struct wde_queue *queue)
+{
+	container_of(queue, struct rig_queue, engine)->reports++;
 }
 
 void rig_supply(struct rig_queue *queue)

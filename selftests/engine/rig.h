@@ -16,6 +16,7 @@ struct rig_queue {
 	struct wde_queue engine;
 	struct wda_rings rings;
 	unsigned int interrupts;
+	unsigned int reports;
 	unsigned int misses;
 	bool waiting;		/* for rig_supply() */
 };

@@ -132,7 +132,8 @@ TEST(queues_whose_pages_all_share_one_set_get_on)
 	for (size_t i = 0; i < RIG_QUEUES; i++)
 		rig_submit(&rig.queues[i], rig_job(WDA_OP_COMPARE, (void *)pages[2 * i], PAGE,
 						   (void *)pages[2 * i + 1], PAGE));
-	for (int turns = 0; turns < 3 * RIG_QUEUES; turns++)
+	/* Two to miss, one to compare, and one to fall asleep. */
+	for (int turns = 0; turns < 4 * RIG_QUEUES; turns++)
 		wde_worker_turn(&rig.workers[0]);
 	for (int i = 0; i < RIG_QUEUES; i++)
 		EXPECT_TRUE(rig_has_completion(&rig.queues[i]));

@@ -184,7 +184,8 @@ static bool compile_and_link(const struct command *command)
 		return link_and_check(command, &words, output);
 	good = run(&words);
 	if (!good && command->is_static)
-		fputs("wdcc: note: if the program has kernels, it cannot be linked with -static\n", stderr);
+		fputs("wdcc: note: if the program has kernels, it cannot be linked with -static\n",
+		      stderr);
 	return good;
 }
 

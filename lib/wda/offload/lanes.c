@@ -19,7 +19,6 @@
 #define FIRST_PAUSE_US		1000
 #define LONGEST_PAUSE_US	16000
 #define IDLE_LOOKS		64
-#define WATCHER_STACK_SIZE	(256UL << 10)
 
 unsigned int wda_forks;
 
@@ -191,31 +190,12 @@ static void *watch(void *unused)
 /* Follows the putting of a thread on its lane. */
 int wda_lanes_watch(void)
 {
-	pthread_t pthread = 0;
-	sigset_t all;
 	int err;
 
 	if (!take_watch())
 		return 0;
-	sigfillset(&all);
-	err = wda_spawn(&pthread, WATCHER_STACK_SIZE, &all, watch, NULL);
+	err = wda_spawn_helper(watch, NULL);
 	if (err)
 		__atomic_store_n(&watching, false, __ATOMIC_SEQ_CST);
-	else
-		pthread_detach(pthread);
 	return err;
-}
-
-int wda_spawn(pthread_t *pthread, size_t stack_size, const sigset_t *blocked,
-	      void *(*run)(void *), void *arg)
-{
-	pthread_attr_t attributes;
-	int err;
-
-	pthread_attr_init(&attributes);
-	err = pthread_attr_setstacksize(&attributes, stack_size) ?:
-	      pthread_attr_setsigmask_np(&attributes, blocked) ?:
-	      pthread_create(pthread, &attributes, run, arg);
-	pthread_attr_destroy(&attributes);
-	return err ? wda_fail(err, "cannot make a pthread: %s", strerror(err)) : 0;
 }

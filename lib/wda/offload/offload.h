@@ -13,8 +13,6 @@
 #ifndef WDA_OFFLOAD_H
 #define WDA_OFFLOAD_H
 
-#include <signal.h>
-
 #include "../../wdrt/wdrt.h"
 #include "../internal.h"
 
@@ -110,8 +108,6 @@ struct wda_lane *wda_lane_get(const char *wanted);
 void wda_lane_put(struct wda_lane *lane);
 int wda_lanes_for(const char *wanted);
 int wda_lanes_watch(void);
-int wda_spawn(pthread_t *pthread, size_t stack_size, const sigset_t *blocked,
-	      void *(*run)(void *), void *arg);
 
 /* escort.c; the thread's queue is locked */
 int wda_escort_start(struct wda_thread *thread);

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What is done from time to time while a device has queues: following changes of
+ * nice, of which the kernel tells nobody, and watching for a hang.
+ */
+#include <linux/timekeeping.h>
+
+#include "core.h"
+#include "trace.h"
+
+#define PATROL_MS	250
+#define HOUR_S		3600
+
+void wd_device_isolate(struct wd_device *wd)
+{
+	if (xchg(&wd->settings.isolate, true))
+		return;
+	dev_warn(&wd->dev, "taken out of service\n");
+	wd_file_detach_all(wd);
+	wd_event_send(WD_EVENT_ISOLATED, wd, NULL);
+}
+
+/* Records one, and returns how many the last hour has had. */
+static unsigned int count_reset(struct wd_device *wd)
+{
+	unsigned long now = ktime_get_seconds(), number;
+	unsigned int count = 1;
+	void *time;
+
+	xa_for_each(&wd->reset_times, number, time) {
+		if (now - xa_to_value(time) < HOUR_S)
+			count++;
+		else
+			xa_erase(&wd->reset_times, number);
+	}
+	xa_store(&wd->reset_times, wd->resets, xa_mk_value(now), GFP_KERNEL);
+	WRITE_ONCE(wd->resets, wd->resets + 1);
+	return count;
+}
+
+static int reset(struct wd_device *wd, struct wd_file *culprit)
+{
+	unsigned int strategy = READ_ONCE(wd->settings.isolate_strategy), count = count_reset(wd);
+	int err = wd->info.ops->reset(wd->info.drvdata, culprit ? &culprit->queue : NULL);
+
+	if (culprit)
+		dev_warn(&wd->dev, "hung on queue %u of process %d; reset %s\n", culprit->queue.id,
+			 pid_nr(culprit->opener), err ? "failed" : "done");
+	else
+		dev_warn(&wd->dev, "hung; reset %s\n", err ? "failed" : "done");
+	trace_wd_device_reset(wd, culprit, err);
+	wd_event_send(WD_EVENT_RESET, wd, culprit);
+	return err ?: strategy && count >= strategy ? -EIO : 0;
+}
+
+/* The queue is looked at again under its lock, since its id may have passed to another. */
+static void recover(struct wd_device *wd, u32 queue_id)
+{
+	unsigned long id = queue_id;
+	struct wd_file *file = wd_file_get_next(wd, &id);
+	bool guilty = false;
+	int err = 0;
+
+	if (file) {
+		scoped_guard(mutex, &file->lock) {
+			guilty = file->state == WD_FILE_STARTED &&
+				 wd->info.ops->oldest_work(wd->info.drvdata, &queue_id) ==
+				 wd->watched_work && queue_id == id;
+			if (guilty)
+				err = reset(wd, file);
+		}
+	}
+	if (!guilty)
+		err = reset(wd, NULL);
+	if (err)
+		wd_device_isolate(wd);
+	if (guilty)
+		wd_file_detach(file);
+	if (file)
+		wd_file_put(file);
+}
+
+/* It counts its own rounds and not the clock, so that a machine that stood still is not hung. */
+static void watch(struct wd_device *wd)
+{
+	u32 queue_id;
+	u64 work = wd->info.ops->oldest_work(wd->info.drvdata, &queue_id);
+
+	wd->watched_ms = work && work == wd->watched_work ? wd->watched_ms + PATROL_MS : 0;
+	wd->watched_work = work;
+	if (wd->watched_ms < READ_ONCE(wd->settings.watchdog_ms))
+		return;
+	recover(wd, queue_id);
+	wd->watched_work = 0;
+}
+
+static void patrol(struct work_struct *work)
+{
+	struct wd_device *wd = container_of(work, struct wd_device, patrol.work);
+
+	/* An open may have slipped past wd_device_isolate(). */
+	if (READ_ONCE(wd->settings.isolate))
+		wd_file_detach_all(wd);
+	if (wd->info.ops->oldest_work)
+		watch(wd);
+	wd_policy_apply_all(wd);
+	/* A hang that has outlived its queue should not wait for the next user. */
+	if (atomic_read(&wd->nr_files) || (wd->watched_work && !READ_ONCE(wd->settings.isolate)))
+		wd_patrol_start(wd);
+}
+
+void wd_patrol_start(struct wd_device *wd)
+{
+	queue_delayed_work(wd_workqueue, &wd->patrol, msecs_to_jiffies(PATROL_MS));
+}
+
+void wd_patrol_init(struct wd_device *wd)
+{
+	xa_init(&wd->reset_times);
+	INIT_DELAYED_WORK(&wd->patrol, patrol);
+}

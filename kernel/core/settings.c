@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The attributes in /sys/class/uacce/NAME that can be written. */
+#include <linux/sysfs.h>
+
+#include "core.h"
+
+#define DAY_MS			(24 * 3600 * 1000)
+#define HOUR_MS			(3600 * 1000)
+#define MIN_WATCHDOG_MS		500
+#define DEFAULT_WATCHDOG_MS	5000
+
+struct setting {
+	struct device_attribute attr;
+	size_t offset;			/* in struct wd_settings */
+	unsigned int min;
+	unsigned int max;		/* 0 for the number of queues */
+};
+
+static const char * const schedulers[] = { "fair", "round-robin" };
+
+static unsigned int *value_of(struct device *dev, struct device_attribute *attr)
+{
+	return (void *)&to_wd_device(dev)->settings +
+	       container_of(attr, struct setting, attr)->offset;
+}
+
+static ssize_t number_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", READ_ONCE(*value_of(dev, attr)));
+}
+
+static int parse(struct device *dev, struct device_attribute *attr, const char *text,
+		 unsigned int *value)
+{
+	const struct setting *setting = container_of(attr, struct setting, attr);
+	unsigned int max = setting->max ?: to_wd_device(dev)->info.queues;
+
+	if (!kstrtouint(text, 10, value) && *value >= setting->min && *value <= max)
+		return 0;
+	dev_info(dev, "%s must be from %u to %u\n", attr->attr.name, setting->min, max);
+	return -EINVAL;
+}
+
+static ssize_t number_store(struct device *dev, struct device_attribute *attr, const char *buf,
+			    size_t count)
+{
+	unsigned int value;
+	int err = parse(dev, attr, buf, &value);
+
+	if (err)
+		return err;
+	WRITE_ONCE(*value_of(dev, attr), value);
+	wd_policy_apply_all(to_wd_device(dev));
+	return count;
+}
+
+static ssize_t isolate_store(struct device *dev, struct device_attribute *attr, const char *buf,
+			     size_t count)
+{
+	unsigned int value;
+	int err = parse(dev, attr, buf, &value);
+
+	if (err)
+		return err;
+	if (value) {
+		wd_device_isolate(to_wd_device(dev));
+	} else if (xchg(value_of(dev, attr), false)) {
+		/* It starts with a clean record. */
+		xa_destroy(&to_wd_device(dev)->reset_times);
+	}
+	return count;
+}
+
+static ssize_t strategy_store(struct device *dev, struct device_attribute *attr, const char *buf,
+			      size_t count)
+{
+	ssize_t ret = number_store(dev, attr, buf, count);
+
+	/* Only resets from now on count towards it. */
+	if (ret > 0)
+		xa_destroy(&to_wd_device(dev)->reset_times);
+	return ret;
+}
+
+static ssize_t scheduler_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", schedulers[READ_ONCE(to_wd_device(dev)->settings.in_turn)]);
+}
+
+static ssize_t scheduler_store(struct device *dev, struct device_attribute *attr, const char *buf,
+			       size_t count)
+{
+	int index = sysfs_match_string(schedulers, buf);
+
+	if (index < 0) {
+		dev_info(dev, "scheduler must be %s or %s\n", schedulers[0], schedulers[1]);
+		return index;
+	}
+	WRITE_ONCE(to_wd_device(dev)->settings.in_turn, index);
+	wd_policy_apply_all(to_wd_device(dev));
+	return count;
+}
+static DEVICE_ATTR_RW(scheduler);
+
+#define SETTING(name, field, store, least, most)		\
+	static struct setting name##_setting = {		\
+		.attr = __ATTR(name, 0644, number_show, store),	\
+		.offset = offsetof(struct wd_settings, field),	\
+		.min = (least),					\
+		.max = (most),					\
+	}
+
+SETTING(max_user_instances, max_user_queues, number_store, 1, 0);
+SETTING(max_job_ms, max_job_ms, number_store, 0, DAY_MS);
+SETTING(watchdog_ms, watchdog_ms, number_store, MIN_WATCHDOG_MS, HOUR_MS);
+SETTING(isolate_strategy, isolate_strategy, strategy_store, 0, U16_MAX);
+SETTING(isolate, isolate, isolate_store, 0, 1);
+
+static struct attribute *settings_attrs[] = {
+	&max_user_instances_setting.attr.attr,
+	&max_job_ms_setting.attr.attr,
+	&watchdog_ms_setting.attr.attr,
+	&isolate_strategy_setting.attr.attr,
+	&isolate_setting.attr.attr,
+	&dev_attr_scheduler.attr,
+	NULL
+};
+
+static umode_t setting_is_visible(struct kobject *kobj, struct attribute *attr, int n)
+{
+	const struct wd_ops *ops = to_wd_device(kobj_to_dev(kobj))->info.ops;
+
+	if (attr == &max_job_ms_setting.attr.attr || attr == &dev_attr_scheduler.attr)
+		return ops->set_policy ? attr->mode : 0;
+	if (attr == &watchdog_ms_setting.attr.attr || attr == &isolate_strategy_setting.attr.attr)
+		return ops->reset ? attr->mode : 0;
+	return attr->mode;
+}
+
+const struct attribute_group wd_settings_group = {
+	.attrs = settings_attrs,
+	.is_visible = setting_is_visible,
+};
+
+void wd_settings_init(struct wd_device *wd)
+{
+	wd->settings.max_user_queues = DIV_ROUND_UP(wd->info.queues, 2);
+	wd->settings.watchdog_ms = DEFAULT_WATCHDOG_MS;
+}

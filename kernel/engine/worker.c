@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A worker's turns. An empty queue stays awake for a short while, so that the
+ * next job needs no doorbell, and then leaves the arbiter's lists altogether.
+ */
+#include "internal.h"
+
+#define POLL_LOADS	512	/* between two looks at anything but the ring */
+#define TURN_ROUNDS	256	/* before the body's loop gets to run */
+
+static struct wde_queue *take_queue(struct wde_worker *worker)
+{
+	struct wde_engine *engine = worker->engine;
+	struct wde_queue *queue = NULL;
+
+	if (!wde_engine_has_work(engine))
+		return NULL;
+	worker->since = wde_body_clock();
+	worker->spent = 0;
+	raw_spin_lock(&engine->lock);
+	if (wde_engine_has_work(engine)) {
+		queue = wde_arbiter_pick(engine, worker->since);
+		queue->schedule = WDE_RUNNING;
+		queue->rung = false;
+		queue->resumed = false;
+		worker->queue = queue;
+		worker->turn = ++engine->turns;
+	}
+	raw_spin_unlock(&engine->lock);
+	if (engine->nr_workers > 1 && wde_engine_has_work(engine))
+		wde_body_wake_worker(engine);
+	return queue;
+}
+
+/* Whatever would have woken the queue may have come while it ran. */
+static void put_queue(struct wde_worker *worker, struct wde_queue *queue, enum wde_schedule next)
+{
+	raw_spin_lock(&queue->engine->lock);
+	worker->queue = NULL;
+	wde_arbiter_charge(queue, worker->spent);
+	if (next == WDE_IDLE && queue->rung) {
+		wde_publish_state(queue, WDA_QUEUE_AWAKE);
+		wde_arbiter_add(queue);
+	} else if (next == WDE_READY || (next == WDE_PARKED && queue->resumed)) {
+		wde_arbiter_add(queue);
+	} else if (next == WDE_POLLING) {
+		wde_arbiter_add_polling(queue);
+	} else {
+		queue->schedule = next;
+	}
+	raw_spin_unlock(&queue->engine->lock);
+}
+
+/* Watching an empty ring is free, so the clock only starts again when a job needs memory. */
+static void stop_clock(struct wde_worker *worker, struct wde_queue *queue)
+{
+	s64 spent = worker->since ? wde_body_clock() - worker->since : 0;
+
+	worker->since = 0;
+	if (spent <= 0)
+		return;
+	worker->spent += spent;
+	queue->job.run_ns += spent;
+	WRITE_ONCE(queue->usage.time_ns, queue->usage.time_ns + spent);
+}
+
+static bool interrupt_if_asked(struct wde_queue *queue)
+{
+	struct wda_control *control = &queue->rings->control;
+
+	/* Pairs with wda_driver_poll(): it sees the news, or we see its request. */
+	smp_mb();
+	if (!READ_ONCE(control->notify))
+		return false;
+	WRITE_ONCE(control->notify, 0);
+	wde_body_interrupt(queue);
+	return true;
+}
+
+/* Whether an empty queue has been so for long enough, and is now asleep. */
+static bool fall_asleep(struct wde_queue *queue)
+{
+	u64 now = wde_body_clock();
+
+	if (!queue->idle_since)
+		queue->idle_since = now;
+	if (now - queue->idle_since < WDE_IDLE_NS && wde_body_may_poll())
+		return false;
+
+	wde_publish_state(queue, WDA_QUEUE_ASLEEP);
+	/* Pairs with the program's barrier: it sees the state, or we see its move. */
+	smp_mb();
+	if (!wde_ring_has_news(queue))
+		return true;
+	wde_publish_state(queue, WDA_QUEUE_AWAKE);
+	return false;
+}
+
+static bool watch_ring(struct wde_queue *queue)
+{
+	for (int i = 0; i < POLL_LOADS && !READ_ONCE(queue->engine->waiting); i++)
+		if (wde_ring_has_news(queue))
+			return true;
+	return false;
+}
+
+/* Runs the queue until another wants the worker, and says what it waits for then. */
+static enum wde_schedule serve(struct wde_worker *worker, struct wde_queue *queue)
+{
+	for (int round = 0; round < TURN_ROUNDS; round++) {
+		u32 posted = queue->cq_tail;
+		enum wde_slice slice = wde_ring_run(worker, queue);
+		bool interrupted = false;
+
+		if (slice == WDE_SLICE_BROKEN) {
+			wde_publish_state(queue, WDA_QUEUE_BROKEN);
+			wde_body_interrupt(queue);
+			return WDE_STOPPED;
+		}
+		if (slice != WDE_SLICE_EMPTY || queue->cq_tail != posted)
+			queue->idle_since = 0;
+		if (queue->cq_tail != posted)
+			interrupted = interrupt_if_asked(queue);
+		if (unlikely(queue->troubled)) {
+			queue->troubled = false;
+			wde_body_report(queue);
+			interrupted = true;
+		}
+		if (slice == WDE_SLICE_MISS)
+			wde_body_translate(queue);
+		stop_clock(worker, queue);
+		if (slice != WDE_SLICE_EMPTY)
+			return slice == WDE_SLICE_MISS ? WDE_PARKED : WDE_READY;
+		if (interrupted)
+			break;
+		if (!watch_ring(queue) && fall_asleep(queue))
+			return WDE_IDLE;
+		if (READ_ONCE(queue->engine->waiting) || READ_ONCE(queue->detained) ||
+		    READ_ONCE(queue->engine->hung_turn))
+			break;
+	}
+	return WDE_POLLING;
+}
+
+/* Serves the next queue for a bounded time. Returns false if there is none. */
+bool wde_worker_turn(struct wde_worker *worker)
+{
+	struct wde_queue *queue = take_queue(worker);
+	struct wda_control *control;
+
+	if (!queue)
+		return false;
+	control = &queue->rings->control;
+	if (READ_ONCE(control->worker_cpu) != worker->cpu)
+		WRITE_ONCE(control->worker_cpu, worker->cpu);
+	put_queue(worker, queue, serve(worker, queue));
+	return true;
+}

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: MIT
+/* The library's own pthreads. */
+#include "internal.h"
+
+#define HELPER_STACK_SIZE	(256UL << 10)
+
+int wda_spawn(pthread_t *pthread, size_t stack_size, const sigset_t *blocked,
+	      void *(*run)(void *), void *arg)
+{
+	pthread_attr_t attributes;
+	int err;
+
+	pthread_attr_init(&attributes);
+	err = pthread_attr_setstacksize(&attributes, stack_size) ?:
+	      pthread_attr_setsigmask_np(&attributes, blocked) ?:
+	      pthread_create(pthread, &attributes, run, arg);
+	pthread_attr_destroy(&attributes);
+	return err ? wda_fail(err, "cannot make a pthread: %s", strerror(err)) : 0;
+}
+
+/* One that runs none of the program's code, takes no signals, and is never joined. */
+int wda_spawn_helper(void *(*run)(void *), void *arg)
+{
+	pthread_t pthread = 0;
+	sigset_t all;
+	int err;
+
+	sigfillset(&all);
+	err = wda_spawn(&pthread, HELPER_STACK_SIZE, &all, run, arg);
+	if (!err)
+		pthread_detach(pthread);
+	return err;
+}

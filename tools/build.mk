@@ -4,7 +4,7 @@ TOOLS := build/bin/wd build/bin/wdcc
 
 build/bin/wd: $(call objects,tools/wd/*.c) $(LIBRARIES)
 	$(call say,LD)
-	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -lz -o $@
+	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -lmnl -lz -o $@
 
 WDCC_FLAGS := -isystem $(LLVM)/include -DLLVM_BIN='"$(LLVM)/bin"'
 build/obj/tools/wdcc/%.o: OWN_FLAGS := $(WDCC_FLAGS)

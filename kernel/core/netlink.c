@@ -107,7 +107,7 @@ static int put_device_state(struct sk_buff *skb, struct wd_device *wd)
 	if (nla_put_string(skb, WD_A_API, wd->info.api) ||
 	    nla_put_u32(skb, WD_A_QUEUES, wd->info.queues) ||
 	    nla_put_u32(skb, WD_A_FREE_QUEUES, wd->info.queues - atomic_read(&wd->nr_files)) ||
-	    nla_put_u32(skb, WD_A_WORKERS, max(wd->info.workers, 1U)) ||
+	    nla_put_u32(skb, WD_A_WORKERS, wd->info.workers) ||
 	    nla_put_u32(skb, WD_A_ISOLATED, READ_ONCE(wd->settings.isolate)) ||
 	    wd_put_u64(skb, WD_A_RESETS, READ_ONCE(wd->resets)))
 		return -EMSGSIZE;

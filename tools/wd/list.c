@@ -18,35 +18,6 @@ static long long number(const struct uacce_dev *dev, const char *directory, cons
 	return wd_get_attr_number(dev, path, &value) ? -1 : value;
 }
 
-static void json_string(const char *text, size_t len)
-{
-	putchar('"');
-	for (size_t i = 0; i < len; i++) {
-		unsigned char c = text[i];
-
-		if (c < ' ' || c > '~' || c == '"' || c == '\\')
-			printf("\\u%04x", c);
-		else
-			putchar(c);
-	}
-	putchar('"');
-}
-
-static void json_text(const char *key, const char *text)
-{
-	printf("\"%s\": ", key);
-	json_string(text, strlen(text));
-	fputs(", ", stdout);
-}
-
-static void json_number(const char *key, long long value, const char *after)
-{
-	if (value < 0)
-		printf("\"%s\": null%s", key, after);
-	else
-		printf("\"%s\": %lld%s", key, value, after);
-}
-
 static void print_json(const struct uacce_dev *dev)
 {
 	const size_t nr_counters = sizeof(counters) / sizeof(counters[0]);

@@ -12,6 +12,8 @@ static const char usage[] =
 	"usage: wd [-d DEVICE] COMMAND [OPTION]... [FILE]...\n"
 	"\n"
 	"  list [--json]    show the accelerators\n"
+	"  top              show who is using them (--once or --json: one sample)\n"
+	"  monitor          print their faults, timeouts and resets as they happen\n"
 	"  sha256           print SHA-256 sums, as sha256sum does\n"
 	"  crc32            print CRC-32 sums in the same form\n"
 	"  gzip             compress FILE to FILE.gz\n"
@@ -32,23 +34,28 @@ static const char usage[] =
 #define COMMON_OPTIONS	"d:h"
 #define GZIP_OPTIONS	"ckfn123456789"
 #define JSON		'J'
+#define ONCE		'O'
 
 static const struct command {
 	const char *name;
 	const char *options;
 	enum outcome (*run)(const struct options *options, const char * const *files);
+	bool no_files;
 } commands[] = {
-	{ "list", "J", run_list },
-	{ "sha256", "", run_sha256 },
-	{ "crc32", "", run_crc32 },
-	{ "gzip", GZIP_OPTIONS, run_gzip },
-	{ "gunzip", GZIP_OPTIONS "t", run_gunzip },
+	{ "list", "J", run_list, true },
+	{ "top", "JO", run_top, true },
+	{ "monitor", "", run_monitor, true },
+	{ "sha256", "", run_sha256, false },
+	{ "crc32", "", run_crc32, false },
+	{ "gzip", GZIP_OPTIONS, run_gzip, false },
+	{ "gunzip", GZIP_OPTIONS "t", run_gunzip, false },
 };
 
 static const struct option long_options[] = {
 	{ "device", required_argument, NULL, 'd' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "json", no_argument, NULL, JSON },
+	{ "once", no_argument, NULL, ONCE },
 	{ "stdout", no_argument, NULL, 'c' },
 	{ "keep", no_argument, NULL, 'k' },
 	{ "force", no_argument, NULL, 'f' },
@@ -75,6 +82,7 @@ static void set_option(struct options *options, int option)
 	if (option >= '1' && option <= '9')
 		options->level = option - '0';
 	options->json |= option == JSON;
+	options->once |= option == ONCE;
 	options->to_stdout |= option == 'c';
 	options->keep |= option == 'k';
 	options->force |= option == 'f';
@@ -122,9 +130,10 @@ static enum outcome run(int argc, char **argv)
 
 		if (given[option] && !strchr(command->options, option))
 			return report(FAILURE, "%s has no option -%s (see wd --help)",
-				      command->name, option == JSON ? "-json" : letter);
+				      command->name,
+				      option == JSON ? "-json" : option == ONCE ? "-once" : letter);
 	}
-	if (!argv[optind] && command->run != run_list)
+	if (!argv[optind] && !command->no_files)
 		return command->run(&options, standard_input);
 	return command->run(&options, (const char * const *)argv + optind);
 }

@@ -27,6 +27,7 @@ struct options {
 	const char *device;
 	int level;
 	bool json;
+	bool once;
 	bool to_stdout;
 	bool keep;
 	bool force;
@@ -52,6 +53,8 @@ struct output {
 
 /* The commands. @files ends with NULL. */
 enum outcome run_list(const struct options *options, const char * const *files);
+enum outcome run_top(const struct options *options, const char * const *files);
+enum outcome run_monitor(const struct options *options, const char * const *files);
 enum outcome run_sha256(const struct options *options, const char * const *files);
 enum outcome run_crc32(const struct options *options, const char * const *files);
 enum outcome run_gzip(const struct options *options, const char * const *files);
@@ -66,6 +69,12 @@ enum outcome report(enum outcome outcome, const char *format, ...)
 void progress_begin(void);
 void progress_show(const struct input *input);
 void progress_clear(void);
+
+/* escape.c */
+void json_string(const char *text, size_t len);
+void json_text(const char *key, const char *text);
+void json_number(const char *key, long long value, const char *after);
+void print_escaped(const char *text, int width);
 
 /* input.c */
 bool input_open(struct input *input, const char *path, int flags);

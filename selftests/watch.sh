@@ -28,7 +28,7 @@ clean_up()
 		kill -KILL "$pid" || true
 	done
 	wait
-	echo "$usual_socket_size" >$socket_size
+	echo "$usual_socket_size" >"$socket_size"
 	echo 0 >"$settings/max_job_ms"
 	echo 0 >"$settings/isolate"
 	chmod "${mode:-+0}" "/dev/uacce/$WD_DEVICE"
@@ -118,7 +118,7 @@ test_monitor_tells_of_an_overrun_and_carries_on()
 {
 	local i seen
 
-	echo 8192 >$socket_size
+	echo 8192 >"$socket_size"
 	start_monitor
 	kill -STOP "$monitor"
 	for ((i = 0; i < 30; i++)); do

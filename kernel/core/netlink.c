@@ -57,9 +57,17 @@ void wd_viewer_destroy(struct wd_viewer *viewer)
 	put_cred(viewer->cred);
 }
 
+/* A setgid program, or one with capabilities, keeps its addresses from its user. */
+static bool is_no_more_than(const struct cred *opener, const struct cred *viewer)
+{
+	return uid_eq(opener->euid, viewer->euid) && gid_eq(opener->egid, opener->gid) &&
+	       (opener->user_ns != &init_user_ns ||
+		cap_issubset(opener->cap_permitted, viewer->cap_permitted));
+}
+
 bool wd_viewer_sees(const struct wd_viewer *viewer, const struct wd_file *file)
 {
-	return (viewer->sees_all_users || uid_eq(viewer->cred->euid, file->cred->euid)) &&
+	return (viewer->sees_all_users || is_no_more_than(file->cred, viewer->cred)) &&
 	       pid_nr_ns(file->opener, viewer->pid_ns);
 }
 

@@ -70,7 +70,7 @@ static void recover(struct wd_device *wd, u32 queue_id)
 				err = reset(wd, file);
 		}
 	}
-	if (!guilty)
+	if (!guilty && wd->info.ops->oldest_work(wd->info.drvdata, &queue_id) == wd->watched_work)
 		err = reset(wd, NULL);
 	if (err)
 		wd_device_isolate(wd);

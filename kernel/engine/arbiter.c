@@ -25,7 +25,7 @@ static void place_space(struct wde_engine *engine, struct wde_space *space)
 {
 	struct list_head *before = engine->spaces.prev;
 
-	if ((s64)(space->virtual_time - engine->virtual_time) < 0)
+	if (!space->virtual_time || (s64)(space->virtual_time - engine->virtual_time) < 0)
 		space->virtual_time = engine->virtual_time;
 	while (before != &engine->spaces &&
 	       (s64)(container_of(before, struct wde_space, node)->virtual_time -
@@ -65,7 +65,7 @@ void wde_arbiter_add_polling(struct wde_queue *queue)
 {
 	queue->schedule = WDE_POLLING;
 	if (!queue->detained)
-		list_queue(queue, &queue->engine->polling);
+		list_queue(queue, &queue->engine->polling[queue->policy.realtime]);
 }
 
 void wde_arbiter_remove(struct wde_queue *queue)
@@ -78,28 +78,34 @@ void wde_arbiter_remove(struct wde_queue *queue)
 		list_del_init(&queue->space->node);
 }
 
-/* Makes those with news ready. Returns one that needs a turn to fall asleep, if any. */
-static struct wde_queue *look_at_polling(struct wde_engine *engine, u64 now)
+/* Makes those with news ready. Returns one that was due to fall asleep by @now, if any. */
+static struct wde_queue *look_at(struct list_head *polling, u64 now)
 {
-	struct wde_queue *kept = NULL;
+	struct wde_queue *kept = NULL, *sleepy = NULL;
 
-	for (int i = 0; i < POLL_LOOKS && !list_empty(&engine->polling); i++) {
-		struct wde_queue *queue = first_queue(&engine->polling);
-		bool has_news = wde_ring_has_news(queue);
+	for (int i = 0; i < POLL_LOOKS && !list_empty(polling); i++) {
+		struct wde_queue *queue = first_queue(polling);
 
 		if (queue == kept)
 			break;
-		if (!has_news && now - queue->idle_since >= WDE_IDLE_NS)
-			return queue;
 		wde_arbiter_remove(queue);
-		if (has_news) {
+		if (wde_ring_has_news(queue)) {
 			wde_arbiter_add(queue);
-		} else {
-			wde_arbiter_add_polling(queue);
-			kept = kept ?: queue;
+			continue;
 		}
+		wde_arbiter_add_polling(queue);
+		kept = kept ?: queue;
+		if (!sleepy && now - queue->idle_since >= WDE_IDLE_NS)
+			sleepy = queue;
 	}
-	return NULL;
+	return sleepy;
+}
+
+static struct wde_queue *look_at_polling(struct wde_engine *engine, u64 now)
+{
+	struct wde_queue *urgent = look_at(&engine->polling[true], now);
+
+	return look_at(&engine->polling[false], now) ?: urgent;
 }
 
 static struct wde_queue *choose(struct wde_engine *engine)
@@ -112,7 +118,7 @@ static struct wde_queue *choose(struct wde_engine *engine)
 	if (!list_empty(&engine->in_turn))
 		return first_queue(&engine->in_turn);
 	if (list_empty(&engine->spaces))
-		return first_queue(&engine->polling);
+		return first_queue(&engine->polling[!list_empty(&engine->polling[true])]);
 	space = list_first_entry(&engine->spaces, struct wde_space, node);
 	if ((s64)(space->virtual_time - engine->virtual_time) > 0)
 		engine->virtual_time = space->virtual_time;
@@ -135,6 +141,8 @@ void wde_arbiter_charge(struct wde_queue *queue, u64 ns)
 
 	if (queue->policy.in_turn)
 		return;
+	/* Whoever has submitted during this turn has been waiting for it. */
+	look_at_polling(engine, 0);
 	if (queue->policy.realtime) {
 		if (!list_empty(&engine->spaces))
 			engine->urgent_lead += ns;

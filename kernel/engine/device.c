@@ -14,7 +14,8 @@ void wde_engine_init(struct wde_engine *engine, struct wde_worker *workers,
 	INIT_LIST_HEAD(&engine->spaces);
 	INIT_LIST_HEAD(&engine->urgent);
 	INIT_LIST_HEAD(&engine->in_turn);
-	INIT_LIST_HEAD(&engine->polling);
+	INIT_LIST_HEAD(&engine->polling[false]);
+	INIT_LIST_HEAD(&engine->polling[true]);
 	for (unsigned int i = 0; i < nr_workers; i++)
 		workers[i].engine = engine;
 }

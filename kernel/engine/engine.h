@@ -18,7 +18,8 @@
 #include "uapi/wda_ring.h"
 
 #define WDE_MAX_WORKERS		64
-#define WDE_MAX_STREAMS		2048	/* in a whole device */
+#define WDE_OWN_STREAMS		2	/* a queue can always have */
+#define WDE_MAX_STREAMS		2048	/* in a whole device, before it refuses any others */
 #define WDE_FILL_PAGES		64	/* translated, or faulted in, at a time */
 #define WDE_WEIGHT_NICE_0	1024
 #define WDE_TLB_SETS		1024
@@ -76,11 +77,11 @@ struct wde_engine {
 	u64 address_limit;	/* the end of user space */
 
 	raw_spinlock_t lock;	/* guards the rest, and the schedule of each queue and space */
-	unsigned int waiting;	/* queues on the next four lists */
+	unsigned int waiting;	/* queues on the next five lists */
 	struct list_head spaces;	/* with ready queues, by virtual time */
 	struct list_head urgent;
 	struct list_head in_turn;
-	struct list_head polling;
+	struct list_head polling[2];	/* the second for real time */
 	u64 virtual_time;
 	u64 urgent_lead;
 	u64 turns;
@@ -249,6 +250,7 @@ int wde_queue_cancel(struct wde_queue *queue, u64 tag);
 void wde_queue_doorbell(struct wde_queue *queue);
 void wde_queue_resume(struct wde_queue *queue, bool have_page);
 void wde_queue_set_policy(struct wde_queue *queue, const struct wde_policy *policy);
+void wde_queue_charge(struct wde_queue *queue, u64 ns);
 void wde_queue_read_usage(const struct wde_queue *queue, struct wde_usage *usage);
 
 /* tlb.c */

@@ -153,6 +153,14 @@ void wde_queue_set_policy(struct wde_queue *queue, const struct wde_policy *poli
 		wde_body_wake_worker(queue->engine);
 }
 
+/* For work that the body has done for a started queue, on a worker but outside its turn. */
+void wde_queue_charge(struct wde_queue *queue, u64 ns)
+{
+	raw_spin_lock(&queue->engine->lock);
+	wde_arbiter_charge(queue, ns);
+	raw_spin_unlock(&queue->engine->lock);
+}
+
 void wde_queue_read_usage(const struct wde_queue *queue, struct wde_usage *usage)
 {
 	usage->time_ns = READ_ONCE(queue->usage.time_ns);

@@ -261,7 +261,7 @@ static void review_job(struct wde_worker *worker, struct wde_queue *queue)
 	queue->no_page = false;
 }
 
-/* Runs one slice, and holds no translation afterwards. */
+/* Runs one slice. The caller then lets the translations go. */
 enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue)
 {
 	enum wde_slice slice = WDE_SLICE_BUSY;
@@ -276,6 +276,5 @@ enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue)
 			slice = advance(worker, queue);
 		worker->budget -= WDE_COST_STEP;
 	}
-	wde_worker_let_go(worker);
 	return slice;
 }

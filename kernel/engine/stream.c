@@ -38,7 +38,7 @@ int wde_stream_open(struct wde_queue *queue, u32 op)
 	*stream = (struct wde_stream){ .op = op };
 
 	raw_spin_lock(&engine->lock);
-	room = engine->nr_streams < WDE_MAX_STREAMS;
+	room = slot < WDE_OWN_STREAMS || engine->nr_streams < WDE_MAX_STREAMS;
 	if (room) {
 		engine->nr_streams++;
 		queue->streams[slot] = stream;

@@ -112,6 +112,9 @@ static enum wde_schedule serve(struct wde_worker *worker, struct wde_queue *queu
 		enum wde_slice slice = wde_ring_run(worker, queue);
 		bool interrupted = false;
 
+		/* In this order, or the queue would pay for the worker's being preempted. */
+		stop_clock(worker, queue);
+		wde_worker_let_go(worker);
 		if (slice == WDE_SLICE_BROKEN) {
 			wde_publish_state(queue, WDA_QUEUE_BROKEN);
 			wde_body_interrupt(queue);
@@ -126,11 +129,14 @@ static enum wde_schedule serve(struct wde_worker *worker, struct wde_queue *queu
 			wde_body_report(queue);
 			interrupted = true;
 		}
-		if (slice == WDE_SLICE_MISS)
+		if (slice == WDE_SLICE_MISS) {
+			worker->since = wde_body_clock();
 			wde_body_translate(queue);
-		stop_clock(worker, queue);
-		if (slice != WDE_SLICE_EMPTY)
-			return slice == WDE_SLICE_MISS ? WDE_PARKED : WDE_READY;
+			stop_clock(worker, queue);
+			return WDE_PARKED;
+		}
+		if (slice == WDE_SLICE_BUSY)
+			return WDE_READY;
 		if (interrupted)
 			break;
 		if (!watch_ring(queue) && fall_asleep(queue))

@@ -46,7 +46,7 @@ static int run(struct wd_pci *pci, enum wda_command command, u32 queue, u32 arg,
 		dev_err(&pci->pdev->dev, "no answer to command %d; cutting the device off\n",
 			command);
 		pci_clear_master(pci->pdev);
-		pci->failed = true;
+		WRITE_ONCE(pci->failed, true);
 		return -EIO;
 	}
 	if (status != WDA_CMD_OK)

@@ -44,14 +44,14 @@ static int wd_pci_set_policy(struct wd_queue *queue)
 	return min(ret, 0);
 }
 
-/* A device that has left the bus reads as one endless turn, and is isolated for it. */
+/* A device that is cut off, or has left the bus, has one endless turn, and is isolated for it. */
 static u64 wd_pci_oldest_work(void *drvdata, u32 *queue_id)
 {
 	struct wd_pci *pci = drvdata;
 	u64 turn = readq(pci->regs + WDA_REG_OLDEST_TURN);
 
 	*queue_id = readl(pci->regs + WDA_REG_OLDEST_QUEUE);
-	return turn;
+	return READ_ONCE(pci->failed) ? U64_MAX : turn;
 }
 
 static int wd_pci_reset(void *drvdata, struct wd_queue *culprit)

@@ -96,11 +96,17 @@ static int soft_read_usage(struct wd_queue *core, struct wd_usage *usage)
 	return 0;
 }
 
+/* A worker that only waits for a CPU is not hung, and its queue is not to blame. */
 static u64 soft_oldest_work(void *drvdata, u32 *queue_id)
 {
 	struct soft_device *soft = drvdata;
+	u64 turn = wde_engine_oldest_turn(&soft->engine, queue_id);
 
-	return wde_engine_oldest_turn(&soft->engine, queue_id);
+	for (unsigned int i = 0; i < soft->engine.nr_workers; i++)
+		if (READ_ONCE(soft->workers[i].turn) == turn && task_is_running(soft->threads[i]) &&
+		    !READ_ONCE(soft->threads[i]->on_cpu))
+			return 0;
+	return turn;
 }
 
 static int soft_reset(void *drvdata, struct wd_queue *culprit)

@@ -101,6 +101,12 @@ static int by_merit(const void *left, const void *right)
 	return strverscmp(a->dev->name, b->dev->name);
 }
 
+/* No other device would grant it, and the CPU should not hide it. */
+static bool is_denied(const struct wda_queue *queue, int err)
+{
+	return err == -EPERM && queue->flags & WDA_OPEN_REALTIME;
+}
+
 /* The best device may be full, or not ours to open, so this tries them all. */
 static int attach_best(struct wda_queue *queue)
 {
@@ -119,7 +125,7 @@ static int attach_best(struct wda_queue *queue)
 			if (is_suitable(at->dev))
 				candidates[count++] = rate(at->dev);
 		qsort(candidates, count, sizeof(*candidates), by_merit);
-		for (size_t i = 0; i < count && err; i++)
+		for (size_t i = 0; i < count && err && !is_denied(queue, err); i++)
 			err = attach_device(queue, candidates[i].dev);
 	}
 	free(candidates);
@@ -136,7 +142,7 @@ static OFF_PATH int attach_anew(struct wda_queue *queue)
 	if (queue->wanted[0] && strcmp(queue->wanted, HOST_NAME) != 0)
 		return attach_named(queue);
 	err = queue->wanted[0] ? -ENODEV : attach_best(queue);
-	if (err == -EPERM && queue->flags & WDA_OPEN_REALTIME)
+	if (is_denied(queue, err))
 		return err;
 	if (err) {
 		queue->attachment = ATTACHED_TO_HOST;

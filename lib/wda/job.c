@@ -181,14 +181,25 @@ int wda_cancel(struct wda_queue *queue, struct wda_job *job)
 
 int wda_wait_or_cancel(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
 {
-	int err = wda_wait(queue, job, timeout_ms);
+	bool late;
+	int err;
 
-	if (err != -ETIMEDOUT)
-		return err;
-	err = wda_cancel(queue, job) ?: wda_wait(queue, job, -1);
-	if (err != -ECANCELED)
-		return err;
-	return wda_fail(ETIMEDOUT, "the job was cancelled after %d ms", timeout_ms);
+	queue = wda_lock(queue);
+	if (!queue)
+		return -errno;
+	err = wait_for(queue, job, timeout_ms);
+	late = err == -ETIMEDOUT;
+	if (late) {
+		job->library.awaited = true;
+		err = wda_ring_cancel(queue, job);
+		job->library.awaited = !err;
+	}
+	if (late && !err)
+		wda_job_await(queue, job, -1);
+	wda_unlock(queue);
+	if (late && !err && job->result.status == WDA_CANCELLED)
+		return wda_fail(ETIMEDOUT, "the job was cancelled after %d ms", timeout_ms);
+	return err ?: wda_job_error(job);
 }
 
 static bool is_drained(const struct wda_queue *queue, const void *unused)

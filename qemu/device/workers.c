@@ -58,12 +58,16 @@ void wde_body_forget(struct wde_queue *engine_queue)
 static void run_errand(void)
 {
 	bql_lock();
-	if (errand.interrupt && errand.stops == errand.queue->stops) {
+	if (errand.stops == errand.queue->stops) {
+		u64 start = wde_body_clock();
+
 		errand.queue->troubled |= errand.report;
-		wda_raise_event(errand.queue);
+		if (errand.interrupt)
+			wda_raise_event(errand.queue);
+		if (errand.translate && errand.forgettings == errand.queue->forgettings)
+			wda_ats_serve_miss(errand.queue);
+		wde_queue_charge(&errand.queue->engine, wde_body_clock() - start);
 	}
-	if (errand.translate && errand.forgettings == errand.queue->forgettings)
-		wda_ats_serve_miss(errand.queue);
 	bql_unlock();
 	errand = (struct errand){ 0 };
 }

@@ -149,6 +149,8 @@ TEST_F(pages, a_device_has_only_so_many_streams)
 		for (int id = 1; id <= WDA_STREAMS_PER_QUEUE; id++)
 			ASSERT_EQ(id, wde_stream_open(&queues[i], WDA_OP_INFLATE));
 	}
+	for (int id = 1; id <= WDE_OWN_STREAMS; id++)
+		EXPECT_EQ(id, wde_stream_open(&a->engine, WDA_OP_INFLATE));
 	EXPECT_EQ(-ENOSPC, wde_stream_open(&a->engine, WDA_OP_INFLATE));
 	for (size_t i = 0; i < ARRAY_SIZE(queues); i++)
 		wde_stream_close_all(&queues[i]);

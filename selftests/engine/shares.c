@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The arbiter's shares, limits and recovery. Each turn takes one tick of the rig's clock. */
+/* The arbiter's shares, limits and recovery, by a clock that ticks when it is read. */
 #include <kselftest_harness.h>
 
 #include "rig.h"
@@ -117,11 +117,9 @@ TEST(a_job_s_limit_counts_only_its_own_time)
 	set_up();
 	keep_busy(0, 0, limited);
 	keep_busy(1, 1, usual);
-	turns();
-	EXPECT_FALSE(rig_has_completion(&q[0]));
-	turns();
-	ASSERT_TRUE(rig_has_completion(&q[0]));
 	EXPECT_EQ(WDA_TIMED_OUT, rig_take(&q[0]).status);
+	EXPECT_EQ(60, q[0].engine.usage.time_ns / 1000000);
+	EXPECT_LT(50, q[1].engine.usage.time_ns / 1000000);
 	EXPECT_EQ(1, q[0].engine.usage.timeouts);
 	EXPECT_EQ(1, q[0].reports);
 }

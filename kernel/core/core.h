@@ -64,7 +64,7 @@ struct wd_device {
 	atomic_t nr_bonds;		/* with those that are being unbound */
 
 	struct wd_settings settings;
-	struct mutex users_lock;
+	struct mutex users_lock;	/* guards the next */
 	struct xarray users;		/* how many queues each has, by uid */
 
 	/* These belong to the patrol. */

@@ -38,7 +38,7 @@ static unsigned int count_reset(struct wd_device *wd)
 	return count;
 }
 
-static int reset(struct wd_device *wd, struct wd_file *culprit)
+static int restart(struct wd_device *wd, struct wd_file *culprit)
 {
 	unsigned int strategy = READ_ONCE(wd->settings.isolate_strategy), count = count_reset(wd);
 	int err = wd->info.ops->reset(wd->info.drvdata, culprit ? &culprit->queue : NULL);
@@ -67,11 +67,11 @@ static void recover(struct wd_device *wd, u32 queue_id)
 				 wd->info.ops->oldest_work(wd->info.drvdata, &queue_id) ==
 				 wd->watched_work && queue_id == id;
 			if (guilty)
-				err = reset(wd, file);
+				err = restart(wd, file);
 		}
 	}
 	if (!guilty && wd->info.ops->oldest_work(wd->info.drvdata, &queue_id) == wd->watched_work)
-		err = reset(wd, NULL);
+		err = restart(wd, NULL);
 	if (err)
 		wd_device_isolate(wd);
 	if (guilty)

@@ -94,8 +94,9 @@ int wde_queue_cancel(struct wde_queue *queue, u64 tag)
 		wde_body_forget(queue);
 
 	raw_spin_lock(&engine->lock);
-	wake = release(queue, (queue->schedule == WDE_IDLE && found) ||
-			      (queue->schedule == WDE_PARKED && interrupted));
+	wake = (queue->schedule == WDE_IDLE && found) ||
+	       (queue->schedule == WDE_PARKED && interrupted);
+	wake = release(queue, wake);
 	raw_spin_unlock(&engine->lock);
 	if (wake)
 		wde_body_wake_worker(engine);

@@ -53,8 +53,9 @@ struct wda_queue {
 	unsigned int stops;
 	unsigned int forgettings;
 
+	bool troubled;			/* for its next event */
+
 	QTAILQ_ENTRY(wda_queue) event;
-	bool troubled;			/* for that event */
 	QTAILQ_ENTRY(wda_queue) waiter;
 	struct wda_group *group;
 

@@ -159,6 +159,6 @@ tap_run refusals_give_place_and_reason refusals_give_place_and_reason
 for device in "${devices[@]}"; do
 	echo "# Figures: $(wc -l <"$device.right") pass on $device"
 	tap_run "$device.none_is_wrong" none_is_wrong_on "$device"
-	tap_run "$device.at_least_$share""_percent_pass" at_least $share "$device"
+	tap_run "$device.at_least_$share""_percent_pass" at_least "$share" "$device"
 done
 tap_end

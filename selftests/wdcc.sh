@@ -206,7 +206,7 @@ test_instrumentation_and_other_targets_compile()
 		double g(_BitInt(200) *wide) { return *wide; }
 	END
 	for option in -fsanitize=undefined -fprofile-instr-generate --coverage; do
-		wdcc -O2 --offload=f $option -c f.c
+		wdcc -O2 --offload=f "$option" -c f.c
 	done
 	holds f.c f.gcno f.o
 	grep -F "$PWD/f.gcda" f.o
@@ -220,7 +220,7 @@ refused()
 		'volatile long v; jmp_buf place; void use(void *);' \
 		'WD_KERNEL void kernel(void) {' "$2" '}' >bad.c
 	for level in -O0 -O2; do
-		exits 1 wdcc $level -mavx2 -c bad.c
+		exits 1 wdcc "$level" -mavx2 -c bad.c
 		grep "^bad.c:6: error: 'kernel' cannot be offloaded: .*$1" err || { cat err; false; }
 		holds bad.c
 	done

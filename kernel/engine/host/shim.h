@@ -48,8 +48,8 @@
 #define __annotate_jump_table
 
 /* An emulator is no barrier to speculation in any case. */
-#define array_index_nospec(index, size)		(index)
-#define array_index_mask_nospec(index, size)	(~0UL)
+#define array_index_nospec(index, size)		((void)(size), (index))
+#define array_index_mask_nospec(index, size)	((void)(index), (void)(size), ~0UL)
 
 #ifndef barrier
 #define barrier()		__atomic_signal_fence(__ATOMIC_SEQ_CST)

@@ -68,6 +68,10 @@ struct wda_thread {
 	struct wda_result result;
 };
 
+/* glibc's. It runs these at a longjmp too, unlike those of pthread_cleanup_push(). */
+void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*run)(void *), void *arg);
+void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+
 /* units.c */
 extern struct wdrt_twins *wda_twins;
 const void *wda_twin_of(const void *address, const struct wda_function **function);

@@ -14,10 +14,6 @@
 #define MAX_STACK_SIZE	(1UL << 30)
 #define CANCEL_LOOK_MS	20
 
-/* glibc runs these at a longjmp too, unlike those of pthread_cleanup_push(). */
-void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*run)(void *), void *arg);
-void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
-
 struct call {
 	struct wda_task *task;
 	struct wda_queue *queue;

@@ -42,8 +42,9 @@ build()
 	# A limit on CPU time, so that a busy machine takes the same programs.
 	(ulimit -c 0 -t 1 && timeout 60 "./$1.native" >"$1.out" </dev/null; exit) 2>/dev/null || return 0
 	mv "$1.out" "$1.expected"
-	# A few print addresses.
-	[[ $1 == seed-* ]] || "./$1.native" </dev/null 2>/dev/null | cmp -s - "$1.expected" || touch "$1.varies"
+	# A few print addresses, or memory that they never wrote.
+	[[ $1 == seed-* ]] || MALLOC_PERTURB_=1 "./$1.native" </dev/null 2>/dev/null |
+		cmp -s - "$1.expected" || touch "$1.varies"
 	rm "$1.native"
 	"$top/build/bin/wdcc" "${flags[@]}" "${own[@]}" --offload=main "$1.c" -o "$1.run" -lm \
 		2>"$1.log" || mv "$1.log" "$1.refused"

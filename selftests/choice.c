@@ -5,8 +5,6 @@
 
 #include "support/fixtures.h"
 
-#define NOBODY	65534
-
 /* Runs a job on the thread's own queue, and says where. */
 static const char *place_of_fill(size_t len)
 {

@@ -3,8 +3,6 @@
 #include "support/fixtures.h"
 #include "wd.h"
 
-#define NOBODY	65534
-
 PLAIN_FIXTURE(libwd);
 
 TEST(the_list_matches_whole_algorithm_names)

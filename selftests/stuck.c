@@ -1,88 +1,25 @@
 // SPDX-License-Identifier: MIT
-/* A page that does not come, from a FUSE server that takes the request and keeps it. */
+/* A job whose page, in a FUSE file, does not come. */
 #include <fcntl.h>
-#include <linux/fuse.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/mount.h>
-#include <sys/stat.h>
-#include <sys/uio.h>
 
 #include "support/fixtures.h"
 
-#define MOUNT_POINT	"/dev/shm"
-#define FILE_NODE	2
-
 FIXTURE(stuck) {
-	pid_t server;
-	int asked[2];		/* the server has a read */
-	int release[2];		/* and may answer it */
-	uint8_t *page;
+	struct late_page late;
 };
 
 ON_BOTH_DEVICES(stuck);
 
-static void reply(int fuse, const struct fuse_in_header *in, int error, void *body, size_t len)
-{
-	struct fuse_out_header out = { sizeof(out) + len, error, in->unique };
-	struct iovec parts[] = { { &out, sizeof(out) }, { body, len } };
-
-	MUST(writev(fuse, parts, 2) > 0 || errno == ENOENT);
-}
-
-/* Serves one file, of one page of fives. */
-static _Noreturn void serve(int fuse, int asked, int release)
-{
-	struct fuse_entry_out entry = {
-		.nodeid = FILE_NODE, .entry_valid = 1000, .attr_valid = 1000,
-		.attr = { .ino = FILE_NODE, .size = PAGE, .mode = S_IFREG | 0444, .nlink = 1 },
-	};
-	struct fuse_init_out init = { FUSE_KERNEL_VERSION, FUSE_KERNEL_MINOR_VERSION };
-	struct fuse_open_out open = { .open_flags = FOPEN_NOFLUSH };
-	struct fuse_in_header *in = untouched(MIB);
-	char byte;
-
-	while (read(fuse, in, MIB) > 0) {
-		if (in->opcode == FUSE_INIT) {
-			reply(fuse, in, 0, &init, sizeof(init));
-		} else if (in->opcode == FUSE_LOOKUP) {
-			reply(fuse, in, 0, &entry, sizeof(entry));
-		} else if (in->opcode == FUSE_OPEN) {
-			reply(fuse, in, 0, &open, sizeof(open));
-		} else if (in->opcode == FUSE_READ) {
-			MUST(write(asked, "", 1) == 1 && read(release, &byte, 1) == 1);
-			reply(fuse, in, 0, memset(untouched(PAGE), 5, PAGE), PAGE);
-		} else if (in->opcode != FUSE_FORGET && in->opcode != FUSE_INTERRUPT) {
-			reply(fuse, in, -ENOSYS, NULL, 0);
-		}
-	}
-	_exit(0);
-}
-
 FIXTURE_SETUP(stuck)
 {
-	int fuse = open("/dev/fuse", O_RDWR), file;
-	char options[64];
-
-	snprintf(options, sizeof(options), "fd=%d,rootmode=40000,user_id=0,group_id=0", fuse);
-	ASSERT_EQ(0, unshare(CLONE_NEWNS));
-	ASSERT_EQ(0, mount("stuck", MOUNT_POINT, "fuse", 0, options));
-	ASSERT_EQ(0, pipe(self->asked) || pipe(self->release));
-	self->server = fork();
-	if (!self->server)
-		serve(fuse, self->asked[1], self->release[0]);
-	close(fuse);
-	file = open(MOUNT_POINT "/file", O_RDONLY);
-	self->page = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, file, 0);
-	ASSERT_NE(MAP_FAILED, self->page);
-	close(file);
+	late_page_create(&self->late);
 }
 
 FIXTURE_TEARDOWN(stuck)
 {
-	kill(self->server, SIGKILL);
-	exit_status(self->server);
+	late_page_destroy(&self->late);
 }
 
 /* Returns the copy's destination once the server has the read. */
@@ -91,14 +28,13 @@ static uint8_t *get_stuck(FIXTURE_DATA(stuck) * self, struct raw *raw, const cha
 	uint8_t *dst = memset(untouched(PAGE), 0, PAGE);
 	struct wda_descriptor copy = {
 		.op = WDA_OP_COPY,
-		.src = (uintptr_t)self->page, .src_len = PAGE,
+		.src = (uintptr_t)self->late.page, .src_len = PAGE,
 		.dst = (uintptr_t)dst, .dst_len = PAGE,
 	};
-	char byte;
 
 	raw_open(raw, device);
 	raw_submit(raw, &copy);
-	MUST(read(self->asked[0], &byte, 1) == 1);
+	late_page_await_read(&self->late);
 	return dst;
 }
 
@@ -136,7 +72,7 @@ TEST_F(stuck, others_come_and_go_and_the_job_ends_when_the_page_comes)
 	ASSERT_EQ(1, write(go, "", 1));
 	EXPECT_EQ(0, exit_status(other));
 	EXPECT_EQ(0, raw_poll(&raw, 0));
-	ASSERT_EQ(1, write(self->release[1], "", 1));
+	late_page_release(&self->late);
 	EXPECT_EQ(WDA_OK, raw_take(&raw).status);
 	EXPECT_TRUE(all_are(dst, 5, PAGE));
 }
@@ -147,7 +83,7 @@ TEST_F(stuck, a_stop_does_not_wait_for_the_page)
 	uint8_t *dst = get_stuck(self, &raw, variant->device);
 
 	ASSERT_EQ(0, ioctl(raw.fd, UACCE_CMD_PUT_Q));
-	ASSERT_EQ(1, write(self->release[1], "", 1));
+	late_page_release(&self->late);
 	EXPECT_TRUE(device_works(variant->device));
 	EXPECT_TRUE(all_are(dst, 0, PAGE));
 }
@@ -161,7 +97,42 @@ TEST_F(stuck, a_cancel_does_not_wait_for_the_page)
 	ASSERT_EQ(0, ioctl(raw.fd, WDA_IOC_CANCEL, &cancel));
 	EXPECT_EQ(WDA_CANCELLED, raw_take(&raw).status);
 	EXPECT_EQ(WDA_OK, raw_run(&raw, &(struct wda_descriptor){ .op = WDA_OP_NOP }).status);
-	ASSERT_EQ(1, write(self->release[1], "", 1));
+	late_page_release(&self->late);
+	EXPECT_TRUE(device_works(variant->device));
+	EXPECT_TRUE(all_are(dst, 0, PAGE));
+}
+
+TEST_F(stuck, a_timeout_does_not_wait_for_the_page)
+{
+	struct wda_queue *queue = wda_open(variant->device, 0);
+	uint8_t *dst = memset(untouched(PAGE), 0, PAGE);
+	struct wda_job job;
+
+	wda_prep_copy(&job, dst, self->late.page, PAGE);
+	ASSERT_EQ(1, wda_submit(queue, &job, 1));
+	late_page_await_read(&self->late);
+	EXPECT_EQ(-ETIMEDOUT, wda_wait_or_cancel(queue, &job, 20));
+	EXPECT_EQ(WDA_CANCELLED, job.result.status);
+	EXPECT_EQ(0, wda_nop(queue));
+	late_page_release(&self->late);
+	EXPECT_TRUE(device_works(variant->device));
+	EXPECT_TRUE(all_are(dst, 0, PAGE));
+}
+
+TEST_F(stuck, a_drain_does_not_wait_for_the_page)
+{
+	struct wda_queue *queue = wda_open(variant->device, 0);
+	uint8_t *dst = memset(untouched(PAGE), 0, PAGE);
+	struct wda_job jobs[2];
+
+	wda_prep_copy(&jobs[0], dst, self->late.page, PAGE);
+	wda_prep_fill(&jobs[1], dst, 1, PAGE);
+	ASSERT_EQ(2, wda_submit(queue, jobs, 2));
+	late_page_await_read(&self->late);
+	EXPECT_EQ(2, wda_drain(queue, 20));
+	EXPECT_EQ(-ECANCELED, wda_wait(queue, &jobs[0], 0));
+	EXPECT_EQ(-ECANCELED, wda_wait(queue, &jobs[1], 0));
+	late_page_release(&self->late);
 	EXPECT_TRUE(device_works(variant->device));
 	EXPECT_TRUE(all_are(dst, 0, PAGE));
 }
@@ -193,7 +164,7 @@ TEST_F(stuck, starting_a_queue_on_another_device_holds_up_nobody_else)
 		_exit(ioctl(open_node(other_device), UACCE_CMD_START_Q));
 	}
 	EXPECT_EQ(0, exit_status(other));
-	ASSERT_EQ(1, write(self->release[1], "", 1));
+	late_page_release(&self->late);
 	EXPECT_EQ(0, exit_status(owner));
 }
 

@@ -174,6 +174,24 @@ TEST_F(thread, an_endless_one_can_be_cancelled)
 	EXPECT_EQ(seen, (long)progress);
 }
 
+SETTINGS_FIXTURE(limited);
+
+TEST_F(limited, an_endless_one_ends_at_max_job_ms)
+{
+	struct wda_thread *thread = wda_thread_create(variant->device, endless, NULL);
+	long seen;
+
+	SET("max_job_ms", "200");
+	ASSERT_EQ(0, wda_thread_start(thread));
+	ASSERT_EQ(-ETIME, wda_thread_timed_join(thread, NULL, 20000));
+	seen = progress;
+	EXPECT_LT(0, seen);
+	EXPECT_EQ(WDA_TIMED_OUT, wda_thread_result(thread)->status);
+	EXPECT_STREQ("endless", wda_thread_result(thread)->function);
+	usleep(20000);
+	EXPECT_EQ(seen, (long)progress);
+}
+
 TEST_F(device, cancelling_some_leaves_the_rest_of_their_queue_running)
 {
 	struct wda_thread *threads[40];

@@ -48,6 +48,22 @@
 	}								\
 	FIXTURE(fixture ## _end)
 
+/* For tests that change the device's settings, which are put back however the test ends. */
+#define SETTINGS_FIXTURE(fixture)					\
+	FIXTURE(fixture) { struct settings saved; };			\
+	ON_BOTH_DEVICES(fixture);					\
+	FIXTURE_SETUP(fixture)						\
+	{								\
+		settings_save(&self->saved, variant->device);		\
+	}								\
+	FIXTURE_TEARDOWN_PARENT(fixture)				\
+	{								\
+		settings_restore(&self->saved, variant->device);	\
+	}								\
+	FIXTURE(fixture ## _end)
+
+#define SET(name, text)	ASSERT_EQ(0, set_setting(variant->device, name, text))
+
 /* The thread's last blocking call ended with a fault at this address. */
 #define EXPECT_FAULT(call, address, write) do {				\
 	EXPECT_EQ(-EFAULT, (call));					\

@@ -18,6 +18,8 @@
 #define SOFT	"wd_soft-0"
 #define PCI	"wd_pci-0"
 
+#define NOBODY	65534
+
 #define MUST(condition)	((condition) ? (void)0 : give_up(__FILE__, __LINE__, #condition))
 
 /* Waits up to ten seconds, and gives the condition's last value. */
@@ -27,6 +29,15 @@
 	for (int tries = 0; !(met = (condition)) && tries < 2000; tries++) \
 		usleep(5000);					\
 	met;							\
+})
+
+/* Gives the expression's value in a child, as an exit status. */
+#define IN_CHILD(expression) ({					\
+	pid_t evaluator = fork_tied();				\
+								\
+	if (!evaluator)						\
+		_exit(expression);				\
+	exit_status(evaluator);					\
 })
 
 struct bytes {
@@ -49,7 +60,9 @@ bool is_sha256_of(const uint8_t *digest, const void *data, size_t len);
 long long attribute(const char *device, const char *name);
 int write_text(const char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int open_node(const char *device);
+pid_t fork_tied(void);
 int exit_status(pid_t child);
+void become_user(uid_t uid);
 void pin_to_cpu(int cpu);
 int scratch_file(size_t len);
 void *missing_pages(size_t len, int flags, int *uffd);
@@ -59,6 +72,53 @@ bool all_queues_are_free(const char *device);
 bool kernel_has_warned(void);
 
 #define CONFIGFS	"/sys/kernel/config/wd_soft"
+
+/* settings.c */
+#define SETTINGS	6
+
+struct settings {
+	char text[SETTINGS][16];
+	mode_t node_mode;
+};
+
+const char *setting(const char *device, const char *name);
+int set_setting(const char *device, const char *name, const char *text);
+void settings_save(struct settings *saved, const char *device);
+void settings_restore(const struct settings *saved, const char *device);
+void let_everyone_open(const char *device);
+
+/* fuse.c: a page of fives, which comes only when it is released */
+struct late_page {
+	uint8_t *page;
+	pid_t server;
+	int asked[2];		/* the server has a read */
+	int release[2];		/* and may answer it */
+};
+
+void late_page_create(struct late_page *late);
+void late_page_await_read(struct late_page *late);
+void late_page_release(struct late_page *late);
+void late_page_destroy(struct late_page *late);
+
+/* client.c: a process that keeps its queues full, and checks every result */
+struct load {
+	enum wda_op op;		/* CRC-32, SHA-256 or deflate */
+	size_t len;
+	unsigned int queues;
+	unsigned int depth;
+	int nice;
+	unsigned int flags;	/* for wda_open() */
+	void (*instead)(const char *device, long *done);	/* of jobs; it must not return */
+};
+
+struct client {
+	pid_t pid;
+	long *done;
+};
+
+struct client client_start(const char *device, const struct load *load);
+long client_done(const struct client *client);
+void client_stop(const struct client *client);
 
 /* raw.c: a queue driven by the specification alone, without our libraries */
 struct raw {

@@ -5,11 +5,13 @@
 #include <limits.h>
 #include <linux/userfaultfd.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -56,6 +58,15 @@ int open_node(const char *device)
 	return open(path, O_RDWR);
 }
 
+/* The child dies with its parent, unless it changes its user. */
+pid_t fork_tied(void)
+{
+	pid_t child = fork();
+
+	MUST(child > 0 || (!child && !prctl(PR_SET_PDEATHSIG, SIGKILL)));
+	return child;
+}
+
 /* As a shell gives it. */
 int exit_status(pid_t child)
 {
@@ -63,6 +74,11 @@ int exit_status(pid_t child)
 
 	MUST(child > 0 && waitpid(child, &status, 0) == child);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void become_user(uid_t uid)
+{
+	MUST(!setresgid(uid, uid, uid) && !setresuid(uid, uid, uid));
 }
 
 void pin_to_cpu(int cpu)

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+/* Changing a device's settings, and putting them back. */
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "support.h"
+
+static const char *const names[SETTINGS] = {
+	"scheduler", "max_user_instances", "max_job_ms", "watchdog_ms", "isolate_strategy",
+	"isolate",
+};
+
+static const char *node_of(const char *device)
+{
+	static char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "/dev/uacce/%s", device);
+	return path;
+}
+
+/* Without the newline. */
+const char *setting(const char *device, const char *name)
+{
+	char path[PATH_MAX], *text;
+
+	snprintf(path, sizeof(path), "/sys/class/uacce/%s/%s", device, name);
+	text = (char *)read_file(path).data;
+	text[strcspn(text, "\n")] = '\0';
+	return text;
+}
+
+/* Returns 0 or the write's errno. */
+int set_setting(const char *device, const char *name, const char *text)
+{
+	return write_text(text, "/sys/class/uacce/%s/%s", device, name);
+}
+
+void settings_save(struct settings *saved, const char *device)
+{
+	struct stat node;
+
+	for (int i = 0; i < SETTINGS; i++)
+		snprintf(saved->text[i], sizeof(saved->text[i]), "%s", setting(device, names[i]));
+	MUST(!stat(node_of(device), &node));
+	saved->node_mode = node.st_mode;
+}
+
+void settings_restore(const struct settings *saved, const char *device)
+{
+	for (int i = 0; i < SETTINGS; i++)
+		MUST(!set_setting(device, names[i], saved->text[i]));
+	MUST(!chmod(node_of(device), saved->node_mode));
+}
+
+void let_everyone_open(const char *device)
+{
+	MUST(!chmod(node_of(device), 0666));
+}

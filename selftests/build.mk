@@ -2,7 +2,7 @@
 
 HARNESS := -isystem build/guest/linux-source/tools/testing/selftests
 TEST_PROGRAMS := $(patsubst %.c,build/%,$(wildcard selftests/*.c))
-TEST_LIBS := -lcrypto -lz
+TEST_LIBS := -lcrypto -lmnl -lz
 
 # The harness's macros compare signed with unsigned.
 TEST_FLAGS := $(HARNESS) -Wno-sign-compare
@@ -60,9 +60,10 @@ $(ENGINE_TESTS): build/%: build/obj/sanitized/%.o $(ENGINE_RIG:%.c=build/obj/san
 build/obj/cpu/selftests/bench/%.o: private override CC := $(LLVM)/bin/clang
 
 build/selftests/bench: $(call objects,selftests/bench/*.c selftests/bench/kernels/*.c) \
-		       build/obj/cpu/selftests/bench/kernels/workloads.o $(LIBRARIES)
+		       build/obj/cpu/selftests/bench/kernels/workloads.o \
+		       $(call objects,selftests/support/*.c) $(LIBRARIES)
 	$(call say,LD)
-	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -lm -o $@
+	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -lm -o $@
 
 build/classic/%/.built: $(wildcard selftests/bench/classic/*) build/guest/linux-%.id
 	$(call say,KBUILD)
@@ -79,7 +80,7 @@ test: tests
 
 bench: guest $(BENCH)
 	build/selftests/bench build/bench.tsv '$(ONLY)' \
-		qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) \
+		qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) --qemu -global --qemu wda.workers=1 \
 		--module build/classic/$(FLAVOUR)/wd_classic.ko -- build/selftests/bench --guest
 
 .PHONY: tests test bench

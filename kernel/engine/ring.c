@@ -191,16 +191,8 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	return WDE_SLICE_BUSY;
 }
 
-/* Waiting threads take turns with the ring, while there is room to set another aside. */
-static enum wde_slice take_either(struct wde_worker *worker, struct wde_queue *queue)
+static enum wde_slice take_thread(struct wde_worker *worker, struct wde_queue *queue)
 {
-	if (!queue->threads_next && wde_threads_waiting(queue) < WDA_RING_ENTRIES) {
-		enum wde_slice slice = take_descriptor(worker, queue);
-
-		queue->threads_next = true;
-		if (slice != WDE_SLICE_EMPTY)
-			return slice;
-	}
 	queue->threads_next = false;
 	wde_thread_take_up(queue);
 	if (queue->job.cancelled)
@@ -211,6 +203,9 @@ static enum wde_slice take_either(struct wde_worker *worker, struct wde_queue *q
 /* A job only runs while there is room for its completion. */
 static enum wde_slice take_work(struct wde_worker *worker, struct wde_queue *queue)
 {
+	enum wde_slice slice = WDE_SLICE_EMPTY;
+	u32 threads = wde_threads_waiting(queue);
+
 	if (queue->cq_tail - queue->cq_head == WDA_RING_ENTRIES) {
 		/* Pairs with the program's store, which follows its reading of the records. */
 		queue->cq_head = smp_load_acquire(&queue->rings->control.cq_head);
@@ -221,9 +216,11 @@ static enum wde_slice take_work(struct wde_worker *worker, struct wde_queue *que
 	}
 	if (queue->job_state == WDE_JOB_HELD)
 		return take_answer(worker, queue);
-	if (wde_threads_waiting(queue))
-		return take_either(worker, queue);
-	return take_descriptor(worker, queue);
+	/* Waiting threads take turns with the ring, while there is room to set another aside. */
+	if (!threads || (!queue->threads_next && threads < WDA_RING_ENTRIES))
+		slice = take_descriptor(worker, queue);
+	queue->threads_next = true;
+	return threads && slice == WDE_SLICE_EMPTY ? take_thread(worker, queue) : slice;
 }
 
 static enum wde_slice advance(struct wde_worker *worker, struct wde_queue *queue)

@@ -151,13 +151,18 @@ static OFF_PATH int attach_anew(struct wda_queue *queue)
 	return 0;
 }
 
+static OFF_PATH void leave_ended_queue(struct wda_queue *queue)
+{
+	wda_ring_harvest(queue);
+}
+
 /* Makes sure that a job has somewhere to run. */
 int wda_attach(struct wda_queue *queue)
 {
 	/* A device that has gone need not cost the next job too. */
 	if (queue->attachment == ATTACHED_TO_DEVICE &&
 	    __atomic_load_n(&queue->rings->control.state, __ATOMIC_RELAXED) >= WDA_QUEUE_GONE)
-		wda_ring_harvest(queue);
+		leave_ended_queue(queue);
 	return queue->attachment == ATTACHED_TO_NOTHING ? attach_anew(queue) : 0;
 }
 

@@ -233,13 +233,18 @@ static bool stays_on_host(const struct wda_queue *queue, const struct wda_job *j
 	       job->library.place == JOB_WITH_CALLER;
 }
 
+static OFF_PATH void wait_for_room(struct wda_queue *queue)
+{
+	wda_wait_until(queue, has_room, NULL, -1);
+}
+
 /* Waits for room if need be. The job will not go to wda_reap(). */
 int wda_job_start(struct wda_queue *queue, struct wda_job *job)
 {
 	int ret;
 
 	while ((ret = submit(queue, job, 1, true)) == -EAGAIN)
-		wda_wait_until(queue, has_room, NULL, -1);
+		wait_for_room(queue);
 	return ret < 0 ? ret : 0;
 }
 

@@ -156,7 +156,7 @@ bool wda_ring_has_jobs(const struct wda_queue *queue)
 }
 
 /* A device that has filled the ring may have fallen asleep with more to post. */
-static void wake_if_it_was_full(struct wda_queue *queue, uint32_t old_head)
+static OFF_PATH void wake_if_it_was_full(struct wda_queue *queue, uint32_t old_head)
 {
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	if (__atomic_load_n(&queue->rings->control.cq_tail, __ATOMIC_RELAXED) - old_head >=

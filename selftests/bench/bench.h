@@ -6,6 +6,11 @@
 
 #include "wda.h"
 
+struct figure {
+	double value;
+	double total;		/* of the processes' shares, where there are any */
+};
+
 /* Both sides give a cost, so a ratio above 1 means that ours is better. */
 struct row {
 	const char *name;
@@ -15,18 +20,25 @@ struct row {
 	double (*ours)(struct wda_queue *queue);
 	double (*baseline)(void);
 	bool baseline_on_host;
+	/* In place of both sides. For the baseline, the device is set to round robin. */
+	struct figure (*contest)(const char *device);
+	bool is_score;		/* not a cost: ours is the ratio too */
+	double total_target;	/* adds the row NAME.total */
+	int rounds;		/* if not the usual number; it must warm itself up */
 };
 
-/* main.c; the last has no name */
-extern const struct row rows[];
+/* main.c */
+extern const struct row rows[];		/* the last has no name */
+int ascending(const void *a, const void *b);
 
 /* guest.c */
 void guest_start(char **command);
-double guest_measure(const struct row *row, bool ours);
+struct figure guest_measure(const struct row *row, bool ours);
 void guest_stop(void);
 int guest_serve(void);
 
 /* timing.c */
+double now_us(void);
 double mean_us(void (*job)(void *arg), void *arg, unsigned int between_clocks);
 
 /* threads.c */
@@ -42,6 +54,14 @@ double classic_round_trip(void);
 /* syscalls.c */
 double wda_system_calls(struct wda_queue *queue);
 double classic_system_calls(void);
+
+/* shares.c */
+struct figure jain_index(const char *device);
+struct figure nice_accuracy(const char *device);
+struct figure share_beside_stall(const char *device);
+
+/* realtime.c */
+struct figure realtime_latency(const char *device);
 
 /* classic.c */
 void classic_copy(void *dst, const void *src, size_t len);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Both ends of the way to the guest: a request goes in, and a cost comes out. */
+/* Both ends of the way to the guest: a request goes in, and a figure comes out. */
 #include <err.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../support/support.h"
 #include "bench.h"
 
 struct request {
@@ -15,7 +16,7 @@ struct request {
 	int ours;
 };
 
-static FILE *requests, *costs;
+static FILE *requests, *figures;
 static pid_t guest;
 
 void guest_start(char **command)
@@ -36,20 +37,20 @@ void guest_start(char **command)
 	close(out[1]);
 	signal(SIGPIPE, SIG_IGN);
 	requests = fdopen(in[1], "w");
-	costs = fdopen(out[0], "r");
-	if (!requests || !costs)
+	figures = fdopen(out[0], "r");
+	if (!requests || !figures)
 		err(1, "fdopen");
 }
 
-double guest_measure(const struct row *row, bool ours)
+struct figure guest_measure(const struct row *row, bool ours)
 {
 	struct request request = { (int)(row - rows), ours };
-	double cost;
+	struct figure figure;
 
 	if (!fwrite(&request, sizeof(request), 1, requests) || fflush(requests) ||
-	    !fread(&cost, sizeof(cost), 1, costs))
+	    !fread(&figure, sizeof(figure), 1, figures))
 		errx(1, "the guest did not measure %s", row->name);
-	return cost;
+	return figure;
 }
 
 void guest_stop(void)
@@ -61,15 +62,36 @@ void guest_stop(void)
 		errx(1, "the guest failed");
 }
 
+static struct figure hold_contest(const struct row *row, bool ours)
+{
+	struct figure figure;
+	struct raw raw;
+
+	raw_open(&raw, row->device);
+	if (raw.rings->control.workers != 1)
+		errx(1, "%s needs %s to have one worker", row->name, row->device);
+	raw_close(&raw);
+	MUST(!set_setting(row->device, "scheduler", ours ? "fair" : "round-robin"));
+	figure = row->contest(row->device);
+	MUST(!set_setting(row->device, "scheduler", "fair"));
+	return figure;
+}
+
 int guest_serve(void)
 {
 	struct wda_queue *queue = NULL;
 	struct request request;
-	int last_row = -1;
+	int last_row = -1, output;
+
+	/* The tests' helpers complain on standard output. */
+	output = dup(STDOUT_FILENO);
+	figures = output < 0 ? NULL : fdopen(output, "w");
+	if (!figures || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		err(1, "stdout");
 
 	while (fread(&request, sizeof(request), 1, stdin)) {
 		const struct row *row = &rows[request.row];
-		double cost;
+		struct figure figure = { 0 };
 
 		if (request.row != last_row) {
 			wda_close(queue);
@@ -78,8 +100,11 @@ int guest_serve(void)
 		}
 		if (!queue)
 			errx(1, "%s", wda_last_error());
-		cost = request.ours ? row->ours(queue) : row->baseline();
-		if (!fwrite(&cost, sizeof(cost), 1, stdout) || fflush(stdout))
+		if (row->contest)
+			figure = hold_contest(row, request.ours);
+		else
+			figure.value = request.ours ? row->ours(queue) : row->baseline();
+		if (!fwrite(&figure, sizeof(figure), 1, figures) || fflush(figures))
 			err(1, "stdout");
 	}
 	return 0;

@@ -13,6 +13,10 @@
 
 #define ROUNDS	11
 
+#define CONTEST(function)	.contest = (function), .rounds = 3
+#define SCORE(function)		CONTEST(function), .is_score = true
+#define SHARES(function)	SCORE(function), .total_target = 0.85
+
 const struct row rows[] = {
 	{ "latency.soft.classic", "wd_soft-0", "us", 36, wda_round_trip, classic_round_trip },
 	{ "latency.pci.classic", "wd_pci-0", "us", 5, wda_round_trip, classic_round_trip },
@@ -23,56 +27,102 @@ const struct row rows[] = {
 	{ "kernel.pci.native", "wd_pci-0", "us", 0.03, device_workloads, native_workloads,
 	  .baseline_on_host = true },
 	{ "launch.soft.pthread", "wd_soft-0", "us", 10, thread_launch, pthread_launch },
+	{ "fair.soft.jain", "wd_soft-0", "index", 0.99, SHARES(jain_index) },
+	{ "fair.pci.jain", "wd_pci-0", "index", 0.99, SHARES(jain_index) },
+	{ "fair.soft.nice", "wd_soft-0", "index", 0.9, SHARES(nice_accuracy) },
+	{ "fair.pci.nice", "wd_pci-0", "index", 0.9, SHARES(nice_accuracy) },
+	{ "realtime.soft.fifo", "wd_soft-0", "us", 20, CONTEST(realtime_latency) },
+	{ "realtime.pci.fifo", "wd_pci-0", "us", 20, CONTEST(realtime_latency) },
+	{ "stall.soft.alone", "wd_soft-0", "share", 0.9, SCORE(share_beside_stall) },
+	{ "stall.pci.alone", "wd_pci-0", "share", 0.9, SCORE(share_beside_stall) },
 	{ }
 };
 
-static int ascending(const void *a, const void *b)
+struct samples {
+	double ours[ROUNDS];
+	double baseline[ROUNDS];
+};
+
+static int measured, met;
+
+int ascending(const void *a, const void *b)
 {
 	double left = *(const double *)a, right = *(const double *)b;
 
 	return (left > right) - (left < right);
 }
 
-static double sort_for_median(double *values)
+static double sort_for_median(double *values, int count)
 {
-	qsort(values, ROUNDS, sizeof(*values), ascending);
-	return values[ROUNDS / 2];
+	qsort(values, count, sizeof(*values), ascending);
+	return values[count / 2];
 }
 
-static double measure_baseline(const struct row *row)
+static void report(const struct row *row, struct samples *samples, int rounds, FILE *tsv)
 {
-	return row->baseline_on_host ? row->baseline() : guest_measure(row, false);
-}
+	double ratios[ROUNDS], ours, baseline, ratio;
 
-static bool measure(const struct row *row, FILE *tsv)
-{
-	double ours[ROUNDS], baseline[ROUNDS], ratios[ROUNDS], our_cost, their_cost, ratio;
-
-	/* Emulation translates code the first time that it runs. */
-	guest_measure(row, true);
-	measure_baseline(row);
-	for (int i = 0; i < ROUNDS; i++) {
-		ours[i] = guest_measure(row, true);
-		baseline[i] = measure_baseline(row);
+	for (int i = 0; i < rounds; i++) {
+		ours = samples->ours[i];
 		/* A count of none is rated as one, to keep the ratio a number. */
-		ratios[i] = baseline[i] / (ours[i] > 0 ? ours[i] : 1);
+		ratios[i] = row->is_score ? ours : samples->baseline[i] / (ours > 0 ? ours : 1);
 	}
 
-	our_cost = sort_for_median(ours);
-	their_cost = sort_for_median(baseline);
-	ratio = sort_for_median(ratios);
-	fprintf(tsv, "%s\t%.3f\t%.3f\t%s\t%.4g\t%g\n", row->name, our_cost, their_cost, row->unit,
+	ours = sort_for_median(samples->ours, rounds);
+	baseline = sort_for_median(samples->baseline, rounds);
+	ratio = sort_for_median(ratios, rounds);
+	fprintf(tsv, "%s\t%.3f\t%.3f\t%s\t%.4g\t%g\n", row->name, ours, baseline, row->unit,
 		ratio, row->target);
-	printf("%-22s %8.2f %9.2f %-5s %7.4g %7.4g %7.4g %7g%s\n", row->name, our_cost, their_cost,
-	       row->unit, ratio, ratios[0], ratios[ROUNDS - 1], row->target,
+	printf("%-22s %8.2f %9.2f %-5s %7.4g %7.4g %7.4g %7g%s\n", row->name, ours, baseline,
+	       row->unit, ratio, ratios[0], ratios[rounds - 1], row->target,
 	       ratio < row->target ? "  MISSED" : "");
 	fflush(stdout);
-	return ratio >= row->target;
+	measured++;
+	met += ratio >= row->target;
+}
+
+static void report_totals(const struct row *row, struct samples *totals, int rounds, FILE *tsv)
+{
+	char name[64];
+	struct row total = { name, row->device, "share", row->total_target, .is_score = true };
+
+	snprintf(name, sizeof(name), "%s.total", row->name);
+	report(&total, totals, rounds, tsv);
+}
+
+static struct figure measure_baseline(const struct row *row)
+{
+	if (row->baseline_on_host)
+		return (struct figure){ .value = row->baseline() };
+	return guest_measure(row, false);
+}
+
+static void measure(const struct row *row, FILE *tsv)
+{
+	int rounds = row->rounds ?: ROUNDS;
+	struct samples values, totals;
+
+	/* Emulation translates code the first time that it runs. */
+	if (!row->rounds) {
+		guest_measure(row, true);
+		measure_baseline(row);
+	}
+	for (int i = 0; i < rounds; i++) {
+		struct figure ours = guest_measure(row, true);
+		struct figure baseline = measure_baseline(row);
+
+		values.ours[i] = ours.value;
+		values.baseline[i] = baseline.value;
+		totals.ours[i] = ours.total;
+		totals.baseline[i] = baseline.total;
+	}
+	report(row, &values, rounds, tsv);
+	if (row->total_target > 0)
+		report_totals(row, &totals, rounds, tsv);
 }
 
 int main(int argc, char **argv)
 {
-	int measured = 0, met = 0;
 	const char *prefix;
 	FILE *tsv;
 
@@ -89,10 +139,8 @@ int main(int argc, char **argv)
 	printf("%-22s %8s %9s %-5s %7s %7s %7s %7s\n", "name", "ours", "baseline", "unit", "ratio",
 	       "lowest", "highest", "target");
 	for (size_t i = 0; rows[i].name; i++) {
-		if (strncmp(rows[i].name, prefix, strlen(prefix)) != 0)
-			continue;
-		measured++;
-		met += measure(&rows[i], tsv);
+		if (!strncmp(rows[i].name, prefix, strlen(prefix)))
+			measure(&rows[i], tsv);
 	}
 	guest_stop();
 	if (fclose(tsv))

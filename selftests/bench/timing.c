@@ -5,7 +5,7 @@
 
 #define SAMPLE_US	100000
 
-static double now_us(void)
+double now_us(void)
 {
 	struct timespec now;
 

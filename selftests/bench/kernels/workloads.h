@@ -14,4 +14,7 @@ struct workloads {
 /* workloads.c as wdcc has built it, and as clang has. */
 extern const struct workloads offloaded, native;
 
+/* endless.c: counts up in the long at @count */
+void *count_for_ever(void *count);
+
 #endif /* WORKLOADS_H */

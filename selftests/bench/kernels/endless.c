@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: MIT
+#include <wda.h>
+
+#include "workloads.h"
+
+WD_KERNEL void *count_for_ever(void *count)
+{
+	for (long rounds = 1;; rounds++)
+		__atomic_store_n((long *)count, rounds, __ATOMIC_RELAXED);
+}

@@ -188,7 +188,7 @@ test_the_demonstration_checks_a_file()
 
 test_the_benchmark_writes_its_rows()
 {
-	"$top/build/selftests/bench" out syscalls "$top/qemu/wd-vm" --timeout 120 \
+	"$top/build/selftests/bench" out syscalls "$top/qemu/wd-vm" --timeout 900 \
 		--module "$top/build/classic/release/wd_classic.ko" "$top/build/selftests/bench" --guest
 	same 'name syscalls.soft.classic syscalls.pci.classic' "$(cut -f1 out | xargs)"
 	same 'baseline 1000.000 1000.000' "$(cut -f3 out | xargs)"

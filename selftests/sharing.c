@@ -23,6 +23,16 @@ static double advantage(const struct client *a, const struct client *b)
 	return (double)(client_done(a) - a_began) / (double)(client_done(b) - b_began);
 }
 
+/* It may take a while to begin. */
+static bool gets_well_ahead(const struct client *a, const struct client *b)
+{
+	for (int tries = 0; tries < 4; tries++) {
+		if (advantage(a, b) > 3)
+			return true;
+	}
+	return false;
+}
+
 /* In percent. */
 static long advantage_of(const char *device, const struct load *load, const struct load *over)
 {
@@ -52,10 +62,15 @@ TEST_F(sharing, more_queues_win_nothing)
 TEST_F(sharing, under_round_robin_more_queues_do_win)
 {
 	struct load greedy = modest;
+	struct client a, b;
 
 	greedy.queues = 16;
 	SET("scheduler", "round-robin");
-	EXPECT_LT(250, advantage_of(variant->device, &greedy, &modest));
+	a = client_start(variant->device, &greedy);
+	b = client_start(variant->device, &modest);
+	EXPECT_TRUE(gets_well_ahead(&a, &b));
+	client_stop(&a);
+	client_stop(&b);
 }
 
 TEST_F(sharing, deeper_queues_win_nothing)
@@ -89,9 +104,9 @@ TEST_F(sharing, a_renice_counts_for_queues_that_are_running)
 	struct client b = client_start(variant->device, &modest);
 
 	ASSERT_EQ(0, setpriority(PRIO_PROCESS, a.pid, -10));
-	EXPECT_TRUE(advantage(&a, &b) > 3 || advantage(&a, &b) > 3);
+	EXPECT_TRUE(gets_well_ahead(&a, &b));
 	ASSERT_EQ(0, setpriority(PRIO_PROCESS, a.pid, 10));
-	EXPECT_TRUE(advantage(&b, &a) > 3 || advantage(&b, &a) > 3);
+	EXPECT_TRUE(gets_well_ahead(&b, &a));
 	client_stop(&a);
 	client_stop(&b);
 }

@@ -10,6 +10,13 @@
 /* Two queues, to fill the PCI device's two workers, and deep ones, to outlast a busy host. */
 static const struct load modest = { WDA_OP_SHA256, 128 * KIB, .queues = 2, .depth = 128 };
 
+struct bounds {
+	double least;
+	double most;
+};
+
+static const struct bounds even = { 0.5, 2 }, ahead = { 3, 100 };
+
 SETTINGS_FIXTURE(sharing);
 
 /* How many times more work @a finishes than @b, once there has been enough to tell. */
@@ -23,54 +30,45 @@ static double advantage(const struct client *a, const struct client *b)
 	return (double)(client_done(a) - a_began) / (double)(client_done(b) - b_began);
 }
 
-/* It may take a while to begin. */
-static bool gets_well_ahead(const struct client *a, const struct client *b)
+/* A busy host can starve a client of its CPU, so that its queues run dry for a sample. */
+static bool advantage_is(const struct client *a, const struct client *b, struct bounds bounds)
 {
 	for (int tries = 0; tries < 4; tries++) {
-		if (advantage(a, b) > 3)
+		double ratio = advantage(a, b);
+
+		if (ratio > bounds.least && ratio < bounds.most)
 			return true;
+		printf("# the advantage is %.2f\n", ratio);
 	}
 	return false;
 }
 
-/* In percent. */
-static long advantage_of(const char *device, const struct load *load, const struct load *over)
+static bool contest(const char *device, const struct load *load, const struct load *rival,
+		    struct bounds bounds)
 {
-	struct client b = client_start(device, over), a = client_start(device, load);
-	double ratio = advantage(&a, &b);
+	struct client b = client_start(device, rival), a = client_start(device, load);
+	bool within = advantage_is(&a, &b, bounds);
 
 	client_stop(&a);
 	client_stop(&b);
-	return (long)(100 * ratio);
+	return within;
 }
-
-#define EXPECT_EVEN(percent) do {		\
-	long seen = (percent);			\
-						\
-	EXPECT_LT(40, seen);			\
-	EXPECT_GT(250, seen);			\
-} while (0)
 
 TEST_F(sharing, more_queues_win_nothing)
 {
 	struct load greedy = modest;
 
 	greedy.queues = 16;
-	EXPECT_EVEN(advantage_of(variant->device, &greedy, &modest));
+	EXPECT_TRUE(contest(variant->device, &greedy, &modest, even));
 }
 
 TEST_F(sharing, under_round_robin_more_queues_do_win)
 {
 	struct load greedy = modest;
-	struct client a, b;
 
 	greedy.queues = 16;
 	SET("scheduler", "round-robin");
-	a = client_start(variant->device, &greedy);
-	b = client_start(variant->device, &modest);
-	EXPECT_TRUE(gets_well_ahead(&a, &b));
-	client_stop(&a);
-	client_stop(&b);
+	EXPECT_TRUE(contest(variant->device, &greedy, &modest, ahead));
 }
 
 TEST_F(sharing, deeper_queues_win_nothing)
@@ -78,7 +76,7 @@ TEST_F(sharing, deeper_queues_win_nothing)
 	struct load deep = { WDA_OP_SHA256, MIB, .queues = 2, .depth = 128 }, shallow = deep;
 
 	shallow.depth = 16;
-	EXPECT_EVEN(advantage_of(variant->device, &deep, &shallow));
+	EXPECT_TRUE(contest(variant->device, &deep, &shallow, even));
 }
 
 TEST_F(sharing, longer_jobs_win_nothing)
@@ -86,7 +84,7 @@ TEST_F(sharing, longer_jobs_win_nothing)
 	struct load greedy = modest;
 
 	greedy.len = MIB;
-	EXPECT_EVEN(advantage_of(variant->device, &greedy, &modest));
+	EXPECT_TRUE(contest(variant->device, &greedy, &modest, even));
 }
 
 /* Ten steps of nice are worth 9.3 times. */
@@ -95,7 +93,7 @@ TEST_F(sharing, a_nice_process_gets_less)
 	struct load nice = modest;
 
 	nice.nice = 10;
-	EXPECT_LT(300, advantage_of(variant->device, &modest, &nice));
+	EXPECT_TRUE(contest(variant->device, &modest, &nice, ahead));
 }
 
 TEST_F(sharing, a_renice_counts_for_queues_that_are_running)
@@ -104,9 +102,9 @@ TEST_F(sharing, a_renice_counts_for_queues_that_are_running)
 	struct client b = client_start(variant->device, &modest);
 
 	ASSERT_EQ(0, setpriority(PRIO_PROCESS, a.pid, -10));
-	EXPECT_TRUE(gets_well_ahead(&a, &b));
+	EXPECT_TRUE(advantage_is(&a, &b, ahead));
 	ASSERT_EQ(0, setpriority(PRIO_PROCESS, a.pid, 10));
-	EXPECT_TRUE(gets_well_ahead(&b, &a));
+	EXPECT_TRUE(advantage_is(&b, &a, ahead));
 	client_stop(&a);
 	client_stop(&b);
 }
@@ -115,12 +113,10 @@ TEST_F(sharing, a_renice_counts_for_queues_that_are_running)
 TEST_F(sharing, real_time_goes_first_and_leaves_the_rest_some)
 {
 	struct load urgent = modest;
-	long percent;
 
 	urgent.flags = WDA_OPEN_REALTIME;
-	percent = advantage_of(variant->device, &urgent, &modest);
-	EXPECT_LT(300, percent);
-	EXPECT_GT(10000, percent);
+	urgent.len = 512 * KIB;
+	EXPECT_TRUE(contest(variant->device, &urgent, &modest, ahead));
 }
 
 static int real_time_error(const char *device, uid_t user, rlim_t rtprio, int namespaces)

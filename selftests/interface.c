@@ -20,19 +20,11 @@ static const struct wda_descriptor nop = { .op = WDA_OP_NOP, .tag = 42 };
 
 PLAIN_FIXTURE(uacce);
 
-static const char *text_of(const char *device, const char *name)
-{
-	char path[256];
-
-	snprintf(path, sizeof(path), "/sys/class/uacce/%s/%s", device, name);
-	return (const char *)read_file(path).data;
-}
-
 TEST_F(uacce, sysfs_describes_the_device)
 {
-	EXPECT_STREQ("wda-1\n", text_of(variant->device, "api"));
+	EXPECT_STREQ("wda-1\n", attribute_text(variant->device, "api"));
 	EXPECT_STREQ("nop\ncopy\nfill\ncompare\ncrc32\nsha256\ndeflate\ninflate\nrv64gc\n",
-		     text_of(variant->device, "algorithms"));
+		     attribute_text(variant->device, "algorithms"));
 	EXPECT_EQ(1, attribute(variant->device, "flags"));
 	EXPECT_EQ(4096, attribute(variant->device, "region_mmio_size"));
 	EXPECT_EQ(20480, attribute(variant->device, "region_dus_size"));

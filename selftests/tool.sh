@@ -311,11 +311,7 @@ mistakes_are_named()
 }
 
 echo 'TAP version 13'
-for device in wd_soft-0 wd_pci-0; do
-	for test in $(tap_tests); do
-		tap_run "$device.${test#test_}" on_device $device "$test"
-	done
-done
+tap_run_on_both on_device
 tap_run list_shows_both_devices list_shows_both_devices
 tap_run mistakes_are_named mistakes_are_named
 tap_end

@@ -20,16 +20,28 @@ static struct wde_queue *first_queue(const struct list_head *list)
 	return list_first_entry(list, struct wde_queue, node);
 }
 
+/* Virtual time wraps. */
+static bool is_after(u64 a, u64 b)
+{
+	return (s64)(a - b) > 0;
+}
+
+static void catch_up_with(struct wde_engine *engine, const struct wde_space *space)
+{
+	if (is_after(space->virtual_time, engine->virtual_time))
+		engine->virtual_time = space->virtual_time;
+}
+
 /* From the end, where a space that has just had its turn usually belongs. */
 static void place_space(struct wde_engine *engine, struct wde_space *space)
 {
 	struct list_head *before = engine->spaces.prev;
 
-	if (!space->virtual_time || (s64)(space->virtual_time - engine->virtual_time) < 0)
+	if (!space->virtual_time || is_after(engine->virtual_time, space->virtual_time))
 		space->virtual_time = engine->virtual_time;
 	while (before != &engine->spaces &&
-	       (s64)(container_of(before, struct wde_space, node)->virtual_time -
-		     space->virtual_time) > 0)
+	       is_after(container_of(before, struct wde_space, node)->virtual_time,
+			space->virtual_time))
 		before = before->prev;
 	list_add_tail(&space->node, before->next);
 }
@@ -120,8 +132,7 @@ static struct wde_queue *choose(struct wde_engine *engine)
 	if (list_empty(&engine->spaces))
 		return first_queue(&engine->polling[!list_empty(&engine->polling[true])]);
 	space = list_first_entry(&engine->spaces, struct wde_space, node);
-	if ((s64)(space->virtual_time - engine->virtual_time) > 0)
-		engine->virtual_time = space->virtual_time;
+	catch_up_with(engine, space);
 	return first_queue(&space->ready);
 }
 
@@ -152,8 +163,8 @@ void wde_arbiter_charge(struct wde_queue *queue, u64 ns)
 	space->virtual_time += ns * WDE_WEIGHT_NICE_0 / queue->policy.weight;
 	list_del_init(&space->node);
 	/* Time that nobody else wanted is not held against it. */
-	if (list_empty(&engine->spaces) && (s64)(space->virtual_time - engine->virtual_time) > 0)
-		engine->virtual_time = space->virtual_time;
+	if (list_empty(&engine->spaces))
+		catch_up_with(engine, space);
 	if (!list_empty(&space->ready))
 		place_space(engine, space);
 }

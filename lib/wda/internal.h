@@ -4,9 +4,9 @@
  * before its first job, after fork(), and when its device has gone. The next
  * job attaches it.
  *
- * One thread at a time *attends* a queue: it watches the ring,
- * or runs a job on the CPU, without the lock. Nobody else takes completions
- * meanwhile, since that would leave it asleep for news that has been taken.
+ * One thread at a time *attends* a queue: it watches the ring or runs a job on
+ * the CPU, without the lock. Nobody else takes completions meanwhile, since that
+ * would leave it asleep for news that has been taken.
  *
  * Lock order: the list of queues, then a queue.
  */
@@ -20,9 +20,6 @@
 
 #include "wd.h"
 #include "wda.h"
-
-#define NS_PER_S	1000000000LL
-#define NS_PER_MS	1000000LL
 
 #define HOST_NAME	"host"
 
@@ -164,7 +161,7 @@ bool wda_job_await(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
 int wda_job_run(struct wda_queue *queue, struct wda_job *job);
 
 /* wait.c */
-int64_t wda_now_ns(void);
+struct timespec wda_time_after(int ms);
 void wda_attend(struct wda_queue *queue);
 void wda_stop_attending(struct wda_queue *queue);
 bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),

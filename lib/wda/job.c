@@ -179,26 +179,34 @@ int wda_cancel(struct wda_queue *queue, struct wda_job *job)
 	return err;
 }
 
+/* The job stays the caller's throughout, or wda_reap() could take it. It may yet end well. */
+static int cancel_late(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
+{
+	int err;
+
+	job->library.awaited = true;
+	err = wda_ring_cancel(queue, job);
+	if (err) {
+		job->library.awaited = false;
+		return err;
+	}
+	wda_job_await(queue, job, -1);
+	if (job->result.status != WDA_CANCELLED)
+		return 0;
+	return wda_fail(ETIMEDOUT, "the job was cancelled after %d ms", timeout_ms);
+}
+
 int wda_wait_or_cancel(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
 {
-	bool late;
 	int err;
 
 	queue = wda_lock(queue);
 	if (!queue)
 		return -errno;
 	err = wait_for(queue, job, timeout_ms);
-	late = err == -ETIMEDOUT;
-	if (late) {
-		job->library.awaited = true;
-		err = wda_ring_cancel(queue, job);
-		job->library.awaited = !err;
-	}
-	if (late && !err)
-		wda_job_await(queue, job, -1);
+	if (err == -ETIMEDOUT)
+		err = cancel_late(queue, job, timeout_ms);
 	wda_unlock(queue);
-	if (late && !err && job->result.status == WDA_CANCELLED)
-		return wda_fail(ETIMEDOUT, "the job was cancelled after %d ms", timeout_ms);
 	return err ?: wda_job_error(job);
 }
 

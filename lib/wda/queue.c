@@ -70,10 +70,14 @@ static bool is_set_up(void)
 	return !setup_error;
 }
 
-/* The name of the device that a caller means, or "" for any. */
+/* The name of the device that a caller means, or "" for any; NULL if none could have it. */
 const char *wda_wanted(const char *device)
 {
-	return device ?: secure_getenv("WD_DEVICE") ?: "";
+	device = device ?: secure_getenv("WD_DEVICE") ?: "";
+	if (strlen(device) < WD_NAME_SIZE)
+		return device;
+	wda_fail(ENODEV, "there is no device %s", device);
+	return NULL;
 }
 
 static struct wda_queue *create(const char *device, unsigned int flags)
@@ -81,10 +85,8 @@ static struct wda_queue *create(const char *device, unsigned int flags)
 	struct wda_queue *queue;
 
 	device = wda_wanted(device);
-	if (strlen(device) >= sizeof(queue->wanted)) {
-		wda_fail(ENODEV, "there is no device %s", device);
+	if (!device)
 		return NULL;
-	}
 	queue = calloc(1, sizeof(*queue));
 	if (!queue) {
 		wda_fail(ENOMEM, "out of memory");

@@ -8,9 +8,11 @@
 
 #define SPIN_NS		200000
 #define SPIN_LOADS	1024	/* between two looks at the clock */
+#define NS_PER_S	1000000000LL
+#define NS_PER_MS	1000000LL
 #define NEVER		INT64_MAX
 
-int64_t wda_now_ns(void)
+static int64_t now_ns(void)
 {
 	struct timespec now;
 
@@ -21,6 +23,12 @@ int64_t wda_now_ns(void)
 static struct timespec to_timespec(int64_t ns)
 {
 	return (struct timespec){ .tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S };
+}
+
+/* On CLOCK_MONOTONIC. */
+struct timespec wda_time_after(int ms)
+{
+	return to_timespec(now_ns() + ms * NS_PER_MS);
 }
 
 /* Unlocks. The queue stays attached as it is until wda_stop_attending(). */
@@ -61,7 +69,7 @@ static bool glance(const struct wda_queue *queue, uint32_t head)
 
 static bool spin(const struct wda_queue *queue, uint32_t head)
 {
-	for (int64_t start = wda_now_ns(); may_spin(queue) && wda_now_ns() - start < SPIN_NS;)
+	for (int64_t start = now_ns(); may_spin(queue) && now_ns() - start < SPIN_NS;)
 		if (glance(queue, head))
 			return true;
 	return false;
@@ -71,7 +79,7 @@ static bool spin(const struct wda_queue *queue, uint32_t head)
 static bool sleep_on_device(const struct wda_queue *queue, int64_t deadline)
 {
 	struct pollfd device = { .fd = wd_ctx_get_fd(queue->handle), .events = POLLIN };
-	int64_t left = deadline == NEVER ? 0 : deadline - wda_now_ns();
+	int64_t left = deadline == NEVER ? 0 : deadline - now_ns();
 	struct timespec timeout = to_timespec(left > 0 ? left : 0);
 
 	NO_CANCEL_IN_SCOPE();
@@ -115,13 +123,13 @@ static OFF_PATH void sleep_on_attendant(struct wda_queue *queue, int64_t deadlin
 bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),
 		    const void *arg, int timeout_ms)
 {
-	int64_t deadline = timeout_ms > 0 ? wda_now_ns() + timeout_ms * NS_PER_MS : NEVER;
+	int64_t deadline = timeout_ms > 0 ? now_ns() + timeout_ms * NS_PER_MS : NEVER;
 
 	for (;;) {
 		wda_ring_harvest(queue);
 		if (done(queue, arg))
 			return true;
-		if (!timeout_ms || (deadline != NEVER && wda_now_ns() >= deadline))
+		if (!timeout_ms || (deadline != NEVER && now_ns() >= deadline))
 			return false;
 		if (queue->attended)
 			sleep_on_attendant(queue, deadline);

@@ -174,7 +174,7 @@ static union real random_real(bool single)
 	if (kind == 0)
 		return x;
 	if (kind <= 2)
-		value = copysign(edges[below(sizeof(edges) / sizeof(edges[0]))], value);
+		value = copysign(edges[below(ARRAY_SIZE(edges))], value);
 	else if (kind == 3)
 		value = trunc(value * 64) / 2;
 	else
@@ -230,7 +230,7 @@ static bool calls_match(const char *name, const struct call *expected, size_t co
 static void make_maths_calls(const char *shape, bool single)
 {
 	static const double special[] = { 0.0, -0.0, INFINITY, -INFINITY, NAN, -1 };
-	const int count = sizeof(special) / sizeof(special[0]);
+	const int count = ARRAY_SIZE(special);
 
 	for (struct call *c = calls; c < calls + NR_CALLS; c++) {
 		int words = 0, reals = 0;
@@ -537,7 +537,7 @@ TEST_F(library, an_overflow_is_reported_by_the_host)
 		{ "__stpcpy_chk", 3 }, { "__strcat_chk", 5 }, { "__strncat_chk", 2, 4 },
 	};
 
-	for (size_t i = 0; i < sizeof(overflows) / sizeof(overflows[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(overflows); i++) {
 		char target[16] = "ab";
 		pid_t child = fork();
 		int status;

@@ -23,10 +23,8 @@ static const char *node_of(const char *device)
 /* Without the newline. */
 const char *setting(const char *device, const char *name)
 {
-	char path[PATH_MAX], *text;
+	char *text = attribute_text(device, name);
 
-	snprintf(path, sizeof(path), "/sys/class/uacce/%s/%s", device, name);
-	text = (char *)read_file(path).data;
 	text[strcspn(text, "\n")] = '\0';
 	return text;
 }

@@ -57,6 +57,7 @@ bool zlib_inflates_to(const void *packed, size_t packed_len, const void *data, s
 bool is_sha256_of(const uint8_t *digest, const void *data, size_t len);
 
 /* system.c */
+char *attribute_text(const char *device, const char *name);
 long long attribute(const char *device, const char *name);
 int write_text(const char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int open_node(const char *device);

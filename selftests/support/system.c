@@ -21,14 +21,19 @@
 
 #define TAINT_WARN	0x200
 
-long long attribute(const char *device, const char *name)
+char *attribute_text(const char *device, const char *name)
 {
-	char path[PATH_MAX], *text, *end;
-	long long value;
+	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "/sys/class/uacce/%s/%s", device, name);
-	text = (char *)read_file(path).data;
-	value = strtoll(text, &end, 10);
+	return (char *)read_file(path).data;
+}
+
+long long attribute(const char *device, const char *name)
+{
+	char *text = attribute_text(device, name), *end;
+	long long value = strtoll(text, &end, 10);
+
 	MUST(end != text && !strcmp(end, "\n"));
 	return value;
 }

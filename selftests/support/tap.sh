@@ -38,6 +38,18 @@ tap_tests()
 	compgen -A function test_
 }
 
+# tap_run_on_both WRAPPER: runs each test as "WRAPPER DEVICE TEST".
+tap_run_on_both()
+{
+	local device test
+
+	for device in wd_soft-0 wd_pci-0; do
+		for test in $(tap_tests); do
+			tap_run "$device.${test#test_}" "$1" "$device" "$test"
+		done
+	done
+}
+
 tap_end()
 {
 	echo "1..$tap_count"

@@ -12,9 +12,6 @@
 #define ROUNDING_DYNAMIC	7
 #define FRM_SHIFT		5
 
-/* A single in a register has these bits set, or else counts as a NaN. */
-#define NAN_BOX		0xffffffff00000000ULL
-
 /* The top five bits of OP-FP */
 enum {
 	FUNCT_ADD = 0x00,
@@ -47,12 +44,12 @@ static inline u64 read_f(const struct wde_hart *hart, int reg, bool is_double)
 
 	if (is_double)
 		return value;
-	return value >= NAN_BOX ? (u32)value : wde_fp_canonical_nan(&WDE_FP_SINGLE);
+	return value >= RV_NAN_BOX ? (u32)value : wde_fp_canonical_nan(&WDE_FP_SINGLE);
 }
 
 static bool write_f(struct wde_hart *hart, const struct fields *insn, u64 value)
 {
-	hart->f[insn->rd] = insn->is_double ? value : value | NAN_BOX;
+	hart->f[insn->rd] = insn->is_double ? value : value | RV_NAN_BOX;
 	return true;
 }
 

@@ -13,6 +13,9 @@
 #define WDE_HART_INSNS	4096
 #define WDE_HART_TRACES	1024
 
+/* A single in a register has these bits set, or else counts as a NaN. */
+#define RV_NAN_BOX	0xffffffff00000000ULL
+
 /* Writes to x0 go here. */
 #define WDE_X_DISCARD	32
 

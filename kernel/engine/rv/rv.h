@@ -49,7 +49,6 @@ enum wde_outcome {
 };
 
 #define RV_SP		2
-#define RV_NAN_BOX	0xffffffff00000000ULL
 
 /* What slower things cost, in simple instructions. It keeps any code's slice short. */
 #define RV_COST_DECODE	8

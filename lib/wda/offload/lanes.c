@@ -130,9 +130,10 @@ void wda_lane_put(struct wda_lane *lane)
 }
 
 /* Into how many threads work should be divided, or a negative errno. */
-int wda_lanes_for(const char *wanted)
+int wda_lanes_for(const char *device)
 {
-	struct wda_lane *lane = wda_lane_get(wanted);
+	const char *wanted = wda_wanted(device);
+	struct wda_lane *lane = wanted ? wda_lane_get(wanted) : NULL;
 	int count;
 
 	if (!lane)

@@ -110,7 +110,7 @@ const void *wda_plain_call(const struct wda_function *function, struct wda_frame
 extern unsigned int wda_forks;
 struct wda_lane *wda_lane_get(const char *wanted);
 void wda_lane_put(struct wda_lane *lane);
-int wda_lanes_for(const char *wanted);
+int wda_lanes_for(const char *device);
 int wda_lanes_watch(void);
 
 /* escort.c; the thread's queue is locked */

@@ -11,19 +11,16 @@
 static struct wda_thread *create(const char *device)
 {
 	const char *wanted = wda_wanted(device);
-	size_t size = strlen(wanted) + 1;
 	struct wda_thread *thread;
 
-	if (size > sizeof(thread->wanted)) {
-		wda_fail(ENODEV, "there is no device %s", wanted);
+	if (!wanted)
 		return NULL;
-	}
 	thread = calloc(1, sizeof(*thread));
 	if (!thread) {
 		wda_fail(ENOMEM, "out of memory");
 		return NULL;
 	}
-	memcpy(thread->wanted, wanted, size);
+	memcpy(thread->wanted, wanted, strlen(wanted) + 1);
 	thread->stack_size = DEFAULT_STACK_SIZE;
 	sigfillset(&thread->blocked);
 	thread->result.status = WDA_PENDING;
@@ -194,27 +191,27 @@ static bool has_stopped(const struct wda_queue *queue, const void *arg)
 	return thread->state != THREAD_UNESCORTED || thread->job->library.place != JOB_IN_RING;
 }
 
-static bool join_escort(struct wda_thread *thread, int64_t deadline, void **value)
+static bool join_escort(struct wda_thread *thread, const struct timespec *until, void **value)
 {
-	struct timespec until = { .tv_sec = deadline / NS_PER_S, .tv_nsec = deadline % NS_PER_S };
-
 	NO_CANCEL_IN_SCOPE();
 
-	return !pthread_clockjoin_np(thread->escort, value, CLOCK_MONOTONIC,
-				     deadline < 0 ? NULL : &until);
+	return !pthread_clockjoin_np(thread->escort, value, CLOCK_MONOTONIC, until);
 }
 
 /* Returns false if the time is up first. */
 static bool await_end(struct wda_thread *thread, int timeout_ms, void **value)
 {
-	int64_t deadline = timeout_ms < 0 ? -1 : wda_now_ns() + timeout_ms * NS_PER_MS;
-	struct wda_queue *queue = wda_lock(thread->lane->queue);
-	bool stopped = wda_wait_until(queue, has_stopped, thread, timeout_ms);
+	struct wda_queue *queue = thread->lane->queue;
+	struct timespec until = { 0 };
+	bool stopped;
 
+	if (timeout_ms >= 0)
+		until = wda_time_after(timeout_ms);
+	stopped = wda_wait_until(wda_lock(queue), has_stopped, thread, timeout_ms);
 	wda_thread_settle(thread);
 	wda_unlock(queue);
 	if (stopped && thread->has_escort)
-		return join_escort(thread, deadline, value);
+		return join_escort(thread, timeout_ms < 0 ? NULL : &until, value);
 	if (stopped && thread->task)
 		*value = (void *)thread->task->frame.integer[0];
 	return stopped;

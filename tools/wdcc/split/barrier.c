@@ -90,7 +90,7 @@ static LLVMValueRef value_of(const struct output *output)
 
 void rewrite_asm(LLVMValueRef call)
 {
-	LLVMTypeRef nothing = LLVMFunctionType(LLVMVoidType(), NULL, 0, false);
+	LLVMTypeRef nothing = procedure_type(0);
 	bool several = LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMStructTypeKind;
 	LLVMValueRef result = several ? LLVMGetPoison(LLVMTypeOf(call)) : NULL;
 	static const char clobber[] = "~{memory}";

@@ -112,8 +112,7 @@ LLVMValueRef twin_of(LLVMValueRef function)
 
 	if (twin)
 		return twin;
-	twin = LLVMAddFunction(module, name,
-			       LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, 1, false));
+	twin = LLVMAddFunction(module, name, procedure_type(1));
 	add_attribute(twin, "nounwind");
 	frame = LLVMGetParam(twin, 0);
 	args = zeroed(count, sizeof(void *));

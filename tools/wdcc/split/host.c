@@ -12,17 +12,6 @@
 /* Before any constructor of the program's, and after its destructors. */
 #define PRIORITY	1
 
-struct values {
-	LLVMValueRef *at;
-	size_t count;
-};
-
-static void push(struct values *values, LLVMValueRef value)
-{
-	values->at = grown(values->at, values->count, sizeof(void *));
-	values->at[values->count++] = value;
-}
-
 static LLVMValueRef add_private(LLVMModuleRef module, const char *name, LLVMTypeRef type)
 {
 	LLVMValueRef global = LLVMAddGlobal(module, type, name);
@@ -35,9 +24,7 @@ static LLVMValueRef add_private(LLVMModuleRef module, const char *name, LLVMType
 
 static LLVMValueRef add_helper(LLVMModuleRef module, const char *name, unsigned int pointers)
 {
-	LLVMTypeRef type =
-		LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, pointers, false);
-	LLVMValueRef function = LLVMAddFunction(module, name, type);
+	LLVMValueRef function = LLVMAddFunction(module, name, procedure_type(pointers));
 
 	LLVMSetLinkage(function, LLVMInternalLinkage);
 	add_attribute(function, "nounwind");
@@ -65,7 +52,7 @@ static void copy_attributes(LLVMValueRef to, LLVMValueRef from, unsigned int ind
 static LLVMValueRef make_stub(LLVMModuleRef module, LLVMValueRef kernel, LLVMValueRef record)
 {
 	static const char code[] = "leaq ${0:c}(%rip), %r11\njmpq *wda_unit_enter@GOTPCREL(%rip)";
-	LLVMTypeRef type = LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, 1, false);
+	LLVMTypeRef type = procedure_type(1);
 	LLVMValueRef stub = declare_instead(module, kernel);
 
 	LLVMSetLinkage(stub, LLVMGetLinkage(kernel));
@@ -132,11 +119,11 @@ static LLVMValueRef make_functions(struct unit *unit)
 	LLVMTypeRef type = LLVMStructType((LLVMTypeRef[]){ PTR, PTR, I64 }, 3, false);
 	LLVMValueRef table = add_private(unit->host, "wda.functions",
 					 LLVMArrayType2(type, unit->twinned.count));
-	struct values records = { 0 };
+	struct set records = { 0 };
 
 	for (size_t i = 0; i < unit->twinned.count; i++)
-		push(&records, describe(unit, unit->twinned.at[i],
-					address_in(table, i * sizeof(struct wda_function))));
+		append(&records, describe(unit, unit->twinned.at[i],
+					  address_in(table, i * sizeof(struct wda_function))));
 	LLVMSetInitializer(table, LLVMConstArray2(type, records.at, records.count));
 	free(records.at);
 	return table;
@@ -144,17 +131,17 @@ static LLVMValueRef make_functions(struct unit *unit)
 
 static LLVMValueRef make_imports(struct unit *unit, LLVMValueRef record)
 {
-	struct values addresses = { 0 };
+	struct set addresses = { 0 };
 	LLVMValueRef array, table;
 
-	push(&addresses, address_in(record, offsetof(struct wda_unit, first_slot)));
+	append(&addresses, address_in(record, offsetof(struct wda_unit, first_slot)));
 	for (size_t i = 0; i < unit->imports.count; i++) {
 		LLVMValueRef import = unit->imports.at[i];
 
 		/* The optimiser makes a puts of a printf, for one. */
-		push(&addresses, find_global(unit->host, name_of(import)) ?:
-				 LLVMAddFunction(unit->host, name_of(import),
-						 LLVMGlobalGetValueType(import)));
+		append(&addresses, find_global(unit->host, name_of(import)) ?:
+				   LLVMAddFunction(unit->host, name_of(import),
+						   LLVMGlobalGetValueType(import)));
 	}
 	array = LLVMConstArray2(PTR, addresses.at, addresses.count);
 	table = add_private(unit->host, "wda.imports", LLVMTypeOf(array));
@@ -205,11 +192,11 @@ static LLVMValueRef embed_image(struct unit *unit, LLVMValueRef imports)
 static void append_to(LLVMModuleRef module, const char *name, LLVMValueRef entry)
 {
 	LLVMValueRef list = LLVMGetNamedGlobal(module, name), array;
-	struct values entries = { 0 };
+	struct set entries = { 0 };
 
 	for (int i = 0; list && i < LLVMGetNumOperands(LLVMGetInitializer(list)); i++)
-		push(&entries, LLVMGetOperand(LLVMGetInitializer(list), i));
-	push(&entries, entry);
+		append(&entries, LLVMGetOperand(LLVMGetInitializer(list), i));
+	append(&entries, entry);
 	if (list)
 		LLVMDeleteGlobal(list);
 	array = LLVMConstArray2(LLVMTypeOf(entry), entries.at, entries.count);
@@ -222,7 +209,7 @@ static void append_to(LLVMModuleRef module, const char *name, LLVMValueRef entry
 /* The reference is weak, so that a program with no kernels does not need libwda. */
 static void call_from(LLVMModuleRef module, const char *list, const char *name, LLVMValueRef record)
 {
-	LLVMTypeRef type = LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, 1, false);
+	LLVMTypeRef type = procedure_type(1);
 	LLVMValueRef callee = LLVMGetNamedFunction(module, name);
 	LLVMValueRef hook = add_helper(module, text("%s.hook", name), 0);
 	LLVMBasicBlockRef call = LLVMAppendBasicBlock(hook, "");

@@ -20,7 +20,8 @@ static int by_value(const void *left, const void *right)
 	return (a->value > b->value) - (a->value < b->value);
 }
 
-static void append(struct set *set, LLVMValueRef value)
+/* Makes a plain list of it, with repeats: not for set_has(). */
+void append(struct set *set, LLVMValueRef value)
 {
 	set->at = grown(set->at, set->count, sizeof(void *));
 	set->at[set->count++] = value;
@@ -173,6 +174,12 @@ void replace(LLVMValueRef instruction, LLVMValueRef value)
 	if (value)
 		LLVMReplaceAllUsesWith(instruction, value);
 	LLVMInstructionEraseFromParent(instruction);
+}
+
+/* Of a function that takes this many pointers, 0 or 1, and returns nothing. */
+LLVMTypeRef procedure_type(unsigned int pointers)
+{
+	return LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, pointers, false);
 }
 
 LLVMValueRef number(LLVMTypeRef type, uint64_t value)

@@ -89,6 +89,7 @@ static const char *call_refusal(const struct unit *unit, LLVMValueRef call)
 {
 	LLVMValueRef callee = callee_of(call);
 	const char *name = callee ? name_of(callee) : "";
+	enum route route;
 
 	if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
 		return is_portable_asm(call) ? NULL : "it uses inline assembly";
@@ -99,9 +100,9 @@ static const char *call_refusal(const struct unit *unit, LLVMValueRef call)
 		return text("it calls %s, which switches or shares the stack as setjmp does", name);
 	if (callee && LLVMGetIntrinsicID(callee))
 		return intrinsic_refusal(call, name + strlen("llvm."));
-	if (route_of(unit, call) != ROUTE_NATIVE &&
-	    (!fits_frame(call) ||
-	     (route_of(unit, call) == ROUTE_TWIN && !fits_frame(callee))))
+	route = route_of(unit, call);
+	if ((route != ROUTE_NATIVE && !fits_frame(call)) ||
+	    (route == ROUTE_TWIN && !fits_frame(callee)))
 		return WIDE_VECTOR;
 	return convention_refusal(LLVMGetInstructionCallConv(call));
 }

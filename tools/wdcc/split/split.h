@@ -80,6 +80,7 @@ struct layout {
 
 /* ir.c */
 extern LLVMBuilderRef builder;
+void append(struct set *set, LLVMValueRef value);
 size_t set_add(struct set *set, LLVMValueRef value);
 bool set_has(const struct set *set, LLVMValueRef value);
 void set_add_callers(struct set *functions);
@@ -97,6 +98,7 @@ LLVMAttributeRef attribute_at(LLVMValueRef call_or_function, unsigned int index,
 void add_attribute(LLVMValueRef call_or_function, const char *name);
 LLVMValueRef declare_instead(LLVMModuleRef module, LLVMValueRef global);
 void replace(LLVMValueRef instruction, LLVMValueRef value);
+LLVMTypeRef procedure_type(unsigned int pointers);
 LLVMValueRef number(LLVMTypeRef type, uint64_t value);
 void build_before(LLVMValueRef instruction);
 void build_at_start(LLVMValueRef function);

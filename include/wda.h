@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * libwda: runs jobs and threads on a WDA accelerator, or on the CPU when there is none.
- * Buffers are ordinary memory. Documentation/libwda.md is the guide.
+ * libwda: runs jobs, threads, programs and graphs on a WDA accelerator, or on the
+ * CPU when there is none. Buffers are ordinary memory.
+ * Documentation/libwda.md is the guide.
  *
  * A call that returns int gives a negative errno on failure, and one that
  * returns a pointer gives NULL and sets errno. wda_last_error() has the reason
@@ -16,6 +17,8 @@
 #include <string.h>
 
 #include "uapi/wda_ring.h"
+#include "wda_graph.h"
+#include "wda_program.h"
 
 #ifdef __cplusplus
 extern "C" {

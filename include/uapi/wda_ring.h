@@ -27,6 +27,8 @@ enum wda_op {
 	WDA_OP_DEFLATE = 6,
 	WDA_OP_INFLATE = 7,
 	WDA_OP_RUN = 8,
+	WDA_OP_WAIT = 9,
+	WDA_OP_WAKE = 10,
 };
 
 /* Flags of a descriptor */
@@ -104,6 +106,10 @@ struct wda_sha256_state {
 #define WDA_MODE_TRAP_DIVISION	0x1	/* an integer division with no result ends the job */
 #define WDA_MODE_KEEP_NANS	0x2	/* NaNs are made and passed on as on x86 */
 
+/* WDA's own instructions, in RISC-V's custom-0 */
+#define WDA_INSN_JOB		0x0000000b	/* runs the descriptor in a0 to a7 */
+#define WDA_INSN_STACK		0x0000100b	/* stack_base = rs1, stack_size = rs2 */
+
 /* A thread, whenever the device is not running it. It must not cross a 4 KiB boundary. */
 struct wda_context {
 	__u64 x[32];
@@ -142,7 +148,8 @@ struct wda_control {
 	__u32 reserved0[15];
 	__u32 cq_head;
 	__u32 answer;
-	__u32 reserved1[14];
+	__u32 nudges;		/* a change has a waiting job look at its word again */
+	__u32 reserved1[13];
 
 	/* The device writes these. */
 	__u32 cq_tail;

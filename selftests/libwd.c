@@ -107,4 +107,15 @@ TEST_F(libwd, a_refusal_names_the_node_and_the_mend)
 	EXPECT_NE(NULL, strstr(wd_last_error(), "permission denied (have root give you"));
 }
 
+TEST(a_device_that_has_gone_is_not_taken_for_a_missing_node)
+{
+	struct uacce_dev *dev = wd_get_named_dev(soft_create("gone", 1, 1));
+
+	soft_remove("gone");
+	ASSERT_NE(NULL, dev);
+	EXPECT_EQ(0, wd_request_ctx(dev));
+	EXPECT_EQ(ENODEV, errno);
+	EXPECT_NE(NULL, strstr(wd_last_error(), "removed"));
+}
+
 TEST_HARNESS_MAIN

@@ -56,7 +56,8 @@ static void explain_open(const char *path, int error)
 			"cannot open %s: this user has all the queues that max_user_instances in sysfs allows",
 			path);
 	else if (error == ENODEV)
-		wd_fail(error, "cannot open %s: it has been taken out of service", path);
+		wd_fail(error, "cannot open %s: it has been removed, or taken out of service",
+			path);
 	else if (error == ENOENT)
 		wd_fail(error, "cannot open %s: no such node (a container must be given it)", path);
 	else
@@ -75,6 +76,17 @@ static int fail_on(const struct context *context, const char *action)
 	return wd_fail(error, "cannot %s a queue of %s: %s", action, context->dev.name, cause);
 }
 
+/* ENOENT is for a device that is there and has no node, not for one that has gone or come back. */
+static int open_node(const struct uacce_dev *dev)
+{
+	int fd = open(dev->char_dev_path, O_RDWR | O_CLOEXEC);
+
+	if (fd < 0 && errno == ENOENT && (access(dev->dev_root, F_OK) ||
+					  !access(dev->char_dev_path, F_OK)))
+		errno = ENODEV;
+	return fd;
+}
+
 handle_t wd_request_ctx(const struct uacce_dev *dev)
 {
 	struct context *context;
@@ -90,7 +102,7 @@ handle_t wd_request_ctx(const struct uacce_dev *dev)
 	}
 	context->dev = *dev;
 	context->owner = getpid();
-	context->fd = open(dev->char_dev_path, O_RDWR | O_CLOEXEC);
+	context->fd = open_node(dev);
 	if (context->fd >= 0)
 		return (handle_t)context;
 	explain_open(dev->char_dev_path, errno);

@@ -68,12 +68,12 @@ struct uacce_dev *wd_get_named_dev(const char *name)
 	snprintf(dev->name, sizeof(dev->name), "%s", name);
 	snprintf(dev->dev_root, sizeof(dev->dev_root), CLASS "/%s", name);
 	find_node(dev);
-	if (access(dev->dev_root, F_OK))
-		err = wd_fail(ENODEV, "there is no device %s (\"wd list\" shows them)", name);
-	else
-		err = describe(dev);
+	err = describe(dev);
 	if (!err)
 		return dev;
+	/* One that is coming or going has only some of its attributes. */
+	if (err == -ENOENT || err == -ENODEV || err == -ENOTDIR)
+		wd_fail(ENODEV, "there is no device %s (\"wd list\" shows them)", name);
 	free(dev);
 	return NULL;
 }

@@ -20,7 +20,8 @@ int wda_fail(int error, const char *format, ...)
 
 int wda_fail_as_libwd(void)
 {
-	return wda_fail(errno, "%s", wd_last_error());
+	/* A device that has gone is ENODEV, whichever call found it out. */
+	return wda_fail(errno == ENXIO ? ENODEV : errno, "%s", wd_last_error());
 }
 
 /* Adds to the reason for the failure that has just been recorded. */

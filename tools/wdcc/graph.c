@@ -36,7 +36,7 @@ static int by_name(const void *left, const void *right)
 /* Skips lines that it does not know. */
 static struct graph parse(char *rest)
 {
-	struct graph graph = { 0 };
+	struct graph graph = { zeroed(0, sizeof(struct node)) };
 	struct node *node = NULL;
 	size_t unit = 0;
 
@@ -56,8 +56,7 @@ static struct graph parse(char *rest)
 			node->reason = line;
 		}
 	}
-	if (graph.count)
-		qsort(graph.nodes, graph.count, sizeof(*node), by_name);
+	qsort(graph.nodes, graph.count, sizeof(*node), by_name);
 	return graph;
 }
 

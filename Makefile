@@ -48,7 +48,7 @@ packages-%: FORCE
 	scripts/install-packages $*
 
 include lib/build.mk lib/wdrt/build.mk tools/build.mk samples/build.mk kernel/build.mk
-include qemu/build.mk selftests/build.mk scripts/lint.mk
+include qemu/build.mk selftests/build.mk $(wildcard selftests/*/build.mk) scripts/lint.mk
 -include $(shell find build/obj -name '*.d' 2>/dev/null)
 
 all: $(LIBRARIES) $(RUNTIME) $(TOOLS) $(SAMPLES)

@@ -107,6 +107,7 @@ struct wde_space {
 	/* Under the engine's lock */
 	struct list_head node;
 	struct list_head ready;
+	struct list_head waiters;	/* queues whose job waits for a word */
 	u64 virtual_time;
 
 	raw_spinlock_t lock;	/* guards the rest */
@@ -166,6 +167,11 @@ struct wde_job {
 	u64 run_ns;
 	long turn;			/* what a thread may still run before the next one does */
 	struct wda_sha256_state sha256;
+
+	/* While a thread's own job runs in its place, and until the thread has the outcome */
+	enum { WDE_CALL_NONE, WDE_CALL_RUNNING, WDE_CALL_OVER } call;
+	u64 context;
+	u64 outcome[4];
 };
 
 /* A thread that waits for its next turn. */
@@ -204,15 +210,19 @@ struct wde_queue {
 	bool resumed;
 	bool no_page;			/* resumed without the page */
 	struct wde_stream *streams[WDA_STREAMS_PER_QUEUE];
+	struct list_head waiter;	/* in its space's list, until it is woken */
+	u64 awaited;			/* the word's address */
+	bool woken;
 
 	/* These belong to the worker that runs the queue, or to whoever has detained it. */
 	u32 sq_head;
 	u32 sq_tail;			/* as last read */
 	u32 cq_head;			/* as last read */
 	u32 cq_tail;
+	u32 nudges;			/* as last read */
 	u64 idle_since;
 	bool troubled;			/* usage has a bad access or a timeout to report */
-	enum { WDE_JOB_NONE, WDE_JOB_ACTIVE, WDE_JOB_HELD } job_state;
+	enum { WDE_JOB_NONE, WDE_JOB_ACTIVE, WDE_JOB_HELD, WDE_JOB_WAITING } job_state;
 	struct wde_job job;
 	struct wde_miss miss;		/* has no pages once the job has got past it */
 	struct wde_claim claim;

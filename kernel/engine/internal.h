@@ -15,6 +15,7 @@
 #define WDE_COST_SHA256		4
 #define WDE_COST_INFLATE	8
 #define WDE_COST_INSTRUCTION	8
+#define WDE_COST_WAITER		64
 
 /*
  * An operation advances in steps, each on a few pages. A step that misses has
@@ -25,6 +26,8 @@ enum wde_step {
 	WDE_STEP_MISS,
 	WDE_STEP_DONE,
 	WDE_STEP_YIELD,		/* a thread has had its turn */
+	WDE_STEP_CALL,		/* a thread has a job of its own to run */
+	WDE_STEP_WAIT,		/* to be repeated after a wake or a nudge */
 };
 
 static inline enum wde_step wde_job_end(struct wde_job *job, enum wda_status status)
@@ -57,6 +60,9 @@ void wde_arbiter_charge(struct wde_queue *queue, u64 ns);
 /* device.c */
 void wde_engine_hang(struct wde_queue *queue);
 
+/* queue.c */
+bool wde_queue_ring(struct wde_queue *queue);
+
 /* tlb.c */
 u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address, u64 len,
 	       bool write);
@@ -64,6 +70,13 @@ bool wde_transfer(struct wde_worker *worker, struct wde_queue *queue, u64 addres
 		  size_t len, bool write);
 void wde_widen_miss(struct wde_queue *queue);
 void wde_drop_claim(struct wde_queue *queue);
+
+/* Watching a ring is free, so the clock only runs once a job has work to do. */
+static inline void wde_worker_start_clock(struct wde_worker *worker)
+{
+	if (!worker->since)
+		worker->since = wde_body_clock();
+}
 
 /* Ends the use of every pointer that wde_access() has given this worker. */
 static inline void wde_worker_let_go(struct wde_worker *worker)
@@ -87,6 +100,11 @@ void wde_ring_reset(struct wde_queue *queue);
 bool wde_ring_cancel(struct wde_queue *queue, u64 tag);
 enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue);
 
+static inline bool wde_wait_is_stirred(const struct wde_queue *queue)
+{
+	return READ_ONCE(queue->woken) || READ_ONCE(queue->rings->control.nudges) != queue->nudges;
+}
+
 /* Whether the program has made a move that the device has not yet seen. */
 static inline bool wde_ring_has_news(const struct wde_queue *queue)
 {
@@ -96,6 +114,8 @@ static inline bool wde_ring_has_news(const struct wde_queue *queue)
 		return READ_ONCE(control->cq_head) != queue->cq_head;
 	if (queue->job_state == WDE_JOB_HELD)
 		return READ_ONCE(control->answer) != WDA_ANSWER_NONE;
+	if (queue->job_state == WDE_JOB_WAITING)
+		return wde_wait_is_stirred(queue);
 	return READ_ONCE(control->sq_tail) != queue->sq_head;
 }
 
@@ -105,6 +125,7 @@ enum wde_step wde_op_step(struct wde_worker *worker, struct wde_queue *queue);
 
 /* thread.c */
 enum wde_step wde_thread_step(struct wde_worker *worker, struct wde_queue *queue);
+void wde_thread_return(struct wde_queue *queue);
 void wde_thread_set_aside(struct wde_queue *queue);
 void wde_thread_take_up(struct wde_queue *queue);
 bool wde_thread_cancel(struct wde_queue *queue, u64 tag);
@@ -113,6 +134,11 @@ static inline u32 wde_threads_waiting(const struct wde_queue *queue)
 {
 	return queue->threads_tail - queue->threads_head;
 }
+
+/* wait.c */
+enum wde_step wde_wait_step(struct wde_worker *worker, struct wde_queue *queue);
+enum wde_step wde_wake_step(struct wde_worker *worker, struct wde_queue *queue);
+void wde_wait_leave(struct wde_queue *queue);
 
 /* sha256.c */
 enum wde_step wde_sha256_step(struct wde_worker *worker, struct wde_queue *queue);

@@ -26,6 +26,8 @@ static const struct op_rules {
 	[WDA_OP_DEFLATE] = { USES_CODEC, .max_level = 9, .flags = CODEC_FLAGS | WDA_F_FLUSH },
 	[WDA_OP_INFLATE] = { USES_CODEC, .flags = CODEC_FLAGS },
 	[WDA_OP_RUN] = { USES_DST },
+	[WDA_OP_WAIT] = { USES_SRC, .max_arg = 0xffffffff },
+	[WDA_OP_WAKE] = { USES_SRC },
 };
 
 static bool overlap(u64 a, u64 a_len, u64 b, u64 b_len)
@@ -68,6 +70,10 @@ enum wda_status wde_op_check(const struct wda_descriptor *desc)
 	case WDA_OP_RUN:
 		return desc->dst_len == sizeof(struct wda_context) && !(desc->dst % sizeof(u64)) &&
 		       desc->dst % 4096 + desc->dst_len <= 4096 ? WDA_OK : WDA_BAD_FIELD;
+	case WDA_OP_WAIT:
+	case WDA_OP_WAKE:
+		return desc->src_len == sizeof(u32) && !(desc->src % sizeof(u32)) ?
+		       WDA_OK : WDA_BAD_FIELD;
 	default:
 		return WDA_OK;
 	}
@@ -196,6 +202,10 @@ enum wde_step wde_op_step(struct wde_worker *worker, struct wde_queue *queue)
 		return wde_stream_step(worker, queue);
 	case WDA_OP_RUN:
 		return wde_thread_step(worker, queue);
+	case WDA_OP_WAIT:
+		return wde_wait_step(worker, queue);
+	case WDA_OP_WAKE:
+		return wde_wake_step(worker, queue);
 	default:
 		return WDE_STEP_DONE;
 	}

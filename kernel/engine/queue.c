@@ -9,6 +9,7 @@ void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine, u32 id)
 	queue->id = id;
 	queue->policy.weight = WDE_WEIGHT_NICE_0;
 	INIT_LIST_HEAD(&queue->node);
+	INIT_LIST_HEAD(&queue->waiter);
 	INIT_LIST_HEAD(&queue->claim.node);
 }
 
@@ -67,6 +68,7 @@ void wde_queue_stop(struct wde_queue *queue)
 	detain(queue);
 	raw_spin_lock(&queue->engine->lock);
 	queue->schedule = WDE_STOPPED;
+	list_del_init(&queue->waiter);
 	if (queue->engine->hung_queue == queue)
 		queue->engine->hung_queue = NULL;
 	raw_spin_unlock(&queue->engine->lock);
@@ -103,6 +105,18 @@ int wde_queue_cancel(struct wde_queue *queue, u64 tag)
 	return found ? 0 : -ENOENT;
 }
 
+/* Under the engine's lock. Returns whether the queue was asleep. */
+bool wde_queue_ring(struct wde_queue *queue)
+{
+	queue->rung = true;
+	if (queue->schedule != WDE_IDLE)
+		return false;
+	queue->idle_since = 0;
+	wde_publish_state(queue, WDA_QUEUE_AWAKE);
+	wde_arbiter_add(queue);
+	return true;
+}
+
 /* May be called at any time, on a stopped queue too. */
 void wde_queue_doorbell(struct wde_queue *queue)
 {
@@ -110,13 +124,7 @@ void wde_queue_doorbell(struct wde_queue *queue)
 	bool wake;
 
 	raw_spin_lock(&engine->lock);
-	queue->rung = true;
-	wake = queue->schedule == WDE_IDLE;
-	if (wake) {
-		queue->idle_since = 0;
-		wde_publish_state(queue, WDA_QUEUE_AWAKE);
-		wde_arbiter_add(queue);
-	}
+	wake = wde_queue_ring(queue);
 	raw_spin_unlock(&engine->lock);
 	if (wake)
 		wde_body_wake_worker(engine);

@@ -76,6 +76,19 @@ static void count_trouble(struct wde_queue *queue)
 	smp_store_release(&usage->bad_accesses, usage->bad_accesses + 1);
 }
 
+static __always_inline void retire(struct wde_worker *worker, struct wde_queue *queue)
+{
+	struct wde_job *job = &queue->job;
+
+	if (job->stream)
+		/* Pairs with wde_stream_close(). */
+		smp_store_release(&job->stream, NULL);
+	WRITE_ONCE(worker->stats.jobs, worker->stats.jobs + 1);
+	WRITE_ONCE(worker->stats.bytes, worker->stats.bytes + job->done.consumed);
+	WRITE_ONCE(queue->usage.jobs, queue->usage.jobs + 1);
+	WRITE_ONCE(queue->usage.bytes, queue->usage.bytes + job->done.consumed);
+}
+
 static __always_inline void complete(struct wde_worker *worker, struct wde_queue *queue)
 {
 	struct wde_job *job = &queue->job;
@@ -86,13 +99,7 @@ static __always_inline void complete(struct wde_worker *worker, struct wde_queue
 		count_trouble(queue);
 	if (!list_empty(&queue->claim.node))
 		wde_drop_claim(queue);
-	if (job->stream)
-		/* Pairs with wde_stream_close(). */
-		smp_store_release(&job->stream, NULL);
-	WRITE_ONCE(worker->stats.jobs, worker->stats.jobs + 1);
-	WRITE_ONCE(worker->stats.bytes, worker->stats.bytes + job->done.consumed);
-	WRITE_ONCE(queue->usage.jobs, queue->usage.jobs + 1);
-	WRITE_ONCE(queue->usage.bytes, queue->usage.bytes + job->done.consumed);
+	retire(worker, queue);
 	if (unlikely(queue->policy.in_turn))
 		worker->budget = 0;
 	queue->job_state = WDE_JOB_NONE;
@@ -145,6 +152,18 @@ static enum wde_slice take_answer(struct wde_worker *worker, struct wde_queue *q
 	return WDE_SLICE_BUSY;
 }
 
+static enum wde_slice take_wake(struct wde_worker *worker, struct wde_queue *queue)
+{
+	if (!queue->job.cancelled && !wde_wait_is_stirred(queue))
+		return WDE_SLICE_EMPTY;
+	wde_wait_leave(queue);
+	queue->job_state = WDE_JOB_ACTIVE;
+	queue->job.run_ns = 0;
+	if (queue->job.cancelled)
+		end_early(worker, queue, WDA_CANCELLED);
+	return WDE_SLICE_BUSY;
+}
+
 static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queue *queue)
 {
 	/* Copying this is a few stores; clearing would be a slow string instruction. */
@@ -178,6 +197,7 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	job->begun = false;
 	job->cancelled = false;
 	job->yielded = false;
+	job->call = WDE_CALL_NONE;
 	job->run_ns = 0;
 	queue->job_state = WDE_JOB_ACTIVE;
 	if (job->desc.op == WDA_OP_RUN)
@@ -216,6 +236,8 @@ static enum wde_slice take_work(struct wde_worker *worker, struct wde_queue *que
 	}
 	if (queue->job_state == WDE_JOB_HELD)
 		return take_answer(worker, queue);
+	if (queue->job_state == WDE_JOB_WAITING)
+		return take_wake(worker, queue);
 	/* Waiting threads take turns with the ring, while there is room to set another aside. */
 	if (!threads || (!queue->threads_next && threads < WDA_RING_ENTRIES))
 		slice = take_descriptor(worker, queue);
@@ -230,11 +252,16 @@ static enum wde_slice advance(struct wde_worker *worker, struct wde_queue *queue
 	if (step == WDE_STEP_MISS && queue->miss.pages)
 		return WDE_SLICE_MISS;
 	queue->miss.pages = 0;
-	if (step == WDE_STEP_MISS)
-		fault(worker, queue);
-	else if (step == WDE_STEP_DONE)
+	if (step == WDE_STEP_DONE && queue->job.call != WDE_CALL_RUNNING) {
 		complete(worker, queue);
-	if (step == WDE_STEP_YIELD) {
+	} else if (step == WDE_STEP_DONE) {
+		retire(worker, queue);
+		wde_thread_return(queue);
+	} else if (step == WDE_STEP_MISS) {
+		fault(worker, queue);
+	} else if (step == WDE_STEP_WAIT) {
+		queue->job_state = WDE_JOB_WAITING;
+	} else if (step == WDE_STEP_YIELD) {
 		/* It stays the queue's job until this slice's time has been put down to it. */
 		queue->job.yielded = true;
 		worker->budget = 0;

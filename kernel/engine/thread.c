@@ -5,9 +5,13 @@
  * A step loads the registers from the thread's context and stores them back,
  * under one translation. So a thread that is not running costs the device only
  * its place in the line, and can be dropped at any moment.
+ *
+ * A job that a thread runs takes its place as the queue's job, under its tag. So
+ * it is sliced, parked, held and cancelled like any other.
  */
 #include "rv/rv.h"
 
+#define JOB_REGISTER	10	/* a0 */
 #define MODES	(WDA_MODE_TRAP_DIVISION | WDA_MODE_KEEP_NANS)
 
 /* In instructions, so that a thread which keeps missing comes to the end of its turn too. */
@@ -23,8 +27,7 @@ static bool load(struct wde_hart *hart, const struct wda_context *context)
 	hart->pc = READ_ONCE(context->pc);
 	hart->fcsr = READ_ONCE(context->fcsr);
 	hart->mode = READ_ONCE(context->mode);
-	hart->stack_size = READ_ONCE(context->stack_size) ?: ~0ULL;
-	hart->stack_base = READ_ONCE(context->stack_base);
+	wde_rv_set_stack(hart, READ_ONCE(context->stack_base), READ_ONCE(context->stack_size));
 	hart->reserved_size = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(context->reserved); i++)
 		reserved |= READ_ONCE(context->reserved[i]);
@@ -36,6 +39,8 @@ static void store(const struct wde_hart *hart, struct wda_context *context, u64 
 	memcpy(context->x, hart->x, sizeof(context->x));
 	memcpy(context->f, hart->f, sizeof(context->f));
 	context->pc = hart->pc;
+	context->stack_base = hart->stack_base;
+	context->stack_size = hart->stack_size;
 	context->fcsr = hart->fcsr;
 	context->instructions += instructions;
 	wde_body_wrote(context, sizeof(*context));
@@ -55,6 +60,59 @@ static void check_code(struct wde_hart *hart, const struct wde_queue *queue)
 	hart->code_owner = queue->serial;
 	hart->code_epoch = queue->code_epoch;
 	hart->code_changes = changes;
+}
+
+static void describe_thread(struct wde_job *job, u64 tag, u64 context, u16 flags)
+{
+	job->desc = (struct wda_descriptor){
+		.op = WDA_OP_RUN,
+		.flags = flags,
+		.tag = tag,
+		.dst = context,
+	};
+	job->done = (struct wda_completion){ .tag = tag };
+}
+
+/* The context has been stored, with its pc at the instruction. */
+static enum wde_step call(struct wde_queue *queue, const struct wde_hart *hart)
+{
+	struct wde_job *job = &queue->job;
+	u16 hold = job->desc.flags & WDA_F_HOLD;
+	enum wda_status status;
+
+	job->call = WDE_CALL_RUNNING;
+	job->context = job->desc.dst;
+	job->begun = false;
+	memcpy(&job->desc, &hart->x[JOB_REGISTER], sizeof(job->desc));
+	job->desc.tag = job->done.tag;
+	job->desc.flags = (job->desc.flags & ~WDA_F_HOLD) | hold;
+	status = job->desc.op == WDA_OP_RUN ? WDA_BAD_OP : wde_op_check(&job->desc);
+	if (status == WDA_OK)
+		return WDE_STEP_MORE;
+	wde_stream_skip_job(queue);
+	return wde_job_end(job, status);
+}
+
+/* The thread's own job is done. Its next step takes the outcome. */
+void wde_thread_return(struct wde_queue *queue)
+{
+	struct wde_job *job = &queue->job;
+
+	job->outcome[0] = job->done.status | (u64)job->done.flags << 16;
+	job->outcome[1] = job->done.consumed;
+	job->outcome[2] = job->done.produced;
+	job->outcome[3] = job->done.result;
+	job->call = WDE_CALL_OVER;
+	job->begun = true;
+	describe_thread(job, job->desc.tag, job->context, job->desc.flags & WDA_F_HOLD);
+}
+
+static void take_outcome(struct wde_hart *hart, struct wde_job *job)
+{
+	memcpy(&hart->x[JOB_REGISTER], job->outcome, sizeof(job->outcome));
+	hart->pc += sizeof(u32);
+	hart->credit--;
+	job->call = WDE_CALL_NONE;
 }
 
 enum wde_step wde_thread_step(struct wde_worker *worker, struct wde_queue *queue)
@@ -80,6 +138,8 @@ enum wde_step wde_thread_step(struct wde_worker *worker, struct wde_queue *queue
 	hart->queue = queue;
 	hart->credit = allowed;
 	hart->surcharge = 0;
+	if (job->call == WDE_CALL_OVER)
+		take_outcome(hart, job);
 	step = wde_rv_run(hart);
 	spent = allowed - hart->credit;
 	done = spent - hart->surcharge;
@@ -91,7 +151,7 @@ enum wde_step wde_thread_step(struct wde_worker *worker, struct wde_queue *queue
 	job->turn -= spent + MISS_COST;
 	if (done)
 		queue->miss.again = false;
-	return step;
+	return step == WDE_STEP_CALL ? call(queue, hart) : step;
 }
 
 /* There is room: no descriptor is taken while the line is full. */
@@ -113,13 +173,8 @@ void wde_thread_take_up(struct wde_queue *queue)
 	const struct wde_thread *thread = &queue->threads[queue->threads_head++ % WDA_RING_ENTRIES];
 	struct wde_job *job = &queue->job;
 
-	job->desc = (struct wda_descriptor){
-		.op = WDA_OP_RUN,
-		.flags = thread->flags,
-		.tag = thread->tag,
-		.dst = thread->context,
-	};
-	job->done = (struct wda_completion){ .tag = thread->tag };
+	describe_thread(job, thread->tag, thread->context, thread->flags);
+	job->call = WDE_CALL_NONE;
 	job->begun = false;
 	job->yielded = false;
 	job->run_ns = thread->run_ns;

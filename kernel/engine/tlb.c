@@ -33,6 +33,7 @@ void wde_space_init(struct wde_space *space, struct wde_engine *engine)
 	raw_spin_lock_init(&space->lock);
 	INIT_LIST_HEAD(&space->node);
 	INIT_LIST_HEAD(&space->ready);
+	INIT_LIST_HEAD(&space->waiters);
 	INIT_LIST_HEAD(&space->fills);
 	INIT_LIST_HEAD(&space->claims);
 }
@@ -135,8 +136,7 @@ u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address, 
 	u8 *host;
 
 	if (!(worker->holds & 1)) {
-		if (!worker->since)
-			worker->since = wde_body_clock();
+		wde_worker_start_clock(worker);
 		/* An invalidation may be spinning on this very CPU otherwise. */
 		preempt_disable();
 		/* Both pair with wait_for_workers(). */

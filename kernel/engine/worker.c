@@ -51,7 +51,6 @@ static void put_queue(struct wde_worker *worker, struct wde_queue *queue, enum w
 	raw_spin_unlock(&queue->engine->lock);
 }
 
-/* Watching an empty ring is free, so the clock only starts again when a job needs memory. */
 static void stop_clock(struct wde_worker *worker, struct wde_queue *queue)
 {
 	s64 spent = worker->since ? wde_body_clock() - worker->since : 0;

@@ -111,8 +111,8 @@ TEST(the_legal_instructions_are_those_that_llvm_knows)
 	int count = 0;
 
 	for (u32 major = 3; major < 0x80; major += 4) {
-		/* LLVM is stricter with fences, knows every CSR, and has longer instructions. */
-		if (major == 0x0f || major == 0x73 || major % 32 == 31)
+		/* LLVM differs on WDA's own, fences, CSRs, and longer instructions. */
+		if (major == 0x0b || major == 0x0f || major == 0x73 || major % 32 == 31)
 			continue;
 		/* Every funct7 and funct3, with the values of rs2 that can select something */
 		for (u32 i = 0; i < 128 * 8 * 6; i++) {
@@ -132,6 +132,19 @@ TEST(the_legal_instructions_are_those_that_llvm_knows)
 	for (int i = 0; i < count; i++) {
 		ASSERT_EQ(!!texts[i][0], is_legal(insns[i]))
 			TH_LOG("%08x is \"%s\"", insns[i], texts[i]);
+	}
+}
+
+TEST(only_two_custom_instructions_are_legal)
+{
+	rig_init();
+	rig.translate = two_pages;
+	for (size_t i = 0; i < ARRAY_SIZE(code); i++)
+		code[i] = C_EBREAK;
+	EXPECT_TRUE(is_legal(WDA_INSN_JOB));
+	for (int bit = 7; bit < 32; bit++) {
+		EXPECT_EQ(bit == 12, is_legal(WDA_INSN_JOB ^ 1U << bit));
+		EXPECT_EQ(bit == 12 || (bit >= 15 && bit < 25), is_legal(WDA_INSN_STACK ^ 1U << bit));
 	}
 }
 

@@ -177,7 +177,7 @@ TEST_F(pages, arbitrary_descriptors_end_within_their_buffers)
 	wde_stream_open(&a->engine, WDA_OP_DEFLATE);
 	wde_stream_open(&a->engine, WDA_OP_INFLATE);
 	for (int i = 0; i < 40000; i++, random += 8) {
-		struct wda_descriptor desc = { .op = random[0] % (WDA_OP_RUN + 2) };
+		struct wda_descriptor desc = { .op = random[0] % (WDA_OP_WAKE + 2) };
 		struct wda_completion done;
 
 		if (desc.op != WDA_OP_FILL) {

@@ -4,6 +4,7 @@
 
 #define ECALL		0x00000073
 #define EBREAK		0x00100073
+#define SOURCES		0x01ff8000	/* rs1 and rs2 */
 #define FENCE_TSO	0x8
 #define FENCE_STORES	0x5	/* w and o */
 #define FENCE_LOADS	0xa	/* r and i */
@@ -87,6 +88,10 @@ static u8 code_of(struct wde_insn *insn, u32 word, u64 pc)
 	case 0x07:
 		insn->rd = field(word, 7, 5);
 		return float_loads[funct3];
+	case 0x0b:
+		if (word == WDA_INSN_JOB)
+			return RV_JOB;
+		return (word & ~SOURCES) == WDA_INSN_STACK ? RV_STACK : RV_ILLEGAL;
 	case 0x0f:
 		return fence(word);
 	case 0x13:

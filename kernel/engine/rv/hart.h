@@ -50,6 +50,7 @@ struct wde_hart {
 	u64 pc;
 	u64 stack_base;
 	u64 stack_size;
+	u64 stack_room;		/* the size, or all of memory for none */
 
 	struct wde_worker *worker;
 	struct wde_queue *queue;

@@ -49,7 +49,7 @@ static u64 if_negative(u64 condition, u64 value)
 
 static bool sp_is_good(const struct wde_hart *hart)
 {
-	return hart->x[RV_SP] - hart->stack_base <= hart->stack_size;
+	return hart->x[RV_SP] - hart->stack_base <= hart->stack_room;
 }
 
 /* The thread has got as far as @insn, which is still to run. */
@@ -99,6 +99,7 @@ enum wde_step wde_rv_run(struct wde_hart *hart)
 		[RV_MULHSU] = &&rv_mulhsu, [RV_MULHU] = &&rv_mulhu, [RV_MULW] = &&rv_mulw,
 		[RV_SLLI_SRLI] = &&rv_slli_srli, [RV_SLLI_SRAI] = &&rv_slli_srai,
 		[RV_SLLI_ADD] = &&rv_slli_add, [RV_DIV ... RV_REMUW] = &&rv_divide,
+		[RV_JOB] = &&rv_job, [RV_STACK] = &&rv_stack,
 	};
 	struct wde_insn *insn = wde_rv_trace(hart, NULL);
 	enum wde_outcome outcome;
@@ -350,6 +351,9 @@ rv_check_sp:
 			continue;
 		stop_after(hart, insn);
 		return wde_job_end(&hart->queue->job, WDA_STACK_OVERFLOW);
+rv_stack:
+		wde_rv_set_stack(hart, RS1, RS2);
+		continue;
 rv_divide:
 		if (!wde_rv_divide(hart, insn))
 			return trap(hart, insn, WDA_BAD_DIVISION);
@@ -394,6 +398,9 @@ no_page:
 		stop_before(hart, insn);
 		return WDE_STEP_MISS;
 
+rv_job:
+		stop_before(hart, insn);
+		return WDE_STEP_CALL;
 rv_ecall:
 		hart->credit--;
 		return trap(hart, insn, WDA_OK);

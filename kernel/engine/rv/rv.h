@@ -10,6 +10,8 @@ enum wde_code {
 	RV_ILLEGAL,
 	RV_ECALL,
 	RV_EBREAK,
+	RV_JOB,
+	RV_STACK,
 	RV_FENCE,		/* orders all but a store before a load */
 	RV_FULL_FENCE,
 	RV_FENCE_I,
@@ -61,6 +63,13 @@ static inline void wde_rv_charge(struct wde_hart *hart, long cost)
 {
 	hart->credit -= cost;
 	hart->surcharge += cost;
+}
+
+static inline void wde_rv_set_stack(struct wde_hart *hart, u64 base, u64 size)
+{
+	hart->stack_base = base;
+	hart->stack_size = size;
+	hart->stack_room = size ?: ~0ULL;
 }
 
 /* decode.c */

@@ -45,7 +45,7 @@ static struct wde_insn *append(struct wde_hart *hart, u64 pc, unsigned int count
 static bool ends_trace(u8 code)
 {
 	return code == RV_JAL || code == RV_JALR || code == RV_ECALL || code == RV_EBREAK ||
-	       code == RV_FENCE_I || code == RV_ILLEGAL;
+	       code == RV_JOB || code == RV_FENCE_I || code == RV_ILLEGAL;
 }
 
 /* Only the first instruction, which has been fetched, may lie partly on another page. */

@@ -43,6 +43,22 @@ struct wd_settings {
 	unsigned int isolate_strategy;
 	unsigned int isolate;
 	unsigned int in_turn;
+	unsigned int parameters[WD_MAX_PARAMETERS];
+};
+
+/* The attribute of one of them that is a number */
+struct wd_setting {
+	struct device_attribute attr;
+	size_t offset;			/* in struct wd_settings */
+	unsigned int min;
+	unsigned int max;		/* 0 for the number of queues */
+};
+
+/* The attributes of the driver's parameters */
+struct wd_parameters {
+	struct wd_setting settings[WD_MAX_PARAMETERS];
+	struct attribute *attrs[WD_MAX_PARAMETERS + 1];
+	struct attribute_group group;
 };
 
 struct wd_device {
@@ -64,6 +80,8 @@ struct wd_device {
 	atomic_t nr_bonds;		/* with those that are being unbound */
 
 	struct wd_settings settings;
+	struct wd_parameters parameters;
+	const struct attribute_group *groups[5];
 	struct mutex users_lock;	/* guards the next */
 	struct xarray users;		/* how many queues each has, by uid */
 
@@ -189,6 +207,6 @@ void wd_regions_free(struct wd_file *file);
 int wd_file_mmap(struct file *filp, struct vm_area_struct *vma);
 
 /* sysfs.c */
-extern const struct attribute_group *wd_device_groups[];
+void wd_sysfs_init(struct wd_device *wd);
 
 #endif /* _WD_CORE_H */

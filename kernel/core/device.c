@@ -74,6 +74,10 @@ static bool info_is_valid(const struct wd_device_info *info)
 	for (const struct wd_ioctl *ioctl = ops->ioctls; ioctl && ioctl->run; ioctl++)
 		if (ioctl->size > WD_IOCTL_MAX_SIZE || ioctl->min_size > ioctl->size)
 			return false;
+	for (const struct wd_parameter *at = ops->parameters; at && at->name; at++)
+		if (at - ops->parameters == WD_MAX_PARAMETERS || !at->max ||
+		    at->initial < at->min || at->initial > at->max)
+			return false;
 	return true;
 }
 
@@ -95,8 +99,8 @@ static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
 	device_initialize(&wd->dev);
 	wd->dev.class = &wd_class;
 	wd->dev.parent = info->parent;
-	wd->dev.groups = wd_device_groups;
 	wd->dev.release = wd_device_release;
+	wd_sysfs_init(wd);
 	return wd;
 }
 

@@ -9,19 +9,12 @@
 #define MIN_WATCHDOG_MS		500
 #define DEFAULT_WATCHDOG_MS	5000
 
-struct setting {
-	struct device_attribute attr;
-	size_t offset;			/* in struct wd_settings */
-	unsigned int min;
-	unsigned int max;		/* 0 for the number of queues */
-};
-
 static const char * const schedulers[] = { "fair", "round-robin" };
 
 static unsigned int *value_of(struct device *dev, struct device_attribute *attr)
 {
 	return (void *)&to_wd_device(dev)->settings +
-	       container_of(attr, struct setting, attr)->offset;
+	       container_of(attr, struct wd_setting, attr)->offset;
 }
 
 static ssize_t number_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -32,7 +25,7 @@ static ssize_t number_show(struct device *dev, struct device_attribute *attr, ch
 static int parse(struct device *dev, struct device_attribute *attr, const char *text,
 		 unsigned int *value)
 {
-	const struct setting *setting = container_of(attr, struct setting, attr);
+	const struct wd_setting *setting = container_of(attr, struct wd_setting, attr);
 	unsigned int max = setting->max ?: to_wd_device(dev)->info.queues;
 
 	if (!kstrtouint(text, 10, value) && *value >= setting->min && *value <= max)
@@ -103,7 +96,7 @@ static ssize_t scheduler_store(struct device *dev, struct device_attribute *attr
 static DEVICE_ATTR_RW(scheduler);
 
 #define SETTING(name, field, store, least, most)		\
-	static struct setting name##_setting = {		\
+	static struct wd_setting name##_setting = {		\
 		.attr = __ATTR(name, 0644, number_show, store),	\
 		.offset = offsetof(struct wd_settings, field),	\
 		.min = (least),					\
@@ -142,8 +135,30 @@ const struct attribute_group wd_settings_group = {
 	.is_visible = setting_is_visible,
 };
 
+static void add_parameter(struct wd_device *wd, const struct wd_parameter *parameter, int index)
+{
+	struct wd_setting *setting = &wd->parameters.settings[index];
+
+	*setting = (struct wd_setting){
+		.attr = { { .name = parameter->name, .mode = 0644 } },
+		.offset = offsetof(struct wd_settings, parameters[index]),
+		.min = parameter->min,
+		.max = parameter->max,
+	};
+	setting->attr.show = number_show;
+	setting->attr.store = number_store;
+	sysfs_attr_init(&setting->attr.attr);
+	wd->parameters.attrs[index] = &setting->attr.attr;
+	wd->settings.parameters[index] = parameter->initial;
+}
+
 void wd_settings_init(struct wd_device *wd)
 {
+	const struct wd_parameter *parameters = wd->info.ops->parameters;
+
+	for (int i = 0; parameters && parameters[i].name; i++)
+		add_parameter(wd, &parameters[i], i);
+	wd->parameters.group.attrs = wd->parameters.attrs;
 	wd->settings.max_user_queues = DIV_ROUND_UP(wd->info.queues, 2);
 	wd->settings.watchdog_ms = DEFAULT_WATCHDOG_MS;
 }

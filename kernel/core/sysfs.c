@@ -71,9 +71,11 @@ static const struct attribute_group stats_group = {
 	.is_visible = stats_is_visible,
 };
 
-const struct attribute_group *wd_device_groups[] = {
-	&device_group,
-	&wd_settings_group,
-	&stats_group,
-	NULL
-};
+void wd_sysfs_init(struct wd_device *wd)
+{
+	wd->groups[0] = &device_group;
+	wd->groups[1] = &wd_settings_group;
+	wd->groups[2] = &wd->parameters.group;
+	wd->groups[3] = &stats_group;
+	wd->dev.groups = wd->groups;
+}

@@ -122,6 +122,22 @@ struct wd_ioctl {
 };
 
 /**
+ * struct wd_parameter - a number that the administrator sets and an adapter reads
+ * @name: of its attribute, in the device's directory in sysfs
+ * @initial: its value when the device appears
+ * @min: the least that can be written
+ * @max: the most; not 0
+ */
+struct wd_parameter {
+	const char *name;
+	unsigned int initial;
+	unsigned int min;
+	unsigned int max;
+};
+
+#define WD_MAX_PARAMETERS	16
+
+/**
  * struct wd_ops - a driver's callbacks
  * @open: prepares a queue; optional
  * @close: undoes @open on a stopped queue; optional
@@ -149,6 +165,7 @@ struct wd_ioctl {
  *	back. After false, the core tries again later. Optional.
  * @resume_faults: follows a successful @pause_faults in the same task
  * @ioctls: ends with an empty entry; optional
+ * @parameters: likewise, after WD_MAX_PARAMETERS at most; optional
  *
  * The others may sleep. Calls on one queue are serialised.
  */
@@ -169,6 +186,7 @@ struct wd_ops {
 	bool (*pause_faults)(void *drvdata);
 	void (*resume_faults)(void *drvdata);
 	const struct wd_ioctl *ioctls;
+	const struct wd_parameter *parameters;
 };
 
 /**

@@ -24,6 +24,9 @@
 	{ }										\
 }
 
+#define WDA_PARAMETER(name, initial, min, max)	{ #name, initial, min, max },
+#define WDA_PARAMETERS	{ WDA_GRID_SETTINGS(WDA_PARAMETER) { } }
+
 static inline struct wda_control *wda_driver_control(struct wd_queue *queue)
 {
 	return &((struct wda_rings *)queue->dus)->control;

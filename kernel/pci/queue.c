@@ -99,6 +99,8 @@ static int wd_pci_cancel(struct wd_queue *queue, void *arg)
 static const struct wd_ioctl wd_pci_ioctls[] =
 	WDA_IOCTLS(wd_pci_doorbell, wd_pci_stream_open, wd_pci_stream_close, wd_pci_cancel);
 
+static const struct wd_parameter wd_pci_parameters[] = WDA_PARAMETERS;
+
 const struct wd_ops wd_pci_ops = {
 	.close = wd_pci_close,
 	.start = wd_pci_start,
@@ -112,4 +114,5 @@ const struct wd_ops wd_pci_ops = {
 	.pause_faults = wd_pci_faults_pause,
 	.resume_faults = wd_pci_faults_resume,
 	.ioctls = wd_pci_ioctls,
+	.parameters = wd_pci_parameters,
 };

@@ -153,6 +153,8 @@ static int soft_cancel(struct wd_queue *core, void *arg)
 static const struct wd_ioctl soft_ioctls[] =
 	WDA_IOCTLS(soft_doorbell, soft_stream_open, soft_stream_close, soft_cancel);
 
+static const struct wd_parameter soft_parameters[] = WDA_PARAMETERS;
+
 const struct wd_ops soft_ops = {
 	.open = soft_open,
 	.close = soft_close,
@@ -168,4 +170,5 @@ const struct wd_ops soft_ops = {
 	.in_fault = soft_fault_in_progress,
 	.unbind = soft_space_unbind,
 	.ioctls = soft_ioctls,
+	.parameters = soft_parameters,
 };

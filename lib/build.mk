@@ -4,13 +4,14 @@ LIBRARIES := build/lib/libwd.so build/lib/libwda.so
 
 # UADK's libwd is libwd.so.2.
 build/lib/libwd.so.0: $(call objects,lib/wd/*.c) lib/wd/libwd.map
-build/lib/libwda.so.0: $(call objects,lib/wda/*.c lib/wda/offload/*.c) lib/wda/libwda.map build/lib/libwd.so
+build/lib/libwda.so.0: $(call objects,lib/wda/*.c lib/wda/*/*.c lib/wdrt/cores/*.c) \
+		       lib/wda/libwda.map build/lib/libwd.so
 # nodelete, because threads that outlive a dlclose() still have its destructor.
 build/lib/libwda.so.0: private OWN_LIBS := -Lbuild/lib -lwd -lnettle -lz \
 	-Wl,-rpath,'$$ORIGIN' -Wl,-z,nodelete
 
 # A job's path crosses several files; see HOT_PATH.
-LIBRARY_FLAGS := -fPIC -flto -fno-semantic-interposition -fno-plt
+LIBRARY_FLAGS := -fPIC -flto -flto-partition=one -fno-semantic-interposition -fno-plt
 build/obj/lib/%.o: OWN_FLAGS := $(LIBRARY_FLAGS)
 
 # Link-time optimisation cannot see what its assembly refers to.

@@ -16,8 +16,9 @@ $(TEST_PROGRAMS): build/%: build/obj/%.o $(call objects,selftests/support/*.c) $
 # Programs with kernels. Their support is the CPU's alone.
 OFFLOAD_TESTS := $(patsubst selftests/offload/%.c,build/selftests/%,$(wildcard selftests/offload/*.c))
 PARTS := build/obj/selftests/offload/parts
+PLUGINS := build/selftests/plugin.so build/selftests/kernels.so
 
-$(eval $(call with_wdcc,$(OFFLOAD_TESTS) build/selftests/plugin.so \
+$(eval $(call with_wdcc,$(OFFLOAD_TESTS) $(PLUGINS) \
 	$(call objects,selftests/offload/*.c selftests/offload/*/*.c selftests/bench/kernels/*.c)))
 
 $(OFFLOAD_TESTS): build/selftests/%: build/obj/selftests/offload/%.o \
@@ -32,8 +33,10 @@ $(PARTS)/other.a: $(PARTS)/other.o
 	rm -f $@
 	$(AR) rcs $@ $^
 
-$(PARTS)/plugin.o: private OWN_FLAGS := -fPIC
-build/selftests/plugin.so: $(PARTS)/plugin.o
+build/selftests/programs: build/selftests/kernels.so
+
+$(PARTS)/plugin.o $(PARTS)/kernels.o: private OWN_FLAGS := -fPIC
+$(PLUGINS): build/selftests/%.so: $(PARTS)/%.o
 	$(call say,LD)
 	$(LINK) -shared $< -o $@
 

@@ -2,10 +2,21 @@
 /* Failures, as numbers and in words. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "internal.h"
 
 static __thread char reason[REASON_SIZE];
+
+/* A reason that does not fit there is kept whole under this key. */
+static __thread bool is_long;
+static pthread_key_t long_reason;
+static bool have_key;
+
+static __attribute__((constructor)) void set_up(void)
+{
+	have_key = !pthread_key_create(&long_reason, free);
+}
 
 int wda_fail(int error, const char *format, ...)
 {
@@ -14,6 +25,7 @@ int wda_fail(int error, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(reason, sizeof(reason), format, args);
 	va_end(args);
+	is_long = false;
 	errno = error;
 	return -error;
 }
@@ -22,6 +34,18 @@ int wda_fail_as_libwd(void)
 {
 	/* A device that has gone is ENODEV, whichever call found it out. */
 	return wda_fail(errno == ENXIO ? ENODEV : errno, "%s", wd_last_error());
+}
+
+int wda_fail_at_length(int error, const char *text)
+{
+	char *whole = have_key && strlen(text) >= sizeof(reason) ? strdup(text) : NULL;
+	char *old = whole ? pthread_getspecific(long_reason) : NULL;
+
+	wda_fail(error, "%s", text);
+	is_long = whole && !pthread_setspecific(long_reason, whole);
+	free(is_long ? old : whole);
+	errno = error;
+	return -error;
 }
 
 /* Adds to the reason for the failure that has just been recorded. */
@@ -38,18 +62,22 @@ void wda_fail_further(const char *format, ...)
 void wda_error_save(struct wda_saved_error *saved)
 {
 	saved->error = errno;
+	saved->is_long = is_long;
 	memcpy(saved->reason, reason, sizeof(reason));
 }
 
 void wda_error_restore(const struct wda_saved_error *saved)
 {
 	memcpy(reason, saved->reason, sizeof(reason));
+	/* Unless another has taken its place. */
+	is_long = saved->is_long &&
+		  !strncmp(reason, pthread_getspecific(long_reason), sizeof(reason) - 1);
 	errno = saved->error;
 }
 
 const char *wda_last_error(void)
 {
-	return reason;
+	return is_long ? pthread_getspecific(long_reason) : reason;
 }
 
 static OFF_PATH int explain(const struct wda_job *job)

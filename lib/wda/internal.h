@@ -118,12 +118,14 @@ static inline int wda_disable_cancel(void)
 
 struct wda_saved_error {
 	int error;
+	bool is_long;
 	char reason[REASON_SIZE];
 };
 
-/* error.c; the first two set errno too, and return its negative */
+/* error.c; the first three set errno too, and return its negative */
 int wda_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int wda_fail_as_libwd(void);
+int wda_fail_at_length(int error, const char *text);
 void wda_fail_further(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void wda_error_save(struct wda_saved_error *saved);
 void wda_error_restore(const struct wda_saved_error *saved);
@@ -145,6 +147,7 @@ void wda_detach(struct wda_queue *queue, enum wda_status status);
 int wda_ring_push(struct wda_queue *queue, struct wda_job *job);
 void wda_ring_publish(struct wda_queue *queue);
 void wda_ring_answer(struct wda_queue *queue, bool resume);
+void wda_ring_nudge(struct wda_queue *queue);
 void wda_ring_harvest(struct wda_queue *queue);
 int wda_ring_find(const struct wda_queue *queue, const struct wda_job *job);
 int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job);

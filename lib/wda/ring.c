@@ -61,6 +61,18 @@ void wda_ring_answer(struct wda_queue *queue, bool resume)
 	wake_device(queue);
 }
 
+/* Follows a change of the word that the queue's WAIT job is for. */
+void wda_ring_nudge(struct wda_queue *queue)
+{
+	uint32_t *nudges;
+
+	if (queue->attachment != ATTACHED_TO_DEVICE)
+		return;
+	nudges = &queue->rings->control.nudges;
+	__atomic_store_n(nudges, *nudges + 1, __ATOMIC_RELEASE);
+	wake_device(queue);
+}
+
 /* The next job to be held would take a late answer for its own. */
 static void forget_hold(struct wda_queue *queue, uint64_t tag)
 {

@@ -15,6 +15,10 @@ $(DEVICE_OBJ)/%.o: lib/wdrt/device/%.c Makefile lib/wdrt/build.mk | packages-bui
 	$(call say,RV64)
 	$(DEVICE_CC) $(BASE_FLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
 
+$(DEVICE_OBJ)/cores/%.o: lib/wdrt/cores/%.c Makefile lib/wdrt/build.mk | packages-build
+	$(call say,RV64)
+	$(DEVICE_CC) $(BASE_FLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
+
 # A unit has no libm to call.
 $(DEVICE_OBJ)/complex.o: private DEVICE_CC += -fbuiltin
 
@@ -31,8 +35,9 @@ $(WDRT_IMAGE).ld: lib/wdrt/image.lds | packages-build
 	$(DEVICE_CC) -E -P -x assembler-with-cpp $< -o $@
 
 # Relaxation would make use of gp.
-$(WDRT_IMAGE): $(WDRT_IMAGE).ld $(call objects,lib/wdrt/device/*.c) build/lib/wdcc/libgcc.a \
-	       | packages-build
+$(WDRT_IMAGE): $(WDRT_IMAGE).ld $(call objects,lib/wdrt/device/*.c) \
+	       $(patsubst lib/wdrt/%.c,$(DEVICE_OBJ)/%.o,$(wildcard lib/wdrt/cores/*.c)) \
+	       build/lib/wdcc/libgcc.a | packages-build
 	$(call say,LD)
 	$(LLVM)/bin/ld.lld -T $< -pie --no-dynamic-linker --no-relax -z norelro --gc-sections \
 		--discard-locals --strip-debug $(filter-out $<,$^) \

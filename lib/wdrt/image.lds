@@ -42,7 +42,7 @@ SECTIONS {
 		QUAD(wda.head + 8)	QUAD(ADDR(.head) + SIZEOF(.head))
 		wda.head = .;
 		QUAD(0)
-		. += 1K;
+		. += 2K;
 	}
 	.writable : { *(.data .data.* .sdata .sdata.* .bss .bss.* .sbss .sbss.*) }
 	.tbss : { *(.tdata .tdata.* .tbss .tbss.*) } :errno

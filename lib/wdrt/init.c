@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Registers the image's twins under the addresses of glibc's functions. */
+/* Registers the image's twins under the addresses of glibc's and libwda's functions. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/lib-names.h>
@@ -24,7 +24,7 @@ static void add(const struct wdrt_image *image, struct wda_function *functions,
 }
 
 /*
- * glibc's libraries are asked directly, since a function of the same name in the
+ * The libraries are asked directly, since a function of the same name in the
  * program or a preloaded library may do anything. A few, like ldexp, are in both.
  */
 static void add_all(const struct wdrt_image *image, struct wda_function *functions,
@@ -59,6 +59,7 @@ int wdrt_init(struct wda_services *services)
 		goto unload;
 	add_all(&image, functions, LIBC_SO);
 	add_all(&image, functions, LIBM_SO);
+	add_all(&image, functions, "libwda.so.0");
 	if (mprotect(image.base, image.size, PROT_READ))
 		goto unload;
 

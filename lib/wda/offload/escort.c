@@ -46,6 +46,8 @@ static void *serve_device(struct wda_thread *thread)
 {
 	struct wda_task *task = thread->task;
 
+	if (thread->hooks)
+		resume(thread);
 	while (wda_task_needs_cpu(task)) {
 		bool go_on;
 
@@ -82,6 +84,8 @@ static void mark_ended(void *arg)
 	wda_lock(thread->lane->queue);
 	thread->state = THREAD_ENDED;
 	wda_unlock(thread->lane->queue);
+	if (thread->hooks)
+		thread->hooks->ended((void *)thread->args[0]);
 }
 
 static void *escort(void *arg)
@@ -91,6 +95,8 @@ static void *escort(void *arg)
 
 	wda_disable_cancel();
 	wda_caller = CALLER_ESCORT;
+	if (thread->hooks)
+		thread->hooks->began((void *)thread->args[0]);
 	pthread_cleanup_push(mark_ended, thread);
 	if (thread->task)
 		value = serve_device(thread);

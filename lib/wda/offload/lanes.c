@@ -46,13 +46,11 @@ static void set_up(void)
 	pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
-/* With every queue taken, sharing one that is @like is better than falling back on the CPU. */
-static struct wda_lane *open_lane(const char *wanted, const struct wda_lane *like)
+struct wda_lane *wda_lane_open_private(const char *device, unsigned int flags)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct wda_queue *queue = wda_open(wanted, 0);
-	bool worse = queue && like && queue->attachment == ATTACHED_TO_HOST && !like->on_host;
-	struct wda_lane *lane = queue && !worse ? malloc(sizeof(*lane)) : NULL;
+	struct wda_queue *queue = wda_open(device, flags);
+	struct wda_lane *lane = queue ? malloc(sizeof(*lane)) : NULL;
 
 	pthread_once(&once, set_up);
 	if (!lane) {
@@ -61,9 +59,30 @@ static struct wda_lane *open_lane(const char *wanted, const struct wda_lane *lik
 			wda_fail(ENOMEM, "out of memory");
 		return NULL;
 	}
-	*lane = (struct wda_lane){ .next = first_lane(), .queue = queue, .load = 1 };
+	*lane = (struct wda_lane){ .queue = queue, .load = 1 };
 	lane->on_host = queue->attachment == ATTACHED_TO_HOST;
 	queue->is_lane = true;
+	return lane;
+}
+
+void wda_lane_close_private(struct wda_lane *lane)
+{
+	wda_close(lane->queue);
+	free(lane);
+}
+
+/* With every queue taken, sharing one that is @like is better than falling back on the CPU. */
+static struct wda_lane *open_lane(const char *wanted, const struct wda_lane *like)
+{
+	struct wda_lane *lane = wda_lane_open_private(wanted, 0);
+
+	if (!lane)
+		return NULL;
+	if (like && lane->on_host && !like->on_host) {
+		wda_lane_close_private(lane);
+		return NULL;
+	}
+	lane->next = first_lane();
 	while (!__atomic_compare_exchange_n(&lanes, &lane->next, lane, false, __ATOMIC_RELEASE,
 					    __ATOMIC_ACQUIRE))
 		;

@@ -35,7 +35,7 @@ struct wda_task {
 	bool bad_call;			/* the fault was a call of what is not code */
 } __attribute__((aligned(1024)));
 
-/* A queue that only threads use, shared by the process, and never closed. */
+/* A queue that only threads use. Unless it is private, the process shares it and never closes it. */
 struct wda_lane {
 	struct wda_lane *next;
 	struct wda_queue *queue;
@@ -44,11 +44,18 @@ struct wda_lane {
 	LIST_HEAD(, wda_thread) unescorted;	/* under the queue's lock */
 };
 
+/* Both get the thread's argument, on its pthread. */
+struct wda_thread_hooks {
+	void (*began)(void *arg);
+	void (*ended)(void *arg);
+};
+
 struct wda_thread {
 	char wanted[WD_NAME_SIZE];
 	const void *function;		/* NULL if it is a job */
 	uint64_t args[3];
 	size_t stack_size;
+	const struct wda_thread_hooks *hooks;	/* if it is resident */
 
 	/* From the start until the join */
 	struct wda_lane *lane;		/* cleared under its queue's lock */
@@ -87,7 +94,12 @@ void wda_frame_call(struct wda_frame *frame, const void *function);
 uint32_t wda_fcsr_from_cpu(void);
 void wda_fcsr_to_cpu(uint32_t fcsr);
 
+/* thread.c */
+int wda_thread_start_resident(struct wda_thread *thread, struct wda_lane *lane,
+			      const struct wda_thread_hooks *hooks);
+
 /* task.c */
+int wda_runtime_load(void);
 struct wda_task *wda_task_begin(const void *twin, struct wda_frame *frame, size_t stack_size);
 void wda_task_end(struct wda_task *task);
 bool wda_task_needs_cpu(const struct wda_task *task);
@@ -110,6 +122,8 @@ const void *wda_plain_call(const struct wda_function *function, struct wda_frame
 extern unsigned int wda_forks;
 struct wda_lane *wda_lane_get(const char *wanted);
 void wda_lane_put(struct wda_lane *lane);
+struct wda_lane *wda_lane_open_private(const char *device, unsigned int flags);
+void wda_lane_close_private(struct wda_lane *lane);
 int wda_lanes_for(const char *device);
 int wda_lanes_watch(void);
 

@@ -33,6 +33,16 @@ static void load_runtime(void)
 			 init ? strerror(-err) : dlerror());
 }
 
+int wda_runtime_load(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load_runtime);
+	if (runtime_trouble[0])
+		return wda_fail(ELIBACC, "cannot load the device's runtime: %s", runtime_trouble);
+	return 0;
+}
+
 /* The device checks sp itself. The pages on both sides are for buffers that overrun. */
 static struct wda_task *create(size_t stack_size)
 {
@@ -82,15 +92,11 @@ void wda_task_end(struct wda_task *task)
 /* A task whose job is ready to submit. With no @frame, the arguments go in its own. */
 struct wda_task *wda_task_begin(const void *twin, struct wda_frame *frame, size_t stack_size)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct wda_context *context;
 	struct wda_task *task;
 
-	pthread_once(&once, load_runtime);
-	if (runtime_trouble[0]) {
-		wda_fail(ELIBACC, "cannot load the device's runtime: %s", runtime_trouble);
+	if (wda_runtime_load())
 		return NULL;
-	}
 	task = (stack_size == DEFAULT_STACK_SIZE ? take_spare() : NULL) ?: create(stack_size);
 	if (!task)
 		return NULL;

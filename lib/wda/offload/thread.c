@@ -77,7 +77,7 @@ static int find_task(struct wda_thread *thread, bool on_device)
 
 	thread->job = NULL;
 	/* As a pthread would, if any of the program's code can run on the CPU. */
-	if (!twin || !(function->flags & WDA_FUNCTION_CLOSED))
+	if (!thread->hooks && (!twin || !(function->flags & WDA_FUNCTION_CLOSED)))
 		pthread_sigmask(SIG_BLOCK, NULL, &thread->blocked);
 	if (!twin && on_device && thread->wanted[0])
 		return wda_fail(ENOEXEC,
@@ -98,6 +98,7 @@ static int launch(struct wda_thread *thread)
 	static const char host[WD_NAME_SIZE] = HOST_NAME;
 	struct wda_queue *queue = wda_lock(thread->lane->queue);
 	int err = wda_attach(queue);
+	bool unescorted;
 
 	if (!err && thread->function) {
 		bool on_device = queue->attachment == ATTACHED_TO_DEVICE;
@@ -107,10 +108,11 @@ static int launch(struct wda_thread *thread)
 		err = find_task(thread, on_device);
 		wda_lock(queue);
 	}
+	unescorted = thread->job && !thread->hooks;
 	if (!err)
-		err = thread->job ? wda_job_start(queue, thread->job) : wda_escort_start(thread);
+		err = unescorted ? wda_job_start(queue, thread->job) : wda_escort_start(thread);
 	memcpy(thread->device, thread->job ? queue->device : host, WD_NAME_SIZE);
-	if (!err && thread->job) {
+	if (!err && unescorted) {
 		thread->state = THREAD_UNESCORTED;
 		LIST_INSERT_HEAD(&thread->lane->unescorted, thread, link);
 	}
@@ -129,7 +131,7 @@ static void release(struct wda_thread *thread)
 	if (thread->task)
 		wda_task_end(thread->task);
 	thread->task = NULL;
-	if (thread->forks == wda_forks)
+	if (thread->forks == wda_forks && !thread->hooks)
 		wda_lane_put(lane);
 }
 
@@ -139,15 +141,11 @@ static void abandon(struct wda_thread *thread)
 	wda_thread_join(thread, NULL);
 }
 
-int wda_thread_start(struct wda_thread *thread)
+static int start_on(struct wda_thread *thread, struct wda_lane *lane)
 {
 	int err;
 
-	if (thread->lane)
-		return not_joined();
-	thread->lane = wda_lane_get(thread->wanted);
-	if (!thread->lane)
-		return -errno;
+	thread->lane = lane;
 	thread->forks = wda_forks;
 	thread->cancelled = false;
 	thread->has_escort = false;
@@ -156,11 +154,38 @@ int wda_thread_start(struct wda_thread *thread)
 	if (err) {
 		release(thread);
 		errno = -err;
-	} else if (thread->job && wda_lanes_watch()) {
-		abandon(thread);
-		err = wda_fail(EAGAIN, "cannot make the pthread that watches device threads");
 	}
 	return err;
+}
+
+int wda_thread_start(struct wda_thread *thread)
+{
+	struct wda_lane *lane;
+	int err;
+
+	if (thread->lane)
+		return not_joined();
+	lane = wda_lane_get(thread->wanted);
+	err = lane ? start_on(thread, lane) : -errno;
+	if (err || !thread->job || !wda_lanes_watch())
+		return err;
+	abandon(thread);
+	return wda_fail(EAGAIN, "cannot make the pthread that watches device threads");
+}
+
+/*
+ * For a thread of the library's own, which may last for ever. It has its escort from
+ * the start, so nothing need watch it, and takes no signal but those of its own faults.
+ */
+int wda_thread_start_resident(struct wda_thread *thread, struct wda_lane *lane,
+			      const struct wda_thread_hooks *hooks)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS };
+
+	for (size_t i = 0; i < sizeof(faults) / sizeof(faults[0]); i++)
+		sigdelset(&thread->blocked, faults[i]);
+	thread->hooks = hooks;
+	return start_on(thread, lane);
 }
 
 int wda_thread_cancel(struct wda_thread *thread)

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: MIT
+/* Makes a program of a graph, and launches it. */
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "graph.h"
+
+static int check_ports(const struct wda_graph *graph)
+{
+	int loose = 0;
+
+	if (!graph->nr_nodes)
+		return wda_fail(EINVAL, "the graph has no nodes");
+	for_each_node(node, graph) {
+		for_each_port(port, node) {
+			if (port->channels || port->constant.data)
+				continue;
+			if (!loose++)
+				wda_fail(ENOTCONN, "the graph cannot start");
+			wda_fail_further("%s %s.%s is not %s", loose > 1 ? "," : ":", node->name,
+					 port->name,
+					 port->kind == WDA_PORT_CONSTANT ? "set" : "connected");
+		}
+	}
+	return loose ? -ENOTCONN : 0;
+}
+
+static size_t ring_size(const struct wdrt_port *port)
+{
+	return wda_aligned(port->nr_slots * sizeof(*port->slots)) +
+	       port->nr_slots * wda_aligned(port->size);
+}
+
+static void lay_out_ring(struct wdrt_port *port, uint8_t *at)
+{
+	port->slots = (struct wda_item *)at;
+	at += wda_aligned(port->nr_slots * sizeof(*port->slots));
+	for (uint32_t i = 0; i < port->nr_slots; i++)
+		port->slots[i].data = at + i * wda_aligned(port->size);
+}
+
+/* Items can be far larger than a core's fast memory, so they are in ordinary memory. */
+static int map_items(struct wda_graph *graph)
+{
+	bool too_large = false;
+	size_t size = 0;
+	uint8_t *at;
+
+	for_each_node(node, graph)
+		for_each_port(port, node)
+			too_large |= __builtin_add_overflow(size, ring_size(port), &size);
+	at = too_large ? MAP_FAILED :
+			 mmap(NULL, size ?: 1, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (at == MAP_FAILED)
+		return wda_fail(ENOMEM, "cannot map %zu bytes for the graph's channels", size);
+	graph->items = at;
+	graph->items_size = size ?: 1;
+	for_each_node(node, graph) {
+		for_each_port(port, node) {
+			lay_out_ring(port, at);
+			at += ring_size(port);
+		}
+	}
+	return 0;
+}
+
+/* As for a thread: with no device named, what has no code for one runs on the CPU. */
+static struct wda_grid *open_grid(const struct wda_graph *graph)
+{
+	const char *device = graph->wanted;
+	unsigned int busy = 0;
+
+	for_each_node(node, graph) {
+		busy += !wda_node_is_edge(node);
+		if (!*device && node->function && !wda_twin_of(node->function, NULL))
+			device = HOST_NAME;
+	}
+	return wda_grid_create(device, graph->flags, busy ?: 1);
+}
+
+static int place_node(struct wda_program *program, struct wda_node *node, size_t turn)
+{
+	struct wda_grid *grid = program->object.grid;
+	struct wdrt_core *core = &grid->shared.cores[turn % wda_nr_cores(grid)];
+	const uint64_t arg = (uintptr_t)&node->shared;
+	struct wda_kernel *kernel;
+
+	if (turn == wda_nr_cores(grid) * WDA_KERNELS_PER_CORE)
+		return wda_fail(ENOSPC, "the grid of %s has room for %zu nodes", grid->device, turn);
+	node->shared.core = core;
+	if (node->function) {
+		node->shared.code = wda_code_for(grid, node->function, node->name);
+		if (!node->shared.code)
+			return -errno;
+	} else if (node->shared.op >= WDA_OP_DEFLATE) {
+		grid->codecs[node->shared.op - WDA_OP_DEFLATE] = true;
+	}
+	kernel = wda_kernel_add(program, wda_graph_node, node->name,
+				&(struct wda_range){ core->x, core->y, 1, 1 }, 1);
+	if (!kernel)
+		return -errno;
+	kernel->is_node = true;
+	return wda_kernel_set_common_args(kernel, &arg, 1);
+}
+
+static int launch(struct wda_graph *graph, struct wda_grid *grid)
+{
+	struct wda_program *program = wda_program_create(grid);
+	size_t placed = 0;
+
+	graph->cq = program ? wda_cq_create(grid) : NULL;
+	if (!graph->cq)
+		return -errno;
+	for_each_node(node, graph) {
+		node->shared.grid = &grid->shared;
+		if (!wda_node_is_edge(node) && place_node(program, node, placed++))
+			return -errno;
+	}
+	if (!placed)
+		return wda_fail(EINVAL, "the graph has no kernel or operation");
+	return wda_enqueue_launch(graph->cq, program);
+}
+
+static void unmap_items(struct wda_graph *graph)
+{
+	if (graph->items)
+		munmap(graph->items, graph->items_size);
+	graph->items = NULL;
+}
+
+int wda_graph_start(struct wda_graph *graph)
+{
+	struct wda_grid *grid;
+	int err;
+
+	NO_CANCEL_IN_SCOPE();
+	LOCK_GRAPH(graph, true);
+
+	err = locked ? check_ports(graph) ?: map_items(graph) : -errno;
+	if (err)
+		return err;
+	grid = open_grid(graph);
+	err = grid ? launch(graph, grid) : -errno;
+	if (!err) {
+		STORE(graph->grid, grid);
+		return 0;
+	}
+	wda_grid_close(grid);
+	unmap_items(graph);
+	errno = -err;
+	return err;
+}
+
+void wda_graph_stop(struct wda_graph *graph)
+{
+	wda_grid_close(graph->grid);
+	unmap_items(graph);
+}

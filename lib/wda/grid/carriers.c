@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+/* Starting and stopping the threads that carry a grid's cores. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "grid.h"
+
+#define MAX_CPU_CARRIERS	16
+#define CARRIER_STACK_SIZE	(64UL << 10)
+
+__thread const struct wda_grid *wda_carrying;
+
+static size_t min(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+static size_t workers_of(struct wda_grid *grid)
+{
+	size_t count;
+
+	if (!grid->on_device)
+		return min(sysconf(_SC_NPROCESSORS_ONLN), MAX_CPU_CARRIERS);
+	wda_lock(grid->listener);
+	count = grid->listener->rings->control.workers;
+	wda_unlock(grid->listener);
+	return count ?: 1;
+}
+
+static void divide_cores(struct wdrt_grid *shared)
+{
+	for (uint32_t i = 0; i < shared->width * shared->height; i++)
+		shared->cores[i] = (struct wdrt_core){
+			.carrier = &shared->carriers[i % shared->nr_carriers],
+			.x = i % shared->width,
+			.y = i / shared->width,
+			.fast = shared->cores[i].fast,
+		};
+	shared->dispatcher = (struct wdrt_core){ .carrier = shared->carriers };
+}
+
+/* Fewer carriers will do, if the queues run out. */
+int wda_carriers_open(struct wda_grid *grid, unsigned int flags, unsigned int max_workers)
+{
+	size_t wanted = min(min(workers_of(grid), max_workers), wda_nr_cores(grid));
+	struct wdrt_grid *shared = &grid->shared;
+
+	grid->carriers = calloc(wanted, sizeof(*grid->carriers));
+	shared->cores = calloc(wda_nr_cores(grid), sizeof(*shared->cores));
+	shared->carriers = aligned_alloc(_Alignof(struct wdrt_carrier),
+					 wanted * sizeof(*shared->carriers));
+	if (!grid->carriers || !shared->cores || !shared->carriers)
+		return wda_no_memory();
+	for (; shared->nr_carriers < wanted; shared->nr_carriers++) {
+		struct wda_lane *lane = wda_lane_open_private(grid->device, flags | WDA_OPEN_SLEEP);
+
+		if (!lane)
+			break;
+		grid->carriers[shared->nr_carriers].lane = lane;
+	}
+	if (!shared->nr_carriers)
+		return -errno;
+	grid->info.workers = shared->nr_carriers;
+	divide_cores(shared);
+	return 0;
+}
+
+void wda_carriers_close(struct wda_grid *grid)
+{
+	wda_carriers_stop(grid);
+	for (uint32_t i = 0; i < grid->shared.nr_carriers; i++)
+		wda_lane_close_private(grid->carriers[i].lane);
+	free(grid->carriers);
+	free(grid->shared.carriers);
+	free(grid->shared.cores);
+}
+
+/* These two run on a carrier's pthread. A kernel that it calls there stays on the CPU. */
+static void began(void *arg)
+{
+	wda_carrying = (struct wda_grid *)((struct wdrt_carrier *)arg)->grid;
+	if (!wda_carrying->on_device)
+		wda_caller = CALLER_TIED;
+}
+
+static void ended(void *arg)
+{
+	struct wdrt_carrier *carrier = arg;
+	struct wda_grid *grid = (struct wda_grid *)carrier->grid;
+
+	STORE(grid->carriers[carrier - grid->shared.carriers].ended, true);
+	wdrt_tell_host(&grid->shared);
+}
+
+static int open_streams(struct wda_grid *grid, struct wda_queue *queue, uint32_t ids[2])
+{
+	int err = wda_attach(wda_lock(queue));
+
+	for (int i = 0; i < 2 && !err; i++) {
+		struct wda_stream *stream = &queue->own_streams[i];
+
+		if (!grid->codecs[i])
+			continue;
+		err = grid->on_device ? wda_stream_to_device(stream) : wda_host_codec_alloc(stream);
+		ids[i] = stream->id;
+	}
+	wda_unlock(queue);
+	return err;
+}
+
+static int start(struct wda_grid *grid, uint32_t index)
+{
+	static const struct wda_thread_hooks hooks = { began, ended };
+	struct wdrt_carrier *shared = &grid->shared.carriers[index];
+	struct wda_carrier *carrier = &grid->carriers[index];
+	int err = open_streams(grid, carrier->lane->queue, shared->streams);
+
+	if (err)
+		return err;
+	carrier->ended = false;
+	carrier->thread = wda_thread_create(grid->device, wda_grid_carry, shared);
+	if (!carrier->thread)
+		return -errno;
+	return wda_thread_set_stack_size(carrier->thread, CARRIER_STACK_SIZE) ?:
+	       wda_thread_start_resident(carrier->thread, carrier->lane, &hooks);
+}
+
+int wda_carriers_start(struct wda_grid *grid)
+{
+	struct wdrt_grid *shared = &grid->shared;
+	int err = 0;
+
+	if (grid->running)
+		return 0;
+	shared->stop = false;
+	for (uint32_t i = 0; i < shared->nr_carriers; i++)
+		shared->carriers[i] = (struct wdrt_carrier){ .grid = shared };
+	divide_cores(shared);
+	grid->running = true;
+	for (uint32_t i = 0; i < shared->nr_carriers && !err; i++)
+		err = start(grid, i);
+	if (err) {
+		wda_carriers_stop(grid);
+		errno = -err;
+	}
+	return err;
+}
+
+/* Of one that has ended by itself: 0, or its fault and a wda_last_error(). */
+int wda_carrier_join(struct wda_grid *grid, uint32_t index)
+{
+	const struct wda_core *kernel = grid->shared.carriers[index].running;
+	struct wda_thread *thread = grid->carriers[index].thread;
+
+	/* A fault is under the kernel, as far as its author is concerned. */
+	if (thread->task)
+		thread->task->twin = kernel && !kernel->kernel->is_node ? kernel->code : NULL;
+	return wda_thread_join(thread, NULL);
+}
+
+/* On return no kernel runs. Each stays as it was, for a diagnosis. */
+void wda_carriers_stop(struct wda_grid *grid)
+{
+	struct wdrt_grid *shared = &grid->shared;
+
+	if (!grid->running)
+		return;
+	__atomic_store_n(&shared->stop, true, __ATOMIC_SEQ_CST);
+	for (uint32_t i = 0; i < shared->nr_carriers; i++) {
+		if (!grid->on_device)
+			wdrt_rouse(&shared->carriers[i]);
+		if (grid->carriers[i].thread)
+			wda_thread_cancel(grid->carriers[i].thread);
+	}
+	for (uint32_t i = 0; i < shared->nr_carriers; i++) {
+		wda_thread_destroy(grid->carriers[i].thread);
+		grid->carriers[i].thread = NULL;
+	}
+	grid->running = false;
+}
+
+static bool all_nap(const struct wdrt_grid *shared, uint64_t *sum)
+{
+	*sum = 0;
+	for (uint32_t i = 0; i < shared->nr_carriers; i++) {
+		uint32_t naps = LOAD(shared->carriers[i].naps);
+
+		if (!(naps % 2) || LOAD(shared->carriers[i].inbox))
+			return false;
+		*sum += naps;
+	}
+	return true;
+}
+
+/*
+ * Whether nothing will run until the host acts. With @ask, there will be news when
+ * that next is so. Two looks that agree show that all carriers napped at one moment.
+ */
+bool wda_carriers_idle(struct wda_grid *grid, bool ask)
+{
+	uint64_t before, after;
+
+	if (ask)
+		wdrt_ask(&grid->shared.idle_awaited);
+	return all_nap(&grid->shared, &before) && all_nap(&grid->shared, &after) && before == after;
+}

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: MIT
+/* A grid's life, and that of the objects that are made from it. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "grid.h"
+
+#define KERNEL_STACK_SIZE	(256UL << 10)
+#define MIN_KERNEL_STACK_SIZE	(16UL << 10)
+#define MAX_KERNEL_STACK_SIZE	(64UL << 20)
+
+#define FIELD(name, initial, min, max)	long long name;
+#define INITIAL(name, initial, min, max)	.name = (initial),
+#define READ(name, initial, min, max)	read_setting(dev, #name, &settings->name, min, max) ?:
+
+struct settings {
+	WDA_GRID_SETTINGS(FIELD)
+};
+
+int wda_no_memory(void)
+{
+	return wda_fail(ENOMEM, "out of memory");
+}
+
+/* Zeroed; or NULL, with the error set. */
+void *wda_alloc(size_t size)
+{
+	void *memory = calloc(1, size);
+
+	if (!memory)
+		wda_no_memory();
+	return memory;
+}
+
+/* A later driver may allow more than this library can use. */
+static int read_setting(const struct uacce_dev *dev, const char *name, long long *value,
+			long long min, long long max)
+{
+	if (wd_get_attr_number(dev, name, value))
+		return wda_fail_as_libwd();
+	*value = *value < min ? min : *value > max ? max : *value;
+	return 0;
+}
+
+static int read_settings(const char *device, struct settings *settings)
+{
+	struct uacce_dev *dev = wd_get_named_dev(device);
+	int err;
+
+	if (!dev)
+		return wda_fail_as_libwd();
+	err = WDA_GRID_SETTINGS(READ) 0;
+	free(dev);
+	return err;
+}
+
+static int describe(struct wda_grid *grid)
+{
+	struct settings settings = { WDA_GRID_SETTINGS(INITIAL) };
+	int err = grid->on_device ? read_settings(grid->device, &settings) : 0;
+
+	grid->info = (struct wda_grid_info){
+		.device = grid->device,
+		.width = settings.grid_width,
+		.height = settings.grid_height,
+		.banks = settings.banks,
+		.fast_size = settings.fast_memory_kib << 10,
+		.bank_size = settings.bank_mib << 20,
+		.trace_size = settings.trace_kib << 10,
+	};
+	grid->shared.width = grid->info.width;
+	grid->shared.height = grid->info.height;
+	grid->shared.fast_size = grid->info.fast_size;
+	return err;
+}
+
+/* The grid stays where its first queue is: its kernels have code for one side only. */
+static int choose_device(struct wda_grid *grid, const char *device, unsigned int flags)
+{
+	grid->listener = wda_open(device, flags);
+	if (!grid->listener)
+		return -errno;
+	wda_lock(grid->listener);
+	grid->on_device = grid->listener->attachment == ATTACHED_TO_DEVICE;
+	memcpy(grid->device, grid->listener->device, WD_NAME_SIZE);
+	memcpy(grid->listener->wanted, grid->device, WD_NAME_SIZE);
+	wda_unlock(grid->listener);
+	return grid->on_device ? wda_runtime_load() : 0;
+}
+
+struct wda_grid *wda_grid_create(const char *device, unsigned int flags, unsigned int max_workers)
+{
+	struct wda_grid *grid = aligned_alloc(_Alignof(struct wda_grid), sizeof(*grid));
+	int err;
+
+	if (!grid) {
+		wda_no_memory();
+		return NULL;
+	}
+	*grid = (struct wda_grid){
+		.forks = wda_forks,
+		.event_fd = -1,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.stack_size = KERNEL_STACK_SIZE,
+	};
+	err = choose_device(grid, device, flags) ?: describe(grid) ?:
+	      wda_carriers_open(grid, flags, max_workers);
+	if (!err) {
+		wda_banks_init(grid);
+		return grid;
+	}
+	wda_grid_close(grid);
+	errno = -err;
+	return NULL;
+}
+
+struct wda_grid *wda_grid_open(const char *device, unsigned int flags)
+{
+	return wda_grid_create(device, flags, UINT32_MAX);
+}
+
+/* Takes no lock, which in a child of fork() could be held for ever. */
+void wda_grid_close(struct wda_grid *grid)
+{
+	struct wda_saved_error saved;
+
+	NO_CANCEL_IN_SCOPE();
+
+	if (!grid)
+		return;
+	wda_error_save(&saved);
+	wda_carriers_close(grid);
+	wda_close(grid->listener);
+	if (grid->event_fd >= 0)
+		close(grid->event_fd);
+	for (uint32_t i = 0; i < grid->shared.nr_cqs; i++)
+		wda_cq_free(wda_cq_at(grid, i));
+	for (struct wda_object *object = LIST_FIRST(&grid->objects), *next; object; object = next) {
+		next = LIST_NEXT(object, link);
+		wda_object_put(object);
+	}
+	wda_banks_free(grid);
+	free(grid);
+	wda_error_restore(&saved);
+}
+
+struct wda_guard wda_grid_enter(struct wda_grid *grid)
+{
+	if (!grid)
+		wda_fail(EINVAL, "a handle is NULL, perhaps from a call that failed");
+	else if (grid->forks != wda_forks)
+		wda_fail(ECANCELED, "the grid or graph is the parent process's");
+	else if (wda_carrying == grid)
+		wda_fail(EDEADLK, "a kernel cannot use the host's calls on its own grid or graph");
+	else
+		return (struct wda_guard){ pthread_mutex_lock(&grid->lock) ? NULL : grid,
+					   wda_disable_cancel() };
+	return (struct wda_guard){ NULL };
+}
+
+void wda_grid_leave(struct wda_guard *guard)
+{
+	if (!guard->grid)
+		return;
+	pthread_mutex_unlock(&guard->grid->lock);
+	wda_restore_cancel(&guard->cancel_state);
+}
+
+const struct wda_grid_info *wda_grid_info(const struct wda_grid *grid)
+{
+	return &grid->info;
+}
+
+int wda_grid_set_stack_size(struct wda_grid *grid, size_t size)
+{
+	GUARD(grid);
+
+	if (!guard.grid)
+		return -errno;
+	if (grid->stacks)
+		return wda_fail(EBUSY, "the stack size cannot change once a program has been built");
+	if (size < MIN_KERNEL_STACK_SIZE || size > MAX_KERNEL_STACK_SIZE)
+		return wda_fail(EINVAL, "a kernel's stack has from %lu to %lu bytes, not %zu",
+				MIN_KERNEL_STACK_SIZE, MAX_KERNEL_STACK_SIZE, size);
+	grid->stack_size = (size + getpagesize() - 1) & -(size_t)getpagesize();
+	return 0;
+}
+
+int wda_check_range(const struct wda_grid *grid, const struct wda_range *range)
+{
+	uint64_t right = (uint64_t)range->x + range->width, bottom = (uint64_t)range->y + range->height;
+
+	if (!range->width || !range->height)
+		return wda_fail(EINVAL, "the range at (%u, %u) has no cores: it is %u by %u",
+				range->x, range->y, range->width, range->height);
+	if (right > grid->info.width || bottom > grid->info.height)
+		return wda_fail(EINVAL, "core (%lu, %lu) is outside the %u by %u grid of %s",
+				right - 1, bottom - 1, grid->info.width, grid->info.height,
+				grid->device);
+	return 0;
+}
+
+void wda_object_init(struct wda_object *object, struct wda_grid *grid,
+		     void (*release)(struct wda_object *object))
+{
+	*object = (struct wda_object){ .grid = grid, .refs = 1, .release = release };
+}
+
+/* Its first reference goes to the caller, and the grid's close will take it back. */
+void wda_object_own(struct wda_object *object)
+{
+	LIST_INSERT_HEAD(&object->grid->objects, object, link);
+}
+
+struct wda_object *wda_object_get(struct wda_object *object)
+{
+	if (object)
+		object->refs++;
+	return object;
+}
+
+void wda_object_put(struct wda_object *object)
+{
+	if (object && !--object->refs)
+		object->release(object);
+}
+
+/* Finished commands let go first, so that its memory is free on return unless some need it. */
+void wda_object_destroy(struct wda_object *object)
+{
+	GUARD(object->grid);
+
+	if (!guard.grid)
+		return;
+	wda_grid_retire(guard.grid);
+	LIST_REMOVE(object, link);
+	wda_object_put(object);
+}

@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The host's side of grids. lib/wdrt/cores is the other, and explains carriers.
+ *
+ * The grid's lock guards all that is made from it, and comes before any queue's.
+ * Carriers never take it. Each carrier has a queue, and the host has one more, on
+ * which it *listens*: a WAIT job there ends when the grid has news.
+ *
+ * A failure stops every carrier, and drops all unfinished commands. The next
+ * command starts the carriers again.
+ */
+#ifndef WDA_GRID_H
+#define WDA_GRID_H
+
+#include <stdio.h>
+
+#include "../../wdrt/cores/cores.h"
+#include "../offload/offload.h"
+
+#define container_of(p, type, member)	((type *)((char *)(p) - offsetof(type, member)))
+
+#define MEMORY_ALIGNMENT	64UL
+
+/* Counted, since commands keep what they use. */
+struct wda_object {
+	struct wda_grid *grid;
+	unsigned int refs;
+	void (*release)(struct wda_object *object);
+	LIST_ENTRY(wda_object) link;	/* while the caller owns it */
+};
+
+/* The same bytes of each of a range of banks. */
+struct wda_span {
+	LIST_ENTRY(wda_span) link;	/* by falling end */
+	struct wda_range banks;
+	size_t offset;
+	size_t size;
+};
+
+/* Buffers are taken from the top of the banks, and programs share the bottom. */
+struct wda_banks {
+	const char *name;
+	uint32_t across, down;
+	size_t size;			/* of each */
+	size_t stride;
+	uint8_t *base;			/* NULL until it is first needed */
+	LIST_HEAD(, wda_span) spans;
+	LIST_HEAD(, wda_program) programs;
+};
+
+struct wda_carrier {
+	struct wda_lane *lane;
+	struct wda_thread *thread;
+	bool ended;			/* atomic */
+};
+
+struct wda_grid {
+	struct wdrt_grid shared;
+	struct wda_grid_info info;
+	char device[WD_NAME_SIZE];
+	bool on_device;
+	unsigned int forks;
+	struct wda_carrier *carriers;
+
+	struct wda_queue *listener;
+	struct wda_job listening;	/* under the listener's lock */
+	int event_fd;			/* -1 until wda_grid_fd(); atomic */
+
+	pthread_mutex_t lock;		/* guards the rest */
+	bool event_set;
+	bool running;			/* the carriers */
+	bool codecs[2];			/* they need a stream for deflate, or for inflate */
+	struct wda_banks memories[2];	/* by enum wda_memory */
+	uint8_t *stacks;
+	size_t stack_size;
+	size_t trace_used;
+	LIST_HEAD(, wda_object) objects;
+};
+
+struct wda_buffer {
+	struct wdrt_buffer shared;
+	struct wda_object object;
+	struct wda_span span;
+};
+
+struct wda_arg_list {
+	uint64_t *values;
+	uint32_t count;
+};
+
+struct wda_kernel {
+	struct wda_kernel *next;
+	struct wda_program *program;
+	char *name;
+	bool is_node;
+	void *library;			/* from dlopen() */
+	struct wda_arg_list common;
+	const uint64_t *common_copy;	/* in the program's args */
+	struct wda_arg_list own[];	/* by core */
+};
+
+/* A program's arguments as one launch has them. The values follow the lists. */
+struct wda_args {
+	struct wda_object object;
+	size_t size;
+	struct wdrt_args lists[];
+};
+
+struct wda_program {
+	struct wdrt_program shared;
+	struct wda_object object;
+	struct wda_kernel *kernels;
+	uint32_t nr_instances;		/* of kernels, on all cores */
+	struct wda_args *args;		/* NULL when they have changed */
+	bool built;
+	LIST_ENTRY(wda_program) link;	/* in the fast memory's list, once built */
+	size_t fast_used[];		/* by core */
+};
+
+struct wda_trace {
+	struct wda_object object;
+	struct wdrt_command *commands;
+	size_t count;
+	size_t room;
+	size_t size;			/* counted in the grid's trace_used */
+	bool has_gap;			/* a command did not fit */
+};
+
+/* Commands that a failure has dropped: those after first, up to last. */
+struct wda_loss {
+	struct wda_loss *next;
+	uint64_t first, last;
+	int error;
+	char reason[];
+};
+
+/* It lasts as long as its grid, for the sake of events, and is used again once destroyed. */
+struct wda_cq {
+	struct wdrt_cq shared;
+	struct wda_grid *grid;
+	bool in_use;
+	uint64_t retired;		/* these commands hold nothing any more */
+	struct wda_trace *recording;
+	struct wda_loss *losses;	/* the newest first */
+	uint64_t untold;		/* the end of the last one that could not be kept */
+	bool failed;			/* until wda_finish() has said so */
+	uint64_t told;			/* where it last did */
+};
+
+struct wda_guard {
+	struct wda_grid *grid;		/* NULL after an error */
+	int cancel_state;
+};
+
+/* grid.c */
+struct wda_grid *wda_grid_create(const char *device, unsigned int flags, unsigned int max_workers);
+struct wda_guard wda_grid_enter(struct wda_grid *grid);
+void wda_grid_leave(struct wda_guard *guard);
+int wda_no_memory(void);
+void *wda_alloc(size_t size);
+int wda_check_range(const struct wda_grid *grid, const struct wda_range *range);
+void wda_object_init(struct wda_object *object, struct wda_grid *grid,
+		     void (*release)(struct wda_object *object));
+void wda_object_own(struct wda_object *object);
+struct wda_object *wda_object_get(struct wda_object *object);
+void wda_object_put(struct wda_object *object);
+void wda_object_destroy(struct wda_object *object);
+
+/* Locks the grid until the end of the scope. If guard.grid is NULL, return -errno. */
+#define GUARD(grid) \
+	struct wda_guard guard __attribute__((cleanup(wda_grid_leave))) = wda_grid_enter(grid)
+
+static inline size_t wda_nr_cores(const struct wda_grid *grid)
+{
+	return (size_t)grid->info.width * grid->info.height;
+}
+
+static inline size_t wda_aligned(size_t size)
+{
+	return (size + MEMORY_ALIGNMENT - 1) & -MEMORY_ALIGNMENT;
+}
+
+static inline size_t wda_part_index(const struct wda_program *program,
+				    const struct wdrt_part *part)
+{
+	return part->core - program->object.grid->shared.cores;
+}
+
+static inline struct wda_cq *wda_cq_at(const struct wda_grid *grid, uint32_t index)
+{
+	return (struct wda_cq *)grid->shared.cqs[index];
+}
+
+/* carriers.c; the grid is locked for all that follow */
+extern __thread const struct wda_grid *wda_carrying;	/* on a carrier's pthread */
+int wda_carriers_open(struct wda_grid *grid, unsigned int flags, unsigned int max_workers);
+void wda_carriers_close(struct wda_grid *grid);
+int wda_carriers_start(struct wda_grid *grid);
+int wda_carrier_join(struct wda_grid *grid, uint32_t index);
+void wda_carriers_stop(struct wda_grid *grid);
+bool wda_carriers_idle(struct wda_grid *grid, bool ask);
+
+/* machine.c */
+void wda_futex_wait(const uint32_t *word, uint32_t value, const struct timespec *until);
+
+/* listen.c */
+int wda_grid_wait(struct wda_grid *grid, int (*look)(void *arg), void *arg, int timeout_ms);
+int wda_grid_fd(struct wda_grid *grid);
+void wda_grid_update_fd(struct wda_grid *grid, bool (*is_ready)(void *arg), void *arg);
+
+/* failure.c */
+void wda_grid_review(struct wda_grid *grid);
+void wda_grid_end_deadlock(struct wda_grid *grid);
+int wda_cq_outcome(const struct wda_cq *cq, uint64_t position);
+
+/* banks.c */
+void wda_banks_init(struct wda_grid *grid);
+void wda_banks_free(struct wda_grid *grid);
+int wda_banks_map(struct wda_grid *grid, enum wda_memory memory);
+int wda_banks_take(struct wda_banks *banks, struct wda_span *span);
+void wda_banks_give_back(struct wda_banks *banks, struct wda_span *span);
+size_t wda_banks_ceiling(const struct wda_banks *banks, uint32_t x, uint32_t y);
+void *wda_stack_for(struct wda_grid *grid, size_t core, unsigned int slot);
+
+/* program.c */
+const void *wda_code_for(const struct wda_grid *grid, const void *function, const char *name);
+struct wda_kernel *wda_kernel_add(struct wda_program *program, const void *function,
+				  const char *name, const struct wda_range *ranges,
+				  unsigned int count);
+int wda_program_seal(struct wda_program *program);
+
+/* args.c */
+struct wda_args *wda_program_args(struct wda_program *program);
+void wda_kernel_free_args(struct wda_kernel *kernel);
+
+/* cq.c */
+int wda_cq_check_open(const struct wda_cq *cq);
+int wda_cq_check(const struct wda_cq *cq, const struct wda_object *object, const char *what);
+int wda_cq_add(struct wda_cq *cq, const struct wdrt_command *command);
+void wda_grid_retire(struct wda_grid *grid);
+void wda_cq_free(struct wda_cq *cq);
+void wda_command_copy(struct wdrt_command *to, const struct wdrt_command *from);
+void wda_command_drop(const struct wdrt_command *command);
+
+/* trace.c */
+int wda_trace_record(struct wda_trace *trace, const struct wdrt_command *command);
+
+#endif /* WDA_GRID_H */

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: MIT
+/* Both ends of a graph's channels, for nodes and for the host alike. */
+#include "channel.h"
+
+static void alert(struct wdrt_carrier *carrier, struct wdrt_node *node, uint32_t *awaited)
+{
+	if (!wdrt_take_flag(awaited))
+		return;
+	if (node->core)
+		wdrt_stir(carrier, node->core);
+	else
+		wdrt_tell_host(node->grid);
+}
+
+static struct wdrt_channel *after(const struct wdrt_channel *channel)
+{
+	return channel->next_of_input ?: channel->to->channels;
+}
+
+/* The next item, or NULL. It stays the next until it is popped. */
+struct wda_item *wdrt_peek(struct wdrt_port *input)
+{
+	struct wdrt_channel *channel = input->turn;
+
+	while (wdrt_is_empty(channel)) {
+		channel = after(channel);
+		if (channel == input->turn)
+			return NULL;
+	}
+	input->turn = channel;
+	return &channel->from->slots[channel->front];
+}
+
+void wdrt_pop(struct wdrt_carrier *carrier, struct wdrt_port *input)
+{
+	struct wdrt_channel *channel = input->turn;
+
+	if (++channel->front == channel->from->nr_slots)
+		channel->front = 0;
+	input->turn = after(channel);
+	STORE(channel->popped, channel->popped + 1);
+	alert(carrier, channel->from->node, &channel->awaited);
+}
+
+/* NULL if the output's next slot is free. */
+struct wdrt_channel *wdrt_full_channel(const struct wdrt_port *output)
+{
+	struct wdrt_channel *channel = output->channels;
+
+	while (channel && !wdrt_is_full(channel))
+		channel = channel->next_of_output;
+	return channel;
+}
+
+void wdrt_push(struct wdrt_carrier *carrier, struct wdrt_port *output, size_t size)
+{
+	output->slots[output->back].size = size;
+	if (++output->back == output->nr_slots)
+		output->back = 0;
+	STORE(output->pushed, output->pushed + 1);
+	for (struct wdrt_channel *at = output->channels; at; at = at->next_of_output)
+		alert(carrier, at->to->node, &at->to->awaited);
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Runs the command queues, on the first carrier. A command that cannot end yet is
+ * simply tried again when the dispatcher is next stirred.
+ */
+#include "cores.h"
+
+/* Pages that lie one after another move together. */
+static void transfer(const struct wdrt_command *command)
+{
+	const struct wdrt_buffer *buffer = command->transfer.buffer;
+	size_t page = command->transfer.offset / buffer->page_size;
+	size_t skip = command->transfer.offset % buffer->page_size;
+	uint8_t *memory = command->transfer.memory;
+
+	for (size_t left = command->transfer.len, len; left; left -= len, memory += len, skip = 0) {
+		uint8_t *start = wdrt_page_address(buffer, page++) + skip;
+
+		len = buffer->page_size - skip;
+		for (; len < left && wdrt_page_address(buffer, page) == start + len; page++)
+			len += buffer->page_size;
+		len = len < left ? len : left;
+		if (command->kind == WDRT_WRITE)
+			wdrt_move(start, memory, len);
+		else
+			wdrt_move(memory, start, len);
+	}
+}
+
+static void prepare(struct wdrt_part *part)
+{
+	part->core->taken = true;
+	part->kernels_left = part->nr_kernels;
+	for (uint32_t i = 0; i < part->nr_kernels; i++)
+		part->kernels[i].state = WDRT_NEW;
+	for (struct wdrt_cb *cb = part->cbs; cb < part->cbs + part->nr_cbs; cb++) {
+		cb->pushed = 0;
+		cb->popped = 0;
+		cb->back = 0;
+		cb->front = 0;
+	}
+	for (uint32_t i = 0; i < part->nr_semaphores; i++)
+		if (part->semaphores[i])
+			*part->semaphores[i] = part->initial[i];
+}
+
+/* No kernel starts until every semaphore has its value. */
+static bool begin_launch(struct wdrt_carrier *carrier, const struct wdrt_command *command)
+{
+	struct wdrt_program *program = command->launch.program;
+	struct wdrt_part *part;
+
+	for (part = program->parts; part; part = part->next)
+		if (part->core->taken)
+			return false;
+	program->args = command->launch.args;
+	program->parts_left = program->nr_busy_parts;
+	for (part = program->parts; part; part = part->next)
+		prepare(part);
+	for (part = program->parts; part; part = part->next) {
+		if (!part->nr_kernels)
+			continue;
+		STORE(part->core->part, part);
+		wdrt_stir(carrier, part->core);
+	}
+	return true;
+}
+
+/* Cores stay taken to the end, since other cores may read their fast memory. */
+static bool launch(struct wdrt_carrier *carrier, struct wdrt_cq *cq,
+		   const struct wdrt_command *command)
+{
+	struct wdrt_program *program = command->launch.program;
+
+	if (!cq->launched) {
+		cq->launched = begin_launch(carrier, command);
+		return false;
+	}
+	if (LOAD(program->parts_left))
+		return false;
+	for (struct wdrt_part *part = program->parts; part; part = part->next)
+		part->core->taken = false;
+	cq->launched = false;
+	return true;
+}
+
+/* Returns whether the command has ended. */
+static bool run(struct wdrt_carrier *carrier, struct wdrt_cq *cq,
+		const struct wdrt_command *command)
+{
+	switch (command->kind) {
+	case WDRT_LAUNCH:
+		return launch(carrier, cq, command);
+	case WDRT_AWAIT:
+		return command->await.cq->done >= command->await.position;
+	case WDRT_REPLAY:
+		/* An empty one */
+		return true;
+	default:
+		transfer(command);
+		return true;
+	}
+}
+
+/* One command, or one of a trace's. Returns whether it has ended. */
+static bool step(struct wdrt_carrier *carrier, struct wdrt_cq *cq)
+{
+	struct wdrt_command *head = &cq->commands[cq->done % WDRT_COMMANDS];
+	size_t count;
+
+	if (cq->done == LOAD(cq->enqueued))
+		return false;
+	count = head->kind == WDRT_REPLAY ? head->replay.count : 0;
+	if (!run(carrier, cq, count ? &head->replay.commands[cq->replayed] : head))
+		return false;
+	if (++cq->replayed < count)
+		return true;
+	cq->replayed = 0;
+	STORE(cq->done, cq->done + 1);
+	if (wdrt_take_flag(&head->awaited))
+		wdrt_tell_host(carrier->grid);
+	return true;
+}
+
+/* A step of each queue in turn, so that queues which want the same cores alternate. */
+void wdrt_dispatch(struct wdrt_carrier *carrier)
+{
+	struct wdrt_grid *grid = carrier->grid;
+	uint32_t count = LOAD(grid->nr_cqs);
+	bool again = false;
+
+	for (uint32_t i = 0; i < count; i++)
+		again |= step(carrier, grid->cqs[i]);
+	if (again)
+		wdrt_stir(carrier, &grid->dispatcher);
+}

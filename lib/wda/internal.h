@@ -189,6 +189,7 @@ int wda_spawn_helper(void *(*run)(void *), void *arg);
 
 /* pages.c */
 size_t wda_bring_in(uint64_t address, size_t len, bool write);
+size_t wda_bring_in_cancellably(uint64_t address, size_t len, bool write);
 
 /* host.c */
 int wda_host_run(struct wda_queue *queue, struct wda_job *job);

@@ -61,17 +61,26 @@ static void *serve_device(struct wda_thread *thread)
 	return (void *)task->frame.integer[0];
 }
 
+static bool bring_in(const void *address, size_t len, bool write)
+{
+	size_t good;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+	good = wda_bring_in_cancellably((uintptr_t)address, len, write);
+	wda_disable_cancel();
+	return good;
+}
+
 /* A job cannot go on from a fault, so all its pages are brought in, and it begins again. */
 static void *serve_job(struct wda_thread *thread)
 {
 	const struct wda_job *job = thread->job;
 
 	for (int tries = 0; tries < MAX_RESUMES && job->result.status == WDA_FAULT; tries++) {
-		if (!wda_bring_in((uintptr_t)job->result.fault_address, 1,
-				  job->result.flags & WDA_C_WRITE))
+		if (!bring_in(job->result.fault_address, 1, job->result.flags & WDA_C_WRITE))
 			break;
-		wda_bring_in((uintptr_t)job->src, job->src_len, false);
-		wda_bring_in((uintptr_t)job->dst, job->dst_len, job->op != WDA_OP_COMPARE);
+		bring_in(job->src, job->src_len, false);
+		bring_in(job->dst, job->dst_len, job->op != WDA_OP_COMPARE);
 		resume(thread);
 	}
 	return NULL;

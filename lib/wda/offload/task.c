@@ -152,6 +152,8 @@ static bool fail(struct wda_task *task, enum wda_status status, const void *addr
 /* Some pages only come for their owner: userfaultfd serves no IOMMU. */
 static bool bring_in_page(struct wda_task *task)
 {
+	__typeof__(wda_bring_in) *bring_in = wda_caller == CALLER_ESCORT ?
+					     wda_bring_in_cancellably : wda_bring_in;
 	const struct wda_result *result = &task->job.result;
 
 	if (task->last_fault != result->fault_address ||
@@ -161,7 +163,7 @@ static bool bring_in_page(struct wda_task *task)
 	task->instructions_at_fault = task->context.instructions;
 	errno = 0;
 	if (task->faults++ < MAX_RESUMES &&
-	    wda_bring_in((uintptr_t)result->fault_address, 1, result->flags & WDA_C_WRITE))
+	    bring_in((uintptr_t)result->fault_address, 1, result->flags & WDA_C_WRITE))
 		return true;
 	task->fault_errno = errno;
 	return false;

@@ -44,13 +44,23 @@ static void explain_denial(const char *path)
 			path);
 }
 
-static void explain_open(const char *path, int error)
+static void explain_busy(const struct uacce_dev *dev)
 {
+	char holders[WD_HOLDERS_SIZE];
+
+	wd_describe_holders(dev->name, holders);
+	wd_fail(EBUSY, "cannot open %s: every queue is taken%s; \"wd top\" shows root all of them",
+		dev->char_dev_path, holders);
+}
+
+static void explain_open(const struct uacce_dev *dev, int error)
+{
+	const char *path = dev->char_dev_path;
+
 	if (error == EACCES)
 		explain_denial(path);
 	else if (error == EBUSY)
-		wd_fail(error, "cannot open %s: every queue is taken (\"fuser -v\" shows by whom)",
-			path);
+		explain_busy(dev);
 	else if (error == EDQUOT)
 		wd_fail(error,
 			"cannot open %s: this user has all the queues that max_user_instances in sysfs allows",
@@ -105,7 +115,7 @@ handle_t wd_request_ctx(const struct uacce_dev *dev)
 	context->fd = open_node(dev);
 	if (context->fd >= 0)
 		return (handle_t)context;
-	explain_open(dev->char_dev_path, errno);
+	explain_open(dev, errno);
 	free(context);
 	return 0;
 }

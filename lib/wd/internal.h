@@ -10,4 +10,9 @@ int wd_fail(int error, const char *format, ...) __attribute__((format(printf, 2,
 /* Reads a small file without its last newline. Returns the length or -errno. */
 int wd_read_text(const char *path, char *text, size_t size);
 
+#define WD_HOLDERS_SIZE	256
+
+/* The processes with most of the device's queues, each after a comma. */
+void wd_describe_holders(const char *device, char text[WD_HOLDERS_SIZE]);
+
 #endif /* WD_INTERNAL_H */

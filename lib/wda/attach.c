@@ -122,7 +122,7 @@ static int attach_best(struct wda_queue *queue)
 	candidates = calloc(count, sizeof(*candidates));
 	if (candidates) {
 		for (at = list, count = 0; at; at = at->next)
-			if (is_suitable(at->dev))
+			if (is_suitable(at->dev) && wd_get_avail_ctx(at->dev))
 				candidates[count++] = rate(at->dev);
 		qsort(candidates, count, sizeof(*candidates), by_merit);
 		for (size_t i = 0; i < count && err && !is_denied(queue, err); i++)

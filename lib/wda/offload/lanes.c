@@ -16,6 +16,7 @@
 
 #define LANES_PER_WORKER	4
 #define MIN_LANES		8
+#define MAX_LANES		128
 #define FIRST_PAUSE_US		1000
 #define LONGEST_PAUSE_US	16000
 #define IDLE_LOOKS		64
@@ -131,9 +132,15 @@ struct wda_lane *wda_lane_get(const char *wanted)
 
 	do {
 		lane = least_loaded(wanted, &load, &count);
+		if (load == WDA_RING_ENTRIES && count >= MAX_LANES) {
+			wda_fail(EAGAIN, "the limit is %d threads that have not been joined",
+				 MAX_LANES * WDA_RING_ENTRIES);
+			return NULL;
+		}
 		if (!lane || load == WDA_RING_ENTRIES)
 			return open_lane(wanted, NULL);
-		if (load && (count < MIN_LANES || count < lanes_worth_having(lane))) {
+		if (load && count < MAX_LANES &&
+		    (count < MIN_LANES || count < lanes_worth_having(lane))) {
 			fresh = open_lane(wanted, lane);
 			if (fresh)
 				return fresh;

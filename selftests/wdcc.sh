@@ -243,6 +243,16 @@ test_what_cannot_be_offloaded_is_an_error_with_its_place_and_reason()
 	refused vector '((void (*)(__m256))use)(_mm256_set1_ps(v));'
 }
 
+# An image has its functions' names, which are far quicker to make than as much code.
+test_an_image_beyond_the_limit_is_refused()
+{
+	printf '__attribute__((linx_kernel)) void %s(void) {}\n' \
+		"$(head -c 65M /dev/zero | tr '\0' f)" >huge.c
+	exits 1 wdcc -c huge.c
+	grep 'image has [0-9]* bytes, and the limit is 64 MiB' err
+	holds huge.c
+}
+
 test_a_refusal_in_another_file_comes_at_the_link()
 {
 	printf '#include <wda.h>\nvoid a(void);\nWD_KERNEL int main(void) { a(); }\n' >main.c

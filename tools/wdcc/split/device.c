@@ -19,6 +19,9 @@
 #define OPTIMISED	"default<O2>,function(partially-inline-libcalls)"
 #define UNOPTIMISED	"always-inline,function(sroa,lower-constant-intrinsics)"
 
+/* Far below the 2 GiB that an image's offsets can span, and that a program has for all its code. */
+#define MAX_IMAGE_MIB	64
+
 static const char *const host_settings[] = {
 	"target-cpu", "target-features", "tune-cpu", "frame-pointer", "probe-stack", "split-stack",
 	"patchable-function-entry", "patchable-function-prefix", "zero-call-used-regs",
@@ -167,5 +170,8 @@ void make_image(struct unit *unit)
 	if (!run(&linker))
 		die("cannot link for the device");
 	unit->image = read_whole(image);
+	if (unit->image.size > (size_t)MAX_IMAGE_MIB << 20)
+		die("the device's image has %zu bytes, and the limit is %d MiB: divide the file",
+		    unit->image.size, MAX_IMAGE_MIB);
 	free(functions.at);
 }

@@ -91,6 +91,16 @@ test_a_warning_is_a_failure_that_shows_the_log()
 	grep 'kernel is tainted' err
 }
 
+# Patch 0008. QEMU's messages are only shown after a failure.
+test_a_device_s_page_fault_is_no_error_of_qemu_s()
+{
+	exits 125 vm sh -ec 'echo a | wd -d wd_pci-0 gzip >/dev/null
+		cat /sys/class/uacce/wd_pci-0/stats/faults; echo "<4>WARNING: planted" >/dev/kmsg' >faults
+	(($(<faults) > 0))
+	grep "QEMU's messages" err
+	exits 1 grep 'translation failure' <<<"$(<err)"
+}
+
 test_a_timeout_or_a_power_off_is_a_failure_that_shows_the_log()
 {
 	exits 124 vm --timeout 2 sleep 100

@@ -98,6 +98,23 @@ void raw_start_endless_work(struct raw *raw, const char *device)
 	raw_submit(raw, &read);
 }
 
+/* Returns once a thread is adding to @counter, which it does for ever. */
+void raw_start_counting(struct raw *raw, volatile uint64_t *counter)
+{
+	/* addi a1, a1, 1; sd a1, 0(a0); j .-8 */
+	static const uint32_t code[] = { 0x00158593, 0x00b53023, 0xff9ff06f };
+	static struct wda_context context __attribute__((aligned(1024)));
+	struct wda_descriptor run = {
+		.op = WDA_OP_RUN, .dst = (uintptr_t)&context, .dst_len = sizeof(context),
+	};
+
+	context = (struct wda_context){ .pc = (uintptr_t)code, .x[10] = (uintptr_t)counter };
+	*counter = 0;
+	raw_submit(raw, &run);
+	for (int waited = 0; !*counter; waited++)
+		MUST(waited < 300000 && !usleep(200));
+}
+
 /* Whether a new queue can fill untouched memory. */
 bool device_works(const char *device)
 {

@@ -59,6 +59,7 @@ bool is_sha256_of(const uint8_t *digest, const void *data, size_t len);
 /* system.c */
 char *attribute_text(const char *device, const char *name);
 long long attribute(const char *device, const char *name);
+long long number_in(const char *path, const char *name);
 int write_text(const char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int open_node(const char *device);
 pid_t fork_tied(void);
@@ -69,10 +70,18 @@ int scratch_file(size_t len);
 void *missing_pages(size_t len, int flags, int *uffd);
 const char *soft_create(const char *item, unsigned int queues, unsigned int workers);
 void soft_remove(const char *item);
+bool is_asleep(pid_t task);
 bool all_queues_are_free(const char *device);
 bool kernel_has_warned(void);
 
 #define CONFIGFS	"/sys/kernel/config/wd_soft"
+
+/* cgroup.c */
+#define CGROUP		"/sys/fs/cgroup/wd-test"
+
+void cgroup_create(void);
+void cgroup_enter(void);
+void cgroup_remove(void);
 
 /* settings.c */
 #define SETTINGS	6
@@ -138,6 +147,7 @@ struct wda_completion raw_run(struct raw *raw, const struct wda_descriptor *desc
 short raw_poll(struct raw *raw, int timeout_ms);
 struct wda_descriptor raw_fill(void *dst, int byte, size_t len);
 void raw_start_endless_work(struct raw *raw, const char *device);
+void raw_start_counting(struct raw *raw, volatile uint64_t *counter);
 bool device_works(const char *device);
 
 #endif /* SUPPORT_H */

@@ -38,6 +38,24 @@ long long attribute(const char *device, const char *name)
 	return value;
 }
 
+/* The number after @name, at the start of a line of a file such as /proc/vmstat. */
+long long number_in(const char *path, const char *name)
+{
+	char text[16 * KIB] = "\n", start[64], *line;
+	int fd = open(path, O_RDONLY);
+	ssize_t len = 1, got;
+
+	while ((got = read(fd, text + len, sizeof(text) - 1 - len)) > 0)
+		len += got;
+	MUST(!got && !close(fd));
+	snprintf(start, sizeof(start), "\n%s", name);
+	for (line = text; (line = strstr(line, start)); line++)
+		if (!name[0] || strchr(" \t", line[strlen(start)]))
+			break;
+	MUST(line);
+	return strtoll(line + strlen(start), NULL, 10);
+}
+
 /* Returns 0 or the write's errno. */
 int write_text(const char *text, const char *format, ...)
 {
@@ -145,6 +163,17 @@ void soft_remove(const char *item)
 
 	snprintf(path, sizeof(path), CONFIGFS "/%s", item);
 	MUST(!rmdir(path) || errno == ENOENT);
+}
+
+bool is_asleep(pid_t task)
+{
+	char path[64], stat[512] = "";
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", task);
+	fd = open(path, O_RDONLY);
+	MUST(read(fd, stat, sizeof(stat) - 1) > 0 && !close(fd));
+	return strstr(stat, ") S ");
 }
 
 bool all_queues_are_free(const char *device)

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: MIT
+/* Swap, KSM, migration and huge pages, and the kernel's evidence of them. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/mempolicy.h>
+#include <linux/mman.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/swap.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "sva.h"
+
+#define RAM_DISK	"/dev/ram0"
+#define KSM		"/sys/kernel/mm/ksm/"
+
+#define PAGEMAP_SWAPPED	(1ULL << 62)
+#define PAGEMAP_PRESENT	(1ULL << 63)
+#define PAGEMAP_FRAME	((1ULL << 55) - 1)
+
+static const char *ksm_run, *ksm_sleep;
+static bool own_swap;
+
+/* A system that has none gets a RAM disk, if that is blank. */
+static void add_swap(void)
+{
+	struct {
+		char boot[1024];
+		uint32_t version, last_page;
+		char rest[PAGE - 1024 - 8 - 10];
+		char magic[10];
+	} header;
+	struct sysinfo info;
+	int disk;
+
+	MUST(!sysinfo(&info));
+	if (info.totalswap)
+		return;
+	disk = open(RAM_DISK, O_RDWR | O_EXCL);
+	MUST(disk >= 0 && read(disk, &header, PAGE) == PAGE && all_are(&header, 0, PAGE));
+	header.version = 1;
+	header.last_page = lseek(disk, 0, SEEK_END) / PAGE - 1;
+	memcpy(header.magic, "SWAPSPACE2", sizeof(header.magic));
+	MUST(pwrite(disk, &header, PAGE, 0) == PAGE && !fsync(disk) && !close(disk));
+	MUST(!swapon(RAM_DISK, 0));
+	own_swap = true;
+}
+
+static void restore(void)
+{
+	int disk;
+
+	MUST(!write_text(ksm_run, KSM "run") && !write_text(ksm_sleep, KSM "sleep_millisecs"));
+	if (!own_swap)
+		return;
+	MUST(!swapoff(RAM_DISK));
+	disk = open(RAM_DISK, O_WRONLY);
+	MUST(write(disk, untouched(PAGE), PAGE) == PAGE && !close(disk));
+}
+
+/* Until the program exits. */
+void system_prepare(void)
+{
+	ksm_run = (char *)read_file(KSM "run").data;
+	ksm_sleep = (char *)read_file(KSM "sleep_millisecs").data;
+	add_swap();
+	atexit(restore);
+	MUST(!write_text("1", KSM "sleep_millisecs") && !write_text("1", KSM "run"));
+}
+
+long long vm_event(const char *name)
+{
+	return number_in("/proc/vmstat", name);
+}
+
+long long ksm_scans(void)
+{
+	return number_in(KSM "full_scans", "");
+}
+
+static uint64_t pagemap_entry(const void *address)
+{
+	int pagemap = open("/proc/self/pagemap", O_RDONLY);
+	uint64_t entry;
+
+	MUST(pread(pagemap, &entry, sizeof(entry), (uintptr_t)address / PAGE * sizeof(entry)) > 0);
+	close(pagemap);
+	return entry;
+}
+
+/* 0 if there is none. */
+uint64_t page_frame(const void *address)
+{
+	uint64_t entry = pagemap_entry(address);
+
+	return entry & PAGEMAP_PRESENT ? entry & PAGEMAP_FRAME : 0;
+}
+
+bool is_swapped(const void *address)
+{
+	return pagemap_entry(address) & PAGEMAP_SWAPPED;
+}
+
+/* No page is on a node of the empty set, so this moves them all, even with only one node. */
+void migrate(void *address, size_t len)
+{
+	MUST(!syscall(SYS_mbind, address, len, MPOL_DEFAULT, NULL, 0, MPOL_MF_MOVE_ALL));
+}
+
+/* Reclaim passes over a page that is in some CPU's batch. Migration begins by emptying those. */
+void drain_page_batches(void)
+{
+	migrate(untouched(PAGE), PAGE);
+}
+
+void make_huge(void *address)
+{
+	MUST(!madvise(address, HUGE_LEN, MADV_HUGEPAGE));
+	for (int tries = 0; madvise(address, HUGE_LEN, MADV_COLLAPSE); tries++) {
+		MUST(errno == EAGAIN && tries < 100);
+		drain_page_batches();
+	}
+}

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The limits, and what ten times the load costs below them. The tests count the
+ * kernel's memory. "scale --time" prints the times instead, and asserts nothing.
+ */
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "offload.h"
+
+#define MAX_THREADS	16384
+#define TRIALS		9
+
+/* The cgroup's counters lag by a batch of 64 pages for each CPU. */
+#define SLACK		(sysconf(_SC_NPROCESSORS_ONLN) * 64 * PAGE)
+
+/* A load is built up, used once and checked. It calls @at_peak, and is taken down. */
+struct load_kind {
+	const char *name;
+	size_t small;
+	void (*run)(const char *device, size_t count, void (*at_peak)(void));
+};
+
+static void use_queues(const char *device, size_t count, void (*at_peak)(void))
+{
+	struct wda_queue *queues[count];
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t crc = 0;
+
+		queues[i] = wda_open(device, 0);
+		MUST(queues[i] && !wda_crc32(queues[i], &crc, "123456789", 9) && crc == 0xcbf43926);
+	}
+	at_peak();
+	for (size_t i = 0; i < count; i++)
+		wda_close(queues[i]);
+}
+
+static void use_ring(const char *device, size_t count, void (*at_peak)(void))
+{
+	static uint8_t bytes[WDA_RING_ENTRIES][PAGE];
+	static struct wda_job jobs[WDA_RING_ENTRIES];
+	static struct wda_queue *queue;
+
+	queue = queue ?: wda_open(device, 0);
+	for (size_t i = 0; i < count; i++)
+		wda_prep_fill(&jobs[i], bytes[i], (int)count, PAGE);
+	MUST(queue && wda_submit(queue, jobs, count) == count);
+	at_peak();
+	for (size_t i = 0; i < count; i++)
+		MUST(!wda_wait(queue, &jobs[i], -1) && bytes[i][PAGE - 1] == count);
+}
+
+static WD_KERNEL void *successor(void *number)
+{
+	return number + 1;
+}
+
+static void use_threads(const char *device, size_t count, void (*at_peak)(void))
+{
+	struct wda_thread *threads[count];
+	void *value;
+
+	for (size_t i = 0; i < count; i++) {
+		threads[i] = wda_thread_create(device, successor, (void *)i);
+		MUST(threads[i] && !wda_thread_set_stack_size(threads[i], 4 * PAGE));
+		MUST(!wda_thread_start(threads[i]));
+	}
+	at_peak();
+	for (size_t i = 0; i < count; i++) {
+		MUST(!wda_thread_join(threads[i], &value) && value == (void *)i + 1);
+		wda_thread_destroy(threads[i]);
+	}
+}
+
+/* A straight line of instructions, so that each is decoded. */
+static void use_code(const char *device, size_t kib, void (*at_peak)(void))
+{
+	static struct wda_context context __attribute__((aligned(1024)));
+	static struct wda_queue *queue;
+	size_t count = kib * KIB / sizeof(uint32_t);
+	uint32_t *code = untouched(kib * KIB);
+	struct wda_job job;
+
+	for (size_t i = 0; i < count - 1; i++)
+		code[i] = 0x00150513;	/* addi a0, a0, 1 */
+	code[count - 1] = 0x00000073;	/* ecall */
+	context = (struct wda_context){ .pc = (uintptr_t)code };
+	wda_prep(&job, WDA_OP_RUN, &context, sizeof(context), NULL, 0);
+	queue = queue ?: wda_open(device, 0);
+	MUST(queue && !wda_run(queue, &job) && context.x[10] == count - 1);
+	at_peak();
+	MUST(!munmap(code, kib * KIB));
+}
+
+static const struct load_kind queues = { "queues", 30, use_queues };
+static const struct load_kind ring = { "jobs in a ring", 12, use_ring };
+static const struct load_kind threads = { "threads", 100, use_threads };
+static const struct load_kind code = { "KiB of code", 64, use_code };
+
+static void do_nothing(void)
+{
+}
+
+static long long *peak;
+
+static void note_kernel_memory(void)
+{
+	*peak = number_in(CGROUP "/memory.stat", "kernel");
+}
+
+/* What the first use costs is paid before the process joins the cgroup. */
+static int run_in_cgroup(const char *device, const struct load_kind *load, size_t count)
+{
+	load->run(device, 1, do_nothing);
+	cgroup_enter();
+	load->run(device, count, note_kernel_memory);
+	return 0;
+}
+
+static long long kernel_memory(const char *device, const struct load_kind *load, size_t count)
+{
+	cgroup_create();
+	MUST(!IN_CHILD(run_in_cgroup(device, load, count)));
+	cgroup_remove();
+	return *peak;
+}
+
+/* Returns the bytes for each unit of the larger load. */
+static long long check_memory(struct __test_metadata *_metadata, const char *device,
+			      const struct load_kind *load)
+{
+	long long small, large;
+
+	peak = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	small = kernel_memory(device, load, load->small);
+	large = kernel_memory(device, load, 10 * load->small);
+	TH_LOG("%s: %lld KiB for %zu, %lld KiB for ten times that", load->name, small >> 10,
+	       load->small, large >> 10);
+	EXPECT_LE(large, 11 * small + SLACK);
+	return large / (long long)(10 * load->small);
+}
+
+PLAIN_FIXTURE(scale);
+
+/* The rings are most of it, which shows that they are charged to their opener. */
+TEST_F_TIMEOUT(scale, kernel_memory_grows_no_faster_than_queues, 300)
+{
+	long long each = check_memory(_metadata, variant->device, &queues);
+
+	EXPECT_LE(sizeof(struct wda_rings) - SLACK / 300, each);
+	EXPECT_GT(64 * KIB, each);
+}
+
+TEST_F_TIMEOUT(scale, or_than_a_ring_s_depth, 300)
+{
+	check_memory(_metadata, variant->device, &ring);
+}
+
+TEST_F_TIMEOUT(scale, or_than_threads, 300)
+{
+	EXPECT_GT(2 * PAGE, check_memory(_metadata, variant->device, &threads));
+}
+
+TEST_F_TIMEOUT(scale, or_than_code, 300)
+{
+	check_memory(_metadata, variant->device, &code);
+}
+
+/* Threads that are empty jobs, which need no stacks. */
+TEST_F_TIMEOUT(scale, a_thread_beyond_the_limit_is_refused_until_one_is_joined, 300)
+{
+	static struct wda_thread *all[MAX_THREADS + 1];
+	static struct wda_job jobs[MAX_THREADS + 1];
+
+	for (int i = 0; i <= MAX_THREADS; i++) {
+		wda_prep_nop(&jobs[i]);
+		all[i] = wda_thread_create_job(variant->device, &jobs[i]);
+		ASSERT_EQ(i < MAX_THREADS ? 0 : -EAGAIN, wda_thread_start(all[i]));
+	}
+	EXPECT_NE(NULL, strstr(wda_last_error(), "16384 threads"));
+	ASSERT_EQ(0, wda_thread_join(all[0], NULL));
+	ASSERT_EQ(0, wda_thread_start(all[MAX_THREADS]));
+	EXPECT_EQ(0, wda_thread_join(all[MAX_THREADS], NULL));
+	EXPECT_STREQ(variant->device, wda_thread_device(all[MAX_THREADS]));
+}
+
+static double least_ms(const char *device, const struct load_kind *load, size_t count)
+{
+	double least = 1e9;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		struct timespec start, end;
+		double ms;
+
+		clock_gettime(CLOCK_MONOTONIC, &start);
+		load->run(device, count, do_nothing);
+		clock_gettime(CLOCK_MONOTONIC, &end);
+		ms = (double)(end.tv_sec - start.tv_sec) * 1e3 +
+		     (double)(end.tv_nsec - start.tv_nsec) / 1e6;
+		least = ms < least ? ms : least;
+	}
+	return least;
+}
+
+static int print_times(const char *device, const struct load_kind *load, size_t count)
+{
+	double small = least_ms(device, load, count), large = least_ms(device, load, 10 * count);
+
+	return dprintf(STDOUT_FILENO, "%-10s %5zu %-18s %9.3f ms; ten times that %9.3f ms: %4.1f\n",
+		       device, count, load->name, small, large, large / small) < 0;
+}
+
+/* Up to near each limit. */
+static int time_all(void)
+{
+	static const struct {
+		const struct load_kind *load;
+		size_t count;
+	} rows[] = {
+		{ &queues, 100 }, { &ring, 12 }, { &threads, 1600 }, { &code, 640 },
+	};
+	struct rlimit files = { 2048, 2048 };
+	int failed = setrlimit(RLIMIT_NOFILE, &files);
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		failed |= IN_CHILD(print_times(SOFT, rows[i].load, rows[i].count));
+		failed |= IN_CHILD(print_times(PCI, rows[i].load, rows[i].count));
+	}
+	return !!failed;
+}
+
+int main(int argc, char **argv)
+{
+	return argc == 2 && !strcmp(argv[1], "--time") ? time_all() : test_harness_run(argc, argv);
+}

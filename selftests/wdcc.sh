@@ -243,11 +243,11 @@ test_what_cannot_be_offloaded_is_an_error_with_its_place_and_reason()
 	refused vector '((void (*)(__m256))use)(_mm256_set1_ps(v));'
 }
 
-# An image has its functions' names, which are far quicker to make than as much code.
+# An image has each kernel's name twice, which is far quicker to make than as much code.
 test_an_image_beyond_the_limit_is_refused()
 {
 	printf '__attribute__((linx_kernel)) void %s(void) {}\n' \
-		"$(head -c 65M /dev/zero | tr '\0' f)" >huge.c
+		"$(head -c 33M /dev/zero | tr '\0' f)" >huge.c
 	exits 1 wdcc -c huge.c
 	grep 'image has [0-9]* bytes, and the limit is 64 MiB' err
 	holds huge.c

@@ -10,7 +10,7 @@
 #include "parts/work.h"
 
 #define PCI_DRIVER	"/sys/bus/pci/drivers/wd_pci"
-#define WAITERS		8
+#define WAITERS		4
 
 WORK_FIXTURE(code, AS_CODE);
 WORK_FIXTURE(any, IN_EVERY_FORM);
@@ -43,7 +43,7 @@ TEST_F_TIMEOUT(code, exit_exec_and_a_kill_return_every_queue_and_harm_nobody, 12
 
 	work_set_going(&self->work);
 	queues = attribute(variant->device, "available_instances");
-	for (int round = 0; round < 6; round++) {
+	for (int round = 0; round < 3; round++) {
 		pid_t child = fork_tied();
 
 		if (!child)

@@ -230,23 +230,25 @@ TEST_F(any, a_kill_does_not_wait_for_userfaultfd)
 }
 
 /* Under PRI its owner can map nothing once it is stuck, so the work gets under way first. */
-static void get_stuck(struct work *work, void *dst, struct late_page *late)
+static void head_for(struct work *work, void *dst, struct late_page *late)
 {
 	work->paused = true;
 	MUST(!work_start(work, dst, late->page, PAGE, 1));
 	MUST(EVENTUALLY(work->alive));
 	work->paused = false;
-	late_page_await_read(late);
 }
 
-TEST_F(code, a_cancel_does_not_wait_for_fuse)
+WORK_FIXTURE(most, BUT_PROGRAMS_ON_PCI);
+
+TEST_F(most, a_cancel_does_not_wait_for_fuse)
 {
 	uint8_t *dst = memset(untouched(PAGE), 0, PAGE);
 	struct work *work = &self->work;
 	struct late_page late;
 
 	late_page_create(&late);
-	get_stuck(work, dst, &late);
+	head_for(work, dst, &late);
+	late_page_await_read(&late);
 	ASSERT_OUTCOME(-ECANCELED, work, work_cancel(work));
 	late_page_release(&late);
 	EXPECT_TRUE(all_are(late.page, 5, PAGE));
@@ -260,18 +262,16 @@ TEST_F(code, others_run_on_and_a_kill_does_not_wait_for_fuse)
 {
 	struct late_page late;
 	struct work work;
-	int status;
 	pid_t owner;
 
 	late_page_create(&late);
 	owner = fork_tied();
 	if (!owner) {
 		MUST(!work_open(&work, variant->form, variant->device));
-		get_stuck(&work, untouched(PAGE), &late);
-		raise(SIGSTOP);
+		head_for(&work, untouched(PAGE), &late);
+		_exit(work_wait(&work, PATIENCE_MS));
 	}
-	ASSERT_EQ(owner, waitpid(owner, &status, WUNTRACED));
-	ASSERT_TRUE(WIFSTOPPED(status));
+	late_page_await_read(&late);
 	EXPECT_EQ(0, IN_CHILD(!work_succeeds(variant->form, variant->device)));
 	ASSERT_EQ(0, kill(owner, SIGKILL));
 	EXPECT_EQ(128 + SIGKILL, exit_status(owner));

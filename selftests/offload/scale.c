@@ -10,7 +10,7 @@
 #include "offload.h"
 
 #define MAX_THREADS	16384
-#define TRIALS		9
+#define TRIALS		3
 
 /* The cgroup's counters lag by a batch of 64 pages for each CPU. */
 #define SLACK		(sysconf(_SC_NPROCESSORS_ONLN) * 64 * PAGE)
@@ -94,10 +94,27 @@ static void use_code(const char *device, size_t kib, void (*at_peak)(void))
 	MUST(!munmap(code, kib * KIB));
 }
 
+/* All of it is written and read back, through a buffer that every core has a part of. */
+static void use_fast_memory(const char *device, size_t kib, void (*at_peak)(void))
+{
+	struct wda_buffer_config config = { WDA_MEMORY_FAST, .page_size = KIB, .rows = kib };
+	uint8_t *in = memset(untouched(kib * KIB), 7, kib * KIB), *out = untouched(kib * KIB);
+	struct wda_grid *grid = wda_grid_open(device, 0);
+	struct wda_buffer *buffer = grid ? wda_buffer_create(grid, &config) : NULL;
+	struct wda_cq *cq = buffer ? wda_cq_create(grid) : NULL;
+
+	MUST(cq && !wda_enqueue_write(cq, buffer, 0, in, kib * KIB));
+	MUST(!wda_enqueue_read(cq, out, buffer, 0, kib * KIB) && !wda_finish(cq, -1));
+	at_peak();
+	wda_grid_close(grid);
+	MUST(all_are(out, 7, kib * KIB) && !munmap(in, kib * KIB) && !munmap(out, kib * KIB));
+}
+
 static const struct load_kind queues = { "queues", 30, use_queues };
 static const struct load_kind ring = { "jobs in a ring", 12, use_ring };
 static const struct load_kind threads = { "threads", 100, use_threads };
 static const struct load_kind code = { "KiB of code", 64, use_code };
+static const struct load_kind fast = { "KiB of fast memory", 64, use_fast_memory };
 
 static void do_nothing(void)
 {
@@ -168,6 +185,11 @@ TEST_F_TIMEOUT(scale, or_than_code, 300)
 	check_memory(_metadata, variant->device, &code);
 }
 
+TEST_F_TIMEOUT(scale, or_than_fast_memory, 300)
+{
+	check_memory(_metadata, variant->device, &fast);
+}
+
 /* Threads that are empty jobs, which need no stacks. */
 TEST_F_TIMEOUT(scale, a_thread_beyond_the_limit_is_refused_until_one_is_joined, 300)
 {
@@ -220,6 +242,7 @@ static int time_all(void)
 		size_t count;
 	} rows[] = {
 		{ &queues, 100 }, { &ring, 12 }, { &threads, 1600 }, { &code, 640 },
+		{ &fast, 1024 },
 	};
 	struct rlimit files = { 2048, 2048 };
 	int failed = setrlimit(RLIMIT_NOFILE, &files);

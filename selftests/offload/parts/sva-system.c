@@ -21,7 +21,19 @@
 #define PAGEMAP_PRESENT	(1ULL << 63)
 #define PAGEMAP_FRAME	((1ULL << 55) - 1)
 
-static const char *ksm_run, *ksm_sleep;
+static struct {
+	const char *path;
+	const char *value;
+	char before[24];
+} settings[] = {
+	{ KSM "sleep_millisecs", "1" },
+	{ KSM "run", "1" },
+	/* Compaction cannot see the free pages that each CPU keeps for itself. */
+	{ "/proc/sys/vm/percpu_pagelist_high_fraction", "1000000" },
+};
+
+#define SYSTEM_SETTINGS	(sizeof(settings) / sizeof(settings[0]))
+
 static bool own_swap;
 
 /* A system that has none gets a RAM disk, if that is blank. */
@@ -53,7 +65,8 @@ static void restore(void)
 {
 	int disk;
 
-	MUST(!write_text(ksm_run, KSM "run") && !write_text(ksm_sleep, KSM "sleep_millisecs"));
+	for (size_t i = 0; i < SYSTEM_SETTINGS; i++)
+		MUST(!write_text(settings[i].before, "%s", settings[i].path));
 	if (!own_swap)
 		return;
 	MUST(!swapoff(RAM_DISK));
@@ -64,11 +77,13 @@ static void restore(void)
 /* Until the program exits. */
 void system_prepare(void)
 {
-	ksm_run = (char *)read_file(KSM "run").data;
-	ksm_sleep = (char *)read_file(KSM "sleep_millisecs").data;
 	add_swap();
+	for (size_t i = 0; i < SYSTEM_SETTINGS; i++) {
+		snprintf(settings[i].before, sizeof(settings[i].before), "%lld",
+			 number_in(settings[i].path, ""));
+		MUST(!write_text(settings[i].value, "%s", settings[i].path));
+	}
 	atexit(restore);
-	MUST(!write_text("1", KSM "sleep_millisecs") && !write_text("1", KSM "run"));
 }
 
 long long vm_event(const char *name)

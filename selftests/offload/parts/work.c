@@ -8,7 +8,7 @@
 
 #define TRIAL_LEN	(2 * PAGE)
 
-const struct form *const forms[FORMS] = { &as_job, &as_thread };
+const struct form *const forms[FORMS] = { &as_job, &as_thread, &as_program };
 
 /* Where the jobs' feeder has failed, it has left the reason itself. */
 static int note(struct work *work, int err)

@@ -33,7 +33,7 @@ struct form {
 
 extern const struct form as_job, as_thread, as_program;
 
-#define FORMS	2
+#define FORMS	3
 
 extern const struct form *const forms[FORMS];
 
@@ -89,10 +89,20 @@ void work_round(struct work *work);
 	FIXTURE_VARIANT_ADD(fixture, soft_##name) { SOFT, &as_##name };			\
 	FIXTURE_VARIANT_ADD(fixture, pci_##name) { PCI, &as_##name }
 
+#define FORM_VARIANTS(fixture)								\
+	FIXTURE_VARIANT(fixture) { const char *device; const struct form *form; }
+
 /* Threads and programs, for what other tests show of jobs. */
 #define AS_CODE(fixture)								\
-	FIXTURE_VARIANT(fixture) { const char *device; const struct form *form; };	\
-	ON_BOTH_DEVICES_AS(fixture, thread)
+	FORM_VARIANTS(fixture);								\
+	ON_BOTH_DEVICES_AS(fixture, thread);						\
+	ON_BOTH_DEVICES_AS(fixture, program)
+
+/* Cancelling a program unmaps memory, which under PRI waits for a stuck page. */
+#define BUT_PROGRAMS_ON_PCI(fixture)						\
+	FORM_VARIANTS(fixture);							\
+	ON_BOTH_DEVICES_AS(fixture, thread);					\
+	FIXTURE_VARIANT_ADD(fixture, soft_program) { SOFT, &as_program }
 
 #define IN_EVERY_FORM(fixture)								\
 	AS_CODE(fixture);								\

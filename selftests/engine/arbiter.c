@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Slices, parking and sleep, one turn at a time. */
-#include <kselftest_harness.h>
 
+#include "../support/harness.h"
 #include "rig.h"
 
 static struct rig_queue *const a = &rig.queues[0], *const b = &rig.queues[1];

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Arbitrary bytes as code. The sanitizers watch the engine, and the tests how each job ends. */
-#include <kselftest_harness.h>
 
+#include "../support/harness.h"
 #include "random.h"
 #include "rig.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which instructions exist, and what the compressed ones mean, against LLVM's disassembler. */
-#include <kselftest_harness.h>
 #include <sys/mman.h>
 
+#include "../support/harness.h"
 #include "engine/rv/compressed.h"
 #include "random.h"
 #include "rig.h"

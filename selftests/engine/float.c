@@ -2,9 +2,9 @@
 /* Floating point, against the x86 that runs the test. streams.c has what x86 lacks. */
 #include <fenv.h>
 #include <inttypes.h>
-#include <kselftest_harness.h>
 #include <math.h>
 
+#include "../support/harness.h"
 #include "engine/rv/float.h"
 #include "random.h"
 

@@ -3,9 +3,9 @@
  * The operations, on scattered pages. Each is an allocation of its own, so the
  * sanitizer sees any step over a page's edge.
  */
-#include <kselftest_harness.h>
 #include <zlib.h>
 
+#include "../support/harness.h"
 #include "rig.h"
 
 #define PAGES	48

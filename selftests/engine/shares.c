@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The arbiter's shares, limits and recovery, by a clock that ticks when it is read. */
-#include <kselftest_harness.h>
 
+#include "../support/harness.h"
 #include "rig.h"
 
 static struct wde_space spaces[RIG_QUEUES];

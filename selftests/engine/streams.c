@@ -6,9 +6,9 @@
  */
 #include <elf.h>
 #include <inttypes.h>
-#include <kselftest_harness.h>
 #include <sys/mman.h>
 
+#include "../support/harness.h"
 #include "program.h"
 #include "rig.h"
 

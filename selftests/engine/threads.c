@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Threads in the engine: turns, counting, decoded code, and cancelling. */
-#include <kselftest_harness.h>
 
+#include "../support/harness.h"
 #include "rig.h"
 
 enum { A0 = 10, A1 = 11, A2 = 12 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The translation cache. */
-#include <kselftest_harness.h>
 
+#include "../support/harness.h"
 #include "rig.h"
 
 #define BASE	0x10000000ULL

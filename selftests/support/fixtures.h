@@ -2,8 +2,7 @@
 #ifndef FIXTURES_H
 #define FIXTURES_H
 
-#include <kselftest_harness.h>
-
+#include "harness.h"
 #include "support.h"
 #include "wda.h"
 

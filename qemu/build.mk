@@ -10,7 +10,10 @@ override LINUX_SRC := $(abspath $(LINUX_SRC))
 override QEMU_SRC := $(abspath $(QEMU_SRC))
 export LINUX_SRC QEMU_SRC
 
-guest: all guest-qemu build/modules/$(FLAVOUR)/.built build/guest/relay build/guest/initramfs
+guest: guest-$(FLAVOUR)
+
+guest-release guest-debug: guest-%: all guest-qemu build/modules/%/.built build/guest/relay \
+				    build/guest/initramfs
 
 # The scripts know when the cache is up to date, and then return at once.
 guest-qemu: | packages-build packages-guest
@@ -32,4 +35,4 @@ build/guest/initramfs: build/guest/init | packages-guest
 	$(call say,CPIO)
 	echo init | cpio --quiet -o -H newc -R 0:0 -D $(<D) >$@
 
-.PHONY: guest guest-qemu
+.PHONY: guest guest-release guest-debug guest-qemu

@@ -75,15 +75,46 @@ build/classic/%/.built: $(wildcard selftests/bench/classic/*) build/guest/linux-
 
 BENCH := build/selftests/bench build/classic/$(FLAVOUR)/.built
 
-tests: guest build/modules/release/.built $(TEST_PROGRAMS) $(OFFLOAD_TESTS) $(ENGINE_TESTS) \
-       build/selftests/bench build/classic/release/.built
+build/selftests/interleave: build/obj/selftests/runner/interleave.o
+	$(call say,LD)
+	$(LINK) $< -o $@
 
-test: tests
-	FLAVOUR=$(FLAVOUR) LLVM=$(LLVM) selftests/run $(ONLY)
+build/planted/%/.built: $(wildcard selftests/runner/planted/*) build/guest/linux-%.id
+	$(call say,KBUILD)
+	$(call kbuild,build/guest/linux-$*,selftests/runner/planted,$(@D))
+	touch $@
+
+# Only the tests take the debug kernel unasked.
+TEST_FLAVOUR := $(if $(filter file,$(origin FLAVOUR)),debug,$(FLAVOUR))
+IN_GUEST := guest-$(TEST_FLAVOUR) build/selftests/interleave
+KSELFTESTS := $(TEST_PROGRAMS) $(OFFLOAD_TESTS)
+
+tests: $(IN_GUEST) guest-release $(KSELFTESTS) $(ENGINE_TESTS) needs/vm needs/runner
+
+# needs/NAME builds what one program needs. For a name that has no rule, that is everything.
+needs/%: tests ;
+$(patsubst build/selftests/%,needs/%,$(filter-out %/large,$(KSELFTESTS))): needs/%: \
+		build/selftests/% $(IN_GUEST)
+$(ENGINE_TESTS:build/selftests/engine/%=needs/engine-%): needs/engine-%: build/selftests/engine/%
+needs/large: build/selftests/large guest-release build/selftests/interleave
+needs/tool needs/watch: $(IN_GUEST) build/guest/linux-source.id | packages-test
+needs/wdcc needs/torture needs/csmith: guest-release | packages-test
+needs/vm: guest-release build/selftests/memory build/selftests/bench build/classic/release/.built
+needs/runner: $(IN_GUEST) guest-release build/planted/$(TEST_FLAVOUR)/.built \
+	      build/planted/release/.built kselftest
+
+test-build: $(if $(ONLY),$(addprefix needs/,$(ONLY)),tests)
+
+test: test-build
+	WD_NO_BUILD=1 FLAVOUR=$(TEST_FLAVOUR) LLVM=$(LLVM) selftests/run $(ONLY)
+
+kselftest: $(KSELFTESTS)
+	selftests/runner/install build/kselftest $^
 
 bench: guest $(BENCH)
 	build/selftests/bench build/bench.tsv '$(ONLY)' \
 		qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) --qemu -global --qemu wda.workers=1 \
 		--module build/classic/$(FLAVOUR)/wd_classic.ko -- build/selftests/bench --guest
 
-.PHONY: tests test bench
+.PHONY: tests test-build test kselftest bench
+.PHONY: $(addprefix needs/,large tool watch wdcc torture csmith vm runner)

@@ -28,7 +28,8 @@ static void check_against_zlib(struct __test_metadata *_metadata, struct wda_que
 
 TEST_F_TIMEOUT(codec, the_corpus_goes_both_ways_within_3_percent_of_zlib, 900)
 {
-	char *paths = getenv("WD_TEST_FILES"), *path;
+	char anywhere[] = "/proc/self/exe:/bin/sh:/bin/cat";
+	char *paths = getenv("WD_TEST_FILES") ?: anywhere, *path;
 	int files = 0;
 
 	for (; (path = strsep(&paths, ":")); files++) {

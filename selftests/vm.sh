@@ -129,7 +129,7 @@ test_bad_options_are_named()
 	grep 'unknown option --frobnicate' err
 	exits 125 vm --trace
 	grep 'needs a value' err
-	LINUX_SRC=. exits 125 vm true
+	WD_NO_BUILD='' LINUX_SRC=. exits 125 vm true
 	grep 'is not a Linux source tree' err
 }
 

@@ -13,6 +13,7 @@ tap_run()
 	local name=$1 dir
 
 	shift
+	echo "#  RUN           $name ..."
 	dir=$(mktemp -d)
 	mkdir "$dir/work"
 	(

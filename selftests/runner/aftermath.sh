@@ -1,0 +1,57 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# What the tests have left behind. Runs last in the guest.
+# shellcheck disable=SC2317
+top=$(realpath "$(dirname "$0")/../..")
+. "$top/selftests/support/tap.sh"
+
+kmemleak=/sys/kernel/debug/kmemleak
+
+# The last queues may still be on their way out.
+the_modules_unload()
+{
+	local module tries
+
+	# A leak's call trace will have only addresses in them.
+	cp /proc/modules "$TMPDIR/modules"
+	for module in wd_soft wd_pci warpdrive; do
+		for ((tries = 0; tries < 300; tries++)); do
+			[ "$(<"/sys/module/$module/refcnt")" != 0 ] || break
+			sleep 0.1
+		done
+		rmmod "$module"
+	done
+}
+
+# An object must be five seconds old and missed twice. One that a scan missed
+# because it was moving is found by a later one, and is then no longer listed.
+nothing_has_leaked()
+{
+	local tries
+
+	sleep 5
+	echo scan >"$kmemleak"
+	for ((tries = 0; tries < 3; tries++)); do
+		echo scan >"$kmemleak"
+		head -n 200 "$kmemleak" >leaks
+		[ -s leaks ] || return 0
+		sleep 1
+	done
+	cat leaks "$TMPDIR/modules"
+	false
+}
+
+# It gives up at its first report, and when one of its tables is full.
+lockdep_was_on_to_the_end()
+{
+	grep 'debug_locks: *1' /proc/lockdep_stats
+}
+
+echo 'TAP version 13'
+tap_run the_modules_unload the_modules_unload
+if [ "$FLAVOUR" = debug ]; then
+	tap_run nothing_has_leaked nothing_has_leaked
+	tap_run lockdep_was_on_to_the_end lockdep_was_on_to_the_end
+fi
+tap_end

@@ -36,7 +36,12 @@ void *wda_alloc(size_t size)
 static int read_setting(const struct uacce_dev *dev, const char *name, long long *value,
 			long long min, long long max)
 {
-	if (wd_get_attr_number(dev, name, value))
+	int err = wd_get_attr_number(dev, name, value);
+
+	if (err == -ENOENT)
+		return wda_fail(ENODEV, "%s has gone, or has no grid: %s", dev->name,
+				wd_last_error());
+	if (err)
 		return wda_fail_as_libwd();
 	*value = *value < min ? min : *value > max ? max : *value;
 	return 0;

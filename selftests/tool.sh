@@ -267,15 +267,15 @@ test_the_samples_run()
 		"$("$top/build/samples/batch" | sed -n 8p)"
 }
 
-# offloads SAMPLE OUTPUT INSTRUCTIONS: the device runs at least so many.
+# offloads SAMPLE OUTPUT INSTRUCTIONS [ARGUMENT]...: the device runs at least so many.
 offloads()
 {
 	local before
 
 	before=$(counter instructions)
-	same "$WD_DEVICE $2" "$("$top/build/samples/$1")"
+	same "$WD_DEVICE $2" "$("$top/build/samples/$1" "${@:4}")"
 	(($(counter instructions) - before >= $3))
-	same "host $2" "$(WD_DEVICE=host "$top/build/samples/$1")"
+	same "host $2" "$(WD_DEVICE=host "$top/build/samples/$1" "${@:4}")"
 }
 
 test_the_samples_with_kernels_run()
@@ -284,6 +284,8 @@ test_the_samples_with_kernels_run()
 	offloads overlap 'found 2262 primes while the CPU found 7330' 1000000
 	offloads tree 'found 1522756 under "key 1234"' 100
 	offloads counter 'and the CPU counted to 400000' 200000
+	offloads cores 'found the sum 536854528 on 64 cores' 32768
+	offloads pipeline 'found c1446436 for Hello' 100 Hello
 }
 
 list_shows_both_devices()

@@ -17,15 +17,6 @@
 #define WDA_SHA256_SIZE		32
 #define WDA_FLUSH_ROOM		8	/* the least dst_len with WDA_F_FLUSH */
 
-/* The attributes that describe a device's grid: each one's name, default, least and most */
-#define WDA_GRID_SETTINGS(X)			\
-	X(grid_width, 8, 1, 32)			\
-	X(grid_height, 8, 1, 32)		\
-	X(fast_memory_kib, 1024, 4, 16384)	\
-	X(banks, 8, 1, 64)			\
-	X(bank_mib, 128, 1, 16384)		\
-	X(trace_kib, 1024, 0, 1048576)
-
 enum wda_op {
 	WDA_OP_NOP = 0,
 	WDA_OP_COPY = 1,

@@ -24,8 +24,16 @@
 	{ }										\
 }
 
-#define WDA_PARAMETER(name, initial, min, max)	{ #name, initial, min, max },
-#define WDA_PARAMETERS	{ WDA_GRID_SETTINGS(WDA_PARAMETER) { } }
+/* The grid that libwda gives each of its users */
+#define WDA_PARAMETERS {			\
+	{ "grid_width", 8, 1, 32 },		\
+	{ "grid_height", 8, 1, 32 },		\
+	{ "fast_memory_kib", 1024, 4, 16384 },	\
+	{ "banks", 8, 1, 64 },			\
+	{ "bank_mib", 128, 1, 16384 },		\
+	{ "trace_kib", 1024, 0, 1048576 },	\
+	{ }					\
+}
 
 static inline struct wda_control *wda_driver_control(struct wd_queue *queue)
 {

@@ -144,7 +144,8 @@ TEST(only_two_custom_instructions_are_legal)
 	EXPECT_TRUE(is_legal(WDA_INSN_JOB));
 	for (int bit = 7; bit < 32; bit++) {
 		EXPECT_EQ(bit == 12, is_legal(WDA_INSN_JOB ^ 1U << bit));
-		EXPECT_EQ(bit == 12 || (bit >= 15 && bit < 25), is_legal(WDA_INSN_STACK ^ 1U << bit));
+		EXPECT_EQ(bit == 12 || (bit >= 15 && bit < 25),
+			  is_legal(WDA_INSN_STACK ^ 1U << bit));
 	}
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the tests of programs share. */
+/* What the tests of programs and graphs share. */
 #ifndef GRID_H
 #define GRID_H
 
@@ -16,12 +16,15 @@
 
 #define COUNT(...)		(sizeof((uint64_t[]){ __VA_ARGS__ }) / sizeof(uint64_t))
 #define ARGS(...)		((uint64_t[]){ __VA_ARGS__ }), COUNT(__VA_ARGS__)
+#define PORTS(...)		((struct wda_port[]){ __VA_ARGS__ }), \
+	sizeof((struct wda_port[]){ __VA_ARGS__ }) / sizeof(struct wda_port)
 #define WORD(pointer)		((uintptr_t)(pointer))
 #define COMMON(type, index)	((type)wda_common_arg(core, index))
 
 #define OK(call)	ASSERT_EQ(0, (call)) TH_LOG("%s", wda_last_error())
 
-#define SAID(text)	EXPECT_NE(NULL, strstr(wda_last_error(), text)) TH_LOG("%s", wda_last_error())
+#define SAID(text) \
+	EXPECT_NE(NULL, strstr(wda_last_error(), text)) TH_LOG("%s", wda_last_error())
 
 #define REFUSED(error, call, text) do {				\
 	EXPECT_EQ(-(error), (call));				\
@@ -66,7 +69,8 @@ static inline int run(struct wda_cq *cq, struct wda_program *program)
 	return wda_enqueue_launch(cq, program) ?: wda_finish(cq, PATIENCE_MS);
 }
 
-static inline struct wda_kernel *add(struct wda_program *program, void (*function)(struct wda_core *),
+static inline struct wda_kernel *add(struct wda_program *program,
+				     void (*function)(struct wda_core *core),
 				     const struct wda_range *ranges, unsigned int count,
 				     const uint64_t *args, unsigned int nr_args)
 {

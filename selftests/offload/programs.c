@@ -42,7 +42,8 @@ TEST_F(program, kernels_run_once_on_a_core_a_range_or_a_set)
 			bool in_range = x >= 1 && x < 4 && y >= 1 && y < 5;
 			bool in_set = (x < 4 && y >= 4 && y < 6) || (x >= 3 && x < 5 && y >= 5);
 
-			EXPECT_EQ(1000 + 100 * in_set + 10 * in_range + (x == 7 && !y), marks[y][x]);
+			EXPECT_EQ(1000 + 100 * in_set + 10 * in_range + (x == 7 && !y),
+				  marks[y][x]);
 		}
 	}
 }
@@ -204,7 +205,8 @@ static WD_KERNEL void answer(struct wda_core *core)
 
 TEST_F(program, multicast_reaches_a_range_and_reads_come_back)
 {
-	uint8_t *message = random_bytes(MESSAGE, 1), (*answers)[MESSAGE] = untouched(12UL * MESSAGE);
+	uint8_t *message = random_bytes(MESSAGE, 1);
+	uint8_t (*answers)[MESSAGE] = untouched(12UL * MESSAGE);
 
 	OK(wda_program_add_semaphore(self->program, UNANSWERED, 12, ONE(1, 1)));
 	OK(wda_program_add_semaphore(self->program, SENT, 0, &audience, 1));
@@ -315,7 +317,8 @@ static WD_KERNEL void write_tile(struct wda_core *core)
 	wda_cb_pop(core, CB_C, 1);
 }
 
-static struct wda_buffer *tiles(struct wda_grid *grid, enum wda_memory memory, enum wda_layout layout)
+static struct wda_buffer *tiles(struct wda_grid *grid, enum wda_memory memory,
+				enum wda_layout layout)
 {
 	return wda_buffer_create(grid, &(struct wda_buffer_config){
 		memory, layout, sizeof(struct tile), TILES, TILES,

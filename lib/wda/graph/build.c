@@ -31,10 +31,10 @@ struct wda_graph *wda_graph_create(const char *device, unsigned int flags)
 static void free_node(struct wda_node *node)
 {
 	for_each_port(port, node) {
-		struct wdrt_channel *channel = port->kind == WDA_PORT_OUTPUT ? port->channels : NULL;
+		while (port->kind == WDA_PORT_OUTPUT && port->channels) {
+			struct wdrt_channel *channel = port->channels;
 
-		for (struct wdrt_channel *next; channel; channel = next) {
-			next = channel->next_of_output;
+			port->channels = channel->next_of_output;
 			free(channel);
 		}
 		free(port->name);
@@ -168,7 +168,7 @@ int wda_graph_add_kernel(struct wda_graph *graph, const char *name,
 			 int (*function)(struct wda_item *items, void *arg), void *arg,
 			 const struct wda_port *ports, unsigned int count)
 {
-	const struct wda_node like = { .shared.arg = arg, .kind = NODE_KERNEL, .function = function };
+	const struct wda_node like = { { .arg = arg }, NODE_KERNEL, .function = function };
 
 	if (!function)
 		return wda_fail(EINVAL, "a kernel node needs a function");
@@ -259,7 +259,8 @@ static int check_match(const struct wdrt_port *from, const struct wdrt_port *to)
 		return wda_fail(EINVAL, "mismatched ports: %s.%s gives %s, and %s.%s takes %s",
 				writer, from->name, from->type, reader, to->name, to->type);
 	if (to->size && from->size != to->size)
-		return wda_fail(EINVAL, "mismatched ports: %s.%s gives %zu bytes, and %s.%s takes %zu",
+		return wda_fail(EINVAL,
+				"mismatched ports: %s.%s gives %zu bytes, and %s.%s takes %zu",
 				writer, from->name, from->size, reader, to->name, to->size);
 	for_each_channel(channel, from)
 		if (channel->to == to)

@@ -40,6 +40,7 @@ struct wda_graph {
 	size_t items_size;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): they declare their first argument. */
 #define for_each_node(node, graph) \
 	for (struct wda_node **each = (graph)->nodes, *node; \
 	     each && each < (graph)->nodes + (graph)->nr_nodes && (node = *each); each++)
@@ -52,6 +53,7 @@ struct wda_graph {
 	for (struct wdrt_channel *channel = (port)->channels; channel; \
 	     channel = (port)->kind == WDA_PORT_INPUT ? channel->next_of_input : \
 							channel->next_of_output)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct wda_node *wda_node_of(const struct wdrt_port *port)
 {

@@ -87,7 +87,7 @@ static int place_node(struct wda_program *program, struct wda_node *node, size_t
 	struct wda_kernel *kernel;
 
 	if (turn == wda_nr_cores(grid) * WDA_KERNELS_PER_CORE)
-		return wda_fail(ENOSPC, "the grid of %s has room for %zu nodes", grid->device, turn);
+		return wda_fail(ENOSPC, "%s has room for only %zu nodes", grid->device, turn);
 	node->shared.core = core;
 	if (node->function) {
 		node->shared.code = wda_code_for(grid, node->function, node->name);

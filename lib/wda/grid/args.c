@@ -88,9 +88,11 @@ static void copy_values(const struct wda_program *program, struct wdrt_args *lis
 	for (struct wda_kernel *kernel = program->kernels; kernel; kernel = kernel->next)
 		kernel->common_copy = append(&next, &kernel->common);
 	for (const struct wdrt_part *part = program->shared.parts; part; part = part->next) {
+		size_t core = wda_part_index(program, part);
+
 		for (uint32_t i = 0; i < part->nr_kernels; i++) {
 			const struct wda_kernel *kernel = part->kernels[i].kernel;
-			const struct wda_arg_list *own = &kernel->own[wda_part_index(program, part)];
+			const struct wda_arg_list *own = &kernel->own[core];
 
 			lists[part->kernels[i].index] = (struct wdrt_args){
 				append(&next, own), kernel->common_copy, own->count,

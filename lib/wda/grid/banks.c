@@ -51,7 +51,8 @@ void wda_banks_free(struct wda_grid *grid)
 /* A child of fork() finds zeros here. */
 static uint8_t *reserve(size_t size)
 {
-	void *area = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	void *area = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+			  0);
 
 	if (area == MAP_FAILED)
 		return NULL;
@@ -61,9 +62,8 @@ static uint8_t *reserve(size_t size)
 	return NULL;
 }
 
-int wda_banks_map(struct wda_grid *grid, enum wda_memory memory)
+int wda_banks_map(struct wda_grid *grid, struct wda_banks *banks)
 {
-	struct wda_banks *banks = &grid->memories[memory];
 	size_t size = nr_banks(banks) * banks->stride;
 	uint8_t *base;
 
@@ -77,9 +77,9 @@ int wda_banks_map(struct wda_grid *grid, enum wda_memory memory)
 		}
 	}
 	if (!base)
-		return wda_fail(ENOMEM, "cannot map %zu bytes for the grid's %s", size, banks->name);
+		return wda_fail(ENOMEM, "cannot map %zu bytes of %s", size, banks->name);
 	banks->base = base;
-	for (size_t i = 0; memory == WDA_MEMORY_FAST && i < nr_banks(banks); i++)
+	for (size_t i = 0; banks == &grid->memories[WDA_MEMORY_FAST] && i < nr_banks(banks); i++)
 		grid->shared.cores[i].fast = base + i * banks->stride;
 	return 0;
 }

@@ -6,7 +6,7 @@
 
 static size_t divide_up(size_t count, size_t parts)
 {
-	return (count + parts - 1) / parts;
+	return parts > 1 ? (count + parts - 1) / parts : count;
 }
 
 static int check_config(const struct wda_buffer_config *config)
@@ -38,8 +38,8 @@ static int choose_banks(struct wda_buffer *buffer, const struct wda_range *over)
 	uint64_t count;
 
 	if (shared->is_fast) {
-		shared->over = all ? (struct wda_range){ 0, 0, grid->info.width, grid->info.height } :
-				     *over;
+		shared->over = (struct wda_range){ 0, 0, grid->info.width, grid->info.height };
+		shared->over = all ? shared->over : *over;
 		shared->banks_across = grid->info.width;
 		buffer->span.banks = shared->over;
 		return wda_check_range(grid, &shared->over);
@@ -58,17 +58,20 @@ static int choose_banks(struct wda_buffer *buffer, const struct wda_range *over)
 /* Returns how many pages each bank has room for. */
 static size_t lay_out(struct wdrt_buffer *shared, const struct wda_buffer_config *config)
 {
-	size_t banks = (size_t)shared->over.width * shared->over.height;
+	size_t across = shared->over.width, down = shared->over.height, banks = across * down;
 
 	shared->page_size = config->page_size;
 	shared->columns = config->columns ?: 1;
 	shared->pages = (size_t)config->rows * shared->columns;
 	if (config->layout == WDA_INTERLEAVED)
 		return divide_up(shared->pages, banks);
-	shared->shards_across = config->layout == WDA_HEIGHT_SHARDED ? 1 :
-				config->layout == WDA_WIDTH_SHARDED ? banks : shared->over.width;
-	shared->shard_rows = divide_up(config->rows, banks / shared->shards_across);
-	shared->shard_columns = divide_up(shared->columns, shared->shards_across);
+	if (config->layout != WDA_BLOCK_SHARDED) {
+		down = config->layout == WDA_HEIGHT_SHARDED ? banks : 1;
+		across = config->layout == WDA_WIDTH_SHARDED ? banks : 1;
+	}
+	shared->shards_across = across;
+	shared->shard_rows = divide_up(config->rows, down);
+	shared->shard_columns = divide_up(shared->columns, across);
 	return (size_t)shared->shard_rows * shared->shard_columns;
 }
 
@@ -84,11 +87,12 @@ static int place(struct wda_buffer *buffer, const struct wda_buffer_config *conf
 	struct wda_span *span = &buffer->span;
 	int err;
 
-	if (__builtin_mul_overflow(pages, config->page_size, &span->size) || span->size > SIZE_MAX / 2)
+	if (__builtin_mul_overflow(pages, config->page_size, &span->size) ||
+	    span->size > SIZE_MAX / 2)
 		return wda_fail(ENOSPC, "too little %s for %zu pages of %zu bytes", banks->name,
 				buffer->shared.pages, config->page_size);
 	span->size = wda_aligned(span->size);
-	err = wda_banks_map(buffer->object.grid, config->memory) ?: wda_banks_take(banks, span);
+	err = wda_banks_map(buffer->object.grid, banks) ?: wda_banks_take(banks, span);
 	if (err)
 		return err;
 	buffer->shared.bank_stride = banks->stride;
@@ -166,9 +170,8 @@ static int transfer(struct wda_cq *cq, enum wdrt_command_kind kind, struct wda_b
 
 	GUARD(cq ? cq->grid : NULL);
 
-	err = guard.grid ? wda_cq_check(cq, buffer ? &buffer->object : NULL, "buffer") : -errno;
-	if (err)
-		return err;
+	if (!guard.grid || wda_cq_check(cq, buffer ? &buffer->object : NULL, "buffer") || !buffer)
+		return -errno;
 	if (offset > wda_buffer_size(buffer) || len > wda_buffer_size(buffer) - offset)
 		return wda_fail(EINVAL, "%zu bytes at offset %zu are beyond a buffer of %zu", len,
 				offset, wda_buffer_size(buffer));

@@ -29,13 +29,15 @@ static size_t workers_of(struct wda_grid *grid)
 
 static void divide_cores(struct wdrt_grid *shared)
 {
-	for (uint32_t i = 0; i < shared->width * shared->height; i++)
+	for (uint32_t i = 0, turn = 0; i < shared->width * shared->height; i++) {
 		shared->cores[i] = (struct wdrt_core){
-			.carrier = &shared->carriers[i % shared->nr_carriers],
+			.carrier = &shared->carriers[turn],
 			.x = i % shared->width,
 			.y = i / shared->width,
 			.fast = shared->cores[i].fast,
 		};
+		turn = turn + 1 < shared->nr_carriers ? turn + 1 : 0;
+	}
 	shared->dispatcher = (struct wdrt_core){ .carrier = shared->carriers };
 }
 

@@ -106,8 +106,10 @@ static int await(struct wda_cq *cq, uint64_t position, int timeout_ms)
 
 	if (!wda_grid_wait(cq->grid, look_at_event, &event, timeout_ms))
 		return 0;
-	return wda_fail(ETIMEDOUT, "%lu command(s) have not finished after %d ms",
-			position - LOAD(cq->shared.done), timeout_ms);
+	wda_fail(ETIMEDOUT, "%lu command(s) have not finished after %d ms",
+		 position - LOAD(cq->shared.done), timeout_ms);
+	wda_grid_name_running(cq->grid);
+	return -ETIMEDOUT;
 }
 
 static int finish(struct wda_cq *cq, int timeout_ms)

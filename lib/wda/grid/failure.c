@@ -73,11 +73,10 @@ static int explain(struct wda_grid *grid, uint32_t index, FILE *file)
 	const struct wdrt_carrier *carrier = &grid->shared.carriers[index];
 	const struct wdrt_mistake *mistake = &carrier->mistake;
 	const uint64_t *numbers = mistake->numbers;
+	const struct wda_job operation = { .dst_len = numbers[0], .result = { mistake->status } };
 	int err = wda_carrier_join(grid, index);
 
-	if (!err && mistake->status != WDA_OK)
-		err = wda_job_error(&(struct wda_job){ .dst_len = numbers[0],
-						       .result.status = mistake->status });
+	err = err ?: wda_job_error(&operation);
 	if (!file)
 		return -err ?: mistake->error ?: ECANCELED;
 	if (carrier->running)
@@ -107,6 +106,18 @@ void wda_grid_review(struct wda_grid *grid)
 		error = explain(grid, i, report.file);
 		wda_carriers_stop(grid);
 		fail_with(grid, error, &report);
+	}
+}
+
+/* Adds to the last error. A kernel that never waits keeps others from running, and is named. */
+void wda_grid_name_running(const struct wda_grid *grid)
+{
+	for (uint32_t i = 0; i < grid->shared.nr_carriers; i++) {
+		const struct wda_core *kernel = LOAD(grid->shared.carriers[i].running);
+
+		if (kernel)
+			wda_fail_further("; %s is running on core (%u, %u)", kernel->kernel->name,
+					 kernel->part->core->x, kernel->part->core->y);
 	}
 }
 

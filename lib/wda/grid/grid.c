@@ -9,12 +9,14 @@
 #define MIN_KERNEL_STACK_SIZE	(16UL << 10)
 #define MAX_KERNEL_STACK_SIZE	(64UL << 20)
 
-#define FIELD(name, initial, min, max)	long long name;
-#define INITIAL(name, initial, min, max)	.name = (initial),
-#define READ(name, initial, min, max)	read_setting(dev, #name, &settings->name, min, max) ?:
+enum { WIDTH, HEIGHT, FAST_KIB, BANKS, BANK_MIB, TRACE_KIB, SETTINGS };
 
-struct settings {
-	WDA_GRID_SETTINGS(FIELD)
+static const struct {
+	const char *name;
+	long long on_cpu;
+} settings[SETTINGS] = {
+	{ "grid_width", 8 }, { "grid_height", 8 }, { "fast_memory_kib", 1024 },
+	{ "banks", 8 }, { "bank_mib", 128 }, { "trace_kib", 1024 },
 };
 
 int wda_no_memory(void)
@@ -32,46 +34,37 @@ void *wda_alloc(size_t size)
 	return memory;
 }
 
-/* A later driver may allow more than this library can use. */
-static int read_setting(const struct uacce_dev *dev, const char *name, long long *value,
-			long long min, long long max)
-{
-	int err = wd_get_attr_number(dev, name, value);
-
-	if (err == -ENOENT)
-		return wda_fail(ENODEV, "%s has gone, or has no grid: %s", dev->name,
-				wd_last_error());
-	if (err)
-		return wda_fail_as_libwd();
-	*value = *value < min ? min : *value > max ? max : *value;
-	return 0;
-}
-
-static int read_settings(const char *device, struct settings *settings)
+static int read_settings(const char *device, long long values[SETTINGS])
 {
 	struct uacce_dev *dev = wd_get_named_dev(device);
-	int err;
+	int err = dev ? 0 : -errno;
 
-	if (!dev)
-		return wda_fail_as_libwd();
-	err = WDA_GRID_SETTINGS(READ) 0;
+	for (int i = 0; i < SETTINGS && !err; i++)
+		err = wd_get_attr_number(dev, settings[i].name, &values[i]);
+	if (err == -ENOENT)
+		err = wda_fail(ENODEV, "%s has gone, or has no grid: %s", device, wd_last_error());
+	else if (err)
+		wda_fail(-err, "%s", wd_last_error());
 	free(dev);
 	return err;
 }
 
 static int describe(struct wda_grid *grid)
 {
-	struct settings settings = { WDA_GRID_SETTINGS(INITIAL) };
-	int err = grid->on_device ? read_settings(grid->device, &settings) : 0;
+	long long values[SETTINGS];
+	int err;
 
+	for (int i = 0; i < SETTINGS; i++)
+		values[i] = settings[i].on_cpu;
+	err = grid->on_device ? read_settings(grid->device, values) : 0;
 	grid->info = (struct wda_grid_info){
 		.device = grid->device,
-		.width = settings.grid_width,
-		.height = settings.grid_height,
-		.banks = settings.banks,
-		.fast_size = settings.fast_memory_kib << 10,
-		.bank_size = settings.bank_mib << 20,
-		.trace_size = settings.trace_kib << 10,
+		.width = values[WIDTH],
+		.height = values[HEIGHT],
+		.banks = values[BANKS],
+		.fast_size = values[FAST_KIB] << 10,
+		.bank_size = values[BANK_MIB] << 20,
+		.trace_size = values[TRACE_KIB] << 10,
 	};
 	grid->shared.width = grid->info.width;
 	grid->shared.height = grid->info.height;
@@ -183,7 +176,7 @@ int wda_grid_set_stack_size(struct wda_grid *grid, size_t size)
 	if (!guard.grid)
 		return -errno;
 	if (grid->stacks)
-		return wda_fail(EBUSY, "the stack size cannot change once a program has been built");
+		return wda_fail(EBUSY, "the stack size is fixed once a program has been built");
 	if (size < MIN_KERNEL_STACK_SIZE || size > MAX_KERNEL_STACK_SIZE)
 		return wda_fail(EINVAL, "a kernel's stack has from %lu to %lu bytes, not %zu",
 				MIN_KERNEL_STACK_SIZE, MAX_KERNEL_STACK_SIZE, size);
@@ -193,7 +186,8 @@ int wda_grid_set_stack_size(struct wda_grid *grid, size_t size)
 
 int wda_check_range(const struct wda_grid *grid, const struct wda_range *range)
 {
-	uint64_t right = (uint64_t)range->x + range->width, bottom = (uint64_t)range->y + range->height;
+	uint64_t right = (uint64_t)range->x + range->width;
+	uint64_t bottom = (uint64_t)range->y + range->height;
 
 	if (!range->width || !range->height)
 		return wda_fail(EINVAL, "the range at (%u, %u) has no cores: it is %u by %u",

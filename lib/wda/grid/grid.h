@@ -23,10 +23,10 @@
 
 /* Counted, since commands keep what they use. */
 struct wda_object {
+	LIST_ENTRY(wda_object) link;	/* while the caller owns it */
 	struct wda_grid *grid;
 	unsigned int refs;
 	void (*release)(struct wda_object *object);
-	LIST_ENTRY(wda_object) link;	/* while the caller owns it */
 };
 
 /* The same bytes of each of a range of banks. */
@@ -109,11 +109,12 @@ struct wda_args {
 struct wda_program {
 	struct wdrt_program shared;
 	struct wda_object object;
+
+	LIST_ENTRY(wda_program) link;	/* in the fast memory's list, once built */
 	struct wda_kernel *kernels;
 	uint32_t nr_instances;		/* of kernels, on all cores */
 	struct wda_args *args;		/* NULL when they have changed */
 	bool built;
-	LIST_ENTRY(wda_program) link;	/* in the fast memory's list, once built */
 	size_t fast_used[];		/* by core */
 };
 
@@ -210,13 +211,14 @@ void wda_grid_update_fd(struct wda_grid *grid, bool (*is_ready)(void *arg), void
 
 /* failure.c */
 void wda_grid_review(struct wda_grid *grid);
+void wda_grid_name_running(const struct wda_grid *grid);
 void wda_grid_end_deadlock(struct wda_grid *grid);
 int wda_cq_outcome(const struct wda_cq *cq, uint64_t position);
 
 /* banks.c */
 void wda_banks_init(struct wda_grid *grid);
 void wda_banks_free(struct wda_grid *grid);
-int wda_banks_map(struct wda_grid *grid, enum wda_memory memory);
+int wda_banks_map(struct wda_grid *grid, struct wda_banks *banks);
 int wda_banks_take(struct wda_banks *banks, struct wda_span *span);
 void wda_banks_give_back(struct wda_banks *banks, struct wda_span *span);
 size_t wda_banks_ceiling(const struct wda_banks *banks, uint32_t x, uint32_t y);

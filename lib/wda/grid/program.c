@@ -6,7 +6,7 @@
 #include "grid.h"
 
 #define for_each_part(part, set) \
-	for (struct wdrt_part **at = (set), *part; (part = *at); at++)
+	for (struct wdrt_part **at = (set), *(part); ((part) = *at); at++)
 
 static void release(struct wda_object *object)
 {
@@ -59,7 +59,8 @@ void wda_program_destroy(struct wda_program *program)
 static bool is_in(const struct wdrt_core *core, const struct wda_range *ranges, unsigned int count)
 {
 	for (unsigned int i = 0; i < count; i++)
-		if (core->x - ranges[i].x < ranges[i].width && core->y - ranges[i].y < ranges[i].height)
+		if (core->x - ranges[i].x < ranges[i].width &&
+		    core->y - ranges[i].y < ranges[i].height)
 			return true;
 	return false;
 }
@@ -83,7 +84,7 @@ static void free_set(struct wdrt_part ***set)
 	free(*set);
 }
 
-#define PART_SET(name)	struct wdrt_part **name __attribute__((cleanup(free_set)))
+#define SCOPED	__attribute__((cleanup(free_set)))
 
 /* The program's parts on these cores, each once, and then NULL. */
 static struct wdrt_part **parts_on(struct wda_program *program, const struct wda_range *ranges,
@@ -169,7 +170,7 @@ struct wda_kernel *wda_kernel_add(struct wda_program *program, const void *funct
 				  unsigned int count)
 {
 	size_t lists = wda_nr_cores(program->object.grid) * sizeof(struct wda_arg_list);
-	PART_SET(set) = parts_on(program, ranges, count);
+	struct wdrt_part **set SCOPED = parts_on(program, ranges, count);
 	struct wda_kernel *kernel = set ? wda_alloc(sizeof(*kernel) + lists) : NULL;
 
 	if (!kernel)
@@ -189,9 +190,11 @@ struct wda_kernel *wda_program_add_kernel(struct wda_program *program,
 {
 	GUARD(program ? program->object.grid : NULL);
 
-	if (guard.grid && !function)
+	if (guard.grid && function)
+		return wda_kernel_add(program, function, NULL, ranges, count);
+	if (guard.grid)
 		wda_fail(EINVAL, "a kernel needs a function");
-	return guard.grid && function ? wda_kernel_add(program, function, NULL, ranges, count) : NULL;
+	return NULL;
 }
 
 static struct wda_kernel *add_loaded(struct wda_program *program, void *library, const char *name,
@@ -253,7 +256,7 @@ static int take_fast(struct wda_program *program, struct wdrt_part **set, size_t
 				"too little fast memory: %s %u needs %zu bytes, and core (%u, %u) has %zu left of %zu",
 				what, number, size, fullest->x, fullest->y,
 				grid->info.fast_size - *offset, grid->info.fast_size);
-	if (wda_banks_map(grid, WDA_MEMORY_FAST))
+	if (wda_banks_map(grid, &grid->memories[WDA_MEMORY_FAST]))
 		return -errno;
 	for_each_part(part, set)
 		program->fast_used[wda_part_index(program, part)] = *offset + wda_aligned(size);
@@ -270,11 +273,12 @@ int wda_program_add_cb(struct wda_program *program, unsigned int cb, size_t page
 		       unsigned int pages, const struct wda_range *ranges, unsigned int count)
 {
 	static const char what[] = "circular buffer";
+	struct wdrt_part **set SCOPED = NULL;
 	size_t size, offset;
 
 	GUARD(program ? program->object.grid : NULL);
-	PART_SET(set) = guard.grid ? parts_on(program, ranges, count) : NULL;
 
+	set = guard.grid ? parts_on(program, ranges, count) : NULL;
 	if (!set)
 		return -errno;
 	if (cb >= WDA_CBS_PER_CORE || !page_size || !pages)
@@ -298,15 +302,17 @@ int wda_program_add_semaphore(struct wda_program *program, unsigned int semaphor
 			      const struct wda_range *ranges, unsigned int count)
 {
 	static const char what[] = "semaphore";
+	struct wdrt_part **set SCOPED = NULL;
 	size_t offset;
 
 	GUARD(program ? program->object.grid : NULL);
-	PART_SET(set) = guard.grid ? parts_on(program, ranges, count) : NULL;
 
+	set = guard.grid ? parts_on(program, ranges, count) : NULL;
 	if (!set)
 		return -errno;
 	if (semaphore >= WDA_SEMAPHORES_PER_CORE)
-		return wda_fail(EINVAL, "a %s has a number below %d", what, WDA_SEMAPHORES_PER_CORE);
+		return wda_fail(EINVAL, "a %s has a number below %d", what,
+				WDA_SEMAPHORES_PER_CORE);
 	for_each_part(part, set)
 		if (part->semaphores[semaphore])
 			return is_taken(part, what, semaphore);

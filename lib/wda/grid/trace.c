@@ -25,7 +25,8 @@ static size_t size_of(const struct wdrt_command *command, const struct wdrt_comm
 
 static int append(struct wda_trace *trace, const struct wdrt_command *commands, size_t count)
 {
-	const struct wdrt_command *before = trace->count ? &trace->commands[trace->count - 1] : NULL;
+	const struct wdrt_command *before = trace->count ? trace->commands + trace->count - 1 :
+							   NULL;
 	struct wda_grid *grid = trace->object.grid;
 	size_t size = 0;
 
@@ -106,7 +107,7 @@ int wda_enqueue_trace(struct wda_cq *cq, struct wda_trace *trace)
 {
 	GUARD(cq ? cq->grid : NULL);
 
-	if (!guard.grid || wda_cq_check(cq, trace ? &trace->object : NULL, "trace"))
+	if (!guard.grid || wda_cq_check(cq, trace ? &trace->object : NULL, "trace") || !trace)
 		return -errno;
 	return wda_cq_add(cq, &(struct wdrt_command){
 		.kind = WDRT_REPLAY,

@@ -35,7 +35,7 @@ struct wda_task {
 	bool bad_call;			/* the fault was a call of what is not code */
 } __attribute__((aligned(1024)));
 
-/* A queue that only threads use. Unless it is private, the process shares it and never closes it. */
+/* A queue that only threads use. Unless private, it is shared by the process and never closed. */
 struct wda_lane {
 	struct wda_lane *next;
 	struct wda_queue *queue;

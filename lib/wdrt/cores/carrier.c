@@ -48,9 +48,9 @@ void wdrt_stir(struct wdrt_carrier *from, struct wdrt_core *core)
 
 static void empty_inbox(struct wdrt_carrier *carrier)
 {
-	struct wdrt_core *core = __atomic_exchange_n(&carrier->inbox, NULL, __ATOMIC_SEQ_CST), *next;
+	struct wdrt_core *core = __atomic_exchange_n(&carrier->inbox, NULL, __ATOMIC_SEQ_CST);
 
-	for (; core; core = next) {
+	for (struct wdrt_core *next; core; core = next) {
 		next = core->next_posted;
 		/* Whoever has found it posted has made its change by now. */
 		__atomic_exchange_n(&core->posted, 0, __ATOMIC_SEQ_CST);
@@ -155,11 +155,11 @@ static inline __attribute__((always_inline)) bool pass(struct wdrt_carrier *carr
 	for (; kernel < end; kernel++) {
 		if (!can_run(kernel))
 			continue;
-		carrier->running = kernel;
+		__atomic_store_n(&carrier->running, kernel, __ATOMIC_RELAXED);
 		wdrt_switch(&carrier->context, &kernel->context);
 		if (carrier->mistake.error)
 			return false;
-		carrier->running = NULL;
+		__atomic_store_n(&carrier->running, NULL, __ATOMIC_RELAXED);
 		/* Circular buffers change without a stir. */
 		more |= part->nr_kernels > 1 || kernel->state == WDRT_READY;
 	}

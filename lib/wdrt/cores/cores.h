@@ -188,6 +188,8 @@ struct wdrt_command {
 
 struct wdrt_cq {
 	uint64_t enqueued;		/* by the host */
+
+	/* The dispatcher's */
 	uint64_t done __attribute__((aligned(64)));
 	size_t replayed;		/* of the trace at its head */
 	bool launched;			/* the launch at its head has begun */
@@ -239,8 +241,9 @@ struct wdrt_core *wdrt_core_at(struct wda_core *self, uint64_t x, uint64_t y);
 void wdrt_check_range(struct wda_core *self, const struct wda_range *range);
 
 /* The format follows a kernel's name, and takes up to four %lu. */
-#define MISTAKE(self, text, ...) \
-	wdrt_give_up(self, &(struct wdrt_mistake){ EINVAL, WDA_OK, text, { __VA_ARGS__ } })
+#define GIVE_UP(self, error, status, format, ...) \
+	wdrt_give_up(self, &(struct wdrt_mistake){ error, status, format, { __VA_ARGS__ } })
+#define MISTAKE(self, format, ...)	GIVE_UP(self, EINVAL, WDA_OK, format, __VA_ARGS__)
 
 static inline void wdrt_block(struct wda_core *self, const uint32_t *word, enum wdrt_state until,
 			      uint32_t value)

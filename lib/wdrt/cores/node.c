@@ -83,12 +83,11 @@ static void operate(struct wda_core *self, const struct wdrt_node *node, struct 
 
 	outcome = wdrt_operate(self->carrier, &desc);
 	if (outcome.status != WDA_OK)
-		wdrt_give_up(self, &(struct wdrt_mistake){ EIO, outcome.status, NULL,
-							   { desc.dst_len } });
+		GIVE_UP(self, EIO, outcome.status, NULL, desc.dst_len);
 	if (node->op == WDA_OP_COMPARE)
-		*(int32_t *)items[1].data = order_of(&items[0], &items[2], outcome.result);
-	else if (node->op == WDA_OP_CRC32)
-		*(uint32_t *)items[1].data = outcome.result;
+		outcome.result = order_of(&items[0], &items[2], outcome.result);
+	if (node->op == WDA_OP_COMPARE || node->op == WDA_OP_CRC32)
+		wdrt_move(items[1].data, &(uint32_t){ outcome.result }, sizeof(uint32_t));
 	else
 		items[1].size = outcome.produced;
 }
@@ -98,8 +97,7 @@ static void call(struct wda_core *self, const struct wdrt_node *node, struct wda
 	int result = wdrt_invoke(node->code, items, node->arg);
 
 	if (result)
-		wdrt_give_up(self, &(struct wdrt_mistake){ ECANCELED, WDA_OK, "returned %ld",
-							   { result } });
+		GIVE_UP(self, ECANCELED, WDA_OK, "returned %ld", result);
 }
 
 static void pass_on(struct wda_core *self, const struct wdrt_node *node,
@@ -116,7 +114,7 @@ static void pass_on(struct wda_core *self, const struct wdrt_node *node,
 			MISTAKE(self, "sends %lu bytes from port %lu, which has room for %lu",
 				items[i].size, i, port->size);
 		if (items[i].data != port->slots[port->back].data)
-			MISTAKE(self, "has changed where the item of port %lu is (copy into it)", i);
+			MISTAKE(self, "has changed where the item of port %lu is", i);
 		wdrt_push(self->carrier, port, items[i].size);
 	}
 }

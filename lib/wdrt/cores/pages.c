@@ -66,7 +66,7 @@ void *wda_shard(struct wda_core *self, const struct wda_buffer *handle)
 	uint32_t x = self->part->core->x - buffer->over.x, y = self->part->core->y - buffer->over.y;
 
 	if (!buffer->is_fast || x >= buffer->over.width || y >= buffer->over.height)
-		MISTAKE(self, "asks for its shard of a buffer that is not in that core's memory", 0);
+		MISTAKE(self, "asks for its shard of a buffer that is not on that core", 0);
 	return shard_address(buffer, x, y);
 }
 

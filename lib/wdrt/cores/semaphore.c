@@ -4,7 +4,8 @@
 
 static uint32_t *find(struct wda_core *self, unsigned int index, const struct wdrt_core *core)
 {
-	const struct wdrt_part *part = self->part->program->by_core[core - self->carrier->grid->cores];
+	size_t place = core - self->carrier->grid->cores;
+	const struct wdrt_part *part = self->part->program->by_core[place];
 
 	if (index >= WDA_SEMAPHORES_PER_CORE || !part || !part->semaphores[index])
 		MISTAKE(self, "uses semaphore %lu of core (%lu, %lu), which has no such semaphore",

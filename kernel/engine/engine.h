@@ -21,6 +21,7 @@
 #define WDE_OWN_STREAMS		2	/* a queue can always have */
 #define WDE_MAX_STREAMS		2048	/* in a whole device, before it refuses any others */
 #define WDE_FILL_PAGES		64	/* translated, or faulted in, at a time */
+#define WDE_MAX_WAITERS		1024	/* in a space; a wake looks through them under a lock */
 #define WDE_WEIGHT_NICE_0	1024
 #define WDE_TLB_SETS		1024
 #define WDE_TLB_WAYS		2
@@ -108,6 +109,7 @@ struct wde_space {
 	struct list_head node;
 	struct list_head ready;
 	struct list_head waiters;	/* queues whose job waits for a word */
+	unsigned int nr_waiters;
 	u64 virtual_time;
 
 	raw_spinlock_t lock;	/* guards the rest */

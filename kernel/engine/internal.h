@@ -139,6 +139,7 @@ static inline u32 wde_threads_waiting(const struct wde_queue *queue)
 enum wde_step wde_wait_step(struct wde_worker *worker, struct wde_queue *queue);
 enum wde_step wde_wake_step(struct wde_worker *worker, struct wde_queue *queue);
 void wde_wait_leave(struct wde_queue *queue);
+void wde_wait_unlist(struct wde_queue *queue);
 
 /* sha256.c */
 enum wde_step wde_sha256_step(struct wde_worker *worker, struct wde_queue *queue);

@@ -68,7 +68,7 @@ void wde_queue_stop(struct wde_queue *queue)
 	detain(queue);
 	raw_spin_lock(&queue->engine->lock);
 	queue->schedule = WDE_STOPPED;
-	list_del_init(&queue->waiter);
+	wde_wait_unlist(queue);
 	if (queue->engine->hung_queue == queue)
 		queue->engine->hung_queue = NULL;
 	raw_spin_unlock(&queue->engine->lock);
@@ -96,6 +96,8 @@ int wde_queue_cancel(struct wde_queue *queue, u64 tag)
 		wde_body_forget(queue);
 
 	raw_spin_lock(&engine->lock);
+	if (interrupted)
+		wde_wait_unlist(queue);
 	wake = (queue->schedule == WDE_IDLE && found) ||
 	       (queue->schedule == WDE_PARKED && interrupted);
 	wake = release(queue, wake);

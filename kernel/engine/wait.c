@@ -5,26 +5,43 @@
  */
 #include "internal.h"
 
-static void set_listed(struct wde_queue *queue, bool listed)
+/* Under the engine's lock. No wake will be spent on it. */
+void wde_wait_unlist(struct wde_queue *queue)
 {
-	raw_spin_lock(&queue->engine->lock);
+	if (list_empty(&queue->waiter))
+		return;
 	list_del_init(&queue->waiter);
-	if (listed)
-		list_add_tail(&queue->waiter, &queue->space->waiters);
-	queue->awaited = queue->job.desc.src;
-	WRITE_ONCE(queue->woken, false);
-	raw_spin_unlock(&queue->engine->lock);
+	queue->space->nr_waiters--;
 }
 
 void wde_wait_leave(struct wde_queue *queue)
 {
-	set_listed(queue, false);
+	raw_spin_lock(&queue->engine->lock);
+	wde_wait_unlist(queue);
+	raw_spin_unlock(&queue->engine->lock);
 }
 
-/* Pairs with whoever changes the word, so that the job's program sees what came before. */
+static bool enlist(struct wde_queue *queue)
+{
+	struct wde_space *space = queue->space;
+	bool room;
+
+	raw_spin_lock(&queue->engine->lock);
+	room = space->nr_waiters < WDE_MAX_WAITERS;
+	if (room) {
+		space->nr_waiters++;
+		list_add_tail(&queue->waiter, &space->waiters);
+	}
+	queue->awaited = queue->job.desc.src;
+	WRITE_ONCE(queue->woken, false);
+	raw_spin_unlock(&queue->engine->lock);
+	return room;
+}
+
 static bool has_changed(const struct wde_job *job, const u32 *word)
 {
-	return smp_load_acquire(word) != job->desc.arg; /* see above */
+	/* Pairs with whoever changes it, so that the job's program sees what came before. */
+	return smp_load_acquire(word) != job->desc.arg;
 }
 
 enum wde_step wde_wait_step(struct wde_worker *worker, struct wde_queue *queue)
@@ -37,10 +54,9 @@ enum wde_step wde_wait_step(struct wde_worker *worker, struct wde_queue *queue)
 	queue->idle_since = 0;
 	/* Pairs with the program's store, which follows its change of the word. */
 	queue->nudges = smp_load_acquire(&queue->rings->control.nudges);
-	if (has_changed(job, word))
-		return WDE_STEP_DONE;
 	/* The lock orders us with a waker: it finds the queue, or we find its change. */
-	set_listed(queue, true);
+	if (has_changed(job, word) || !enlist(queue))
+		return WDE_STEP_DONE;
 	if (!has_changed(job, word))
 		return WDE_STEP_WAIT;
 	wde_wait_leave(queue);
@@ -60,7 +76,7 @@ enum wde_step wde_wake_step(struct wde_worker *worker, struct wde_queue *queue)
 		worker->budget -= WDE_COST_WAITER;
 		if (waiter->awaited != queue->job.desc.src)
 			continue;
-		list_del_init(node);
+		wde_wait_unlist(waiter);
 		WRITE_ONCE(waiter->woken, true);
 		wde_queue_ring(waiter);
 		queue->job.done.result = 1;

@@ -117,6 +117,41 @@ TEST(a_cancel_or_a_stop_ends_a_wait)
 	}
 }
 
+TEST(a_cancelled_wait_leaves_the_wake_to_the_next)
+{
+	struct rig_queue *second = &rig.queues[2];
+
+	rig_init();
+	rig_submit(waiter, on_word(WDA_OP_WAIT, words, 0));
+	settle();
+	rig_submit(second, on_word(WDA_OP_WAIT, words, 0));
+	settle();
+	words[0] = 1;
+	rig_submit(waker, on_word(WDA_OP_WAKE, words, 0));
+	EXPECT_EQ(0, wde_queue_cancel(&waiter->engine, 0));
+	settle();
+	EXPECT_TRUE(rig_has_completion(second));
+}
+
+TEST(beyond_the_limit_a_wait_ends_at_once)
+{
+	struct rig_queue *queues = untouched(WDE_MAX_WAITERS * sizeof(*queues));
+
+	rig_init();
+	for (int i = 0; i < WDE_MAX_WAITERS; i++) {
+		wde_queue_init(&queues[i].engine, &rig.engine, RIG_QUEUES + i);
+		wde_queue_start(&queues[i].engine, &rig.space, &queues[i].rings);
+		rig_submit(&queues[i], on_word(WDA_OP_WAIT, words, 0));
+		settle();
+		ASSERT_FALSE(rig_has_completion(&queues[i]));
+	}
+	EXPECT_EQ(WDA_OK, rig_run(waiter, on_word(WDA_OP_WAIT, words, 0)).status);
+	wde_queue_stop(&queues[0].engine);
+	rig_submit(waiter, on_word(WDA_OP_WAIT, words, 0));
+	settle();
+	EXPECT_FALSE(rig_has_completion(waiter));
+}
+
 TEST(a_word_must_be_whole_and_aligned)
 {
 	rig_init();

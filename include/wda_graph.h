@@ -92,9 +92,12 @@ int wda_graph_connect(struct wda_graph *graph, const char *output, const char *i
 
 int wda_graph_set_priority(struct wda_graph *graph, enum wda_priority priority);
 
+/* For each node; 256 KiB by default. */
+int wda_graph_set_stack_size(struct wda_graph *graph, size_t size);
+
 /*
  * @data is not copied. A running graph can be given other data of the same size;
- * a firing that has begun keeps the old.
+ * the old is free once an item that was pushed afterwards has passed the node.
  */
 int wda_graph_set_constant(struct wda_graph *graph, const char *port, const void *data,
 			   size_t size);
@@ -117,7 +120,7 @@ ssize_t wda_graph_pull(struct wda_graph *graph, int sink, void *data, size_t roo
 
 /*
  * For poll() and epoll: readable when a sink has an item, when a source that last
- * gave -EAGAIN has room, and after a failure. The graph owns it.
+ * gave -EAGAIN has room, and at a failure or a deadlock. The graph owns it.
  */
 int wda_graph_fd(struct wda_graph *graph);
 

@@ -60,7 +60,10 @@ const struct wda_grid_info *wda_grid_info(const struct wda_grid *grid);
 /* For each kernel; 256 KiB by default. It can be set until a program is built. */
 int wda_grid_set_stack_size(struct wda_grid *grid, size_t size);
 
-/* Stops the kernels, and drops every queue's unfinished commands with ECANCELED. */
+/*
+ * Drops every queue's unfinished commands with ECANCELED, and stops the kernels.
+ * Gives -EBUSY if one is in a call that cannot be cancelled.
+ */
 int wda_grid_cancel(struct wda_grid *grid);
 
 /* Buffers */

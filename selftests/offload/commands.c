@@ -66,6 +66,23 @@ TEST_F(commands, queues_run_side_by_side_unless_they_want_the_same_core)
 	EXPECT_TRUE(number == 439 && held_up == 2);
 }
 
+TEST_F(commands, a_launch_that_waits_for_cores_is_not_overtaken)
+{
+	struct wda_cq *wide = wda_cq_create(self->grid), *narrow = wda_cq_create(self->grid);
+	long number = 0, unused = 0;
+	int gate;
+
+	close_gate(self->grid, self->cq, &gate, 2);
+	add(self->program, append, ONE(3, 0), ARGS(WORD(&number), 1));
+	add(self->program, add_to, ONE(2, 0), ARGS(WORD(&unused), 0));
+	OK(wda_enqueue_launch(wide, self->program));
+	OK(wda_enqueue_launch(narrow, appender(self->grid, &number, 3)));
+	EXPECT_EQ(-ETIMEDOUT, wda_finish(narrow, 50));
+	open_gate(&gate);
+	OK(wda_finish(narrow, PATIENCE_MS));
+	EXPECT_EQ(13, number);
+}
+
 TEST_F(commands, events_order_one_queue_after_another)
 {
 	struct wda_cq *other = wda_cq_create(self->grid);

@@ -437,6 +437,45 @@ TEST_F(graph, a_deadlock_names_each_wait)
 	REFUSED(EDEADLK, pull(self->graph, out, -1), "sum waits for an item on sum.b");
 }
 
+TEST_F(graph, the_descriptor_tells_once_of_a_deadlock_at_a_sink)
+{
+	int in = source(self->graph, "in"), out = wda_graph_add_sink(self->graph, "out");
+	struct pollfd ready = { .events = POLLIN };
+	long outcome;
+
+	add_sum(self->graph);
+	join(self->graph, "in", "sum.a", 4);
+	join(self->graph, "sum", "sum.b", 4);
+	join(self->graph, "sum", "out", 4);
+	OK(wda_graph_start(self->graph));
+	ready.fd = wda_graph_fd(self->graph);
+	OK(push(self->graph, in, 1, 0));
+	do {
+		ASSERT_EQ(1, poll(&ready, 1, WAIT));
+		outcome = pull(self->graph, out, 0);
+	} while (outcome == -EAGAIN);
+	REFUSED(EDEADLK, outcome, "sum waits for an item on sum.b");
+	EXPECT_TRUE(EVENTUALLY(pull(self->graph, out, 0) == -EDEADLK && !is_readable(ready.fd)));
+}
+
+static WD_KERNEL int use_stack(struct wda_item *items, void *unused)
+{
+	volatile char room[MIB];
+
+	room[NUMBER(0)] = 9;
+	NUMBER(1) = room[NUMBER(0)] + 0L;
+	return 0;
+}
+
+TEST_F(graph, nodes_can_have_larger_stacks)
+{
+	REFUSED(EINVAL, wda_graph_set_stack_size(self->graph, 1), "stack");
+	OK(wda_graph_set_stack_size(self->graph, 2 * MIB));
+	OK(start_chain(self->graph, use_stack, NULL, 1));
+	OK(push(self->graph, 0, 0, WAIT));
+	EXPECT_EQ(9, pull(self->graph, 1, WAIT));
+}
+
 TEST_F(graph, waiting_for_another_source_is_no_deadlock)
 {
 	int a = source(self->graph, "a"), b = source(self->graph, "b");

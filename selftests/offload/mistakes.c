@@ -200,6 +200,27 @@ TEST_F(bad, a_kernel_that_waits_for_its_own_queue_is_refused)
 	EXPECT_EQ(-EDEADLK, result);
 }
 
+static WD_KERNEL void take_mutex(struct wda_core *core)
+{
+	pthread_mutex_lock(COMMON(void *, 0));
+}
+
+TEST_F(bad, a_call_that_cannot_be_cancelled_does_not_hang_the_host)
+{
+	pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&mutex);
+	add(self->program, take_mutex, ONE(1, 0), ARGS(WORD(&mutex)));
+	OK(wda_enqueue_launch(self->cq, self->program));
+	wda_program_destroy(self->program);
+	/* glibc's mark of a mutex that has a waiter */
+	ASSERT_TRUE(EVENTUALLY(__atomic_load_n(&mutex.__data.__lock, __ATOMIC_RELAXED) == 2));
+	REFUSED(EBUSY, wda_grid_cancel(self->grid), "take_mutex on core (1, 0) is in a call");
+	REFUSED(ECANCELED, wda_finish(self->cq, -1), "cancelled");
+	pthread_mutex_unlock(&mutex);
+	OK(wda_grid_cancel(self->grid));
+}
+
 TEST_F(bad, bad_placing_is_refused_before_the_launch)
 {
 	const struct wda_range set[] = { { 0, 0, 1, 1 }, { 6, 7, 2, 2 } };
@@ -302,6 +323,24 @@ TEST_F(endless, program_ends_when_its_device_is_taken_away)
 	EXPECT_TRUE(grid_works(grid));
 	wda_grid_close(grid);
 	EXPECT_TRUE(all_queues_are_free(variant->device));
+}
+
+SETTINGS_FIXTURE(one_queue);
+
+TEST_F(one_queue, is_too_few_so_a_grid_with_no_device_named_goes_to_the_cpu)
+{
+	const char *other = strcmp(variant->device, SOFT) != 0 ? SOFT : PCI;
+	struct wda_grid *grid;
+
+	SET("max_user_instances", "1");
+	let_everyone_open(variant->device);
+	become_user(NOBODY);
+	ASSERT_EQ(NULL, wda_open(other, 0));
+	NOT_MADE(EDQUOT, wda_grid_open(variant->device, 0), variant->device);
+	grid = wda_grid_open(NULL, 0);
+	ASSERT_NE(NULL, grid);
+	EXPECT_STREQ("host", wda_grid_info(grid)->device);
+	EXPECT_TRUE(grid_works(grid));
 }
 
 TEST_HARNESS_MAIN

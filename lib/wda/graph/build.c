@@ -57,10 +57,8 @@ void wda_graph_destroy(struct wda_graph *graph)
 
 struct wda_graph *wda_graph_lock(struct wda_graph *graph, bool to_build)
 {
-	if (!graph) {
-		wda_grid_enter(NULL);
-		return NULL;
-	}
+	if (!graph)
+		return wda_no_handle();
 	pthread_mutex_lock(&graph->lock);
 	if (!to_build || !graph->grid)
 		return graph;
@@ -309,6 +307,16 @@ int wda_graph_set_priority(struct wda_graph *graph, enum wda_priority priority)
 		return wda_fail(EINVAL, "there is no priority %d", priority);
 	graph->flags &= ~WDA_OPEN_REALTIME;
 	graph->flags |= priority == WDA_PRIORITY_REALTIME ? WDA_OPEN_REALTIME : 0;
+	return 0;
+}
+
+int wda_graph_set_stack_size(struct wda_graph *graph, size_t size)
+{
+	LOCK_GRAPH(graph, true);
+
+	if (!locked || wda_check_stack_size(size))
+		return -errno;
+	graph->stack_size = size;
 	return 0;
 }
 

@@ -50,7 +50,8 @@ static bool has_work_for_host(void *arg)
 		if ((node->kind == NODE_SINK || node->refused) && is_open(node))
 			return true;
 	for_each_node(node, graph)
-		if (node->refused && wda_graph_is_stalled(graph, node, true))
+		if ((node->refused || (node->kind == NODE_SINK && !node->stalled)) &&
+		    wda_graph_is_stalled(graph, node, true))
 			return true;
 	return false;
 }
@@ -87,6 +88,7 @@ static int await(struct wda_graph *graph, struct wda_node *edge, int timeout_ms)
 	int err = wda_grid_wait(graph->grid, look, &visit, timeout_ms);
 
 	edge->refused = edge->kind == NODE_SOURCE && err == -ETIMEDOUT;
+	edge->stalled = err == -EDEADLK;
 	if (err != -ETIMEDOUT)
 		return err;
 	if (!timeout_ms)

@@ -22,6 +22,7 @@ struct wda_node {
 	char *name;
 	const void *function;
 	bool refused;			/* a source whose last push found no room */
+	bool stalled;			/* its last push or pull said so */
 	bool may_fire;			/* see stall.c */
 	struct wdrt_port ports[];
 };
@@ -30,12 +31,14 @@ struct wda_graph {
 	pthread_mutex_t lock;
 	char wanted[WD_NAME_SIZE];
 	unsigned int flags;
+	size_t stack_size;		/* 0 for the default */
 	struct wda_node **nodes;	/* a source's or a sink's number is its index */
 	size_t nr_nodes;
 
 	/* From the start. The grid is set last, and atomically. */
 	struct wda_grid *grid;
 	struct wda_cq *cq;
+	bool can_stall;
 	uint8_t *items;
 	size_t items_size;
 };
@@ -79,6 +82,7 @@ void wda_graph_unlock(struct wda_graph **graph);
 void wda_graph_stop(struct wda_graph *graph);
 
 /* stall.c */
+bool wda_graph_can_stall(struct wda_graph *graph);
 int wda_graph_check_stall(struct wda_graph *graph, const struct wda_node *edge, bool ask);
 bool wda_graph_is_stalled(struct wda_graph *graph, const struct wda_node *edge, bool ask);
 

@@ -39,7 +39,24 @@ static bool may_fire(struct wda_node *node)
 	return true;
 }
 
-static void find_who_may_fire(struct wda_graph *graph)
+/* Whether it has one input at most, and that only from nodes of which the same is known. */
+static bool is_downstream_only(struct wda_node *node)
+{
+	int inputs = 0;
+
+	for_each_port(port, node) {
+		if (port->kind != WDA_PORT_INPUT)
+			continue;
+		inputs++;
+		for_each_channel(channel, port)
+			if (!wda_node_of(channel->from)->may_fire)
+				return false;
+	}
+	return inputs <= 1;
+}
+
+/* Sets may_fire in as few nodes as agree with @rule. */
+static void spread(struct wda_graph *graph, bool (*rule)(struct wda_node *node))
 {
 	bool more = true;
 
@@ -48,7 +65,7 @@ static void find_who_may_fire(struct wda_graph *graph)
 	while (more) {
 		more = false;
 		for_each_node(node, graph) {
-			if (node->may_fire || !may_fire(node))
+			if (node->may_fire || !rule(node))
 				continue;
 			node->may_fire = true;
 			more = true;
@@ -56,12 +73,22 @@ static void find_who_may_fire(struct wda_graph *graph)
 	}
 }
 
+/* It takes a cycle, or a node that joins two inputs. */
+bool wda_graph_can_stall(struct wda_graph *graph)
+{
+	spread(graph, is_downstream_only);
+	for_each_node(node, graph)
+		if (!node->may_fire)
+			return true;
+	return false;
+}
+
 /* If the graph is not idle and @ask is set, there will be news when it is. */
 bool wda_graph_is_stalled(struct wda_graph *graph, const struct wda_node *edge, bool ask)
 {
-	if (!wda_carriers_idle(graph->grid, ask))
+	if (!graph->can_stall || !wda_carriers_idle(graph->grid, ask))
 		return false;
-	find_who_may_fire(graph);
+	spread(graph, may_fire);
 	return !edge->may_fire;
 }
 

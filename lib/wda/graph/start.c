@@ -110,8 +110,9 @@ static int launch(struct wda_graph *graph, struct wda_grid *grid)
 	size_t placed = 0;
 
 	graph->cq = program ? wda_cq_create(grid) : NULL;
-	if (!graph->cq)
+	if (!graph->cq || (graph->stack_size && wda_grid_set_stack_size(grid, graph->stack_size)))
 		return -errno;
+	graph->can_stall = wda_graph_can_stall(graph);
 	for_each_node(node, graph) {
 		node->shared.grid = &grid->shared;
 		if (!wda_node_is_edge(node) && place_node(program, node, placed++))

@@ -142,11 +142,13 @@ void wda_buffer_destroy(struct wda_buffer *buffer)
 
 size_t wda_buffer_size(const struct wda_buffer *buffer)
 {
-	return buffer->shared.pages * buffer->shared.page_size;
+	return buffer ? buffer->shared.pages * buffer->shared.page_size : 0;
 }
 
 void *wda_buffer_page(const struct wda_buffer *buffer, size_t page)
 {
+	if (!buffer)
+		return wda_no_handle();
 	if (page < buffer->shared.pages)
 		return wdrt_page_address(&buffer->shared, page);
 	wda_fail(EINVAL, "the buffer has no page %zu: it has %zu", page, buffer->shared.pages);

@@ -6,6 +6,7 @@
 #include "grid.h"
 
 #define MAX_CPU_CARRIERS	16
+#define STOP_MS			3000
 #define CARRIER_STACK_SIZE	(64UL << 10)
 
 __thread const struct wda_grid *wda_carrying;
@@ -69,7 +70,8 @@ int wda_carriers_open(struct wda_grid *grid, unsigned int flags, unsigned int ma
 
 void wda_carriers_close(struct wda_grid *grid)
 {
-	wda_carriers_stop(grid);
+	while (wda_carriers_stop(grid))
+		;
 	for (uint32_t i = 0; i < grid->shared.nr_carriers; i++)
 		wda_lane_close_private(grid->carriers[i].lane);
 	free(grid->carriers);
@@ -130,11 +132,12 @@ static int start(struct wda_grid *grid, uint32_t index)
 int wda_carriers_start(struct wda_grid *grid)
 {
 	struct wdrt_grid *shared = &grid->shared;
-	int err = 0;
+	int err = wda_carriers_linger(grid) ? wda_carriers_stop(grid) : 0;
 
 	if (grid->running)
-		return 0;
+		return err;
 	shared->stop = false;
+	shared->next_in_line = NULL;
 	for (uint32_t i = 0; i < shared->nr_carriers; i++)
 		shared->carriers[i] = (struct wdrt_carrier){ .grid = shared };
 	divide_cores(shared);
@@ -160,13 +163,37 @@ int wda_carrier_join(struct wda_grid *grid, uint32_t index)
 	return wda_thread_join(thread, NULL);
 }
 
-/* On return no kernel runs. Each stays as it was, for a diagnosis. */
-void wda_carriers_stop(struct wda_grid *grid)
+/* A kernel on the CPU, or a library call, may never come to a point where it can be stopped. */
+static int await_end(struct wda_grid *grid, uint32_t index)
+{
+	struct wda_thread *thread = grid->carriers[index].thread;
+	const struct wda_core *kernel;
+	struct wda_saved_error saved;
+	bool late;
+
+	wda_error_save(&saved);
+	do {
+		kernel = LOAD(grid->shared.carriers[index].running);
+		late = thread && thread->lane &&
+		       wda_thread_timed_join(thread, NULL, STOP_MS) == -ETIMEDOUT;
+	} while (late && !kernel);
+	wda_error_restore(&saved);
+	if (late)
+		return wda_fail(EBUSY, "%s on core (%u, %u) is in a call that cannot be cancelled",
+				kernel->kernel->name, kernel->part->core->x, kernel->part->core->y);
+	wda_thread_destroy(thread);
+	grid->carriers[index].thread = NULL;
+	return 0;
+}
+
+/* Each kernel stays as it was, for a diagnosis. No command runs any more, even after an error. */
+int wda_carriers_stop(struct wda_grid *grid)
 {
 	struct wdrt_grid *shared = &grid->shared;
+	int err = 0;
 
 	if (!grid->running)
-		return;
+		return 0;
 	__atomic_store_n(&shared->stop, true, __ATOMIC_SEQ_CST);
 	for (uint32_t i = 0; i < shared->nr_carriers; i++) {
 		if (!grid->on_device)
@@ -174,11 +201,10 @@ void wda_carriers_stop(struct wda_grid *grid)
 		if (grid->carriers[i].thread)
 			wda_thread_cancel(grid->carriers[i].thread);
 	}
-	for (uint32_t i = 0; i < shared->nr_carriers; i++) {
-		wda_thread_destroy(grid->carriers[i].thread);
-		grid->carriers[i].thread = NULL;
-	}
-	grid->running = false;
+	for (uint32_t i = 0; i < shared->nr_carriers && !err; i++)
+		err = await_end(grid, i);
+	grid->running = err;
+	return err;
 }
 
 static bool all_nap(const struct wdrt_grid *shared, uint64_t *sum)

@@ -19,7 +19,7 @@ void wda_command_drop(const struct wdrt_command *command)
 
 static void retire(struct wda_cq *cq, uint64_t done)
 {
-	while (cq->retired < done)
+	while (cq->retired < done && !wda_carriers_linger(cq->grid))
 		wda_command_drop(&cq->shared.commands[cq->retired++ % WDRT_COMMANDS]);
 }
 
@@ -93,7 +93,7 @@ static int look_at_event(void *arg)
 
 	if (has_happened(event))
 		return 0;
-	wdrt_ask(&cq->shared.commands[(event->position - 1) % WDRT_COMMANDS].awaited);
+	wdrt_ask(&cq->shared.awaited[(event->position - 1) % WDRT_COMMANDS]);
 	/* Programs share no semaphore, so nothing that the host could add would help. */
 	if (wda_carriers_idle(cq->grid, true) && !has_happened(event))
 		wda_grid_end_deadlock(cq->grid);
@@ -187,6 +187,14 @@ static int make_room(struct wda_cq *cq)
 	return wda_carriers_start(cq->grid);
 }
 
+/* Only now is it sure that the event's commands cannot be dropped without this one. */
+static int check_awaited(const struct wdrt_command *command)
+{
+	if (command->kind != WDRT_AWAIT)
+		return 0;
+	return wda_cq_outcome((const struct wda_cq *)command->await.cq, command->await.position);
+}
+
 /* Takes references of its own. */
 int wda_cq_add(struct wda_cq *cq, const struct wdrt_command *command)
 {
@@ -198,7 +206,7 @@ int wda_cq_add(struct wda_cq *cq, const struct wdrt_command *command)
 		return wda_trace_record(cq->recording, command);
 	/* First, or another thread could replace the arguments while we wait. */
 	wda_command_copy(&own, command);
-	err = make_room(cq);
+	err = make_room(cq) ?: check_awaited(&own);
 	if (err) {
 		wda_command_drop(&own);
 		return err;
@@ -256,13 +264,11 @@ static int check_event(const struct wda_event *event, const struct wda_grid *gri
 	return 0;
 }
 
-/* If the event's commands are dropped later, so is this one. */
 int wda_enqueue_wait(struct wda_cq *cq, const struct wda_event *event)
 {
 	GUARD(cq ? cq->grid : NULL);
 
-	if (!guard.grid || check_event_call(cq) || check_event(event, cq->grid) || make_room(cq) ||
-	    wda_cq_outcome(event->cq, event->position))
+	if (!guard.grid || check_event_call(cq) || check_event(event, cq->grid))
 		return -errno;
 	return wda_cq_add(cq, &(struct wdrt_command){
 		.kind = WDRT_AWAIT,

@@ -31,12 +31,13 @@ static void drop_commands(struct wda_cq *cq, int error, const char *reason)
 	shared->launched = false;
 }
 
-/* The carriers have stopped. Whoever waits for one of the commands has had news of that. */
+/* The carriers run no command any more. */
 static void fail(struct wda_grid *grid, int error, const char *reason)
 {
 	for (uint32_t i = 0; i < grid->shared.nr_cqs; i++)
 		drop_commands(wda_cq_at(grid, i), error, reason);
 	wda_grid_retire(grid);
+	wdrt_tell_host(&grid->shared);
 }
 
 static void fail_with(struct wda_grid *grid, int error, struct report *report)
@@ -96,7 +97,8 @@ static int explain(struct wda_grid *grid, uint32_t index, FILE *file)
 /* Deals with a carrier that has ended, if there is one. */
 void wda_grid_review(struct wda_grid *grid)
 {
-	for (uint32_t i = 0; grid->running && i < grid->shared.nr_carriers; i++) {
+	for (uint32_t i = 0; grid->running && !grid->shared.stop && i < grid->shared.nr_carriers;
+	     i++) {
 		struct report report = { 0 };
 		int error;
 
@@ -153,12 +155,14 @@ void wda_grid_end_deadlock(struct wda_grid *grid)
 
 int wda_grid_cancel(struct wda_grid *grid)
 {
+	int err;
+
 	GUARD(grid);
 
 	if (!guard.grid)
 		return -errno;
 	wda_grid_review(grid);
-	wda_carriers_stop(grid);
+	err = wda_carriers_stop(grid);
 	fail(grid, ECANCELED, "the grid's commands were cancelled");
-	return 0;
+	return err;
 }

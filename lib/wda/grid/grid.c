@@ -24,6 +24,12 @@ int wda_no_memory(void)
 	return wda_fail(ENOMEM, "out of memory");
 }
 
+void *wda_no_handle(void)
+{
+	wda_fail(EINVAL, "a handle is NULL, perhaps from a call that failed");
+	return NULL;
+}
+
 /* Zeroed; or NULL, with the error set. */
 void *wda_alloc(size_t size)
 {
@@ -86,7 +92,7 @@ static int choose_device(struct wda_grid *grid, const char *device, unsigned int
 	return grid->on_device ? wda_runtime_load() : 0;
 }
 
-struct wda_grid *wda_grid_create(const char *device, unsigned int flags, unsigned int max_workers)
+static struct wda_grid *open_on(const char *device, unsigned int flags, unsigned int max_workers)
 {
 	struct wda_grid *grid = aligned_alloc(_Alignof(struct wda_grid), sizeof(*grid));
 	int err;
@@ -110,6 +116,17 @@ struct wda_grid *wda_grid_create(const char *device, unsigned int flags, unsigne
 	wda_grid_close(grid);
 	errno = -err;
 	return NULL;
+}
+
+struct wda_grid *wda_grid_create(const char *device, unsigned int flags, unsigned int max_workers)
+{
+	const char *wanted = wda_wanted(device);
+	struct wda_grid *grid = wanted ? open_on(wanted, flags, max_workers) : NULL;
+
+	/* The device that was chosen had only the one queue, or has just gone. */
+	if (!grid && wanted && !*wanted && (errno == EBUSY || errno == EDQUOT || errno == ENODEV))
+		grid = open_on(HOST_NAME, flags, max_workers);
+	return grid;
 }
 
 struct wda_grid *wda_grid_open(const char *device, unsigned int flags)
@@ -145,7 +162,7 @@ void wda_grid_close(struct wda_grid *grid)
 struct wda_guard wda_grid_enter(struct wda_grid *grid)
 {
 	if (!grid)
-		wda_fail(EINVAL, "a handle is NULL, perhaps from a call that failed");
+		wda_no_handle();
 	else if (grid->forks != wda_forks)
 		wda_fail(ECANCELED, "the grid or graph is the parent process's");
 	else if (wda_carrying == grid)
@@ -166,7 +183,15 @@ void wda_grid_leave(struct wda_guard *guard)
 
 const struct wda_grid_info *wda_grid_info(const struct wda_grid *grid)
 {
-	return &grid->info;
+	return grid ? &grid->info : wda_no_handle();
+}
+
+int wda_check_stack_size(size_t size)
+{
+	if (size < MIN_KERNEL_STACK_SIZE || size > MAX_KERNEL_STACK_SIZE)
+		return wda_fail(EINVAL, "a kernel's stack has from %lu to %lu bytes, not %zu",
+				MIN_KERNEL_STACK_SIZE, MAX_KERNEL_STACK_SIZE, size);
+	return 0;
 }
 
 int wda_grid_set_stack_size(struct wda_grid *grid, size_t size)
@@ -177,9 +202,8 @@ int wda_grid_set_stack_size(struct wda_grid *grid, size_t size)
 		return -errno;
 	if (grid->stacks)
 		return wda_fail(EBUSY, "the stack size is fixed once a program has been built");
-	if (size < MIN_KERNEL_STACK_SIZE || size > MAX_KERNEL_STACK_SIZE)
-		return wda_fail(EINVAL, "a kernel's stack has from %lu to %lu bytes, not %zu",
-				MIN_KERNEL_STACK_SIZE, MAX_KERNEL_STACK_SIZE, size);
+	if (wda_check_stack_size(size))
+		return -errno;
 	grid->stack_size = (size + getpagesize() - 1) & -(size_t)getpagesize();
 	return 0;
 }

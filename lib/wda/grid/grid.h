@@ -158,7 +158,9 @@ struct wda_grid *wda_grid_create(const char *device, unsigned int flags, unsigne
 struct wda_guard wda_grid_enter(struct wda_grid *grid);
 void wda_grid_leave(struct wda_guard *guard);
 int wda_no_memory(void);
+void *wda_no_handle(void);
 void *wda_alloc(size_t size);
+int wda_check_stack_size(size_t size);
 int wda_check_range(const struct wda_grid *grid, const struct wda_range *range);
 void wda_object_init(struct wda_object *object, struct wda_grid *grid,
 		     void (*release)(struct wda_object *object));
@@ -198,8 +200,14 @@ int wda_carriers_open(struct wda_grid *grid, unsigned int flags, unsigned int ma
 void wda_carriers_close(struct wda_grid *grid);
 int wda_carriers_start(struct wda_grid *grid);
 int wda_carrier_join(struct wda_grid *grid, uint32_t index);
-void wda_carriers_stop(struct wda_grid *grid);
+int wda_carriers_stop(struct wda_grid *grid);
 bool wda_carriers_idle(struct wda_grid *grid, bool ask);
+
+/* They have been told to stop, and one is in a call that may still use its launch. */
+static inline bool wda_carriers_linger(const struct wda_grid *grid)
+{
+	return grid->running && grid->shared.stop;
+}
 
 /* machine.c */
 void wda_futex_wait(const uint32_t *word, uint32_t value, const struct timespec *until);

@@ -364,8 +364,11 @@ int wda_program_seal(struct wda_program *program)
 		struct wdrt_part *part = shared->by_core[i];
 
 		/* A refused call may have left an empty one. */
-		if (!part || !(part->nr_kernels || program->fast_used[i]))
+		if (!part || !(part->nr_kernels || program->fast_used[i])) {
+			free(part);
+			shared->by_core[i] = NULL;
 			continue;
+		}
 		if (fit_part(program, part))
 			return -errno;
 		part->next = shared->parts;

@@ -162,7 +162,6 @@ enum wdrt_command_kind {
 
 struct wdrt_command {
 	enum wdrt_command_kind kind;
-	uint32_t awaited;		/* see wdrt_ask() */
 	union {
 		struct {
 			const struct wdrt_buffer *buffer;
@@ -194,6 +193,8 @@ struct wdrt_cq {
 	size_t replayed;		/* of the trace at its head */
 	bool launched;			/* the launch at its head has begun */
 	struct wdrt_command commands[WDRT_COMMANDS];
+	/* See wdrt_ask(). A slot's next command may come before its flag has been taken. */
+	uint32_t awaited[WDRT_COMMANDS];
 };
 
 struct wdrt_grid {
@@ -205,6 +206,7 @@ struct wdrt_grid {
 	struct wdrt_carrier *carriers;
 	uint32_t nr_cqs;
 	struct wdrt_cq *cqs[WDA_CQS_PER_GRID];
+	struct wdrt_program *next_in_line;	/* it waits for cores, which no other may take */
 	uint32_t stop;
 
 	uint32_t news __attribute__((aligned(64)));	/* the host waits for this to change */

@@ -44,15 +44,36 @@ static void prepare(struct wdrt_part *part)
 			*part->semaphores[i] = part->initial[i];
 }
 
+static bool is_free(const struct wdrt_grid *grid, const struct wdrt_part *part)
+{
+	const struct wdrt_program *ahead = grid->next_in_line;
+
+	return !part->core->taken &&
+	       (!ahead || ahead == part->program || !ahead->by_core[part->core - grid->cores]);
+}
+
+/* The line keeps launches on a few cores each from starving one that needs them all. */
+static bool may_begin(struct wdrt_grid *grid, struct wdrt_program *program)
+{
+	for (const struct wdrt_part *part = program->parts; part; part = part->next) {
+		if (!is_free(grid, part)) {
+			grid->next_in_line = grid->next_in_line ?: program;
+			return false;
+		}
+	}
+	if (grid->next_in_line == program)
+		grid->next_in_line = NULL;
+	return true;
+}
+
 /* No kernel starts until every semaphore has its value. */
 static bool begin_launch(struct wdrt_carrier *carrier, const struct wdrt_command *command)
 {
 	struct wdrt_program *program = command->launch.program;
 	struct wdrt_part *part;
 
-	for (part = program->parts; part; part = part->next)
-		if (part->core->taken)
-			return false;
+	if (!may_begin(carrier->grid, program))
+		return false;
 	program->args = command->launch.args;
 	program->parts_left = program->nr_busy_parts;
 	for (part = program->parts; part; part = part->next)
@@ -105,8 +126,8 @@ static bool run(struct wdrt_carrier *carrier, struct wdrt_cq *cq,
 /* One command, or one of a trace's. Returns whether it has ended. */
 static bool step(struct wdrt_carrier *carrier, struct wdrt_cq *cq)
 {
-	struct wdrt_command *head = &cq->commands[cq->done % WDRT_COMMANDS];
-	size_t count;
+	size_t slot = cq->done % WDRT_COMMANDS, count;
+	const struct wdrt_command *head = &cq->commands[slot];
 
 	if (cq->done == LOAD(cq->enqueued))
 		return false;
@@ -117,7 +138,7 @@ static bool step(struct wdrt_carrier *carrier, struct wdrt_cq *cq)
 		return true;
 	cq->replayed = 0;
 	STORE(cq->done, cq->done + 1);
-	if (wdrt_take_flag(&head->awaited))
+	if (wdrt_take_flag(&cq->awaited[slot]))
 		wdrt_tell_host(carrier->grid);
 	return true;
 }

@@ -8,7 +8,8 @@ LINT_DIRECTORIES := .ci include kernel lib qemu samples scripts selftests tools
 C_FILES := $(shell find $(LINT_DIRECTORIES) -name '*.[ch]' | sort)
 SHELL_FILES := $(shell grep -rlE '^(\#!/bin/(ba)?sh|\# shellcheck shell)' $(LINT_DIRECTORIES) | sort)
 
-MODULE_C := $(filter kernel/% selftests/bench/classic/% selftests/runner/planted/%, \
+MODULE_C := $(filter kernel/% selftests/bench/classic/% selftests/runner/planted/% \
+		     selftests/bare/%, \
 		     $(filter-out kernel/engine/host/%,$(filter %.c,$(C_FILES))))
 MODEL_C := $(filter qemu/device/%.c,$(C_FILES))
 PROGRAM_C := $(filter-out $(MODULE_C) $(MODEL_C),$(filter %.c,$(C_FILES)))
@@ -27,10 +28,12 @@ lint-shell: | packages-lint
 	shellcheck -x -P qemu/scripts:selftests/support $(SHELL_FILES)
 
 lint-sparse: $(addprefix sparse-program/,$(filter-out selftests/offload/%,$(PROGRAM_C))) \
-	     build/guest/linux-release.id | packages-lint
+	     build/modules/release/.built | packages-lint
 	scripts/sparse $(call kbuild,build/guest/linux-release,kernel,build/lint/kernel)
 	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/bench/classic,build/lint/classic)
 	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/runner/planted,build/lint/planted)
+	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/bare,build/lint/bare) \
+		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/build/modules/release/Module.symvers
 
 # glibc's mutex initialiser has a 0 for a pointer, and the harness an undeclared symbol.
 sparse-program/%: build/guest/linux-source.id | packages-build packages-test packages-lint

@@ -45,8 +45,9 @@ serve()
 	done
 }
 
-options=(--timeout 900)
-[ "${FLAVOUR:-}" != debug ] || options+=(--debug)
+flavour=${FLAVOUR:-release}
+options=(--timeout 900 --module "$top/build/bare/$flavour/wd_bare.ko")
+[ "$flavour" = release ] || options+=(--debug)
 "$top/qemu/wd-vm" "${options[@]}" \
 	--qemu -device --qemu pcie-root-port,id=bridge,chassis=1,mem-reserve=8M,pref64-reserve=8M \
 	--qemu -qmp --qemu pipe:monitor \

@@ -15,4 +15,7 @@ build/selftests/hotplug-guest: $(PARTS)/hotplug.o $(PARTS)/removal.o $(WORK) \
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -o $@
 
-tests: build/selftests/hotplug-guest
+needs/hotplug: build/selftests/hotplug-guest guest-$(TEST_FLAVOUR) build/bare/$(TEST_FLAVOUR)/.built
+tests: needs/hotplug
+
+.PHONY: needs/hotplug

@@ -3,6 +3,7 @@
  * The limits, and what ten times the load costs below them. The tests count the
  * kernel's memory. "scale --time" prints the times instead, and asserts nothing.
  */
+#include <math.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -10,7 +11,8 @@
 #include "offload.h"
 
 #define MAX_THREADS	16384
-#define TRIALS		3
+#define MIN_TRIALS	2
+#define MIN_MS		1000
 
 /* The cgroup's counters lag by a batch of 64 pages for each CPU. */
 #define SLACK		(sysconf(_SC_NPROCESSORS_ONLN) * 64 * PAGE)
@@ -208,40 +210,41 @@ TEST_F_TIMEOUT(scale, a_thread_beyond_the_limit_is_refused_until_one_is_joined, 
 	EXPECT_STREQ(variant->device, wda_thread_device(all[MAX_THREADS]));
 }
 
-static double least_ms(const char *device, const struct load_kind *load, size_t count)
+static double ms_for_each(const char *device, const struct load_kind *load, size_t count, int runs)
 {
-	double least = 1e9;
+	struct timespec start, end;
 
-	for (int trial = 0; trial < TRIALS; trial++) {
-		struct timespec start, end;
-		double ms;
-
-		clock_gettime(CLOCK_MONOTONIC, &start);
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	for (int run = 0; run < runs; run++)
 		load->run(device, count, do_nothing);
-		clock_gettime(CLOCK_MONOTONIC, &end);
-		ms = (double)(end.tv_sec - start.tv_sec) * 1e3 +
-		     (double)(end.tv_nsec - start.tv_nsec) / 1e6;
-		least = ms < least ? ms : least;
-	}
-	return least;
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	return ((double)(end.tv_sec - start.tv_sec) * 1e3 +
+		(double)(end.tv_nsec - start.tv_nsec) / 1e6) / runs;
 }
 
+/* Ten small loads alternate with a large one, so that both are as open to a busy host. */
 static int print_times(const char *device, const struct load_kind *load, size_t count)
 {
-	double small = least_ms(device, load, count), large = least_ms(device, load, 10 * count);
+	double small = INFINITY, large = INFINITY, spent = 0;
 
+	for (int trial = 0; trial < MIN_TRIALS || spent < MIN_MS; trial++) {
+		double ms = ms_for_each(device, load, 10 * count, 1);
+
+		large = fmin(large, ms);
+		small = fmin(small, ms_for_each(device, load, count, 10));
+		spent += ms;
+	}
 	return dprintf(STDOUT_FILENO, "%-10s %5zu %-18s %9.3f ms; ten times that %9.3f ms: %4.1f\n",
 		       device, count, load->name, small, large, large / small) < 0;
 }
 
-/* Up to near each limit. */
 static int time_all(void)
 {
 	static const struct {
 		const struct load_kind *load;
 		size_t count;
 	} rows[] = {
-		{ &queues, 100 }, { &ring, 12 }, { &threads, 1600 }, { &code, 640 },
+		{ &queues, 100 }, { &ring, 12 }, { &threads, 1000 }, { &code, 640 },
 		{ &fast, 1024 },
 	};
 	struct rlimit files = { 2048, 2048 };

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* The guest's side of hotplug.sh, which carries out the two requests that this prints. */
+#include <fcntl.h>
+#include <glob.h>
 #include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 
 #include "../offload.h"
 #include "work.h"
 
 #define PLUGGED	"wd_pci-1"
+#define BARE	"wd_bare-0"
 #define SLOT	"/sys/bus/pci/devices/0000:01:00.0"
 
 static void ask_to(const char *what, const char *sign, bool present)
@@ -72,6 +77,54 @@ TEST_F_TIMEOUT(hotplug, it_may_go_in_the_middle_of_page_requests, 300)
 	unplug();
 	EXPECT_EQ(POLLERR | POLLHUP, raw_poll(&raw, 0));
 	EXPECT_EQ(0, raw.rings->control.cq_tail);
+}
+
+/* Reads each file that matches, and returns how many there are. */
+static size_t read_all(const char *pattern)
+{
+	glob_t found;
+	size_t count;
+
+	MUST(!glob(pattern, GLOB_MARK, NULL, &found));
+	for (count = 0; count < found.gl_pathc; count++)
+		if (basename(found.gl_pathv[count])[0])
+			read_file(found.gl_pathv[count]);
+	globfree(&found);
+	return count;
+}
+
+/* hotplug.sh has loaded selftests/bare. */
+TEST(a_driver_may_leave_every_optional_callback_out)
+{
+	static const char *const hidden[] = {
+		"stats", "scheduler", "max_job_ms", "watchdog_ms", "isolate_strategy", "grid_width",
+	};
+	struct wd_set_class class = { sizeof(class) };
+	struct raw raw = { .fd = open_node(BARE) };
+	int bare = open("/sys/class/uacce/" BARE, O_PATH);
+	int full = open("/sys/class/uacce/" PCI, O_PATH);
+	char fdinfo[64];
+
+	MUST(bare >= 0 && full >= 0);
+	for (size_t i = 0; i < ARRAY_SIZE(hidden); i++) {
+		EXPECT_EQ(0, faccessat(full, hidden[i], F_OK, 0));
+		EXPECT_NE(0, faccessat(bare, hidden[i], F_OK, 0)) TH_LOG("%s", hidden[i]);
+	}
+	ASSERT_EQ(0, ioctl(raw.fd, UACCE_CMD_START_Q));
+	EXPECT_LT(0, read_all("/sys/class/uacce/" BARE "/*"));
+	EXPECT_EQ(0, set_setting(BARE, "max_user_instances", "2"));
+	snprintf(fdinfo, sizeof(fdinfo), "/proc/self/fdinfo/%d", raw.fd);
+	EXPECT_EQ(0, number_in(fdinfo, "wd-queue:"));
+	EXPECT_EQ(0, IN_CHILD(execlp("wd", "wd", "top", "--once", NULL)));
+	EXPECT_TRUE(raw_map(raw.fd, UACCE_QFRT_DUS) == MAP_FAILED && errno == EINVAL);
+	EXPECT_TRUE(ioctl(raw.fd, WD_IOC_SET_CLASS, &class) && errno == EOPNOTSUPP);
+	EXPECT_TRUE(ioctl(raw.fd, WDA_IOC_DOORBELL) && errno == ENOTTY);
+	EXPECT_EQ(NULL, wda_open(BARE, 0));
+	/* Long enough for the patrol to come by. */
+	EXPECT_EQ(0, raw_poll(&raw, 300));
+
+	ASSERT_EQ(0, syscall(SYS_delete_module, "wd_bare", 0));
+	EXPECT_EQ(POLLERR | POLLHUP, raw_poll(&raw, 0));
 }
 
 TEST_HARNESS_MAIN

@@ -198,10 +198,49 @@ void wda_trace_destroy(struct wda_trace *trace);
  * an error: a mistake ends the launch, and wda_finish() says what it was.
  */
 
-unsigned int wda_core_x(struct wda_core *core);
-unsigned int wda_core_y(struct wda_core *core);
-uint64_t wda_arg(struct wda_core *core, unsigned int index);
-uint64_t wda_common_arg(struct wda_core *core, unsigned int index);
+/* These three are for the next four calls alone. A handle begins with the second. */
+struct wda_core_args {
+	const uint64_t *own;
+	const uint64_t *common;
+	uint32_t nr_own;
+	uint32_t nr_common;
+};
+
+struct wda_core_head {
+	const struct wda_core_args *args;
+	uint32_t x, y;
+};
+
+__attribute__((__noreturn__, __cold__))
+void wda_core_lacks_arg(struct wda_core *core, unsigned int index, int is_common);
+
+static inline unsigned int wda_core_x(struct wda_core *core)
+{
+	return ((const struct wda_core_head *)core)->x;
+}
+
+static inline unsigned int wda_core_y(struct wda_core *core)
+{
+	return ((const struct wda_core_head *)core)->y;
+}
+
+static inline uint64_t wda_arg(struct wda_core *core, unsigned int index)
+{
+	const struct wda_core_args *args = ((const struct wda_core_head *)core)->args;
+
+	if (index >= args->nr_own)
+		wda_core_lacks_arg(core, index, 0);
+	return args->own[index];
+}
+
+static inline uint64_t wda_common_arg(struct wda_core *core, unsigned int index)
+{
+	const struct wda_core_args *args = ((const struct wda_core_head *)core)->args;
+
+	if (index >= args->nr_common)
+		wda_core_lacks_arg(core, index, 1);
+	return args->common[index];
+}
 
 /* Lets other kernels run. One that neither waits nor calls this keeps its worker. */
 void wda_yield(struct wda_core *core);

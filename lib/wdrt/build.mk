@@ -5,7 +5,7 @@ RUNTIME := build/lib/libwdrt.so.0 build/lib/wdcc/builtins.o build/lib/wdcc/libgc
 DEVICE_FLAGS := --target=riscv64-linux-gnu -march=rv64g -mabi=lp64d -mno-relax -mno-strict-align \
 		-O2 -fPIE -fno-builtin -ffp-contract=off -ffunction-sections \
 		-fno-asynchronous-unwind-tables -fno-stack-protector
-DEVICE_CC := $(LLVM)/bin/clang $(DEVICE_FLAGS)
+DEVICE_CC = $(LLVM)/bin/clang $(DEVICE_FLAGS)
 DEVICE_OBJ := build/obj/lib/wdrt/device
 DEVICE_GLIBC := /usr/riscv64-linux-gnu/lib
 WDRT_IMAGE := $(DEVICE_OBJ)/image
@@ -18,6 +18,10 @@ $(DEVICE_OBJ)/%.o: lib/wdrt/device/%.c Makefile lib/wdrt/build.mk | packages-bui
 $(DEVICE_OBJ)/cores/%.o: lib/wdrt/cores/%.c Makefile lib/wdrt/build.mk | packages-build
 	$(call say,RV64)
 	$(DEVICE_CC) $(BASE_FLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
+
+# So that a twin and the function behind it become one.
+$(DEVICE_OBJ)/cores/%.o: private DEVICE_FLAGS += -flto
+$(DEVICE_OBJ)/kernels.o $(DEVICE_OBJ)/machine.o: private DEVICE_FLAGS += -flto
 
 # A unit has no libm to call.
 $(DEVICE_OBJ)/complex.o: private DEVICE_CC += -fbuiltin

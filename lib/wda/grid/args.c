@@ -81,7 +81,7 @@ static const uint64_t *append(uint64_t **next, const struct wda_arg_list *list)
 	return start;
 }
 
-static void copy_values(const struct wda_program *program, struct wdrt_args *lists)
+static void copy_values(const struct wda_program *program, struct wda_core_args *lists)
 {
 	uint64_t *next = (uint64_t *)(lists + program->nr_instances);
 
@@ -94,7 +94,7 @@ static void copy_values(const struct wda_program *program, struct wdrt_args *lis
 			const struct wda_kernel *kernel = part->kernels[i].kernel;
 			const struct wda_arg_list *own = &kernel->own[core];
 
-			lists[part->kernels[i].index] = (struct wdrt_args){
+			lists[part->kernels[i].index] = (struct wda_core_args){
 				append(&next, own), kernel->common_copy, own->count,
 				kernel->common.count,
 			};
@@ -114,7 +114,7 @@ struct wda_args *wda_program_args(struct wda_program *program)
 
 	if (program->args)
 		return program->args;
-	size = sizeof(struct wda_args) + program->nr_instances * sizeof(struct wdrt_args) +
+	size = sizeof(struct wda_args) + program->nr_instances * sizeof(struct wda_core_args) +
 	       count_values(program) * sizeof(uint64_t);
 	program->args = wda_alloc(size);
 	if (program->args) {

@@ -17,8 +17,6 @@
 #include "../../wdrt/cores/cores.h"
 #include "../offload/offload.h"
 
-#define container_of(p, type, member)	((type *)((char *)(p) - offsetof(type, member)))
-
 #define MEMORY_ALIGNMENT	64UL
 
 /* Counted, since commands keep what they use. */
@@ -103,7 +101,7 @@ struct wda_kernel {
 struct wda_args {
 	struct wda_object object;
 	size_t size;
-	struct wdrt_args lists[];
+	struct wda_core_args lists[];
 };
 
 struct wda_program {

@@ -153,6 +153,7 @@ static int place_kernel(struct wda_kernel *kernel, const void *function, struct 
 					part->core->x, part->core->y, WDA_KERNELS_PER_CORE);
 	for_each_part(part, set)
 		part->kernels[part->nr_kernels++] = (struct wda_core){
+			.head = { .x = part->core->x, .y = part->core->y },
 			.code = code,
 			.index = program->nr_instances++,
 			.part = part,

@@ -91,18 +91,28 @@ static void nap(struct wdrt_carrier *carrier)
 		wdrt_nap(carrier, naps);
 }
 
-/* Returns when the kernel's state lets it go on. */
-void wdrt_leave(struct wda_core *self)
+/* Returns when the kernel may go on. If it were inline, each caller would save all registers. */
+__attribute__((noinline)) void wdrt_leave(struct wda_core *self)
 {
 	wdrt_check_side(self);
 	wdrt_switch(&self->context, &self->carrier->context);
 }
 
-void wdrt_give_up(struct wda_core *self, const struct wdrt_mistake *mistake)
+__attribute__((noinline, cold)) void wdrt_give_up(struct wda_core *self, const struct wdrt_mistake *mistake)
 {
 	self->carrier->mistake = *mistake;
 	wdrt_leave(self);
 	__builtin_trap();
+}
+
+void wda_core_lacks_arg(struct wda_core *self, unsigned int index, int is_common)
+{
+	const struct wda_core_args *args = self->head.args;
+
+	if (is_common)
+		MISTAKE(self, "reads common argument %lu, and has only %lu", index,
+			args->nr_common);
+	MISTAKE(self, "reads argument %lu, and has only %lu", index, args->nr_own);
 }
 
 void wda_yield(struct wda_core *self)
@@ -113,13 +123,12 @@ void wda_yield(struct wda_core *self)
 
 static _Noreturn void begin(struct wdrt_context *from, struct wdrt_context *context)
 {
-	struct wda_core *self = (struct wda_core *)context;
+	struct wda_core *self = container_of(context, struct wda_core, context);
 
 	wdrt_invoke(self->code, self, NULL);
 	self->state = WDRT_DONE;
 	self->part->kernels_left--;
-	wdrt_switch(context, &self->carrier->context);
-	__builtin_trap();
+	wdrt_jump(&self->carrier->context);
 }
 
 static bool can_run(struct wda_core *kernel)
@@ -130,7 +139,7 @@ static bool can_run(struct wda_core *kernel)
 	case WDRT_NEW:
 		context->pc = begin;
 		context->sp = wdrt_first_sp((char *)context->stack_base + context->stack_size);
-		kernel->args = &kernel->part->program->args[kernel->index];
+		kernel->head.args = &kernel->part->program->args[kernel->index];
 		return true;
 	case WDRT_READY:
 		return true;

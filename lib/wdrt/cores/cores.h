@@ -22,6 +22,8 @@
 
 #define WDRT_COMMANDS	256
 
+#define container_of(p, type, member)	((type *)((char *)(p) - offsetof(type, member)))
+
 #define LOAD(x)		__atomic_load_n(&(x), __ATOMIC_ACQUIRE)
 #define STORE(x, value)	__atomic_store_n(&(x), (value), __ATOMIC_RELEASE)
 #define FULL_FENCE()	__atomic_thread_fence(__ATOMIC_SEQ_CST)
@@ -33,13 +35,6 @@ struct wdrt_context {
 	void *fp;
 	void *stack_base;
 	uint64_t stack_size;	/* 0 for no check */
-};
-
-struct wdrt_args {
-	const uint64_t *own;
-	const uint64_t *common;
-	uint32_t nr_own;
-	uint32_t nr_common;
 };
 
 enum wdrt_state {
@@ -54,6 +49,7 @@ enum wdrt_state {
 
 /* One kernel on one core: a coroutine, and the handle that its function gets. */
 struct wda_core {
+	struct wda_core_head head;
 	struct wdrt_context context;
 	enum wdrt_state state;
 	uint32_t value;
@@ -63,7 +59,6 @@ struct wda_core {
 	uint32_t wait_numbers[2];
 
 	const void *code;	/* see wdrt_invoke() */
-	const struct wdrt_args *args;
 	uint32_t index;		/* of its arguments, among the launch's */
 	struct wdrt_part *part;
 	struct wdrt_carrier *carrier;
@@ -97,7 +92,7 @@ struct wdrt_part {
 struct wdrt_program {
 	struct wdrt_part *parts;
 	struct wdrt_part **by_core;
-	const struct wdrt_args *args;	/* of the present launch */
+	const struct wda_core_args *args;	/* of the present launch */
 	uint32_t nr_busy_parts;		/* those with kernels */
 	uint32_t parts_left;		/* atomic */
 };
@@ -171,7 +166,7 @@ struct wdrt_command {
 		} transfer;
 		struct {
 			struct wdrt_program *program;
-			const struct wdrt_args *args;
+			const struct wda_core_args *args;
 		} launch;
 		struct {
 			const struct wdrt_cq *cq;

@@ -5,6 +5,9 @@
  */
 #include "cores.h"
 
+/* Over the queues, before the cores have a turn. */
+#define ROUNDS	8
+
 /* Pages that lie one after another move together. */
 static void transfer(const struct wdrt_command *command)
 {
@@ -148,10 +151,14 @@ void wdrt_dispatch(struct wdrt_carrier *carrier)
 {
 	struct wdrt_grid *grid = carrier->grid;
 	uint32_t count = LOAD(grid->nr_cqs);
-	bool again = false;
 
-	for (uint32_t i = 0; i < count; i++)
-		again |= step(carrier, grid->cqs[i]);
-	if (again)
-		wdrt_stir(carrier, &grid->dispatcher);
+	for (int round = 0; round < ROUNDS; round++) {
+		bool again = false;
+
+		for (uint32_t i = 0; i < count; i++)
+			again |= step(carrier, grid->cqs[i]);
+		if (!again)
+			return;
+	}
+	wdrt_stir(carrier, &grid->dispatcher);
 }

@@ -12,6 +12,24 @@
 
 #ifdef __riscv
 
+/* To the context at a1. */
+#define WDRT_ENTER					\
+	"ld t0, 24(a1)\n"				\
+	"ld t1, 32(a1)\n"				\
+	".insn r 0x0b, 1, 0, zero, t0, t1\n"	/* WDA_INSN_STACK */ \
+	"ld sp, 8(a1)\n"				\
+	"ld s0, 16(a1)\n"				\
+	"ld t0, 0(a1)\n"				\
+	"jr t0\n"
+
+static inline _Noreturn void wdrt_jump(struct wdrt_context *to)
+{
+	register struct wdrt_context *a1 asm("a1") = to;
+
+	asm volatile(WDRT_ENTER : : "r"(a1) : "memory");
+	__builtin_unreachable();
+}
+
 /* The new context gets @from and @to as its arguments. */
 static inline __attribute__((always_inline)) void wdrt_switch(struct wdrt_context *from,
 							      struct wdrt_context *to)
@@ -23,13 +41,7 @@ static inline __attribute__((always_inline)) void wdrt_switch(struct wdrt_contex
 		     "sd t0, 0(a0)\n"
 		     "sd sp, 8(a0)\n"
 		     "sd s0, 16(a0)\n"
-		     "ld t0, 24(a1)\n"
-		     "ld t1, 32(a1)\n"
-		     ".insn r 0x0b, 1, 0, zero, t0, t1\n"	/* WDA_INSN_STACK */
-		     "ld sp, 8(a1)\n"
-		     "ld s0, 16(a1)\n"
-		     "ld t0, 0(a1)\n"
-		     "jr t0\n"
+		     WDRT_ENTER
 		     "1:"
 		     : "+r"(a0), "+r"(a1) :
 		     : "memory", "ra", "t0", "t1", "t2", "t3", "t4", "t5", "t6", "a2", "a3", "a4",
@@ -61,6 +73,18 @@ static inline void wdrt_check_side(struct wda_core *self)
 
 #else
 
+/* To the context at rsi. */
+#define WDRT_ENTER			\
+	"mov 8(%%rsi), %%rsp\n"		\
+	"mov 16(%%rsi), %%rbp\n"	\
+	"jmp *0(%%rsi)\n"
+
+static inline _Noreturn void wdrt_jump(struct wdrt_context *to)
+{
+	asm volatile(WDRT_ENTER : : "S"(to) : "memory");
+	__builtin_unreachable();
+}
+
 static inline __attribute__((always_inline)) void wdrt_switch(struct wdrt_context *from,
 							      struct wdrt_context *to)
 {
@@ -68,9 +92,7 @@ static inline __attribute__((always_inline)) void wdrt_switch(struct wdrt_contex
 		     "mov %%rax, 0(%%rdi)\n"
 		     "mov %%rsp, 8(%%rdi)\n"
 		     "mov %%rbp, 16(%%rdi)\n"
-		     "mov 8(%%rsi), %%rsp\n"
-		     "mov 16(%%rsi), %%rbp\n"
-		     "jmp *0(%%rsi)\n"
+		     WDRT_ENTER
 		     "1: endbr64"
 		     : "+D"(from), "+S"(to) :
 		     : "memory", "cc", "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12",

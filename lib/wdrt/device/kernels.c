@@ -23,10 +23,7 @@
 FUNCTION(wda_grid_carry)
 PROCEDURE(wda_graph_node)
 
-FUNCTION(wda_core_x)
-FUNCTION(wda_core_y)
-FUNCTION(wda_arg, UINT(1))
-FUNCTION(wda_common_arg, UINT(1))
+PROCEDURE(wda_core_lacks_arg, UINT(1), INT(2))
 PROCEDURE(wda_yield)
 
 FUNCTION(wda_cb_reserve, UINT(1), UINT(2))

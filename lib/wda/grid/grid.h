@@ -13,6 +13,7 @@
 #define WDA_GRID_H
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "../../wdrt/cores/cores.h"
 #include "../offload/offload.h"
@@ -231,11 +232,25 @@ size_t wda_banks_ceiling(const struct wda_banks *banks, uint32_t x, uint32_t y);
 void *wda_stack_for(struct wda_grid *grid, size_t core, unsigned int slot);
 
 /* program.c */
+struct wdrt_part **wda_parts_on(struct wda_program *program, const struct wda_range *ranges,
+				unsigned int count);
+int wda_program_seal(struct wda_program *program);
+
+static inline void wda_free_parts(struct wdrt_part ***set)
+{
+	free(*set);
+}
+
+#define FREED	__attribute__((cleanup(wda_free_parts)))
+
+#define for_each_part(part, set) \
+	for (struct wdrt_part **at = (set), *(part); ((part) = *at); at++)
+
+/* kernel.c */
 const void *wda_code_for(const struct wda_grid *grid, const void *function, const char *name);
 struct wda_kernel *wda_kernel_add(struct wda_program *program, const void *function,
 				  const char *name, const struct wda_range *ranges,
 				  unsigned int count);
-int wda_program_seal(struct wda_program *program);
 
 /* args.c */
 struct wda_args *wda_program_args(struct wda_program *program);

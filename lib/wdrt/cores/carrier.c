@@ -98,7 +98,8 @@ __attribute__((noinline)) void wdrt_leave(struct wda_core *self)
 	wdrt_switch(&self->context, &self->carrier->context);
 }
 
-__attribute__((noinline, cold)) void wdrt_give_up(struct wda_core *self, const struct wdrt_mistake *mistake)
+__attribute__((noinline, cold)) void wdrt_give_up(struct wda_core *self,
+						  const struct wdrt_mistake *mistake)
 {
 	self->carrier->mistake = *mistake;
 	wdrt_leave(self);

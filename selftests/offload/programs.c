@@ -178,6 +178,25 @@ TEST_F(program, semaphores_order_writes_between_cores)
 	}
 }
 
+/* With what the last launch left, this would wait for ever. */
+static WD_KERNEL void leave_a_mess(struct wda_core *core)
+{
+	wda_semaphore_wait(core, 0, 4);
+	wda_semaphore_add(core, 0, 0, 0, 1);
+	wda_cb_reserve(core, 0, 3);
+	wda_cb_push(core, 0, 2);
+	wda_cb_pop(core, 0, 1);
+}
+
+TEST_F(program, each_launch_begins_with_fresh_semaphores_and_circular_buffers)
+{
+	OK(wda_program_add_semaphore(self->program, 0, 4, ONE(0, 0)));
+	OK(wda_program_add_cb(self->program, 0, 1, 3, ONE(0, 0)));
+	add(self->program, leave_a_mess, ONE(0, 0), NULL, 0);
+	OK(run(self->cq, self->program));
+	OK(run(self->cq, self->program));
+}
+
 #define MESSAGE	3000
 enum { SENT, UNANSWERED };
 

@@ -9,4 +9,6 @@ $(MODELS): build/%: %.pml selftests/models/memory.pml | packages-test
 	cd $@.source && spin -a $(abspath $<)
 	$(CC) -w -O1 -DSAFETY -DNOREDUCE -DCOLLAPSE -DVECTORSZ=2048 $@.source/pan.c -o $@
 
-tests: $(MODELS)
+tests needs/models: $(MODELS)
+
+.PHONY: needs/models

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A WAIT job against whoever changes its word: a program that then nudges, or a
+ * device thread that then runs WAKE. The job must end, and see what came before.
+ */
+
+/* Each barrier, and the file, function and text that are its place in the code */
+#define NUDGE		1	/* lib/wda/ring.c wda_ring_nudge __ATOMIC_RELEASE */
+#define WAKE_DEVICE	2	/* lib/wda/ring.c wake_device thread_fence(__ATOMIC_SEQ_CST) */
+#define SEE_NUDGES	3	/* kernel/engine/wait.c wde_wait_step smp_load_acquire */
+#define SEE_WORD	4	/* kernel/engine/wait.c has_changed smp_load_acquire */
+#define LIST		5	/* kernel/engine/wait.c set_listed raw_spin_lock */
+#define WAKE		6	/* kernel/engine/wait.c wde_wake_step raw_spin_lock */
+#define FALL_ASLEEP	7	/* kernel/engine/worker.c fall_asleep smp_mb(); */
+#define THE_USERS	100	/* the release of the word, which is not ours to take out */
+
+#define CHANGER		0
+#define DEVICE		1
+#define ENGINE_LOCK	2
+#define THREADS		3
+
+#define DATA		0
+#define WORD		1
+#define NUDGES		2
+#define STATE		3
+#define PLACES		4
+#define DEPTH		12
+
+#include "memory.pml"
+
+#define AWAKE		0
+#define ASLEEP		1
+
+/* Under the engine's lock */
+bool listed, woken, rung;
+
+inline nudge()
+{
+	nudges++;
+	store(CHANGER, NUDGES, nudges, NUDGE);
+	fence(CHANGER, WAKE_DEVICE);
+	load(CHANGER, STATE, seen, RELAXED);
+	atomic { rung = rung || seen == ASLEEP }
+}
+
+inline wake()
+{
+	atomic {
+		under(CHANGER, ENGINE_LOCK, WAKE);
+		woken = woken || listed;
+		rung = rung || listed;
+		listed = false
+	}
+}
+
+inline stir()
+{
+	if
+	:: true -> nudge()
+	:: true -> wake()
+	fi
+}
+
+/* The first stir is left over from an earlier wait. */
+active proctype changer()
+{
+	byte nudges, seen;
+
+	choose_mutant();
+	if
+	:: stir()
+	:: skip
+	fi;
+	store(CHANGER, DATA, 1, RELAXED);
+	store(CHANGER, WORD, 1, THE_USERS);
+	stir()
+}
+
+inline set_listed(to)
+{
+	atomic { under(DEVICE, ENGINE_LOCK, LIST); listed = to; woken = false }
+}
+
+inline is_stirred()
+{
+	load(DEVICE, NUDGES, seen, RELAXED);
+	seen = seen != nudges || woken
+}
+
+active proctype device()
+{
+	byte nudges, seen;
+
+	without != UNCHOSEN;
+step:
+	load(DEVICE, NUDGES, nudges, SEE_NUDGES);
+	load(DEVICE, WORD, seen, SEE_WORD);
+	if
+	:: !seen -> set_listed(true); load(DEVICE, WORD, seen, SEE_WORD)
+	:: else
+	fi;
+	if
+	:: seen -> goto done
+	:: else
+	fi;
+
+	do
+	:: is_stirred();
+		if
+		:: seen -> set_listed(false); goto step
+		:: else
+		fi;
+		store(DEVICE, STATE, ASLEEP, RELAXED);
+		fence(DEVICE, FALL_ASLEEP);
+		is_stirred();
+		atomic { seen || rung; rung = rung && seen }
+		store(DEVICE, STATE, AWAKE, RELAXED)
+	od;
+done:
+	assert(has_seen_all(DEVICE, DATA))
+}

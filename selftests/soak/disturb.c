@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: MIT
+/* The disturbances. One counts only if it met work, and the kernel shows that it had an effect. */
+#include <errno.h>
+#include <glob.h>
+#include <linux/mman.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "soak.h"
+
+#define STRUCK_PAGES	16
+#define FEWEST_ROUNDS	4	/* before a worker may be killed */
+#define ITEM		"soak"
+#define PCI_DRIVER	"/sys/bus/pci/drivers/wd_pci"
+#define WATCHDOG_MS	"120000"	/* but for the hangs that are asked for */
+
+const char *const disturbance_names[DISTURBANCES] = {
+	[SWAP] = "swapping out",
+	[MIGRATE] = "migration",
+	[COLLAPSE] = "collapse",
+	[KILL] = "SIGKILL",
+	[RESET] = "reset",
+	[REMOVE] = "removal",
+};
+
+static char pci_address[WD_NAME_SIZE];
+
+/* A victim may die at any moment, and the kernel may find its pages busy. */
+static bool advise(pid_t pid, void *start, size_t len, int advice, const char *counter)
+{
+	int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+	struct iovec range = { start, len };
+	long before = vm_counter(counter);
+
+	if (pidfd < 0)
+		return false;
+	syscall(SYS_process_madvise, pidfd, &range, 1, advice, 0);
+	close(pidfd);
+	return vm_counter(counter) > before;
+}
+
+/* Where the device is at work for it. */
+static uint8_t *in_use_by(const struct process *victim)
+{
+	return arena + (victim->at[below(2)] & ~(PAGE - 1));
+}
+
+static bool swap_out(struct process *victim)
+{
+	return advise(victim->pid, in_use_by(victim), STRUCK_PAGES * PAGE, MADV_PAGEOUT, "pswpout");
+}
+
+static bool collapse(struct process *victim)
+{
+	return advise(victim->pid, arena + ((in_use_by(victim) - arena) & ~(HUGE_PAGE - 1)),
+		      HUGE_PAGE,
+		      MADV_COLLAPSE, "thp_collapse_alloc");
+}
+
+/* At times all of the process: its stacks, and its device code too. */
+static bool migrate(struct process *victim)
+{
+	long before = vm_counter("pgmigrate_success");
+	unsigned long node = below(2), to = 1UL << node, from = 3 - to;
+	int nodes[STRUCK_PAGES], status[STRUCK_PAGES];
+	uint8_t *first = in_use_by(victim);
+	void *pages[STRUCK_PAGES];
+	pid_t pid = victim->pid;
+
+	for (size_t i = 0; i < STRUCK_PAGES; i++) {
+		pages[i] = first + i * PAGE;
+		nodes[i] = (int)node;
+	}
+	if (pid && below(32))
+		syscall(SYS_move_pages, pid, STRUCK_PAGES, pages, nodes, status, 0);
+	else if (pid)
+		syscall(SYS_migrate_pages, pid, 8 * sizeof(from), &from, &to);
+	return vm_counter("pgmigrate_success") > before;
+}
+
+/* One that may be hanging is left to be found out. */
+static bool kill_worker(struct process *victim)
+{
+	pid_t pid = victim->pid;
+
+	if (!pid || victim->doomed || victim->rounds < victim->first_round + FEWEST_ROUNDS ||
+	    seconds() - victim->began > HANG_SECONDS / 10)
+		return false;
+	victim->doomed = true;
+	return !kill(pid, SIGKILL);
+}
+
+static void find_device(enum device device)
+{
+	char *name = board->devices[device].name, path[128];
+	glob_t found;
+
+	if (device == ON_SOFT) {
+		snprintf(name, WD_NAME_SIZE, "%s", soft_create(ITEM, 1024, 1 + below(2)));
+	} else {
+		snprintf(path, sizeof(path), PCI_DRIVER "/%s/uacce/*", pci_address);
+		MUST(EVENTUALLY(!glob(path, 0, NULL, &found)));
+		snprintf(name, WD_NAME_SIZE, "%s", basename(found.gl_pathv[0]));
+		globfree(&found);
+	}
+	MUST(!set_setting(name, "watchdog_ms", WATCHDOG_MS));
+}
+
+void devices_set_up(void)
+{
+	char *parent = realpath("/sys/class/uacce/" PCI "/device", NULL);
+
+	MUST(parent);
+	snprintf(pci_address, sizeof(pci_address), "%s", basename(parent));
+	free(parent);
+	for (int device = 0; device < DEVICES; device++)
+		find_device(device);
+}
+
+void devices_tear_down(void)
+{
+	for (int device = 0; device < DEVICES; device++)
+		if (!all_queues_are_free(board->devices[device].name))
+			fail("%s has not got all of its queues back", board->devices[device].name);
+	soft_remove(ITEM);
+}
+
+/* A job of its own gets through only once the reset is over. */
+static void reset(enum device device)
+{
+	const char *name = board->devices[device].name;
+	struct wda_queue *queue = wda_open(name, WDA_OPEN_SLEEP);
+	long cut_short = board->devices[device].cut_short;
+	int err;
+
+	MUST(queue && !set_setting(name, "watchdog_ms", "500"));
+	MUST(!set_setting(name, "device/hang", "1"));
+	usleep(300000);
+	for (int i = 0; i < 2; i++) {
+		err = wda_nop(queue);
+		MUST(!err || err == -EIO);
+	}
+	MUST(!set_setting(name, "watchdog_ms", WATCHDOG_MS));
+	wda_close(queue);
+	/* The queue that was blamed takes a moment to hear of it. */
+	for (int i = 0; i < 20 && board->devices[device].cut_short == cut_short; i++)
+		usleep(100000);
+}
+
+static void remove_and_add(enum device device)
+{
+	if (device == ON_SOFT) {
+		soft_remove(ITEM);
+	} else if (below(2)) {
+		MUST(!write_text(pci_address, PCI_DRIVER "/unbind"));
+		MUST(!write_text(pci_address, PCI_DRIVER "/bind"));
+	} else {
+		MUST(!write_text("1", PCI_DRIVER "/%s/remove", pci_address));
+		MUST(!write_text("1", "/sys/bus/pci/rescan"));
+	}
+	find_device(device);
+}
+
+/* An outage would end a hang, so each worker first has to show that it is in none. */
+static void await_progress(struct process *self)
+{
+	long rounds[WORKERS];
+
+	for (int i = 0; i < WORKERS; i++)
+		rounds[i] = board->workers[i].rounds;
+	for (int i = 0; i < WORKERS; i++) {
+		while (board->workers[i].rounds == rounds[i] && !board->ending) {
+			self->began = seconds();
+			usleep(100000);
+		}
+	}
+}
+
+/* In turn, so that a short soak has each kind on each device. */
+static void cause_outage(struct process *self)
+{
+	enum disturbance kind = self->rounds / DEVICES % 2 ? REMOVE : RESET;
+	enum device device = self->rounds % DEVICES;
+	long cut_short;
+
+	await_progress(self);
+	self->doing = kind;
+	self->device = device;
+	cut_short = board->devices[device].cut_short;
+	board->devices[device].outages++;
+	if (kind == RESET)
+		reset(device);
+	else
+		remove_and_add(device);
+	board->devices[device].outages++;
+	board->devices[device].hits[kind] += board->devices[device].cut_short > cut_short;
+}
+
+static const struct {
+	bool (*strike)(struct process *victim);
+	unsigned int pause_ms;	/* at most */
+} habits[DISTURBERS] = {
+	[SWAP] = { swap_out, 500 },
+	[MIGRATE] = { migrate, 500 },
+	[COLLAPSE] = { collapse, 500 },
+	[KILL] = { kill_worker, 3000 },
+	[RESET] = { NULL, 4000 },
+};
+
+static void strike(struct process *self, enum disturbance kind)
+{
+	size_t first = below(WORKERS);
+
+	self->device = (int)below(DEVICES);
+	for (size_t i = 0; i < WORKERS; i++) {
+		struct process *victim = &board->workers[(first + i) % WORKERS];
+
+		if (!victim->busy || victim->device != self->device)
+			continue;
+		board->devices[self->device].hits[kind] += habits[kind].strike(victim);
+		return;
+	}
+}
+
+void disturb(struct process *self, enum disturbance kind)
+{
+	for (long took = 0;; took = seconds() - self->began) {
+		/* However slow the machine, the workers keep most of it. */
+		if (habits[kind].strike)
+			sleep(took);
+		usleep(1000 * below(habits[kind].pause_ms));
+		if (board->ending)
+			exit(0);
+		begin_round(self, kind);
+		if (habits[kind].strike)
+			strike(self, kind);
+		else
+			cause_outage(self);
+	}
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FUZZ_IMAGE_H
+#define FUZZ_IMAGE_H
+
+#include "../../../tools/wdcc/wdcc.h"
+#include "../fuzz.h"
+
+enum goal {
+	FOUND_A_TWIN, LOST_A_TWIN, GREW_THE_TABLE, NAMED_A_FUNCTION,
+	UNFUSED, RAN_OUT_OF_DETOURS,
+	READ_A_GRAPH, REJECTED_A_FILE, REFUSED_A_KERNEL, PASSED_A_KERNEL,
+	GOALS
+};
+
+void units_set_up(void);
+void fuzz_units(void);
+void fuzz_unfuse(void);
+void graph_set_up(void);
+void fuzz_graph(void);
+
+/* The linker puts each wrapper in the place of wdcc's function. */
+struct buffer __real_read_whole(const char *name);
+struct buffer __wrap_read_whole(const char *name);
+void __real_add_word(struct words *words, const char *word);
+void __wrap_add_word(struct words *words, const char *word);
+
+#endif /* FUZZ_IMAGE_H */

@@ -13,6 +13,8 @@ make run        hash, compress and restore FILE on both devices, in the guest
 make test       every test; ONLY=NAME picks programs, FLAVOUR=release a kernel without
                 sanitizers, and ALL=1 takes all of the torture and csmith programs
 make kselftest  the guest's tests with the kernel's run_kselftest.sh, in build/kselftest
+make soak       32 processes under every disturbance, for MINUTES; SEED repeats one
+make fuzz       each fuzzer for MINUTES; ONLY=NAME picks some
 make bench      measure against baselines, into build/bench.tsv
 make lint       checkpatch, sparse, clang-tidy and shellcheck
 make guest      QEMU, the guest's kernel and its modules; qemu/wd-vm does this itself

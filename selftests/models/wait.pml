@@ -9,7 +9,7 @@
 #define WAKE_DEVICE	2	/* lib/wda/ring.c wake_device thread_fence(__ATOMIC_SEQ_CST) */
 #define SEE_NUDGES	3	/* kernel/engine/wait.c wde_wait_step smp_load_acquire */
 #define SEE_WORD	4	/* kernel/engine/wait.c has_changed smp_load_acquire */
-#define LIST		5	/* kernel/engine/wait.c set_listed raw_spin_lock */
+#define LIST		5	/* kernel/engine/wait.c enlist raw_spin_lock */
 #define WAKE		6	/* kernel/engine/wait.c wde_wake_step raw_spin_lock */
 #define FALL_ASLEEP	7	/* kernel/engine/worker.c fall_asleep smp_mb(); */
 #define THE_USERS	100	/* the release of the word, which is not ours to take out */
@@ -76,9 +76,9 @@ active proctype changer()
 	stir()
 }
 
-inline set_listed(to)
+inline enlist()
 {
-	atomic { under(DEVICE, ENGINE_LOCK, LIST); listed = to; woken = false }
+	atomic { under(DEVICE, ENGINE_LOCK, LIST); listed = true; woken = false }
 }
 
 inline is_stirred()
@@ -96,7 +96,7 @@ step:
 	load(DEVICE, NUDGES, nudges, SEE_NUDGES);
 	load(DEVICE, WORD, seen, SEE_WORD);
 	if
-	:: !seen -> set_listed(true); load(DEVICE, WORD, seen, SEE_WORD)
+	:: !seen -> enlist(); load(DEVICE, WORD, seen, SEE_WORD)
 	:: else
 	fi;
 	if
@@ -107,7 +107,7 @@ step:
 	do
 	:: is_stirred();
 		if
-		:: seen -> set_listed(false); goto step
+		:: seen -> listed = false; goto step
 		:: else
 		fi;
 		store(DEVICE, STATE, ASLEEP, RELAXED);

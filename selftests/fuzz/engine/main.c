@@ -353,5 +353,5 @@ void fuzz_one(void)
 	}
 	MUST(!rig.engine.waiting && !rig.engine.nr_streams && list_empty(&rig.engine.spaces));
 	MUST(list_empty(&rig.space.claims) && list_empty(&rig.space.fills));
-	MUST(list_empty(&rig.space.waiters));
+	MUST(list_empty(&rig.space.waiters) && !rig.space.nr_waiters);
 }

@@ -152,6 +152,7 @@ static void use_graph(struct wda_graph *graph, size_t count)
 		break;
 	case 3:
 		add_node(graph, pick(NODES), pick(KINDS));
+		checked(wda_graph_set_stack_size(graph, PICK(0, 256 * KIB + 1, MIB, -1)));
 		checked(wda_graph_set_priority(graph, pick(2)) ?: wda_graph_start(graph));
 		break;
 	case 4 ... 7:

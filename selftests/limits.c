@@ -98,10 +98,13 @@ TEST_F(quota, a_user_namespace_s_users_count_against_its_owner)
 
 SETTINGS_FIXTURE(max_job_ms);
 
+/* In huge pages, since the wait for a page is none of the job's time, and can be long. */
 static void start_endless_hash(struct wda_queue *queue, struct wda_job *job)
 {
-	wda_prep_sha256(job, NULL, WDA_F_FIRST | WDA_F_LAST, untouched(PAGE), untouched(64 * GIB),
-			64 * GIB);
+	void *zeros = untouched(64 * GIB);
+
+	MUST(!madvise(zeros, 64 * GIB, MADV_HUGEPAGE));
+	wda_prep_sha256(job, NULL, WDA_F_FIRST | WDA_F_LAST, untouched(PAGE), zeros, 64 * GIB);
 	MUST(queue && wda_submit(queue, job, 1) == 1);
 }
 

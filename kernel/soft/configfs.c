@@ -168,6 +168,11 @@ static struct config_item *make_item(struct config_group *group, const char *nam
 	mutex_init(&item->lock);
 	soft_config_init(&item->config);
 	config_item_init_type_name(&item->item, name, &item_type);
+	/* A long name is allocated, and that call does not say if it failed. */
+	if (!config_item_name(&item->item)) {
+		config_item_put(&item->item);
+		return ERR_PTR(-ENOMEM);
+	}
 	return &item->item;
 }
 

@@ -63,7 +63,7 @@ $(ENGINE_TESTS): build/%: build/obj/sanitized/%.o $(ENGINE_RIG:%.c=build/obj/san
 build/obj/cpu/selftests/bench/%.o: private override CC := $(LLVM)/bin/clang
 
 build/selftests/bench: $(call objects,selftests/bench/*.c selftests/bench/kernels/*.c) \
-		       build/obj/cpu/selftests/bench/kernels/workloads.o \
+		       build/obj/cpu/selftests/bench/kernels/workloads.o $(RECOGNISER) \
 		       $(call objects,selftests/support/*.c) $(LIBRARIES)
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -lm -o $@

@@ -102,6 +102,8 @@ int guest_serve(void)
 			errx(1, "%s", wda_last_error());
 		if (row->contest)
 			figure = hold_contest(row, request.ours);
+		else if (row->either)
+			figure.value = row->either(row->device, request.ours);
 		else
 			figure.value = request.ours ? row->ours(queue) : row->baseline();
 		if (!fwrite(&figure, sizeof(figure), 1, figures) || fflush(figures))

@@ -16,6 +16,8 @@
 #define CONTEST(function)	.contest = (function), .rounds = 3
 #define SCORE(function)		CONTEST(function), .is_score = true
 #define SHARES(function)	SCORE(function), .total_target = 0.85
+#define RATE(function)		.either = (function), .is_rate = true
+#define DEADLINE(function)	.either = (function), .is_score = true, .rounds = 3
 
 const struct row rows[] = {
 	{ "latency.soft.classic", "wd_soft-0", "us", 36, wda_round_trip, classic_round_trip },
@@ -35,6 +37,12 @@ const struct row rows[] = {
 	{ "realtime.pci.fifo", "wd_pci-0", "us", 20, CONTEST(realtime_latency) },
 	{ "stall.soft.alone", "wd_soft-0", "share", 0.9, SCORE(share_beside_stall) },
 	{ "stall.pci.alone", "wd_pci-0", "share", 0.9, SCORE(share_beside_stall) },
+	{ "trace.soft.launches", "wd_soft-0", "us", 5, .either = hundred_launches },
+	{ "trace.pci.launches", "wd_pci-0", "us", 5, .either = hundred_launches },
+	{ "graph.soft.host", "wd_soft-0", "fps", 2, RATE(frame_rate) },
+	{ "graph.pci.host", "wd_pci-0", "fps", 2, RATE(frame_rate) },
+	{ "gesture.soft.deadline", "wd_soft-0", "share", 0.99, DEADLINE(share_in_time) },
+	{ "gesture.pci.deadline", "wd_pci-0", "share", 0.99, DEADLINE(share_in_time) },
 	{ }
 };
 
@@ -58,15 +66,22 @@ static double sort_for_median(double *values, int count)
 	return values[count / 2];
 }
 
+static double ratio_of(const struct row *row, double ours, double baseline)
+{
+	if (row->is_score)
+		return ours;
+	if (row->is_rate)
+		return ours / baseline;
+	/* A count of none is rated as one, to keep the ratio a number. */
+	return baseline / (ours > 0 ? ours : 1);
+}
+
 static void report(const struct row *row, struct samples *samples, int rounds, FILE *tsv)
 {
 	double ratios[ROUNDS], ours, baseline, ratio;
 
-	for (int i = 0; i < rounds; i++) {
-		ours = samples->ours[i];
-		/* A count of none is rated as one, to keep the ratio a number. */
-		ratios[i] = row->is_score ? ours : samples->baseline[i] / (ours > 0 ? ours : 1);
-	}
+	for (int i = 0; i < rounds; i++)
+		ratios[i] = ratio_of(row, samples->ours[i], samples->baseline[i]);
 
 	ours = sort_for_median(samples->ours, rounds);
 	baseline = sort_for_median(samples->baseline, rounds);

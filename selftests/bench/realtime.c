@@ -9,7 +9,6 @@
 #include "../support/support.h"
 #include "bench.h"
 
-#define RIVALS		4
 #define LEN		(4 * KIB)
 #define PAUSE_US	1000
 #define SAMPLE_US	2000000
@@ -21,7 +20,7 @@ static double round_trip(struct wda_queue *queue, const void *data, uint32_t crc
 	struct wda_job job;
 
 	wda_prep_crc32(&job, 0, data, LEN);
-	if (wda_submit(queue, &job, 1) != 1 || wda_wait(queue, &job, 60000))
+	if (wda_submit(queue, &job, 1) != 1 || wda_wait(queue, &job, PATIENCE_MS))
 		errx(1, "%s", wda_last_error());
 	if (job.result.value != crc)
 		errx(1, "a CRC is wrong");
@@ -46,15 +45,27 @@ static double percentile_99(struct wda_queue *queue)
 	return times[count - 1 - count / 100];
 }
 
-struct figure realtime_latency(const char *device)
+void rivals_start(struct client *rivals, const char *device)
 {
 	struct load load = { WDA_OP_DEFLATE, 256 * KIB, .queues = 1, .depth = 2 };
+
+	for (int i = 0; i < RIVALS; i++)
+		rivals[i] = client_start(device, &load);
+}
+
+void rivals_stop(const struct client *rivals)
+{
+	for (int i = 0; i < RIVALS; i++)
+		client_stop(&rivals[i]);
+}
+
+struct figure realtime_latency(const char *device)
+{
 	struct client rivals[RIVALS];
 	struct figure figure = { 0 };
 	struct wda_queue *queue;
 
-	for (int i = 0; i < RIVALS; i++)
-		rivals[i] = client_start(device, &load);
+	rivals_start(rivals, device);
 	queue = wda_open(device, WDA_OPEN_SLEEP | WDA_OPEN_REALTIME);
 	if (!queue)
 		errx(1, "%s", wda_last_error());
@@ -62,7 +73,6 @@ struct figure realtime_latency(const char *device)
 	figure.value = percentile_99(queue);
 	MUST(!sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }));
 	wda_close(queue);
-	for (int i = 0; i < RIVALS; i++)
-		client_stop(&rivals[i]);
+	rivals_stop(rivals);
 	return figure;
 }

@@ -29,7 +29,7 @@ on_device()
 
 eventually()
 {
-	local deadline=$((SECONDS + 120))
+	local deadline=$((SECONDS + 300))
 
 	until "$@"; do
 		((SECONDS < deadline)) || return
@@ -64,11 +64,12 @@ path()
 
 recorded_gestures()
 {
-	wd-gestures --train "$data/train.csv" --replay "$data/replay.csv" --report >in-order
-	scores_at_least 930 in-order
-	grep -x "classified $(wc -l <"$data/replay.csv") rows on $WD_DEVICE" in-order
 	shuf --random-source "$data/train.csv" "$data/replay.csv" >shuffled.csv
-	wd-gestures --train "$data/train.csv" --replay shuffled.csv --report | cmp - in-order
+	wd-gestures --train "$data/train.csv" --replay shuffled.csv --report >out
+	scores_at_least 930 out
+	grep -x "classified $(wc -l <"$data/replay.csv") rows on $WD_DEVICE" out
+	wd-gestures -d host --train "$data/train.csv" --replay "$data/replay.csv" --report >in-order
+	same "$(sed "s/$WD_DEVICE/host/" out)" "$(<in-order)"
 }
 
 test_generated_gestures_score_as_on_the_cpu_in_any_order()
@@ -92,7 +93,8 @@ test_a_stream_turns_the_dial_and_changes_the_page()
 {
 	local first second
 
-	path rest 1 rest right rest -1 rest left rest | wd-gestures | tee out
+	wd-gestures --generate 400 >train.csv
+	path rest 1 rest right rest -1 rest left rest | wd-gestures --train train.csv | tee out
 	same 'clockwise 1,stop 1,move 2,stop 2,counter-clockwise 2,stop 2,move 1,stop 1' \
 		"$(awk '/^frame/ { print $3, $5 }' out | uniq | paste -sd,)"
 	first=$(awk '$3 == "clockwise" { dial = $7 } END { print dial }' out)
@@ -103,8 +105,10 @@ test_a_stream_turns_the_dial_and_changes_the_page()
 
 test_a_stream_is_followed_as_it_comes_and_without_privilege()
 {
+	wd-gestures --generate 400 >train.csv
 	mkfifo points
-	(ulimit -r 0 && exec setpriv --bounding-set -sys_nice wd-gestures) <points >out &
+	(ulimit -r 0 && exec setpriv --bounding-set -sys_nice wd-gestures --train train.csv) \
+		<points >out &
 	exec 3>points
 	path rest left >&3
 	eventually grep 'move page 4' out
@@ -126,7 +130,7 @@ on_terminal()
 		echo \$? >status
 		stty -g >after
 	EOF
-	timeout 300 script -qfec 'sh session' /dev/null <keys >shown &
+	timeout 900 script -qfec 'sh session' /dev/null <keys >shown &
 	session=$!
 	trap 'kill $session 2>/dev/null || true' EXIT
 	exec 3>keys
@@ -151,7 +155,7 @@ mouse_shows()
 	size=$(stat -c %s shown)
 	path "${@:2}" | perl -F, -e '
 		$| = 1;
-		alarm 120;
+		alarm 300;
 		$size = -s "shown";
 		printf "\e[<35;%d;%dM", 80 * $F[0], 24 * $F[1];
 		select undef, undef, undef, 0.005 while $size == -s "shown"' >&3

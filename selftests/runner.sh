@@ -83,6 +83,22 @@ test_only_lack_of_memory_excuses_a_call_trace()
 	same '3 Call Trace:' "$("$top/qemu/scripts/find-warnings" log)"
 }
 
+test_only_builds_what_its_programs_need()
+{
+	MAKEFLAGS='' make -nB -C "$top" test-build ONLY='sva engine-tlb' >commands
+	same 'selftests/engine/tlb.c selftests/offload/sva.c' \
+		"$(grep -oE 'selftests/(engine/|offload/)?[a-z0-9]+\.c' commands | grep -v rig | sort -u | xargs)"
+}
+
+test_a_mistake_ends_a_bisection()
+{
+	exits 128 "$top/selftests/bisect" sva
+	grep 'at the top of a Linux tree' err
+	touch Kbuild
+	exits 128 "$top/selftests/bisect" nonsense
+	grep 'there is no test program nonsense' err
+}
+
 # From a copy, as on another machine.
 test_run_kselftest_runs_the_suite()
 {

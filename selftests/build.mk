@@ -93,10 +93,11 @@ tests: $(IN_GUEST) guest-release $(KSELFTESTS) $(ENGINE_TESTS) needs/vm needs/ru
 
 # needs/NAME builds what one program needs. For a name that has no rule, that is everything.
 needs/%: tests ;
-$(patsubst build/selftests/%,needs/%,$(filter-out %/large %/deaths,$(KSELFTESTS))): needs/%: \
+$(patsubst build/selftests/%,needs/%,$(filter-out %/large %/deaths %/scale,$(KSELFTESTS))): needs/%: \
 		build/selftests/% $(IN_GUEST) ;
 $(ENGINE_TESTS:build/selftests/engine/%=needs/engine-%): needs/engine-%: build/selftests/engine/% ;
-needs/large needs/deaths: needs/%: build/selftests/% guest-release build/selftests/interleave
+needs/large needs/deaths needs/scale: needs/%: build/selftests/% guest-release \
+		build/selftests/interleave ;
 needs/tool needs/watch: $(IN_GUEST) build/guest/linux-source.id | packages-test
 needs/wdcc needs/torture needs/csmith: guest-release | packages-test
 needs/vm: guest-release build/selftests/memory build/selftests/bench build/classic/release/.built

@@ -5,7 +5,6 @@
  */
 #include <math.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <time.h>
 
 #include "offload.h"
@@ -155,8 +154,8 @@ static long long check_memory(struct __test_metadata *_metadata, const char *dev
 	peak = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	small = kernel_memory(device, load, load->small);
 	large = kernel_memory(device, load, 10 * load->small);
-	TH_LOG("%s: %lld KiB for %zu, %lld KiB for ten times that", load->name, small >> 10,
-	       load->small, large >> 10);
+	dprintf(STDOUT_FILENO, "# Figures: %s: %zu %s take %lld KiB, and ten times that %lld KiB\n",
+		device, load->small, load->name, small >> 10, large >> 10);
 	EXPECT_LE(large, 11 * small + SLACK);
 	return large / (long long)(10 * load->small);
 }
@@ -240,19 +239,12 @@ static int print_times(const char *device, const struct load_kind *load, size_t 
 
 static int time_all(void)
 {
-	static const struct {
-		const struct load_kind *load;
-		size_t count;
-	} rows[] = {
-		{ &queues, 100 }, { &ring, 12 }, { &threads, 1000 }, { &code, 640 },
-		{ &fast, 1024 },
-	};
-	struct rlimit files = { 2048, 2048 };
-	int failed = setrlimit(RLIMIT_NOFILE, &files);
+	static const struct load_kind *const loads[] = { &threads, &fast, &ring, &code, &queues };
+	int failed = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-		failed |= IN_CHILD(print_times(SOFT, rows[i].load, rows[i].count));
-		failed |= IN_CHILD(print_times(PCI, rows[i].load, rows[i].count));
+	for (size_t i = 0; i < ARRAY_SIZE(loads); i++) {
+		failed |= IN_CHILD(print_times(SOFT, loads[i], loads[i]->small));
+		failed |= IN_CHILD(print_times(PCI, loads[i], loads[i]->small));
 	}
 	return !!failed;
 }

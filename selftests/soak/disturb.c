@@ -12,7 +12,6 @@
 #include "soak.h"
 
 #define STRUCK_PAGES	16
-#define FEWEST_ROUNDS	4	/* before a worker may be killed */
 #define ITEM		"soak"
 #define PCI_DRIVER	"/sys/bus/pci/drivers/wd_pci"
 #define WATCHDOG_MS	"120000"	/* but for the hangs that are asked for */
@@ -81,14 +80,16 @@ static bool migrate(struct process *victim)
 	return vm_counter("pgmigrate_success") > before;
 }
 
-/* One that may be hanging is left to be found out. */
+/* One that may be hanging is left to be found out. A new process takes long to get going. */
 static bool kill_worker(struct process *victim)
 {
+	static long last_kill;
 	pid_t pid = victim->pid;
 
-	if (!pid || victim->doomed || victim->rounds < victim->first_round + FEWEST_ROUNDS ||
-	    seconds() - victim->began > HANG_SECONDS / 10)
+	if (!pid || victim->doomed || board->rounds - victim->place > 2 * WORKERS ||
+	    board->rounds - last_kill < WORKERS / 2)
 		return false;
+	last_kill = board->rounds;
 	victim->doomed = true;
 	return !kill(pid, SIGKILL);
 }
@@ -128,26 +129,29 @@ void devices_tear_down(void)
 	soft_remove(ITEM);
 }
 
+static void await_rounds(long count)
+{
+	for (long until = board->rounds + count; board->rounds < until && !board->ending;)
+		usleep(200000);
+}
+
 /* A job of its own gets through only once the reset is over. */
 static void reset(enum device device)
 {
 	const char *name = board->devices[device].name;
 	struct wda_queue *queue = wda_open(name, WDA_OPEN_SLEEP);
-	long cut_short = board->devices[device].cut_short;
 	int err;
 
 	MUST(queue && !set_setting(name, "watchdog_ms", "500"));
 	MUST(!set_setting(name, "device/hang", "1"));
-	usleep(300000);
+	/* It had better hang on a worker's job. */
+	await_rounds(WORKERS / 4);
 	for (int i = 0; i < 2; i++) {
 		err = wda_nop(queue);
 		MUST(!err || err == -EIO);
 	}
 	MUST(!set_setting(name, "watchdog_ms", WATCHDOG_MS));
 	wda_close(queue);
-	/* The queue that was blamed takes a moment to hear of it. */
-	for (int i = 0; i < 20 && board->devices[device].cut_short == cut_short; i++)
-		usleep(100000);
 }
 
 static void remove_and_add(enum device device)
@@ -164,7 +168,7 @@ static void remove_and_add(enum device device)
 	find_device(device);
 }
 
-/* An outage would end a hang, so each worker first has to show that it is in none. */
+/* A removal would end a hang, so whoever has work on the device must first finish it. */
 static void await_progress(struct process *self)
 {
 	long rounds[WORKERS];
@@ -172,9 +176,12 @@ static void await_progress(struct process *self)
 	for (int i = 0; i < WORKERS; i++)
 		rounds[i] = board->workers[i].rounds;
 	for (int i = 0; i < WORKERS; i++) {
-		while (board->workers[i].rounds == rounds[i] && !board->ending) {
-			self->began = seconds();
-			usleep(100000);
+		const struct process *worker = &board->workers[i];
+
+		while (worker->busy && worker->device == self->device &&
+		       worker->rounds == rounds[i] && !board->ending) {
+			show_life(self);
+			usleep(200000);
 		}
 	}
 }
@@ -186,9 +193,10 @@ static void cause_outage(struct process *self)
 	enum device device = self->rounds % DEVICES;
 	long cut_short;
 
-	await_progress(self);
 	self->doing = kind;
 	self->device = device;
+	if (kind == REMOVE)
+		await_progress(self);
 	cut_short = board->devices[device].cut_short;
 	board->devices[device].outages++;
 	if (kind == RESET)
@@ -196,6 +204,8 @@ static void cause_outage(struct process *self)
 	else
 		remove_and_add(device);
 	board->devices[device].outages++;
+	/* Whoever has lost work takes a turn or two to say so. */
+	await_rounds(WORKERS);
 	board->devices[device].hits[kind] += board->devices[device].cut_short > cut_short;
 }
 

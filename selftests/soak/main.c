@@ -10,6 +10,9 @@
 
 #include "soak.h"
 
+#define HANG_SECONDS	300
+#define HANG_ROUNDS	(20 * WORKERS)
+
 struct board *board;
 
 static const char *const device_names[DEVICES] = { "wd_soft", "wd_pci" };
@@ -22,10 +25,16 @@ long seconds(void)
 	return now.tv_sec;
 }
 
+void show_life(struct process *self)
+{
+	self->began = seconds();
+	self->place = board->rounds;
+}
+
 void begin_round(struct process *self, int doing)
 {
 	self->doing = doing;
-	self->began = seconds();
+	show_life(self);
 	self->rounds++;
 }
 
@@ -47,8 +56,7 @@ static bool start(struct process *process)
 	unsigned int seed = random();
 	pid_t pid;
 
-	process->began = seconds();
-	process->first_round = process->rounds;
+	show_life(process);
 	process->busy = false;
 	pid = fork_tied();
 	if (!pid) {
@@ -70,6 +78,14 @@ static void show_stack(pid_t pid)
 		printf("soak: no more is known of where it waits\n");
 }
 
+/* On a slow machine a round takes minutes, but then so do the others. */
+static bool hangs(const struct process *process)
+{
+	return seconds() - process->began >= HANG_SECONDS &&
+	       (board->rounds - process->place >= HANG_ROUNDS ||
+		seconds() - board->latest >= 2 * HANG_SECONDS);
+}
+
 /* Returns whether the process is still there. */
 static bool watch(struct process *process, const char *doing)
 {
@@ -80,7 +96,7 @@ static bool watch(struct process *process, const char *doing)
 	if (!pid)
 		return false;
 	if (waitpid(pid, &status, WNOHANG) != pid) {
-		if (seconds() - process->began < HANG_SECONDS)
+		if (!hangs(process))
 			return true;
 		show_stack(pid);
 		fail("process %d hangs in \"%s\" on %s", pid, doing, device);
@@ -169,6 +185,7 @@ int main(int argc, char **argv)
 	MUST(board != MAP_FAILED);
 	memory_set_up();
 	devices_set_up();
+	board->latest = seconds();
 	for (int i = 0; i < DISTURBERS; i++)
 		if (start(&board->disturbers[i]))
 			disturb(&board->disturbers[i], i);

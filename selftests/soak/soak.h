@@ -11,7 +11,6 @@
 #include "wda.h"
 
 #define WORKERS		32
-#define HANG_SECONDS	300
 #define ARENA_SIZE	(4 * MIB)
 #define HUGE_PAGE	(2 * MIB)
 #define MAX_LEN		(256 * KIB)
@@ -27,7 +26,7 @@ struct process {
 	_Atomic pid_t pid;
 	atomic_long began;	/* the second at which its round did */
 	atomic_long rounds;	/* of all that have had this place */
-	atomic_long first_round;
+	atomic_long place;	/* of its round, among all workers' */
 	atomic_int doing;	/* enum work, or enum disturbance */
 	atomic_int device;
 	atomic_size_t at[2];	/* in the arena: what its round reads, and writes */
@@ -39,6 +38,8 @@ struct process {
 struct board {
 	struct process workers[WORKERS];
 	struct process disturbers[DISTURBERS];
+	atomic_long rounds;	/* that workers have begun */
+	atomic_long latest;	/* the second at which the last did */
 	atomic_bool ending;
 
 	struct device_state {
@@ -75,6 +76,7 @@ static inline size_t below(size_t limit)
 
 /* main.c */
 long seconds(void);
+void show_life(struct process *self);
 void begin_round(struct process *self, int doing);
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -116,7 +116,10 @@ void work(struct process *self)
 	while (!board->ending) {
 		if (!below(16))
 			self->device = (int)below(DEVICES);
-		begin_round(self, (int)below(WORKS));
+		board->rounds++;
+		board->latest = seconds();
+		/* A program or a graph costs as much as many of the others. */
+		begin_round(self, (int)below(below(2) ? WORKS : PROGRAM));
 		run_round(&round, self->device, self->doing);
 		compare(below(ARENA_SIZE - MAX_LEN), MAX_LEN, "a lost, late or stray write");
 	}

@@ -135,23 +135,40 @@ static void await_rounds(long count)
 		usleep(200000);
 }
 
-/* A job of its own gets through only once the reset is over. */
-static void reset(enum device device)
+static bool is_in_use(enum device device)
+{
+	for (int i = 0; i < WORKERS; i++)
+		if (board->workers[i].busy && board->workers[i].device == device)
+			return true;
+	return false;
+}
+
+/*
+ * A job of its own gets through only once the reset is over. Returns whether the
+ * device hung on that one, with others waiting to resume.
+ */
+static bool reset(enum device device)
 {
 	const char *name = board->devices[device].name;
 	struct wda_queue *queue = wda_open(name, WDA_OPEN_SLEEP);
+	bool met_work = false;
 	int err;
 
 	MUST(queue && !set_setting(name, "watchdog_ms", "500"));
 	MUST(!set_setting(name, "device/hang", "1"));
-	/* It had better hang on a worker's job. */
-	await_rounds(WORKERS / 4);
+	/* Half of the time, it is left to hang on a worker's. */
+	if (below(2))
+		await_rounds(WORKERS / 4);
 	for (int i = 0; i < 2; i++) {
+		bool in_use = is_in_use(device);
+
 		err = wda_nop(queue);
+		met_work |= err && in_use;
 		MUST(!err || err == -EIO);
 	}
 	MUST(!set_setting(name, "watchdog_ms", WATCHDOG_MS));
 	wda_close(queue);
+	return met_work;
 }
 
 static void remove_and_add(enum device device)
@@ -191,6 +208,7 @@ static void cause_outage(struct process *self)
 {
 	enum disturbance kind = self->rounds / DEVICES % 2 ? REMOVE : RESET;
 	enum device device = self->rounds % DEVICES;
+	bool met_work = false;
 	long cut_short;
 
 	self->doing = kind;
@@ -200,13 +218,14 @@ static void cause_outage(struct process *self)
 	cut_short = board->devices[device].cut_short;
 	board->devices[device].outages++;
 	if (kind == RESET)
-		reset(device);
+		met_work = reset(device);
 	else
 		remove_and_add(device);
 	board->devices[device].outages++;
 	/* Whoever has lost work takes a turn or two to say so. */
 	await_rounds(WORKERS);
-	board->devices[device].hits[kind] += board->devices[device].cut_short > cut_short;
+	board->devices[device].hits[kind] += met_work ||
+					     board->devices[device].cut_short > cut_short;
 }
 
 static const struct {

@@ -238,9 +238,7 @@ static void head_for(struct work *work, void *dst, struct late_page *late)
 	work->paused = false;
 }
 
-WORK_FIXTURE(most, BUT_PROGRAMS_ON_PCI);
-
-TEST_F(most, a_cancel_does_not_wait_for_fuse)
+TEST_F(code, a_cancel_does_not_wait_for_fuse)
 {
 	uint8_t *dst = memset(untouched(PAGE), 0, PAGE);
 	struct work *work = &self->work;

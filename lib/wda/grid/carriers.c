@@ -7,7 +7,6 @@
 
 #define MAX_CPU_CARRIERS	16
 #define STOP_MS			3000
-#define CARRIER_STACK_SIZE	(64UL << 10)
 
 __thread const struct wda_grid *wda_carrying;
 
@@ -125,8 +124,7 @@ static int start(struct wda_grid *grid, uint32_t index)
 	carrier->thread = wda_thread_create(grid->device, wda_grid_carry, shared);
 	if (!carrier->thread)
 		return -errno;
-	return wda_thread_set_stack_size(carrier->thread, CARRIER_STACK_SIZE) ?:
-	       wda_thread_start_resident(carrier->thread, carrier->lane, &hooks);
+	return wda_thread_start_resident(carrier->thread, carrier->lane, &hooks);
 }
 
 int wda_carriers_start(struct wda_grid *grid)

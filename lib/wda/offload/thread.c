@@ -188,6 +188,12 @@ int wda_thread_start_resident(struct wda_thread *thread, struct wda_lane *lane,
 	return start_on(thread, lane);
 }
 
+/* Then its escort, if it has one, is about to end by itself. */
+static bool is_cancelled(const struct wda_job *job)
+{
+	return job && job->result.status == WDA_CANCELLED;
+}
+
 int wda_thread_cancel(struct wda_thread *thread)
 {
 	struct wda_lane *lane = __atomic_load_n(&thread->lane, __ATOMIC_RELAXED);
@@ -202,7 +208,8 @@ int wda_thread_cancel(struct wda_thread *thread)
 		thread->cancelled = true;
 		if (thread->job)
 			err = wda_ring_cancel(lane->queue, thread->job);
-		if (thread->state == THREAD_ESCORTED)
+		/* Its first use maps a library, and so could wait for a page that is stuck. */
+		if (thread->state == THREAD_ESCORTED && !is_cancelled(thread->job))
 			pthread_cancel(thread->escort);
 	}
 	wda_unlock(lane->queue);

@@ -98,12 +98,6 @@ void work_round(struct work *work);
 	ON_BOTH_DEVICES_AS(fixture, thread);						\
 	ON_BOTH_DEVICES_AS(fixture, program)
 
-/* Cancelling a program unmaps memory, which under PRI waits for a stuck page. */
-#define BUT_PROGRAMS_ON_PCI(fixture)						\
-	FORM_VARIANTS(fixture);							\
-	ON_BOTH_DEVICES_AS(fixture, thread);					\
-	FIXTURE_VARIANT_ADD(fixture, soft_program) { SOFT, &as_program }
-
 #define IN_EVERY_FORM(fixture)								\
 	AS_CODE(fixture);								\
 	ON_BOTH_DEVICES_AS(fixture, job)

@@ -98,6 +98,7 @@ $(patsubst build/selftests/%,needs/%,$(filter-out %/large %/deaths %/scale,$(KSE
 $(ENGINE_TESTS:build/selftests/engine/%=needs/engine-%): needs/engine-%: build/selftests/engine/% ;
 needs/large needs/deaths needs/scale: needs/%: build/selftests/% guest-release \
 		build/selftests/interleave ;
+$(addprefix needs/,buffers calls deflate graphs library lifetime programs tool): guest-release
 needs/tool needs/watch: $(IN_GUEST) build/guest/linux-source.id | packages-test
 needs/wdcc needs/torture needs/csmith: guest-release | packages-test
 needs/vm: guest-release build/selftests/memory build/selftests/bench build/classic/release/.built

@@ -20,9 +20,10 @@ static void ask_to(const char *what, const char *sign, bool present)
 		MUST(waited < PATIENCE_MS / 10 && !usleep(10000));
 }
 
+/* The directory comes before its attributes, of which this is the last. */
 static void plug(void)
 {
-	ask_to("plug", "/sys/class/uacce/" PLUGGED, true);
+	ask_to("plug", "/sys/class/uacce/" PLUGGED "/stats/instructions", true);
 }
 
 static void unplug(void)

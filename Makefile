@@ -11,7 +11,8 @@ define HELP
 make            the libraries, wd, wdcc and the samples, in build/
 make run        hash, compress and restore FILE on both devices, in the guest
 make test       every test; ONLY=NAME picks programs, FLAVOUR=release a kernel without
-                sanitizers, and ALL=1 takes all of the torture and csmith programs
+                sanitizers, and ALL=1 takes all of the torture and csmith programs,
+                and puts the slow tests under the sanitizers too
 make kselftest  the guest's tests with the kernel's run_kselftest.sh, in build/kselftest
 make soak       32 processes under every disturbance, for MINUTES; SEED repeats one
 make fuzz       each fuzzer for MINUTES; ONLY=NAME picks some

@@ -172,7 +172,7 @@ struct buffer read_graph(const char *path)
 	header = (void *)file.data;
 	if (!holds(&file, 0, sizeof(*header)) || !starts_with(file.data, ELFMAG "\2") ||
 	    !holds(&file, header->e_shoff, header->e_shnum * sizeof(*sections)) ||
-	    header->e_shoff % _Alignof(Elf64_Shdr) || header->e_shstrndx >= header->e_shnum)
+	    header->e_shoff % __alignof__(*sections) || header->e_shstrndx >= header->e_shnum)
 		return none;
 	sections = (void *)(file.data + header->e_shoff);
 	for (const Elf64_Shdr *at = sections; at < sections + header->e_shnum; at++) {

@@ -27,7 +27,8 @@ static void drop_commands(struct wda_cq *cq, int error, const char *reason)
 	}
 	cq->failed = true;
 	shared->done = shared->enqueued;
-	shared->replayed = 0;
+	shared->current = NULL;
+	shared->trace_end = NULL;
 	shared->launched = false;
 }
 

@@ -136,12 +136,13 @@ static bool can_run(struct wda_core *kernel)
 {
 	struct wdrt_context *context = &kernel->context;
 
-	switch (kernel->state) {
-	case WDRT_NEW:
+	if (__builtin_expect(kernel->state == WDRT_NEW, 1)) {
 		context->pc = begin;
 		context->sp = wdrt_first_sp((char *)context->stack_base + context->stack_size);
 		kernel->head.args = &kernel->part->program->args[kernel->index];
 		return true;
+	}
+	switch (kernel->state) {
 	case WDRT_READY:
 		return true;
 	case WDRT_UNTIL_EQUAL:
@@ -170,10 +171,12 @@ static inline __attribute__((always_inline)) bool pass(struct wdrt_carrier *carr
 		if (carrier->mistake.error)
 			return false;
 		__atomic_store_n(&carrier->running, NULL, __ATOMIC_RELAXED);
+		if (!part->kernels_left)
+			return false;
 		/* Circular buffers change without a stir. */
 		more |= part->nr_kernels > 1 || kernel->state == WDRT_READY;
 	}
-	return more && part->kernels_left;
+	return more;
 }
 
 static inline __attribute__((always_inline)) void visit(struct wdrt_carrier *carrier,

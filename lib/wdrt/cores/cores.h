@@ -24,8 +24,15 @@
 
 #define container_of(p, type, member)	((type *)((char *)(p) - offsetof(type, member)))
 
-#define LOAD(x)		__atomic_load_n(&(x), __ATOMIC_ACQUIRE)
-#define STORE(x, value)	__atomic_store_n(&(x), (value), __ATOMIC_RELEASE)
+/* These acquire and release. x86-64 needs no fence for that, and the device orders as it does. */
+#define KEEP_ORDER()	__atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define LOAD(x) ({							\
+	__auto_type loaded = __atomic_load_n(&(x), __ATOMIC_RELAXED);	\
+									\
+	KEEP_ORDER();							\
+	loaded;								\
+})
+#define STORE(x, value)	({ KEEP_ORDER(); __atomic_store_n(&(x), (value), __ATOMIC_RELAXED); })
 #define FULL_FENCE()	__atomic_thread_fence(__ATOMIC_SEQ_CST)
 
 /* Where a coroutine left off. The compiler has put its other registers on its stack. */
@@ -185,8 +192,9 @@ struct wdrt_cq {
 
 	/* The dispatcher's */
 	uint64_t done __attribute__((aligned(64)));
-	size_t replayed;		/* of the trace at its head */
-	bool launched;			/* the launch at its head has begun */
+	const struct wdrt_command *current;	/* at its head, or in the trace there */
+	const struct wdrt_command *trace_end;
+	bool launched;			/* current is a launch, and has begun */
 	struct wdrt_command commands[WDRT_COMMANDS];
 	/* See wdrt_ask(). A slot's next command may come before its flag has been taken. */
 	uint32_t awaited[WDRT_COMMANDS];

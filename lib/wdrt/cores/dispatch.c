@@ -91,62 +91,78 @@ static bool begin_launch(struct wdrt_carrier *carrier, const struct wdrt_command
 }
 
 /* Cores stay taken to the end, since other cores may read their fast memory. */
-static bool launch(struct wdrt_carrier *carrier, struct wdrt_cq *cq,
-		   const struct wdrt_command *command)
+static bool end_launch(struct wdrt_program *program)
 {
-	struct wdrt_program *program = command->launch.program;
-
-	if (!cq->launched) {
-		cq->launched = begin_launch(carrier, command);
-		return false;
-	}
 	if (LOAD(program->parts_left))
 		return false;
 	for (struct wdrt_part *part = program->parts; part; part = part->next)
 		part->core->taken = false;
-	cq->launched = false;
 	return true;
 }
 
 /* Returns whether the command has ended. */
-static bool run(struct wdrt_carrier *carrier, struct wdrt_cq *cq,
-		const struct wdrt_command *command)
+static bool begin(struct wdrt_carrier *carrier, struct wdrt_cq *cq,
+		  const struct wdrt_command *command)
 {
-	switch (command->kind) {
-	case WDRT_LAUNCH:
-		return launch(carrier, cq, command);
-	case WDRT_AWAIT:
-		return command->await.cq->done >= command->await.position;
-	case WDRT_REPLAY:
-		/* An empty one */
-		return true;
-	default:
-		transfer(command);
-		return true;
+	if (command->kind == WDRT_LAUNCH) {
+		cq->launched = begin_launch(carrier, command);
+		return false;
 	}
-}
-
-/* One command, or one of a trace's. Returns whether it has ended. */
-static bool step(struct wdrt_carrier *carrier, struct wdrt_cq *cq)
-{
-	size_t slot = cq->done % WDRT_COMMANDS, count;
-	const struct wdrt_command *head = &cq->commands[slot];
-
-	if (cq->done == LOAD(cq->enqueued))
-		return false;
-	count = head->kind == WDRT_REPLAY ? head->replay.count : 0;
-	if (!run(carrier, cq, count ? &head->replay.commands[cq->replayed] : head))
-		return false;
-	if (++cq->replayed < count)
-		return true;
-	cq->replayed = 0;
-	STORE(cq->done, cq->done + 1);
-	if (wdrt_take_flag(&cq->awaited[slot]))
-		wdrt_tell_host(carrier->grid);
+	if (command->kind == WDRT_AWAIT)
+		return command->await.cq->done >= command->await.position;
+	/* A replay that gets here is an empty one. */
+	if (command->kind != WDRT_REPLAY)
+		transfer(command);
 	return true;
 }
 
-/* A step of each queue in turn, so that queues which want the same cores alternate. */
+/* The command that is next in the queue, or in the trace at its head; or NULL. */
+static const struct wdrt_command *next_command(struct wdrt_cq *cq)
+{
+	const struct wdrt_command *head = &cq->commands[cq->done % WDRT_COMMANDS];
+
+	if (cq->done == LOAD(cq->enqueued))
+		return NULL;
+	if (head->kind != WDRT_REPLAY || !head->replay.count)
+		return head;
+	cq->trace_end = head->replay.commands + head->replay.count;
+	return head->replay.commands;
+}
+
+/* Sets cq->current to what follows it. */
+static void advance(struct wdrt_carrier *carrier, struct wdrt_cq *cq)
+{
+	size_t slot = cq->done % WDRT_COMMANDS;
+
+	if (cq->trace_end && ++cq->current < cq->trace_end)
+		return;
+	cq->trace_end = NULL;
+	STORE(cq->done, cq->done + 1);
+	if (wdrt_take_flag(&cq->awaited[slot]))
+		wdrt_tell_host(carrier->grid);
+	cq->current = next_command(cq);
+}
+
+/* Ends a launch, and tries one more command. Returns whether either has ended. */
+static bool step(struct wdrt_carrier *carrier, struct wdrt_cq *cq)
+{
+	bool ended = cq->launched;
+
+	if (ended) {
+		if (!end_launch(cq->current->launch.program))
+			return false;
+		cq->launched = false;
+		advance(carrier, cq);
+	} else if (!cq->current) {
+		cq->current = next_command(cq);
+	}
+	if (!cq->current || !begin(carrier, cq, cq->current))
+		return ended;
+	advance(carrier, cq);
+	return true;
+}
+
+/* A step of each queue in turn. */
 void wdrt_dispatch(struct wdrt_carrier *carrier)
 {
 	struct wdrt_grid *grid = carrier->grid;
@@ -157,7 +173,8 @@ void wdrt_dispatch(struct wdrt_carrier *carrier)
 
 		for (uint32_t i = 0; i < count; i++)
 			again |= step(carrier, grid->cqs[i]);
-		if (!again)
+		/* With one queue, nothing can follow until its launch has ended. */
+		if (!again || (count == 1 && grid->cqs[0]->launched))
 			return;
 	}
 	wdrt_stir(carrier, &grid->dispatcher);

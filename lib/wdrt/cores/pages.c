@@ -11,6 +11,9 @@ uint8_t *wdrt_page_address(const struct wdrt_buffer *buffer, size_t page)
 {
 	size_t width = buffer->over.width, shard, within;
 
+	/* Division is slow on the device. */
+	if (!buffer->shard_rows && page < width)
+		return shard_address(buffer, page, 0);
 	if (buffer->shard_rows) {
 		size_t row = page / buffer->columns, column = page % buffer->columns;
 

@@ -29,12 +29,7 @@ on_device()
 
 eventually()
 {
-	local deadline=$((SECONDS + 300))
-
-	until "$@"; do
-		((SECONDS < deadline)) || return
-		sleep 0.03
-	done
+	within 300 "$@"
 }
 
 # scores_at_least THOUSANDTHS REPORT

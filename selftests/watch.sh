@@ -36,12 +36,7 @@ clean_up()
 
 eventually()
 {
-	local deadline=$((SECONDS + 20))
-
-	until "$@"; do
-		((SECONDS < deadline)) || return
-		sleep 0.05
-	done
+	within 20 "$@"
 }
 
 has_a_queue()

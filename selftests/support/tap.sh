@@ -70,6 +70,17 @@ exits()
 	return 1
 }
 
+# within SECONDS COMMAND...: repeats it until it succeeds, or the time is up.
+within()
+{
+	local deadline=$((SECONDS + $1))
+
+	until "${@:2}"; do
+		((SECONDS < deadline)) || return
+		sleep 0.03
+	done
+}
+
 same()
 {
 	[ "$1" = "$2" ] && return

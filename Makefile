@@ -51,8 +51,10 @@ build/obj/%.o: %.c Makefile $(wildcard */build.mk) | packages-build
 packages-%: FORCE
 	scripts/install-packages $*
 
-include lib/build.mk lib/wdrt/build.mk tools/build.mk samples/build.mk kernel/build.mk
+include lib/build.mk $(wildcard lib/*/build.mk) tools/build.mk kernel/build.mk
+include samples/build.mk $(wildcard samples/*/build.mk)
 include qemu/build.mk selftests/build.mk $(wildcard selftests/*/build.mk) scripts/lint.mk
+-include Documentation/man/build.mk
 -include $(shell find build/obj -name '*.d' 2>/dev/null)
 
 all: $(LIBRARIES) $(RUNTIME) $(TOOLS) $(SAMPLES)

@@ -5,6 +5,7 @@
 #
 # The gesture recogniser on both devices, in the guest. With --host, what does not
 # depend on the device: its files, its terminal and its command line.
+# place: guest
 # shellcheck disable=SC2317,SC2016
 top=$(realpath "$(dirname "$0")/..")
 . "$top/selftests/support/tap.sh"

@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: MIT
 #
 # Plugs a second PCI device into a root port, and pulls it, whenever the guest's
-# program asks. That prints the results. Runs on the host.
+# program asks. That prints the results.
+# place: host
 set -euo pipefail
 
 top=$(realpath "$(dirname "$0")/..")

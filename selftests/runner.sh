@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # The test runner against bugs planted in the kernel, and the kernel's own runner.
-# Runs on the host.
+# place: host
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/..")
 . "$top/selftests/support/tap.sh"

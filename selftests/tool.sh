@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# The wd command against sha256sum, gzip and pigz. Runs in the guest.
+# The wd command against sha256sum, gzip and pigz.
+# place: guest
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/..")
 . "$top/selftests/support/tap.sh"

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# wd-vm, and what needs a guest of its own. Runs on the host.
+# wd-vm, and what needs a guest of its own.
+# place: host
 # shellcheck disable=SC2016,SC2317
 top=$(realpath "$(dirname "$0")/..")
 . "$top/selftests/support/tap.sh"

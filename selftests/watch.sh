@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# wd top, wd monitor, and life in a container. Runs in the guest.
+# wd top, wd monitor, and life in a container.
+# place: guest
 # shellcheck disable=SC2317,SC2016
 top=$(realpath "$(dirname "$0")/..")
 . "$top/selftests/support/tap.sh"

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# wdcc's command line and its refusals. Runs on the host.
+# wdcc's command line and its refusals.
+# place: host
 # shellcheck disable=SC2016,SC2317
 top=$(realpath "$(dirname "$0")/..")
 . "$top/selftests/support/tap.sh"

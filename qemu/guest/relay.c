@@ -143,7 +143,8 @@ static void start_qemu(char **argv)
 		int second = fcntl(ports[1][1], F_DUPFD_CLOEXEC, 10);
 
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		setsid();
+		/* Not a session of its own, where the scheduler would ignore nice. */
+		setpgid(0, 0);
 		dup2(log, STDOUT_FILENO);
 		dup2(log, STDERR_FILENO);
 		if (!freopen("/dev/null", "r", stdin) || first < 0 || second < 0)

@@ -17,9 +17,15 @@ make kselftest  the guest's tests with the kernel's run_kselftest.sh, in build/k
 make soak       32 processes under every disturbance, for MINUTES; SEED repeats one
 make fuzz       each fuzzer for MINUTES; ONLY=NAME picks some
 make bench      measure against baselines, into build/bench.tsv
-make lint       checkpatch, sparse, clang-tidy and shellcheck
+make lint       checkpatch, sparse, clang-tidy, shellcheck, and the interfaces in abi/
+make abi        record additions to the interfaces in abi/
 make guest      QEMU, the guest's kernel and its modules; qemu/wd-vm does this itself
 make modules    the modules for the running kernel, or the one in KDIR
+make install    into PREFIX, below DESTDIR; COMPONENTS picks from libs, dev, tools, dkms
+                and guest, and only the last builds QEMU and a kernel
+make uninstall  remove what was installed there
+make deb        Debian packages, in build/deb
+make test-packages  install a fresh clone, and the packages, in a clean Debian
 make clean      remove build/, and keep the cache of QEMU and kernels
 
 LINUX_SRC and QEMU_SRC name source trees to use. V=1 shows the commands.
@@ -53,8 +59,9 @@ packages-%: FORCE
 
 include lib/build.mk $(wildcard lib/*/build.mk) tools/build.mk kernel/build.mk
 include samples/build.mk $(wildcard samples/*/build.mk)
-include qemu/build.mk selftests/build.mk $(wildcard selftests/*/build.mk) scripts/lint.mk
+include qemu/build.mk selftests/build.mk $(wildcard selftests/*/build.mk)
 -include Documentation/man/build.mk
+include packaging/install.mk scripts/lint.mk
 -include $(shell find build/obj -name '*.d' 2>/dev/null)
 
 all: $(LIBRARIES) $(RUNTIME) $(TOOLS) $(SAMPLES)

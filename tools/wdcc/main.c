@@ -11,6 +11,9 @@
 
 #include "wdcc.h"
 
+/* The loader looks in these by itself. */
+#define SYSTEM_LIBRARIES	"/usr/lib /usr/lib64 /usr/lib/x86_64-linux-gnu"
+
 static const char usage[] =
 	"usage: wdcc [--offload=NAME[,NAME]...] [cc's options] FILE...\n"
 	"\n"
@@ -132,13 +135,15 @@ static bool compile_each(const struct command *command)
 
 static bool link_with_libwda(const struct words *link, const char *need)
 {
+	const char *libraries = library_directory();
 	struct words words = { 0 };
 
 	for (size_t i = 0; i < link->count; i++)
 		add_word(&words, link->at[i]);
-	ADD_WORDS(&words, "-L", installed("lib"), "-Xlinker", "-rpath", "-Xlinker",
-		  installed("lib"), "-Wl,--push-state", need, "-lwda", "-Wl,--as-needed", "-lwd",
-		  "-Wl,--pop-state");
+	if (!is_among(libraries, SYSTEM_LIBRARIES))
+		ADD_WORDS(&words, "-Xlinker", "-rpath", "-Xlinker", libraries);
+	ADD_WORDS(&words, "-L", libraries, "-Wl,--push-state", need, "-lwda", "-Wl,--as-needed",
+		  "-lwd", "-Wl,--pop-state");
 	return run(&words);
 }
 

@@ -81,6 +81,7 @@ struct buffer read_whole(const char *path);
 bool run(const struct words *words);
 const char *temporary(const char *name);
 char *installed(const char *path);
+char *library_directory(void);
 
 /* options.c */
 struct words expand_arguments(int argc, char **argv);

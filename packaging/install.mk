@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: MIT
+
+VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
+DKMSDIR ?= $(PREFIX)/src
+PLACES := PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR UDEVDIR DKMSDIR
+
+ALL_COMPONENTS := libs dev tools dkms guest
+COMPONENTS ?= $(ALL_COMPONENTS)
+
+SHARED_OBJECTS := $(patsubst %,build/lib/lib%.so.0,wd wda wdrt \
+	$(if $(wildcard lib/zlib/build.mk),wdz) $(if $(wildcard lib/model/build.mk),wdmodel))
+
+quote = '$(subst ','\'',$(1))'
+INSTALLER = $(foreach name,DESTDIR $(PLACES) VERSION FLAVOUR SHARED_OBJECTS, \
+		      $(name)=$(call quote,$($(name)))) packaging/install
+
+# Before a build that may take a quarter of an hour.
+ifneq ($(filter install,$(MAKECMDGOALS)),)
+$(if $(shell $(INSTALLER) --check $(COMPONENTS) && echo good),,$(error nothing was installed))
+endif
+
+# sudo changes the home directory, where the guest would be built a second time.
+ifneq ($(and $(SUDO_USER),$(realpath build/guest/linux-release)),)
+export WD_CACHE ?= $(dir $(realpath build/guest/linux-release))
+endif
+
+for-libs: $(SHARED_OBJECTS)
+for-dev: build/bin/wdcc man
+for-tools: build/bin/wd build/bin/wd-gestures man
+for-dkms:
+for-guest: guest-release guest-$(FLAVOUR) man
+
+install: $(addprefix for-,$(COMPONENTS))
+	$(INSTALLER) $(COMPONENTS)
+
+uninstall:
+	$(INSTALLER) --remove
+
+deb: | packages-build packages-guest packages-deb
+	packaging/build-debs build/deb
+
+test-packages: deb | packages-clean
+	selftests/packages/run build/deb
+
+.PHONY: $(addprefix for-,$(ALL_COMPONENTS)) install uninstall deb test-packages man

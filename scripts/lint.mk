@@ -4,20 +4,25 @@
 # through sparse too, but for the device model, which needs QEMU's headers, and
 # the tests of wdcc, which use more of the language than sparse knows.
 
-LINT_DIRECTORIES := .ci include kernel lib qemu samples scripts selftests tools
+LINT_DIRECTORIES := .ci abi include kernel lib packaging qemu samples scripts selftests tools
 C_FILES := $(shell find $(LINT_DIRECTORIES) -name '*.[ch]' | sort)
 SHELL_FILES := $(shell grep -rlE '^(\#!/bin/(ba)?sh|\# shellcheck shell)' $(LINT_DIRECTORIES) | sort)
 
 MODULE_C := $(filter kernel/% selftests/bench/classic/% selftests/runner/planted/% \
-		     selftests/bare/%, \
+		     selftests/bare/% samples/histogram/driver/%, \
 		     $(filter-out kernel/engine/host/%,$(filter %.c,$(C_FILES))))
-MODEL_C := $(filter qemu/device/%.c,$(C_FILES))
+MODEL_C := $(filter qemu/device/% qemu/sva/% qemu/remote/% samples/histogram/model/%, \
+		    $(filter %.c,$(C_FILES)))
 PROGRAM_C := $(filter-out $(MODULE_C) $(MODEL_C),$(filter %.c,$(C_FILES)))
 
 LINT_FLAGS := $(BASE_FLAGS) $(HARNESS) -Ikernel $(WDCC_FLAGS) $(WDRT_FLAGS)
 
-lint: lint-checkpatch lint-sparse lint-tidy lint-shell
-	echo "lint: checkpatch, sparse, clang-tidy and shellcheck found nothing"
+lint: lint-checkpatch lint-sparse lint-tidy lint-shell lint-abi
+	echo "lint: checkpatch, sparse, clang-tidy, shellcheck and the ABI check found nothing"
+
+# libwdrt is libwda's own, and always of the same release.
+lint-abi abi: $(filter-out %/libwdrt.so.0,$(SHARED_OBJECTS)) | packages-lint
+	abi/check $(if $(filter abi,$@),--record) abi/baseline include $^
 
 lint-checkpatch: $(addprefix checkpatch/,$(C_FILES))
 
@@ -51,4 +56,4 @@ tidy-module/%: build/modules/release/.built | packages-lint
 tidy-model/%: guest-qemu | packages-lint
 	scripts/tidy $* --model
 
-.PHONY: lint lint-checkpatch lint-shell lint-sparse lint-tidy
+.PHONY: abi lint lint-abi lint-checkpatch lint-shell lint-sparse lint-tidy

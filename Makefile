@@ -19,6 +19,7 @@ make fuzz       each fuzzer for MINUTES; ONLY=NAME picks some
 make bench      measure against baselines, into build/bench.tsv
 make lint       checkpatch, sparse, clang-tidy, shellcheck, and the interfaces in abi/
 make abi        record additions to the interfaces in abi/
+make man        the manual pages, in build/man
 make guest      QEMU, the guest's kernel and its modules; qemu/wd-vm does this itself
 make modules    the modules for the running kernel, or the one in KDIR
 make install    into PREFIX, below DESTDIR; COMPONENTS picks from libs, dev, tools, dkms

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Graphs: nodes that fire on the device when their inputs are ready. Include
- * wda.h, whose rules for errors hold here. Documentation/graphs.md is the guide.
+ * Graphs: nodes that fire on the device when their inputs are ready. The rules
+ * for errors are those of wda.h.
  *
- * Any thread may use a graph, but neither a node nor a child of fork() may.
+ * Include: wda.h
+ * Link: -lwda
+ * See also: wda_last_error(3), wda-graphs(7), warpdrive-errors(7)
  */
 #ifndef WDA_GRAPH_H
 #define WDA_GRAPH_H
@@ -19,9 +21,69 @@
 extern "C" {
 #endif
 
-#define WDA_PORTS_PER_NODE	32
-
 struct wda_graph;
+
+/**
+ * wda_graph_create - make, start and destroy a graph
+ *
+ * Before the start, give it nodes with wda_graph_add_kernel() and its kin, and join
+ * them with wda_graph_connect(). Any thread may use a graph, but neither its own
+ * nodes nor a child of fork() may.
+ *
+ * Return: A pointer, or NULL with errno set; or else 0 or a negative errno.
+ *
+ * Errors: Those of wda_grid_open(), and these. A start that fails can be tried again.
+ * * EINVAL: A number is out of range, the graph to start has no kernel or operation,
+ *   or it is asked for its device before the start.
+ * * EBUSY: The graph has been started.
+ * * ENOTCONN: A port is not connected, or a constant is not set.
+ * * ENOEXEC: A device was named, and wdcc(1) has made no code of a node for it.
+ * * ENOSPC: The device's grid has too few cores for the nodes.
+ * * EPERM: The caller has no right to real-time priority.
+ */
+
+enum wda_priority {
+	WDA_PRIORITY_NORMAL,
+	WDA_PRIORITY_REALTIME,	/* as WDA_OPEN_REALTIME */
+};
+
+/* The arguments are wda_open()'s. The device is opened by the start. */
+struct wda_graph *wda_graph_create(const char *device, unsigned int flags);
+
+/* Before the start: whether the graph goes before other work on the device. */
+int wda_graph_set_priority(struct wda_graph *graph, enum wda_priority priority);
+
+/* Before the start: for each node, 16 KiB to 64 MiB, and by default 256 KiB. */
+int wda_graph_set_stack_size(struct wda_graph *graph, size_t size);
+
+/* From now on its nodes fire, and only its constants can change. */
+int wda_graph_start(struct wda_graph *graph);
+
+/* Where a started graph runs: a device's name, or "host". */
+const char *wda_graph_device(struct wda_graph *graph);
+
+/* Writes the graph in Graphviz's language, at any time. A failed write gives its own errno. */
+int wda_graph_write_dot(struct wda_graph *graph, FILE *file);
+
+/* Stops it, and drops the items that are under way. NULL is ignored. */
+void wda_graph_destroy(struct wda_graph *graph);
+
+/**
+ * wda_graph_add_kernel - add a node to a graph
+ *
+ * Names and ports are copied. A name has no '.' in it.
+ *
+ * Return: 0, or for a source or a sink its number, or a negative errno.
+ *
+ * Errors:
+ * * EINVAL: A name, a port, @count, @op or @level is wrong, there is no @function, or
+ *   an output's size is 0.
+ * * EEXIST: Two nodes, or two of a node's ports, have one name.
+ * * EBUSY: The graph has been started.
+ * * ENOMEM: Out of memory.
+ */
+
+#define WDA_PORTS_PER_NODE	32
 
 enum wda_port_kind {
 	WDA_PORT_INPUT,
@@ -47,19 +109,6 @@ struct wda_item {
 /* As an output's size: nothing is sent this time. */
 #define WDA_NO_ITEM	SIZE_MAX
 
-enum wda_priority {
-	WDA_PRIORITY_NORMAL,
-	WDA_PRIORITY_REALTIME,	/* as WDA_OPEN_REALTIME */
-};
-
-/* The arguments are wda_open()'s. The device is opened by the start. */
-struct wda_graph *wda_graph_create(const char *device, unsigned int flags);
-
-/* Stops it, and drops the items that are under way. */
-void wda_graph_destroy(struct wda_graph *graph);
-
-/* Building, before the start. Names and ports are copied; a name has no '.' in it. */
-
 /*
  * A node that calls @function with an item for each of @ports, in their order.
  * It must not change an input, which other nodes may share. Any result but 0
@@ -82,18 +131,28 @@ int wda_graph_add_op(struct wda_graph *graph, const char *name, enum wda_op op, 
 int wda_graph_add_source(struct wda_graph *graph, const char *name, size_t largest_item);
 int wda_graph_add_sink(struct wda_graph *graph, const char *name);
 
+/**
+ * wda_graph_connect - join a graph's ports, and set its constants
+ *
+ * A port is named as "node.port", or as "node" if that has only one of its kind.
+ *
+ * Return: 0 or a negative errno.
+ *
+ * Errors:
+ * * ENOENT: There is no such node or port.
+ * * EINVAL: The sizes, types or kinds do not match, "node" is ambiguous, @depth is out
+ *   of range, or @data is NULL.
+ * * EEXIST: The two ports are connected already.
+ * * EBUSY: It is too late for a channel: the graph has been started.
+ * * ENOMEM: Out of memory.
+ */
+
 /*
- * A channel of @depth items. A port is named as "node.port", or as "node" if that
- * has only one of its kind. Each input that an output goes to gets every item. An
- * input that several go to takes from them in turn.
+ * A channel of @depth items, from 1 to 65536. Each input that an output goes to gets
+ * every item. An input that several go to takes from them in turn.
  */
 int wda_graph_connect(struct wda_graph *graph, const char *output, const char *input,
 		      unsigned int depth);
-
-int wda_graph_set_priority(struct wda_graph *graph, enum wda_priority priority);
-
-/* For each node; 256 KiB by default. */
-int wda_graph_set_stack_size(struct wda_graph *graph, size_t size);
 
 /*
  * @data is not copied. A running graph can be given other data of the same size;
@@ -102,33 +161,36 @@ int wda_graph_set_stack_size(struct wda_graph *graph, size_t size);
 int wda_graph_set_constant(struct wda_graph *graph, const char *port, const void *data,
 			   size_t size);
 
-/* Refuses a graph with a port that is not connected or set. */
-int wda_graph_start(struct wda_graph *graph);
-
-/* Running */
-
-/*
- * These copy one item, and wait up to @timeout_ms for the room or the item: 0
- * gives -EAGAIN, more gives -ETIMEDOUT, and -1 waits for as long as it takes. When
- * a node has failed, the sinks give what they have, and then its error.
+/**
+ * wda_graph_push - put items into a running graph, and take them out
+ *
+ * A push or a pull waits up to @timeout_ms for the room or the item: 0 only looks,
+ * and -1 has no limit. When a node has failed, the sinks give what they have, and
+ * then its error.
+ *
+ * Return: What is said above, or a negative errno.
+ *
+ * Errors: A node's outcome as a job or a thread, which warpdrive-errors(7) lists, and:
+ * * EAGAIN, ETIMEDOUT: There is no room or no item, with a timeout of 0, or of more.
+ * * EMSGSIZE: The item does not fit. A pull leaves it in the sink.
+ * * ECANCELED: A kernel returned anything but 0; or the graph is the parent process's.
+ * * EDEADLK: Nothing could ever open this edge, whatever the host did at the others.
+ * * EINVAL: The graph has not been started, or has no such source or sink.
  */
+
+/* Copies one item in, and gives 0. @source is from wda_graph_add_source(). */
 int wda_graph_push(struct wda_graph *graph, int source, const void *data, size_t size,
 		   int timeout_ms);
 
-/* Returns the item's size. One that is larger than @room stays, and gives -EMSGSIZE. */
+/* Copies one item out, and gives its size. @sink is from wda_graph_add_sink(). */
 ssize_t wda_graph_pull(struct wda_graph *graph, int sink, void *data, size_t room, int timeout_ms);
 
 /*
- * For poll() and epoll: readable when a sink has an item, when a source that last
- * gave -EAGAIN has room, and at a failure or a deadlock. The graph owns it.
+ * A descriptor for poll() and epoll, which the graph owns. It is readable while a
+ * sink has an item, when a source that last gave EAGAIN has room, and at a failure or
+ * a deadlock; and now and then with nothing to do, until the next push or pull.
  */
 int wda_graph_fd(struct wda_graph *graph);
-
-/* Where a started graph runs: a device's name, or "host". */
-const char *wda_graph_device(struct wda_graph *graph);
-
-/* Writes the graph in Graphviz's language, at any time. */
-int wda_graph_write_dot(struct wda_graph *graph, FILE *file);
 
 #ifdef __cplusplus
 }

@@ -2,11 +2,18 @@
 /*
  * What wdcc's output and libwda share; programs have no need of it.
  * Documentation/units.md is the specification.
+ *
+ * Link: -lwda
+ * See also: wdcc(1)
  */
 #ifndef WDA_UNIT_H
 #define WDA_UNIT_H
 
 #include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 #define WDA_FRAME_INTEGERS	6
 #define WDA_FRAME_VECTORS	8
@@ -68,10 +75,22 @@ struct wda_unit {
 	void *library[2];
 };
 
+/**
+ * wda_unit_register - what the code that wdcc makes calls in libwda
+ *
+ * Programs do not call these. The header has the structs, and units.md in WarpDrive's
+ * documentation specifies them.
+ */
+
+/* A source file's constructor and destructor call these, to say what code it has for the device. */
 void wda_unit_register(struct wda_unit *unit);
 void wda_unit_unregister(struct wda_unit *unit);
 
 /* A kernel's first instructions jump here, with its struct wda_function in r11. */
 void wda_unit_enter(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif /* WDA_UNIT_H */

@@ -98,7 +98,7 @@ struct uacce_dev *wd_find_dev_by_numa(struct uacce_dev_list *list, int node);
 /**
  * wd_get_attr - read an accelerator's state from sysfs
  *
- * Return: What is said above, or a negative errno.
+ * Return: A length, a number or 0; or a negative errno.
  *
  * Errors:
  * * ENOENT, ENODEV: There is no such attribute, or the device has gone.
@@ -191,7 +191,7 @@ unsigned long wd_ctx_get_region_size(handle_t h, enum uacce_qfrt region);
 /**
  * wd_ctx_start - start, stop, control and wait for a queue
  *
- * Return: 0 unless more is said above, or a negative errno.
+ * Return: 0, or the result of a wait or an ioctl, or a negative errno.
  *
  * Errors:
  * * EINVAL: @h is 0, or the queue has been started already.
@@ -220,7 +220,7 @@ int wd_ctx_set_io_cmd(handle_t h, unsigned long cmd, void *arg);
  *
  * The handle owns the strings and the descriptor.
  *
- * Return: What is said above. On failure, NULL with errno set, or a negative errno.
+ * Return: What was asked for. On failure, NULL with errno set, or a negative errno.
  *
  * Errors:
  * * EINVAL: @h is 0.

@@ -230,7 +230,7 @@ const char *wda_queue_device(struct wda_queue *queue);
  * once, from wda_reap() or wda_wait(). A @timeout_ms of 0 only looks, and -1 has
  * no limit. Signals do not end a wait.
  *
- * Return: What is said above, or a negative errno.
+ * Return: A count, a descriptor or 0; or a negative errno.
  *
  * Errors: Those of wda_open() and wda_stream_open(), and:
  * * EAGAIN: The queue is full.
@@ -265,7 +265,7 @@ int wda_fd(struct wda_queue *queue);
  * waiting for a page. Its outcome is ECANCELED, with no progress in its result,
  * so its stream must begin again.
  *
- * Return: What is said above, or a negative errno.
+ * Return: 0, or wda_drain()'s count, or a negative errno.
  *
  * Errors:
  * * EINVAL: The job is on another queue; for wda_wait_or_cancel(), on none.

@@ -168,14 +168,15 @@ int wda_graph_set_constant(struct wda_graph *graph, const char *port, const void
  * and -1 has no limit. When a node has failed, the sinks give what they have, and
  * then its error.
  *
- * Return: What is said above, or a negative errno.
+ * Return: 0, a size or a descriptor; or a negative errno.
  *
  * Errors: A node's outcome as a job or a thread, which warpdrive-errors(7) lists, and:
  * * EAGAIN, ETIMEDOUT: There is no room or no item, with a timeout of 0, or of more.
  * * EMSGSIZE: The item does not fit. A pull leaves it in the sink.
  * * ECANCELED: A kernel returned anything but 0; or the graph is the parent process's.
  * * EDEADLK: Nothing could ever open this edge, whatever the host did at the others.
- * * EINVAL: The graph has not been started, or has no such source or sink.
+ * * EINVAL: The graph has not been started, or has no such source or sink; or a node
+ *   has sent an item of the wrong size.
  */
 
 /* Copies one item in, and gives 0. @source is from wda_graph_add_source(). */

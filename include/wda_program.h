@@ -307,7 +307,7 @@ void wda_trace_destroy(struct wda_trace *trace);
  *
  * A kernel calls these with the handle that it was given.
  *
- * Return: What is said above.
+ * Return: The coordinate, or the argument.
  *
  * Errors: None is returned. Asking for an argument that was not set ends the launch,
  * and wda_finish() gives EINVAL.

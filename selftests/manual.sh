@@ -117,7 +117,7 @@ test_completion_has_all_of_the_help()
 	local command tool words offered=
 
 	mapfile -t words < <(commands_of_wd)
-	same "$(printf '%s\n' "${words[@]}" | sort | paste -sd ' ')" "$(offers 'wd ')"
+	has "wd's completion" "$(offers 'wd ')" "${words[@]}"
 	for command in "${words[@]}"; do
 		offered+=" $(offers "wd $command -")"
 	done

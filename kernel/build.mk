@@ -8,9 +8,8 @@ kbuild = env -u CC -u CFLAGS -u CPPFLAGS -u LDFLAGS MAKEFLAGS= make $(if $(V),V=
 	 -j$$(nproc) -C $(1) M=$(CURDIR)/$(2) MO=$(CURDIR)/$(3) W=1
 
 modules: | packages-build
-	test -e $(KDIR)/Makefile || \
-		{ echo "warpdrive: no kernel build in $(KDIR): install its headers, or set KDIR" >&2; exit 1; }
-	$(call kbuild,$(KDIR),kernel,build/modules/host)
+	scripts/build-modules $(KDIR) build/modules/host $(if $(V),V=$(V),-s) W=1
+	ln -sf $(addprefix kernel/,warpdrive.ko wd_soft.ko wd_pci.ko) build/modules/host
 
 build/modules/%/.built: $(KERNEL_SOURCES) build/guest/linux-%.id
 	$(call say,KBUILD)

@@ -144,13 +144,12 @@ static bool has_unused(struct wd_device *wd)
 static void unbind_work(struct work_struct *work)
 {
 	struct wd_device *wd = container_of(work, struct wd_device, unbind.work);
-	const struct wd_ops *ops = wd->info.ops;
 
-	if (!ops->pause_faults) {
+	if (wd->info.ops->unbind) {
 		unbind_unused(wd);
-	} else if (has_unused(wd) && ops->pause_faults(wd->info.drvdata)) {
+	} else if (has_unused(wd) && wd_pause_all()) {
 		unbind_unused(wd);
-		ops->resume_faults(wd->info.drvdata);
+		wd_resume_all();
 	}
 	if (has_unused(wd))
 		queue_delayed_work(wd_workqueue, &wd->unbind, UNBIND_RETRY);
@@ -217,36 +216,4 @@ void wd_bindings_drain(struct wd_device *wd)
 {
 	wait_var_event(&wd->nr_bonds, !atomic_read(&wd->nr_bonds));
 	cancel_delayed_work_sync(&wd->unbind);
-}
-
-static const char *why_no_sva(int err)
-{
-	if (err == -EOPNOTSUPP)
-		return "this kernel has it switched off";
-	if (err == -ENODEV)
-		return "no IOMMU can walk this CPU's page tables for the device";
-	return "binding failed";
-}
-
-/*
- * Only a binding tells whether the IOMMU, the bus and the kernel all allow one.
- * So bind whoever loads the driver. A kernel thread has no address space to try
- * with, and then any trouble shows at a queue's start.
- */
-int wd_binding_probe(struct wd_device *wd)
-{
-	struct wd_binding *binding;
-	int err;
-
-	if (wd->info.ops->bind || !current->mm)
-		return 0;
-	binding = wd_binding_get(wd);
-	if (!binding)
-		return -ENOMEM;
-	err = wd_binding_bind(binding);
-	wd_binding_put(binding);
-	if (err)
-		return dev_err_probe(wd->info.parent, err, "no shared virtual addressing: %s\n",
-				     why_no_sva(err));
-	return 0;
 }

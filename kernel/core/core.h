@@ -9,7 +9,8 @@
  * driver's code is never called for it. So a driver can be unloaded with files
  * still open. No binding outlives wd_device_unregister().
  *
- * Netlink's list of devices is locked outside wd_file.lock.
+ * Netlink's list of devices is locked outside wd_file.lock, and the lock of
+ * pauses outside wd_device.bonds_lock.
  * Lock order: wd_bond.bind_lock, mmap_lock, wd_file.lock, and then any one of
  * wd_device.bonds_lock, wd_device.users_lock and the subscribers' lock. Nothing
  * waits for a process's memory under wd_file.lock or the rest, or in open.
@@ -69,6 +70,8 @@ struct wd_device {
 	struct wd_node nodes[2];
 	struct list_head shown;		/* in netlink's list, by rising serial */
 	u64 serial;
+	struct list_head pausable;	/* under the lock of pauses */
+	bool sva_enabled;
 
 	struct xarray files;		/* attached ones, by queue id */
 	atomic_t nr_files;
@@ -144,13 +147,22 @@ static inline bool wd_file_is_mine(const struct wd_file *file)
 }
 
 /* device.c */
-extern const struct class wd_class;
 extern struct workqueue_struct *wd_workqueue;
+
+/* admission.c */
+int wd_device_admit(struct wd_device *wd);
+void wd_device_dismiss(struct wd_device *wd);
+void wd_admission_exit(void);
+
+/* pause.c */
+void wd_pause_add(struct wd_device *wd);
+void wd_pause_remove(struct wd_device *wd);
+bool wd_pause_all(void);
+void wd_resume_all(void);
 
 /* binding.c */
 void wd_bindings_init(struct wd_device *wd);
 void wd_bindings_drain(struct wd_device *wd);
-int wd_binding_probe(struct wd_device *wd);
 struct wd_binding *wd_binding_get(struct wd_device *wd);
 int wd_binding_bind(struct wd_binding *binding);
 void wd_binding_put(struct wd_binding *binding);
@@ -189,6 +201,8 @@ void wd_file_show_fdinfo(struct seq_file *seq, struct file *filp);
 /* netlink.c */
 int wd_netlink_init(void);
 void wd_netlink_exit(void);
+void wd_netlink_show(struct wd_device *wd);
+void wd_netlink_hide(struct wd_device *wd);
 
 /* events.c; @file is locked, or NULL */
 void wd_event_send(enum wd_event event, struct wd_device *wd, struct wd_file *file);

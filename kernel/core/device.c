@@ -6,9 +6,13 @@
 
 #include "core.h"
 
-const struct class wd_class = {
+static struct class wd_class = {
 	.name = "uacce",
 };
+
+static bool own_class;
+module_param(own_class, bool, 0444);
+MODULE_PARM_DESC(own_class, "Use the class \"warpdrive\", so that uacce can be loaded later");
 
 struct workqueue_struct *wd_workqueue;
 
@@ -107,9 +111,10 @@ static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
 /* Both nodes are gone, so no open is under way and none can follow. */
 static void drain(struct wd_device *wd)
 {
-	disable_delayed_work_sync(&wd->patrol);
+	cancel_delayed_work_sync(&wd->patrol);
 	wd_file_detach_all(wd);
 	wd_bindings_drain(wd);
+	wd_device_dismiss(wd);
 }
 
 /**
@@ -131,9 +136,11 @@ struct wd_device *wd_device_register(const struct wd_device_info *info)
 	wd = wd_device_alloc(info);
 	if (!wd)
 		return ERR_PTR(-ENOMEM);
-	err = wd_binding_probe(wd);
-	if (err)
+	err = wd_device_admit(wd);
+	if (err) {
+		drain(wd);
 		goto put;
+	}
 
 	registry_add(wd);
 	err = dev_set_name(&wd->dev, "%s-%u", info->driver, wd->number);
@@ -150,6 +157,7 @@ struct wd_device *wd_device_register(const struct wd_device_info *info)
 	err = device_add(&wd->dev);
 	if (err)
 		goto remove_second;
+	wd_netlink_show(wd);
 	wd_event_send(WD_EVENT_ADDED, wd, NULL);
 	return wd;
 
@@ -176,6 +184,7 @@ EXPORT_SYMBOL_GPL(wd_device_register);
  */
 void wd_device_unregister(struct wd_device *wd)
 {
+	wd_netlink_hide(wd);
 	device_del(&wd->dev);
 	misc_deregister(&wd->nodes[1].misc);
 	misc_deregister(&wd->nodes[0].misc);
@@ -198,10 +207,22 @@ const char *wd_device_name(const struct wd_device *wd)
 }
 EXPORT_SYMBOL_GPL(wd_device_name);
 
+/* To try the name and fail would fill the log with a warning. */
+static bool __init uacce_is_loaded(void)
+{
+	if (!__symbol_get("uacce_alloc"))
+		return false;
+	__symbol_put("uacce_alloc");
+	pr_info(KBUILD_MODNAME ": uacce has its class, so our devices are in /sys/class/warpdrive\n");
+	return true;
+}
+
 static int __init wd_init(void)
 {
 	int err;
 
+	if (own_class || uacce_is_loaded())
+		wd_class.name = KBUILD_MODNAME;
 	wd_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
 	if (!wd_workqueue)
 		return -ENOMEM;
@@ -225,6 +246,7 @@ static void __exit wd_exit(void)
 {
 	destroy_workqueue(wd_workqueue);
 	wd_netlink_exit();
+	wd_admission_exit();
 	class_unregister(&wd_class);
 }
 module_exit(wd_exit);

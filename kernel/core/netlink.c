@@ -13,32 +13,24 @@ struct dump {
 	unsigned long queue_id;
 };
 
-/* A device leaves this in device_del(), so the driver of one that is here can be called. */
+/* A device leaves this first, so the driver of one that is here can be called. */
 static DECLARE_RWSEM(shown_lock);
 static LIST_HEAD(shown);
 
-static int show_device(struct device *dev)
+void wd_netlink_show(struct wd_device *wd)
 {
-	struct wd_device *wd = to_wd_device(dev);
 	static u64 serials;
 
 	guard(rwsem_write)(&shown_lock);
 	wd->serial = ++serials;
 	list_add_tail(&wd->shown, &shown);
-	return 0;
 }
 
-static void hide_device(struct device *dev)
+void wd_netlink_hide(struct wd_device *wd)
 {
 	guard(rwsem_write)(&shown_lock);
-	list_del(&to_wd_device(dev)->shown);
+	list_del(&wd->shown);
 }
-
-static struct class_interface class_watcher = {
-	.class = &wd_class,
-	.add_dev = show_device,
-	.remove_dev = hide_device,
-};
 
 /* The socket's opener counts, or a setuid program could be made to write the request. */
 void wd_viewer_init(struct wd_viewer *viewer, const struct sk_buff *request)
@@ -132,11 +124,11 @@ static int put_device_state(struct sk_buff *skb, struct wd_device *wd)
 
 static struct dump *dump_of(struct netlink_callback *cb)
 {
-	NL_ASSERT_CTX_FITS(struct dump);
+	BUILD_BUG_ON(sizeof(struct dump) > sizeof(cb->ctx));
 	return (struct dump *)cb->ctx;
 }
 
-/* Adds a message about @file, or without one about @wd. */
+/* Adds a message about @file, or without one about @wd. Above 0 if there is no more room. */
 static int dump_one(struct sk_buff *skb, struct netlink_callback *cb, struct wd_device *wd,
 		    struct wd_file *file)
 {
@@ -144,11 +136,11 @@ static int dump_one(struct sk_buff *skb, struct netlink_callback *cb, struct wd_
 				   NLM_F_MULTI, file ? WD_CMD_GET_QUEUES : WD_CMD_GET_DEVICES);
 
 	if (!header)
-		return -EMSGSIZE;
+		return skb->len ?: -EMSGSIZE;
 	if (nla_put_string(skb, WD_A_DEVICE, dev_name(&wd->dev)) ||
 	    (file ? wd_put_queue(skb, &dump_of(cb)->viewer, file) : put_device_state(skb, wd))) {
 		genlmsg_cancel(skb, header);
-		return -EMSGSIZE;
+		return skb->len ?: -EMSGSIZE;
 	}
 	genlmsg_end(skb, header);
 	return 0;
@@ -174,8 +166,10 @@ static int dump_devices(struct sk_buff *skb, struct netlink_callback *cb)
 
 	guard(rwsem_read)(&shown_lock);
 	while ((wd = find_device(cb))) {
-		if (dump_one(skb, cb, wd, NULL))
-			return -EMSGSIZE;
+		int full = dump_one(skb, cb, wd, NULL);
+
+		if (full)
+			return full;
 		dump_of(cb)->serial = wd->serial + 1;
 	}
 	return 0;
@@ -270,26 +264,15 @@ struct genl_family wd_family __ro_after_init = {
 	.n_ops = ARRAY_SIZE(ops),
 };
 
-/* wd_class must be registered, from before this until after wd_netlink_exit(). */
 int wd_netlink_init(void)
 {
-	int err;
+	int err = wd_events_init();
 
-	err = class_interface_register(&class_watcher);
 	if (err)
 		return err;
-	err = wd_events_init();
-	if (err)
-		goto unwatch;
 	err = genl_register_family(&wd_family);
 	if (err)
-		goto exit_events;
-	return 0;
-
-exit_events:
-	wd_events_exit();
-unwatch:
-	class_interface_unregister(&class_watcher);
+		wd_events_exit();
 	return err;
 }
 
@@ -297,5 +280,4 @@ void wd_netlink_exit(void)
 {
 	genl_unregister_family(&wd_family);
 	wd_events_exit();
-	class_interface_unregister(&class_watcher);
 }

@@ -3,7 +3,7 @@
  * What is done from time to time while a device has queues: following changes of
  * nice, of which the kernel tells nobody, and watching for a hang.
  */
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "core.h"
 #include "trace.h"

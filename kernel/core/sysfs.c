@@ -58,17 +58,9 @@ static struct attribute *stats_attrs[] = {
 	NULL
 };
 
-static umode_t stats_is_visible(struct kobject *kobj, struct attribute *attr, int n)
-{
-	struct wd_device *wd = to_wd_device(kobj_to_dev(kobj));
-
-	return wd->info.ops->read_stats ? attr->mode : SYSFS_GROUP_INVISIBLE;
-}
-
 static const struct attribute_group stats_group = {
 	.name = "stats",
 	.attrs = stats_attrs,
-	.is_visible = stats_is_visible,
 };
 
 void wd_sysfs_init(struct wd_device *wd)
@@ -76,6 +68,6 @@ void wd_sysfs_init(struct wd_device *wd)
 	wd->groups[0] = &device_group;
 	wd->groups[1] = &wd_settings_group;
 	wd->groups[2] = &wd->parameters.group;
-	wd->groups[3] = &stats_group;
+	wd->groups[3] = wd->info.ops->read_stats ? &stats_group : NULL;
 	wd->dev.groups = wd->groups;
 }

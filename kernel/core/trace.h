@@ -17,7 +17,7 @@ DECLARE_EVENT_CLASS(wd_queue,
 		    TP_STRUCT__entry(__string(device, dev_name(&file->wd->dev))
 				     __field(u32, queue)
 				     __field(pid_t, owner)),
-		    TP_fast_assign(__assign_str(device);
+		    TP_fast_assign(wd_assign_str(device, dev_name(&file->wd->dev));
 				   __entry->queue = file->queue.id;
 				   __entry->owner = pid_nr(file->opener);),
 		    TP_printk("device=%s queue=%u owner=%d",
@@ -36,7 +36,7 @@ TRACE_EVENT(wd_queue_fault,
 			     __field(u32, queue)
 			     __field(pid_t, owner)
 			     __field(u64, address)),
-	    TP_fast_assign(__assign_str(device);
+	    TP_fast_assign(wd_assign_str(device, dev_name(&file->wd->dev));
 			   __entry->queue = file->queue.id;
 			   __entry->owner = pid_nr(file->opener);
 			   __entry->address = file->usage.bad_address;),
@@ -50,7 +50,7 @@ TRACE_EVENT(wd_device_reset,
 			     __field(int, queue)
 			     __field(pid_t, owner)
 			     __field(int, err)),
-	    TP_fast_assign(__assign_str(device);
+	    TP_fast_assign(wd_assign_str(device, dev_name(&wd->dev));
 			   __entry->queue = culprit ? (int)culprit->queue.id : -1;
 			   __entry->owner = culprit ? pid_nr(culprit->opener) : 0;
 			   __entry->err = err;),

@@ -89,7 +89,7 @@ static __always_inline void retire(struct wde_worker *worker, struct wde_queue *
 	WRITE_ONCE(queue->usage.bytes, queue->usage.bytes + job->done.consumed);
 }
 
-static __always_inline void complete(struct wde_worker *worker, struct wde_queue *queue)
+static __always_inline void post_completion(struct wde_worker *worker, struct wde_queue *queue)
 {
 	struct wde_job *job = &queue->job;
 
@@ -112,7 +112,7 @@ static void end_early(struct wde_worker *worker, struct wde_queue *queue, enum w
 	queue->job.done.status = status;
 	queue->job.done.flags = 0;
 	wde_stream_skip_job(queue);
-	complete(worker, queue);
+	post_completion(worker, queue);
 }
 
 static void fault(struct wde_worker *worker, struct wde_queue *queue)
@@ -122,7 +122,7 @@ static void fault(struct wde_worker *worker, struct wde_queue *queue)
 	job->done.status = WDA_FAULT;
 	job->done.flags = queue->miss.write ? WDA_C_WRITE : 0;
 	if (!(job->desc.flags & WDA_F_HOLD)) {
-		complete(worker, queue);
+		post_completion(worker, queue);
 		return;
 	}
 	job->done.flags |= WDA_C_HELD;
@@ -147,7 +147,7 @@ static enum wde_slice take_answer(struct wde_worker *worker, struct wde_queue *q
 		queue->job_state = WDE_JOB_ACTIVE;
 	} else {
 		job->done.flags &= ~WDA_C_HELD;
-		complete(worker, queue);
+		post_completion(worker, queue);
 	}
 	return WDE_SLICE_BUSY;
 }
@@ -191,7 +191,7 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	queue->cancelled[slot] = false;
 	if (job->done.status != WDA_OK) {
 		wde_stream_skip_job(queue);
-		complete(worker, queue);
+		post_completion(worker, queue);
 		return WDE_SLICE_BUSY;
 	}
 	job->begun = false;
@@ -253,7 +253,7 @@ static enum wde_slice advance(struct wde_worker *worker, struct wde_queue *queue
 		return WDE_SLICE_MISS;
 	queue->miss.pages = 0;
 	if (step == WDE_STEP_DONE && queue->job.call != WDE_CALL_RUNNING) {
-		complete(worker, queue);
+		post_completion(worker, queue);
 	} else if (step == WDE_STEP_DONE) {
 		retire(worker, queue);
 		wde_thread_return(queue);

@@ -162,7 +162,8 @@ struct wd_parameter {
  *	for a binding that has no queue left. It must not sleep. Optional.
  * @pause_faults: the IOMMU's unbind waits for every page request under a global
  *	lock. So return true only when none is outstanding, and hold new ones
- *	back. After false, the core tries again later. Optional.
+ *	back. After false, the core tries again later. Devices share the IOMMU, so
+ *	this is called for an unbind from any of them, from registration on. Optional.
  * @resume_faults: follows a successful @pause_faults in the same task
  * @ioctls: ends with an empty entry; optional
  * @parameters: likewise, after WD_MAX_PARAMETERS at most; optional

@@ -25,26 +25,6 @@ static irqreturn_t wd_pci_interrupt(int irq, void *data)
 	return IRQ_HANDLED;
 }
 
-/* The IOMMU's driver enables these where the whole path supports them. */
-static int check_capabilities(struct pci_dev *pdev)
-{
-	const char *lack = NULL;
-
-	if (!device_iommu_mapped(&pdev->dev))
-		lack = "no IOMMU translates for this device";
-#if defined(CONFIG_PCI_PASID) && defined(CONFIG_PCI_PRI)
-	else if (!pdev->pasid_enabled)
-		lack = "the IOMMU has not enabled PASID";
-	else if (!pdev->ats_enabled)
-		lack = "the IOMMU has not enabled ATS";
-	else if (!pdev->pri_enabled)
-		lack = "the IOMMU has not enabled page requests";
-#endif
-	if (!lack)
-		return 0;
-	return dev_err_probe(&pdev->dev, -ENODEV, "no shared virtual addressing: %s\n", lack);
-}
-
 static int map_device(struct wd_pci *pci)
 {
 	struct pci_dev *pdev = pci->pdev;
@@ -99,7 +79,7 @@ static int wd_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	mutex_init(&pci->command_lock);
 	pci_set_drvdata(pdev, pci);
 
-	err = check_capabilities(pdev) ?: pcim_enable_device(pdev) ?: map_device(pci);
+	err = pcim_enable_device(pdev) ?: map_device(pci);
 	if (err)
 		return err;
 	pci_set_master(pdev);
@@ -115,10 +95,9 @@ static int wd_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (err)
 		return err;
 
-	wd_pci_faults_add(pci);
+	wd_pci_faults_resume(pci);
 	pci->wd = register_device(pci);
 	if (IS_ERR(pci->wd)) {
-		wd_pci_faults_remove(pci);
 		free_irq(pci_irq_vector(pdev, 0), pci);
 		return PTR_ERR(pci->wd);
 	}
@@ -133,7 +112,6 @@ static void wd_pci_remove(struct pci_dev *pdev)
 	/* Removal wakes every waiter itself. */
 	free_irq(pci_irq_vector(pdev, 0), pci);
 	wd_device_unregister(pci->wd);
-	wd_pci_faults_remove(pci);
 }
 
 static ssize_t hang_store(struct device *dev, struct device_attribute *attr, const char *buf,

@@ -19,7 +19,6 @@ struct wd_pci {
 	void __iomem *doorbells;
 	unsigned int queues;
 	struct wd_device *wd;
-	struct list_head node;		/* see faults.c */
 
 	struct mutex command_lock;	/* guards the command registers and failed */
 	bool failed;
@@ -33,8 +32,6 @@ int wd_pci_read_usage(struct wd_queue *queue, struct wd_usage *usage);
 extern const struct wd_ops wd_pci_ops;
 
 /* faults.c */
-void wd_pci_faults_add(struct wd_pci *pci);
-void wd_pci_faults_remove(struct wd_pci *pci);
 bool wd_pci_faults_pause(void *drvdata);
 void wd_pci_faults_resume(void *drvdata);
 

@@ -30,9 +30,9 @@ void wde_body_sha256_blocks(u32 hash[8], const u8 *data, size_t blocks)
 	struct sha256_ctx context;
 
 	sha256_init(&context);
-	memcpy(context.ctx.state.h, hash, SHA256_DIGEST_SIZE);
+	memcpy(wd_sha256_words(&context), hash, SHA256_DIGEST_SIZE);
 	sha256_update(&context, data, blocks * SHA256_BLOCK_SIZE);
-	memcpy(hash, context.ctx.state.h, SHA256_DIGEST_SIZE);
+	memcpy(hash, wd_sha256_words(&context), SHA256_DIGEST_SIZE);
 }
 
 /* Called from the owner's ioctl, so the owner is charged. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* More devices: mkdir in /sys/kernel/config/wd_soft, set the attributes, write 1 to "live". */
+#undef pr_fmt
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/configfs.h>
@@ -155,7 +156,7 @@ static const struct configfs_item_operations item_ops = {
 
 static const struct config_item_type item_type = {
 	.ct_owner = THIS_MODULE,
-	.ct_item_ops = &item_ops,
+	.ct_item_ops = wd_configfs_ops(&item_ops),
 	.ct_attrs = item_attrs,
 };
 
@@ -190,7 +191,7 @@ static const struct configfs_group_operations group_ops = {
 
 static const struct config_item_type group_type = {
 	.ct_owner = THIS_MODULE,
-	.ct_group_ops = &group_ops,
+	.ct_group_ops = wd_configfs_ops(&group_ops),
 };
 
 static struct configfs_subsystem subsystem = {

@@ -9,6 +9,8 @@
 #include "internal.h"
 
 #define CLASS	"/sys/class/uacce"
+/* Ours, where Linux's own uacce has the other */
+#define OWN_CLASS	"/sys/class/warpdrive"
 
 static void *allocate(size_t size)
 {
@@ -66,7 +68,9 @@ struct uacce_dev *wd_get_named_dev(const char *name)
 	if (!dev)
 		return NULL;
 	snprintf(dev->name, sizeof(dev->name), "%s", name);
-	snprintf(dev->dev_root, sizeof(dev->dev_root), CLASS "/%s", name);
+	snprintf(dev->dev_root, sizeof(dev->dev_root), OWN_CLASS "/%s", name);
+	if (access(dev->dev_root, F_OK))
+		snprintf(dev->dev_root, sizeof(dev->dev_root), CLASS "/%s", name);
 	find_node(dev);
 	err = describe(dev);
 	if (!err)
@@ -126,26 +130,31 @@ static int prepend(struct uacce_dev_list **list, const char *name, const char *a
 	return 0;
 }
 
-struct uacce_dev_list *wd_get_accel_list(const char *alg)
+static int prepend_class(struct uacce_dev_list **list, const char *class, const char *alg)
 {
-	struct uacce_dev_list *list = NULL;
 	struct dirent **entries = NULL;
-	int count = scandir(CLASS, &entries, NULL, versionsort);
+	int count = scandir(class, &entries, NULL, versionsort);
 	int err = count < 0 && errno != ENOENT ? -errno : 0;
 
 	while (count-- > 0) {
 		if (!err)
-			err = prepend(&list, entries[count]->d_name, alg);
+			err = prepend(list, entries[count]->d_name, alg);
 		free(entries[count]);
 	}
 	free(entries);
-	if (err) {
+	return err ? wd_fail(-err, "cannot list %s: %s", class, strerror(-err)) : 0;
+}
+
+struct uacce_dev_list *wd_get_accel_list(const char *alg)
+{
+	struct uacce_dev_list *list = NULL;
+
+	if (prepend_class(&list, OWN_CLASS, alg) || prepend_class(&list, CLASS, alg)) {
 		wd_free_list_accels(list);
-		wd_fail(-err, "cannot list " CLASS ": %s", strerror(-err));
 		return NULL;
 	}
 	if (!list)
-		wd_fail(ENODEV, "no accelerator%s%s is in " CLASS, alg ? " for " : "", alg ?: "");
+		wd_fail(ENODEV, "there is no accelerator%s%s", alg ? " for " : "", alg ?: "");
 	return list;
 }
 

@@ -2,6 +2,7 @@
 /* wd list */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tool.h"
 #include "wd.h"
@@ -64,6 +65,24 @@ static void print_row(const struct uacce_dev *dev)
 	putchar('\n');
 }
 
+/* The core remembers a device that it has refused, even one that has since gone. */
+static void explain_refusals(void)
+{
+	FILE *refused = fopen("/sys/module/warpdrive/parameters/refused", "re");
+	char driver[64], path[1024] = "/sys", reason[256];
+
+	if (!refused)
+		return;
+	fflush(stdout);
+	while (fscanf(refused, "%63[^\t]\t%1000[^\t]\t%255[^\n]\n", driver, path + strlen("/sys"),
+		      reason) == 3)
+		if (!access(path, F_OK))
+			report(SUCCESS,
+			       "%s cannot use %s, which has no shared virtual addressing: %s",
+			       driver, basename(path), reason);
+	fclose(refused);
+}
+
 enum outcome run_list(const struct options *options, const char * const *files)
 {
 	struct uacce_dev_list named = { 0 }, *list = &named;
@@ -91,9 +110,11 @@ enum outcome run_list(const struct options *options, const char * const *files)
 	if (options->json)
 		puts("]");
 
-	if (options->device)
+	if (options->device) {
 		free(named.dev);
-	else
+	} else {
 		wd_free_list_accels(list);
+		explain_refusals();
+	}
 	return SUCCESS;
 }

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Gives kernels from 6.1 on the interfaces of the newest. Kbuild includes this
+ * first, and no other file looks at the version.
+ *
+ * Stable kernels take helpers from later ones. So a macro is looked for by name, and a
+ * function is hidden behind a macro, which works whether or not it is there.
+ */
+#ifndef _WD_COMPAT_H
+#define _WD_COMPAT_H
+
+#include <linux/version.h>
+
+#define WD_BEFORE(major, minor)	(LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
+
+#if WD_BEFORE(6, 1)
+#error "WarpDrive needs Linux 6.1 or later"
+#endif
+
+#if WD_BEFORE(6, 3)
+#include <linux/mm.h>
+#define vm_flags_set(vma, flags)	((vma)->vm_flags |= (flags))
+#endif
+
+#if WD_BEFORE(6, 2)
+#include <linux/iommu.h>
+#define iommu_sva_bind_device(dev, mm)	iommu_sva_bind_device(dev, mm, NULL)
+#endif
+
+#if WD_BEFORE(6, 5)
+#include <linux/mm.h>
+#define u128	__uint128_t
+#define get_user_pages_remote(mm, start, count, flags, pages, locked) \
+	get_user_pages_remote(mm, start, count, flags, pages, NULL, locked)
+#endif
+
+#if WD_BEFORE(6, 6)
+#define genl_info_dump(cb)	genl_dumpit_info(cb)
+#endif
+
+#if WD_BEFORE(6, 10)
+#define wd_assign_str(field, text)	__assign_str(field, text)
+#else
+#define wd_assign_str(field, text)	__assign_str(field)
+#endif
+
+#if WD_BEFORE(6, 12)
+#include <linux/pci.h>
+static inline void __iomem *wd_iomap_region(struct pci_dev *pdev, int bar, const char *name)
+{
+	int err = pcim_iomap_regions(pdev, BIT(bar), name);
+
+	return err ? IOMEM_ERR_PTR(err) : pcim_iomap_table(pdev)[bar];
+}
+
+#define pcim_iomap_region	wd_iomap_region
+#endif
+
+/* The IOMMU served a device's page faults only on request. */
+#if WD_BEFORE(6, 16)
+#include <linux/iommu.h>
+static inline int wd_enable_sva(struct device *dev)
+{
+	int err = iommu_dev_enable_feature(dev, IOMMU_DEV_FEAT_IOPF);
+
+	if (err)
+		return err;
+	err = iommu_dev_enable_feature(dev, IOMMU_DEV_FEAT_SVA);
+	if (err)
+		iommu_dev_disable_feature(dev, IOMMU_DEV_FEAT_IOPF);
+	return err;
+}
+
+static inline void wd_disable_sva(struct device *dev)
+{
+	iommu_dev_disable_feature(dev, IOMMU_DEV_FEAT_SVA);
+	iommu_dev_disable_feature(dev, IOMMU_DEV_FEAT_IOPF);
+}
+#else
+#define wd_enable_sva(dev)	0
+#define wd_disable_sva(dev)	do { } while (0)
+#endif
+
+#if WD_BEFORE(6, 17)
+#define sha256_ctx			sha256_state
+#define wd_sha256_words(context)	((context)->state)
+#else
+#define wd_sha256_words(context)	((context)->ctx.state.h)
+#endif
+
+#if WD_BEFORE(7, 0)
+#include <linux/slab.h>
+
+/* configfs did not promise to leave them alone. */
+#define wd_configfs_ops(ops)	((void *)(ops))
+
+#define WD_LAST(first, second, ...)	second
+#define WD_GFP(...)			WD_LAST(0, ##__VA_ARGS__, GFP_KERNEL)
+#ifndef kzalloc_obj
+#define kzalloc_obj(object, ...)	kzalloc(sizeof(object), WD_GFP(__VA_ARGS__))
+#endif
+#ifndef kvzalloc_obj
+#define kvzalloc_obj(object, ...)	kvzalloc(sizeof(object), WD_GFP(__VA_ARGS__))
+#endif
+#ifndef kvzalloc_flex
+#define kvzalloc_flex(object, member, count) \
+	kvzalloc(struct_size((typeof(object) *)NULL, member, count), GFP_KERNEL)
+#endif
+#else
+#define wd_configfs_ops(ops)	(ops)
+#endif
+
+#endif /* _WD_COMPAT_H */

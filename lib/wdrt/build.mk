@@ -5,6 +5,7 @@ RUNTIME := build/lib/libwdrt.so.0 build/lib/wdcc/builtins.o build/lib/wdcc/libgc
 DEVICE_FLAGS := --target=riscv64-linux-gnu -march=rv64g -mabi=lp64d -mno-relax -mno-strict-align \
 		-O2 -fPIE -fno-builtin -ffp-contract=off -ffunction-sections \
 		-fno-asynchronous-unwind-tables -fno-stack-protector
+DEVICE_FLAGS += -DWDRT_BESIDE_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 DEVICE_CC = $(LLVM)/bin/clang $(DEVICE_FLAGS)
 DEVICE_OBJ := build/obj/lib/wdrt/device
 DEVICE_GLIBC := /usr/riscv64-linux-gnu/lib

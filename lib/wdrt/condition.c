@@ -6,9 +6,17 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/platform/x86.h>
 
 #include "internal.h"
+
+#ifdef __x86_64__
+#include <sys/platform/x86.h>
+
+#define HAS_FMA	(CPU_FEATURE_ACTIVE(FMA) && CPU_FEATURE_ACTIVE(AVX2))
+#else
+/* Only x86-64's functions have been compared with the device's. */
+#define HAS_FMA	false
+#endif
 
 /* Another release needs its own list in image.lds, and selftests/offload/library.c to pass. */
 static bool was_measured(unsigned int glibc_minor)
@@ -41,8 +49,7 @@ enum wdrt_condition wdrt_host_condition(unsigned int glibc_minor)
 	char release[16];
 
 	snprintf(release, sizeof(release), "2.%u", glibc_minor);
-	if (!was_measured(glibc_minor) || strcmp(release, gnu_get_libc_version()) != 0 ||
-	    !CPU_FEATURE_ACTIVE(FMA) || !CPU_FEATURE_ACTIVE(AVX2))
+	if (!was_measured(glibc_minor) || strcmp(release, gnu_get_libc_version()) != 0 || !HAS_FMA)
 		return WDRT_ALWAYS;
 
 	return has_later_fma() ? WDRT_LATER_FMA : WDRT_SAME_LIBM;

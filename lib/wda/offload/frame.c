@@ -2,9 +2,7 @@
 /* All that depends on the CPU: between a struct wda_frame and x86-64's registers. */
 #include "offload.h"
 
-#ifndef __x86_64__
-#error "frames are only defined for x86-64"
-#endif
+#ifdef __x86_64__
 
 _Static_assert(offsetof(struct wda_frame, vector) == 48 &&
 	       offsetof(struct wda_frame, stack) == 176 && sizeof(struct wda_frame) == 192,
@@ -143,3 +141,7 @@ void wda_fcsr_to_cpu(uint32_t fcsr)
 	if (mxcsr != old)
 		__asm__ volatile("ldmxcsr %0" : : "m"(mxcsr));
 }
+
+#elif !defined(__aarch64__)
+#error "frames are only defined for x86-64 and arm64"
+#endif

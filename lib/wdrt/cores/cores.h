@@ -24,8 +24,12 @@
 
 #define container_of(p, type, member)	((type *)((char *)(p) - offsetof(type, member)))
 
-/* These acquire and release. x86-64 needs no fence for that, and the device orders as it does. */
+/* These acquire and release. x86-64 needs no fence for that, nor does a device beside it. */
+#if defined(__x86_64__) || defined(WDRT_BESIDE_x86_64)
 #define KEEP_ORDER()	__atomic_signal_fence(__ATOMIC_SEQ_CST)
+#else
+#define KEEP_ORDER()	__atomic_thread_fence(__ATOMIC_ACQ_REL)
+#endif
 #define LOAD(x) ({							\
 	__auto_type loaded = __atomic_load_n(&(x), __ATOMIC_RELAXED);	\
 									\

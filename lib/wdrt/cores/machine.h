@@ -71,6 +71,50 @@ static inline void wdrt_check_side(struct wda_core *self)
 {
 }
 
+#elif defined(__aarch64__)
+
+/* To the context at x1. A return may go anywhere, whatever the rules for branch targets. */
+#define WDRT_ENTER		\
+	"ldp x2, x29, [x1, 8]\n"	\
+	"mov sp, x2\n"		\
+	"ldr x2, [x1]\n"	\
+	"mov x30, xzr\n"	\
+	"ret x2\n"
+
+static inline _Noreturn void wdrt_jump(struct wdrt_context *to)
+{
+	register struct wdrt_context *x1 asm("x1") = to;
+
+	asm volatile(WDRT_ENTER : : "r"(x1) : "memory");
+	__builtin_unreachable();
+}
+
+static inline __attribute__((always_inline)) void wdrt_switch(struct wdrt_context *from,
+							      struct wdrt_context *to)
+{
+	register struct wdrt_context *x0 asm("x0") = from;
+	register struct wdrt_context *x1 asm("x1") = to;
+
+	asm volatile("adr x2, 1f\n"
+		     "mov x3, sp\n"
+		     "stp x2, x3, [x0]\n"
+		     "str x29, [x0, 16]\n"
+		     WDRT_ENTER
+		     "1:"
+		     : "+r"(x0), "+r"(x1) :
+		     : "memory", "cc", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11",
+		       "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21", "x22",
+		       "x23", "x24", "x25", "x26", "x27", "x28", "x30", "v0", "v1", "v2", "v3",
+		       "v4", "v5", "v6", "v7", "v8", "v9", "v10", "v11", "v12", "v13", "v14", "v15",
+		       "v16", "v17", "v18", "v19", "v20", "v21", "v22", "v23", "v24", "v25", "v26",
+		       "v27", "v28", "v29", "v30", "v31");
+}
+
+static inline void *wdrt_first_sp(void *top)
+{
+	return top;
+}
+
 #else
 
 /* To the context at rsi. */
@@ -109,6 +153,10 @@ static inline void *wdrt_first_sp(void *top)
 	*sp = NULL;
 	return sp;
 }
+
+#endif
+
+#ifndef __riscv
 
 static inline int wdrt_invoke(const void *code, void *first, void *second)
 {

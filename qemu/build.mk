@@ -12,8 +12,10 @@ export LINUX_SRC QEMU_SRC
 
 guest: guest-$(FLAVOUR)
 
-guest-release guest-debug: guest-%: all guest-qemu build/modules/%/.built build/guest/relay \
-				    build/guest/initramfs
+guest-release guest-debug: guest-%: guest-machine build/modules/%/.built
+
+# All but a kernel
+guest-machine: all guest-qemu build/guest/relay build/guest/initramfs
 
 # The scripts know when the cache is up to date, and then return at once.
 guest-qemu: | packages-build packages-guest
@@ -35,4 +37,4 @@ build/guest/initramfs: build/guest/init | packages-guest
 	$(call say,CPIO)
 	echo init | cpio --quiet -o -H newc -R 0:0 -D $(<D) >$@
 
-.PHONY: guest guest-release guest-debug guest-qemu
+.PHONY: guest guest-release guest-debug guest-machine guest-qemu

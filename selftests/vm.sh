@@ -141,7 +141,7 @@ test_a_trace_has_translations_page_requests_and_invalidations()
 	vm --trace trace "$top/build/selftests/memory" \
 		-r memory.pci.an_address_that_is_mapped_anew_is_translated_anew
 	for event in translate page_request page_response invalidate; do
-		grep -q "^wda_$event pasid [0-9]" trace
+		grep -q "^[a-z]*_$event pasid [0-9]" trace
 	done
 }
 

@@ -116,6 +116,18 @@ static void load_module(const char *path)
 	close(fd);
 }
 
+/* A distribution's kernel comes with the drivers of its ports and files. */
+static void load_early_modules(void)
+{
+	glob_t found;
+
+	if (glob("/modules/*", 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		load_module(found.gl_pathv[i]);
+	globfree(&found);
+}
+
 /* The command may have silenced the console, but it cannot clear a taint. */
 static void report_taint(int tainted)
 {
@@ -152,6 +164,7 @@ int main(void)
 	}
 	mount_early();
 	kmsg = open("/dev/kmsg", O_WRONLY | O_CLOEXEC);
+	load_early_modules();
 	control = open_port("/dev/vport*p1");
 	input = open_port("/dev/vport*p2");
 	receive_command(control, &command);
@@ -159,7 +172,8 @@ int main(void)
 		fail("the host sent no command");
 
 	mount_host(command.directory);
-	sethostname("wd-vm", strlen("wd-vm"));
+	if (sethostname("wd-vm", strlen("wd-vm")))
+		fail("sethostname");
 	tainted = open("/proc/sys/kernel/tainted", O_RDONLY | O_CLOEXEC);
 	for (int i = 0; i < command.modules.count; i++)
 		load_module(command.modules.items[i]);

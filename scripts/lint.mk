@@ -9,7 +9,7 @@ C_FILES := $(shell find $(LINT_DIRECTORIES) -name '*.[ch]' | sort)
 SHELL_FILES := $(shell grep -rlE '^(\#!/bin/(ba)?sh|\# shellcheck shell)' $(LINT_DIRECTORIES) | sort)
 
 MODULE_C := $(filter kernel/% selftests/bench/classic/% selftests/runner/planted/% \
-		     selftests/bare/% samples/histogram/driver/%, \
+		     selftests/bare/% selftests/intree/wd_% samples/histogram/driver/%, \
 		     $(filter-out kernel/engine/host/%,$(filter %.c,$(C_FILES))))
 MODEL_C := $(filter qemu/device/% qemu/sva/% qemu/remote/% samples/histogram/model/%, \
 		    $(filter %.c,$(C_FILES)))

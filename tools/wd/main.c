@@ -14,6 +14,7 @@ static const char usage[] =
 	"  list [--json]    show the accelerators\n"
 	"  top              show who is using them (--once or --json: one sample)\n"
 	"  monitor          print their faults, timeouts and resets as they happen\n"
+	"  check NAME       test a device's interface and queue lifetimes, and print TAP\n"
 	"  sha256           print SHA-256 sums, as sha256sum does\n"
 	"  crc32            print CRC-32 sums in the same form\n"
 	"  gzip             compress FILE to FILE.gz\n"
@@ -45,6 +46,7 @@ static const struct command {
 	{ "list", "J", run_list, true },
 	{ "top", "JO", run_top, true },
 	{ "monitor", "", run_monitor, true },
+	{ "check", "", run_check, true },
 	{ "sha256", "", run_sha256, false },
 	{ "crc32", "", run_crc32, false },
 	{ "gzip", GZIP_OPTIONS, run_gzip, false },

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The checks of "wd check". Each runs in a process of its own, which ends at the
+ * first thing that is not as expected. None knows what a device's regions mean,
+ * so none touches MMIO, or writes to the DUS of a queue that it will start.
+ */
+#ifndef WD_CHECK_H
+#define WD_CHECK_H
+
+#include <sys/mman.h>
+#include <sys/types.h>
+
+#include "wd.h"
+
+/* What a device must have for a check to apply */
+#define NEEDS_CORE	0x01	/* warpdrive.ko: Linux's uacce lacks it, or leaves it to drivers */
+#define NEEDS_REGION	0x02
+#define NEEDS_DUS	0x04
+#define NEEDS_COUNT	0x08
+#define NEEDS_TWO	0x10
+#define NEEDS_NUMA	0x20
+#define NEEDS_ISOLATE	0x40
+#define NEEDS_STATS	0x80
+
+struct subject {
+	const struct uacce_dev *dev;
+	int free_queues;	/* before the check; negative if the driver does not say */
+};
+
+struct check {
+	const char *name;
+	void (*run)(const struct subject *subject);
+	unsigned int needs;
+};
+
+#define CHECK(function, what)	{ #function, function, what }
+
+/* Each ends with an empty entry. */
+extern const struct check sysfs_checks[], queue_checks[], lifetime_checks[];
+
+/* A check's exit status, beside 0 and 1 */
+#define CHECK_SKIPPED	77
+
+/* How long anything may take that a driver is free to put off. */
+#define PATIENCE_SECONDS	20
+
+struct queue {
+	handle_t handle;
+	int fd;
+	void *regions[UACCE_QFRT_MAX];
+};
+
+/* check-steps.c. A step that fails ends the check. */
+void end_check(int status, const char *format, ...) __attribute__((noreturn, format(printf, 2, 3)));
+
+#define expect(condition, ...)	((condition) ? (void)0 : end_check(1, __VA_ARGS__))
+
+/* @ret is what a system call has just returned. */
+void expect_success(long ret, const char *what);
+void expect_error(long ret, int error, const char *what);
+
+void expect_taken(const struct subject *subject, int count);
+long long read_number(const struct subject *subject, const char *attribute);
+void queue_open(const struct subject *subject, struct queue *queue);
+void queue_map(const struct subject *subject, struct queue *queue);
+void queue_start(const struct subject *subject, struct queue *queue);
+void expect_started(const struct queue *queue);
+pid_t spawn(void);
+void expect_clean_exit(pid_t child);
+
+/* These only report. */
+bool await_taken(const struct subject *subject, int count);
+bool await_exit(pid_t child, int seconds, int *status);
+void *map_region(const struct subject *subject, int fd, int region);
+int poll_now(int fd);
+bool next_region(const struct subject *subject, int *region);
+
+#endif /* WD_CHECK_H */

@@ -60,7 +60,7 @@ struct uacce_dev_list {
 	struct uacce_dev_list *next;
 };
 
-/* The devices that offer @alg, in the order of their names. */
+/* The devices that offer @alg: the class uacce's by name, and then the class warpdrive's. */
 struct uacce_dev_list *wd_get_accel_list(const char *alg);
 
 /* Frees the list, which may be NULL, and its devices. */

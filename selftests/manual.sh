@@ -156,6 +156,21 @@ test_every_error_is_explained()
 	has errors.md "$(<"$top/Documentation/errors.md")" "${words[@]}"
 }
 
+test_the_readmes_programs_are_the_samples()
+{
+	awk '/^```/ { file = /^```c$/ ? "block" (++count) : ""; next } file { print >file }' "$top/README.md"
+	holds block1 block2
+	same "$(tail -n +2 "$top/samples/hello.c")" "$(<block1)"
+	[[ $(<"$top/samples/sum.c") == *"$(<block2)"* ]]
+}
+
+test_the_readme_lists_every_page()
+{
+	local pages=("$top"/Documentation/*.md)
+
+	has README.md "$(grep '^| ' "$top/README.md")" "${pages[@]#"$top"/}"
+}
+
 # anchors FILE: as GitHub makes them.
 anchors()
 {

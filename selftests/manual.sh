@@ -11,6 +11,7 @@ top=$(realpath "$(dirname "$0")/..")
 
 PATH=$top/build/bin:$top/qemu:$PATH
 export LC_ALL=C
+mapfile -t tools < <(basename -a "$top"/build/bin/* wd-vm)
 
 # has WHAT TEXT WORD...: each WORD is in TEXT, and not as a part of another.
 has()
@@ -88,7 +89,7 @@ test_pages_have_all_of_the_help()
 {
 	local tool words
 
-	for tool in wd wdcc wd-vm wd-gestures; do
+	for tool in "${tools[@]}"; do
 		mapfile -t words < <(options_of "$tool")
 		has "$tool(1)" "$(page "$tool")" "${words[@]}"
 	done
@@ -114,18 +115,19 @@ offers()
 
 test_completion_has_all_of_the_help()
 {
-	local command tool words offered=
+	local command tool words offered
 
 	mapfile -t words < <(commands_of_wd)
 	has "wd's completion" "$(offers 'wd ')" "${words[@]}"
-	for command in "${words[@]}"; do
-		offered+=" $(offers "wd $command -")"
-	done
-	mapfile -t words < <(options_of wd)
-	has "wd's completion" "$offered" "${words[@]}"
-	for tool in wdcc wd-vm; do
+	for tool in "${tools[@]}"; do
+		case $tool in
+		wd) offered=$(for command in $(commands_of_wd); do offers "wd $command -"; done) ;;
+		# A single dash would bring thousands of clang's.
+		wdcc) offered=$(offers 'wdcc --') ;;
+		*) offered=$(offers "$tool -") ;;
+		esac
 		mapfile -t words < <(options_of "$tool")
-		has "$tool's completion" "$(offers "$tool --")" "${words[@]}"
+		has "$tool's completion" "$offered" "${words[@]}"
 	done
 }
 
@@ -142,6 +144,8 @@ test_completion_follows_the_line()
 	same a.ko "$(offers 'wd-vm --cpus 2 --module a')"
 	same --once "$(offers 'wd-vm --debug --cpus 2 wd top --o')"
 	same --json "$(offers 'wd-vm --cpus=2 --env A=b -- wd list --j')"
+	same host "$(offers 'wd-gestures -d ho')"
+	same a.c "$(offers 'wd-gestures --report --train a.c')"
 	same --offload= "$(offers 'wdcc --off')"
 	same -fsyntax-only "$(offers 'wdcc -O2 -fsyntax-o')"
 }

@@ -154,6 +154,9 @@ function cells_of(line, cells,    count, i)
 function table(at,    titles, cells, last, i, said)
 {
 	last = cells_of(lines[at], titles)
+	# In a list, these go without saying.
+	for (i = 3; i <= last; i++)
+		sub(/^(Meaning|Does|For|See)$/, "", titles[i])
 	if (titles[2] != "") {
 		paragraph()
 		put_text(inline(titles[2] (last == 3 && titles[3] != "" ? " / " titles[3] : "") ":"))

@@ -6,7 +6,7 @@
 
 static void unmap_rings(struct wda_model *wda, void *rings, dma_addr_t len, dma_addr_t written)
 {
-	pci_dma_unmap(&wda->pci, rings, len, DMA_DIRECTION_FROM_DEVICE, written);
+	pci_dma_unmap(&wda->sva.pci, rings, len, DMA_DIRECTION_FROM_DEVICE, written);
 }
 
 /* The rings are translated once, without a PASID, and must be contiguous RAM. */
@@ -16,18 +16,18 @@ static enum wda_command_status start(struct wda_queue *queue, u32 pasid, u64 add
 	dma_addr_t len = RINGS_SIZE;
 	void *rings;
 
-	if (queue->space || !pasid || pasid >> WDA_PASID_BITS || address & ~WDE_PAGE_MASK)
+	if (queue->space || address & ~WDE_PAGE_MASK)
 		return WDA_CMD_INVALID;
-	rings = pci_dma_map(&wda->pci, address, &len, DMA_DIRECTION_FROM_DEVICE);
+	rings = pci_dma_map(&wda->sva.pci, address, &len, DMA_DIRECTION_FROM_DEVICE);
 	if (!rings)
 		return WDA_CMD_INVALID;
 	if (len == RINGS_SIZE)
-		queue->space = wda_space_get(wda, pasid);
+		queue->space = sva_space_get(&wda->sva, pasid);
 	if (!queue->space) {
 		unmap_rings(wda, rings, len, 0);
 		return WDA_CMD_INVALID;
 	}
-	wde_queue_start(&queue->engine, &queue->space->engine, rings);
+	wde_queue_start(&queue->engine, wda_engine_space(queue->space), rings);
 	return WDA_CMD_OK;
 }
 
@@ -40,7 +40,7 @@ static void stop(struct wda_queue *queue)
 	if (QTAILQ_IN_USE(queue, event))
 		QTAILQ_REMOVE(&queue->wda->events, queue, event);
 	unmap_rings(queue->wda, queue->engine.rings, RINGS_SIZE, RINGS_SIZE);
-	wda_space_put(queue->space);
+	sva_space_put(queue->space);
 	queue->space = NULL;
 }
 

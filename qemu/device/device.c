@@ -1,54 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The PCI function: its capabilities, and its life from plug to unplug. */
+/* The device's life from plug to unplug. */
 #include "model.h"
 
 #include "hw/core/qdev-properties.h"
-#include "hw/pci/msix.h"
-#include "hw/pci/pcie.h"
-#include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/memalign.h"
-#include "qemu/range.h"
 
 #define MAX_QUEUES	16384
 #define USER_SPACE_END	(1ULL << 47)
-#define PCI_CLASS_ACCELERATOR_PROCESSING	0x1200
 
-#define ATS_OFFSET	PCI_CONFIG_SPACE_SIZE
-#define PASID_OFFSET	(ATS_OFFSET + PCI_EXT_CAP_ATS_SIZEOF)
-#define PRI_OFFSET	(PASID_OFFSET + PCI_EXT_CAP_PASID_SIZEOF)
+_Static_assert(WDA_BAR_MSIX == SVA_BAR_MSIX, "the library places the MSI-X table");
 
-#define WDA(object)	OBJECT_CHECK(struct wda_model, object, TYPE_WDA)
-
-/* Afterwards the device touches no memory, and the IOMMU has no pointer into it. */
-static void quiesce(struct wda_model *wda)
+static void wda_quiesce(struct sva_device *sva)
 {
-	wda_release_queues(wda);
-	wda_pri_reset(wda);
-}
-
-static bool write_clears(u32 address, u32 value, int len, u32 reg, int bit)
-{
-	reg += bit / 8;
-	return range_covers_byte(address, len, reg) &&
-	       !extract32(value, (reg - address) * 8 + bit % 8, 1);
-}
-
-/* Before the write, since the IOMMU lets go of no notifier once PASID is off. */
-static void wda_write_config(PCIDevice *pci, u32 address, u32 value, int len)
-{
-	if (write_clears(address, value, len, PCI_COMMAND, ctz32(PCI_COMMAND_MASTER)) ||
-	    write_clears(address, value, len, ATS_OFFSET + PCI_ATS_CTRL,
-			 ctz32(PCI_ATS_CTRL_ENABLE)) ||
-	    write_clears(address, value, len, PASID_OFFSET + PCI_PASID_CTRL,
-			 ctz32(PCI_PASID_CTRL_ENABLE)))
-		quiesce(WDA(pci));
-	pci_default_write_config(pci, address, value, len);
-}
-
-static void wda_reset(Object *object, ResetType type)
-{
-	quiesce(WDA(object));
+	wda_release_queues(WDA(sva));
 }
 
 static void create_engine(struct wda_model *wda)
@@ -61,9 +26,9 @@ static void create_engine(struct wda_model *wda)
 	wda->queues = g_new0(struct wda_queue, wda->nr_queues);
 	for (u32 id = 0; id < wda->nr_queues; id++) {
 		wda->queues[id].wda = wda;
+		wda->queues[id].miss.resume = wda_resume;
 		wde_queue_init(&wda->queues[id].engine, &wda->engine, id);
 	}
-	wda->spaces = g_hash_table_new(NULL, NULL);
 }
 
 static void wda_realize(PCIDevice *pci, Error **errp)
@@ -78,21 +43,10 @@ static void wda_realize(PCIDevice *pci, Error **errp)
 		error_setg(errp, "workers must be from 1 to %d", WDE_MAX_WORKERS);
 		return;
 	}
-	if (!pci_bus_is_express(pci_get_bus(pci))) {
-		error_setg(errp, "the device needs a PCI Express bus");
+	if (!sva_device_realize(&wda->sva, 1, errp))
 		return;
-	}
-	if (msix_init_exclusive_bar(pci, 1, WDA_BAR_MSIX, errp))
-		return;
-	msix_vector_use(pci, 0);
-	pcie_endpoint_cap_init(pci, 0);
-	pcie_ats_init(pci, ATS_OFFSET, true);
-	pcie_pasid_init(pci, PASID_OFFSET, WDA_PASID_BITS, false, false);
-	pcie_pri_init(pci, PRI_OFFSET, WDA_PRI_CAPACITY, true);
-
 	create_engine(wda);
 	wda_registers_init(wda);
-	wda_pri_init(wda);
 	wda_workers_start(wda);
 }
 
@@ -100,12 +54,8 @@ static void wda_exit(PCIDevice *pci)
 {
 	struct wda_model *wda = WDA(pci);
 
-	quiesce(wda);
+	sva_device_exit(&wda->sva);
 	wda_workers_dismiss(wda);
-	timer_free(wda->overflow_timer);
-	pcie_cap_exit(pci);
-	msix_unuse_all_vectors(pci);
-	msix_uninit_exclusive_bar(pci);
 }
 
 /* The workers have left by now, and so has any doorbell that was under way. */
@@ -117,7 +67,6 @@ static void wda_finalize(Object *object)
 		return;
 	qemu_cond_destroy(&wda->work);
 	qemu_mutex_destroy(&wda->sleep_lock);
-	g_hash_table_destroy(wda->spaces);
 	g_free(wda->queues);
 	qemu_vfree(wda->workers);
 }
@@ -127,42 +76,32 @@ static const Property wda_properties[] = {
 	DEFINE_PROP_UINT32("workers", struct wda_model, nr_workers, 2),
 };
 
-static const VMStateDescription wda_vmstate = {
-	.name = TYPE_WDA,
-	.unmigratable = true,
-};
-
 static void wda_class_init(ObjectClass *class, const void *data)
 {
+	struct sva_class *sva = SVA_DEVICE_CLASS(class);
 	PCIDeviceClass *pci = PCI_DEVICE_CLASS(class);
 	DeviceClass *device = DEVICE_CLASS(class);
 
 	pci->realize = wda_realize;
 	pci->exit = wda_exit;
-	pci->config_write = wda_write_config;
 	pci->vendor_id = WDA_PCI_VENDOR;
 	pci->device_id = WDA_PCI_DEVICE;
-	pci->class_id = PCI_CLASS_ACCELERATOR_PROCESSING;
-	RESETTABLE_CLASS(class)->phases.hold = wda_reset;
+	sva->space_size = sizeof(struct wda_space);
+	sva->space_init = wda_space_init;
+	sva->invalidate = wda_invalidate;
+	sva->answered = wda_answered;
+	sva->quiesce = wda_quiesce;
 	device->desc = "WarpDrive's reference accelerator";
-	device->vmsd = &wda_vmstate;
 	device_class_set_props(device, wda_properties);
-	set_bit(DEVICE_CATEGORY_MISC, device->categories);
 }
-
-static const InterfaceInfo wda_interfaces[] = {
-	{ INTERFACE_PCIE_DEVICE },
-	{ }
-};
 
 static const TypeInfo wda_types[] = {
 	{
 		.name = TYPE_WDA,
-		.parent = TYPE_PCI_DEVICE,
+		.parent = TYPE_SVA_DEVICE,
 		.instance_size = sizeof(struct wda_model),
 		.instance_finalize = wda_finalize,
 		.class_init = wda_class_init,
-		.interfaces = wda_interfaces,
 	},
 };
 

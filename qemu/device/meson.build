@@ -2,7 +2,9 @@
 # A library of its own, so that its flags do not rebuild the rest of QEMU.
 wda_nettle = dependency('nettle')
 wda_lib = static_library('wda',
-  files('ats.c', 'commands.c', 'device.c', 'pri.c', 'registers.c', 'workers.c'),
+  files('commands.c', 'device.c', 'misses.c', 'registers.c', 'workers.c'),
+  files('sva/ats.c', 'sva/cache.c', 'sva/function.c', 'sva/loader.c', 'sva/pri.c',
+        'sva/transfer.c'),
   files('engine/arbiter.c', 'engine/device.c', 'engine/ops.c', 'engine/queue.c',
         'engine/ring.c', 'engine/sha256.c', 'engine/stream.c', 'engine/thread.c',
         'engine/tlb.c', 'engine/wait.c', 'engine/worker.c', 'engine/host/algorithms.c'),
@@ -15,4 +17,6 @@ wda_lib = static_library('wda',
            '-fno-gcse', '-fno-crossjumping'],
   dependencies: [wda_nettle, zlib],
   build_by_default: false)
-system_ss.add(declare_dependency(link_whole: wda_lib, dependencies: [wda_nettle, zlib]))
+# Models from outside the tree are shared objects, and call into the executable.
+system_ss.add(declare_dependency(link_whole: wda_lib, link_args: ['-Wl,--export-dynamic', '-ldl'],
+                                 dependencies: [wda_nettle, zlib]))

@@ -9,45 +9,27 @@
 #ifndef WDA_MODEL_H
 #define WDA_MODEL_H
 
-#include "qemu/osdep.h"
-#include "hw/pci/pci_device.h"
-#include "qemu/queue.h"
+#include "sva/sva.h"
+
 #include "qemu/thread.h"
-#include "qemu/timer.h"
 
 #include "engine/body.h"
 #include "wda_regs.h"
 
-#define TYPE_WDA		"wda"
-#define WDA_PASID_BITS		20
-#define WDA_PRI_GROUPS		(PCI_PRI_PRGI_MASK + 1)
+#define TYPE_WDA	"wda"
+#define WDA(object)	OBJECT_CHECK(struct wda_model, object, TYPE_WDA)
 
-/* Half of the queue that Linux gives the IOMMU, so that one device cannot overflow it. */
-#define WDA_PRI_CAPACITY	1024
-
-/* A PASID. It lasts while a started queue or an unanswered request refers to it. */
+/* The engine has a cache of its own, which its workers use outside the big lock. */
 struct wda_space {
-	struct wda_model *wda;
-	u32 pasid;
-	unsigned int refs;
-	unsigned int groups;		/* unanswered */
-	IOMMUNotifier invalidations;
-	IOMMUPRINotifier responses;
+	struct sva_space sva;
 	struct wde_space engine;
-};
-
-/* An unanswered group of page requests. */
-struct wda_group {
-	struct wda_space *space;	/* NULL when the index is free */
-	struct wda_queue *queue;	/* NULL once it has stopped */
-	unsigned int pages;
-	int64_t sent_ms;
 };
 
 struct wda_queue {
 	struct wde_queue engine;
 	struct wda_model *wda;
-	struct wda_space *space;	/* NULL unless started */
+	struct sva_space *space;	/* NULL unless started */
+	struct sva_miss miss;
 
 	/* These tell a worker that its errand is out of date. */
 	unsigned int stops;
@@ -56,19 +38,12 @@ struct wda_queue {
 	bool troubled;			/* for its next event */
 
 	QTAILQ_ENTRY(wda_queue) event;
-	QTAILQ_ENTRY(wda_queue) waiter;
-	struct wda_group *group;
-
-	/* How asking for the page of the present miss has gone */
-	unsigned int attempts;
-	bool ask_for_one;
-	bool refused;
 };
 
 QTAILQ_HEAD(wda_queue_list, wda_queue);
 
 struct wda_model {
-	PCIDevice pci;
+	struct sva_device sva;
 	MemoryRegion regs;
 	MemoryRegion doorbells;
 	u32 nr_queues;
@@ -77,7 +52,6 @@ struct wda_model {
 	struct wde_engine engine;
 	struct wde_worker *workers;
 	struct wda_queue *queues;
-	GHashTable *spaces;		/* by PASID */
 
 	QemuMutex sleep_lock;		/* with the next, lets workers sleep; guards quit */
 	QemuCond work;
@@ -91,29 +65,19 @@ struct wda_model {
 	struct wde_usage queried;
 	u32 oldest_queue;
 	union wda_queue_list events;
-
-	struct wda_group groups[WDA_PRI_GROUPS];
-	unsigned int next_group;
-	unsigned int nr_groups;
-	unsigned int nr_requests;
-	bool paused;
-	union wda_queue_list waiters;	/* for leave to send a group */
-	QEMUTimer *overflow_timer;
 };
 
-/* ats.c */
-struct wda_space *wda_space_get(struct wda_model *wda, u32 pasid);
-void wda_space_put(struct wda_space *space);
-void wda_ats_serve_miss(struct wda_queue *queue);
+static inline struct wde_space *wda_engine_space(struct sva_space *space)
+{
+	return &container_of(space, struct wda_space, sva)->engine;
+}
 
-/* pri.c */
-void wda_pri_init(struct wda_model *wda);
-void wda_pri_request(struct wda_queue *queue, unsigned int pages);
-void wda_pri_respond(IOMMUPRINotifier *notifier, IOMMUPRIResponse *response);
-void wda_pri_forget(struct wda_queue *queue);
-void wda_pri_set_paused(struct wda_model *wda, bool paused);
-u32 wda_pri_oldest_ms(struct wda_model *wda);
-void wda_pri_reset(struct wda_model *wda);
+/* misses.c */
+void wda_space_init(struct sva_space *space);
+void wda_invalidate(struct sva_space *space, u64 first, u64 last);
+void wda_answered(struct sva_device *sva, struct sva_miss *miss, bool served);
+void wda_resume(struct sva_miss *miss, bool retry);
+void wda_serve_miss(struct wda_queue *queue);
 
 /* commands.c */
 enum wda_command_status wda_command(struct wda_model *wda, u32 command);

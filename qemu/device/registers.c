@@ -11,7 +11,7 @@ void wda_raise_event(struct wda_queue *queue)
 
 	if (!QTAILQ_IN_USE(queue, event))
 		QTAILQ_INSERT_TAIL(&wda->events, queue, event);
-	msix_notify(&wda->pci, 0);
+	msix_notify(&wda->sva.pci, 0);
 }
 
 static u32 take_event(struct wda_model *wda)
@@ -78,11 +78,11 @@ static u64 regs_read(void *opaque, hwaddr reg, unsigned int size)
 	case WDA_REG_CMD_RESULT:
 		return wda->command_result;
 	case WDA_REG_FAULT_PAUSE:
-		return wda->paused;
+		return wda->sva.paused;
 	case WDA_REG_FAULT_GROUPS:
-		return wda->nr_groups;
+		return wda->sva.nr_groups;
 	case WDA_REG_FAULT_AGE_MS:
-		return wda_pri_oldest_ms(wda);
+		return sva_oldest_fault_ms(&wda->sva);
 	case WDA_REG_OLDEST_TURN:
 		return wde_engine_oldest_turn(&wda->engine, &wda->oldest_queue);
 	case WDA_REG_OLDEST_QUEUE:
@@ -111,7 +111,7 @@ static void regs_write(void *opaque, hwaddr reg, u64 value, unsigned int size)
 		wda->command_status = wda_command(wda, value);
 		break;
 	case WDA_REG_FAULT_PAUSE:
-		wda_pri_set_paused(wda, value & 1);
+		sva_pause_faults(&wda->sva, value & 1);
 		break;
 	case WDA_REG_HANG:
 		wde_engine_hang_soon(&wda->engine);
@@ -159,9 +159,9 @@ void wda_registers_init(struct wda_model *wda)
 	QTAILQ_INIT(&wda->events);
 	memory_region_init_io(&wda->regs, OBJECT(wda), &regs_ops, wda, "wda-registers",
 			      WDA_REGS_SIZE);
-	pci_register_bar(&wda->pci, WDA_BAR_REGS, type, &wda->regs);
+	pci_register_bar(&wda->sva.pci, WDA_BAR_REGS, type, &wda->regs);
 	memory_region_init_io(&wda->doorbells, OBJECT(wda), &doorbell_ops, wda, "wda-doorbells",
 			      pow2ceil((u64)wda->nr_queues * WDA_DOORBELL_STRIDE));
 	memory_region_enable_lockless_io(&wda->doorbells);
-	pci_register_bar(&wda->pci, WDA_BAR_DOORBELLS, type, &wda->doorbells);
+	pci_register_bar(&wda->sva.pci, WDA_BAR_DOORBELLS, type, &wda->doorbells);
 }

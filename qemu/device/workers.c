@@ -52,7 +52,7 @@ void wde_body_forget(struct wde_queue *engine_queue)
 	struct wda_queue *queue = container_of(engine_queue, struct wda_queue, engine);
 
 	queue->forgettings++;
-	wda_pri_forget(queue);
+	sva_miss_forget(&queue->miss);
 }
 
 static void run_errand(void)
@@ -65,7 +65,7 @@ static void run_errand(void)
 		if (errand.interrupt)
 			wda_raise_event(errand.queue);
 		if (errand.translate && errand.forgettings == errand.queue->forgettings)
-			wda_ats_serve_miss(errand.queue);
+			wda_serve_miss(errand.queue);
 		wde_queue_charge(&errand.queue->engine, wde_body_clock() - start);
 	}
 	bql_unlock();

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Address spaces by PASID: their translations, and the invalidation of those. */
+#include "internal.h"
+
+#include "qemu/rcu.h"
+#include "system/address-spaces.h"
+#include "trace/trace-hw_misc.h"
+
+#define USER_SPACE_END	(1ULL << 47)
+
+/* The IOMMU model treats these as interrupts, whatever the PASID. */
+#define INTERRUPT_FIRST	0xfee00000ULL
+#define INTERRUPT_LAST	0xfeefffffULL
+
+static void invalidate(IOMMUNotifier *notifier, IOMMUTLBEntry *entry)
+{
+	struct sva_space *space = container_of(notifier, struct sva_space, invalidations);
+	uint64_t last = entry->iova + entry->addr_mask;
+	struct sva_device *sva = space->sva;
+
+	trace_sva_invalidate(space->pasid, entry->iova, last, sva->name);
+	sva_cache_invalidate(space, entry->iova, last);
+	if (sva->class->invalidate)
+		sva->class->invalidate(space, entry->iova, last);
+}
+
+static struct sva_space *space_create(struct sva_device *sva, uint32_t pasid)
+{
+	struct sva_space *space = g_malloc0(MAX(sva->class->space_size, sizeof(*space)));
+	PCIDevice *pci = &sva->pci;
+
+	space->sva = sva;
+	space->pasid = pasid;
+	space->responses.notify = sva_pri_respond;
+	if (sva->class->space_init)
+		sva->class->space_init(space);
+	if (pci_iommu_init_iotlb_notifier(pci, &space->invalidations, invalidate, space) ||
+	    pci_pri_register_notifier(pci, pasid, &space->responses))
+		goto free;
+	if (pci_iommu_register_iotlb_notifier(pci, pasid, &space->invalidations))
+		goto unregister;
+	g_hash_table_insert(sva->spaces, GUINT_TO_POINTER(pasid), space);
+	return space;
+
+unregister:
+	pci_pri_unregister_notifier(pci, pasid);
+free:
+	g_free(space);
+	return NULL;
+}
+
+struct sva_space *sva_space_get(struct sva_device *sva, uint32_t pasid)
+{
+	struct sva_space *space = g_hash_table_lookup(sva->spaces, GUINT_TO_POINTER(pasid));
+
+	if (!space && pasid && !(pasid >> SVA_PASID_BITS) && pcie_ats_enabled(&sva->pci))
+		space = space_create(sva, pasid);
+	if (space)
+		space->refs++;
+	return space;
+}
+
+void sva_space_put(struct sva_space *space)
+{
+	PCIDevice *pci = &space->sva->pci;
+
+	if (--space->refs)
+		return;
+	pci_iommu_unregister_iotlb_notifier(pci, space->pasid, &space->invalidations);
+	pci_pri_unregister_notifier(pci, space->pasid);
+	g_hash_table_remove(space->sva->spaces, GUINT_TO_POINTER(space->pasid));
+	g_free(space->cache);
+	g_free(space);
+}
+
+/* NULL for anything but RAM: a job must not reach a device's registers. */
+static void *host_page(hwaddr address, bool write)
+{
+	hwaddr offset, len = SVA_PAGE_SIZE;
+	MemoryRegion *region;
+
+	region = address_space_translate(&address_space_memory, address, &offset, &len, write,
+					 MEMTXATTRS_UNSPECIFIED);
+	if (len < SVA_PAGE_SIZE || !memory_access_is_direct(region, write, MEMTXATTRS_UNSPECIFIED))
+		return NULL;
+	return (uint8_t *)memory_region_get_ram_ptr(region) + offset;
+}
+
+/* A write behind QEMU's back must still discard any code translated from the page. */
+void sva_wrote(void *host, size_t size)
+{
+	ram_addr_t offset;
+
+	memory_region_ref(memory_region_from_host(host, &offset));
+	address_space_unmap(&address_space_memory, host, size, true, size);
+}
+
+/* How many of @pages may be put to the IOMMU. */
+unsigned int sva_reachable_pages(uint64_t address, unsigned int pages)
+{
+	uint64_t end = address > INTERRUPT_LAST ? USER_SPACE_END : INTERRUPT_FIRST;
+
+	if (address >= end)
+		return 0;
+	pages = MIN(pages, SVA_MAX_PAGES);
+	return MIN(pages, (end - address) / SVA_PAGE_SIZE);
+}
+
+static int translate(struct sva_space *space, uint64_t address, unsigned int pages, bool write,
+		     void **host)
+{
+	IOMMUAccessFlags needed = write ? IOMMU_RW : IOMMU_RO;
+	IOMMUTLBEntry entries[SVA_MAX_PAGES], *entry = entries;
+	unsigned int found;
+	uint32_t errors;
+	ssize_t count;
+
+	count = pci_ats_request_translation(&space->sva->pci, space->pasid, false, false, address,
+					    pages * SVA_PAGE_SIZE, !write, entries,
+					    ARRAY_SIZE(entries), &errors);
+	if (count <= 0)
+		return -1;
+
+	RCU_READ_LOCK_GUARD();
+	for (found = 0; found < pages && (entry->perm & needed) == needed; found++) {
+		host[found] = host_page(entry->translated_addr | (address & entry->addr_mask),
+					write);
+		if (!host[found])
+			return found ? (int)found : -1;
+		address += SVA_PAGE_SIZE;
+		if (!(address & entry->addr_mask))
+			entry++;
+		if (entry == entries + count)
+			return (int)found + 1;
+	}
+	return (int)found;
+}
+
+int sva_translate(struct sva_space *space, uint64_t address, unsigned int pages, bool write,
+		  void **host)
+{
+	int found;
+
+	pages = sva_reachable_pages(address, pages);
+	found = pages ? translate(space, address, pages, write, host) : -1;
+	trace_sva_translate(space->pasid, address, pages, write ? 'w' : 'r', MAX(found, 0),
+			    space->sva->name);
+	return found;
+}

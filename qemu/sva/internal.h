@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the library's files share. */
+#ifndef SVA_INTERNAL_H
+#define SVA_INTERNAL_H
+
+#include "sva.h"
+
+/* Half of the queue that Linux gives the IOMMU, so that one device cannot overflow it. */
+#define SVA_PRI_CAPACITY	1024
+
+/* ats.c */
+unsigned int sva_reachable_pages(uint64_t address, unsigned int pages);
+
+/* cache.c */
+uint8_t *sva_cache_lookup(struct sva_space *space, uint64_t address, bool write);
+int sva_cache_fill(struct sva_space *space, uint64_t address, unsigned int pages, bool write);
+void sva_cache_invalidate(struct sva_space *space, uint64_t first, uint64_t last);
+
+/* pri.c */
+void sva_pri_init(struct sva_device *sva);
+void sva_pri_respond(IOMMUPRINotifier *notifier, IOMMUPRIResponse *response);
+void sva_pri_reset(struct sva_device *sva);
+
+/* transfer.c */
+void sva_transfers_init(struct sva_device *sva);
+void sva_transfers_served(struct sva_miss *miss);
+void sva_transfers_fail(struct sva_device *sva);
+void sva_transfers_stop(struct sva_device *sva);
+
+#endif /* SVA_INTERNAL_H */

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Page requests.
+ *
+ * A miss asks for the pages ahead too, as one group. Linux fails a group at its
+ * first bad page, which need not be the one that the job waits for. So after a
+ * failure the device asks for that page alone, and only then gives up.
+ *
+ * Whatever the answer, the job just tries again. If it misses again, the
+ * miss remembers how far things have come.
+ */
+#include "internal.h"
+
+#include "hw/pci/pcie.h"
+#include "trace/trace-hw_misc.h"
+
+/* Pages that never arrive must leave room for other processes' requests. */
+#define GROUPS_PER_SPACE	4
+#define SHARE_OF_FREE		8
+
+/* Against a page that the system supplies and the IOMMU still will not translate. */
+#define MAX_ATTEMPTS		32
+
+#define OVERFLOW_RETRY_MS	1
+
+static int64_t now_ms(void)
+{
+	return qemu_clock_get_ms(QEMU_CLOCK_VIRTUAL);
+}
+
+/* A miss may ask again, and so rejoin the list, before its resume returns. */
+static void wake_waiters(void *opaque)
+{
+	struct sva_device *sva = opaque;
+	unsigned int count = 0;
+	struct sva_miss *miss;
+
+	QTAILQ_FOREACH(miss, &sva->waiters, waiter)
+		count++;
+	while (count-- && !sva->paused && (miss = QTAILQ_FIRST(&sva->waiters))) {
+		QTAILQ_REMOVE(&sva->waiters, miss, waiter);
+		miss->resume(miss, true);
+	}
+}
+
+void sva_pri_init(struct sva_device *sva)
+{
+	QTAILQ_INIT(&sva->waiters);
+	sva->overflow_timer = timer_new_ms(QEMU_CLOCK_VIRTUAL, wake_waiters, sva);
+}
+
+/* An answer may still come. */
+void sva_miss_forget(struct sva_miss *miss)
+{
+	if (miss->group)
+		miss->group->miss = NULL;
+	if (QTAILQ_IN_USE(miss, waiter))
+		QTAILQ_REMOVE(&miss->sva->waiters, miss, waiter);
+	miss->group = NULL;
+	miss->attempts = 0;
+	miss->ask_for_one = false;
+	miss->refused = false;
+}
+
+static void give_up(struct sva_miss *miss)
+{
+	sva_miss_forget(miss);
+	miss->resume(miss, false);
+}
+
+/* How many requests a group of this space may have now. */
+static unsigned int allowance(struct sva_space *space)
+{
+	struct sva_device *sva = space->sva;
+	uint32_t credits = MIN(pcie_pri_get_req_alloc(&sva->pci), SVA_PRI_CAPACITY);
+	uint32_t spoken_for = sva->nr_requests + SVA_GROUPS - sva->nr_groups;
+
+	if (sva->paused || sva->nr_groups == SVA_GROUPS || space->groups == GROUPS_PER_SPACE ||
+	    sva->nr_requests >= credits)
+		return 0;
+	/* Each free index has a credit put by, so only the rest goes on pages ahead. */
+	return 1 + (credits > spoken_for ? (credits - spoken_for) / SHARE_OF_FREE : 0);
+}
+
+/* Linux matches requests to groups by index alone, so these are unique in the device. */
+static unsigned int free_index(struct sva_device *sva)
+{
+	do
+		sva->next_group = (sva->next_group + 1) % SVA_GROUPS;
+	while (sva->groups[sva->next_group].space);
+	return sva->next_group;
+}
+
+static int send_group(struct sva_miss *miss, struct sva_space *space, uint64_t address,
+		      unsigned int pages, bool write)
+{
+	struct sva_device *sva = space->sva;
+	unsigned int index = free_index(sva);
+	int err = 0;
+
+	for (unsigned int i = 0; i < pages && !err; i++)
+		err = pci_pri_request_page(&sva->pci, space->pasid, false, false,
+					   address + i * SVA_PAGE_SIZE, i == pages - 1, index,
+					   !write, write);
+	trace_sva_page_request(space->pasid, address, pages, write ? 'w' : 'r', index, err,
+			       sva->name);
+	if (err)
+		return err;
+
+	sva->groups[index] = (struct sva_group){ space, miss, pages, now_ms() };
+	sva->nr_groups++;
+	sva->nr_requests += pages;
+	space->groups++;
+	space->refs++;
+	miss->group = &sva->groups[index];
+	miss->attempts++;
+	return 0;
+}
+
+void sva_miss_request(struct sva_miss *miss, struct sva_space *space, uint64_t address,
+		      unsigned int pages, bool write)
+{
+	struct sva_device *sva = space->sva;
+	int err;
+
+	miss->sva = sva;
+	pages = sva_reachable_pages(address, miss->ask_for_one ? 1 : pages);
+	if (!pages || miss->refused || miss->attempts == MAX_ATTEMPTS ||
+	    !pcie_pri_enabled(&sva->pci)) {
+		give_up(miss);
+		return;
+	}
+	pages = MIN(pages, allowance(space));
+	err = pages ? send_group(miss, space, address, pages, write) : -EAGAIN;
+	if (err == -ENOSPC)
+		/* The IOMMU's queue overflowed, and the part that was sent is discarded. */
+		timer_mod(sva->overflow_timer, now_ms() + OVERFLOW_RETRY_MS);
+	if (err == -ENOSPC || err == -EAGAIN)
+		QTAILQ_INSERT_TAIL(&sva->waiters, miss, waiter);
+	else if (err)
+		/* The process has exited, and no answer will come. */
+		give_up(miss);
+}
+
+static void end_group(struct sva_group *group)
+{
+	struct sva_space *space = group->space;
+
+	space->sva->nr_groups--;
+	space->sva->nr_requests -= group->pages;
+	space->groups--;
+	*group = (struct sva_group){ 0 };
+	sva_space_put(space);
+}
+
+void sva_pri_respond(IOMMUPRINotifier *notifier, IOMMUPRIResponse *response)
+{
+	struct sva_space *space = container_of(notifier, struct sva_space, responses);
+	bool served = response->response_code == IOMMU_PRI_RESP_SUCCESS;
+	struct sva_device *sva = space->sva;
+	struct sva_group *group = &sva->groups[response->prgi % SVA_GROUPS];
+	struct sva_miss *miss = group->miss;
+
+	trace_sva_page_response(space->pasid, response->prgi, response->response_code, sva->name);
+	if (group->space != space)
+		return;
+	if (miss) {
+		miss->group = NULL;
+		if (served) {
+			sva_transfers_served(miss);
+		} else {
+			miss->refused = group->pages == 1;
+			miss->ask_for_one = true;
+		}
+	}
+	end_group(group);
+	if (sva->class->answered)
+		sva->class->answered(sva, miss, served);
+	if (miss)
+		miss->resume(miss, true);
+	wake_waiters(sva);
+}
+
+void sva_pause_faults(struct sva_device *sva, bool paused)
+{
+	sva->paused = paused;
+	wake_waiters(sva);
+}
+
+uint32_t sva_oldest_fault_ms(struct sva_device *sva)
+{
+	int64_t now = now_ms(), oldest = now;
+
+	for (unsigned int i = 0; i < SVA_GROUPS; i++)
+		if (sva->groups[i].space)
+			oldest = MIN(oldest, sva->groups[i].sent_ms);
+	return MIN(now - oldest, INT32_MAX);
+}
+
+/* Every miss has been forgotten. */
+void sva_pri_reset(struct sva_device *sva)
+{
+	for (unsigned int i = 0; i < SVA_GROUPS; i++)
+		if (sva->groups[i].space)
+			end_group(&sva->groups[i]);
+	sva->paused = false;
+}

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: MIT
+/* The reason for a thread's last failure. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "internal.h"
+
+static __thread char reason[512];
+
+int model_fail(int error, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(reason, sizeof(reason), format, args);
+	va_end(args);
+	errno = error;
+	return -error;
+}
+
+const char *wd_model_last_error(void)
+{
+	return reason;
+}

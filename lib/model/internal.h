@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* What libwdmodel's files share. */
+#ifndef WD_MODEL_INTERNAL_H
+#define WD_MODEL_INTERNAL_H
+
+#include <errno.h>
+
+#include "wd_model.h"
+
+struct port {
+	uint32_t tag;		/* of its latest access */
+	size_t size;		/* 0 when it is free */
+	void *buffer;		/* NULL for a write */
+};
+
+struct wd_model {
+	struct wd_model_info info;
+	int fd;
+	int error;		/* once the link has ended */
+	char reason[256];
+
+	struct port ports[WD_MODEL_PORTS];
+	uint32_t pauses;	/* the tag of the latest, or of a resumption */
+	bool drained;
+
+	/* The last message to come */
+	struct wd_wire_header header;
+	char data[WD_MODEL_MAX_ACCESS];
+	size_t data_size;
+};
+
+/* error.c */
+int model_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* link.c */
+int model_end(struct wd_model *model, int error, const char *reason);
+int model_receive(struct wd_model *model, int timeout_ms);
+int model_send(struct wd_model *model, const struct wd_wire_header *header, const void *data,
+	       size_t size);
+
+#endif /* WD_MODEL_INTERNAL_H */

@@ -13,7 +13,7 @@ $(EXAMPLES): %: %.c build/bin/wdcc $(RUNTIME) $(wildcard include/*.h)
 	build/bin/wdcc -O2 -Wall -Wextra -Werror $< -o $@
 
 needs/examples: $(EXAMPLES) guest-release build/selftests/interleave
-needs/manual: man build/bin/wd build/bin/wdcc build/bin/wd-gestures $(LIBRARIES) | packages-test
+needs/manual: all | packages-test
 tests: needs/examples needs/manual
 
 .PHONY: needs/examples needs/manual

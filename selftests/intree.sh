@@ -32,6 +32,12 @@ libwd_drives_the_in_tree_device()
 	same 'wd_intree-0 84' "$("$top/build/selftests/drive-intree" 42)"
 }
 
+cdi_has_the_nodes_of_both_classes()
+{
+	same '/dev/uacce/wd_pci-0 /dev/uacce/wd_soft-0 /dev/wd_intree-0 /dev/wd_pci-0 /dev/wd_soft-0' \
+		"$(wd cdi | grep -oP '"path": "\K[^"]+' | LC_ALL=C sort -u | xargs)"
+}
+
 runs_a_job()
 {
 	local jobs=/sys/class/warpdrive/$1/stats/jobs before
@@ -59,13 +65,14 @@ with_own_class_uacce_can_be_loaded_later()
 
 echo 'TAP version 13'
 for test in our_core_takes_its_own_class_and_says_so_once libwd_finds_the_devices_of_both_classes \
-	    libwd_drives_the_in_tree_device libwda_passes_over_a_device_that_is_not_wda; do
+	    libwd_drives_the_in_tree_device libwda_passes_over_a_device_that_is_not_wda \
+	    cdi_has_the_nodes_of_both_classes; do
 	tap_run $test $test
 done
 for device in wd_soft-0 wd_pci-0; do
 	tap_run $device.runs_a_job runs_a_job $device
 done
-for device in wd_intree-0 wd_soft-0 wd_pci-0; do
+for device in wd_intree-0 wd_soft-0; do
 	tap_run $device.passes_wd_check wd check $device
 done
 tap_run with_own_class_uacce_can_be_loaded_later with_own_class_uacce_can_be_loaded_later

@@ -15,6 +15,7 @@ static const char usage[] =
 	"  top              show who is using them (--once or --json: one sample)\n"
 	"  monitor          print their faults, timeouts and resets as they happen\n"
 	"  check NAME       test a device's interface and queue lifetimes, and print TAP\n"
+	"  cdi [-f] [FILE]  describe the devices to container runtimes; -f replaces FILE\n"
 	"  sha256           print SHA-256 sums, as sha256sum does\n"
 	"  crc32            print CRC-32 sums in the same form\n"
 	"  gzip             compress FILE to FILE.gz\n"
@@ -47,6 +48,7 @@ static const struct command {
 	{ "top", "JO", run_top, true },
 	{ "monitor", "", run_monitor, true },
 	{ "check", "", run_check, true },
+	{ "cdi", "f", run_cdi, false },
 	{ "sha256", "", run_sha256, false },
 	{ "crc32", "", run_crc32, false },
 	{ "gzip", GZIP_OPTIONS, run_gzip, false },

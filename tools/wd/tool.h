@@ -56,6 +56,7 @@ enum outcome run_list(const struct options *options, const char * const *files);
 enum outcome run_top(const struct options *options, const char * const *files);
 enum outcome run_monitor(const struct options *options, const char * const *files);
 enum outcome run_check(const struct options *options, const char * const *files);
+enum outcome run_cdi(const struct options *options, const char * const *files);
 enum outcome run_sha256(const struct options *options, const char * const *files);
 enum outcome run_crc32(const struct options *options, const char * const *files);
 enum outcome run_gzip(const struct options *options, const char * const *files);

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: MIT
+/* zlib's deflate calls. Each goes to the stream's writer if it has one, and otherwise to zlib. */
+#include <stdlib.h>
+
+#include "internal.h"
+
+#define DEFAULT_LEVEL		6
+#define DEFAULT_MEM_LEVEL	8
+/* What it can cost to take a stream over in the middle, and to end it with a short segment. */
+#define SEAMS			32
+
+struct deflater {
+	struct record record;
+	struct settings settings;
+	size_t unflushed;	/* the input that zlib has had since a flush */
+	struct writer *writer;
+};
+
+static void destroy(struct record *record)
+{
+	writer_destroy(((struct deflater *)record)->writer);
+	free(record);
+}
+
+static struct deflater *find(z_streamp strm)
+{
+	return record_find(strm, destroy);
+}
+
+static struct writer *writer_of(z_streamp strm)
+{
+	struct deflater *deflater = find(strm);
+
+	return deflater ? deflater->writer : NULL;
+}
+
+static int plain_level(int level)
+{
+	return level == Z_DEFAULT_COMPRESSION ? DEFAULT_LEVEL : level;
+}
+
+static enum wrapper wrapper_of(int window_bits)
+{
+	return window_bits < 0 ? WRAPPER_NONE : window_bits < 16 ? WRAPPER_ZLIB : WRAPPER_GZIP;
+}
+
+int deflateInit2_(z_streamp strm, int level, int method, int windowBits, int memLevel, int strategy,
+		  const char *version, int stream_size)
+{
+	struct deflater *deflater;
+	int ret;
+
+	record_drop(strm);
+	ret = real()->deflateInit2_(strm, level, method, windowBits, memLevel, strategy, version,
+				    stream_size);
+	/* A device's matches reach as far as the format allows. */
+	if (ret != Z_OK || abs(windowBits) % 16 != MAX_WBITS)
+		return ret;
+	deflater = calloc(1, sizeof(*deflater));
+	if (deflater) {
+		deflater->settings = (struct settings){ wrapper_of(windowBits), plain_level(level),
+							memLevel, strategy };
+		record_add(&deflater->record, strm, destroy);
+	}
+	return Z_OK;
+}
+
+int deflateInit_(z_streamp strm, int level, const char *version, int stream_size)
+{
+	return deflateInit2_(strm, level, Z_DEFLATED, MAX_WBITS, DEFAULT_MEM_LEVEL,
+			     Z_DEFAULT_STRATEGY, version, stream_size);
+}
+
+static bool is_worth_taking(const struct deflater *deflater, z_streamp strm, int flush)
+{
+	size_t work = strm->avail_in + (flush == Z_NO_FLUSH ? deflater->unflushed : 0);
+	struct context *context;
+
+	if (work < WORTH_OFFLOADING || !suits_device(&deflater->settings) || flush < Z_NO_FLUSH ||
+	    flush > Z_BLOCK || !has_buffers(strm) || !strm->avail_in || !strm->avail_out)
+		return false;
+	context = context_take(WDA_OP_DEFLATE, 0);
+	if (context)
+		context_give(context);
+	return context;
+}
+
+/* Has zlib put out its header and its blocks, up to a byte's end. That may fill the output. */
+static bool empty_zlib(z_streamp strm)
+{
+	z_stream before = *strm;
+	int ret, bits = 0;
+
+	strm->avail_in = 0;
+	ret = real()->deflate(strm, Z_BLOCK);
+	real()->deflatePending(strm, NULL, &bits);
+	if (goes_on(ret) && bits && strm->avail_out)
+		ret = real()->deflate(strm, Z_SYNC_FLUSH);
+	strm->avail_in = before.avail_in;
+	strm->msg = before.msg;
+	return goes_on(ret) && strm->avail_out;
+}
+
+int deflate(z_streamp strm, int flush)
+{
+	struct deflater *deflater = find(strm);
+	uInt before;
+	int ret;
+
+	if (!deflater)
+		return real()->deflate(strm, flush);
+	if (!deflater->writer && is_worth_taking(deflater, strm, flush)) {
+		if (empty_zlib(strm))
+			deflater->writer = writer_create(strm, &deflater->settings);
+		else if (!strm->avail_out)
+			return Z_OK;
+	}
+	if (deflater->writer)
+		return writer_deflate(deflater->writer, strm, flush);
+
+	before = strm->avail_in;
+	ret = real()->deflate(strm, flush);
+	deflater->unflushed += before - strm->avail_in;
+	if (flush != Z_NO_FLUSH)
+		deflater->unflushed = 0;
+	return ret;
+}
+
+int deflateEnd(z_streamp strm)
+{
+	struct deflater *deflater = find(strm);
+	bool finished = false;
+	int ret;
+
+	if (deflater) {
+		finished = writer_destroy(deflater->writer);
+		deflater->writer = NULL;
+		record_drop(strm);
+	}
+	ret = real()->deflateEnd(strm);
+	/* zlib has not seen the end of a writer's stream. */
+	return finished && ret == Z_DATA_ERROR ? Z_OK : ret;
+}
+
+int deflateReset(z_streamp strm)
+{
+	struct deflater *deflater = find(strm);
+	struct writer *writer;
+	int ret;
+
+	if (!deflater)
+		return real()->deflateReset(strm);
+	writer = deflater->writer;
+	deflater->writer = NULL;
+	deflater->unflushed = 0;
+	deflater->settings.tuned = false;
+	ret = real()->deflateReset(strm);
+	/* Nor has it seen the changes of level. */
+	if (writer)
+		real()->deflateParams(strm, deflater->settings.level, deflater->settings.strategy);
+	writer_destroy(writer);
+	return ret;
+}
+
+/* zlib's window is out of date after a writer, and a compressor may always forget. */
+int deflateResetKeep(z_streamp strm)
+{
+	return writer_of(strm) ? deflateReset(strm) : real()->deflateResetKeep(strm);
+}
+
+int deflateCopy(z_streamp dest, z_streamp source)
+{
+	struct deflater *deflater = find(source), *copy;
+	int ret;
+
+	if (dest != source)
+		record_drop(dest);
+	ret = real()->deflateCopy(dest, source);
+	if (ret != Z_OK || !deflater)
+		return ret;
+	copy = malloc(sizeof(*copy));
+	if (copy) {
+		*copy = *deflater;
+		copy->writer = deflater->writer ? writer_copy(deflater->writer) : NULL;
+		record_add(&copy->record, dest, destroy);
+	}
+	if (!deflater->writer || writer_of(dest))
+		return Z_OK;
+	deflateEnd(dest);
+	return Z_MEM_ERROR;
+}
+
+/* zlib's manual promises a flush only when the strategy or this changes. */
+static int approach(int level)
+{
+	return (level > 0) + (level > 3);
+}
+
+int deflateParams(z_streamp strm, int level, int strategy)
+{
+	struct deflater *deflater = find(strm);
+	struct settings settings;
+	int ret = Z_OK;
+
+	if (!deflater)
+		return real()->deflateParams(strm, level, strategy);
+	settings = deflater->settings;
+	settings.tuned &= settings.level == plain_level(level);
+	settings.level = plain_level(level);
+	settings.strategy = strategy;
+
+	if (!deflater->writer) {
+		deflater->record.hidden = true;
+		ret = real()->deflateParams(strm, level, strategy);
+		deflater->record.hidden = false;
+	} else if (settings.level < 0 || level > Z_BEST_COMPRESSION || strategy < 0 ||
+		   strategy > Z_FIXED) {
+		ret = Z_STREAM_ERROR;
+	} else if (strategy != deflater->settings.strategy ||
+		   approach(settings.level) != approach(deflater->settings.level)) {
+		ret = writer_change(deflater->writer, strm, &settings);
+	} else if (settings.level != deflater->settings.level) {
+		ret = writer_change(deflater->writer, NULL, &settings);
+	}
+	if (ret == Z_OK)
+		deflater->settings = settings;
+	return ret;
+}
+
+int deflateTune(z_streamp strm, int good_length, int max_lazy, int nice_length, int max_chain)
+{
+	struct deflater *deflater = find(strm);
+
+	if (deflater) {
+		deflater->settings.tuned = true;
+		deflater->settings.good_length = good_length;
+		deflater->settings.max_lazy = max_lazy;
+		deflater->settings.nice_length = nice_length;
+		deflater->settings.max_chain = max_chain;
+		if (deflater->writer)
+			return writer_change(deflater->writer, NULL, &deflater->settings);
+	}
+	return real()->deflateTune(strm, good_length, max_lazy, nice_length, max_chain);
+}
+
+uLong deflateBound(z_streamp strm, uLong sourceLen)
+{
+	uLong bound = real()->deflateBound(strm, sourceLen);
+
+	return sourceLen >= WORTH_OFFLOADING && find(strm) ? MAX(bound, bound + SEAMS) : bound;
+}
+
+int deflateSetDictionary(z_streamp strm, const Bytef *dictionary, uInt dictLength)
+{
+	struct writer *writer = writer_of(strm);
+
+	if (!writer)
+		return real()->deflateSetDictionary(strm, dictionary, dictLength);
+	if (!dictionary || !writer_set_dictionary(writer, dictionary, dictLength))
+		return Z_STREAM_ERROR;
+	/* zlib counts it as input. */
+	strm->total_in += MIN(dictLength, WINDOW_SIZE);
+	return Z_OK;
+}
+
+int deflateGetDictionary(z_streamp strm, Bytef *dictionary, uInt *dictLength)
+{
+	struct writer *writer = writer_of(strm);
+	size_t len;
+
+	if (!writer)
+		return real()->deflateGetDictionary(strm, dictionary, dictLength);
+	len = writer_get_dictionary(writer, dictionary);
+	if (dictLength)
+		*dictLength = len;
+	return Z_OK;
+}
+
+int deflatePrime(z_streamp strm, int bits, int value)
+{
+	struct writer *writer = writer_of(strm);
+
+	return writer ? writer_prime(writer, bits, value) : real()->deflatePrime(strm, bits, value);
+}
+
+int deflatePending(z_streamp strm, unsigned int *pending, int *bits)
+{
+	struct writer *writer = writer_of(strm);
+
+	if (!writer)
+		return real()->deflatePending(strm, pending, bits);
+	writer_pending(writer, pending, bits);
+	return Z_OK;
+}

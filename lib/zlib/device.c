@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The process's queues. They are opened when first needed, and kept. There is no
+ * lock, so fork() needs no care: libwda refuses a job that would go on from the
+ * parent's, and a context that another thread had is merely lost.
+ */
+#include <errno.h>
+#include <time.h>
+
+#include "internal.h"
+
+#define CONTEXTS	16
+/* How long a search that found no device is believed. */
+#define RETRY_MS	1000
+
+static struct context contexts[2][CONTEXTS];
+static int64_t missing_until;
+
+static int64_t now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+bool device_is_missing(void)
+{
+	return now_ms() < __atomic_load_n(&missing_until, __ATOMIC_RELAXED);
+}
+
+/* libwda's own way to the CPU is zlib, and so would come back here. */
+static bool is_on_device(struct wda_queue *queue)
+{
+	const char *name = queue ? wda_queue_device(queue) : NULL;
+
+	return name && strcmp(name, "host") != 0;
+}
+
+static void detach(struct context *context)
+{
+	wda_stream_close(context->stream);
+	wda_close(context->queue);
+	context->stream = NULL;
+	context->queue = NULL;
+	__atomic_store_n(&context->mark, 0, __ATOMIC_RELAXED);
+}
+
+static bool attach(struct context *context, enum wda_op op)
+{
+	if (is_on_device(context->queue))
+		return true;
+	detach(context);
+	context->queue = wda_open(NULL, 0);
+	if (is_on_device(context->queue))
+		context->stream = wda_stream_open(context->queue, op);
+	if (context->stream)
+		return true;
+	detach(context);
+	__atomic_store_n(&missing_until, now_ms() + RETRY_MS, __ATOMIC_RELAXED);
+	return false;
+}
+
+static struct context *claim(struct context *pool, uint64_t mark)
+{
+	for (struct context *at = pool; at < pool + CONTEXTS; at++)
+		if ((!mark || __atomic_load_n(&at->mark, __ATOMIC_RELAXED) == mark) &&
+		    !__atomic_exchange_n(&at->taken, true, __ATOMIC_ACQUIRE))
+			return at;
+	return NULL;
+}
+
+/* A context on a device, by preference the one with @mark; or NULL. */
+struct context *context_take(enum wda_op op, uint64_t mark)
+{
+	struct context *pool = contexts[op == WDA_OP_INFLATE], *context;
+	int saved = errno;
+
+	if (device_is_missing())
+		return NULL;
+	context = claim(pool, mark) ?: claim(pool, 0);
+	if (context && !attach(context, op)) {
+		context_give(context);
+		context = NULL;
+	}
+	errno = saved;
+	return context;
+}
+
+void context_give(struct context *context)
+{
+	__atomic_store_n(&context->taken, false, __ATOMIC_RELEASE);
+}
+
+enum wda_status context_run(struct context *context, struct wda_job *job)
+{
+	int saved = errno;
+
+	job->stream = context->stream;
+	/* A job that cannot be started gets no result. */
+	job->result.status = WDA_NO_DEVICE;
+	wda_run(context->queue, job);
+	errno = saved;
+	return job->result.status;
+}

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: MIT
+/* zlib's inflate calls. Those that need zlib's state first bring the stream back to the CPU. */
+#include <stdlib.h>
+
+#include "internal.h"
+
+struct inflater {
+	struct record record;
+	bool altered;		/* zlib's checks are not the usual ones, even after a reset */
+	struct progress progress;
+};
+
+static void destroy(struct record *record)
+{
+	reader_drop(&((struct inflater *)record)->progress);
+	free(record);
+}
+
+static struct inflater *find(z_streamp strm)
+{
+	return record_find(strm, destroy);
+}
+
+static void restart(struct inflater *inflater)
+{
+	if (!inflater)
+		return;
+	reader_drop(&inflater->progress);
+	inflater->progress = (struct progress){
+		.window_bits = inflater->progress.window_bits,
+		.stays_on_cpu = inflater->altered,
+	};
+}
+
+static struct inflater *bring_back(z_streamp strm)
+{
+	struct inflater *inflater = find(strm);
+
+	if (inflater)
+		reader_return(&inflater->progress, strm);
+	return inflater;
+}
+
+/* For the rest of this stream. */
+static struct inflater *keep_on_cpu(z_streamp strm)
+{
+	struct inflater *inflater = bring_back(strm);
+
+	if (inflater)
+		inflater->progress.stays_on_cpu = true;
+	return inflater;
+}
+
+/* Until inflateReset2(). */
+static struct inflater *alter(z_streamp strm)
+{
+	struct inflater *inflater = keep_on_cpu(strm);
+
+	if (inflater)
+		inflater->altered = true;
+	return inflater;
+}
+
+int inflateInit2_(z_streamp strm, int windowBits, const char *version, int stream_size)
+{
+	struct inflater *inflater;
+	int ret;
+
+	record_drop(strm);
+	ret = real()->inflateInit2_(strm, windowBits, version, stream_size);
+	inflater = ret == Z_OK ? calloc(1, sizeof(*inflater)) : NULL;
+	if (inflater) {
+		inflater->progress.window_bits = windowBits;
+		restart(inflater);
+		record_add(&inflater->record, strm, destroy);
+	}
+	return ret;
+}
+
+int inflateInit_(z_streamp strm, const char *version, int stream_size)
+{
+	return inflateInit2_(strm, MAX_WBITS, version, stream_size);
+}
+
+int inflate(z_streamp strm, int flush)
+{
+	struct inflater *inflater = find(strm);
+
+	if (!inflater || !has_buffers(strm))
+		return real()->inflate(strm, flush);
+	return steer_inflate(&inflater->progress, strm, flush);
+}
+
+int inflateEnd(z_streamp strm)
+{
+	if (find(strm))
+		record_drop(strm);
+	return real()->inflateEnd(strm);
+}
+
+int inflateReset(z_streamp strm)
+{
+	restart(find(strm));
+	return real()->inflateReset(strm);
+}
+
+int inflateResetKeep(z_streamp strm)
+{
+	restart(bring_back(strm));
+	return real()->inflateResetKeep(strm);
+}
+
+int inflateReset2(z_streamp strm, int windowBits)
+{
+	struct inflater *inflater = find(strm);
+	int ret = real()->inflateReset2(strm, windowBits);
+
+	if (inflater && ret == Z_OK) {
+		inflater->progress.window_bits = windowBits;
+		inflater->altered = false;
+		restart(inflater);
+	}
+	return ret;
+}
+
+static bool add_copy(const struct inflater *inflater, z_streamp dest)
+{
+	const struct progress *progress = &inflater->progress;
+	size_t left = progress->journal_len - progress->journal_at;
+	struct inflater *copy = malloc(sizeof(*copy));
+	uint8_t *journal = copy && left ? malloc(left) : NULL;
+
+	if (!copy || (left && !journal)) {
+		free(copy);
+		return false;
+	}
+	*copy = *inflater;
+	copy->progress.journal = left ? memcpy(journal, progress->journal + progress->journal_at,
+					       left) : NULL;
+	copy->progress.journal_at = 0;
+	copy->progress.journal_len = left;
+	copy->progress.journal_room = left;
+	return record_add(&copy->record, dest, destroy);
+}
+
+int inflateCopy(z_streamp dest, z_streamp source)
+{
+	struct inflater *inflater = bring_back(source);
+	int ret;
+
+	if (dest != source)
+		record_drop(dest);
+	ret = real()->inflateCopy(dest, source);
+	if (ret != Z_OK || !inflater || add_copy(inflater, dest))
+		return ret;
+	real()->inflateEnd(dest);
+	return Z_MEM_ERROR;
+}
+
+int inflateSetDictionary(z_streamp strm, const Bytef *dictionary, uInt dictLength)
+{
+	bring_back(strm);
+	return real()->inflateSetDictionary(strm, dictionary, dictLength);
+}
+
+int inflateGetDictionary(z_streamp strm, Bytef *dictionary, uInt *dictLength)
+{
+	struct inflater *inflater = find(strm);
+	size_t len;
+
+	if (!inflater || !inflater->progress.reader)
+		return real()->inflateGetDictionary(strm, dictionary, dictLength);
+	len = reader_get_dictionary(inflater->progress.reader, dictionary);
+	if (dictLength)
+		*dictLength = len;
+	return Z_OK;
+}
+
+int inflateSync(z_streamp strm)
+{
+	struct inflater *inflater = alter(strm);
+	int ret;
+
+	if (!inflater)
+		return real()->inflateSync(strm);
+	inflater->record.hidden = true;
+	ret = steer_sync(&inflater->progress, strm);
+	inflater->record.hidden = false;
+	return ret;
+}
+
+int inflateValidate(z_streamp strm, int check)
+{
+	alter(strm);
+	return real()->inflateValidate(strm, check);
+}
+
+int inflateUndermine(z_streamp strm, int subvert)
+{
+	keep_on_cpu(strm);
+	return real()->inflateUndermine(strm, subvert);
+}
+
+int inflatePrime(z_streamp strm, int bits, int value)
+{
+	keep_on_cpu(strm);
+	return real()->inflatePrime(strm, bits, value);
+}
+
+int inflateSyncPoint(z_streamp strm)
+{
+	keep_on_cpu(strm);
+	return real()->inflateSyncPoint(strm);
+}
+
+long inflateMark(z_streamp strm)
+{
+	keep_on_cpu(strm);
+	return real()->inflateMark(strm);
+}
+
+unsigned long inflateCodesUsed(z_streamp strm)
+{
+	keep_on_cpu(strm);
+	return real()->inflateCodesUsed(strm);
+}

@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libwdz stands in front of zlib. Every stream is zlib's own, and has a record
+ * here. When its work is large, a writer or a reader takes it over between two
+ * blocks, and zlib's state rests meanwhile. So zlib deals with every header, and
+ * with all of a small stream.
+ *
+ * No device ever has the only copy of anything: a job that fails, for whatever
+ * reason, is done again on the CPU.
+ */
+#ifndef WDZ_INTERNAL_H
+#define WDZ_INTERNAL_H
+
+#define ZLIB_CONST
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/param.h>
+#include <zlib.h>
+
+#include "wda.h"
+
+#define WORTH_OFFLOADING	(64 * 1024U)
+#define WINDOW_SIZE		(1U << MAX_WBITS)
+#define STORED_HEADER		5
+
+/* real.c: the zlib that the program would have had */
+
+#define ZLIB_CALLS(X)									\
+	X(compress2) X(uncompress2)							\
+	X(deflate) X(deflateBound) X(deflateCopy) X(deflateEnd) X(deflateGetDictionary)	\
+	X(deflateInit2_) X(deflateParams) X(deflatePending) X(deflatePrime)		\
+	X(deflateReset) X(deflateResetKeep) X(deflateSetDictionary) X(deflateTune)	\
+	X(inflate) X(inflateBack) X(inflateBackEnd) X(inflateBackInit_)			\
+	X(inflateCodesUsed) X(inflateCopy) X(inflateEnd) X(inflateGetDictionary)	\
+	X(inflateInit2_) X(inflateMark) X(inflatePrime) X(inflateReset)			\
+	X(inflateReset2) X(inflateResetKeep) X(inflateSetDictionary) X(inflateSync)	\
+	X(inflateSyncPoint) X(inflateUndermine) X(inflateValidate)
+
+#define ZLIB_POINTER(name)	typeof(&(name)) (name);
+
+struct zlib {
+	ZLIB_CALLS(ZLIB_POINTER)
+};
+
+const struct zlib *real(void);
+
+/* records.c */
+
+struct record {
+	z_streamp strm;
+	const void *state;	/* tells a stream from one that was dropped at the same address */
+	void (*destroy)(struct record *record);		/* and so its kind */
+	bool hidden;		/* zlib is making calls of its own, which come through here too */
+};
+
+bool record_add(struct record *record, z_streamp strm, void (*destroy)(struct record *record));
+void *record_find(z_streamp strm, void (*destroy)(struct record *record));
+void record_drop(z_streamp strm);
+
+/* device.c */
+
+/* A queue with one stream context, for one caller at a time. */
+struct context {
+	bool taken;		/* atomic */
+	uint64_t mark;		/* atomic; the writer that has the same can go on from here */
+	struct wda_queue *queue;
+	struct wda_stream *stream;
+};
+
+bool device_is_missing(void);
+struct context *context_take(enum wda_op op, uint64_t mark);
+void context_give(struct context *context);
+enum wda_status context_run(struct context *context, struct wda_job *job);
+
+/* format.c */
+
+enum wrapper {
+	WRAPPER_NONE,
+	WRAPPER_ZLIB,
+	WRAPPER_GZIP,
+};
+
+#define MAX_TRAILER	8
+
+/* Output under construction. The caller sees to the room. */
+struct bits {
+	uint8_t *next;
+	uint32_t value;
+	unsigned int count;	/* below 8 */
+};
+
+uLong checksum(enum wrapper wrapper, uLong sum, const uint8_t *data, size_t len);
+size_t put_trailer(uint8_t *to, enum wrapper wrapper, uint32_t sum, uint32_t len);
+void put_bits(struct bits *bits, uint32_t value, unsigned int count);
+size_t stored_size(size_t len);
+void put_stored(struct bits *bits, const uint8_t *data, size_t len, bool last);
+void put_padding(struct bits *bits, unsigned int count);
+
+/* window.c: the plain bytes that a match can reach */
+
+struct window {
+	size_t end;
+	uint8_t data[2 * WINDOW_SIZE];
+};
+
+void window_add(struct window *window, const uint8_t *data, size_t len);
+size_t window_len(const struct window *window);
+const uint8_t *window_tail(const struct window *window, size_t len);
+
+/* writer.c */
+
+struct settings {
+	enum wrapper wrapper;
+	int level, mem_level, strategy;
+	bool tuned;
+	int good_length, max_lazy, nice_length, max_chain;
+};
+
+struct writer;
+
+bool suits_device(const struct settings *settings);
+struct writer *writer_create(z_streamp strm, const struct settings *settings);
+struct writer *writer_copy(const struct writer *writer);
+bool writer_destroy(struct writer *writer);
+int writer_deflate(struct writer *writer, z_streamp strm, int flush);
+int writer_change(struct writer *writer, z_streamp strm, const struct settings *settings);
+bool writer_set_dictionary(struct writer *writer, const uint8_t *data, size_t len);
+size_t writer_get_dictionary(const struct writer *writer, uint8_t *to);
+int writer_prime(struct writer *writer, int count, int value);
+void writer_pending(const struct writer *writer, unsigned int *bytes, int *bits);
+
+/* segment.c */
+
+struct compressor {
+	struct settings settings;
+	uint64_t mark;		/* of the device's context that has had just these bytes, or 0 */
+	z_stream cpu;		/* has no state until it is needed */
+	bool cpu_is_current;
+	struct window window;
+};
+
+/* The room that a segment of @len bytes needs, if that is more than the window. */
+#define SEGMENT_ROOM(len)	((len) + (len) / 1024)
+
+void compress_segment(struct compressor *compressor, struct bits *out, const uint8_t *data,
+		      size_t len, int flush);
+void compressor_forget(struct compressor *compressor);
+void compressor_release(struct compressor *compressor);
+
+/* reader.c */
+
+struct reader;
+
+/* What a stream has had since its last reset. */
+struct progress {
+	int window_bits;	/* as the program gave it */
+	enum wrapper wrapper;
+	bool begun;
+	bool stays_on_cpu;
+	unsigned int returns;	/* from a device to the CPU */
+	uint64_t total;		/* of output; the program may change total_out */
+	uint64_t on_cpu;	/* the same, since the last return */
+
+	struct reader *reader;	/* while a device has the stream */
+
+	/* Input that the program has parted with, and zlib has not seen. */
+	uint8_t *journal;
+	size_t journal_at, journal_len, journal_room;
+
+	/* Turns the stream's trailer into the one that zlib expects. */
+	uint8_t mask[MAX_TRAILER];
+	unsigned int mask_at, mask_len;
+};
+
+bool reader_start(struct progress *progress, z_streamp strm, unsigned int bits, uint8_t byte);
+bool reader_inflate(struct progress *progress, z_streamp strm);
+void reader_return(struct progress *progress, z_streamp strm);
+void reader_drop(struct progress *progress);
+size_t reader_get_dictionary(const struct reader *reader, uint8_t *to);
+
+/* steer.c */
+int steer_inflate(struct progress *progress, z_streamp strm, int flush);
+int steer_sync(struct progress *progress, z_streamp strm);
+
+static inline void advance_input(z_streamp strm, size_t len)
+{
+	if (!len)
+		return;
+	strm->next_in += len;
+	strm->avail_in -= len;
+	strm->total_in += len;
+}
+
+static inline void advance_output(z_streamp strm, size_t len)
+{
+	strm->next_out += len;
+	strm->avail_out -= len;
+	strm->total_out += len;
+}
+
+static inline bool has_buffers(const z_stream *strm)
+{
+	return strm->next_out && (strm->next_in || !strm->avail_in);
+}
+
+/* zlib wants more input or more room, and nothing is wrong. */
+static inline bool goes_on(int ret)
+{
+	return ret == Z_OK || ret == Z_BUF_ERROR;
+}
+
+#endif /* WDZ_INTERNAL_H */

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A segment is some whole blocks, which begin and end on a byte. It depends only
+ * on the window before it, so a device or the CPU can make any of them.
+ */
+#include "internal.h"
+
+/* For a flush's mark. Beyond that, stored blocks are used, and so deflateBound() holds. */
+#define ALLOWANCE	8
+
+bool suits_device(const struct settings *settings)
+{
+	return settings->level && settings->strategy == Z_DEFAULT_STRATEGY && !settings->tuned;
+}
+
+/* The window or the settings have changed behind both compressors' backs. */
+void compressor_forget(struct compressor *compressor)
+{
+	compressor->mark = 0;
+	compressor->cpu_is_current = false;
+}
+
+void compressor_release(struct compressor *compressor)
+{
+	if (compressor->cpu.state)
+		real()->deflateEnd(&compressor->cpu);
+	compressor_forget(compressor);
+}
+
+/* A device takes no dictionary. It compresses the window, and that output is dropped. */
+static enum wda_status begin_anew(const struct compressor *compressor, struct context *context,
+				  struct wda_job *job)
+{
+	size_t len = window_len(&compressor->window);
+	struct wda_job primer;
+
+	if (!len) {
+		job->flags |= WDA_F_FIRST;
+		return context_run(context, job);
+	}
+	wda_prep_deflate(&primer, NULL, WDA_F_FIRST | WDA_F_FLUSH, job->dst, job->dst_len,
+			 window_tail(&compressor->window, len), len, job->level);
+	return context_run(context, &primer) == WDA_OK ? context_run(context, job) : WDA_BAD_STREAM;
+}
+
+static enum wda_status on_device(struct compressor *compressor, struct wda_job *job)
+{
+	struct context *context = context_take(WDA_OP_DEFLATE, compressor->mark);
+	enum wda_status status = WDA_BAD_STREAM;
+	static uint64_t marks;
+
+	if (!context)
+		return WDA_NO_DEVICE;
+	if (compressor->mark && compressor->mark == context->mark)
+		status = context_run(context, job);
+	if (status == WDA_BAD_STREAM)
+		status = begin_anew(compressor, context, job);
+	compressor_forget(compressor);
+	if (status == WDA_OK)
+		compressor->mark = __atomic_add_fetch(&marks, 1, __ATOMIC_RELAXED);
+	__atomic_store_n(&context->mark, compressor->mark, __ATOMIC_RELAXED);
+	context_give(context);
+	return status;
+}
+
+static bool prepare_cpu(struct compressor *compressor)
+{
+	const struct settings *settings = &compressor->settings;
+	size_t len = window_len(&compressor->window);
+	const uint8_t *window = window_tail(&compressor->window, len);
+	z_streamp cpu = &compressor->cpu;
+
+	if (compressor->cpu_is_current)
+		return true;
+	if (cpu->state)
+		real()->deflateReset(cpu);
+	else if (real()->deflateInit2_(cpu, settings->level, Z_DEFLATED, -MAX_WBITS,
+				       settings->mem_level, settings->strategy, ZLIB_VERSION,
+				       sizeof(*cpu)) != Z_OK)
+		return false;
+	if (settings->tuned)
+		real()->deflateTune(cpu, settings->good_length, settings->max_lazy,
+				    settings->nice_length, settings->max_chain);
+	return real()->deflateSetDictionary(cpu, window, len) == Z_OK;
+}
+
+static enum wda_status on_cpu(struct compressor *compressor, struct wda_job *job)
+{
+	bool last = job->flags & WDA_F_LAST;
+	z_streamp cpu = &compressor->cpu;
+	int ret;
+
+	if (!prepare_cpu(compressor))
+		return WDA_NO_MEMORY;
+	cpu->next_in = job->src;
+	cpu->avail_in = job->src_len;
+	cpu->next_out = job->dst;
+	cpu->avail_out = job->dst_len;
+	ret = real()->deflate(cpu, last ? Z_FINISH : Z_SYNC_FLUSH);
+	job->result.produced = job->dst_len - cpu->avail_out;
+	compressor->mark = 0;
+	compressor->cpu_is_current = true;
+	return ret == Z_STREAM_END || (ret == Z_OK && cpu->avail_out) ? WDA_OK : WDA_OUTPUT_FULL;
+}
+
+static bool shrink(struct compressor *compressor, struct bits *out, const uint8_t *data, size_t len,
+		   bool last)
+{
+	const struct settings *settings = &compressor->settings;
+	enum wda_status status = WDA_NO_DEVICE;
+	struct wda_job job;
+
+	if (!settings->level)
+		return false;
+	wda_prep_deflate(&job, NULL, last ? WDA_F_LAST : WDA_F_FLUSH, out->next,
+			 stored_size(len) + ALLOWANCE, data, len, settings->level);
+	if (len >= WORTH_OFFLOADING && suits_device(settings))
+		status = on_device(compressor, &job);
+	if (status != WDA_OK && status != WDA_OUTPUT_FULL)
+		status = on_cpu(compressor, &job);
+	if (status == WDA_OK)
+		out->next += job.result.produced;
+	return status == WDA_OK;
+}
+
+/* It cannot fail, since stored blocks need no memory. */
+void compress_segment(struct compressor *compressor, struct bits *out, const uint8_t *data,
+		      size_t len, int flush)
+{
+	bool last = flush == Z_FINISH;
+	bool needs_mark = !last && flush != Z_NO_FLUSH && flush != Z_BLOCK;
+
+	/* After deflatePrime(). */
+	if (len && out->count)
+		put_stored(out, NULL, 0, false);
+
+	if (!len) {
+		if (last || needs_mark)
+			put_stored(out, NULL, 0, last);
+	} else if (!shrink(compressor, out, data, len, last)) {
+		compressor_forget(compressor);
+		put_stored(out, data, len, last);
+		if (needs_mark)
+			put_stored(out, NULL, 0, false);
+	}
+
+	window_add(&compressor->window, data, len);
+	if (flush == Z_FULL_FLUSH) {
+		compressor->window.end = 0;
+		compressor_forget(compressor);
+	}
+}

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: MIT
+/* deflate() for a stream that has been taken over: cuts input into segments, and hands them out. */
+#include <stdlib.h>
+
+#include "internal.h"
+
+/* Large input is read where it is, in parts of this size. Small input is gathered. */
+#define MAX_SEGMENT	(512 * 1024U)
+#define GATHER		(128 * 1024U)
+#define TEXT_SAMPLE	(16 * 1024U)
+/* In last_flush: the call is to be repeated, or there has been none. */
+#define UNFINISHED	(-1)
+
+struct writer {
+	int last_flush;
+	int flushed;		/* the flush that the output ends with */
+	bool finished;		/* the trailer has been made */
+	uLong sum;
+	size_t gathered;
+	size_t handed_out;
+	struct bits out;
+	struct compressor compressor;
+	uint8_t input[GATHER];
+	uint8_t output[SEGMENT_ROOM(MAX_SEGMENT)];
+};
+
+/* zlib has put out all that it had, up to a byte's end. */
+struct writer *writer_create(z_streamp strm, const struct settings *settings)
+{
+	struct writer *writer = malloc(sizeof(*writer));
+	uInt len;
+
+	if (!writer)
+		return NULL;
+	memset(writer, 0, offsetof(struct writer, compressor.window.data));
+	writer->last_flush = UNFINISHED;
+	writer->sum = strm->adler;
+	writer->out.next = writer->output;
+	writer->compressor.settings = *settings;
+	real()->deflateGetDictionary(strm, writer->compressor.window.data, &len);
+	writer->compressor.window.end = len;
+	return writer;
+}
+
+static enum wrapper wrapper_of(const struct writer *writer)
+{
+	return writer->compressor.settings.wrapper;
+}
+
+static size_t made(const struct writer *writer)
+{
+	return writer->out.next - writer->output;
+}
+
+struct writer *writer_copy(const struct writer *writer)
+{
+	struct writer *copy = malloc(sizeof(*copy));
+
+	if (!copy)
+		return NULL;
+	memcpy(copy, writer, offsetof(struct writer, input) + writer->gathered);
+	copy->out.next = mempcpy(copy->output, writer->output, made(writer));
+	copy->compressor.cpu.state = NULL;
+	copy->compressor.cpu_is_current = false;
+	return copy;
+}
+
+/* Returns whether the stream was finished. */
+bool writer_destroy(struct writer *writer)
+{
+	bool finished = writer && writer->finished;
+
+	if (writer)
+		compressor_release(&writer->compressor);
+	free(writer);
+	return finished;
+}
+
+static void hand_out(struct writer *writer, z_streamp strm)
+{
+	size_t len = MIN(made(writer) - writer->handed_out, strm->avail_out);
+
+	memcpy(strm->next_out, writer->output + writer->handed_out, len);
+	advance_output(strm, len);
+	writer->handed_out += len;
+	if (writer->handed_out == made(writer)) {
+		writer->handed_out = 0;
+		writer->out.next = writer->output;
+	}
+}
+
+/* By zlib's rule, text has a printable byte, and no control byte that is foreign to text. */
+static int guess_type(const uint8_t *data, size_t len)
+{
+	int type = Z_BINARY;
+
+	for (size_t i = 0; i < len; i++) {
+		if (data[i] >= ' ' || data[i] == '\t' || data[i] == '\n' || data[i] == '\r')
+			type = Z_TEXT;
+		else if (data[i] < '\a' || (data[i] > '\r' && data[i] != 26 && data[i] != 27))
+			return Z_BINARY;
+	}
+	return type;
+}
+
+static void consume(struct writer *writer, z_streamp strm, size_t len)
+{
+	writer->sum = checksum(wrapper_of(writer), writer->sum, strm->next_in, len);
+	strm->adler = writer->sum;
+	advance_input(strm, len);
+}
+
+/* Z_BLOCK is the weakest flush, though it has the highest number. */
+static int strength(int flush)
+{
+	return flush == Z_BLOCK ? 1 : 2 * flush;
+}
+
+static void make_segment(struct writer *writer, z_streamp strm, const uint8_t *data, size_t len,
+			 int flush)
+{
+	if (!len && strength(flush) <= strength(writer->flushed))
+		return;
+	if (len && strm->data_type == Z_UNKNOWN)
+		strm->data_type = guess_type(data, MIN(len, TEXT_SAMPLE));
+	compress_segment(&writer->compressor, &writer->out, data, len, flush);
+	writer->flushed = flush;
+	writer->finished = flush == Z_FINISH;
+	if (writer->finished)
+		writer->out.next += put_trailer(writer->out.next, wrapper_of(writer), writer->sum,
+						strm->total_in);
+}
+
+/* Makes a segment at most. The output is empty. */
+static void take_input(struct writer *writer, z_streamp strm, int flush)
+{
+	const uint8_t *data = strm->next_in;
+	size_t len = strm->avail_in;
+
+	if (!writer->gathered && len >= WORTH_OFFLOADING) {
+		/* What is left must be worth a job too. */
+		if (len > MAX_SEGMENT)
+			len = MIN(MAX_SEGMENT, len - WORTH_OFFLOADING);
+		consume(writer, strm, len);
+	} else {
+		len = MIN(len, GATHER - writer->gathered);
+		if (len)
+			memcpy(writer->input + writer->gathered, data, len);
+		consume(writer, strm, len);
+		writer->gathered += len;
+		if (writer->gathered < GATHER && flush == Z_NO_FLUSH)
+			return;
+		data = writer->input;
+		len = writer->gathered;
+		writer->gathered = 0;
+	}
+	make_segment(writer, strm, data, len, strm->avail_in ? Z_NO_FLUSH : flush);
+}
+
+static int refuse(z_streamp strm, int error)
+{
+	strm->msg = zError(error);
+	return error;
+}
+
+int writer_deflate(struct writer *writer, z_streamp strm, int flush)
+{
+	int last_flush = writer->last_flush;
+
+	if (flush < Z_NO_FLUSH || flush > Z_BLOCK)
+		return Z_STREAM_ERROR;
+	if (!has_buffers(strm) || (writer->finished && flush != Z_FINISH))
+		return refuse(strm, Z_STREAM_ERROR);
+	if (!strm->avail_out || (writer->finished && strm->avail_in && !made(writer)))
+		return refuse(strm, Z_BUF_ERROR);
+	writer->last_flush = flush;
+	if (!made(writer) && !strm->avail_in && flush != Z_FINISH &&
+	    strength(flush) <= strength(last_flush))
+		return refuse(strm, Z_BUF_ERROR);
+	/* Only a call that is repeated for lack of room makes no mark of its own. */
+	if (last_flush != UNFINISHED)
+		writer->flushed = Z_NO_FLUSH;
+
+	hand_out(writer, strm);
+	while (strm->avail_out && !writer->finished) {
+		take_input(writer, strm, flush);
+		hand_out(writer, strm);
+		if (!strm->avail_in)
+			break;
+	}
+	if (!strm->avail_out)
+		writer->last_flush = UNFINISHED;
+	return writer->finished && !made(writer) ? Z_STREAM_END : Z_OK;
+}
+
+/* With @strm, the input so far is first compressed with the old settings. */
+int writer_change(struct writer *writer, z_streamp strm, const struct settings *settings)
+{
+	if (strm && writer_deflate(writer, strm, Z_BLOCK) == Z_STREAM_ERROR)
+		return Z_STREAM_ERROR;
+	if (strm && (strm->avail_in || writer->gathered))
+		return Z_BUF_ERROR;
+	compressor_release(&writer->compressor);
+	writer->compressor.settings = *settings;
+	return Z_OK;
+}
+
+bool writer_set_dictionary(struct writer *writer, const uint8_t *data, size_t len)
+{
+	if (writer->gathered || wrapper_of(writer) != WRAPPER_NONE)
+		return false;
+	window_add(&writer->compressor.window, data, len);
+	compressor_forget(&writer->compressor);
+	return true;
+}
+
+size_t writer_get_dictionary(const struct writer *writer, uint8_t *to)
+{
+	const struct window *window = &writer->compressor.window;
+	size_t newer = MIN(writer->gathered, WINDOW_SIZE);
+	size_t older = MIN(window_len(window), WINDOW_SIZE - newer);
+
+	if (to)
+		memcpy(mempcpy(to, window_tail(window, older), older),
+		       writer->input + writer->gathered - newer, newer);
+	return older + newer;
+}
+
+int writer_prime(struct writer *writer, int count, int value)
+{
+	if (count < 0 || count > 16 || made(writer) + 2 > sizeof(writer->output))
+		return Z_BUF_ERROR;
+	put_bits(&writer->out, value, count);
+	if (count)
+		writer->flushed = Z_NO_FLUSH;
+	return Z_OK;
+}
+
+void writer_pending(const struct writer *writer, unsigned int *bytes, int *bits)
+{
+	if (bytes)
+		*bytes = made(writer) - writer->handed_out;
+	if (bits)
+		*bits = (int)writer->out.count;
+}

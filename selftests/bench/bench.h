@@ -87,6 +87,9 @@ double hundred_launches(const char *device, bool ours);
 double frame_rate(const char *device, bool ours);
 double share_in_time(const char *device, bool ours);
 
+/* zlib.c */
+double python_compress(const char *device, bool ours);
+
 /* classic.c */
 void classic_copy(void *dst, const void *src, size_t len);
 

@@ -43,6 +43,7 @@ const struct row rows[] = {
 	{ "graph.pci.host", "wd_pci-0", "fps", 2, RATE(frame_rate) },
 	{ "gesture.soft.deadline", "wd_soft-0", "share", 0.99, DEADLINE(share_in_time) },
 	{ "gesture.pci.deadline", "wd_pci-0", "share", 0.99, DEADLINE(share_in_time) },
+	{ "zlib.pci.cpu", "wd_pci-0", "ms", 3, .either = python_compress, .rounds = 5 },
 	{ }
 };
 

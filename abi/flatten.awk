@@ -6,7 +6,7 @@
 
 BEGIN {
 	# The library allocates these. A struct that begins with its size can grow too.
-	growing = "^struct (uacce_dev|wda_grid_info|wda_core_head|wda_core_args)$"
+	growing = "^struct (uacce_dev|wda_grid_info|wda_core_head|wda_core_args|wd_model_outcome)$"
 }
 
 function attribute(name)

@@ -53,7 +53,7 @@ struct wd_model_outcome {
 
 /* Each callback is given data, and may make any call but to serve or to close. */
 struct wd_model_info {
-	size_t size;			/* sizeof(struct wd_model_info) */
+	uint32_t size;			/* sizeof(struct wd_model_info) */
 	uint16_t vendor_id;
 	uint16_t device_id;
 	uint32_t vectors;		/* of MSI-X: 1 to WD_MODEL_MAX_VECTORS */

@@ -39,6 +39,9 @@ lint-sparse: $(addprefix sparse-program/,$(filter-out selftests/offload/%,$(PROG
 	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/runner/planted,build/lint/planted)
 	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/bare,build/lint/bare) \
 		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/build/modules/release/Module.symvers
+	scripts/sparse $(call kbuild,build/guest/linux-release,samples/histogram/driver,build/lint/histogram) \
+		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/build/modules/release/Module.symvers \
+		KCPPFLAGS='-I$(CURDIR)/kernel/include -I$(CURDIR)/include'
 
 # glibc's mutex initialiser has a 0 for a pointer, and the harness an undeclared symbol.
 sparse-program/%: build/guest/linux-source.id | packages-build packages-test packages-lint

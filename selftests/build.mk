@@ -66,7 +66,7 @@ build/selftests/bench: $(call objects,selftests/bench/*.c selftests/bench/kernel
 		       build/obj/cpu/selftests/bench/kernels/workloads.o $(RECOGNISER) \
 		       $(call objects,selftests/support/*.c) $(LIBRARIES)
 	$(call say,LD)
-	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -lm -o $@
+	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -ldeflate -lisal -luring -lm -o $@
 
 build/classic/%/.built: $(wildcard selftests/bench/classic/*) build/guest/linux-%.id
 	$(call say,KBUILD)
@@ -113,10 +113,19 @@ test: test-build
 kselftest: $(KSELFTESTS)
 	selftests/runner/install build/kselftest $^
 
-bench: guest $(BENCH)
-	build/selftests/bench build/bench.tsv '$(ONLY)' \
-		qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) --qemu -global --qemu wda.workers=1 \
-		--module build/classic/$(FLAVOUR)/wd_classic.ko -- build/selftests/bench --guest
+BENCH_GUEST := qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) --qemu -global --qemu wda.workers=1 \
+	       --module build/classic/$(FLAVOUR)/wd_classic.ko -- build/selftests/bench
+
+bench: guest $(BENCH) build/guest/linux-source.id $(if $(filter-out chart,$(ONLY)),,| packages-bench)
+ifneq ($(ONLY),chart)
+	WD_TEST_FILES=$$(selftests/support/corpus) \
+		build/selftests/bench build/bench.tsv '$(ONLY)' $(BENCH_GUEST) --guest
+endif
+ifeq ($(filter-out chart,$(ONLY)),)
+	$(BENCH_GUEST) --sizes >build/bench-sizes.tsv </dev/null
+	gnuplot -c selftests/bench/chart.gp build/bench-sizes.tsv >build/bench.svg
+	echo "the chart of time against size is build/bench.svg"
+endif
 
 .PHONY: tests test-build test kselftest bench
 .PHONY: $(addprefix needs/,large tool watch wdcc torture csmith vm runner)

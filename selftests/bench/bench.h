@@ -8,12 +8,14 @@
 
 #define PATIENCE_MS	60000
 #define RIVALS		4
+#define BATCH		32
+#define BETWEEN_CLOCKS	100	/* for jobs that are shorter than a look at the clock */
 
 struct client;
 
 struct figure {
 	double value;
-	double total;		/* of the processes' shares, where there are any */
+	double total;		/* of the processes' shares; or the size of a codec's output */
 };
 
 /* Both sides give a cost, so a ratio above 1 means that ours is better. */
@@ -25,6 +27,9 @@ struct row {
 	double (*ours)(struct wda_queue *queue);
 	double (*baseline)(void);
 	bool baseline_on_host;
+	/* In place of ours. The rival runs on the host, and is told the size of our output. */
+	struct figure (*codec)(struct wda_queue *queue);
+	double (*rival)(double size);
 	/* In place of both sides. For the baseline, the device is set to round robin. */
 	struct figure (*contest)(const char *device);
 	/* Likewise, where both sides use the device as it is. */
@@ -57,7 +62,38 @@ double native_workloads(void);
 
 /* latency.c */
 double wda_round_trip(struct wda_queue *queue);
+double wda_batches(struct wda_queue *queue);
+double sleeping_round_trip(struct wda_queue *queue);
 double classic_round_trip(void);
+
+/* uring.c */
+double uring_round_trip(void);
+double uring_batches(void);
+
+/* bulk.c */
+double device_copy(struct wda_queue *queue);
+double cpu_copy(void);
+double device_sha256(struct wda_queue *queue);
+double cpu_sha256(void);
+double copy_into_untouched(const char *device, bool ours);
+
+/* codecs.c */
+struct figure device_deflate_fastest(struct wda_queue *queue);
+struct figure device_deflate_usual(struct wda_queue *queue);
+struct figure device_inflate(struct wda_queue *queue);
+double zlib_deflate_usual(void);
+double streaming_deflate(double size);
+double libdeflate_deflate(double size);
+double streaming_inflate(double size);
+double libdeflate_inflate(double size);
+
+/* crowd.c */
+double beside_idle_queues(const char *device, bool ours);
+double opening_among_queues(const char *device, bool ours);
+double throughput_of_processes(const char *device, bool ours);
+
+/* sizes.c */
+int print_sizes(void);
 
 /* syscalls.c */
 double wda_system_calls(struct wda_queue *queue);

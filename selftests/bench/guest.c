@@ -102,6 +102,8 @@ int guest_serve(void)
 			errx(1, "%s", wda_last_error());
 		if (row->contest)
 			figure = hold_contest(row, request.ours);
+		else if (row->codec && request.ours)
+			figure = row->codec(queue);
 		else if (row->either)
 			figure.value = row->either(row->device, request.ours);
 		else

@@ -1,15 +1,31 @@
 // SPDX-License-Identifier: MIT
-/* An empty job's round trip, one at a time. */
+/* Empty jobs: one at a time, in batches, and with a sleeping wait. */
 #include <err.h>
 
 #include "bench.h"
-
-#define BETWEEN_CLOCKS	100
 
 static void our_job(void *queue)
 {
 	if (wda_nop(queue))
 		errx(1, "%s", wda_last_error());
+}
+
+static void our_batch(void *queue)
+{
+	static struct wda_job jobs[BATCH];
+	struct wda_job *done[BATCH];
+
+	for (int i = 0; i < BATCH; i++)
+		wda_prep_nop(&jobs[i]);
+	check(wda_submit(queue, jobs, BATCH) == BATCH);
+	for (int left = BATCH, count; left; left -= count) {
+		count = wda_reap(queue, done, left, -1);
+		if (count <= 0)
+			errx(1, "%s", wda_last_error());
+		for (int i = 0; i < count; i++)
+			if (done[i]->result.status != WDA_OK)
+				errx(1, "an empty job failed");
+	}
 }
 
 static void classic_job(void *unused)
@@ -20,6 +36,22 @@ static void classic_job(void *unused)
 double wda_round_trip(struct wda_queue *queue)
 {
 	return mean_us(our_job, queue, BETWEEN_CLOCKS);
+}
+
+double wda_batches(struct wda_queue *queue)
+{
+	return mean_us(our_batch, queue, BETWEEN_CLOCKS) / BATCH;
+}
+
+double sleeping_round_trip(struct wda_queue *queue)
+{
+	struct wda_queue *sleeper = wda_open(wda_queue_device(queue), WDA_OPEN_SLEEP);
+	double us;
+
+	check(sleeper);
+	us = wda_round_trip(sleeper);
+	wda_close(sleeper);
+	return us;
 }
 
 double classic_round_trip(void)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * usage: bench OUTPUT.tsv PREFIX GUEST-COMMAND...
+ *        bench --sizes
  *
  * Measures each row and its baseline by turns, and reports the medians. It runs
  * on the host, where some baselines are, and asks "bench --guest" for the rest.
@@ -17,16 +18,49 @@
 #define SCORE(function)		CONTEST(function), .is_score = true
 #define SHARES(function)	SCORE(function), .total_target = 0.85
 #define RATE(function)		.either = (function), .is_rate = true
+#define SPEED(device, cpu)	device, cpu, .is_rate = true
+#define NATIVE(device, cpu)	SPEED(device, cpu), .baseline_on_host = true
+#define CODEC(ours, theirs)	.codec = (ours), .rival = (theirs), .is_rate = true
+#define CROWD(function)		.either = (function), .rounds = 5
 #define DEADLINE(function)	.either = (function), .is_score = true, .rounds = 3
 
 const struct row rows[] = {
-	{ "latency.soft.classic", "wd_soft-0", "us", 36, wda_round_trip, classic_round_trip },
-	{ "latency.pci.classic", "wd_pci-0", "us", 5, wda_round_trip, classic_round_trip },
+	{ "latency.soft.classic", "wd_soft-0", "us", 100, wda_round_trip, classic_round_trip },
+	{ "latency.pci.classic", "wd_pci-0", "us", 36, wda_round_trip, classic_round_trip },
+	{ "latency.soft.uring", "wd_soft-0", "us", 3, wda_round_trip, uring_round_trip },
+	{ "rate.soft.uring", "wd_soft-0", "us", 3, wda_batches, uring_batches },
+	{ "sleep.soft.classic", "wd_soft-0", "us", 1, sleeping_round_trip, classic_round_trip },
+	{ "sleep.pci.classic", "wd_pci-0", "us", 1, sleeping_round_trip, classic_round_trip },
+	{ "copy.soft.cpu", "wd_soft-0", "MB/s", 0.9, SPEED(device_copy, cpu_copy) },
+	{ "copy.pci.native", "wd_pci-0", "MB/s", 0.7, NATIVE(device_copy, cpu_copy) },
+	{ "sha256.soft.cpu", "wd_soft-0", "MB/s", 0.8, SPEED(device_sha256, cpu_sha256) },
+	{ "sha256.pci.native", "wd_pci-0", "MB/s", 0.7, NATIVE(device_sha256, cpu_sha256) },
+	{ "deflate.soft.cpu", "wd_soft-0", "MB/s", 0.8, .baseline = zlib_deflate_usual,
+	  CODEC(device_deflate_usual, NULL) },
+	{ "deflate.pci.native", "wd_pci-0", "MB/s", 0.7,
+	  CODEC(device_deflate_usual, streaming_deflate) },
+	{ "deflate.pci.libdeflate", "wd_pci-0", "MB/s", 0,
+	  CODEC(device_deflate_usual, libdeflate_deflate) },
+	{ "deflate.pci.level1", "wd_pci-0", "MB/s", 0,
+	  CODEC(device_deflate_fastest, streaming_deflate) },
+	{ "inflate.pci.native", "wd_pci-0", "MB/s", 0.7, CODEC(device_inflate, streaming_inflate) },
+	{ "inflate.pci.libdeflate", "wd_pci-0", "MB/s", 0,
+	  CODEC(device_inflate, libdeflate_inflate) },
+	{ "cold.soft.populate", "wd_soft-0", "MB/s", 0.6, RATE(copy_into_untouched) },
+	{ "cold.pci.populate", "wd_pci-0", "MB/s", 0.6, RATE(copy_into_untouched) },
+	{ "idle.soft.queues", "wd_soft-0", "us", 0.9, CROWD(beside_idle_queues) },
+	{ "idle.pci.queues", "wd_pci-0", "us", 0.9, CROWD(beside_idle_queues) },
+	{ "open.soft.queues", "wd_soft-0", "us", 0.8, CROWD(opening_among_queues) },
+	{ "open.pci.queues", "wd_pci-0", "us", 0.8, CROWD(opening_among_queues) },
+	{ "switch.soft.processes", "wd_soft-0", "MB/s", 0.8, RATE(throughput_of_processes),
+	  .rounds = 3 },
+	{ "switch.pci.processes", "wd_pci-0", "MB/s", 0.8, RATE(throughput_of_processes),
+	  .rounds = 3 },
 	{ "syscalls.soft.classic", "wd_soft-0", "calls", 1000, wda_system_calls,
 	  classic_system_calls },
 	{ "syscalls.pci.classic", "wd_pci-0", "calls", 1000, wda_system_calls,
 	  classic_system_calls },
-	{ "kernel.pci.native", "wd_pci-0", "us", 0.03, device_workloads, native_workloads,
+	{ "kernel.pci.native", "wd_pci-0", "us", 0.05, device_workloads, native_workloads,
 	  .baseline_on_host = true },
 	{ "launch.soft.pthread", "wd_soft-0", "us", 10, thread_launch, pthread_launch },
 	{ "fair.soft.jain", "wd_soft-0", "index", 0.99, SHARES(jain_index) },
@@ -52,7 +86,7 @@ struct samples {
 	double baseline[ROUNDS];
 };
 
-static int measured, met;
+static int measured, targets, met;
 
 int ascending(const void *a, const void *b)
 {
@@ -94,7 +128,8 @@ static void report(const struct row *row, struct samples *samples, int rounds, F
 	       ratio < row->target ? "  MISSED" : "");
 	fflush(stdout);
 	measured++;
-	met += ratio >= row->target;
+	targets += row->target > 0;
+	met += row->target > 0 && ratio >= row->target;
 }
 
 static void report_totals(const struct row *row, struct samples *totals, int rounds, FILE *tsv)
@@ -106,8 +141,10 @@ static void report_totals(const struct row *row, struct samples *totals, int rou
 	report(&total, totals, rounds, tsv);
 }
 
-static struct figure measure_baseline(const struct row *row)
+static struct figure measure_baseline(const struct row *row, struct figure ours)
 {
+	if (row->rival)
+		return (struct figure){ .value = row->rival(ours.total) };
 	if (row->baseline_on_host)
 		return (struct figure){ .value = row->baseline() };
 	return guest_measure(row, false);
@@ -119,13 +156,11 @@ static void measure(const struct row *row, FILE *tsv)
 	struct samples values, totals;
 
 	/* Emulation translates code the first time that it runs. */
-	if (!row->rounds) {
-		guest_measure(row, true);
-		measure_baseline(row);
-	}
+	if (!row->rounds)
+		measure_baseline(row, guest_measure(row, true));
 	for (int i = 0; i < rounds; i++) {
 		struct figure ours = guest_measure(row, true);
-		struct figure baseline = measure_baseline(row);
+		struct figure baseline = measure_baseline(row, ours);
 
 		values.ours[i] = ours.value;
 		values.baseline[i] = baseline.value;
@@ -144,6 +179,8 @@ int main(int argc, char **argv)
 
 	if (argc == 2 && !strcmp(argv[1], "--guest"))
 		return guest_serve();
+	if (argc == 2 && !strcmp(argv[1], "--sizes"))
+		return print_sizes();
 	if (argc < 4)
 		errx(2, "usage: bench OUTPUT.tsv PREFIX GUEST-COMMAND...");
 	prefix = argv[2];
@@ -163,6 +200,6 @@ int main(int argc, char **argv)
 		err(1, "%s", argv[1]);
 	if (!measured)
 		errx(1, "no row's name starts with \"%s\"", prefix);
-	printf("%d of %d targets met; the figures are in %s\n", met, measured, argv[1]);
+	printf("%d of %d targets met; the figures are in %s\n", met, targets, argv[1]);
 	return 0;
 }

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: MIT
+/* io_uring's no-op, in the better of its plain and polled modes. */
+#include <err.h>
+#include <liburing.h>
+#include <math.h>
+
+#include "bench.h"
+
+struct nops {
+	struct io_uring ring;
+	unsigned int count;
+};
+
+static void run_nops(void *arg)
+{
+	struct nops *nops = arg;
+	struct io_uring *ring = &nops->ring;
+	struct io_uring_cqe *cqe;
+	unsigned int head;
+
+	for (unsigned int i = 0; i < nops->count; i++)
+		io_uring_prep_nop(io_uring_get_sqe(ring));
+	if (io_uring_submit(ring) < 0)
+		errx(1, "io_uring took no no-op");
+	/* The plain mode has finished by now. Neither needs another system call. */
+	while (io_uring_cq_ready(ring) < nops->count)
+		;
+	io_uring_for_each_cqe(ring, head, cqe)
+		if (cqe->res)
+			errx(1, "a no-op of io_uring's failed");
+	io_uring_cq_advance(ring, nops->count);
+}
+
+static double in_mode(unsigned int flags, unsigned int count)
+{
+	struct io_uring_params params = { .flags = flags, .sq_thread_idle = 10 };
+	struct nops nops = { .count = count };
+	double us;
+
+	errno = -io_uring_queue_init_params(WDA_RING_ENTRIES, &nops.ring, &params);
+	if (errno)
+		err(1, "io_uring_setup");
+	/* Until the polling thread has found a CPU of its own */
+	mean_us(run_nops, &nops, BETWEEN_CLOCKS);
+	us = mean_us(run_nops, &nops, BETWEEN_CLOCKS) / count;
+	io_uring_queue_exit(&nops.ring);
+	return us;
+}
+
+static double in_better_mode(unsigned int count)
+{
+	return fmin(in_mode(IORING_SETUP_SQPOLL, count), in_mode(IORING_SETUP_SINGLE_ISSUER, count));
+}
+
+double uring_round_trip(void)
+{
+	return in_better_mode(1);
+}
+
+double uring_batches(void)
+{
+	return in_better_mode(BATCH);
+}

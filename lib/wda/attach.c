@@ -31,6 +31,14 @@ static int set_class(struct wda_queue *queue, const struct uacce_dev *dev)
 			dev->name);
 }
 
+static void name_device(struct wda_queue *queue, const char *name)
+{
+	static uint64_t namings;
+
+	snprintf(queue->device, sizeof(queue->device), "%s", name);
+	queue->naming = __atomic_add_fetch(&namings, 1, __ATOMIC_RELAXED);
+}
+
 static int attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
 {
 	uint32_t *doorbell;
@@ -58,7 +66,7 @@ static int attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
 	queue->cq_head = 0;
 	queue->epoch++;
 	queue->attachment = ATTACHED_TO_DEVICE;
-	snprintf(queue->device, sizeof(queue->device), "%s", dev->name);
+	name_device(queue, dev->name);
 	return 0;
 }
 
@@ -146,7 +154,7 @@ static OFF_PATH int attach_anew(struct wda_queue *queue)
 		return err;
 	if (err) {
 		queue->attachment = ATTACHED_TO_HOST;
-		snprintf(queue->device, sizeof(queue->device), HOST_NAME);
+		name_device(queue, HOST_NAME);
 	}
 	return 0;
 }

@@ -69,6 +69,7 @@ struct wda_queue {
 	enum attachment attachment;
 	unsigned long epoch;		/* counts attachments to devices */
 	char device[WD_NAME_SIZE];
+	uint64_t naming;		/* unique in the process for each change of device */
 	handle_t handle;
 	struct wda_rings *rings;
 	uint32_t *doorbell;		/* NULL if it takes an ioctl */
@@ -95,6 +96,11 @@ struct wda_queue {
 static inline unsigned int wda_in_ring(const struct wda_queue *queue)
 {
 	return queue->nr_in_ring;
+}
+
+static inline const struct wda_completion *wda_next_completion(const struct wda_queue *queue)
+{
+	return &queue->rings->cq[queue->cq_head % WDA_RING_ENTRIES];
 }
 
 static inline void wda_restore_cancel(int *state)
@@ -145,6 +151,7 @@ void wda_detach(struct wda_queue *queue, enum wda_status status);
 
 /* ring.c */
 int wda_ring_push(struct wda_queue *queue, struct wda_job *job);
+void wda_ring_offer(struct wda_queue *queue);
 void wda_ring_publish(struct wda_queue *queue);
 void wda_ring_answer(struct wda_queue *queue, bool resume);
 void wda_ring_nudge(struct wda_queue *queue);

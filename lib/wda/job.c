@@ -5,6 +5,8 @@
 /* Below this, waking a device takes longer than the work. */
 #define WORTH_OFFLOADING	(32 * 1024UL)
 
+#define PUBLISH_EVERY		8
+
 /* Leaves it to whoever runs the job to judge the descriptor. */
 int wda_job_describe(struct wda_queue *queue, const struct wda_job *job,
 		     struct wda_descriptor *desc, struct wda_stream **stream)
@@ -95,6 +97,10 @@ static int submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int co
 		else
 			err = wda_fail(EAGAIN, "the queue is full: %d jobs", WDA_RING_ENTRIES);
 		taken += !err;
+		/* The device works on these while the rest are written. */
+		if (!(taken % PUBLISH_EVERY) && (unsigned int)taken < count &&
+		    queue->attachment == ATTACHED_TO_DEVICE)
+			wda_ring_offer(queue);
 	}
 	if (taken && queue->attachment == ATTACHED_TO_DEVICE)
 		wda_ring_publish(queue);

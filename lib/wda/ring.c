@@ -21,24 +21,26 @@ static void wake_device(struct wda_queue *queue)
 /* The ring has room. */
 int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 {
-	struct wda_descriptor *desc = &queue->rings->sq[queue->sq_tail % WDA_RING_ENTRIES];
+	struct wda_descriptor desc;
 	struct wda_stream *stream;
-	int err = wda_job_describe(queue, job, desc, &stream);
+	int err = wda_job_describe(queue, job, &desc, &stream);
 	uint32_t slot;
 
 	if (!err && stream) {
 		err = wda_stream_to_device(stream);
-		desc->stream = stream->id;
+		desc.stream = stream->id;
 	}
 	if (err)
 		return err;
 	/* A thread can go on from its context, and so need not hold the others up. */
 	if (job->op != WDA_OP_RUN && !queue->is_lane)
-		desc->flags |= WDA_F_HOLD;
+		desc.flags |= WDA_F_HOLD;
 	do
 		slot = queue->next_slot++ % WDA_RING_ENTRIES;
 	while (queue->in_ring[slot]);
-	desc->tag = slot;
+	desc.tag = slot;
+	/* Stores alone, which need not wait for the line to come from the device's cache. */
+	queue->rings->sq[queue->sq_tail % WDA_RING_ENTRIES] = desc;
 	queue->in_ring[slot] = job;
 	queue->nr_in_ring++;
 	queue->sq_tail++;
@@ -47,9 +49,15 @@ int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 	return 0;
 }
 
-void wda_ring_publish(struct wda_queue *queue)
+/* For a device that is awake; wda_ring_publish() must follow. */
+void wda_ring_offer(struct wda_queue *queue)
 {
 	__atomic_store_n(&queue->rings->control.sq_tail, queue->sq_tail, __ATOMIC_RELEASE);
+}
+
+void wda_ring_publish(struct wda_queue *queue)
+{
+	wda_ring_offer(queue);
 	wake_device(queue);
 }
 
@@ -82,12 +90,13 @@ static void forget_hold(struct wda_queue *queue, uint64_t tag)
 
 static void finish(struct wda_queue *queue, const struct wda_completion *done)
 {
-	struct wda_job *job = queue->in_ring[done->tag];
+	uint64_t tag = done->tag;
+	struct wda_job *job = queue->in_ring[tag];
 
-	queue->in_ring[done->tag] = NULL;
+	queue->in_ring[tag] = NULL;
 	queue->nr_in_ring--;
 	queue->held_count = 0;
-	forget_hold(queue, done->tag);
+	forget_hold(queue, tag);
 	if (job == &stand_in)
 		return;
 	job->result = (struct wda_result){
@@ -176,6 +185,20 @@ static OFF_PATH void wake_if_it_was_full(struct wda_queue *queue, uint32_t old_h
 		wake_device(queue);
 }
 
+static void release_completions(struct wda_queue *queue)
+{
+	__atomic_store_n(&queue->rings->control.cq_head, queue->cq_head, __ATOMIC_RELEASE);
+}
+
+static OFF_PATH void take_held(struct wda_queue *queue, const struct wda_completion *done)
+{
+	struct wda_completion fault = *done;
+
+	release_completions(queue);
+	if (queue->in_ring[fault.tag] != &stand_in)
+		wda_serve_held(queue, &fault);
+}
+
 /* Takes the completions that wait. It may detach. */
 void wda_ring_harvest(struct wda_queue *queue)
 {
@@ -191,18 +214,20 @@ void wda_ring_harvest(struct wda_queue *queue)
 	head = queue->cq_head;
 
 	while (queue->cq_head != tail) {
-		struct wda_completion done = queue->rings->cq[queue->cq_head++ % WDA_RING_ENTRIES];
+		const struct wda_completion *done = wda_next_completion(queue);
 
-		__atomic_store_n(&control->cq_head, queue->cq_head, __ATOMIC_RELEASE);
-		if (done.tag >= WDA_RING_ENTRIES || !queue->in_ring[done.tag]) {
+		queue->cq_head++;
+		if (done->tag >= WDA_RING_ENTRIES || !queue->in_ring[done->tag]) {
 			state = WDA_QUEUE_BROKEN;
 			break;
 		}
-		if (!(done.flags & WDA_C_HELD))
-			finish(queue, &done);
-		else if (queue->in_ring[done.tag] != &stand_in)
-			wda_serve_held(queue, &done);
+		if (done->flags & WDA_C_HELD)
+			take_held(queue, done);
+		else
+			finish(queue, done);
 	}
+	if (head != tail)
+		release_completions(queue);
 	if (state != WDA_QUEUE_AWAKE && state != WDA_QUEUE_ASLEEP)
 		wda_detach(queue, state == WDA_QUEUE_HUNG ? WDA_HUNG : WDA_NO_DEVICE);
 	else if (head != tail && wda_in_ring(queue))

@@ -56,14 +56,20 @@ static bool may_spin(const struct wda_queue *queue)
 	       (!worker || worker != (uint32_t)sched_getcpu() + 1);
 }
 
-/* Watches the ring for about a microsecond. */
+/*
+ * Watches the ring for about a microsecond. It reads the next record too, so that
+ * its cache line travels together with the index's and not after it.
+ */
 static bool glance(const struct wda_queue *queue, uint32_t head)
 {
 	const uint32_t *tail = &queue->rings->control.cq_tail;
+	const __u64 *record = &queue->rings->cq[head % WDA_RING_ENTRIES].tag;
 
-	for (int i = 0; i < SPIN_LOADS; i++)
+	for (int i = 0; i < SPIN_LOADS; i++) {
+		__atomic_load_n(record, __ATOMIC_RELAXED);
 		if (__atomic_load_n(tail, __ATOMIC_RELAXED) != head)
 			return true;
+	}
 	return false;
 }
 

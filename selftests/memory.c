@@ -24,8 +24,9 @@ TEST_F(memory, untouched_pages_are_faulted_in_by_the_device)
 	uint32_t crc = 0;
 
 	ASSERT_EQ(0, wda_copy(self->queue, dst, src, LEN));
-	/* One for each 64 pages */
-	EXPECT_EQ(4, attribute(variant->device, "stats/faults") - faults);
+	/* One for each 64 pages; the first ends where a block of them does. */
+	EXPECT_EQ((uintptr_t)dst % (64 * PAGE) ? 5 : 4,
+		  attribute(variant->device, "stats/faults") - faults);
 	EXPECT_EQ(0, memcmp(dst, src, LEN));
 
 	ASSERT_EQ(0, wda_crc32(self->queue, &crc, untouched(LEN), LEN));

@@ -46,7 +46,7 @@ void wde_body_stream_free(struct wde_stream *stream);
 
 /* The rest are called with translations held: they neither sleep nor allocate. */
 
-/* The engine has written this process memory, all within one page. */
+/* The engine has written this process memory. */
 void wde_body_wrote(void *host, size_t len);
 
 u32 wde_body_crc32(u32 crc, const u8 *data, size_t len);

@@ -25,6 +25,8 @@
 #define WDE_WEIGHT_NICE_0	1024
 #define WDE_TLB_SETS		1024
 #define WDE_TLB_WAYS		2
+#define WDE_BLOCK_SETS		256
+#define WDE_BLOCK_SIZE		(WDE_FILL_PAGES * WDE_PAGE_SIZE)
 #define WDE_CLAIM_PAGES		5	/* a context, two of code and two of data */
 
 struct wde_stats {
@@ -97,7 +99,7 @@ struct wde_engine {
 };
 
 struct wde_tlb_entry {
-	u64 tag;		/* the page's address, and what it allows */
+	u64 tag;		/* the page's or block's address, and what it allows */
 	u8 *host;
 };
 
@@ -120,6 +122,7 @@ struct wde_space {
 	u64 change_last;
 	u64 total_changes;
 	struct wde_tlb_entry tlb[WDE_TLB_SETS][WDE_TLB_WAYS];
+	struct wde_tlb_entry blocks[WDE_BLOCK_SETS][WDE_TLB_WAYS];
 };
 
 /* What a job waits for. It needs the first page, and will soon need the rest. */
@@ -221,6 +224,7 @@ struct wde_queue {
 	u32 sq_tail;			/* as last read */
 	u32 cq_head;			/* as last read */
 	u32 cq_tail;
+	u32 unpublished;		/* completions that the program's cq_tail leaves out */
 	u32 nudges;			/* as last read */
 	u64 idle_since;
 	bool troubled;			/* usage has a bad access or a timeout to report */

@@ -18,8 +18,8 @@
 #define WDE_COST_WAITER		64
 
 /*
- * An operation advances in steps, each on a few pages. A step that misses has
- * left nothing half done, and is repeated when the page is there.
+ * An operation advances in steps, each on a few pages or blocks. A step that misses
+ * has left nothing half done, and is repeated when the page is there.
  */
 enum wde_step {
 	WDE_STEP_MORE,
@@ -64,12 +64,27 @@ void wde_engine_hang(struct wde_queue *queue);
 bool wde_queue_ring(struct wde_queue *queue);
 
 /* tlb.c */
-u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address, u64 len,
-	       bool write);
+u8 *wde_access_run(struct wde_worker *worker, struct wde_queue *queue, u64 address, u64 *len,
+		   bool write);
 bool wde_transfer(struct wde_worker *worker, struct wde_queue *queue, u64 address, void *buffer,
 		  size_t len, bool write);
 void wde_widen_miss(struct wde_queue *queue);
 void wde_drop_claim(struct wde_queue *queue);
+
+/* As wde_access_run(), for a caller that keeps within the page. */
+static inline u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address,
+			     u64 len, bool write)
+{
+	return wde_access_run(worker, queue, address, &len, write);
+}
+
+/* Pays for as much of @len as the slice has left, rounded up to pages, and returns that. */
+static inline size_t wde_spend(struct wde_worker *worker, u64 len, unsigned int cost)
+{
+	len = min_t(u64, len, ((worker->budget - 1) / cost | ~WDE_PAGE_MASK) + 1);
+	worker->budget -= (int)(len * cost);
+	return len;
+}
 
 /* Watching a ring is free, so the clock only runs once a job has work to do. */
 static inline void wde_worker_start_clock(struct wde_worker *worker)
@@ -120,7 +135,6 @@ static inline bool wde_ring_has_news(const struct wde_queue *queue)
 }
 
 /* ops.c */
-enum wda_status wde_op_check(const struct wda_descriptor *desc);
 enum wde_step wde_op_step(struct wde_worker *worker, struct wde_queue *queue);
 
 /* thread.c */

@@ -6,7 +6,9 @@
  * indices are private, the program's are checked each time they are read, and
  * a descriptor is copied before it is checked.
  */
-#include "internal.h"
+#include "rules.h"
+
+#define MAX_UNPUBLISHED	8
 
 void wde_ring_reset(struct wde_queue *queue)
 {
@@ -52,14 +54,26 @@ bool wde_ring_cancel(struct wde_queue *queue, u64 tag)
 	return false;
 }
 
-static __always_inline void post(struct wde_queue *queue)
+static __always_inline void publish(struct wde_queue *queue)
 {
-	struct wda_rings *rings = queue->rings;
+	struct wda_control *control = &queue->rings->control;
 
-	rings->cq[queue->cq_tail++ % WDA_RING_ENTRIES] = queue->job.done;
-	WRITE_ONCE(rings->control.sq_head, queue->sq_head);
-	/* The program that sees the index sees the record and the job's output. */
-	smp_store_release(&rings->control.cq_tail, queue->cq_tail);
+	queue->unpublished = 0;
+	WRITE_ONCE(control->sq_head, queue->sq_head);
+	/* The program that sees the index sees the records and the jobs' output. */
+	smp_store_release(&control->cq_tail, queue->cq_tail);
+}
+
+/*
+ * Each new index takes its cache line from a program that watches it, which costs more than a
+ * job that has no memory to work on. So a run of those shares one, until the slice ends.
+ */
+static __always_inline void post(struct wde_worker *worker, struct wde_queue *queue)
+{
+	queue->rings->cq[queue->cq_tail++ % WDA_RING_ENTRIES] = queue->job.done;
+	if (queue->sq_head == queue->sq_tail || worker->holds & 1 ||
+	    ++queue->unpublished == MAX_UNPUBLISHED)
+		publish(queue);
 }
 
 static void count_trouble(struct wde_queue *queue)
@@ -103,7 +117,7 @@ static __always_inline void post_completion(struct wde_worker *worker, struct wd
 	if (unlikely(queue->policy.in_turn))
 		worker->budget = 0;
 	queue->job_state = WDE_JOB_NONE;
-	post(queue);
+	post(worker, queue);
 }
 
 static void end_early(struct wde_worker *worker, struct wde_queue *queue, enum wda_status status)
@@ -128,7 +142,7 @@ static void fault(struct wde_worker *worker, struct wde_queue *queue)
 	job->done.flags |= WDA_C_HELD;
 	queue->job_state = WDE_JOB_HELD;
 	WRITE_ONCE(queue->rings->control.answer, WDA_ANSWER_NONE);
-	post(queue);
+	post(worker, queue);
 }
 
 static enum wde_slice take_answer(struct wde_worker *worker, struct wde_queue *queue)
@@ -247,8 +261,10 @@ static enum wde_slice take_work(struct wde_worker *worker, struct wde_queue *que
 
 static enum wde_slice advance(struct wde_worker *worker, struct wde_queue *queue)
 {
-	enum wde_step step = wde_op_step(worker, queue);
+	enum wde_step step = WDE_STEP_DONE;
 
+	if (queue->job.desc.op != WDA_OP_NOP)
+		step = wde_op_step(worker, queue);
 	if (step == WDE_STEP_MISS && queue->miss.pages)
 		return WDE_SLICE_MISS;
 	queue->miss.pages = 0;
@@ -300,5 +316,7 @@ enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue)
 			slice = advance(worker, queue);
 		worker->budget -= WDE_COST_STEP;
 	}
+	if (queue->unpublished)
+		publish(queue);
 	return slice;
 }

@@ -82,22 +82,21 @@ enum wde_step wde_sha256_step(struct wde_worker *worker, struct wde_queue *queue
 {
 	struct wde_job *job = &queue->job;
 	u64 address = job->desc.src + job->done.consumed;
-	u64 left = job->desc.src_len - job->done.consumed;
-	size_t len = wde_page_part(address, left);
+	u64 len = job->desc.src_len - job->done.consumed;
 	const u8 *src;
 
 	if (!job->begun) {
 		job->begun = load(worker, queue);
 		return job->begun ? WDE_STEP_MORE : WDE_STEP_MISS;
 	}
-	if (!left)
+	if (!len)
 		return store(worker, queue) ? WDE_STEP_DONE : WDE_STEP_MISS;
 
-	src = wde_access(worker, queue, address, left, false);
+	src = wde_access_run(worker, queue, address, &len, false);
 	if (!src)
 		return WDE_STEP_MISS;
+	len = wde_spend(worker, len, WDE_COST_SHA256);
 	absorb(&job->sha256, src, len);
 	job->done.consumed += len;
-	worker->budget -= (int)len * WDE_COST_SHA256;
 	return WDE_STEP_MORE;
 }

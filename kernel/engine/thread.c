@@ -9,6 +9,7 @@
  * A job that a thread runs takes its place as the queue's job, under its tag. So
  * it is sliced, parked, held and cancelled like any other.
  */
+#include "rules.h"
 #include "rv/rv.h"
 
 #define JOB_REGISTER	10	/* a0 */

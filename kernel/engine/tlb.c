@@ -6,19 +6,31 @@
  * slice. An invalidation removes the entries and then waits out the holds. The
  * space's lock orders the two: a lookup either comes later and misses, or came
  * earlier, and then the invalidation sees the hold.
+ *
+ * A fill of one aligned block that lies in one piece, as in a huge page, takes a single
+ * entry in a table of its own. An invalidation of any page in it removes the whole.
  */
 #include "internal.h"
 
 #define TAG_READ	0x1
 #define TAG_WRITE	0x2
 
+#define BLOCK_MASK	(~(WDE_BLOCK_SIZE - 1))
+
 /* Stacks and arenas lie a power of two apart, so the high bits take part. */
+static u32 spread(u64 number, u32 sets)
+{
+	return (number + ((u32)(number / sets) * 0x9e3779b1U >> 22)) % sets;
+}
+
 static struct wde_tlb_entry *set_of(struct wde_space *space, u64 address)
 {
-	u64 page = address >> WDE_PAGE_SHIFT;
-	u32 shift = (u32)(page / WDE_TLB_SETS) * 0x9e3779b1U >> 22;
+	return space->tlb[spread(address >> WDE_PAGE_SHIFT, WDE_TLB_SETS)];
+}
 
-	return space->tlb[(page + shift) % WDE_TLB_SETS];
+static struct wde_tlb_entry *block_set_of(struct wde_space *space, u64 address)
+{
+	return space->blocks[spread(address / WDE_BLOCK_SIZE, WDE_BLOCK_SETS)];
 }
 
 static u64 page_of(const struct wde_tlb_entry *entry)
@@ -38,15 +50,25 @@ void wde_space_init(struct wde_space *space, struct wde_engine *engine)
 	INIT_LIST_HEAD(&space->claims);
 }
 
-static u8 *search(const struct wde_tlb_entry *entries, int count, u64 address, bool write)
+static u8 *search(const struct wde_tlb_entry *entries, int count, u64 mask, u64 address, bool write)
 {
-	u64 wanted = (address & WDE_PAGE_MASK) | TAG_READ | TAG_WRITE;
+	u64 wanted = (address & mask) | TAG_READ | TAG_WRITE;
 	u64 ignored = write ? 0 : TAG_WRITE;
 
 	for (int i = 0; i < count; i++)
 		if ((entries[i].tag | ignored) == wanted)
-			return entries[i].host + (address & ~WDE_PAGE_MASK);
+			return entries[i].host + (address & ~mask);
 	return NULL;
+}
+
+static u8 *search_blocks(struct wde_space *space, u64 address, bool write)
+{
+	return search(block_set_of(space, address), WDE_TLB_WAYS, BLOCK_MASK, address, write);
+}
+
+static u8 *search_pages(struct wde_space *space, u64 address, bool write)
+{
+	return search(set_of(space, address), WDE_TLB_WAYS, WDE_PAGE_MASK, address, write);
 }
 
 /* The tag allows nothing until a fill brings the page. */
@@ -63,15 +85,22 @@ static void claim_page(struct wde_space *space, struct wde_claim *claim, u64 pag
 	claim->pages[0] = (struct wde_tlb_entry){ .tag = page };
 }
 
-static u8 *lookup(struct wde_queue *queue, u64 address, bool write)
+static u8 *lookup(struct wde_queue *queue, u64 address, u64 *len, bool write)
 {
 	struct wde_space *space = queue->space;
+	u64 mask = BLOCK_MASK;
 	u8 *host;
 
 	raw_spin_lock(&space->lock);
-	host = search(set_of(space, address), WDE_TLB_WAYS, address, write) ?:
-	       search(queue->claim.pages, ARRAY_SIZE(queue->claim.pages), address, write);
-	if (!host)
+	host = search_blocks(space, address, write);
+	if (!host) {
+		mask = WDE_PAGE_MASK;
+		host = search_pages(space, address, write) ?:
+		       search(queue->claim.pages, WDE_CLAIM_PAGES, mask, address, write);
+	}
+	if (host)
+		*len = min_t(u64, *len, (~address & ~mask) + 1);
+	else
 		claim_page(space, &queue->claim, address & WDE_PAGE_MASK);
 	raw_spin_unlock(&space->lock);
 	return host;
@@ -100,7 +129,10 @@ static void record_miss(struct wde_queue *queue, u64 address, u64 len, bool writ
 	if (address >= limit)
 		return;
 	len = min_t(u64, len, limit - address) + (address - page);
-	len = min_t(u64, len, WDE_FILL_PAGES * WDE_PAGE_SIZE);
+	/* The later misses of a long buffer then begin on blocks. */
+	if (len >= 2 * WDE_BLOCK_SIZE)
+		len = WDE_BLOCK_SIZE - (page & ~BLOCK_MASK);
+	len = min_t(u64, len, WDE_BLOCK_SIZE);
 	miss->pages = (len + WDE_PAGE_SIZE - 1) >> WDE_PAGE_SHIFT;
 }
 
@@ -118,7 +150,8 @@ void wde_widen_miss(struct wde_queue *queue)
 	while (miss->pages && miss->pages * 2 <= min_t(u64, room, WDE_FILL_PAGES)) {
 		u64 behind = miss->address - miss->pages * 2 * WDE_PAGE_SIZE;
 
-		if (!search(set_of(space, behind), WDE_TLB_WAYS, behind, miss->write))
+		if (!search_pages(space, behind, miss->write) &&
+		    !search_blocks(space, behind, miss->write))
 			break;
 		miss->pages *= 2;
 	}
@@ -126,12 +159,12 @@ void wde_widen_miss(struct wde_queue *queue)
 }
 
 /*
- * Gives a pointer that is good up to the end of its page, until the slice
- * ends. @len is what is left of the buffer, and not 0. A miss gives NULL and
- * sets queue->miss, with no pages if the address is outside user space.
+ * Gives a pointer that is good until the slice ends. @len is what is left of the buffer,
+ * not 0, and is cut to the end of the page or block. A miss gives NULL and sets
+ * queue->miss, with no pages if the address is outside user space.
  */
-u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address, u64 len,
-	       bool write)
+u8 *wde_access_run(struct wde_worker *worker, struct wde_queue *queue, u64 address, u64 *len,
+		   bool write)
 {
 	u8 *host;
 
@@ -143,9 +176,9 @@ u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address, 
 		smp_store_release(&worker->space, queue->space);
 		smp_store_release(&worker->holds, worker->holds + 1); /* after space */
 	}
-	host = lookup(queue, address, write);
+	host = lookup(queue, address, len, write);
 	if (!host)
-		record_miss(queue, address, len, write);
+		record_miss(queue, address, *len, write);
 	return host;
 }
 
@@ -207,20 +240,36 @@ static void refresh(struct wde_tlb_entry *entry, const struct wde_fill *fill, un
 	entry->host = fill->host[index];
 }
 
+static void enter(struct wde_tlb_entry *set, u64 address, const struct wde_fill *fill,
+		  unsigned int pages)
+{
+	if (page_of(&set[0]) != address) {
+		set[1] = set[0];
+		set[0].tag = address;
+	}
+	refresh(&set[0], fill, pages);
+}
+
+static bool is_block(const struct wde_fill *fill, unsigned int pages)
+{
+	if (pages < WDE_FILL_PAGES || fill->miss.address & ~BLOCK_MASK)
+		return false;
+	for (unsigned int i = 1; i < pages; i++)
+		if ((uintptr_t)fill->host[i] != (uintptr_t)fill->host[0] + i * WDE_PAGE_SIZE)
+			return false;
+	return true;
+}
+
 static void install(struct wde_space *space, const struct wde_fill *fill, unsigned int pages)
 {
+	u64 address = fill->miss.address;
 	struct list_head *node;
 
-	for (unsigned int i = 0; i < pages; i++) {
-		u64 page = fill->miss.address + i * WDE_PAGE_SIZE;
-		struct wde_tlb_entry *set = set_of(space, page);
-
-		if (page_of(&set[0]) != page) {
-			set[1] = set[0];
-			set[0].tag = page;
-		}
-		refresh(&set[0], fill, pages);
-	}
+	if (is_block(fill, pages))
+		enter(block_set_of(space, address), address, fill, pages);
+	else
+		for (unsigned int i = 0; i < pages; i++, address += WDE_PAGE_SIZE)
+			enter(set_of(space, address), address, fill, pages);
 	list_for_each(node, &space->claims) {
 		struct wde_claim *claim = container_of(node, struct wde_claim, node);
 
@@ -247,11 +296,22 @@ static void revoke_entries(struct wde_tlb_entry *entries, int count, u64 first, 
 			entries[i] = (struct wde_tlb_entry){ .tag = page_of(&entries[i]) };
 }
 
+static void remove_blocks(struct wde_space *space, u64 first, u64 last)
+{
+	u64 blocks = (last - first) / WDE_BLOCK_SIZE + 1;
+
+	for (u64 i = 0; i < blocks && i < WDE_BLOCK_SETS; i++)
+		revoke_entries(blocks < WDE_BLOCK_SETS ?
+			       block_set_of(space, first + i * WDE_BLOCK_SIZE) : space->blocks[i],
+			       WDE_TLB_WAYS, first, last);
+}
+
 static void remove_range(struct wde_space *space, u64 first, u64 last)
 {
 	u64 pages = ((last - first) >> WDE_PAGE_SHIFT) + 1;
 	struct list_head *node;
 
+	remove_blocks(space, first & BLOCK_MASK, last);
 	for (u64 i = 0; i < pages && i < WDE_TLB_SETS; i++)
 		revoke_entries(pages < WDE_TLB_SETS ? set_of(space, first + i * WDE_PAGE_SIZE) :
 						      space->tlb[i],

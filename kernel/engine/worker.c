@@ -95,8 +95,25 @@ static bool fall_asleep(struct wde_queue *queue)
 	return false;
 }
 
+/* It reads the next descriptor too, so that its cache line travels together with the index's. */
+static bool watch_submissions(struct wde_queue *queue)
+{
+	const struct wda_descriptor *next = &queue->rings->sq[queue->sq_head % WDA_RING_ENTRIES];
+	const u32 *tail = &queue->rings->control.sq_tail, head = queue->sq_head;
+	const unsigned int *waiting = &queue->engine->waiting;
+
+	for (int i = 0; i < POLL_LOADS && !READ_ONCE(*waiting); i++) {
+		(void)READ_ONCE(next->tag);
+		if (READ_ONCE(*tail) != head)
+			return true;
+	}
+	return false;
+}
+
 static bool watch_ring(struct wde_queue *queue)
 {
+	if (queue->job_state == WDE_JOB_NONE && queue->cq_tail - queue->cq_head != WDA_RING_ENTRIES)
+		return watch_submissions(queue);
 	for (int i = 0; i < POLL_LOADS && !READ_ONCE(queue->engine->waiting); i++)
 		if (wde_ring_has_news(queue))
 			return true;

@@ -38,7 +38,7 @@ bool wde_body_may_poll(void)
 
 void wde_body_wrote(void *host, size_t len)
 {
-	MUST(len && (uintptr_t)host % PAGE + len <= PAGE);
+	MUST(len && (uintptr_t)host % PAGE + len <= WDE_BLOCK_SIZE);
 }
 
 void wde_body_interrupt(struct wde_queue *queue)

@@ -61,6 +61,50 @@ TEST(a_translation_for_reading_allows_no_write)
 	EXPECT_EQ(0, frames[0][3]);
 }
 
+static uint8_t blocks[2][3 * WDE_BLOCK_SIZE] __attribute__((aligned(PAGE)));
+static u64 moved;
+
+/* In one piece, but for a page that has been moved. */
+static void *huge_page(u64 page, bool write)
+{
+	return write && read_only ? NULL : blocks[page == moved] + (page - BASE);
+}
+
+TEST(a_block_is_translated_once_and_invalidated_by_any_of_its_pages)
+{
+	static const u64 offsets[] = { 0, 5 * PAGE, WDE_BLOCK_SIZE - PAGE, WDE_BLOCK_SIZE };
+
+	rig_init();
+	rig.translate = huge_page;
+	for (size_t i = 0; i < ARRAY_SIZE(offsets); i++) {
+		u64 at = offsets[i], after = sizeof(blocks[0]) - at - PAGE;
+
+		moved = 0;
+		a->misses = 0;
+		wde_tlb_invalidate(&rig.space, 0, UINT64_MAX);
+		rig_run(a, fill_at(BASE, 1, sizeof(blocks[0])));
+		rig_run(a, fill_at(BASE, 1, sizeof(blocks[0])));
+		EXPECT_EQ(3, a->misses);
+
+		moved = BASE + at;
+		wde_tlb_invalidate(&rig.space, moved, moved + PAGE - 1);
+		rig_run(a, fill_at(BASE, 2, sizeof(blocks[0])));
+		EXPECT_TRUE(all_are(blocks[0], 2, at) && all_are(blocks[0] + at + PAGE, 2, after));
+		EXPECT_TRUE(all_are(blocks[0] + at, 1, PAGE) && all_are(blocks[1] + at, 2, PAGE));
+		memset(blocks[1], 0, sizeof(blocks[1]));
+	}
+}
+
+TEST(a_block_for_reading_allows_no_write)
+{
+	rig_init();
+	rig.translate = huge_page;
+	read_only = true;
+	rig_run(a, rig_job(WDA_OP_CRC32, NULL, 0, (void *)BASE, sizeof(blocks[0])));
+	EXPECT_EQ(WDA_FAULT, rig_run(a, fill_at(BASE + 7 * PAGE, 1, 1)).status);
+	EXPECT_TRUE(all_are(blocks[0], 0, sizeof(blocks[0])));
+}
+
 TEST(a_fill_that_overlaps_a_change_is_dropped)
 {
 	const struct wde_miss miss = { BASE, 2, true };

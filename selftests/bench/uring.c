@@ -49,7 +49,8 @@ static double in_mode(unsigned int flags, unsigned int count)
 
 static double in_better_mode(unsigned int count)
 {
-	return fmin(in_mode(IORING_SETUP_SQPOLL, count), in_mode(IORING_SETUP_SINGLE_ISSUER, count));
+	return fmin(in_mode(IORING_SETUP_SQPOLL, count),
+		    in_mode(IORING_SETUP_SINGLE_ISSUER, count));
 }
 
 double uring_round_trip(void)

@@ -8,7 +8,7 @@
  * sets errno, and wd_model_last_error() has the reason in words.
  *
  * Link: -lwdmodel
- * See also: wd-vm(1), warpdrive(7)
+ * See also: wd-vm(1), libwdmodel(7), warpdrive-bring-up(7)
  */
 #ifndef WD_MODEL_H
 #define WD_MODEL_H
@@ -128,6 +128,7 @@ int wd_model_write(struct wd_model *model, unsigned int port, uint32_t pasid, ui
  */
 int wd_model_cancel(struct wd_model *model, unsigned int port);
 
+/* Raises an MSI-X vector. */
 int wd_model_interrupt(struct wd_model *model, unsigned int vector);
 
 /* Holds new page requests back, or lets them go, for the driver's pause_faults. */

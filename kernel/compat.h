@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Gives kernels from 6.1 on the interfaces of the newest. Kbuild includes this
- * first, and no other file looks at the version.
+ * Gives 6.1.y, and kernels from 6.5 on, the interfaces of the newest. Kbuild
+ * includes this first, and no other file looks at the version.
  *
  * Stable kernels take helpers from later ones. So a macro is looked for by name, and a
  * function is hidden behind a macro, which works whether or not it is there.
@@ -13,8 +13,8 @@
 
 #define WD_BEFORE(major, minor)	(LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
 
-#if WD_BEFORE(6, 1)
-#error "WarpDrive needs Linux 6.1 or later"
+#if WD_BEFORE(6, 1) || !__has_include(<linux/cleanup.h>)
+#error "WarpDrive needs a recent Linux 6.1.y, or 6.5 or later"
 #endif
 
 #if WD_BEFORE(6, 3)

@@ -8,16 +8,19 @@
 static DEFINE_MUTEX(pause_lock);	/* held from pause to resume; guards the list */
 static LIST_HEAD(pausable);
 
+/* The lock is held while the IOMMU unbinds, which other devices should never wait for. */
 void wd_pause_add(struct wd_device *wd)
 {
+	if (!wd->info.ops->pause_faults)
+		return;
 	guard(mutex)(&pause_lock);
-	INIT_LIST_HEAD(&wd->pausable);
-	if (wd->info.ops->pause_faults)
-		list_add(&wd->pausable, &pausable);
+	list_add(&wd->pausable, &pausable);
 }
 
 void wd_pause_remove(struct wd_device *wd)
 {
+	if (!wd->info.ops->pause_faults)
+		return;
 	guard(mutex)(&pause_lock);
 	list_del(&wd->pausable);
 }

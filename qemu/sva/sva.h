@@ -165,7 +165,7 @@ void sva_space_put(struct sva_space *space);
 int sva_translate(struct sva_space *space, uint64_t address, unsigned int pages, bool write,
 		  void **host);
 
-/* Follows each write through such a pointer, within one page. It does not need the lock. */
+/* Follows each write, which may span pages whose pointers adjoin. It does not need the lock. */
 void sva_wrote(void *host, size_t size);
 
 /* After sva_translate() gave 0: asks for the pages, and resumes @miss, now or later. */

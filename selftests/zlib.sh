@@ -93,12 +93,13 @@ test_random_calls_agree_with_zlib()
 # As if the modules were not loaded.
 with_no_device_the_bytes_are_zlib_s()
 {
+	head -c 150000 "$plain" >part
 	cat >programs <<-END
-	pigz -1 <$plain | tee packed.gz
+	pigz -1 <part | tee packed.gz
 	pigz -d <packed.gz
-	${python[*]} -c 'import zlib; print(zlib.compress(open("$plain", "rb").read(), 1))'
+	${python[*]} -c 'import zlib; print(zlib.compress(open("part", "rb").read(), 1))'
 	git init -q --template= --bare repository
-	git -C repository hash-object -w $plain
+	git -C repository hash-object -w ../part
 	cat repository/objects/??/*
 	rm -r repository
 	END

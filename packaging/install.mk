@@ -14,8 +14,7 @@ PLACES := PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR UDEVDIR DKMSDIR
 ALL_COMPONENTS := libs dev tools dkms guest
 COMPONENTS ?= $(ALL_COMPONENTS)
 
-SHARED_OBJECTS := $(patsubst %,build/lib/lib%.so.0,wd wda wdrt \
-	$(if $(wildcard lib/zlib/build.mk),wdz) $(if $(wildcard lib/model/build.mk),wdmodel))
+SHARED_OBJECTS := $(patsubst %,build/lib/lib%.so.0,wd wda wdrt wdz wdmodel)
 
 quote = '$(subst ','\'',$(1))'
 INSTALLER = $(foreach name,DESTDIR $(PLACES) VERSION FLAVOUR SHARED_OBJECTS, \

@@ -3,7 +3,8 @@
 SHORT_SAMPLES := $(patsubst %.c,build/%,$(wildcard samples/*.c))
 SAMPLES := $(SHORT_SAMPLES) build/bin/wd-gestures
 
-$(eval $(call with_wdcc,$(SAMPLES) $(call objects,samples/*.c samples/gestures/*.c)))
+# wd-gestures is installed, so it is linked without wdcc's run path to this checkout.
+$(eval $(call with_wdcc,$(SHORT_SAMPLES) $(call objects,samples/*.c samples/gestures/*.c)))
 
 $(SHORT_SAMPLES): build/samples/%: build/obj/samples/%.o
 	$(call say,LD)

@@ -4,7 +4,7 @@
 # through sparse too, but for the device model, which needs QEMU's headers, and
 # the tests of wdcc, which use more of the language than sparse knows.
 
-LINT_DIRECTORIES := .ci abi include kernel lib packaging qemu samples scripts selftests tools
+LINT_DIRECTORIES := .ci abi debian include kernel lib packaging qemu samples scripts selftests tools
 C_FILES := $(shell find $(LINT_DIRECTORIES) -name '*.[ch]' | sort)
 SHELL_FILES := $(shell grep -rlE '^(\#!/bin/(ba)?sh|\# shellcheck shell)' $(LINT_DIRECTORIES) | sort)
 

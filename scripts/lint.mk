@@ -17,8 +17,8 @@ PROGRAM_C := $(filter-out $(MODULE_C) $(MODEL_C),$(filter %.c,$(C_FILES)))
 
 LINT_FLAGS := $(BASE_FLAGS) $(HARNESS) -Ikernel $(WDCC_FLAGS) $(WDRT_FLAGS)
 
-lint: lint-checkpatch lint-sparse lint-tidy lint-shell lint-abi
-	echo "lint: checkpatch, sparse, clang-tidy, shellcheck and the ABI check found nothing"
+lint: lint-checkpatch lint-sparse lint-tidy lint-shell lint-python lint-verilog lint-abi
+	echo "lint: nothing was found"
 
 # libwdrt is libwda's own, and always of the same release.
 lint-abi abi: $(filter-out %/libwdrt.so.0,$(SHARED_OBJECTS)) | packages-lint
@@ -32,11 +32,22 @@ checkpatch/%: build/guest/linux-source.id
 lint-shell: | packages-lint
 	shellcheck -x -P qemu/scripts:selftests/support $(SHELL_FILES)
 
+lint-python: | packages-lint
+	/usr/bin/python3 -m flake8 --max-line-length 100 $(LINT_DIRECTORIES)
+
+# The bench is C++, and needs the headers that Verilator writes.
+lint-verilog: | packages-lint
+	mkdir -p build/lint/verilated
+	verilator -Wall --cc --Mdir build/lint/verilated $(wildcard samples/histogram/verilog/*.v)
+	scripts/tidy samples/histogram/verilog/bench.cpp -isystem build/lint/verilated \
+		-isystem $$(verilator --getenv VERILATOR_ROOT)/include
+
 lint-sparse: $(addprefix sparse-program/,$(filter-out selftests/offload/%,$(PROGRAM_C))) \
 	     build/modules/release/.built | packages-lint
 	scripts/sparse $(call kbuild,build/guest/linux-release,kernel,build/lint/kernel)
 	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/bench/classic,build/lint/classic)
 	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/runner/planted,build/lint/planted)
+	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/intree,build/lint/intree)
 	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/bare,build/lint/bare) \
 		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/build/modules/release/Module.symvers
 	scripts/sparse $(call kbuild,build/guest/linux-release,samples/histogram/driver,build/lint/histogram) \
@@ -59,4 +70,4 @@ tidy-module/%: build/modules/release/.built | packages-lint
 tidy-model/%: guest-qemu | packages-lint
 	scripts/tidy $* --model
 
-.PHONY: abi lint lint-abi lint-checkpatch lint-shell lint-sparse lint-tidy
+.PHONY: abi lint lint-abi lint-checkpatch lint-python lint-shell lint-sparse lint-tidy lint-verilog

@@ -1,19 +1,11 @@
 # SPDX-License-Identifier: MIT
-"""Prints the milliseconds that zlib.compress takes on the corpus, once gzip has judged the output."""
+"""Prints zlib.compress's milliseconds on the corpus, once gzip has judged the output."""
 import os
 import struct
 import subprocess
 import sys
 import time
 import zlib
-
-
-def corpus():
-    directory = os.environ.get('WD_CORPUS', '../shared/data/corpus')
-    if os.path.isdir(directory):
-        return [entry.path for entry in os.scandir(directory)]
-    return ['build/guest/linux-source/' + name
-            for name in ('CREDITS', 'MAINTAINERS', 'kernel/sched/core.c')]
 
 
 def read(path):
@@ -30,7 +22,7 @@ def as_gzip(packed, plain):
             struct.pack('<II', zlib.crc32(plain), len(plain)))
 
 
-files = [read(path) for path in corpus()]
+files = [read(path) for path in os.environ['WD_TEST_FILES'].split(':')]
 # Emulation translates code the first time that it runs.
 zlib.compress(max(files, key=len)[:100000])
 

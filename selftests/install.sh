@@ -11,7 +11,7 @@ top=$(realpath "$(dirname "$0")/..")
 prefix=$(mktemp -d)
 trap 'rm -rf "$prefix"' EXIT
 export PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig FLAVOUR=release
-unset MAKEFLAGS MAKELEVEL LD_LIBRARY_PATH PKG_CONFIG_PATH WD_NO_BUILD DESTDIR
+unset MAKEFLAGS MAKELEVEL LD_LIBRARY_PATH PKG_CONFIG_PATH WD_NO_BUILD DESTDIR LLVM
 
 our_make()
 {

@@ -9,7 +9,7 @@ cache=$(realpath "$cache")
 
 # The builds in the cache are shared between checkouts, so the flags of
 # whichever make started us must not reach them.
-unset MAKEFLAGS MFLAGS MAKELEVEL CC CFLAGS CPPFLAGS LDFLAGS DEBUG
+unset MAKEFLAGS MFLAGS MAKELEVEL CC CFLAGS CPPFLAGS LDFLAGS DEBUG LLVM
 
 say()
 {

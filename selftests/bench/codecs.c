@@ -35,10 +35,11 @@ static void load(void)
 		errx(1, "WD_TEST_FILES does not name the corpus");
 	for (paths = strdupa(paths); (path = strsep(&paths, ":"));) {
 		struct bytes file = read_file(path);
+		uint8_t *all = realloc(plain.data, plain.len + file.len);
 
-		plain.data = realloc(plain.data, plain.len + file.len);
-		MUST(plain.data);
-		memcpy(plain.data + plain.len, file.data, file.len);
+		MUST(all);
+		memcpy(all + plain.len, file.data, file.len);
+		plain.data = all;
 		plain.len += file.len;
 	}
 	packed = zlib_deflated(plain.data, plain.len, USUAL);

@@ -13,8 +13,11 @@
 
 #define WD_BEFORE(major, minor)	(LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
 
-#if WD_BEFORE(6, 1) || !__has_include(<linux/cleanup.h>)
+/* Nested, since sparse does not know __has_include(). */
+#if WD_BEFORE(6, 5)
+#if WD_BEFORE(6, 1) || !__has_include("linux/cleanup.h")
 #error "WarpDrive needs a recent Linux 6.1.y, or 6.5 or later"
+#endif
 #endif
 
 #if WD_BEFORE(6, 3)

@@ -5,15 +5,15 @@
  */
 
 /* Each barrier, and the file, function and text that are its place in the code */
-#define SUBMIT		1	/* lib/wda/ring.c wda_ring_publish __ATOMIC_RELEASE */
+#define SUBMIT		1	/* lib/wda/ring.c wda_ring_offer __ATOMIC_RELEASE */
 #define WAKE_DEVICE	2	/* lib/wda/ring.c wake_device thread_fence(__ATOMIC_SEQ_CST) */
 #define HARVEST		3	/* lib/wda/ring.c wda_ring_harvest cq_tail, __ATOMIC_ACQUIRE */
-#define GIVE_BACK	4	/* lib/wda/ring.c wda_ring_harvest cq_head, __ATOMIC_RELEASE */
+#define GIVE_BACK	4	/* lib/wda/ring.c release_completions cq_head, __ATOMIC_RELEASE */
 #define WAS_FULL	5	/* lib/wda/ring.c wake_if_it_was_full fence(__ATOMIC_SEQ_CST) */
 #define POLL		6	/* kernel/include/wda_driver.h wda_driver_poll mb(); */
 #define TAKE		7	/* kernel/engine/ring.c take_descriptor smp_load_acquire */
 #define FIND_ROOM	8	/* kernel/engine/ring.c take_work smp_load_acquire */
-#define POST		9	/* kernel/engine/ring.c post smp_store_release */
+#define POST		9	/* kernel/engine/ring.c publish smp_store_release */
 #define INTERRUPT	10	/* kernel/engine/worker.c interrupt_if_asked smp_mb(); */
 #define FALL_ASLEEP	11	/* kernel/engine/worker.c fall_asleep smp_mb(); */
 #define WAKE_WAITER	12	/* kernel/core/queue.c wd_queue_wake wake_up */

@@ -107,12 +107,17 @@ ON_BOTH_DEVICES(removal);
 
 FIXTURE_SETUP(removal)
 {
-	char *parent = realpath("/sys/class/uacce/" PCI "/device", NULL);
+	char *parent;
 
+	if (strcmp(variant->device, PCI) != 0) {
+		self->device = soft_create("removal", 8, 1);
+		return;
+	}
+	self->device = PCI;
+	parent = realpath("/sys/class/uacce/" PCI "/device", NULL);
 	ASSERT_NE(NULL, parent);
 	snprintf(self->address, sizeof(self->address), "%s", basename(parent));
 	free(parent);
-	self->device = strcmp(variant->device, PCI) ? soft_create("removal", 8, 1) : PCI;
 }
 
 static void *remove_device(void *fixture)
@@ -130,9 +135,9 @@ static void *remove_device(void *fixture)
 FIXTURE_TEARDOWN(removal)
 {
 	soft_remove("removal");
-	if (access("/dev/" PCI, F_OK))
+	if (!strcmp(variant->device, PCI) && access("/dev/" PCI, F_OK))
 		EXPECT_EQ(0, write_text(self->address, PCI_DRIVER "/bind"));
-	EXPECT_TRUE(device_works(PCI));
+	EXPECT_TRUE(device_works(variant->device));
 }
 
 TEST_F(removal, open_queues_are_left_harmless)

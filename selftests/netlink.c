@@ -2,6 +2,7 @@
 /* What the kernel shows, and to whom: netlink, fdinfo and tracepoints. */
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
 #include <poll.h>
@@ -228,14 +229,20 @@ FIXTURE_TEARDOWN_PARENT(netlink)
 {
 	settings_restore(&self->saved, variant->device);
 	write_text("0", TRACING "events/warpdrive/enable");
+	soft_remove(ITEM);
 	EXPECT_FALSE(kernel_has_warned());
 }
 
 TEST_F(netlink, a_device_is_as_sysfs_says)
 {
+	glob_t devices;
+
+	soft_create(ITEM, 1, 1);
+	ASSERT_EQ(0, glob("/sys/class/uacce/*", 0, NULL, &devices));
 	ASSERT_TRUE(device_works(variant->device));
 	ASSERT_LE(0, open_node(variant->device));
-	EXPECT_EQ(2, dump(WD_CMD_GET_DEVICES, NULL));
+	EXPECT_EQ(devices.gl_pathc, dump(WD_CMD_GET_DEVICES, NULL));
+	globfree(&devices);
 	ASSERT_EQ(1, dump(WD_CMD_GET_DEVICES, variant->device));
 	EXPECT_STREQ(variant->device, replies->device);
 	EXPECT_EQ(1024, replies->number[WD_A_QUEUES]);
@@ -276,7 +283,7 @@ TEST_F(netlink, a_long_dump_has_each_queue_once)
 {
 	for (int i = 0; i < MANY - 1; i++)
 		ASSERT_LE(0, open_node(variant->device));
-	ASSERT_LE(0, open_node(strcmp(variant->device, SOFT) ? SOFT : PCI));
+	ASSERT_LE(0, open_node(soft_create(ITEM, 1, 1)));
 	EXPECT_EQ(MANY, dump(WD_CMD_GET_QUEUES, NULL));
 	ASSERT_EQ(MANY - 1, dump(WD_CMD_GET_QUEUES, variant->device));
 	EXPECT_LE(2, nr_parts);

@@ -12,8 +12,15 @@ programs=(interface configfs ring operations sha256 memory cancel netlink thread
 if [ -n "${ALL:-}" ]; then
 	series+=(6.1)
 	mapfile -t programs < <(basename -s .c "$top"/selftests/{,offload/}*.c |
-		grep -vxE 'allocation|iommu|large')
+		grep -vxE 'allocation|choice|iommu|large|libwd')
 fi
+
+# The tests of the software device, but for those that need the PCI device beside it.
+choice=(-T the_doorbell_is_out_of_a_job_s_reach -T a_device_s_registers_are_out_of_reach
+	-T libwda_skips_an_isolated_device_or_says_why_it_cannot
+	-T starting_a_queue_on_another_device_holds_up_nobody_else
+	-T is_too_few_so_a_grid_with_no_device_named_goes_to_the_cpu
+	-f configfs -v soft -v soft_job -v soft_thread -v soft_program)
 
 the_kernel_is_debian_s()
 {
@@ -28,7 +35,7 @@ wd_list_says_why_the_pci_device_is_missing()
 
 passes_on_the_software_device()
 {
-	"$top/build/selftests/$1" -v soft | tee out
+	"$top/build/selftests/$1" "${choice[@]}" | tee out
 	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0 skip:0' out
 }
 

@@ -5,8 +5,8 @@
  */
 
 /* Each barrier, and the file, function and text that are its place in the code */
-#define SET_SPACE	1	/* kernel/engine/tlb.c wde_access_run store_release(&worker->space */
-#define HOLD		2	/* kernel/engine/tlb.c wde_access_run store_release(&worker->holds */
+#define SET_SPACE	1	/* kernel/engine/tlb.c wde_access_run smp_store_release(&worker->space */
+#define HOLD		2	/* kernel/engine/tlb.c wde_access_run smp_store_release(&worker->holds */
 #define LET_GO		3	/* kernel/engine/internal.h wde_worker_let_go smp_store_release */
 #define SEE_HOLDS	4	/* kernel/engine/tlb.c wait_for_workers holds = smp_load_acquire */
 #define SEE_SPACE	5	/* kernel/engine/tlb.c wait_for_workers acquire(&worker->space) */

@@ -17,7 +17,6 @@
 #include "uapi/warpdrive_netlink.h"
 
 #define DEBUGFS		"/sys/kernel/debug/"
-#define PCI_DRIVER	"/sys/bus/pci/drivers/wd_pci"
 /* Too long for the room that a configfs item has in itself */
 #define ITEM_NAME	"allocation-with-a-long-name"
 #define ITEM		CONFIGFS "/" ITEM_NAME
@@ -439,17 +438,13 @@ TEST_F_TIMEOUT(user, an_event_arrives_or_its_loss_is_told, TIMEOUT)
 	fail_each(_metadata, try_event, variant->device, 1);
 }
 
-static char pci_address[64];
+static const char *pci_address;
 
 FIXTURE(device) {};
 
 FIXTURE_SETUP(device)
 {
-	char *parent = realpath("/sys/class/uacce/" PCI "/device", NULL);
-
-	ASSERT_NE(NULL, parent);
-	snprintf(pci_address, sizeof(pci_address), "%s", basename(parent));
-	free(parent);
+	pci_address = find_pci_address();
 }
 
 FIXTURE_TEARDOWN(device)

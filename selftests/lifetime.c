@@ -7,8 +7,6 @@
 
 #include "support/fixtures.h"
 
-#define PCI_DRIVER	"/sys/bus/pci/drivers/wd_pci"
-
 PLAIN_FIXTURE(process);
 
 TEST_F_TIMEOUT(process, dying_with_jobs_running_returns_every_queue, 600)
@@ -100,24 +98,19 @@ TEST_F(process, a_queue_ends_with_its_opener_though_a_child_has_the_descriptor)
 
 FIXTURE(removal) {
 	const char *device;
-	char address[64];
+	const char *address;
 };
 
 ON_BOTH_DEVICES(removal);
 
 FIXTURE_SETUP(removal)
 {
-	char *parent;
-
 	if (strcmp(variant->device, PCI) != 0) {
 		self->device = soft_create("removal", 8, 1);
-		return;
+	} else {
+		self->device = PCI;
+		self->address = find_pci_address();
 	}
-	self->device = PCI;
-	parent = realpath("/sys/class/uacce/" PCI "/device", NULL);
-	ASSERT_NE(NULL, parent);
-	snprintf(self->address, sizeof(self->address), "%s", basename(parent));
-	free(parent);
 }
 
 static void *remove_device(void *fixture)

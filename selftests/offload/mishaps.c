@@ -9,7 +9,6 @@
 #include "offload.h"
 #include "parts/work.h"
 
-#define PCI_DRIVER	"/sys/bus/pci/drivers/wd_pci"
 #define WAITERS		4
 
 WORK_FIXTURE(code, AS_CODE);
@@ -274,10 +273,7 @@ static int check_unbinding(void)
 
 TEST(unbinding_the_pci_device_ends_all_work)
 {
-	char *path = realpath("/sys/class/uacce/" PCI "/device", NULL);
-
-	ASSERT_NE(NULL, path);
-	pci_address = basename(path);
+	pci_address = find_pci_address();
 	EXPECT_EQ(0, IN_CHILD(check_unbinding()));
 	ASSERT_EQ(0, write_text(pci_address, PCI_DRIVER "/bind"));
 	for (int i = 0; i < FORMS; i++)

@@ -13,7 +13,6 @@
 
 #define STRUCK_PAGES	16
 #define ITEM		"soak"
-#define PCI_DRIVER	"/sys/bus/pci/drivers/wd_pci"
 #define WATCHDOG_MS	"120000"	/* but for the hangs that are asked for */
 
 const char *const disturbance_names[DISTURBANCES] = {
@@ -25,7 +24,7 @@ const char *const disturbance_names[DISTURBANCES] = {
 	[REMOVE] = "removal",
 };
 
-static char pci_address[WD_NAME_SIZE];
+static const char *pci_address;
 
 /* A victim may die at any moment, and the kernel may find its pages busy. */
 static bool advise(pid_t pid, void *start, size_t len, int advice, const char *counter)
@@ -112,11 +111,7 @@ static void find_device(enum device device)
 
 void devices_set_up(void)
 {
-	char *parent = realpath("/sys/class/uacce/" PCI "/device", NULL);
-
-	MUST(parent);
-	snprintf(pci_address, sizeof(pci_address), "%s", basename(parent));
-	free(parent);
+	pci_address = find_pci_address();
 	for (int device = 0; device < DEVICES; device++)
 		find_device(device);
 }

@@ -62,6 +62,7 @@ long long attribute(const char *device, const char *name);
 long long number_in(const char *path, const char *name);
 int write_text(const char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int open_node(const char *device);
+const char *find_pci_address(void);
 pid_t fork_tied(void);
 int exit_status(pid_t child);
 void become_user(uid_t uid);
@@ -74,6 +75,7 @@ bool is_asleep(pid_t task);
 bool all_queues_are_free(const char *device);
 bool kernel_has_warned(void);
 
+#define PCI_DRIVER	"/sys/bus/pci/drivers/wd_pci"
 #define CONFIGFS	"/sys/kernel/config/wd_soft"
 
 /* cgroup.c */

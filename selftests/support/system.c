@@ -38,6 +38,15 @@ long long attribute(const char *device, const char *name)
 	return value;
 }
 
+/* The name that PCI_DRIVER knows the PCI device by. The device must be bound. */
+const char *find_pci_address(void)
+{
+	static char path[PATH_MAX];
+
+	MUST(realpath("/sys/class/uacce/" PCI "/device", path));
+	return basename(path);
+}
+
 /* The number after @name, at the start of a line of a file such as /proc/vmstat. */
 long long number_in(const char *path, const char *name)
 {

@@ -107,6 +107,49 @@ TEST_F_TIMEOUT(ring, no_job_is_missed_on_the_way_to_sleep, 120)
 	}
 }
 
+/* Without @echo, as a program that has been preempted before it could. */
+static void submit_with_echo(struct raw *raw, uint32_t count, bool echo)
+{
+	uint32_t first = raw->rings->control.sq_tail, tail = first + count;
+
+	for (uint32_t index = first; index != tail; index++)
+		raw->rings->sq[index % WDA_RING_ENTRIES] =
+			(struct wda_descriptor){ .op = WDA_OP_NOP, .tag = index, .sq_tail = index };
+	__atomic_store_n(&raw->rings->control.sq_tail, tail, __ATOMIC_RELEASE);
+	if (echo)
+		__atomic_store_n(&raw->rings->sq[first % WDA_RING_ENTRIES].sq_tail, tail,
+				 __ATOMIC_RELEASE);
+	raw_ring(raw);
+}
+
+TEST_F_TIMEOUT(ring, echoes_alone_lead_to_every_completion_and_none_is_needed, 120)
+{
+	for (uint32_t round = 0, head = 0, tail; round < 300; round++) {
+		submit_with_echo(&self->raw, 1 + round % 20, round % 7);
+		for (; head != self->control->sq_tail; self->control->cq_head = head) {
+			const struct wda_completion *cq = self->raw.rings->cq;
+			const uint32_t *echo = &cq[head % WDA_RING_ENTRIES].cq_tail;
+
+			ASSERT_EQ(POLLIN, raw_poll(&self->raw, 20000));
+			ASSERT_TRUE(EVENTUALLY(load(echo) - head - 1 < WDA_RING_ENTRIES));
+			tail = load(echo);
+			ASSERT_LE(tail, load(&self->control->cq_tail));
+			for (; head != tail; head++)
+				ASSERT_EQ(head, cq[head % WDA_RING_ENTRIES].tag);
+		}
+	}
+}
+
+TEST_F(ring, a_start_leaves_no_echo_from_before)
+{
+	submit_with_echo(&self->raw, 2, true);
+	ASSERT_TRUE(EVENTUALLY(load(&self->raw.rings->cq[0].cq_tail)));
+	ASSERT_EQ(0, ioctl(self->raw.fd, UACCE_CMD_PUT_Q));
+	ASSERT_EQ(0, ioctl(self->raw.fd, UACCE_CMD_START_Q));
+	EXPECT_EQ(0, self->raw.rings->sq[0].sq_tail);
+	EXPECT_EQ(0, self->raw.rings->cq[0].cq_tail);
+}
+
 TEST_F(ring, an_impossible_index_breaks_only_its_own_queue)
 {
 	struct raw other;

@@ -50,7 +50,8 @@ struct wda_descriptor {
 	__u64 dst;
 	__u64 dst_len;
 	__u64 arg;
-	__u64 reserved;
+	__u32 reserved;
+	__u32 sq_tail;		/* an echo of the control page's, or always 0 */
 };
 
 enum wda_status {
@@ -87,7 +88,7 @@ struct wda_completion {
 	__u64 tag;
 	__u16 status;
 	__u16 flags;
-	__u32 reserved0;
+	__u32 cq_tail;		/* an echo of the control page's */
 	__u64 consumed;
 	__u64 produced;
 	__u64 result;
@@ -161,7 +162,7 @@ struct wda_control {
 	__u32 workers;
 	__u32 reserved3[12];
 
-	/* The driver sets this to ask for an interrupt, and the device clears it. */
+	/* The driver sets this to ask for an interrupt, and the device or the program clears it. */
 	__u32 notify;
 	__u32 reserved4[959];
 };

@@ -224,7 +224,8 @@ struct wde_queue {
 	u32 sq_tail;			/* as last read */
 	u32 cq_head;			/* as last read */
 	u32 cq_tail;
-	u32 unpublished;		/* completions that the program's cq_tail leaves out */
+	u32 published;			/* as much of cq_tail as the program has been told */
+	bool echoes;			/* the next descriptor will say when it is there */
 	u32 nudges;			/* as last read */
 	u64 idle_since;
 	bool troubled;			/* usage has a bad access or a timeout to report */

@@ -120,6 +120,18 @@ static inline bool wde_wait_is_stirred(const struct wde_queue *queue)
 	return READ_ONCE(queue->woken) || READ_ONCE(queue->rings->control.nudges) != queue->nudges;
 }
 
+/* Reads sq_tail from the next descriptor's echo of it, if that has come. */
+static inline bool wde_ring_read_echo(const struct wda_descriptor *next, u32 head, u32 *tail)
+{
+	/* Pairs with the program's store, which follows the descriptors. */
+	u32 echo = smp_load_acquire(&next->sq_tail);
+
+	if (echo - head - 1 >= WDA_RING_ENTRIES)
+		return false;
+	*tail = echo;
+	return true;
+}
+
 /* Whether the program has made a move that the device has not yet seen. */
 static inline bool wde_ring_has_news(const struct wde_queue *queue)
 {

@@ -18,11 +18,13 @@ void wde_ring_reset(struct wde_queue *queue)
 	queue->sq_tail = 0;
 	queue->cq_head = 0;
 	queue->cq_tail = 0;
+	queue->published = 0;
 	queue->job_state = WDE_JOB_NONE;
 	queue->miss.pages = 0;
 	queue->threads_head = queue->threads_tail;
 	memset(queue->cancelled, 0, sizeof(queue->cancelled));
-	memset(control, 0, sizeof(*control));
+	/* The entries too, or an echo from before would pass for a new one. */
+	memset(queue->rings, 0, sizeof(*queue->rings));
 	control->workers = queue->engine->nr_workers;
 	control->features = queue->engine->features;
 }
@@ -56,23 +58,27 @@ bool wde_ring_cancel(struct wde_queue *queue, u64 tag)
 
 static __always_inline void publish(struct wde_queue *queue)
 {
-	struct wda_control *control = &queue->rings->control;
+	u32 first = queue->published, tail = queue->cq_tail;
+	struct wda_rings *rings = queue->rings;
 
-	queue->unpublished = 0;
-	WRITE_ONCE(control->sq_head, queue->sq_head);
+	queue->published = tail;
+	WRITE_ONCE(rings->control.sq_head, queue->sq_head);
 	/* The program that sees the index sees the records and the jobs' output. */
-	smp_store_release(&control->cq_tail, queue->cq_tail);
+	smp_store_release(&rings->control.cq_tail, tail);
+	/* Likewise, and it sees the index. */
+	smp_store_release(&rings->cq[first % WDA_RING_ENTRIES].cq_tail, tail);
 }
 
 /*
- * Each new index takes its cache line from a program that watches it, which costs more than a
+ * Each new index takes a cache line from a program that watches for it, which costs more than a
  * job that has no memory to work on. So a run of those shares one, until the slice ends.
  */
 static __always_inline void post(struct wde_worker *worker, struct wde_queue *queue)
 {
+	queue->job.done.cq_tail = queue->cq_tail;
 	queue->rings->cq[queue->cq_tail++ % WDA_RING_ENTRIES] = queue->job.done;
 	if (queue->sq_head == queue->sq_tail || worker->holds & 1 ||
-	    ++queue->unpublished == MAX_UNPUBLISHED)
+	    queue->cq_tail - queue->published == MAX_UNPUBLISHED)
 		publish(queue);
 }
 
@@ -186,7 +192,11 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	struct wda_rings *rings = queue->rings;
 	struct wde_job *job = &queue->job;
 
-	if (queue->sq_head == queue->sq_tail) {
+	if (queue->sq_head == queue->sq_tail && queue->echoes) {
+		/* A look at the index would take its cache line from the program. */
+		if (!wde_ring_read_echo(&rings->sq[slot], queue->sq_head, &queue->sq_tail))
+			return WDE_SLICE_EMPTY;
+	} else if (queue->sq_head == queue->sq_tail) {
 		/* Pairs with the program's store, which follows the descriptors. */
 		queue->sq_tail = smp_load_acquire(&rings->control.sq_tail);
 		if (queue->sq_tail - queue->sq_head > WDA_RING_ENTRIES)
@@ -198,6 +208,7 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	queue->sq_head++;
 	/* From here on the compiler must read the copy. */
 	barrier();
+	queue->echoes = job->desc.sq_tail;
 
 	job->done = blank;
 	job->done.tag = job->desc.tag;
@@ -316,7 +327,7 @@ enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue)
 			slice = advance(worker, queue);
 		worker->budget -= WDE_COST_STEP;
 	}
-	if (queue->unpublished)
+	if (queue->published != queue->cq_tail)
 		publish(queue);
 	return slice;
 }

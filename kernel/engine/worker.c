@@ -5,7 +5,7 @@
  */
 #include "internal.h"
 
-#define POLL_LOADS	512	/* between two looks at anything but the ring */
+#define POLL_LOADS	1024	/* between two looks at anything but the ring */
 #define TURN_ROUNDS	256	/* before the body's loop gets to run */
 
 static struct wde_queue *take_queue(struct wde_worker *worker)
@@ -95,25 +95,24 @@ static bool fall_asleep(struct wde_queue *queue)
 	return false;
 }
 
-/* It reads the next descriptor too, so that its cache line travels together with the index's. */
-static bool watch_submissions(struct wde_queue *queue)
+static bool watch_echo(struct wde_queue *queue)
 {
 	const struct wda_descriptor *next = &queue->rings->sq[queue->sq_head % WDA_RING_ENTRIES];
-	const u32 *tail = &queue->rings->control.sq_tail, head = queue->sq_head;
-	const unsigned int *waiting = &queue->engine->waiting;
+	const unsigned int *waiting = &queue->engine->waiting, head = queue->sq_head;
 
-	for (int i = 0; i < POLL_LOADS && !READ_ONCE(*waiting); i++) {
-		(void)READ_ONCE(next->tag);
-		if (READ_ONCE(*tail) != head)
+	for (int i = 0; i < POLL_LOADS && !READ_ONCE(*waiting); i++)
+		if (wde_ring_read_echo(next, head, &queue->sq_tail))
 			return true;
-	}
+	/* Only the index is sure to come. */
+	queue->echoes = false;
 	return false;
 }
 
 static bool watch_ring(struct wde_queue *queue)
 {
-	if (queue->job_state == WDE_JOB_NONE && queue->cq_tail - queue->cq_head != WDA_RING_ENTRIES)
-		return watch_submissions(queue);
+	if (queue->echoes && queue->job_state == WDE_JOB_NONE &&
+	    queue->cq_tail - queue->cq_head != WDA_RING_ENTRIES)
+		return watch_echo(queue);
 	for (int i = 0; i < POLL_LOADS && !READ_ONCE(queue->engine->waiting); i++)
 		if (wde_ring_has_news(queue))
 			return true;
@@ -175,6 +174,7 @@ bool wde_worker_turn(struct wde_worker *worker)
 	control = &queue->rings->control;
 	if (READ_ONCE(control->worker_cpu) != worker->cpu)
 		WRITE_ONCE(control->worker_cpu, worker->cpu);
+	queue->echoes = false;
 	put_queue(worker, queue, serve(worker, queue));
 	return true;
 }

@@ -63,6 +63,7 @@ static int attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
 	else
 		queue->doorbell = NULL;
 	queue->sq_tail = 0;
+	queue->offered = 0;
 	queue->cq_head = 0;
 	queue->epoch++;
 	queue->attachment = ATTACHED_TO_DEVICE;

@@ -18,6 +18,7 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
+#include "lock.h"
 #include "wd.h"
 #include "wda.h"
 
@@ -61,9 +62,8 @@ struct wda_queue {
 	unsigned int flags;
 	bool is_lane;			/* no fault is held: it would stop the other threads */
 
-	pthread_mutex_t lock;		/* guards the rest */
-	pthread_cond_t news;
-	unsigned int sleepers;		/* on news */
+	struct wda_mutex lock;		/* guards the rest */
+	struct wda_condition news;
 	bool attended;
 
 	enum attachment attachment;
@@ -75,6 +75,7 @@ struct wda_queue {
 	uint32_t *doorbell;		/* NULL if it takes an ioctl */
 
 	uint32_t sq_tail;
+	uint32_t offered;		/* as much of sq_tail as the device has been told */
 	uint32_t cq_head;
 	uint32_t next_slot;
 	unsigned int nr_in_ring;
@@ -101,6 +102,14 @@ static inline unsigned int wda_in_ring(const struct wda_queue *queue)
 static inline const struct wda_completion *wda_next_completion(const struct wda_queue *queue)
 {
 	return &queue->rings->cq[queue->cq_head % WDA_RING_ENTRIES];
+}
+
+/* Whether the next completion's record says that it is there, and how far the ring is filled. */
+static inline bool wda_is_announced(const struct wda_completion *next, uint32_t head,
+				    uint32_t *tail)
+{
+	*tail = __atomic_load_n(&next->cq_tail, __ATOMIC_ACQUIRE);
+	return *tail - head - 1 < WDA_RING_ENTRIES;
 }
 
 static inline void wda_restore_cancel(int *state)
@@ -155,6 +164,7 @@ void wda_ring_offer(struct wda_queue *queue);
 void wda_ring_publish(struct wda_queue *queue);
 void wda_ring_answer(struct wda_queue *queue, bool resume);
 void wda_ring_nudge(struct wda_queue *queue);
+void wda_ring_take(struct wda_queue *queue, uint32_t tail);
 void wda_ring_harvest(struct wda_queue *queue);
 int wda_ring_find(const struct wda_queue *queue, const struct wda_job *job);
 int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job);

@@ -20,8 +20,8 @@ int wda_job_describe(struct wda_queue *queue, const struct wda_job *job,
 		.dst = (uintptr_t)job->dst,
 		.dst_len = job->dst_len,
 		.arg = job->op == WDA_OP_SHA256 ? (uintptr_t)job->state : job->value,
-		.reserved = job->reserved[0] | job->reserved[1] | job->reserved[2] |
-			    job->reserved[3],
+		.reserved = !!(job->reserved[0] | job->reserved[1] | job->reserved[2] |
+			       job->reserved[3]),
 	};
 	*stream = job->stream;
 	if (job->stream && (job->stream->queue != queue || job->stream->op != job->op))

@@ -12,11 +12,10 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t own_queue;
 static int setup_error;
 
-static void init_locks(struct wda_queue *queue)
+static void reset_locks(struct wda_queue *queue)
 {
-	pthread_mutex_init(&queue->lock, NULL);
-	pthread_cond_init(&queue->news, NULL);
-	queue->sleepers = 0;
+	queue->lock = (struct wda_mutex){ 0 };
+	queue->news = (struct wda_condition){ 0 };
 	queue->attended = false;
 }
 
@@ -26,7 +25,7 @@ static void before_fork(void)
 
 	pthread_mutex_lock(&queues_lock);
 	LIST_FOREACH(queue, &queues, link)
-		pthread_mutex_lock(&queue->lock);
+		wda_mutex_lock(&queue->lock);
 }
 
 static void after_fork_in_parent(void)
@@ -34,7 +33,7 @@ static void after_fork_in_parent(void)
 	struct wda_queue *queue;
 
 	LIST_FOREACH(queue, &queues, link)
-		pthread_mutex_unlock(&queue->lock);
+		wda_mutex_unlock(&queue->lock);
 	pthread_mutex_unlock(&queues_lock);
 }
 
@@ -44,7 +43,7 @@ static void after_fork_in_child(void)
 	struct wda_queue *queue;
 
 	LIST_FOREACH(queue, &queues, link) {
-		init_locks(queue);
+		reset_locks(queue);
 		wda_notify_close(queue);
 		wda_detach(queue, WDA_FORKED);
 	}
@@ -98,7 +97,6 @@ static struct wda_queue *create(const char *device, unsigned int flags)
 	queue->event_fd = -1;
 	queue->own_streams[0] = (struct wda_stream){ .queue = queue, .op = WDA_OP_DEFLATE };
 	queue->own_streams[1] = (struct wda_stream){ .queue = queue, .op = WDA_OP_INFLATE };
-	init_locks(queue);
 
 	pthread_mutex_lock(&queues_lock);
 	LIST_INSERT_HEAD(&queues, queue, link);
@@ -147,8 +145,6 @@ void wda_close(struct wda_queue *queue)
 	pthread_mutex_unlock(&queues_lock);
 	wda_host_codec_free(&queue->own_streams[0]);
 	wda_host_codec_free(&queue->own_streams[1]);
-	pthread_cond_destroy(&queue->news);
-	pthread_mutex_destroy(&queue->lock);
 	free(queue);
 }
 
@@ -175,7 +171,7 @@ struct wda_queue *wda_lock(struct wda_queue *queue)
 	if (!queue)
 		queue = get_own_queue();
 	if (queue)
-		pthread_mutex_lock(&queue->lock);
+		wda_mutex_lock(&queue->lock);
 	return queue;
 }
 
@@ -183,7 +179,7 @@ void wda_unlock(struct wda_queue *queue)
 {
 	if (queue->event_fd >= 0)
 		wda_notify_update(queue);
-	pthread_mutex_unlock(&queue->lock);
+	wda_mutex_unlock(&queue->lock);
 }
 
 const char *wda_queue_device(struct wda_queue *queue)
@@ -207,10 +203,10 @@ struct wda_queue *wda_lock_holder(uint64_t hold)
 	LIST_FOREACH(queue, &queues, link) {
 		if (__atomic_load_n(&queue->hold, __ATOMIC_RELAXED) != hold)
 			continue;
-		pthread_mutex_lock(&queue->lock);
+		wda_mutex_lock(&queue->lock);
 		if (queue->hold == hold)
 			break;
-		pthread_mutex_unlock(&queue->lock);
+		wda_mutex_unlock(&queue->lock);
 	}
 	pthread_mutex_unlock(&queues_lock);
 	return queue;

@@ -39,6 +39,7 @@ int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 		slot = queue->next_slot++ % WDA_RING_ENTRIES;
 	while (queue->in_ring[slot]);
 	desc.tag = slot;
+	desc.sq_tail = queue->sq_tail;
 	/* Stores alone, which need not wait for the line to come from the device's cache. */
 	queue->rings->sq[queue->sq_tail % WDA_RING_ENTRIES] = desc;
 	queue->in_ring[slot] = job;
@@ -52,7 +53,14 @@ int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 /* For a device that is awake; wda_ring_publish() must follow. */
 void wda_ring_offer(struct wda_queue *queue)
 {
-	__atomic_store_n(&queue->rings->control.sq_tail, queue->sq_tail, __ATOMIC_RELEASE);
+	struct wda_rings *rings = queue->rings;
+	uint32_t first = queue->offered, tail = queue->sq_tail;
+
+	if (first == tail)
+		return;
+	queue->offered = tail;
+	__atomic_store_n(&rings->control.sq_tail, tail, __ATOMIC_RELEASE);
+	__atomic_store_n(&rings->sq[first % WDA_RING_ENTRIES].sq_tail, tail, __ATOMIC_RELEASE);
 }
 
 void wda_ring_publish(struct wda_queue *queue)
@@ -147,7 +155,7 @@ int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job)
 	queue->in_ring[tag] = &stand_in;
 	job->result = (struct wda_result){ .status = WDA_CANCELLED };
 	wda_job_finish(queue, job);
-	pthread_cond_broadcast(&queue->news);
+	wda_condition_broadcast(&queue->news);
 	return 0;
 }
 
@@ -199,37 +207,43 @@ static OFF_PATH void take_held(struct wda_queue *queue, const struct wda_complet
 		wda_serve_held(queue, &fault);
 }
 
-/* Takes the completions that wait. It may detach. */
-void wda_ring_harvest(struct wda_queue *queue)
+/* Takes the completions up to @tail, of which there is at least one. It may detach. */
+void wda_ring_take(struct wda_queue *queue, uint32_t tail)
 {
-	struct wda_control *control;
-	uint32_t state, head, tail;
+	/* A job posts two records at most before the program's next barrier. */
+	bool may_be_full = wda_in_ring(queue) >= WDA_RING_ENTRIES / 2;
+	uint32_t head = queue->cq_head;
 
-	if (queue->attachment != ATTACHED_TO_DEVICE || queue->attended)
-		return;
-	control = &queue->rings->control;
-	/* In this order, so that a queue which has ended shows all its completions. */
-	state = __atomic_load_n(&control->state, __ATOMIC_ACQUIRE);
-	tail = __atomic_load_n(&control->cq_tail, __ATOMIC_ACQUIRE);
-	head = queue->cq_head;
-
-	while (queue->cq_head != tail) {
+	do {
 		const struct wda_completion *done = wda_next_completion(queue);
 
 		queue->cq_head++;
 		if (done->tag >= WDA_RING_ENTRIES || !queue->in_ring[done->tag]) {
-			state = WDA_QUEUE_BROKEN;
-			break;
+			wda_detach(queue, WDA_NO_DEVICE);
+			return;
 		}
 		if (done->flags & WDA_C_HELD)
 			take_held(queue, done);
 		else
 			finish(queue, done);
-	}
-	if (head != tail)
-		release_completions(queue);
+	} while (queue->cq_head != tail);
+	release_completions(queue);
+	if (may_be_full && wda_in_ring(queue))
+		wake_if_it_was_full(queue, head);
+}
+
+/* Takes the completions that wait. It may detach. */
+void wda_ring_harvest(struct wda_queue *queue)
+{
+	uint32_t state, tail;
+
+	if (queue->attachment != ATTACHED_TO_DEVICE || queue->attended)
+		return;
+	/* In this order, so that a queue which has ended shows all its completions. */
+	state = __atomic_load_n(&queue->rings->control.state, __ATOMIC_ACQUIRE);
+	tail = __atomic_load_n(&queue->rings->control.cq_tail, __ATOMIC_ACQUIRE);
+	if (tail != queue->cq_head)
+		wda_ring_take(queue, tail);
 	if (state != WDA_QUEUE_AWAKE && state != WDA_QUEUE_ASLEEP)
 		wda_detach(queue, state == WDA_QUEUE_HUNG ? WDA_HUNG : WDA_NO_DEVICE);
-	else if (head != tail && wda_in_ring(queue))
-		wake_if_it_was_full(queue, head);
 }

@@ -7,7 +7,7 @@
 #include "internal.h"
 
 #define SPIN_NS		200000
-#define SPIN_LOADS	1024	/* between two looks at the clock */
+#define SPIN_LOADS	2048	/* between two looks at the clock */
 #define NS_PER_S	1000000000LL
 #define NS_PER_MS	1000000LL
 #define NEVER		INT64_MAX
@@ -41,10 +41,9 @@ void wda_attend(struct wda_queue *queue)
 /* The sleepers get the lock only when the caller has taken the completions. */
 void wda_stop_attending(struct wda_queue *queue)
 {
-	pthread_mutex_lock(&queue->lock);
+	wda_mutex_lock(&queue->lock);
 	queue->attended = false;
-	if (queue->sleepers)
-		pthread_cond_broadcast(&queue->news);
+	wda_condition_broadcast(&queue->news);
 }
 
 /* Not where that would take the CPU from the worker. */
@@ -56,27 +55,23 @@ static bool may_spin(const struct wda_queue *queue)
 	       (!worker || worker != (uint32_t)sched_getcpu() + 1);
 }
 
-/*
- * Watches the ring for about a microsecond. It reads the next record too, so that
- * its cache line travels together with the index's and not after it.
- */
-static bool glance(const struct wda_queue *queue, uint32_t head)
+/* Watches the ring for a few microseconds. */
+static bool glance(const struct wda_queue *queue, uint32_t head, uint32_t *tail)
 {
-	const uint32_t *tail = &queue->rings->control.cq_tail;
-	const __u64 *record = &queue->rings->cq[head % WDA_RING_ENTRIES].tag;
+	const struct wda_completion *next = &queue->rings->cq[head % WDA_RING_ENTRIES];
 
-	for (int i = 0; i < SPIN_LOADS; i++) {
-		__atomic_load_n(record, __ATOMIC_RELAXED);
-		if (__atomic_load_n(tail, __ATOMIC_RELAXED) != head)
+	for (int i = 0; i < SPIN_LOADS; i++)
+		if (wda_is_announced(next, head, tail))
 			return true;
-	}
 	return false;
 }
 
 static bool spin(const struct wda_queue *queue, uint32_t head)
 {
+	uint32_t tail;
+
 	for (int64_t start = now_ns(); may_spin(queue) && now_ns() - start < SPIN_NS;)
-		if (glance(queue, head))
+		if (glance(queue, head, &tail))
 			return true;
 	return false;
 }
@@ -97,12 +92,15 @@ static bool sleep_on_device(const struct wda_queue *queue, int64_t deadline)
 static OFF_PATH void watch_device(struct wda_queue *queue, int64_t deadline)
 {
 	uint32_t head = queue->cq_head;
-	bool alive = true;
+	bool polled, alive;
 
 	wda_attend(queue);
-	if (!spin(queue, head))
-		alive = sleep_on_device(queue, deadline);
+	polled = !spin(queue, head);
+	alive = !polled || sleep_on_device(queue, deadline);
 	wda_stop_attending(queue);
+	/* A poll that found its completion has left a request for an interrupt behind. */
+	if (polled && queue->epoll_fd < 0)
+		__atomic_store_n(&queue->rings->control.notify, 0, __ATOMIC_RELAXED);
 	if (alive)
 		return;
 	wda_ring_harvest(queue);
@@ -113,13 +111,24 @@ static OFF_PATH void sleep_on_attendant(struct wda_queue *queue, int64_t deadlin
 {
 	struct timespec until = to_timespec(deadline);
 
-	NO_CANCEL_IN_SCOPE();
-
 	if (queue->event_fd >= 0)
 		wda_notify_update(queue);
-	queue->sleepers++;
-	pthread_cond_clockwait(&queue->news, &queue->lock, CLOCK_MONOTONIC, &until);
-	queue->sleepers--;
+	wda_condition_wait(&queue->news, &queue->lock, &until);
+}
+
+/* A short job is over by then, and has cost no look at the clock or at the device's index. */
+static bool take_at_a_glance(struct wda_queue *queue)
+{
+	uint32_t tail;
+
+	if (queue->attachment != ATTACHED_TO_DEVICE || queue->attended || !may_spin(queue) ||
+	    !glance(queue, queue->cq_head, &tail))
+		return false;
+	do
+		wda_ring_take(queue, tail);
+	while (wda_in_ring(queue) &&
+	       wda_is_announced(wda_next_completion(queue), queue->cq_head, &tail));
+	return true;
 }
 
 /*
@@ -129,8 +138,11 @@ static OFF_PATH void sleep_on_attendant(struct wda_queue *queue, int64_t deadlin
 bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),
 		    const void *arg, int timeout_ms)
 {
-	int64_t deadline = timeout_ms > 0 ? now_ns() + timeout_ms * NS_PER_MS : NEVER;
+	int64_t deadline;
 
+	if (timeout_ms && !done(queue, arg) && take_at_a_glance(queue) && done(queue, arg))
+		return true;
+	deadline = timeout_ms > 0 ? now_ns() + timeout_ms * NS_PER_MS : NEVER;
 	for (;;) {
 		wda_ring_harvest(queue);
 		if (done(queue, arg))
@@ -139,7 +151,7 @@ bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue
 			return false;
 		if (queue->attended)
 			sleep_on_attendant(queue, deadline);
-		else if (!may_spin(queue) || !glance(queue, queue->cq_head))
+		else
 			watch_device(queue, deadline);
 	}
 }

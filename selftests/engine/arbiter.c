@@ -134,14 +134,44 @@ TEST(indices_wrap_around)
 	struct wda_descriptor nop = rig_job(WDA_OP_NOP, NULL, 0, NULL, 0);
 	u32 *indices[] = {
 		&a->engine.sq_head, &a->engine.sq_tail, &a->engine.cq_head, &a->engine.cq_tail,
+		&a->engine.published,
 		&a->rings.control.sq_tail, &a->rings.control.cq_head, &a->rings.control.cq_tail,
 	};
 
-	rig_init();
-	for (size_t i = 0; i < ARRAY_SIZE(indices); i++)
-		*indices[i] = -200U;
-	for (nop.tag = 0; nop.tag < 400; nop.tag++)
-		ASSERT_EQ(nop.tag, rig_run(a, nop).tag);
+	for (int echoes = 0; echoes < 2; echoes++) {
+		rig_init();
+		a->echoes = echoes;
+		for (size_t i = 0; i < ARRAY_SIZE(indices); i++)
+			*indices[i] = -300U;
+		for (nop.tag = 0; nop.tag < 400; nop.tag++) {
+			struct wda_completion done = rig_run(a, nop);
+
+			ASSERT_EQ(nop.tag, done.tag);
+			ASSERT_EQ(a->rings.control.cq_tail, done.cq_tail);
+		}
+		settle();
+		EXPECT_EQ(100, a->rings.control.cq_tail);
+	}
+}
+
+/* No program may echo what the index does not say, but only so can the two be told apart. */
+TEST(after_one_echo_the_next_is_believed_unless_it_is_out_of_range)
+{
+	static const struct {
+		bool first_echoes;
+		u32 second, jobs;
+	} cases[] = {
+		{ true, 2, 2 }, { false, 2, 1 }, { true, 1, 1 }, { true, 2 + WDA_RING_ENTRIES, 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		rig_init();
+		a->echoes = cases[i].first_echoes;
+		rig_submit(a, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0));
+		a->rings.sq[1].sq_tail = cases[i].second;
+		settle();
+		EXPECT_EQ(cases[i].jobs, a->rings.control.cq_tail);
+	}
 }
 
 TEST(a_completion_index_from_the_future_breaks_the_queue)

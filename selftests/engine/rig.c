@@ -89,9 +89,13 @@ void wde_body_forget(struct wde_queue *queue)
 void rig_submit(struct rig_queue *queue, struct wda_descriptor desc)
 {
 	u32 tail = queue->rings.control.sq_tail;
+	struct wda_descriptor *slot = &queue->rings.sq[tail % WDA_RING_ENTRIES];
 
-	queue->rings.sq[tail % WDA_RING_ENTRIES] = desc;
+	desc.sq_tail = queue->echoes ? tail : 0;
+	*slot = desc;
 	__atomic_store_n(&queue->rings.control.sq_tail, tail + 1, __ATOMIC_SEQ_CST);
+	if (queue->echoes)
+		__atomic_store_n(&slot->sq_tail, tail + 1, __ATOMIC_SEQ_CST);
 	if (__atomic_load_n(&queue->rings.control.state, __ATOMIC_SEQ_CST) == WDA_QUEUE_ASLEEP)
 		wde_queue_doorbell(&queue->engine);
 }

@@ -19,6 +19,7 @@ struct rig_queue {
 	unsigned int reports;
 	unsigned int misses;
 	bool waiting;		/* for rig_supply() */
+	bool echoes;		/* rig_submit() does */
 };
 
 struct rig {

@@ -5,7 +5,7 @@
  */
 
 /* Each barrier, and the file, function and text that are its place in the code */
-#define SUBMIT		1	/* lib/wda/ring.c wda_ring_offer __ATOMIC_RELEASE */
+#define SUBMIT		1	/* lib/wda/ring.c wda_ring_offer control.sq_tail, tail, __ATOMIC_RELEASE */
 #define WAKE_DEVICE	2	/* lib/wda/ring.c wake_device thread_fence(__ATOMIC_SEQ_CST) */
 #define HARVEST		3	/* lib/wda/ring.c wda_ring_harvest cq_tail, __ATOMIC_ACQUIRE */
 #define GIVE_BACK	4	/* lib/wda/ring.c release_completions cq_head, __ATOMIC_RELEASE */
@@ -13,10 +13,14 @@
 #define POLL		6	/* kernel/include/wda_driver.h wda_driver_poll mb(); */
 #define TAKE		7	/* kernel/engine/ring.c take_descriptor smp_load_acquire */
 #define FIND_ROOM	8	/* kernel/engine/ring.c take_work smp_load_acquire */
-#define POST		9	/* kernel/engine/ring.c publish smp_store_release */
+#define POST		9	/* kernel/engine/ring.c publish smp_store_release(&rings->control */
 #define INTERRUPT	10	/* kernel/engine/worker.c interrupt_if_asked smp_mb(); */
 #define FALL_ASLEEP	11	/* kernel/engine/worker.c fall_asleep smp_mb(); */
 #define WAKE_WAITER	12	/* kernel/core/queue.c wd_queue_wake wake_up */
+#define ECHO_SQ		13	/* lib/wda/ring.c wda_ring_offer ].sq_tail, tail, __ATOMIC_RELEASE */
+#define HEAR_SQ		14	/* kernel/engine/internal.h wde_ring_read_echo smp_load_acquire */
+#define ECHO_CQ		15	/* kernel/engine/ring.c publish smp_store_release(&rings->cq[ */
+#define HEAR_CQ		16	/* lib/wda/internal.h wda_is_announced __ATOMIC_ACQUIRE */
 
 #define PROGRAM		0
 #define DEVICE		1
@@ -31,7 +35,9 @@
 #define CQ_TAIL		5
 #define STATE		6
 #define NOTIFY		7
-#define PLACES		8
+#define SQ_ECHO		8	/* stands for the echoes in all of the descriptors */
+#define CQ_ECHO		9
+#define PLACES		10
 #define DEPTH		14
 
 #include "memory.pml"
@@ -54,6 +60,7 @@ inline submit(count)
 {
 	store(PROGRAM, SQ, count, RELAXED);
 	store(PROGRAM, SQ_TAIL, count, SUBMIT);
+	store(PROGRAM, SQ_ECHO, count, ECHO_SQ);
 	wake_device()
 }
 
@@ -73,11 +80,10 @@ inline poll()
 	}
 }
 
-inline harvest(submitted)
+inline take(submitted)
 {
-	load(PROGRAM, CQ_TAIL, tail, HARVEST);
 	if
-	:: tail != head ->
+	:: tail > head ->
 		assert(views[PROGRAM].at[CQ] >= tail);
 		store(PROGRAM, CQ_READ, tail, RELAXED);
 		store(PROGRAM, CQ_HEAD, tail, GIVE_BACK);
@@ -96,6 +102,19 @@ inline harvest(submitted)
 	fi
 }
 
+inline glance(submitted)
+{
+	load(PROGRAM, CQ_ECHO, tail, HEAR_CQ);
+	take(submitted)
+}
+
+inline harvest(submitted)
+{
+	load(PROGRAM, CQ_TAIL, tail, HARVEST);
+	assert(tail >= head);
+	take(submitted)
+}
+
 /* Either two jobs, one after the other, with sleep; or more at once than fit, with spinning. */
 active proctype program()
 {
@@ -105,17 +124,20 @@ active proctype program()
 	if
 	:: true ->
 		submit(1);
+		glance(1);
 		do
 		:: head == 0 -> poll(); harvest(1)
 		:: head == 1 -> break
 		od;
 		submit(2);
+		glance(2);
 		do
 		:: head == 1 -> poll(); harvest(2)
 		:: head == 2 -> break
 		od
 	:: true ->
 		submit(ENTRIES + 1);
+		glance(ENTRIES + 1);
 		do
 		:: head < memory[CQ_TAIL].last -> harvest(ENTRIES + 1)
 		:: head == ENTRIES + 1 -> break
@@ -130,6 +152,7 @@ inline run_job()
 	done++;
 	store(DEVICE, CQ, done, RELAXED);
 	store(DEVICE, CQ_TAIL, done, POST);
+	store(DEVICE, CQ_ECHO, done, ECHO_CQ);
 	fence(DEVICE, INTERRUPT);
 	load(DEVICE, NOTIFY, seen, RELAXED);
 	if
@@ -145,6 +168,7 @@ inline run_job()
 active proctype device()
 {
 	byte done, head, tail, seen;
+	bool echoes;
 
 end_idle:
 	atomic { rung; rung = false }
@@ -156,14 +180,18 @@ look:
 	:: else
 	fi;
 	if
-	:: !is_full && tail == done -> load(DEVICE, SQ_TAIL, tail, TAKE)
+	:: !is_full && tail == done -> load(DEVICE, SQ_TAIL, tail, TAKE); assert(tail >= done)
+	:: !is_full && tail == done && echoes ->
+		load(DEVICE, SQ_ECHO, tail, HEAR_SQ);
+		tail = (tail > done -> tail : done)
 	:: else
 	fi;
 	if
-	:: !is_full && tail != done -> run_job(); goto look
+	:: !is_full && tail != done -> run_job(); echoes = true; goto look
 	:: else
 	fi;
 
+	echoes = false;
 	store(DEVICE, STATE, ASLEEP, RELAXED);
 	fence(DEVICE, FALL_ASLEEP);
 	if

@@ -208,9 +208,6 @@ static inline bool wda_carriers_linger(const struct wda_grid *grid)
 	return grid->running && grid->shared.stop;
 }
 
-/* machine.c */
-void wda_futex_wait(const uint32_t *word, uint32_t value, const struct timespec *until);
-
 /* listen.c */
 int wda_grid_wait(struct wda_grid *grid, int (*look)(void *arg), void *arg, int timeout_ms);
 int wda_grid_fd(struct wda_grid *grid);

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What a grid's runtime needs of the CPU: as a carrier there, and as the host of any. */
 #include <limits.h>
-#include <linux/futex.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "../../wdrt/cores/machine.h"
@@ -19,20 +17,13 @@ static struct wda_queue *queue_of(const struct wdrt_carrier *carrier)
 	return grid_of(carrier)->carriers[carrier - carrier->grid->carriers].lane->queue;
 }
 
-/* @until is on CLOCK_MONOTONIC, or NULL. */
-void wda_futex_wait(const uint32_t *word, uint32_t value, const struct timespec *until)
-{
-	syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, value, until, NULL,
-		FUTEX_BITSET_MATCH_ANY);
-}
-
 static void wake(const struct wda_grid *grid, struct wda_queue *queue, uint32_t *word)
 {
 	if (grid->on_device) {
 		wda_ring_nudge(wda_lock(queue));
 		wda_unlock(queue);
 	} else {
-		syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+		wda_futex_wake(word, INT_MAX);
 	}
 }
 

@@ -185,7 +185,7 @@ static void abandon(void *arg)
 {
 	struct call *call = arg;
 
-	if (!call->under_way || pthread_mutex_trylock(&call->queue->lock))
+	if (!call->under_way || !wda_mutex_try(&call->queue->lock))
 		return;
 	call->under_way = false;
 	if (wda_caller != CALLER_TIED)

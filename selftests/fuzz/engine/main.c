@@ -41,7 +41,7 @@ static void ring(struct rig_queue *queue)
 
 static void check_completion(const struct wda_descriptor *desc, const struct wda_completion *done)
 {
-	MUST(done->status <= WDA_TIMED_OUT && !done->reserved0);
+	MUST(done->status <= WDA_TIMED_OUT);
 	MUST(all_are(done->reserved1, 0, sizeof(done->reserved1)));
 	/* A thread that ends in a job of its own has that job's progress. */
 	MUST(desc->op == WDA_OP_RUN ||
@@ -96,9 +96,11 @@ static void harvest(void)
 static void scribble(void)
 {
 	struct wda_control *control = &hostile->rings.control;
+	u32 next = control->sq_tail % WDA_RING_ENTRIES;
 	u32 *word = (u32 *)PICK((uintptr_t)&control->sq_tail, (uintptr_t)&control->cq_head,
 				(uintptr_t)&control->answer, (uintptr_t)&control->nudges,
-				(uintptr_t)&control->notify, (uintptr_t)control + 4 * pick(64));
+				(uintptr_t)&control->notify, (uintptr_t)control + 4 * pick(64),
+				(uintptr_t)&hostile->rings.sq[next].sq_tail);
 
 	if (rarely(2))
 		rig_submit(hostile, any_descriptor());
@@ -332,6 +334,8 @@ void fuzz_one(void)
 
 	sandbox_reset();
 	nr_jobs = 0;
+	honest->echoes = rarely(2);
+	hostile->echoes = rarely(2);
 	invent_code();
 	invent_data();
 	if (rarely(4))

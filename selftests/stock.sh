@@ -12,7 +12,7 @@ programs=(interface configfs ring operations sha256 memory cancel netlink thread
 if [ -n "${ALL:-}" ]; then
 	series+=(6.1)
 	mapfile -t programs < <(basename -s .c "$top"/selftests/{,offload/}*.c |
-		grep -vxE 'allocation|choice|iommu|large|libwd')
+		grep -vxE 'allocation|choice|iommu|large|libwd|patching')
 fi
 
 # The tests of the software device, but for those that need the PCI device beside it.

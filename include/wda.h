@@ -388,7 +388,7 @@ void wda_stream_close(struct wda_stream *stream);
  * They check nothing: a mistake is the job's outcome. Set its `user` afterwards.
  *
  * In @flags, WDA_F_FIRST begins a hash or a stream, and WDA_F_LAST marks its last
- * input. WDA_F_FLUSH has deflate output all the input so far, and needs 8 bytes of
+ * input. WDA_F_FLUSH has deflate output all the input so far, and needs 32 bytes of
  * room. With WDA_F_CRC32 on a stream's first job, each result's `value` is the CRC
  * of the plain bytes so far. A result has WDA_C_END once the stream is complete.
  */

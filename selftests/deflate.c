@@ -136,22 +136,26 @@ TEST_F(codec, a_flush_makes_all_input_so_far_readable)
 	}
 }
 
+/* Wherever a page ends in that room: the codec gets a page at a time. */
 TEST_F(codec, a_flush_ends_in_the_least_room_that_it_accepts)
 {
 	struct wda_stream *stream = wda_stream_open(self->queue, WDA_OP_DEFLATE);
-	uint8_t *text = text_bytes(100, 1), out[WDA_FLUSH_ROOM];
+	uint8_t *text = text_bytes(100, 1), *page_end = (uint8_t *)untouched(2 * PAGE) + PAGE;
 	struct wda_job job;
 
-	for (size_t len = 0; len < 40; len++) {
-		int err, jobs = 0;
+	wda_prep_deflate(&job, stream, WDA_F_FIRST | WDA_F_FLUSH, page_end, WDA_FLUSH_ROOM - 1,
+			 text, 1, 6);
+	ASSERT_EQ(-EINVAL, wda_run(self->queue, &job));
+	for (uint8_t *out = page_end - WDA_FLUSH_ROOM; out < page_end; out++) {
+		for (size_t len = 0; len < 2 * WDA_FLUSH_ROOM; len++) {
+			int err, jobs = 0;
 
-		wda_prep_deflate(&job, stream, WDA_F_FIRST | WDA_F_FLUSH, out, sizeof(out) - 1,
-				 text, len, 6);
-		ASSERT_EQ(-EINVAL, wda_run(self->queue, &job));
-		job.dst_len++;
-		while ((err = wda_run(self->queue, &job)) == -ENOSPC && jobs++ < 20)
-			wda_prep_continue(&job, out, sizeof(out));
-		ASSERT_EQ(0, err);
+			wda_prep_deflate(&job, stream, WDA_F_FIRST | WDA_F_FLUSH, out,
+					 WDA_FLUSH_ROOM, text, len, 6);
+			while ((err = wda_run(self->queue, &job)) == -ENOSPC && jobs++ < 20)
+				wda_prep_continue(&job, out, WDA_FLUSH_ROOM);
+			ASSERT_EQ(0, err);
+		}
 	}
 }
 

@@ -15,7 +15,7 @@
 #define WDA_RING_ENTRIES	128
 #define WDA_STREAMS_PER_QUEUE	16
 #define WDA_SHA256_SIZE		32
-#define WDA_FLUSH_ROOM		8	/* the least dst_len with WDA_F_FLUSH */
+#define WDA_FLUSH_ROOM		32	/* the least dst_len with WDA_F_FLUSH */
 
 enum wda_op {
 	WDA_OP_NOP = 0,

@@ -15,11 +15,11 @@ if [ -n "${ALL:-}" ]; then
 		grep -vxE 'allocation|choice|iommu|large|libwd|patching')
 fi
 
-# The tests of the software device, but for those that need the PCI device beside it.
+# The tests of the software device, but for those that need the PCI device beside it, or Linux 6.13.
 choice=(-T the_doorbell_is_out_of_a_job_s_reach -T a_device_s_registers_are_out_of_reach
 	-T libwda_skips_an_isolated_device_or_says_why_it_cannot
 	-T starting_a_queue_on_another_device_holds_up_nobody_else
-	-T is_too_few_so_a_grid_with_no_device_named_goes_to_the_cpu
+	-T is_too_few_so_a_grid_with_no_device_named_goes_to_the_cpu -T guard_pages
 	-f configfs -v soft -v soft_job -v soft_thread -v soft_program)
 
 the_kernel_is_debian_s()
@@ -88,8 +88,8 @@ for test in arm64_samples_give_what_x86_64_s_do a_kernel_that_cannot_be_booted_i
 	tap_run $test $test
 done
 for one in "${series[@]}"; do
-	"$top/qemu/wd-vm" --kernel "$one" --env ALL --timeout 7200 "$top/selftests/stock.sh" \
-		--in-guest "$one" "$tap_count" </dev/null || tap_failed=1
+	"$top/qemu/wd-vm" --kernel "$one" --append secretmem.enable=1 --env ALL --timeout 7200 \
+		"$top/selftests/stock.sh" --in-guest "$one" "$tap_count" </dev/null || tap_failed=1
 	((tap_count += 3 + ${#programs[@]}))
 done
 tap_end

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -127,8 +128,11 @@ int scratch_file(size_t len)
 {
 	char path[] = "scratch-XXXXXX";
 	int fd = mkstemp(path);
+	/* Linux 6.1's 9p needs the name at the first mapping of this kind. */
+	void *first = mmap(NULL, PAGE, PROT_WRITE, MAP_SHARED, fd, 0);
 
-	MUST(fd >= 0 && !ftruncate(fd, (off_t)len) && !unlink(path));
+	MUST(first != MAP_FAILED && !munmap(first, PAGE));
+	MUST(!ftruncate(fd, (off_t)len) && !unlink(path));
 	return fd;
 }
 

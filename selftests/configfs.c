@@ -74,7 +74,8 @@ TEST_F(configfs, its_workers_keep_to_their_cpus_and_share_one_with_the_caller)
 		ASSERT_EQ(0, wda_fill(queue, memory, i, MIB));
 	EXPECT_TRUE(all_are(memory, 99, MIB));
 	ASSERT_EQ(0, write_text("0", ITEM "/live"));
-	EXPECT_EQ(0, workers_only_on(1));
+	/* A thread that has stopped is in /proc a moment longer. */
+	EXPECT_TRUE(EVENTUALLY(!workers_only_on(1)));
 }
 
 TEST_F_TIMEOUT(configfs, several_workers_serve_one_address_space, 120)

@@ -33,14 +33,15 @@ wd_list_says_why_the_pci_device_is_missing()
 	grep 'wd_pci cannot use 0000:.*no shared virtual addressing: this kernel has it switched off' err
 }
 
+# In the guest's working directory, whose files have real writeback.
 passes_on_the_software_device()
 {
-	"$top/build/selftests/$1" "${choice[@]}" | tee out
+	env -C "$shared" "$top/build/selftests/$1" "${choice[@]}" | tee out
 	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0 skip:0' out
 }
 
 if [ "${1:-}" = --in-guest ]; then
-	tap_count=$3
+	tap_count=$3 shared=$PWD
 	tap_run "$2.the_kernel_is_debian_s" the_kernel_is_debian_s "$2"
 	tap_run "$2.wd_list_says_why_the_pci_device_is_missing" wd_list_says_why_the_pci_device_is_missing
 	tap_run "$2.wd_check" wd check wd_soft-0

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* For the chart: the time of one blocking job, by its size, on the CPU and on each device. */
+#define OPENSSL_API_COMPAT 10101
+#define ZLIB_CONST
+#include <openssl/sha.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "../support/support.h"
 #include "bench.h"
@@ -14,8 +18,9 @@ struct sized_job {
 	struct wda_job job;
 };
 
-static const char * const places[] = { "host", SOFT, PCI };
+static const char * const devices[] = { NULL, SOFT, PCI };
 static uint8_t *in, *out;
+static z_stream z;
 
 static void prepare(struct wda_job *job, enum wda_op op, size_t len)
 {
@@ -36,24 +41,47 @@ static bool is_right(const struct wda_job *job)
 	return zlib_inflates_to(out, job->result.produced, in, job->src_len);
 }
 
-static void run(void *arg)
+static void on_device(void *arg)
 {
 	struct sized_job *sized = arg;
 
 	check(!wda_run(sized->queue, &sized->job));
 }
 
-static double median_us(const char *place, enum wda_op op, size_t len)
+/* Each library's cheapest call. libwda's fallback checks the pages first, and would flatter us. */
+static void on_cpu(void *arg)
 {
-	struct sized_job sized = { wda_open(place, 0) };
+	struct wda_job *job = &((struct sized_job *)arg)->job;
+	SHA256_CTX context;
+
+	if (job->op == WDA_OP_COPY) {
+		memcpy(out, in, job->src_len);
+	} else if (job->op == WDA_OP_SHA256) {
+		MUST(SHA256_Init(&context) && SHA256_Update(&context, in, job->src_len) &&
+		     SHA256_Final(out, &context));
+	} else {
+		z.next_in = in;
+		z.avail_in = job->src_len;
+		z.next_out = out;
+		z.avail_out = job->dst_len;
+		MUST(!deflateReset(&z) && deflate(&z, Z_FINISH) == Z_STREAM_END);
+		job->result.produced = z.total_out;
+	}
+}
+
+/* With no device, on the CPU. */
+static double median_us(const char *device, enum wda_op op, size_t len)
+{
+	struct sized_job sized = { device ? wda_open(device, 0) : NULL };
+	void (*run)(void *arg) = device ? on_device : on_cpu;
 	double samples[SAMPLES];
 
-	check(sized.queue);
+	check(sized.queue || !device);
 	prepare(&sized.job, op, len);
 	memset(out, 0, len);
 	run(&sized);
 	for (int i = 0; i < SAMPLES; i++)
-		samples[i] = mean_us(run, &sized, len < 16 * KIB ? 10 : 1);
+		samples[i] = mean_us(run, &sized, len < 16 * KIB ? BETWEEN_CLOCKS : 1);
 	MUST(is_right(&sized.job));
 	wda_close(sized.queue);
 	qsort(samples, SAMPLES, sizeof(*samples), ascending);
@@ -67,12 +95,15 @@ int print_sizes(void)
 
 	in = text_bytes(LARGEST, 1);
 	out = untouched(wda_deflate_bound(LARGEST));
+	MUST(!deflateInit2(&z, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, 8,
+			   Z_DEFAULT_STRATEGY));
 	for (size_t len = 64; len <= LARGEST; len *= 4) {
 		printf("%zu", len);
 		for (size_t op = 0; op < sizeof(ops) / sizeof(ops[0]); op++)
-			for (size_t place = 0; place < sizeof(places) / sizeof(places[0]); place++)
-				printf("\t%.3f", median_us(places[place], ops[op], len));
+			for (size_t i = 0; i < sizeof(devices) / sizeof(devices[0]); i++)
+				printf("\t%.3f", median_us(devices[i], ops[op], len));
 		putchar('\n');
 	}
+	deflateEnd(&z);
 	return fflush(stdout) != 0;
 }

@@ -53,6 +53,7 @@ int guest_serve(void);
 /* timing.c */
 double now_us(void);
 double mean_us(void (*job)(void *arg), void *arg, unsigned int between_clocks);
+double settled_us(void (*job)(void *arg), void *arg);
 
 /* threads.c */
 double thread_launch(struct wda_queue *queue);

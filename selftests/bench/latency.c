@@ -35,12 +35,12 @@ static void classic_job(void *unused)
 
 double wda_round_trip(struct wda_queue *queue)
 {
-	return mean_us(our_job, queue, BETWEEN_CLOCKS);
+	return settled_us(our_job, queue);
 }
 
 double wda_batches(struct wda_queue *queue)
 {
-	return mean_us(our_batch, queue, BETWEEN_CLOCKS) / BATCH;
+	return settled_us(our_batch, queue) / BATCH;
 }
 
 double sleeping_round_trip(struct wda_queue *queue)
@@ -56,5 +56,5 @@ double sleeping_round_trip(struct wda_queue *queue)
 
 double classic_round_trip(void)
 {
-	return mean_us(classic_job, NULL, BETWEEN_CLOCKS);
+	return settled_us(classic_job, NULL);
 }

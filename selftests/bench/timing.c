@@ -26,3 +26,13 @@ double mean_us(void (*job)(void *arg), void *arg, unsigned int between_clocks)
 	} while (elapsed < SAMPLE_US);
 	return elapsed / jobs;
 }
+
+/*
+ * The same for a short job, once its polling thread has a CPU of its own. That takes some
+ * tens of milliseconds while the other side's is still spinning.
+ */
+double settled_us(void (*job)(void *arg), void *arg)
+{
+	mean_us(job, arg, BETWEEN_CLOCKS);
+	return mean_us(job, arg, BETWEEN_CLOCKS);
+}

@@ -40,9 +40,7 @@ static double in_mode(unsigned int flags, unsigned int count)
 	errno = -io_uring_queue_init_params(WDA_RING_ENTRIES, &nops.ring, &params);
 	if (errno)
 		err(1, "io_uring_setup");
-	/* Until the polling thread has found a CPU of its own */
-	mean_us(run_nops, &nops, BETWEEN_CLOCKS);
-	us = mean_us(run_nops, &nops, BETWEEN_CLOCKS) / count;
+	us = settled_us(run_nops, &nops) / count;
 	io_uring_queue_exit(&nops.ring);
 	return us;
 }

@@ -68,7 +68,10 @@ static __always_inline enum wda_status wde_op_check(const struct wda_descriptor 
 		       WDA_OUTPUT_FULL : WDA_OK;
 	case WDA_OP_DEFLATE:
 	case WDA_OP_INFLATE:
-		/* With less, zlib would begin its marker again for ever. */
+		/*
+		 * Each time that a flush fills its room, zlib adds another marker of up to
+		 * 7 bytes. It only ends for sure if two fit on one side of a page's end.
+		 */
 		if (desc->flags & WDA_F_FLUSH && desc->dst_len < WDA_FLUSH_ROOM)
 			return WDA_BAD_FIELD;
 		return overlap(desc->src, desc->src_len, desc->dst, desc->dst_len) ?

@@ -174,9 +174,6 @@ static void add_output(struct wde_job *job, u8 *out, size_t len)
  * A codec with no room cannot say whether it has more to give. So a job that
  * has filled its buffer goes on into one spare byte, and is only short of
  * space if that gets used.
- *
- * Each time that a flush fills its room, zlib adds another mark of up to 7 bytes.
- * WDA_FLUSH_ROOM holds two marks on one side of a page's end, so the flush does end.
  */
 static bool find_output(struct wde_worker *worker, struct wde_queue *queue,
 			struct wde_codec_io *io)

@@ -301,14 +301,20 @@ static void check_wait(void)
 	MUST(rig_take(lone).status == WDA_OK);
 }
 
+static void make_fair(struct rig_queue *queue)
+{
+	struct wde_policy policy = queue->engine.policy;
+
+	policy.in_turn = false;
+	wde_queue_set_policy(&queue->engine, &policy);
+}
+
 /* The hostile queue runs on, and still each job that is cancelled must come back. */
 static void drain(void)
 {
-	struct wde_policy policy = hostile->engine.policy;
-
-	/* Under round-robin, an endless job is meant to hold all others up. */
-	policy.in_turn = false;
-	wde_queue_set_policy(&hostile->engine, &policy);
+	/* Round robin promises nobody a turn. A driver ends it for all queues together. */
+	make_fair(hostile);
+	make_fair(honest);
 	for (size_t tag = 0; tag < nr_jobs; tag++)
 		if (pending[tag])
 			wde_queue_cancel(&honest->engine, tag);

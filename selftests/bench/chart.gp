@@ -4,9 +4,9 @@
 set terminal svg size 960,340 font "sans,12" background "white"
 set multiplot layout 1,3
 set logscale xy
-set xtics ("64 B" 64, "1 KiB" 1024, "16 KiB" 16384, "256 KiB" 262144)
+set xtics ("64" 64, "1K" 1024, "16K" 16384, "256K" 262144)
 set xrange [64:1048576]
-set xlabel "size of the job"
+set xlabel "bytes in the job"
 set ylabel "microseconds"
 set grid linecolor "#dddddd" linetype 1
 set key top left reverse Left

@@ -143,11 +143,11 @@ TEST_F(codec, a_flush_ends_in_the_least_room_that_it_accepts)
 	uint8_t *text = text_bytes(100, 1), *page_end = (uint8_t *)untouched(2 * PAGE) + PAGE;
 	struct wda_job job;
 
-	wda_prep_deflate(&job, stream, WDA_F_FIRST | WDA_F_FLUSH, page_end, WDA_FLUSH_ROOM - 1,
-			 text, 1, 6);
-	ASSERT_EQ(-EINVAL, wda_run(self->queue, &job));
-	for (uint8_t *out = page_end - WDA_FLUSH_ROOM; out < page_end; out++) {
-		for (size_t len = 0; len < 2 * WDA_FLUSH_ROOM; len++) {
+	for (size_t len = 0; len < 2 * WDA_FLUSH_ROOM; len++) {
+		wda_prep_deflate(&job, stream, WDA_F_FIRST | WDA_F_FLUSH, page_end,
+				 WDA_FLUSH_ROOM - 1, text, len, 6);
+		ASSERT_EQ(-EINVAL, wda_run(self->queue, &job));
+		for (uint8_t *out = page_end - WDA_FLUSH_ROOM; out < page_end; out++) {
 			int err, jobs = 0;
 
 			wda_prep_deflate(&job, stream, WDA_F_FIRST | WDA_F_FLUSH, out,

@@ -40,7 +40,6 @@ static double round_trip(const char *device)
 	double us;
 
 	check(queue);
-	wda_round_trip(queue);
 	us = wda_round_trip(queue);
 	wda_close(queue);
 	return us;

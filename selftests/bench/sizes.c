@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* For the chart: the time of one blocking job, by its size, on the CPU and on each device. */
-#define OPENSSL_API_COMPAT 10101
 #define ZLIB_CONST
-#include <openssl/sha.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <zlib.h>
@@ -52,13 +50,11 @@ static void on_device(void *arg)
 static void on_cpu(void *arg)
 {
 	struct wda_job *job = &((struct sized_job *)arg)->job;
-	SHA256_CTX context;
 
 	if (job->op == WDA_OP_COPY) {
 		memcpy(out, in, job->src_len);
 	} else if (job->op == WDA_OP_SHA256) {
-		MUST(SHA256_Init(&context) && SHA256_Update(&context, in, job->src_len) &&
-		     SHA256_Final(out, &context));
+		openssl_sha256(out, in, job->src_len);
 	} else {
 		z.next_in = in;
 		z.avail_in = job->src_len;

@@ -119,12 +119,18 @@ bool zlib_inflates_to(const void *packed, size_t packed_len, const void *data, s
 	return right;
 }
 
-bool is_sha256_of(const uint8_t *digest, const void *data, size_t len)
+void openssl_sha256(uint8_t *digest, const void *data, size_t len)
 {
-	uint8_t expected[SHA256_DIGEST_LENGTH];
 	SHA256_CTX context;
 
 	MUST(SHA256_Init(&context) && SHA256_Update(&context, data, len) &&
-	     SHA256_Final(expected, &context));
+	     SHA256_Final(digest, &context));
+}
+
+bool is_sha256_of(const uint8_t *digest, const void *data, size_t len)
+{
+	uint8_t expected[SHA256_DIGEST_LENGTH];
+
+	openssl_sha256(expected, data, len);
 	return !memcmp(digest, expected, sizeof(expected));
 }

@@ -54,6 +54,7 @@ bool all_are(const void *data, int byte, size_t len);
 struct bytes read_file(const char *path);
 struct bytes zlib_deflated(const void *data, size_t len, int level);
 bool zlib_inflates_to(const void *packed, size_t packed_len, const void *data, size_t len);
+void openssl_sha256(uint8_t *digest, const void *data, size_t len);
 bool is_sha256_of(const uint8_t *digest, const void *data, size_t len);
 
 /* system.c */

@@ -206,11 +206,17 @@ size_t wda_deflate_bound(size_t src_len);
 #define WDA_OPEN_SLEEP	0x1
 /* Its jobs go before other processes'. It needs CAP_SYS_NICE, or an RLIMIT_RTPRIO above 0. */
 #define WDA_OPEN_REALTIME	0x2
+/*
+ * For a library whose program knows of no queue, and which has its own way to do the work. The
+ * queue counts towards the limit on hidden descriptors. It gets a software device only by name.
+ * Where another would move to the CPU, it fails with ENODEV or with the shortage that it met.
+ */
+#define WDA_OPEN_HIDDEN	0x4
 
 /*
  * @device is a name such as "wd_pci-0", or "host" for the CPU. NULL means the
  * one in $WD_DEVICE, or failing that the best there is, or the CPU. @flags is 0,
- * or any of WDA_OPEN_SLEEP and WDA_OPEN_REALTIME.
+ * or any of WDA_OPEN_SLEEP, WDA_OPEN_REALTIME and WDA_OPEN_HIDDEN.
  */
 struct wda_queue *wda_open(const char *device, unsigned int flags);
 
@@ -235,6 +241,7 @@ const char *wda_queue_device(struct wda_queue *queue);
  * Errors: Those of wda_open() and wda_stream_open(), and:
  * * EAGAIN: The queue is full.
  * * EBUSY: The job has been submitted, and has not come back.
+ * * EDEADLK: The caller is a signal handler that has interrupted a call on this queue.
  * * EINVAL: Its stream is for another queue or operation; or the job that is
  *   waited for is not on this queue, or has come back already.
  * * ETIMEDOUT: The job that is waited for is still under way.

@@ -5,7 +5,7 @@ LIBRARIES := build/lib/libwd.so build/lib/libwda.so
 # UADK's libwd is libwd.so.2.
 build/lib/libwd.so.0: $(call objects,lib/wd/*.c) lib/wd/libwd.map
 build/lib/libwda.so.0: $(call objects,lib/wda/*.c lib/wda/*/*.c lib/wdrt/cores/*.c) \
-		       lib/wda/libwda.map build/lib/libwd.so
+		       $(call objects,lib/wd/descriptor.c) lib/wda/libwda.map build/lib/libwd.so
 # nodelete, because threads that outlive a dlclose() still have its destructor.
 build/lib/libwda.so.0: private OWN_LIBS := -Lbuild/lib -lwd -lnettle -lz \
 	-Wl,-rpath,'$$ORIGIN' -Wl,-z,nodelete

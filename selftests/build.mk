@@ -16,7 +16,7 @@ $(TEST_PROGRAMS): build/%: build/obj/%.o $(call objects,selftests/support/*.c) $
 # Programs with kernels. Their support is the CPU's alone.
 OFFLOAD_TESTS := $(patsubst selftests/offload/%.c,build/selftests/%,$(wildcard selftests/offload/*.c))
 PARTS := build/obj/selftests/offload/parts
-PLUGINS := build/selftests/plugin.so build/selftests/kernels.so
+PLUGINS := $(addprefix build/selftests/,plugin.so kernels.so constructor.so)
 
 $(eval $(call with_wdcc,$(OFFLOAD_TESTS) $(PLUGINS) \
 	$(call objects,selftests/offload/*.c selftests/offload/*/*.c selftests/bench/kernels/*.c)))
@@ -34,8 +34,9 @@ $(PARTS)/other.a: $(PARTS)/other.o
 	$(AR) rcs $@ $^
 
 build/selftests/programs: build/selftests/kernels.so
+build/selftests/loader: build/selftests/constructor.so
 
-$(PARTS)/plugin.o $(PARTS)/kernels.o: private OWN_FLAGS := -fPIC
+$(PARTS)/plugin.o $(PARTS)/kernels.o $(PARTS)/constructor.o: private OWN_FLAGS := -fPIC
 $(PLUGINS): build/selftests/%.so: $(PARTS)/%.o
 	$(call say,LD)
 	$(LINK) -shared $< -o $@

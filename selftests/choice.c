@@ -36,11 +36,80 @@ TEST(a_small_job_does_not_overtake_a_queued_one)
 	EXPECT_EQ(7, last);
 }
 
-TEST(the_least_loaded_device_is_chosen)
+TEST(hardware_goes_before_a_software_device_with_less_load)
 {
-	EXPECT_STREQ(PCI, wda_queue_device(wda_open(NULL, 0)));
+	for (int i = 0; i < 3; i++)
+		EXPECT_STREQ(PCI, wda_queue_device(wda_open(NULL, 0)));
+}
+
+FIXTURE(two_software) {
+	const char *second;
+};
+
+FIXTURE_SETUP(two_software)
+{
+	self->second = soft_create("choice", 8, 1);
+}
+
+FIXTURE_TEARDOWN_PARENT(two_software)
+{
+	soft_remove("choice");
+}
+
+TEST_F(two_software, the_least_loaded_device_is_chosen)
+{
+	hide_device(PCI);
 	EXPECT_STREQ(SOFT, wda_queue_device(wda_open(NULL, 0)));
-	EXPECT_STREQ(PCI, wda_queue_device(wda_open(NULL, 0)));
+	EXPECT_STREQ(self->second, wda_queue_device(wda_open(NULL, 0)));
+	EXPECT_STREQ(SOFT, wda_queue_device(wda_open(NULL, 0)));
+}
+
+TEST(a_software_device_gets_no_blocking_job_and_no_queue_for_one)
+{
+	hide_device(PCI);
+	EXPECT_STREQ("host", place_of_fill(MIB));
+	EXPECT_TRUE(all_queues_are_free(SOFT));
+	EXPECT_EQ(NULL, wda_open(NULL, WDA_OPEN_HIDDEN));
+	EXPECT_EQ(ENODEV, errno);
+}
+
+TEST(a_software_device_gets_asynchronous_jobs_in_order_with_the_rest)
+{
+	uint8_t *first = untouched(16 * MIB), *second = untouched(16 * MIB);
+	long long jobs = attribute(SOFT, "stats/jobs");
+	struct wda_job job;
+
+	hide_device(PCI);
+	EXPECT_STREQ("host", place_of_fill(MIB));
+	wda_prep_fill(&job, first, 7, 16 * MIB);
+	ASSERT_EQ(1, wda_submit(NULL, &job, 1));
+	ASSERT_EQ(0, wda_copy(NULL, second, first, 16 * MIB));
+	EXPECT_STREQ("host", wda_last_device());
+	EXPECT_TRUE(all_are(second, 7, 16 * MIB));
+	EXPECT_EQ(jobs + 1, attribute(SOFT, "stats/jobs"));
+}
+
+TEST(a_stream_stays_where_its_first_job_ran)
+{
+	uint8_t *text = text_bytes(2 * MIB, 1), *packed = untouched(4 * MIB);
+	struct wda_stream *stream;
+	struct wda_job jobs[2];
+	size_t len;
+
+	hide_device(PCI);
+	stream = wda_stream_open(NULL, WDA_OP_DEFLATE);
+	for (int blocking = 0; blocking < 2; blocking++) {
+		wda_prep_deflate(&jobs[0], stream, WDA_F_FIRST, packed, 2 * MIB, text, MIB, 0);
+		ASSERT_EQ(0, blocking ? wda_run(NULL, jobs) :
+					wda_submit(NULL, jobs, 1) != 1 || wda_wait(NULL, jobs, -1));
+		wda_prep_deflate(&jobs[1], stream, WDA_F_LAST, packed + jobs[0].result.produced,
+				 2 * MIB, text + MIB, MIB, 0);
+		ASSERT_EQ(0, !blocking ? wda_run(NULL, jobs + 1) :
+			  wda_submit(NULL, jobs + 1, 1) != 1 || wda_wait(NULL, jobs + 1, -1));
+		EXPECT_EQ(blocking, !!(jobs[1].result.flags & WDA_C_HOST));
+		len = jobs[0].result.produced + jobs[1].result.produced;
+		EXPECT_TRUE(zlib_inflates_to(packed, len, text, 2 * MIB));
+	}
 }
 
 TEST(wd_device_forces_a_device_even_for_a_small_job)

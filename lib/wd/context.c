@@ -10,11 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "descriptor.h"
 #include "internal.h"
 
 struct context {
 	struct uacce_dev dev;
-	int fd;
+	struct wd_descriptor *node;
 	pid_t owner;	/* a child has no regions, and may have other memory in their place */
 	void *regions[UACCE_QFRT_MAX];
 	void *priv;
@@ -83,6 +84,8 @@ static int fail_on(const struct context *context, const char *action)
 		cause = "the device has been removed";
 	else if (error == EPERM)
 		cause = "another process opened it";
+	else if (error == EBADF)
+		cause = "the program has closed its descriptor";
 	return wd_fail(error, "cannot %s a queue of %s: %s", action, context->dev.name, cause);
 }
 
@@ -112,8 +115,8 @@ handle_t wd_request_ctx(const struct uacce_dev *dev)
 	}
 	context->dev = *dev;
 	context->owner = getpid();
-	context->fd = open_node(dev);
-	if (context->fd >= 0)
+	context->node = wd_descriptor_adopt(open_node(dev), WD_MARK_OF_LIBWD);
+	if (context->node)
 		return (handle_t)context;
 	explain_open(dev, errno);
 	free(context);
@@ -128,10 +131,10 @@ void wd_release_ctx(handle_t h)
 		return;
 	/* Closing would not stop it while a child has the descriptor too. */
 	if (context->owner == getpid())
-		ioctl(context->fd, UACCE_CMD_PUT_Q);
+		ioctl(wd_descriptor_number(context->node), UACCE_CMD_PUT_Q);
 	for (int region = 0; region < UACCE_QFRT_MAX; region++)
 		wd_ctx_unmap_qfr(h, region);
-	close(context->fd);
+	wd_descriptor_close(context->node);
 	free(context);
 }
 
@@ -142,7 +145,7 @@ static int command(handle_t h, const char *action, unsigned long cmd, void *arg)
 
 	if (!context)
 		return -EINVAL;
-	ret = ioctl(context->fd, cmd, arg);
+	ret = ioctl(wd_descriptor_number(context->node), cmd, arg);
 	return ret < 0 ? fail_on(context, action) : ret;
 }
 
@@ -182,8 +185,8 @@ void *wd_ctx_mmap_qfr(handle_t h, enum uacce_qfrt region)
 		wd_fail(EINVAL, "%s has no region %d", context->dev.name, region);
 		return NULL;
 	}
-	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, context->fd,
-		      (off_t)region * getpagesize());
+	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+		      wd_descriptor_number(context->node), (off_t)region * getpagesize());
 	if (memory == MAP_FAILED) {
 		fail_on(context, "map");
 		return NULL;
@@ -212,7 +215,9 @@ int wd_ctx_wait(handle_t h, __u16 ms)
 
 	if (!context)
 		return -EINVAL;
-	wait.fd = context->fd;
+	wait.fd = wd_ctx_get_fd(h);
+	if (wait.fd < 0)
+		return wait.fd;
 	ready = poll(&wait, 1, ms);
 	if (ready > 0 && !(wait.revents & POLLIN)) {
 		errno = wait.revents & POLLHUP ? ENXIO : EIO;
@@ -255,8 +260,15 @@ char *wd_ctx_get_dev_name(handle_t h)
 int wd_ctx_get_fd(handle_t h)
 {
 	struct context *context = context_of(h);
+	int fd;
 
-	return context ? context->fd : -EINVAL;
+	if (!context)
+		return -EINVAL;
+	fd = wd_descriptor_number(context->node);
+	if (fd >= 0)
+		return fd;
+	errno = EBADF;
+	return fail_on(context, "use");
 }
 
 int wd_is_sva(handle_t h)

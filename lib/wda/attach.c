@@ -1,21 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Chooses where a queue's jobs run, and sets that up. */
+/* Gives a queue a place for its jobs to run, and takes it away. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "internal.h"
-
-struct candidate {
-	struct uacce_dev *dev;
-	int distance;
-	long long load;
-};
-
-static bool is_suitable(const struct uacce_dev *dev)
-{
-	return !strcmp(dev->api, WDA_API) && dev->flags & UACCE_DEV_SVA &&
-	       dev->qfrs_offs[UACCE_QFRT_DUS] >= sizeof(struct wda_rings);
-}
 
 static int set_class(struct wda_queue *queue, const struct uacce_dev *dev)
 {
@@ -39,35 +27,41 @@ static void name_device(struct wda_queue *queue, const char *name)
 	queue->naming = __atomic_add_fetch(&namings, 1, __ATOMIC_RELAXED);
 }
 
-static int attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
+static int start_queue(struct wda_queue *queue, const struct uacce_dev *dev)
 {
 	uint32_t *doorbell;
+
+	if (wda_hidden_crowds_program(queue, wd_ctx_get_fd(queue->handle)))
+		return wda_fail(EMFILE, "the program has few descriptors left");
+	doorbell = wd_ctx_mmap_qfr(queue->handle, UACCE_QFRT_MMIO);
+	queue->rings = doorbell ? wd_ctx_mmap_qfr(queue->handle, UACCE_QFRT_DUS) : NULL;
+	if (!queue->rings || wd_ctx_start(queue->handle))
+		return wda_fail_as_libwd();
+	queue->doorbell = queue->rings->control.features & WDA_FEATURE_MMIO_DOORBELL ? doorbell :
+										       NULL;
+	return set_class(queue, dev) ?: wda_notify_watch(queue);
+}
+
+int wda_attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
+{
 	int err;
 
 	queue->handle = wd_request_ctx(dev);
 	if (!queue->handle)
 		return wda_fail_as_libwd();
-	doorbell = wd_ctx_mmap_qfr(queue->handle, UACCE_QFRT_MMIO);
-	queue->rings = doorbell ? wd_ctx_mmap_qfr(queue->handle, UACCE_QFRT_DUS) : NULL;
-	if (!queue->rings || wd_ctx_start(queue->handle))
-		err = wda_fail_as_libwd();
-	else
-		err = set_class(queue, dev) ?: wda_notify_watch(queue);
-	if (err || !queue->rings) {
+	err = start_queue(queue, dev);
+	if (err) {
 		wd_release_ctx(queue->handle);
 		return err;
 	}
-
-	if (queue->rings->control.features & WDA_FEATURE_MMIO_DOORBELL)
-		queue->doorbell = doorbell;
-	else
-		queue->doorbell = NULL;
 	queue->sq_tail = 0;
 	queue->offered = 0;
 	queue->cq_head = 0;
 	queue->epoch++;
-	queue->attachment = ATTACHED_TO_DEVICE;
+	queue->async_only = !queue->wanted[0] && wda_is_software(dev);
 	name_device(queue, dev->name);
+	/* Last, for a child of fork(). */
+	__atomic_store_n(&queue->attachment, ATTACHED_TO_DEVICE, __ATOMIC_RELEASE);
 	return 0;
 }
 
@@ -78,86 +72,54 @@ static int attach_named(struct wda_queue *queue)
 
 	if (!dev)
 		return wda_fail_as_libwd();
-	if (!is_suitable(dev))
+	if (!wda_is_suitable(dev))
 		err = wda_fail(ENODEV, "%s is not a WDA device: its interface is %s", dev->name,
 			       dev->api);
 	else if (wd_is_isolate(dev) == 1)
 		err = wda_fail(ENODEV, "%s has been taken out of service", dev->name);
 	else
-		err = attach_device(queue, dev);
+		err = wda_attach_device(queue, dev);
 	free(dev);
 	return err;
 }
 
-/* Its load is the number of its queues that are open. */
-static struct candidate rate(struct uacce_dev *dev)
-{
-	struct candidate candidate = { dev, wd_get_numa_distance(dev) };
-
-	wd_get_attr_number(dev, "max_instances", &candidate.load);
-	candidate.load -= wd_get_avail_ctx(dev);
-	return candidate;
-}
-
-static int by_merit(const void *left, const void *right)
-{
-	const struct candidate *a = left, *b = right;
-
-	if (a->distance != b->distance)
-		return a->distance - b->distance;
-	if (a->load != b->load)
-		return a->load < b->load ? -1 : 1;
-	return strverscmp(a->dev->name, b->dev->name);
-}
-
-/* No other device would grant it, and the CPU should not hide it. */
-static bool is_denied(const struct wda_queue *queue, int err)
-{
-	return err == -EPERM && queue->flags & WDA_OPEN_REALTIME;
-}
-
-/* The best device may be full, or not ours to open, so this tries them all. */
-static int attach_best(struct wda_queue *queue)
-{
-	struct uacce_dev_list *list = wd_get_accel_list(NULL), *at;
-	struct candidate *candidates;
-	int err = -ENODEV;
-	size_t count = 0;
-
-	if (!list)
-		return err;
-	for (at = list; at; at = at->next)
-		count++;
-	candidates = calloc(count, sizeof(*candidates));
-	if (candidates) {
-		for (at = list, count = 0; at; at = at->next)
-			if (is_suitable(at->dev) && wd_get_avail_ctx(at->dev))
-				candidates[count++] = rate(at->dev);
-		qsort(candidates, count, sizeof(*candidates), by_merit);
-		for (size_t i = 0; i < count && err && !is_denied(queue, err); i++)
-			err = attach_device(queue, candidates[i].dev);
-	}
-	free(candidates);
-	wd_free_list_accels(list);
-	return err;
-}
-
-static OFF_PATH int attach_anew(struct wda_queue *queue)
+static int open_device(struct wda_queue *queue, bool software)
 {
 	int err;
 
-	NO_CANCEL_IN_SCOPE();
+	UNINTERRUPTED_IN_SCOPE();
 
-	if (queue->wanted[0] && strcmp(queue->wanted, HOST_NAME) != 0)
-		return attach_named(queue);
-	err = queue->wanted[0] ? -ENODEV : attach_best(queue);
-	if (is_denied(queue, err))
-		return err;
-	if (err) {
-		queue->attachment = ATTACHED_TO_HOST;
-		name_device(queue, HOST_NAME);
-	}
+	err = queue->wanted[0] ? attach_named(queue) : wda_attach_best(queue, software);
+	if (err)
+		wda_hidden_release(queue);
+	return err;
+}
+
+/* @err is why no device has the queue. */
+static int attach_host(struct wda_queue *queue, int err)
+{
+	if (queue->flags & WDA_OPEN_HIDDEN)
+		return wda_fail(wda_is_shortage(err) ? -err : ENODEV,
+				"no accelerator can be had for a hidden queue");
+	if (wda_is_shortage(err) && queue->owner != OWNER_PROGRAM)
+		queue->retry_at = wda_coarse_ns() + SHORTAGE_NS;
+	queue->attachment = ATTACHED_TO_HOST;
+	name_device(queue, HOST_NAME);
 	return 0;
+}
+
+static OFF_PATH int attach_anew(struct wda_queue *queue, bool software)
+{
+	int err;
+
+	queue->passed_over_software = false;
+	queue->retry_at = 0;
+	if (!strcmp(queue->wanted, HOST_NAME))
+		return attach_host(queue, -ENODEV);
+	err = wda_hidden_admit(queue) ? open_device(queue, software) : -EMFILE;
+	if (!err || queue->wanted[0] || wda_is_denied(queue, err))
+		return err;
+	return attach_host(queue, err);
 }
 
 static OFF_PATH void leave_ended_queue(struct wda_queue *queue)
@@ -165,25 +127,55 @@ static OFF_PATH void leave_ended_queue(struct wda_queue *queue)
 	wda_ring_harvest(queue);
 }
 
-/* Makes sure that a job has somewhere to run. */
-int wda_attach(struct wda_queue *queue)
+/* Not while a job runs there, which the next must not overtake. */
+static bool should_leave_host(const struct wda_queue *queue, bool software)
+{
+	return !queue->attendant && ((software && queue->passed_over_software) ||
+				     (queue->retry_at && wda_coarse_ns() >= queue->retry_at));
+}
+
+static int attach(struct wda_queue *queue, bool software)
 {
 	/* A device that has gone need not cost the next job too. */
 	if (queue->attachment == ATTACHED_TO_DEVICE &&
 	    __atomic_load_n(&queue->rings->control.state, __ATOMIC_RELAXED) >= WDA_QUEUE_GONE)
 		leave_ended_queue(queue);
-	return queue->attachment == ATTACHED_TO_NOTHING ? attach_anew(queue) : 0;
+	if (queue->attachment == ATTACHED_TO_DEVICE ||
+	    (queue->attachment == ATTACHED_TO_HOST && !should_leave_host(queue, software)))
+		return 0;
+	return attach_anew(queue, software);
+}
+
+/* Makes sure that a job has somewhere to run. */
+int wda_attach(struct wda_queue *queue)
+{
+	return attach(queue, !(queue->flags & WDA_OPEN_HIDDEN));
+}
+
+/* The same for work that a software device gets only by name, so none is opened for it. */
+int wda_attach_for_blocking(struct wda_queue *queue)
+{
+	return attach(queue, false);
+}
+
+static void close_device(struct wda_queue *queue, enum wda_status status)
+{
+	UNINTERRUPTED_IN_SCOPE();
+
+	/* First, for a child of fork(). */
+	__atomic_store_n(&queue->attachment, ATTACHED_TO_NOTHING, __ATOMIC_RELAXED);
+	queue->descriptor = DESCRIPTOR_HELD;
+	wda_notify_unwatch(queue);
+	wd_release_ctx(queue->handle);
+	wda_hidden_release(queue);
+	wda_ring_end_all(queue, queue->inherited ? WDA_FORKED : status);
+	if (queue->inherited)
+		wda_release_inherited(queue);
 }
 
 /* Lets go of the device, and ends the jobs that it had with @status. */
 OFF_PATH void wda_detach(struct wda_queue *queue, enum wda_status status)
 {
-	NO_CANCEL_IN_SCOPE();
-
-	if (queue->attachment != ATTACHED_TO_DEVICE)
-		return;
-	wda_notify_unwatch(queue);
-	wd_release_ctx(queue->handle);
-	queue->attachment = ATTACHED_TO_NOTHING;
-	wda_ring_end_all(queue, status);
+	if (queue->attachment == ATTACHED_TO_DEVICE)
+		close_device(queue, status);
 }

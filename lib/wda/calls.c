@@ -25,6 +25,11 @@ void wda_note_last(const struct wda_result *result, const char device[WD_NAME_SI
 	last.naming = 0;
 }
 
+void wda_note_last_on_cpu(void)
+{
+	last.result = (struct wda_result){ .flags = WDA_C_HOST };
+}
+
 static OFF_PATH void note_device(const struct wda_queue *queue)
 {
 	memcpy(last.device, queue->device, sizeof(last.device));
@@ -35,7 +40,7 @@ static HOT_PATH int call(struct wda_queue *queue, struct wda_job *job)
 {
 	int err;
 
-	queue = wda_lock(queue);
+	queue = wda_enter(queue);
 	if (queue) {
 		err = wda_job_run(queue, job);
 		if (last.naming != queue->naming)

@@ -14,17 +14,36 @@ struct request {
 	uint64_t hold;
 	uint64_t address;
 	bool write;
+	bool came;
+	bool was_locked;	/* its queue, when it was to be answered */
 };
+
+/* A queue that has been closed meanwhile is not found. */
+static void answer(struct wda_queue *queue, void *arg)
+{
+	struct request *request = arg;
+
+	if (__atomic_load_n(&queue->hold, __ATOMIC_RELAXED) != request->hold)
+		return;
+	request->was_locked = !wda_mutex_try(&queue->lock);
+	if (request->was_locked)
+		return;
+	if (queue->hold == request->hold)
+		wda_ring_answer(queue, request->came);
+	wda_unlock(queue);
+}
 
 static void *fetch(void *arg)
 {
 	struct request *request = arg;
-	bool came = wda_bring_in(request->address, 1, request->write);
-	struct wda_queue *queue = wda_lock_holder(request->hold);
+	int64_t start;
 
-	if (queue) {
-		wda_ring_answer(queue, came);
-		wda_unlock(queue);
+	request->came = wda_bring_in(request->address, 1, request->write);
+	for (start = wda_now_ns();; wda_poll(-1, wda_nap_for(wda_now_ns() - start), NULL)) {
+		request->was_locked = false;
+		wda_queues_visit(answer, request);
+		if (!request->was_locked)
+			break;
 	}
 	free(request);
 	return NULL;
@@ -43,6 +62,8 @@ OFF_PATH void wda_serve_held(struct wda_queue *queue, const struct wda_completio
 	bool write = fault->flags & WDA_C_WRITE;
 	static uint64_t holds;
 	struct request *request;
+
+	UNINTERRUPTED_IN_SCOPE();
 
 	if (queue->held_address != fault->fault_address)
 		queue->held_count = 0;

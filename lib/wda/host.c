@@ -173,13 +173,8 @@ static enum wda_status judge(const struct wda_descriptor *desc)
 	return WDA_OK;
 }
 
-static bool is_unattended(const struct wda_queue *queue, const void *unused)
-{
-	return !queue->attended;
-}
-
-/* One at a time, but without the lock, which fork() would have to wait for. */
-OFF_PATH int wda_host_run(struct wda_queue *queue, struct wda_job *job)
+static void execute(const struct wda_descriptor *desc, struct wda_stream *stream,
+		    struct wda_result *result)
 {
 	static void (*const operations[])(const struct wda_descriptor *, struct wda_result *) = {
 		[WDA_OP_COPY] = copy,
@@ -188,23 +183,63 @@ OFF_PATH int wda_host_run(struct wda_queue *queue, struct wda_job *job)
 		[WDA_OP_CRC32] = checksum,
 		[WDA_OP_SHA256] = hash,
 	};
+
+	*result = (struct wda_result){ .status = judge(desc), .flags = WDA_C_HOST };
+	if (stream)
+		wda_host_codec_run(stream->codec, desc, result);
+	else if (result->status == WDA_OK && desc->op < WDA_OP_DEFLATE && operations[desc->op])
+		operations[desc->op](desc, result);
+}
+
+static int prepare(struct wda_queue *queue, const struct wda_job *job, struct wda_descriptor *desc,
+		   struct wda_stream **stream)
+{
+	int err = wda_job_describe(queue, job, desc, stream);
+
+	if (err || !*stream)
+		return err;
+	(*stream)->on_cpu = true;
+	return wda_host_codec_alloc(*stream);
+}
+
+static bool has_no_job_on_cpu(const struct wda_queue *queue, const void *unused)
+{
+	return !queue->runs_on_cpu;
+}
+
+/* One at a time, but without the lock, so that other threads' timeouts hold. */
+OFF_PATH int wda_host_run(struct wda_queue *queue, struct wda_job *job)
+{
 	struct wda_descriptor desc;
 	struct wda_stream *stream;
-	int err = wda_job_describe(queue, job, &desc, &stream);
+	int err;
 
-	if (!err && stream)
-		err = wda_host_codec_alloc(stream);
+	if (queue->runs_on_cpu)
+		wda_wait_until(queue, has_no_job_on_cpu, NULL, -1);
+	/* Whoever attends a device may go on doing so for ever. */
+	if (queue->attendant)
+		return wda_host_run_locked(queue, job);
+	err = prepare(queue, job, &desc, &stream);
 	if (err)
 		return err;
-
-	wda_wait_until(queue, is_unattended, NULL, -1);
+	queue->runs_on_cpu = true;
 	wda_attend(queue);
-	job->result = (struct wda_result){ .status = judge(&desc), .flags = WDA_C_HOST };
-	if (stream)
-		wda_host_codec_run(stream->codec, &desc, &job->result);
-	else if (job->result.status == WDA_OK && desc.op < WDA_OP_DEFLATE && operations[desc.op])
-		operations[desc.op](&desc, &job->result);
+	execute(&desc, stream, &job->result);
 	wda_stop_attending(queue);
+	queue->runs_on_cpu = false;
+	wda_job_finish(queue, job);
+	return 0;
+}
+
+int wda_host_run_locked(struct wda_queue *queue, struct wda_job *job)
+{
+	struct wda_descriptor desc;
+	struct wda_stream *stream;
+	int err = prepare(queue, job, &desc, &stream);
+
+	if (err)
+		return err;
+	execute(&desc, stream, &job->result);
 	wda_job_finish(queue, job);
 	return 0;
 }

@@ -8,7 +8,7 @@
  * the CPU, without the lock. Nobody else takes completions meanwhile, since that
  * would leave it asleep for news that has been taken.
  *
- * Lock order: the list of queues, then a queue.
+ * Lock order: a queue, then the list of queues, under which a queue's lock is only tried.
  */
 #ifndef WDA_INTERNAL_H
 #define WDA_INTERNAL_H
@@ -18,11 +18,20 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
+#include "../wd/descriptor.h"
 #include "lock.h"
+#include "process.h"
 #include "wd.h"
 #include "wda.h"
 
 #define HOST_NAME	"host"
+
+#define NS_PER_MS	1000000LL
+#define NS_PER_S	1000000000LL
+#define NEVER		INT64_MAX
+
+/* How long work stays on the CPU after a shortage, before a device is tried again. */
+#define SHORTAGE_NS	NS_PER_S
 
 /* A page that the kernel keeps supplying and the device keeps missing is a fault. */
 #define MAX_RESUMES	8
@@ -48,23 +57,41 @@ enum attachment {
 	ATTACHED_TO_HOST,
 };
 
+/* The queues of all but the program are *hidden*: see hidden.c. */
+enum queue_owner {
+	OWNER_PROGRAM,
+	OWNER_THREAD,		/* for a queue of NULL */
+	OWNER_LIBRARY,
+};
+
+/* See lost.c. */
+enum descriptor_state {
+	DESCRIPTOR_HELD,	/* as far as we know */
+	DESCRIPTOR_LOST,
+	DESCRIPTOR_MISSED,	/* for a cancel, so the queue must end */
+	DESCRIPTOR_GIVEN_UP,	/* no other could be opened, and the queue works without */
+};
+
 struct wda_stream {
 	struct wda_queue *queue;
 	enum wda_op op;
 	uint32_t id;			/* on the device, if epoch is the queue's */
 	unsigned long epoch;
 	struct host_codec *codec;	/* on the CPU */
+	bool on_cpu;			/* since its last WDA_F_FIRST */
 };
 
 struct wda_queue {
-	LIST_ENTRY(wda_queue) link;
+	struct wda_queue *next;		/* in the list of queues */
 	char wanted[WD_NAME_SIZE];	/* empty if any device will do */
 	unsigned int flags;
 	bool is_lane;			/* no fault is held: it would stop the other threads */
+	enum queue_owner owner;
 
 	struct wda_mutex lock;		/* guards the rest */
 	struct wda_condition news;
-	bool attended;
+	uintptr_t attendant;		/* its wda_self(), or 0; atomic for that thread */
+	bool runs_on_cpu;		/* the attendant does not watch the ring */
 
 	enum attachment attachment;
 	unsigned long epoch;		/* counts attachments to devices */
@@ -73,6 +100,12 @@ struct wda_queue {
 	handle_t handle;
 	struct wda_rings *rings;
 	uint32_t *doorbell;		/* NULL if it takes an ioctl */
+	bool async_only;		/* the device is a software one that nobody named */
+	bool passed_over_software;	/* which would take an asynchronous job off the CPU */
+	int64_t retry_at;		/* on the CPU for a shortage, until then; or 0 */
+	bool is_counted;		/* among the hidden queues that have a descriptor */
+	enum descriptor_state descriptor;
+	bool inherited;			/* the rings are stand-ins: see inherit.c */
 
 	uint32_t sq_tail;
 	uint32_t offered;		/* as much of sq_tail as the device has been told */
@@ -88,15 +121,35 @@ struct wda_queue {
 	uint64_t hold;			/* unique in the process while its page is fetched, or 0 */
 
 	struct wda_stream own_streams[2];	/* for jobs that bring none */
+	unsigned int nr_streams;		/* from wda_stream_open() */
 
-	int epoll_fd;			/* -1 until wda_fd() */
-	int event_fd;			/* in epoll_fd; tells of finished jobs */
+	struct wd_descriptor *epoll;	/* NULL until wda_fd() */
+	struct wd_descriptor *event;	/* in the epoll set; tells of finished jobs */
 	bool event_set;
 };
 
 static inline unsigned int wda_in_ring(const struct wda_queue *queue)
 {
 	return queue->nr_in_ring;
+}
+
+/* Whether this thread is in a call on the queue, which a signal handler has then interrupted. */
+static inline bool wda_is_inside(const struct wda_queue *queue)
+{
+	return wda_mutex_is_mine(&queue->lock) ||
+	       __atomic_load_n(&queue->attendant, __ATOMIC_RELAXED) == wda_self();
+}
+
+/* Whether blocking jobs and code go to a device. */
+static inline bool wda_device_takes_all(const struct wda_queue *queue)
+{
+	return queue->attachment == ATTACHED_TO_DEVICE && !queue->async_only;
+}
+
+/* The job with the @age-th newest tag, from 1, or NULL. */
+static inline struct wda_job *wda_job_of_age(const struct wda_queue *queue, uint32_t age)
+{
+	return queue->in_ring[(queue->next_slot - age) % WDA_RING_ENTRIES];
 }
 
 static inline const struct wda_completion *wda_next_completion(const struct wda_queue *queue)
@@ -111,23 +164,6 @@ static inline bool wda_is_announced(const struct wda_completion *next, uint32_t 
 	*tail = __atomic_load_n(&next->cq_tail, __ATOMIC_ACQUIRE);
 	return *tail - head - 1 < WDA_RING_ENTRIES;
 }
-
-static inline void wda_restore_cancel(int *state)
-{
-	pthread_setcancelstate(*state, NULL);
-}
-
-static inline int wda_disable_cancel(void)
-{
-	int state;
-
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	return state;
-}
-
-/* A thread that was cancelled in here would leave a lock held or a job on its stack. */
-#define NO_CANCEL_IN_SCOPE() \
-	int no_cancel __attribute__((cleanup(wda_restore_cancel), unused)) = wda_disable_cancel()
 
 #define REASON_SIZE	512
 
@@ -147,16 +183,51 @@ void wda_error_restore(const struct wda_saved_error *saved);
 
 /* calls.c */
 void wda_note_last(const struct wda_result *result, const char device[WD_NAME_SIZE]);
+void wda_note_last_on_cpu(void);
 
 /* queue.c */
 const char *wda_wanted(const char *device);
+struct wda_queue *wda_queue_create(const char *device, unsigned int flags, enum queue_owner owner);
+struct wda_queue *wda_queue_open(struct wda_queue *queue, int (*attach)(struct wda_queue *queue));
+void wda_queues_visit(void (*visit)(struct wda_queue *queue, void *arg), void *arg);
+void wda_queues_after_fork(void);
+struct wda_queue *wda_enter(struct wda_queue *queue);
 struct wda_queue *wda_lock(struct wda_queue *queue);
-struct wda_queue *wda_lock_holder(uint64_t hold);
+void wda_lock_to_close(struct wda_queue *queue);
 void wda_unlock(struct wda_queue *queue);
 
+/* inherit.c */
+void wda_queue_inherit(struct wda_queue *queue);
+void wda_release_inherited(struct wda_queue *queue);
+
+/* select.c */
+bool wda_is_suitable(const struct uacce_dev *dev);
+bool wda_is_usable(const struct uacce_dev *dev);
+bool wda_is_software(const struct uacce_dev *dev);
+bool wda_is_shortage(int err);
+bool wda_is_denied(const struct wda_queue *queue, int err);
+bool wda_has_hardware(void);
+int wda_attach_best(struct wda_queue *queue, bool software);
+
+/* hidden.c */
+bool wda_hidden_have_room(void);
+bool wda_hidden_admit(struct wda_queue *queue);
+bool wda_hidden_crowds_program(const struct wda_queue *queue, int fd);
+void wda_hidden_release(struct wda_queue *queue);
+void wda_hidden_after_fork(void);
+
 /* attach.c; the queue is locked for all that follow */
+int wda_attach_device(struct wda_queue *queue, const struct uacce_dev *dev);
 int wda_attach(struct wda_queue *queue);
+int wda_attach_for_blocking(struct wda_queue *queue);
 void wda_detach(struct wda_queue *queue, enum wda_status status);
+
+/* lost.c */
+int wda_device_fd(struct wda_queue *queue);
+int wda_device_command(struct wda_queue *queue, unsigned long command, void *arg);
+void wda_lost_review(struct wda_queue *queue);
+void wda_lost_leave(struct wda_queue *queue);
+void wda_lost_cancel(struct wda_queue *queue, struct wda_job *job);
 
 /* ring.c */
 int wda_ring_push(struct wda_queue *queue, struct wda_job *job);
@@ -171,6 +242,7 @@ int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job);
 int wda_ring_cancel_all(struct wda_queue *queue);
 bool wda_ring_has_jobs(const struct wda_queue *queue);
 void wda_ring_end_all(struct wda_queue *queue, enum wda_status status);
+unsigned int wda_ring_withdraw(struct wda_queue *queue, struct wda_job **jobs);
 
 /* job.c */
 int wda_job_describe(struct wda_queue *queue, const struct wda_job *job,
@@ -181,7 +253,12 @@ bool wda_job_await(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
 int wda_job_run(struct wda_queue *queue, struct wda_job *job);
 
 /* wait.c */
+int64_t wda_now_ns(void);
+int64_t wda_coarse_ns(void);
 struct timespec wda_time_after(int ms);
+short wda_poll(int fd, int64_t ns, const sigset_t *mask);
+int64_t wda_nap_for(int64_t waited_ns);
+void wda_spin(struct wda_queue *queue);
 void wda_attend(struct wda_queue *queue);
 void wda_stop_attending(struct wda_queue *queue);
 bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),
@@ -192,8 +269,11 @@ void wda_notify_update(struct wda_queue *queue);
 int wda_notify_watch(struct wda_queue *queue);
 void wda_notify_unwatch(struct wda_queue *queue);
 void wda_notify_close(struct wda_queue *queue);
+struct wd_descriptor *wda_event_open(int epoll_fd);
+void wda_event_set(const struct wd_descriptor *event, bool set);
 
 /* stream.c */
+bool wda_falls_back(const struct wda_queue *queue, int err);
 int wda_stream_to_device(struct wda_stream *stream);
 
 /* held.c */
@@ -210,6 +290,7 @@ size_t wda_bring_in_cancellably(uint64_t address, size_t len, bool write);
 
 /* host.c */
 int wda_host_run(struct wda_queue *queue, struct wda_job *job);
+int wda_host_run_locked(struct wda_queue *queue, struct wda_job *job);
 size_t wda_host_reach(struct wda_result *result, uint64_t address, uint64_t len, bool write);
 
 /* host-codec.c */

@@ -7,6 +7,12 @@
 
 #define PUBLISH_EVERY		8
 
+enum manner {
+	FOR_REAPING,
+	AWAITED,	/* later, so it must not go to wda_reap() */
+	BLOCKING,	/* awaited at once */
+};
+
 /* Leaves it to whoever runs the job to judge the descriptor. */
 int wda_job_describe(struct wda_queue *queue, const struct wda_job *job,
 		     struct wda_descriptor *desc, struct wda_stream **stream)
@@ -43,10 +49,9 @@ void wda_job_finish(struct wda_queue *queue, struct wda_job *job)
 	job->library.place = JOB_FINISHED;
 	job->library.next = NULL;
 	job->library.prev = queue->last_finished;
-	if (queue->last_finished)
-		queue->last_finished->library.next = job;
-	else
-		queue->first_finished = job;
+	/* A child of fork() can follow the list forwards at any instant. */
+	__atomic_store_n(job->library.prev ? &job->library.prev->library.next :
+			 &queue->first_finished, job, __ATOMIC_RELEASE);
 	queue->last_finished = job;
 }
 
@@ -74,26 +79,70 @@ static bool any_finished(const struct wda_queue *queue, const void *unused)
 	return queue->first_finished || !wda_in_ring(queue);
 }
 
+struct backlog {
+	unsigned long epoch;
+	uint32_t sq_tail;
+};
+
+static bool is_cleared(const struct wda_queue *queue, const void *arg)
+{
+	const struct backlog *backlog = arg;
+
+	return queue->epoch != backlog->epoch ||
+	       (int32_t)(queue->sq_tail - wda_in_ring(queue) - backlog->sq_tail) >= 0;
+}
+
+/* After the jobs that the device has now, whatever other threads submit meanwhile. */
+static OFF_PATH int run_on_host_in_order(struct wda_queue *queue, struct wda_job *job)
+{
+	if (wda_in_ring(queue)) {
+		wda_ring_publish(queue);
+		wda_wait_until(queue, is_cleared, &(struct backlog){ queue->epoch, queue->sq_tail },
+			       -1);
+	}
+	return wda_host_run(queue, job);
+}
+
+/*
+ * A software device only moves work to another CPU, which gains nothing while the caller
+ * waits. A stream stays where it began, and the CPU has no way to run the other operations.
+ */
+static bool goes_to_device(const struct wda_queue *queue, const struct wda_job *job, bool blocking)
+{
+	if (queue->attachment != ATTACHED_TO_DEVICE)
+		return false;
+	if (job->stream && !(job->flags & WDA_F_FIRST))
+		return !job->stream->on_cpu;
+	return !blocking || !queue->async_only || job->op > WDA_OP_INFLATE;
+}
+
 /* The queue is attached, and the caller publishes. */
-static int start(struct wda_queue *queue, struct wda_job *job, bool awaited)
+static int start(struct wda_queue *queue, struct wda_job *job, enum manner manner)
 {
 	if (job->library.place != JOB_WITH_CALLER)
 		return wda_fail(EBUSY, "the job has been submitted, and has not come back");
-	job->library.awaited = awaited;
-	return queue->attachment == ATTACHED_TO_DEVICE ? wda_ring_push(queue, job) :
-							 wda_host_run(queue, job);
+	job->library.awaited = manner != FOR_REAPING;
+	if (goes_to_device(queue, job, manner == BLOCKING)) {
+		int err = wda_ring_push(queue, job);
+
+		if (!err || !wda_falls_back(queue, err))
+			return err;
+	}
+	return run_on_host_in_order(queue, job);
 }
 
-static int submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count, bool awaited)
+static int try_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count,
+		      enum manner manner)
 {
 	int err, taken = 0;
 
 	if (wda_in_ring(queue) + count > WDA_RING_ENTRIES)
 		wda_ring_harvest(queue);
-	err = wda_attach(queue);
+	err = manner == BLOCKING && jobs->op <= WDA_OP_INFLATE ? wda_attach_for_blocking(queue) :
+								 wda_attach(queue);
 	while (!err && (unsigned int)taken < count) {
 		if (has_room(queue, NULL))
-			err = start(queue, &jobs[taken], awaited);
+			err = start(queue, &jobs[taken], manner);
 		else
 			err = wda_fail(EAGAIN, "the queue is full: %d jobs", WDA_RING_ENTRIES);
 		taken += !err;
@@ -104,17 +153,36 @@ static int submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int co
 	}
 	if (taken && queue->attachment == ATTACHED_TO_DEVICE)
 		wda_ring_publish(queue);
+	/* The doorbell may not have rung, and the caller need not come back to wait. */
+	if (queue->descriptor == DESCRIPTOR_LOST)
+		wda_ring_harvest(queue);
 	return taken ?: err;
+}
+
+/* Opening a stream's context takes the descriptor. */
+static OFF_PATH int submit_on_new_queue(struct wda_queue *queue, struct wda_job *jobs,
+					unsigned int count, enum manner manner)
+{
+	wda_lost_leave(queue);
+	return try_submit(queue, jobs, count, manner);
+}
+
+static int submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count,
+		  enum manner manner)
+{
+	int ret = try_submit(queue, jobs, count, manner);
+
+	return ret == -EBADF ? submit_on_new_queue(queue, jobs, count, manner) : ret;
 }
 
 HOT_PATH int wda_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count)
 {
 	int ret;
 
-	queue = wda_lock(queue);
+	queue = wda_enter(queue);
 	if (!queue)
 		return -errno;
-	ret = submit(queue, jobs, count, false);
+	ret = submit(queue, jobs, count, FOR_REAPING);
 	wda_unlock(queue);
 	return ret;
 }
@@ -124,7 +192,7 @@ HOT_PATH int wda_reap(struct wda_queue *queue, struct wda_job **jobs, unsigned i
 {
 	int count = 0;
 
-	queue = wda_lock(queue);
+	queue = wda_enter(queue);
 	if (!queue)
 		return -errno;
 	wda_wait_until(queue, any_finished, NULL, timeout_ms);
@@ -162,7 +230,7 @@ HOT_PATH int wda_wait(struct wda_queue *queue, struct wda_job *job, int timeout_
 {
 	int err;
 
-	queue = wda_lock(queue);
+	queue = wda_enter(queue);
 	if (!queue)
 		return -errno;
 	err = wait_for(queue, job, timeout_ms);
@@ -174,7 +242,7 @@ int wda_cancel(struct wda_queue *queue, struct wda_job *job)
 {
 	int err = 0;
 
-	queue = wda_lock(queue);
+	queue = wda_enter(queue);
 	if (!queue)
 		return -errno;
 	if (wda_ring_find(queue, job) >= 0)
@@ -206,7 +274,7 @@ int wda_wait_or_cancel(struct wda_queue *queue, struct wda_job *job, int timeout
 {
 	int err;
 
-	queue = wda_lock(queue);
+	queue = wda_enter(queue);
 	if (!queue)
 		return -errno;
 	err = wait_for(queue, job, timeout_ms);
@@ -225,7 +293,7 @@ int wda_drain(struct wda_queue *queue, int timeout_ms)
 {
 	int ret = 0;
 
-	queue = wda_lock(queue);
+	queue = wda_enter(queue);
 	if (!queue)
 		return -errno;
 	if (!wda_wait_until(queue, is_drained, NULL, timeout_ms)) {
@@ -252,14 +320,19 @@ static OFF_PATH void wait_for_room(struct wda_queue *queue)
 	wda_wait_until(queue, has_room, NULL, -1);
 }
 
-/* Waits for room if need be. The job will not go to wda_reap(). */
-int wda_job_start(struct wda_queue *queue, struct wda_job *job)
+static int submit_one(struct wda_queue *queue, struct wda_job *job, enum manner manner)
 {
 	int ret;
 
-	while ((ret = submit(queue, job, 1, true)) == -EAGAIN)
+	while ((ret = submit(queue, job, 1, manner)) == -EAGAIN)
 		wait_for_room(queue);
 	return ret < 0 ? ret : 0;
+}
+
+/* Waits for room if need be. The job will not go to wda_reap(). */
+int wda_job_start(struct wda_queue *queue, struct wda_job *job)
+{
+	return submit_one(queue, job, AWAITED);
 }
 
 bool wda_job_await(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
@@ -276,7 +349,7 @@ int wda_job_run(struct wda_queue *queue, struct wda_job *job)
 		job->library.awaited = true;
 		return wda_host_run(queue, job);
 	}
-	err = wda_job_start(queue, job);
+	err = submit_one(queue, job, BLOCKING);
 	if (!err)
 		wda_job_await(queue, job, -1);
 	return err;
@@ -286,7 +359,7 @@ HOT_PATH int wda_run(struct wda_queue *queue, struct wda_job *job)
 {
 	int err;
 
-	queue = wda_lock(queue);
+	queue = wda_enter(queue);
 	if (!queue)
 		return -errno;
 	err = wda_job_run(queue, job);

@@ -7,6 +7,8 @@
 
 #include "internal.h"
 
+__thread long wda_identity;
+
 static OFF_PATH void futex(const uint32_t *word, int op, uint32_t value,
 			   const struct timespec *until)
 {
@@ -29,8 +31,17 @@ void wda_futex_wake(uint32_t *word, int count)
 /* Whoever has slept cannot tell whether others still do, so its unlock wakes one in any case. */
 OFF_PATH void wda_mutex_contend(struct wda_mutex *mutex)
 {
-	while (__atomic_exchange_n(&mutex->state, MUTEX_WANTED, __ATOMIC_ACQUIRE) != MUTEX_FREE)
-		wda_futex_wait(&mutex->state, MUTEX_WANTED, NULL);
+	for (;;) {
+		uintptr_t old = __atomic_load_n(&mutex->state, __ATOMIC_RELAXED);
+		uintptr_t new = (old ?: wda_self()) | MUTEX_WANTED;
+
+		if (!__atomic_compare_exchange_n(&mutex->state, &old, new, false, __ATOMIC_ACQUIRE,
+						 __ATOMIC_RELAXED))
+			continue;
+		if (old == MUTEX_FREE)
+			return;
+		wda_futex_wait(&mutex->low_half, (uint32_t)new, NULL);
+	}
 }
 
 /* The caller of these two holds the mutex. */

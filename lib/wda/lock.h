@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A queue's lock, and the condition that goes with it. They behave as pthread's do, but
+ * A lock, and the condition that goes with it. They behave as pthread's do, but
  * an uncontended lock is inline: the calls into libc cost more than the rest of an empty job.
+ * And a signal handler can tell whether the code that it has interrupted holds one.
  * Zeroed memory is a free lock, or a condition that nobody waits for.
  */
 #ifndef WDA_LOCK_H
@@ -12,11 +13,25 @@
 #include <sys/single_threaded.h>
 #include <time.h>
 
-enum { MUTEX_FREE, MUTEX_HELD, MUTEX_WANTED };
+#define MUTEX_FREE	0UL
+#define MUTEX_WANTED	1UL
 
 struct wda_mutex {
-	uint32_t state;
+	union {
+		uintptr_t state;	/* the holder's wda_self(), perhaps with MUTEX_WANTED */
+		uint32_t low_half;	/* for the futex */
+	};
 };
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "MUTEX_WANTED is in low_half");
+
+extern __thread long wda_identity __attribute__((tls_model("initial-exec")));
+
+/* Stands for the calling thread, in a child of fork() too. */
+static inline uintptr_t wda_self(void)
+{
+	return (uintptr_t)&wda_identity;
+}
 
 struct wda_condition {
 	uint32_t broadcasts;
@@ -31,17 +46,22 @@ void wda_condition_wait(struct wda_condition *condition, struct wda_mutex *mutex
 			const struct timespec *until);
 void wda_condition_broadcast(struct wda_condition *condition);
 
+static inline bool wda_mutex_is_mine(const struct wda_mutex *mutex)
+{
+	return (__atomic_load_n(&mutex->state, __ATOMIC_RELAXED) & ~MUTEX_WANTED) == wda_self();
+}
+
 static inline bool wda_mutex_try(struct wda_mutex *mutex)
 {
-	uint32_t state = MUTEX_FREE;
+	uintptr_t state = MUTEX_FREE;
 
 	if (!__libc_single_threaded)
-		return __atomic_compare_exchange_n(&mutex->state, &state, MUTEX_HELD, false,
+		return __atomic_compare_exchange_n(&mutex->state, &state, wda_self(), false,
 						   __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 	if (mutex->state != MUTEX_FREE)
 		return false;
-	mutex->state = MUTEX_HELD;
-	/* A signal handler may try it. */
+	mutex->state = wda_self();
+	/* A signal handler may look at it. */
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	return true;
 }
@@ -56,8 +76,8 @@ static inline void wda_mutex_unlock(struct wda_mutex *mutex)
 {
 	if (__libc_single_threaded)
 		__atomic_store_n(&mutex->state, MUTEX_FREE, __ATOMIC_RELEASE);
-	else if (__atomic_exchange_n(&mutex->state, MUTEX_FREE, __ATOMIC_RELEASE) == MUTEX_WANTED)
-		wda_futex_wake(&mutex->state, 1);
+	else if (__atomic_exchange_n(&mutex->state, MUTEX_FREE, __ATOMIC_RELEASE) & MUTEX_WANTED)
+		wda_futex_wake(&mutex->low_half, 1);
 }
 
 #endif /* WDA_LOCK_H */

@@ -1,72 +1,51 @@
 // SPDX-License-Identifier: MIT
-/* A queue's life: opened, kept for a thread, carried over fork(), and closed. */
+/* A queue's life: opened, kept for a thread, and closed. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "internal.h"
 
-static pthread_mutex_t queues_lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, wda_queue) queues;
+/* Taken only without interruptions. A child of fork() finds the list whole at any instant. */
+static struct wda_mutex queues_lock;
+static struct wda_queue *queues;
 
-static pthread_once_t once = PTHREAD_ONCE_INIT;
-static pthread_key_t own_queue;
-static int setup_error;
+static pthread_key_t own_key;
+static int own_key_error;
+static __thread struct wda_queue *own_queue __attribute__((tls_model("initial-exec")));
 
-static void reset_locks(struct wda_queue *queue)
+/* @visit may try a queue's lock, and then the queue is not freed until it is unlocked. */
+void wda_queues_visit(void (*visit)(struct wda_queue *queue, void *arg), void *arg)
 {
-	queue->lock = (struct wda_mutex){ 0 };
-	queue->news = (struct wda_condition){ 0 };
-	queue->attended = false;
+	wda_mutex_lock(&queues_lock);
+	for (struct wda_queue *queue = queues; queue; queue = queue->next)
+		visit(queue, arg);
+	wda_mutex_unlock(&queues_lock);
 }
 
-static void before_fork(void)
+void wda_queues_after_fork(void)
 {
-	struct wda_queue *queue;
-
-	pthread_mutex_lock(&queues_lock);
-	LIST_FOREACH(queue, &queues, link)
-		wda_mutex_lock(&queue->lock);
+	queues_lock = (struct wda_mutex){ 0 };
+	for (struct wda_queue *queue = queues; queue; queue = queue->next)
+		wda_queue_inherit(queue);
 }
 
-static void after_fork_in_parent(void)
+static void enlist(struct wda_queue *queue)
 {
-	struct wda_queue *queue;
-
-	LIST_FOREACH(queue, &queues, link)
-		wda_mutex_unlock(&queue->lock);
-	pthread_mutex_unlock(&queues_lock);
+	wda_mutex_lock(&queues_lock);
+	queue->next = queues;
+	__atomic_store_n(&queues, queue, __ATOMIC_RELEASE);
+	wda_mutex_unlock(&queues_lock);
 }
 
-/* The child has neither the rings nor the other threads, and shares the epoll set. */
-static void after_fork_in_child(void)
+static void delist(struct wda_queue *queue)
 {
-	struct wda_queue *queue;
+	struct wda_queue **link = &queues;
 
-	LIST_FOREACH(queue, &queues, link) {
-		reset_locks(queue);
-		wda_notify_close(queue);
-		wda_detach(queue, WDA_FORKED);
-	}
-	pthread_mutex_init(&queues_lock, NULL);
-}
-
-static void close_own_queue(void *queue)
-{
-	wda_close(queue);
-}
-
-static void set_up(void)
-{
-	setup_error = pthread_key_create(&own_queue, close_own_queue) ?:
-		      pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-}
-
-static bool is_set_up(void)
-{
-	pthread_once(&once, set_up);
-	if (setup_error)
-		wda_fail(setup_error, "cannot set libwda up: %s", strerror(setup_error));
-	return !setup_error;
+	wda_mutex_lock(&queues_lock);
+	while (*link != queue)
+		link = &(*link)->next;
+	*link = queue->next;
+	wda_mutex_unlock(&queues_lock);
 }
 
 /* The name of the device that a caller means, or "" for any; NULL if none could have it. */
@@ -79,9 +58,12 @@ const char *wda_wanted(const char *device)
 	return NULL;
 }
 
-static struct wda_queue *create(const char *device, unsigned int flags)
+/* One that is attached to nothing. */
+struct wda_queue *wda_queue_create(const char *device, unsigned int flags, enum queue_owner owner)
 {
 	struct wda_queue *queue;
+
+	UNINTERRUPTED_IN_SCOPE();
 
 	device = wda_wanted(device);
 	if (!device)
@@ -93,30 +75,22 @@ static struct wda_queue *create(const char *device, unsigned int flags)
 	}
 	snprintf(queue->wanted, sizeof(queue->wanted), "%s", device);
 	queue->flags = flags;
-	queue->epoll_fd = -1;
-	queue->event_fd = -1;
+	queue->owner = owner;
 	queue->own_streams[0] = (struct wda_stream){ .queue = queue, .op = WDA_OP_DEFLATE };
 	queue->own_streams[1] = (struct wda_stream){ .queue = queue, .op = WDA_OP_INFLATE };
-
-	pthread_mutex_lock(&queues_lock);
-	LIST_INSERT_HEAD(&queues, queue, link);
-	pthread_mutex_unlock(&queues_lock);
+	wda_watch_forks();
+	enlist(queue);
 	return queue;
 }
 
-struct wda_queue *wda_open(const char *device, unsigned int flags)
+/* Takes what wda_queue_create() gave, and returns it attached, or NULL. */
+struct wda_queue *wda_queue_open(struct wda_queue *queue, int (*attach)(struct wda_queue *queue))
 {
-	struct wda_queue *queue;
 	int err;
 
-	if (flags & ~(WDA_OPEN_SLEEP | WDA_OPEN_REALTIME)) {
-		wda_fail(EINVAL, "%s: unknown flags 0x%x", __func__, flags);
-		return NULL;
-	}
-	queue = is_set_up() ? create(device, flags) : NULL;
 	if (!queue)
 		return NULL;
-	err = wda_attach(wda_lock(queue));
+	err = attach(wda_lock(queue));
 	wda_unlock(queue);
 	if (!err)
 		return queue;
@@ -125,59 +99,107 @@ struct wda_queue *wda_open(const char *device, unsigned int flags)
 	return NULL;
 }
 
-void wda_close(struct wda_queue *queue)
+struct wda_queue *wda_open(const char *device, unsigned int flags)
 {
-	NO_CANCEL_IN_SCOPE();
+	enum queue_owner owner = flags & WDA_OPEN_HIDDEN ? OWNER_LIBRARY : OWNER_PROGRAM;
 
-	if (!queue)
-		return;
+	if (flags & ~(WDA_OPEN_SLEEP | WDA_OPEN_REALTIME | WDA_OPEN_HIDDEN)) {
+		wda_fail(EINVAL, "%s: unknown flags 0x%x", __func__, flags);
+		return NULL;
+	}
+	return wda_queue_open(wda_queue_create(device, flags, owner), wda_attach);
+}
+
+static void destroy(struct wda_queue *queue)
+{
+	UNINTERRUPTED_IN_SCOPE();
+
+	wda_notice_fork();
+	delist(queue);
+	wda_lock_to_close(queue);
 	/* The caller may have freed its jobs, so they are not told. */
-	wda_lock(queue);
 	queue->nr_in_ring = 0;
-	__atomic_store_n(&queue->hold, 0, __ATOMIC_RELAXED);
 	queue->first_finished = NULL;
 	wda_notify_close(queue);
 	wda_detach(queue, WDA_NO_DEVICE);
 	wda_unlock(queue);
-
-	pthread_mutex_lock(&queues_lock);
-	LIST_REMOVE(queue, link);
-	pthread_mutex_unlock(&queues_lock);
 	wda_host_codec_free(&queue->own_streams[0]);
 	wda_host_codec_free(&queue->own_streams[1]);
 	free(queue);
 }
 
-static OFF_PATH struct wda_queue *get_own_queue(void)
+void wda_close(struct wda_queue *queue)
 {
-	struct wda_queue *queue;
-
-	if (!is_set_up())
-		return NULL;
-	queue = pthread_getspecific(own_queue);
 	if (queue)
-		return queue;
-	queue = create(NULL, 0);
-	if (!queue || !pthread_setspecific(own_queue, queue))
-		return queue;
-	wda_close(queue);
-	wda_fail(ENOMEM, "out of memory");
-	return NULL;
+		destroy(queue);
 }
 
-/* Locks and returns the queue that a caller means, or fails and sets errno. */
+static void close_own_queue(void *queue)
+{
+	own_queue = NULL;
+	wda_close(queue);
+}
+
+static void create_own_key(void)
+{
+	own_key_error = pthread_key_create(&own_key, close_own_queue);
+}
+
+static OFF_PATH struct wda_queue *create_own_queue(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct wda_queue *queue;
+	int err;
+
+	UNINTERRUPTED_IN_SCOPE();
+
+	pthread_once(&once, create_own_key);
+	queue = wda_queue_create(NULL, 0, OWNER_THREAD);
+	if (!queue)
+		return NULL;
+	err = own_key_error ?: pthread_setspecific(own_key, queue);
+	if (err) {
+		wda_close(queue);
+		wda_fail(err, "cannot keep a queue for this thread: %s", strerror(err));
+		return NULL;
+	}
+	own_queue = queue;
+	return queue;
+}
+
 struct wda_queue *wda_lock(struct wda_queue *queue)
 {
-	if (!queue)
-		queue = get_own_queue();
-	if (queue)
+	wda_notice_fork();
+	wda_mutex_lock(&queue->lock);
+	return queue;
+}
+
+/* A signal handler may have left a call on the queue for good: by exit(), or by a jump. */
+void wda_lock_to_close(struct wda_queue *queue)
+{
+	wda_notice_fork();
+	if (!wda_mutex_is_mine(&queue->lock))
 		wda_mutex_lock(&queue->lock);
+}
+
+/* Locks and returns the queue that the program means, or fails and sets errno. */
+struct wda_queue *wda_enter(struct wda_queue *queue)
+{
+	queue = queue ?: own_queue ?: create_own_queue();
+	if (!queue)
+		return NULL;
+	wda_notice_fork();
+	if (wda_is_inside(queue)) {
+		wda_fail(EDEADLK, "a signal handler has interrupted another call on this queue");
+		return NULL;
+	}
+	wda_mutex_lock(&queue->lock);
 	return queue;
 }
 
 void wda_unlock(struct wda_queue *queue)
 {
-	if (queue->event_fd >= 0)
+	if (queue->event)
 		wda_notify_update(queue);
 	wda_mutex_unlock(&queue->lock);
 }
@@ -186,28 +208,10 @@ const char *wda_queue_device(struct wda_queue *queue)
 {
 	const char *name;
 
-	queue = wda_lock(queue);
+	queue = wda_enter(queue);
 	if (!queue)
 		return NULL;
 	name = wda_attach(queue) ? NULL : queue->device;
 	wda_unlock(queue);
 	return name;
-}
-
-/* For a caller whose queue may have been closed: locks the one that waits for this page, if any. */
-struct wda_queue *wda_lock_holder(uint64_t hold)
-{
-	struct wda_queue *queue;
-
-	pthread_mutex_lock(&queues_lock);
-	LIST_FOREACH(queue, &queues, link) {
-		if (__atomic_load_n(&queue->hold, __ATOMIC_RELAXED) != hold)
-			continue;
-		wda_mutex_lock(&queue->lock);
-		if (queue->hold == hold)
-			break;
-		wda_mutex_unlock(&queue->lock);
-	}
-	pthread_mutex_unlock(&queues_lock);
-	return queue;
 }

@@ -15,7 +15,7 @@ static void wake_device(struct wda_queue *queue)
 	if (queue->doorbell)
 		__atomic_store_n(queue->doorbell, 1, __ATOMIC_RELEASE);
 	else
-		wd_ctx_set_io_cmd(queue->handle, WDA_IOC_DOORBELL, NULL);
+		wda_device_command(queue, WDA_IOC_DOORBELL, NULL);
 }
 
 /* The ring has room. */
@@ -29,6 +29,7 @@ int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 	if (!err && stream) {
 		err = wda_stream_to_device(stream);
 		desc.stream = stream->id;
+		stream->on_cpu = false;
 	}
 	if (err)
 		return err;
@@ -101,42 +102,61 @@ static void finish(struct wda_queue *queue, const struct wda_completion *done)
 	uint64_t tag = done->tag;
 	struct wda_job *job = queue->in_ring[tag];
 
-	queue->in_ring[tag] = NULL;
+	if (job != &stand_in) {
+		job->result = (struct wda_result){
+			.status = done->status,
+			.flags = done->flags,
+			.consumed = done->consumed,
+			.produced = done->produced,
+			.value = (int64_t)done->result,
+			.fault_address = (void *)(uintptr_t)done->fault_address,
+		};
+		wda_job_finish(queue, job);
+	}
+	/* Last, so that a child of fork() finds the job in one place or the other. */
+	__atomic_store_n(&queue->in_ring[tag], NULL, __ATOMIC_RELEASE);
 	queue->nr_in_ring--;
 	queue->held_count = 0;
 	forget_hold(queue, tag);
-	if (job == &stand_in)
-		return;
-	job->result = (struct wda_result){
-		.status = done->status,
-		.flags = done->flags,
-		.consumed = done->consumed,
-		.produced = done->produced,
-		.value = (int64_t)done->result,
-		.fault_address = (void *)(uintptr_t)done->fault_address,
-	};
-	wda_job_finish(queue, job);
 }
 
 /* The device has let go of the queue. */
 void wda_ring_end_all(struct wda_queue *queue, enum wda_status status)
 {
 	while (wda_in_ring(queue)) {
-		const struct wda_completion done = {
-			.tag = queue->next_slot++ % WDA_RING_ENTRIES,
-			.status = status,
-		};
+		struct wda_completion done = { .tag = queue->next_slot++ % WDA_RING_ENTRIES };
+		const struct wda_job *job = queue->in_ring[done.tag];
 
-		if (queue->in_ring[done.tag])
-			finish(queue, &done);
+		if (!job)
+			continue;
+		/* See wda_lost_cancel(). */
+		done.status = job->result.status == WDA_CANCELLED ? WDA_CANCELLED : status;
+		finish(queue, &done);
 	}
+}
+
+/* Empties the ring into @jobs, oldest first, and returns how many. The caller then detaches. */
+unsigned int wda_ring_withdraw(struct wda_queue *queue, struct wda_job **jobs)
+{
+	unsigned int count = 0;
+
+	for (uint32_t age = WDA_RING_ENTRIES; age; age--) {
+		struct wda_job *job = wda_job_of_age(queue, age);
+
+		if (job && job != &stand_in)
+			jobs[count++] = job;
+	}
+	memset(queue->in_ring, 0, sizeof(queue->in_ring));
+	queue->nr_in_ring = 0;
+	__atomic_store_n(&queue->hold, 0, __ATOMIC_RELAXED);
+	return count;
 }
 
 /* The job's tag, or -1. */
 int wda_ring_find(const struct wda_queue *queue, const struct wda_job *job)
 {
 	for (uint32_t age = 1; age <= WDA_RING_ENTRIES; age++)
-		if (queue->in_ring[(queue->next_slot - age) % WDA_RING_ENTRIES] == job)
+		if (wda_job_of_age(queue, age) == job)
 			return (int)((queue->next_slot - age) % WDA_RING_ENTRIES);
 	return -1;
 }
@@ -146,15 +166,16 @@ int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job)
 {
 	int tag = wda_ring_find(queue, job);
 	struct wda_cancel cancel = { .size = sizeof(cancel), .tag = tag };
+	int err = tag < 0 ? -ENOENT : wda_device_command(queue, WDA_IOC_CANCEL, &cancel);
 
-	if (tag < 0)
-		return 0;
-	if (wd_ctx_set_io_cmd(queue->handle, WDA_IOC_CANCEL, &cancel))
-		return errno == ENOENT || errno == ENXIO ? 0 : wda_fail_as_libwd();
+	if (err == -EBADF)
+		wda_lost_cancel(queue, job);
+	if (err)
+		return err == -ENOENT || err == -ENXIO || err == -EBADF ? 0 : wda_fail_as_libwd();
 	forget_hold(queue, tag);
-	queue->in_ring[tag] = &stand_in;
 	job->result = (struct wda_result){ .status = WDA_CANCELLED };
 	wda_job_finish(queue, job);
+	__atomic_store_n(&queue->in_ring[tag], &stand_in, __ATOMIC_RELEASE);
 	wda_condition_broadcast(&queue->news);
 	return 0;
 }
@@ -164,8 +185,18 @@ int wda_ring_cancel_all(struct wda_queue *queue)
 {
 	int count = 0;
 
+	if (wda_in_ring(queue) && wda_device_fd(queue) < 0) {
+		for (uint32_t tag = 0; tag < WDA_RING_ENTRIES; tag++) {
+			if (!queue->in_ring[tag] || queue->in_ring[tag] == &stand_in)
+				continue;
+			queue->in_ring[tag]->result.status = WDA_CANCELLED;
+			count++;
+		}
+		wda_lost_cancel(queue, NULL);
+		return count;
+	}
 	for (uint32_t age = 1; age <= WDA_RING_ENTRIES && wda_in_ring(queue); age++) {
-		struct wda_job *job = queue->in_ring[(queue->next_slot - age) % WDA_RING_ENTRIES];
+		struct wda_job *job = wda_job_of_age(queue, age);
 		int err = job && job != &stand_in ? wda_ring_cancel(queue, job) : 0;
 
 		if (err)
@@ -198,10 +229,8 @@ static void release_completions(struct wda_queue *queue)
 	__atomic_store_n(&queue->rings->control.cq_head, queue->cq_head, __ATOMIC_RELEASE);
 }
 
-static OFF_PATH void take_held(struct wda_queue *queue, const struct wda_completion *done)
+static OFF_PATH void take_held(struct wda_queue *queue, struct wda_completion fault)
 {
-	struct wda_completion fault = *done;
-
 	release_completions(queue);
 	if (queue->in_ring[fault.tag] != &stand_in)
 		wda_serve_held(queue, &fault);
@@ -215,17 +244,19 @@ void wda_ring_take(struct wda_queue *queue, uint32_t tail)
 	uint32_t head = queue->cq_head;
 
 	do {
-		const struct wda_completion *done = wda_next_completion(queue);
+		const struct wda_completion done = *wda_next_completion(queue);
 
+		/* A signal handler may have forked while we copied, and this be the child. */
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
 		queue->cq_head++;
-		if (done->tag >= WDA_RING_ENTRIES || !queue->in_ring[done->tag]) {
+		if (queue->inherited || done.tag >= WDA_RING_ENTRIES || !queue->in_ring[done.tag]) {
 			wda_detach(queue, WDA_NO_DEVICE);
 			return;
 		}
-		if (done->flags & WDA_C_HELD)
+		if (done.flags & WDA_C_HELD)
 			take_held(queue, done);
 		else
-			finish(queue, done);
+			finish(queue, &done);
 	} while (queue->cq_head != tail);
 	release_completions(queue);
 	if (may_be_full && wda_in_ring(queue))
@@ -237,7 +268,7 @@ void wda_ring_harvest(struct wda_queue *queue)
 {
 	uint32_t state, tail;
 
-	if (queue->attachment != ATTACHED_TO_DEVICE || queue->attended)
+	if (queue->attachment != ATTACHED_TO_DEVICE || queue->attendant)
 		return;
 	/* In this order, so that a queue which has ended shows all its completions. */
 	state = __atomic_load_n(&queue->rings->control.state, __ATOMIC_ACQUIRE);
@@ -246,4 +277,6 @@ void wda_ring_harvest(struct wda_queue *queue)
 		wda_ring_take(queue, tail);
 	if (state != WDA_QUEUE_AWAKE && state != WDA_QUEUE_ASLEEP)
 		wda_detach(queue, state == WDA_QUEUE_HUNG ? WDA_HUNG : WDA_NO_DEVICE);
+	else if (queue->descriptor != DESCRIPTOR_HELD)
+		wda_lost_review(queue);
 }

@@ -3,9 +3,10 @@
 #include "internal.h"
 
 #define HELPER_STACK_SIZE	(256UL << 10)
+#define MAX_THREAD_LOCALS	(1UL << 30)
 
-int wda_spawn(pthread_t *pthread, size_t stack_size, const sigset_t *blocked,
-	      void *(*run)(void *), void *arg)
+static int create(pthread_t *pthread, size_t stack_size, const sigset_t *blocked,
+		  void *(*run)(void *), void *arg)
 {
 	pthread_attr_t attributes;
 	int err;
@@ -15,6 +16,17 @@ int wda_spawn(pthread_t *pthread, size_t stack_size, const sigset_t *blocked,
 	      pthread_attr_setsigmask_np(&attributes, blocked) ?:
 	      pthread_create(pthread, &attributes, run, arg);
 	pthread_attr_destroy(&attributes);
+	return err;
+}
+
+/* glibc takes the program's thread-locals out of the stack, and refuses one that is too small. */
+int wda_spawn(pthread_t *pthread, size_t stack_size, const sigset_t *blocked,
+	      void *(*run)(void *), void *arg)
+{
+	int err = create(pthread, stack_size, blocked, run, arg);
+
+	for (size_t more = stack_size; err == EINVAL && more <= MAX_THREAD_LOCALS; more *= 2)
+		err = create(pthread, stack_size + 2 * more, blocked, run, arg);
 	return err ? wda_fail(err, "cannot make a pthread: %s", strerror(err)) : 0;
 }
 

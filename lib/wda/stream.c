@@ -16,7 +16,7 @@ static OFF_PATH int open_on_device(struct wda_stream *stream)
 	struct wda_queue *queue = stream->queue;
 	int err;
 
-	err = wd_ctx_set_io_cmd(queue->handle, WDA_IOC_STREAM_OPEN, &open);
+	err = wda_device_command(queue, WDA_IOC_STREAM_OPEN, &open);
 	if (err == -EMFILE)
 		return wda_fail(EMFILE, "a queue has %d streams at most (open another queue)",
 				WDA_STREAMS_PER_QUEUE);
@@ -35,15 +35,35 @@ int wda_stream_to_device(struct wda_stream *stream)
 	return is_on_device(stream) ? 0 : open_on_device(stream);
 }
 
-static int place(struct wda_stream *stream)
+/* Whether the CPU does what the queue's device has refused with @err. */
+bool wda_falls_back(const struct wda_queue *queue, int err)
 {
-	int err = wda_attach(stream->queue);
+	return wda_is_shortage(err) && !queue->wanted[0] && !(queue->flags & WDA_OPEN_HIDDEN);
+}
+
+static int try_to_place(struct wda_stream *stream)
+{
+	struct wda_queue *queue = stream->queue;
+	int err = wda_attach_for_blocking(queue);
 
 	if (err)
 		return err;
-	if (stream->queue->attachment == ATTACHED_TO_DEVICE)
-		return wda_stream_to_device(stream);
+	if (wda_device_takes_all(queue)) {
+		err = wda_stream_to_device(stream);
+		if (!wda_falls_back(queue, err))
+			return err;
+	}
 	return wda_host_codec_alloc(stream);
+}
+
+static int place(struct wda_stream *stream)
+{
+	int err = try_to_place(stream);
+
+	if (err != -EBADF)
+		return err;
+	wda_lost_leave(stream->queue);
+	return try_to_place(stream);
 }
 
 struct wda_stream *wda_stream_open(struct wda_queue *queue, enum wda_op op)
@@ -51,17 +71,20 @@ struct wda_stream *wda_stream_open(struct wda_queue *queue, enum wda_op op)
 	struct wda_stream *stream;
 	int err;
 
+	UNINTERRUPTED_IN_SCOPE();
+
 	if (op != WDA_OP_DEFLATE && op != WDA_OP_INFLATE) {
 		wda_fail(EINVAL, "only deflate and inflate have streams");
 		return NULL;
 	}
-	queue = wda_lock(queue);
+	queue = wda_enter(queue);
 	if (!queue)
 		return NULL;
 	stream = malloc(sizeof(*stream));
 	if (stream)
 		*stream = (struct wda_stream){ .queue = queue, .op = op };
 	err = stream ? place(stream) : wda_fail(ENOMEM, "out of memory");
+	queue->nr_streams += !err;
 	wda_unlock(queue);
 	if (!err)
 		return stream;
@@ -70,18 +93,25 @@ struct wda_stream *wda_stream_open(struct wda_queue *queue, enum wda_op op)
 	return NULL;
 }
 
-void wda_stream_close(struct wda_stream *stream)
+static void destroy(struct wda_stream *stream)
 {
 	struct wda_stream_close close = { .size = sizeof(close) };
-	struct wda_queue *queue;
+	struct wda_queue *queue = stream->queue;
 
-	if (!stream)
-		return;
-	queue = wda_lock(stream->queue);
+	UNINTERRUPTED_IN_SCOPE();
+
+	wda_lock_to_close(queue);
 	close.stream = stream->id;
 	if (is_on_device(stream))
-		wd_ctx_set_io_cmd(queue->handle, WDA_IOC_STREAM_CLOSE, &close);
+		wda_device_command(queue, WDA_IOC_STREAM_CLOSE, &close);
+	queue->nr_streams--;
 	wda_unlock(queue);
 	wda_host_codec_free(stream);
 	free(stream);
+}
+
+void wda_stream_close(struct wda_stream *stream)
+{
+	if (stream)
+		destroy(stream);
 }

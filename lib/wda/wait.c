@@ -2,22 +2,38 @@
 /* Waiting: spin briefly, then sleep. */
 #include <poll.h>
 #include <sched.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "internal.h"
 
 #define SPIN_NS		200000
 #define SPIN_LOADS	2048	/* between two looks at the clock */
-#define NS_PER_S	1000000000LL
-#define NS_PER_MS	1000000LL
-#define NEVER		INT64_MAX
+#define SHORTEST_NAP_NS	50000
+#define LONGEST_NAP_NS	(4 * NS_PER_MS)
 
-static int64_t now_ns(void)
+/* If another thread closes the descriptor and gets its number again, no completion ends a poll. */
+#define LONGEST_POLL_NS	NS_PER_S
+
+static int64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+int64_t wda_now_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+/* Up to a tick behind, and never a system call. */
+int64_t wda_coarse_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC_COARSE);
 }
 
 static struct timespec to_timespec(int64_t ns)
@@ -28,13 +44,13 @@ static struct timespec to_timespec(int64_t ns)
 /* On CLOCK_MONOTONIC. */
 struct timespec wda_time_after(int ms)
 {
-	return to_timespec(now_ns() + ms * NS_PER_MS);
+	return to_timespec(wda_now_ns() + ms * NS_PER_MS);
 }
 
 /* Unlocks. The queue stays attached as it is until wda_stop_attending(). */
 void wda_attend(struct wda_queue *queue)
 {
-	queue->attended = true;
+	__atomic_store_n(&queue->attendant, wda_self(), __ATOMIC_RELAXED);
 	wda_unlock(queue);
 }
 
@@ -42,7 +58,7 @@ void wda_attend(struct wda_queue *queue)
 void wda_stop_attending(struct wda_queue *queue)
 {
 	wda_mutex_lock(&queue->lock);
-	queue->attended = false;
+	__atomic_store_n(&queue->attendant, 0, __ATOMIC_RELAXED);
 	wda_condition_broadcast(&queue->news);
 }
 
@@ -70,36 +86,61 @@ static bool spin(const struct wda_queue *queue, uint32_t head)
 {
 	uint32_t tail;
 
-	for (int64_t start = now_ns(); may_spin(queue) && now_ns() - start < SPIN_NS;)
+	for (int64_t start = wda_now_ns(); may_spin(queue) && wda_now_ns() - start < SPIN_NS;)
 		if (glance(queue, head, &tail))
 			return true;
 	return false;
 }
 
-/* Returns false if the descriptor says that no completion will come. */
-static bool sleep_on_device(const struct wda_queue *queue, int64_t deadline)
+/*
+ * Returns the events of @fd, which may be negative, within @ns. It is no cancellation point and
+ * leaves errno alone, so a signal handler may jump out of it.
+ */
+short wda_poll(int fd, int64_t ns, const sigset_t *mask)
 {
-	struct pollfd device = { .fd = wd_ctx_get_fd(queue->handle), .events = POLLIN };
-	int64_t left = deadline == NEVER ? 0 : deadline - now_ns();
-	struct timespec timeout = to_timespec(left > 0 ? left : 0);
+	struct pollfd device = { .fd = fd, .events = POLLIN };
+	struct timespec timeout = to_timespec(ns > 0 ? ns : 0);
+	int error = errno;
 
-	NO_CANCEL_IN_SCOPE();
-
-	ppoll(&device, 1, deadline == NEVER ? NULL : &timeout, NULL);
-	return !(device.revents & (POLLERR | POLLHUP | POLLNVAL));
+	syscall(SYS_ppoll, &device, 1, &timeout, mask, _NSIG / 8);
+	errno = error;
+	return device.revents;
 }
 
-static OFF_PATH void watch_device(struct wda_queue *queue, int64_t deadline)
+/* How long to sleep when nothing will wake us, so as to add little to the wait. */
+int64_t wda_nap_for(int64_t waited_ns)
 {
+	return MIN(MAX(waited_ns / 8, SHORTEST_NAP_NS), LONGEST_NAP_NS);
+}
+
+/* Returns false if the descriptor says that no completion will come. */
+static bool sleep_on_device(const struct wda_queue *queue, int fd, int64_t start, int64_t deadline)
+{
+	int64_t now = wda_now_ns(), longest = fd < 0 ? wda_nap_for(now - start) : LONGEST_POLL_NS;
+
+	return !(wda_poll(fd, MIN(deadline - now, longest), NULL) & (POLLERR | POLLHUP)) ||
+	       wd_ctx_get_fd(queue->handle) != fd;
+}
+
+static OFF_PATH void watch_device(struct wda_queue *queue, int64_t start, int64_t deadline)
+{
+	bool held = queue->descriptor == DESCRIPTOR_HELD, alive = true;
 	uint32_t head = queue->cq_head;
-	bool polled, alive;
+	int fd = -1, error = errno;
+	bool slept;
 
 	wda_attend(queue);
-	polled = !spin(queue, head);
-	alive = !polled || sleep_on_device(queue, deadline);
+	slept = !held || !spin(queue, head);
+	if (slept) {
+		fd = held ? wd_ctx_get_fd(queue->handle) : -1;
+		alive = sleep_on_device(queue, fd, start, deadline);
+	}
 	wda_stop_attending(queue);
+	errno = error;
+	if (slept && fd < 0 && queue->descriptor == DESCRIPTOR_HELD)
+		queue->descriptor = DESCRIPTOR_LOST;
 	/* A poll that found its completion has left a request for an interrupt behind. */
-	if (polled && queue->epoll_fd < 0)
+	if (slept && !queue->epoll)
 		__atomic_store_n(&queue->rings->control.notify, 0, __ATOMIC_RELAXED);
 	if (alive)
 		return;
@@ -111,7 +152,7 @@ static OFF_PATH void sleep_on_attendant(struct wda_queue *queue, int64_t deadlin
 {
 	struct timespec until = to_timespec(deadline);
 
-	if (queue->event_fd >= 0)
+	if (queue->event)
 		wda_notify_update(queue);
 	wda_condition_wait(&queue->news, &queue->lock, &until);
 }
@@ -121,7 +162,7 @@ static bool take_at_a_glance(struct wda_queue *queue)
 {
 	uint32_t tail;
 
-	if (queue->attachment != ATTACHED_TO_DEVICE || queue->attended || !may_spin(queue) ||
+	if (queue->attachment != ATTACHED_TO_DEVICE || queue->attendant || !may_spin(queue) ||
 	    !glance(queue, queue->cq_head, &tail))
 		return false;
 	do
@@ -131,6 +172,19 @@ static bool take_at_a_glance(struct wda_queue *queue)
 	return true;
 }
 
+/* For a caller that sleeps by itself: waits briefly for a completion, and takes it. */
+void wda_spin(struct wda_queue *queue)
+{
+	uint32_t head = queue->cq_head;
+
+	if (take_at_a_glance(queue) || queue->attendant || queue->attachment != ATTACHED_TO_DEVICE)
+		return;
+	wda_attend(queue);
+	spin(queue, head);
+	wda_stop_attending(queue);
+	wda_ring_harvest(queue);
+}
+
 /*
  * @done must be true once the ring is empty and nobody attends. Returns false
  * after @timeout_ms, unless that is negative.
@@ -138,20 +192,21 @@ static bool take_at_a_glance(struct wda_queue *queue)
 bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),
 		    const void *arg, int timeout_ms)
 {
-	int64_t deadline;
+	int64_t start, deadline;
 
 	if (timeout_ms && !done(queue, arg) && take_at_a_glance(queue) && done(queue, arg))
 		return true;
-	deadline = timeout_ms > 0 ? now_ns() + timeout_ms * NS_PER_MS : NEVER;
+	start = timeout_ms ? wda_now_ns() : 0;
+	deadline = timeout_ms > 0 ? start + timeout_ms * NS_PER_MS : NEVER;
 	for (;;) {
 		wda_ring_harvest(queue);
 		if (done(queue, arg))
 			return true;
-		if (!timeout_ms || (deadline != NEVER && now_ns() >= deadline))
+		if (!timeout_ms || (deadline != NEVER && wda_now_ns() >= deadline))
 			return false;
-		if (queue->attended)
+		if (queue->attendant)
 			sleep_on_attendant(queue, deadline);
 		else
-			watch_device(queue, deadline);
+			watch_device(queue, start, deadline);
 	}
 }

@@ -3,33 +3,43 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/lib-names.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "internal.h"
 
-static struct wda_unit unit = { .size = sizeof(unit), .flags = WDA_UNIT_RUNTIME };
+struct runtime {
+	struct wdrt_image image;
+	struct wda_services services;
+	struct wda_unit unit;
+	struct wda_function functions[];
+};
 
-static void add(const struct wdrt_image *image, struct wda_function *functions,
-		struct wdrt_export *export, const void *address)
+static struct runtime *chosen;	/* atomic */
+
+static void add(struct runtime *runtime, struct wdrt_export *export, const void *address)
 {
+	const struct wdrt_image *image = &runtime->image;
+	uint32_t index = runtime->unit.nr_functions;
 	const struct wdrt_span *twins = &image->directory->twins;
 
 	if (!address || address == export->address ||
-	    twins->start + unit.nr_functions * sizeof(int32_t) >= twins->end)
+	    twins->start + index * sizeof(int32_t) >= twins->end)
 		return;
 	export->address = address;
-	image->head->twins[unit.nr_functions] = (char *)export->twin - (char *)image->head;
-	functions[unit.nr_functions++] = (struct wda_function){ address, address };
+	image->head->twins[index] = (char *)export->twin - (char *)image->head;
+	runtime->functions[index] = (struct wda_function){ address, address };
+	runtime->unit.nr_functions++;
 }
 
 /*
  * The libraries are asked directly, since a function of the same name in the
  * program or a preloaded library may do anything. A few, like ldexp, are in both.
  */
-static void add_all(const struct wdrt_image *image, struct wda_function *functions,
-		    const char *name)
+static void add_all(struct runtime *runtime, const char *name)
 {
+	const struct wdrt_image *image = &runtime->image;
 	enum wdrt_condition met = wdrt_host_condition(image->directory->glibc_minor);
 	struct wdrt_export *export = (void *)(image->base + image->directory->exports.start);
 	struct wdrt_export *end = (void *)(image->base + image->directory->exports.end);
@@ -39,40 +49,62 @@ static void add_all(const struct wdrt_image *image, struct wda_function *functio
 		return;
 	for (; export < end; export++)
 		if (export->condition <= met)
-			add(image, functions, export, dlsym(library, export->name));
+			add(runtime, export, dlsym(library, export->name));
 	dlclose(library);
 }
 
-int wdrt_init(struct wda_services *services)
+static bool fill_in(struct runtime *runtime, const struct wdrt_image *image)
 {
-	const struct wdrt_directory *directory;
-	struct wda_function *functions;
+	const struct wdrt_directory *directory = image->directory;
+
+	runtime->image = *image;
+	runtime->services = (struct wda_services){
+		.call = (void *)(image->base + directory->call),
+		.thread_local_address = (void *)(image->base + directory->thread_local_address),
+	};
+	runtime->unit = (struct wda_unit){
+		.size = sizeof(runtime->unit),
+		.flags = WDA_UNIT_RUNTIME,
+		.image = image->base,
+		.functions = runtime->functions,
+	};
+	add_all(runtime, LIBC_SO);
+	add_all(runtime, LIBM_SO);
+	add_all(runtime, "libwda.so.0");
+	return !mprotect(image->base, image->size, PROT_READ);
+}
+
+/* Each thread that comes here makes a copy, and the first to finish has its copy chosen. */
+static int offer_copy(void)
+{
+	struct runtime *runtime, *other = NULL;
+	const struct wdrt_span *twins;
 	struct wdrt_image image;
 	int err = wdrt_load(&image);
+	size_t count;
 
 	if (err)
 		return err;
-	directory = image.directory;
-	functions = calloc((directory->twins.end - directory->twins.start) / sizeof(int32_t),
-			   sizeof(*functions));
-	if (!functions)
-		goto unload;
-	add_all(&image, functions, LIBC_SO);
-	add_all(&image, functions, LIBM_SO);
-	add_all(&image, functions, "libwda.so.0");
-	if (mprotect(image.base, image.size, PROT_READ))
-		goto unload;
-
-	unit.image = image.base;
-	unit.functions = functions;
-	wda_unit_register(&unit);
-	services->call = (void *)(image.base + directory->call);
-	services->thread_local_address = (void *)(image.base + directory->thread_local_address);
-	return 0;
-
-unload:
-	unit.nr_functions = 0;
-	free(functions);
+	twins = &image.directory->twins;
+	count = (twins->end - twins->start) / sizeof(int32_t);
+	runtime = malloc(sizeof(*runtime) + count * sizeof(runtime->functions[0]));
+	if (runtime && fill_in(runtime, &image) &&
+	    __atomic_compare_exchange_n(&chosen, &other, runtime, false, __ATOMIC_RELEASE,
+					__ATOMIC_RELAXED))
+		return 0;
+	free(runtime);
 	munmap(image.base, image.size);
-	return -ENOMEM;
+	return other ? 0 : -ENOMEM;
+}
+
+int wdrt_init(const struct wda_services **services)
+{
+	int err = __atomic_load_n(&chosen, __ATOMIC_RELAXED) ? 0 : offer_copy();
+	struct runtime *runtime = __atomic_load_n(&chosen, __ATOMIC_ACQUIRE);
+
+	if (err)
+		return err;
+	wda_unit_register(&runtime->unit);
+	*services = &runtime->services;
+	return 0;
 }

@@ -40,9 +40,9 @@ enum wdrt_request {
 };
 
 /*
- * The library's one export, which libwda calls once. It registers the twins of
- * the C library's functions, and fills in @services. Returns 0 or -errno.
+ * The library's one export, which any threads may call at once. It registers the twins of
+ * the C library's functions, and sets @services. Returns 0 or -errno.
  */
-int wdrt_init(struct wda_services *services);
+int wdrt_init(const struct wda_services **services);
 
 #endif /* WDRT_H */

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <time.h>
 
+#include "../wda/cleanup.h"
 #include "internal.h"
 
 #define CONTEXTS	16
@@ -29,30 +30,20 @@ bool device_is_missing(void)
 	return now_ms() < __atomic_load_n(&missing_until, __ATOMIC_RELAXED);
 }
 
-/* libwda's own way to the CPU is zlib, and so would come back here. */
-static bool is_on_device(struct wda_queue *queue)
-{
-	const char *name = queue ? wda_queue_device(queue) : NULL;
-
-	return name && strcmp(name, "host") != 0;
-}
-
 static void detach(struct context *context)
 {
-	wda_stream_close(context->stream);
-	wda_close(context->queue);
-	context->stream = NULL;
-	context->queue = NULL;
 	__atomic_store_n(&context->mark, 0, __ATOMIC_RELAXED);
+	wda_stream_close(__atomic_exchange_n(&context->stream, NULL, __ATOMIC_RELAXED));
+	wda_close(__atomic_exchange_n(&context->queue, NULL, __ATOMIC_RELAXED));
 }
 
 static bool attach(struct context *context, enum wda_op op)
 {
-	if (is_on_device(context->queue))
+	if (context->stream && wda_queue_device(context->queue))
 		return true;
 	detach(context);
-	context->queue = wda_open(NULL, 0);
-	if (is_on_device(context->queue))
+	context->queue = wda_open(NULL, WDA_OPEN_HIDDEN);
+	if (context->queue)
 		context->stream = wda_stream_open(context->queue, op);
 	if (context->stream)
 		return true;
@@ -92,14 +83,31 @@ void context_give(struct context *context)
 	__atomic_store_n(&context->taken, false, __ATOMIC_RELEASE);
 }
 
+/*
+ * A signal handler has jumped out of zlib, and the buffers are the program's again.
+ * A reader keeps its context until inflateEnd().
+ */
+static void abandon(void *arg)
+{
+	struct context *context = arg;
+
+	detach(context);
+	if (context < contexts[true])
+		context_give(context);
+}
+
 enum wda_status context_run(struct context *context, struct wda_job *job)
 {
+	struct _pthread_cleanup_buffer cleanup;
 	int saved = errno;
 
 	job->stream = context->stream;
 	/* A job that cannot be started gets no result. */
 	job->result.status = WDA_NO_DEVICE;
-	wda_run(context->queue, job);
+	_pthread_cleanup_push(&cleanup, abandon, context);
+	if (context->queue)
+		wda_run(context->queue, job);
+	_pthread_cleanup_pop(&cleanup, false);
 	errno = saved;
 	return job->result.status;
 }

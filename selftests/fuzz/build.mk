@@ -28,8 +28,8 @@ $(FUZZED_LIBWDA) $(call fuzzed,selftests/fuzz/programs/*.c): private FUZZ_FLAGS 
 
 build/obj/fuzzed/lib/wdrt/load.o: $(WDRT_IMAGE)
 build/selftests/fuzz/image: private OWN_LIBS := -Wl,--wrap=read_whole,--wrap=add_word
-build/selftests/fuzz/image: $(call fuzzed,selftests/fuzz/image/*.c lib/wda/offload/units.c \
-	lib/wda/offload/symbols.c lib/wdrt/load.c lib/wdrt/unfuse.c tools/wdcc/graph.c tools/wdcc/util.c)
+build/selftests/fuzz/image: $(call fuzzed,selftests/fuzz/image/*.c lib/wdrt/load.c \
+	lib/wdrt/unfuse.c tools/wdcc/graph.c tools/wdcc/util.c) $(FUZZED_LIBWDA)
 
 build/selftests/fuzz/syscalls: $(call objects,selftests/fuzz/syscalls/*.c selftests/support/*.c) \
 			       $(LIBRARIES)

@@ -72,6 +72,7 @@ int scratch_file(size_t len);
 void *missing_pages(size_t len, int flags, int *uffd);
 const char *soft_create(const char *item, unsigned int queues, unsigned int workers);
 void soft_remove(const char *item);
+void hide_device(const char *device);
 bool is_asleep(pid_t task);
 bool all_queues_are_free(const char *device);
 bool kernel_has_warned(void);

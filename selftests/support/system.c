@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -176,6 +177,15 @@ void soft_remove(const char *item)
 
 	snprintf(path, sizeof(path), CONFIGFS "/%s", item);
 	MUST(!rmdir(path) || errno == ENOENT);
+}
+
+/* From this process alone. */
+void hide_device(const char *device)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "/sys/class/uacce/%s", device);
+	MUST(!unshare(CLONE_NEWNS) && !mount("none", path, "tmpfs", 0, NULL));
 }
 
 bool is_asleep(pid_t task)

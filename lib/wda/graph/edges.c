@@ -101,7 +101,7 @@ static ssize_t leave(struct wda_graph *graph, ssize_t ret)
 {
 	struct wda_saved_error saved;
 
-	if (graph->grid->event_fd < 0)
+	if (!graph->grid->event)
 		return ret;
 	wda_error_save(&saved);
 	update_fd(graph);

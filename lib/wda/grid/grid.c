@@ -81,7 +81,10 @@ static int describe(struct wda_grid *grid)
 /* The grid stays where its first queue is: its kernels have code for one side only. */
 static int choose_device(struct wda_grid *grid, const char *device, unsigned int flags)
 {
-	grid->listener = wda_open(device, flags);
+	if (flags & ~(WDA_OPEN_SLEEP | WDA_OPEN_REALTIME))
+		return wda_fail(EINVAL, "a grid or graph does not take the flags 0x%x", flags);
+	grid->listener = wda_queue_open(wda_queue_create(device, flags, OWNER_PROGRAM),
+					wda_attach_for_blocking);
 	if (!grid->listener)
 		return -errno;
 	wda_lock(grid->listener);
@@ -102,8 +105,7 @@ static struct wda_grid *open_on(const char *device, unsigned int flags, unsigned
 		return NULL;
 	}
 	*grid = (struct wda_grid){
-		.forks = wda_forks,
-		.event_fd = -1,
+		.forks = wda_forks(),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.stack_size = KERNEL_STACK_SIZE,
 	};
@@ -123,8 +125,9 @@ struct wda_grid *wda_grid_create(const char *device, unsigned int flags, unsigne
 	const char *wanted = wda_wanted(device);
 	struct wda_grid *grid = wanted ? open_on(wanted, flags, max_workers) : NULL;
 
-	/* The device that was chosen had only the one queue, or has just gone. */
-	if (!grid && wanted && !*wanted && (errno == EBUSY || errno == EDQUOT || errno == ENODEV))
+	/* The chosen device had only the one queue, or has just gone, or has no runtime. */
+	if (!grid && wanted && !*wanted &&
+	    (wda_is_shortage(-errno) || errno == ENODEV || errno == ELIBACC))
 		grid = open_on(HOST_NAME, flags, max_workers);
 	return grid;
 }
@@ -146,8 +149,7 @@ void wda_grid_close(struct wda_grid *grid)
 	wda_error_save(&saved);
 	wda_carriers_close(grid);
 	wda_close(grid->listener);
-	if (grid->event_fd >= 0)
-		close(grid->event_fd);
+	wd_descriptor_close(grid->event);
 	for (uint32_t i = 0; i < grid->shared.nr_cqs; i++)
 		wda_cq_free(wda_cq_at(grid, i));
 	for (struct wda_object *object = LIST_FIRST(&grid->objects), *next; object; object = next) {
@@ -163,7 +165,7 @@ struct wda_guard wda_grid_enter(struct wda_grid *grid)
 {
 	if (!grid)
 		wda_no_handle();
-	else if (grid->forks != wda_forks)
+	else if (grid->forks != wda_forks())
 		wda_fail(ECANCELED, "the grid or graph is the parent process's");
 	else if (wda_carrying == grid)
 		wda_fail(EDEADLK, "a kernel cannot use the host's calls on its own grid or graph");

@@ -63,7 +63,7 @@ struct wda_grid {
 
 	struct wda_queue *listener;
 	struct wda_job listening;	/* under the listener's lock */
-	int event_fd;			/* -1 until wda_grid_fd(); atomic */
+	struct wd_descriptor *event;	/* NULL until wda_grid_fd(); atomic */
 
 	pthread_mutex_t lock;		/* guards the rest */
 	bool event_set;

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* How the host waits for a grid: by blocking, or through a descriptor. */
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -95,19 +93,16 @@ int wda_grid_wait(struct wda_grid *grid, int (*look)(void *arg), void *arg, int 
 /* The listener's own, for news, with an eventfd for what the host has already heard. */
 int wda_grid_fd(struct wda_grid *grid)
 {
-	struct epoll_event event = { .events = EPOLLIN };
-	int fd = wda_fd(grid->listener), event_fd;
+	int fd = wda_fd(grid->listener);
+	struct wd_descriptor *event;
 
-	if (fd < 0 || grid->event_fd >= 0)
+	if (fd < 0 || wd_descriptor_number(grid->event) >= 0)
 		return fd;
-	event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (event_fd >= 0 && !epoll_ctl(fd, EPOLL_CTL_ADD, event_fd, &event)) {
-		__atomic_store_n(&grid->event_fd, event_fd, __ATOMIC_SEQ_CST);
-		return fd;
-	}
-	fd = wda_fail(errno, "cannot make a graph's descriptor: %s", strerror(errno));
-	if (event_fd >= 0)
-		close(event_fd);
+	event = wda_event_open(fd);
+	if (!event)
+		return -errno;
+	wd_descriptor_close(__atomic_exchange_n(&grid->event, event, __ATOMIC_SEQ_CST));
+	grid->event_set = false;
 	return fd;
 }
 
@@ -126,23 +121,20 @@ static bool listen_unattended(struct wda_grid *grid, uint32_t seen)
 /* Makes the descriptor readable now, or else at the news that @is_ready has asked for. */
 void wda_grid_update_fd(struct wda_grid *grid, bool (*is_ready)(void *arg), void *arg)
 {
-	eventfd_t count;
 	uint32_t seen;
 	bool ready;
 
-	if (grid->event_fd < 0)
+	if (!grid->event)
 		return;
 	/* Carriers on the CPU write it too. */
 	if (!grid->on_device) {
-		eventfd_read(grid->event_fd, &count);
+		wda_event_set(grid->event, false);
 		grid->event_set = false;
 	}
 	seen = LOAD(grid->shared.news);
 	wda_grid_review(grid);
 	ready = is_ready(arg) || (grid->on_device && !listen_unattended(grid, seen));
-	if (ready && !grid->event_set)
-		eventfd_write(grid->event_fd, 1);
-	else if (!ready && grid->event_set)
-		eventfd_read(grid->event_fd, &count);
+	if (ready != grid->event_set)
+		wda_event_set(grid->event, ready);
 	grid->event_set = ready;
 }

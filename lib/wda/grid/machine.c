@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What a grid's runtime needs of the CPU: as a carrier there, and as the host of any. */
 #include <limits.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "../../wdrt/cores/machine.h"
@@ -40,13 +39,13 @@ void wdrt_wake_carrier(struct wdrt_carrier *carrier)
 void wdrt_wake_host(struct wdrt_grid *shared)
 {
 	struct wda_grid *grid = (struct wda_grid *)shared;
-	int event_fd = LOAD(grid->event_fd);
+	const struct wd_descriptor *event = LOAD(grid->event);
 
 	NO_CANCEL_IN_SCOPE();
 
 	wake(grid, grid->listener, &shared->news);
-	if (!grid->on_device && event_fd >= 0)
-		eventfd_write(event_fd, 1);
+	if (!grid->on_device && event)
+		wda_event_set(event, true);
 }
 
 struct wdrt_outcome wdrt_operate(struct wdrt_carrier *carrier, const struct wda_descriptor *desc)

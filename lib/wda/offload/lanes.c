@@ -21,8 +21,6 @@
 #define LONGEST_PAUSE_US	16000
 #define IDLE_LOOKS		64
 
-unsigned int wda_forks;
-
 static struct wda_lane *lanes;	/* only ever grows, at its head */
 
 static bool watching;
@@ -32,9 +30,8 @@ static struct wda_lane *first_lane(void)
 	return __atomic_load_n(&lanes, __ATOMIC_ACQUIRE);
 }
 
-static void after_fork_in_child(void)
+void wda_lanes_after_fork(void)
 {
-	wda_forks++;
 	watching = false;
 	for (struct wda_lane *lane = lanes; lane; lane = lane->next) {
 		lane->load = 0;
@@ -42,18 +39,13 @@ static void after_fork_in_child(void)
 	}
 }
 
-static void set_up(void)
+/* Takes what wda_queue_create() gave. */
+static struct wda_lane *lane_of(struct wda_queue *queue)
 {
-	pthread_atfork(NULL, NULL, after_fork_in_child);
-}
+	struct wda_lane *lane;
 
-struct wda_lane *wda_lane_open_private(const char *device, unsigned int flags)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct wda_queue *queue = wda_open(device, flags);
-	struct wda_lane *lane = queue ? malloc(sizeof(*lane)) : NULL;
-
-	pthread_once(&once, set_up);
+	queue = wda_queue_open(queue, wda_attach_for_blocking);
+	lane = queue ? malloc(sizeof(*lane)) : NULL;
 	if (!lane) {
 		wda_close(queue);
 		if (queue)
@@ -66,6 +58,11 @@ struct wda_lane *wda_lane_open_private(const char *device, unsigned int flags)
 	return lane;
 }
 
+struct wda_lane *wda_lane_open_private(const char *device, unsigned int flags)
+{
+	return lane_of(wda_queue_create(device, flags, OWNER_PROGRAM));
+}
+
 void wda_lane_close_private(struct wda_lane *lane)
 {
 	wda_close(lane->queue);
@@ -75,7 +72,7 @@ void wda_lane_close_private(struct wda_lane *lane)
 /* With every queue taken, sharing one that is @like is better than falling back on the CPU. */
 static struct wda_lane *open_lane(const char *wanted, const struct wda_lane *like)
 {
-	struct wda_lane *lane = wda_lane_open_private(wanted, 0);
+	struct wda_lane *lane = lane_of(wda_queue_create(wanted, 0, OWNER_LIBRARY));
 
 	if (!lane)
 		return NULL;
@@ -94,9 +91,9 @@ static struct wda_lane *open_lane(const char *wanted, const struct wda_lane *lik
 static int lanes_worth_having(struct wda_lane *lane)
 {
 	struct wda_queue *queue = wda_lock(lane->queue);
-	int count = wda_attach(queue);
+	int count = wda_attach_for_blocking(queue);
 
-	if (!count && queue->attachment == ATTACHED_TO_DEVICE)
+	if (!count && wda_device_takes_all(queue))
 		count = LANES_PER_WORKER * (int)(queue->rings->control.workers ?: 1);
 	else if (!count)
 		count = (int)sysconf(_SC_NPROCESSORS_ONLN);
@@ -130,6 +127,7 @@ struct wda_lane *wda_lane_get(const char *wanted)
 	unsigned int load = 0;
 	int count;
 
+	wda_notice_fork();
 	do {
 		lane = least_loaded(wanted, &load, &count);
 		if (load == WDA_RING_ENTRIES && count >= MAX_LANES) {
@@ -140,7 +138,8 @@ struct wda_lane *wda_lane_get(const char *wanted)
 		if (!lane || load == WDA_RING_ENTRIES)
 			return open_lane(wanted, NULL);
 		if (load && count < MAX_LANES &&
-		    (count < MIN_LANES || count < lanes_worth_having(lane))) {
+		    (count < MIN_LANES || count < lanes_worth_having(lane)) &&
+		    wda_hidden_have_room()) {
 			fresh = open_lane(wanted, lane);
 			if (fresh)
 				return fresh;

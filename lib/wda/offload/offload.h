@@ -8,12 +8,13 @@
  * caller. A thread's is served by an *escort*, a pthread that is only made when
  * the need first arises, and whose thread-locals are then the thread's.
  *
- * The lock of the units is innermost.
+ * The lock of the units is innermost, and is only taken without interruptions.
  */
 #ifndef WDA_OFFLOAD_H
 #define WDA_OFFLOAD_H
 
 #include "../../wdrt/wdrt.h"
+#include "../cleanup.h"
 #include "../internal.h"
 
 #define DEFAULT_STACK_SIZE	(8UL << 20)
@@ -43,6 +44,14 @@ struct wda_lane {
 	unsigned int load;			/* threads; atomic */
 	LIST_HEAD(, wda_thread) unescorted;	/* under the queue's lock */
 };
+
+/* A place in a pool of queues for plain calls. */
+struct wda_call_queue {
+	struct wda_queue *queue;	/* NULL until first needed, and never closed; atomic */
+	unsigned int users;		/* atomic */
+};
+
+struct wda_call_pool;
 
 /* Both get the thread's argument, on its pthread. */
 struct wda_thread_hooks {
@@ -75,15 +84,13 @@ struct wda_thread {
 	struct wda_result result;
 };
 
-/* glibc's. It runs these at a longjmp too, unlike those of pthread_cleanup_push(). */
-void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*run)(void *), void *arg);
-void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
-
 /* units.c */
 extern struct wdrt_twins *wda_twins;
 const void *wda_twin_of(const void *address, const struct wda_function **function);
 const char *wda_name_at(uint64_t pc);
+bool wda_thread_locals_are_known(void);
 int wda_thread_locals(struct wdrt_local *local);
+void wda_units_after_fork(void);
 
 /* symbols.c */
 const char *wda_image_name_at(const void *image, uint64_t pc);
@@ -98,10 +105,19 @@ void wda_fcsr_to_cpu(uint32_t fcsr);
 int wda_thread_start_resident(struct wda_thread *thread, struct wda_lane *lane,
 			      const struct wda_thread_hooks *hooks);
 
-/* task.c */
+/* runtime.c */
+const struct wda_services *wda_runtime_services(void);
 int wda_runtime_load(void);
-struct wda_task *wda_task_begin(const void *twin, struct wda_frame *frame, size_t stack_size);
+void wda_runtime_load_early(void);
+
+/* stacks.c */
+bool wda_memory_is_tight(void);
+struct wda_task *wda_task_alloc(size_t stack_size);
+struct wda_task *wda_task_alloc_for_call(bool desperate);
 void wda_task_end(struct wda_task *task);
+
+/* task.c */
+void wda_task_begin(struct wda_task *task, const void *twin, struct wda_frame *frame);
 bool wda_task_needs_cpu(const struct wda_task *task);
 void wda_task_lend_state(struct wda_task *task);
 void wda_task_take_state(struct wda_task *task);
@@ -117,9 +133,25 @@ enum wda_caller {
 
 extern __thread enum wda_caller wda_caller __attribute__((tls_model("initial-exec")));
 const void *wda_plain_call(const struct wda_function *function, struct wda_frame *frame);
+void wda_plain_call_pause(void);
+
+/* call-queues.c */
+struct wda_call_pool *wda_call_pool_find(const char *wanted);
+struct wda_call_pool *wda_call_pool_create(const char *wanted);
+struct wda_call_queue *wda_call_queue_take(struct wda_call_pool *pool);
+struct wda_call_queue *wda_call_queue_open(struct wda_call_pool *pool, bool desperate);
+void wda_call_queue_put(struct wda_call_queue *slot);
+void wda_call_queues_after_fork(void);
+
+/* signals.c */
+bool wda_in_signal_handler(const sigset_t *blocked);
+void wda_suspend_signal_stack(stack_t *saved);
+void wda_resume_signal_stack(stack_t *saved);
+siginfo_t wda_signal_for(const struct wda_task *task);
+void wda_raise_fault(siginfo_t *info, bool fatal);
 
 /* lanes.c */
-extern unsigned int wda_forks;
+void wda_lanes_after_fork(void);
 struct wda_lane *wda_lane_get(const char *wanted);
 void wda_lane_put(struct wda_lane *lane);
 struct wda_lane *wda_lane_open_private(const char *device, unsigned int flags);

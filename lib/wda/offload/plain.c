@@ -2,113 +2,65 @@
 /*
  * A plain call of a kernel. It has no way to return an error, so this alone in
  * libwda prints, and raises the signal that the CPU would have.
+ *
+ * To the program a kernel is a function like any other, which a signal handler may leave by a
+ * jump or may fork in. So signals are blocked in here, except where we hold no lock and are
+ * in no call of the C library: while we sleep, and while the CPU works for the kernel.
  */
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "offload.h"
 
-#define MAX_STACK_SIZE	(1UL << 30)
-#define CANCEL_LOOK_MS	20
+/* Another call may come to share the queue, and take the completion that would wake us. */
+#define FIRST_SLEEP_NS		NS_PER_MS
+#define LONGEST_SLEEP_NS	(64 * NS_PER_MS)
+#define CANCEL_LOOK_NS		(16 * NS_PER_MS)
 
 struct call {
-	struct wda_task *task;
-	struct wda_queue *queue;
+	struct wda_task *task;		/* NULL once it has been given back */
+	struct wda_call_queue *slot;	/* while the task has a job, or is about to */
+	bool paused;			/* its last job, for a fork */
 	enum wda_caller caller;		/* outside the call */
-	int cancel_state;
-	bool under_way;
+	struct wda_interruptions outside;
+	stack_t signal_stack;
 	char device[WD_NAME_SIZE];
 };
 
 __thread enum wda_caller wda_caller;
 
-static size_t stack_size = DEFAULT_STACK_SIZE;
-
-/* A program that has raised its limit needs as much on the device. */
-static __attribute__((constructor)) void find_stack_size(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_STACK, &limit) && limit.rlim_cur > stack_size)
-		stack_size = limit.rlim_cur < MAX_STACK_SIZE ? limit.rlim_cur & -getpagesize() :
-							       MAX_STACK_SIZE;
-}
+static __thread struct {
+	struct wda_call_pool *pool;
+	bool named;		/* its device, so that the CPU must not stand in */
+	int64_t cpu_until;	/* no device is tried before then; or 0 */
+	struct call *asleep;
+} self __attribute__((tls_model("initial-exec")));
 
 static void complain(void)
 {
 	dprintf(STDERR_FILENO, "%s: %s\n", program_invocation_short_name, wda_last_error());
 }
 
-static _Noreturn void give_up(void)
+static void step_in(struct call *call)
 {
-	complain();
-	abort();
+	call->outside = wda_hold_interruptions();
+	wda_caller = CALLER_TIED;
 }
 
-static siginfo_t signal_for(const struct wda_task *task)
-{
-	siginfo_t info = { .si_signo = SIGSEGV, .si_code = SEGV_MAPERR };
-
-	switch (task->job.result.status) {
-	case WDA_FAULT:
-		/* What madvise() says of a page beyond the end of its file. */
-		if (task->fault_errno == EFAULT || task->fault_errno == EHWPOISON)
-			info = (siginfo_t){ .si_signo = SIGBUS, .si_code = BUS_ADRERR };
-		else if (task->fault_errno == EINVAL)
-			info.si_code = SEGV_ACCERR;
-		break;
-	case WDA_STACK_OVERFLOW:
-		break;
-	case WDA_ILLEGAL:
-		info = (siginfo_t){ .si_signo = SIGILL, .si_code = ILL_ILLOPN };
-		break;
-	case WDA_BREAKPOINT:
-		info = (siginfo_t){ .si_signo = SIGTRAP, .si_code = TRAP_BRKPT };
-		break;
-	case WDA_MISALIGNED:
-		info = (siginfo_t){ .si_signo = SIGBUS, .si_code = BUS_ADRALN };
-		break;
-	case WDA_BAD_DIVISION:
-		info = (siginfo_t){ .si_signo = SIGFPE, .si_code = FPE_INTDIV };
-		break;
-	default:
-		abort();
-	}
-	info.si_addr = task->job.result.fault_address;
-	return info;
-}
-
-/* As from a CPU, the signal can be caught but neither blocked nor ignored. */
-static void raise_fault(siginfo_t *info, bool fatal)
-{
-	struct sigaction action;
-	sigset_t blocked;
-
-	sigaction(info->si_signo, NULL, &action);
-	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-	if (fatal || action.sa_handler == SIG_IGN || sigismember(&blocked, info->si_signo)) {
-		signal(info->si_signo, SIG_DFL);
-		sigdelset(&blocked, info->si_signo);
-		pthread_sigmask(SIG_SETMASK, &blocked, NULL);
-	}
-	if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), info->si_signo, info))
-		raise(info->si_signo);
-}
-
-/* The program's own code runs only between these two. */
 static void step_out(struct call *call)
 {
 	wda_caller = call->caller;
-	wda_restore_cancel(&call->cancel_state);
+	wda_allow_interruptions(&call->outside);
 }
 
-static void step_in(struct call *call)
+static _Noreturn void give_up(struct call *call)
 {
-	call->cancel_state = wda_disable_cancel();
-	wda_caller = CALLER_TIED;
+	complain();
+	step_out(call);
+	abort();
 }
 
 /* Returns if a handler does, and then the instruction is tried again. */
@@ -119,52 +71,14 @@ static void report(struct call *call)
 
 	wda_task_outcome(task, call->device);
 	complain();
-	info = signal_for(task);
 	step_out(call);
-	raise_fault(&info, false);
+	info = wda_signal_for(task);
+	wda_raise_fault(&info, false);
 	if (task->job.result.status == WDA_STACK_OVERFLOW ||
 	    task->job.result.status == WDA_BREAKPOINT)
-		raise_fault(&info, true);
+		wda_raise_fault(&info, true);
 	step_in(call);
 	task->faults = 0;
-	wda_thread_locals(&task->local);
-}
-
-static void unlock_or_give_up(struct call *call, int err)
-{
-	if (call->queue)
-		wda_unlock(call->queue);
-	if (err)
-		give_up();
-}
-
-static bool find_device(struct call *call)
-{
-	bool found;
-	int err;
-
-	call->queue = wda_lock(NULL);
-	err = call->queue ? wda_attach(call->queue) : -errno;
-	found = call->queue && call->queue->attachment == ATTACHED_TO_DEVICE;
-	unlock_or_give_up(call, err);
-	return found;
-}
-
-static void run_job(struct call *call)
-{
-	int timeout_ms = call->caller == CALLER_ESCORT ? CANCEL_LOOK_MS : -1;
-	struct wda_job *job = &call->task->job;
-	int err = wda_job_start(wda_lock(call->queue), job);
-
-	memcpy(call->device, call->queue->device, WD_NAME_SIZE);
-	while (!err && !wda_job_await(call->queue, job, timeout_ms)) {
-		wda_unlock(call->queue);
-		step_out(call);
-		pthread_testcancel();
-		step_in(call);
-		wda_lock(call->queue);
-	}
-	unlock_or_give_up(call, err);
 }
 
 static bool serve(struct call *call)
@@ -177,25 +91,170 @@ static bool serve(struct call *call)
 	return go_on;
 }
 
+static void release_queue(struct call *call)
+{
+	wda_unlock(call->slot->queue);
+	wda_call_queue_put(call->slot);
+	call->slot = NULL;
+}
+
+/* Takes the job off the device, which leaves in the context where it had got to. */
+static void stop_job(struct call *call)
+{
+	struct wda_queue *queue = call->slot->queue;
+
+	wda_ring_cancel(queue, &call->task->job);
+	wda_job_await(queue, &call->task->job, -1);
+	release_queue(call);
+}
+
+static void pause_call(struct call *call)
+{
+	UNINTERRUPTED_IN_SCOPE();
+
+	if (!call->slot)
+		return;
+	/* Without the descriptor the job could only be ended, and the parent needs it. */
+	call->paused = wda_device_fd(wda_lock(call->slot->queue)) >= 0;
+	if (call->paused)
+		stop_job(call);
+	else
+		wda_unlock(call->slot->queue);
+}
+
 /*
- * The program has left the call by longjmp, pthread_exit or an exception. Only a
- * signal handler can do so while the job runs, and as a rule it has interrupted the wait.
+ * Comes before a fork. If the caller is a signal handler that has interrupted a kernel, both
+ * processes must be able to go on with it. They do so when the handler returns.
  */
+void wda_plain_call_pause(void)
+{
+	int error = errno;
+
+	if (self.asleep)
+		pause_call(self.asleep);
+	errno = error;
+}
+
+/* With the program's signals, and its asynchronous cancellation. */
+static short sleep_in_the_open(struct call *call, int fd, int64_t ns)
+{
+	short events;
+
+	self.asleep = call;
+	wda_restore_cancel(&call->outside.cancel_state);
+	events = wda_poll(fd, ns, &call->outside.blocked);
+	if (call->caller == CALLER_ESCORT)
+		pthread_testcancel();
+	call->outside.cancel_state = wda_disable_cancel();
+	self.asleep = NULL;
+	return events;
+}
+
+/* Afterwards the queue is locked again, unless the call has been paused and has none. */
+static void sleep_on_queue(struct call *call, int64_t waited)
+{
+	int64_t longest = call->caller == CALLER_ESCORT ? CANCEL_LOOK_NS : LONGEST_SLEEP_NS;
+	struct wda_queue *queue = call->slot->queue;
+	unsigned long epoch = queue->epoch;
+	int fd = wda_device_fd(queue);
+	short events;
+
+	wda_unlock(queue);
+	events = sleep_in_the_open(call, fd, fd < 0 ? wda_nap_for(waited) :
+						      MIN(MAX(waited, FIRST_SLEEP_NS), longest));
+	if (!call->slot)
+		return;
+	wda_ring_harvest(wda_lock(queue));
+	if (queue->epoch != epoch || queue->attachment != ATTACHED_TO_DEVICE)
+		return;
+	/* A poll that found its completion has left a request for an interrupt behind. */
+	__atomic_store_n(&queue->rings->control.notify, 0, __ATOMIC_RELAXED);
+	if (events & (POLLERR | POLLHUP) && !queue->attendant && wda_device_fd(queue) == fd)
+		wda_detach(queue, WDA_NO_DEVICE);
+}
+
+static bool has_room(const struct call *call)
+{
+	return wda_in_ring(call->slot->queue) < WDA_RING_ENTRIES;
+}
+
+static bool has_ended(const struct call *call)
+{
+	return call->task->job.library.place != JOB_IN_RING;
+}
+
+static OFF_PATH void sleep_until(struct call *call, bool (*done)(const struct call *call))
+{
+	int64_t start = wda_now_ns();
+
+	wda_suspend_signal_stack(&call->signal_stack);
+	do
+		sleep_on_queue(call, wda_now_ns() - start);
+	while (call->slot && !done(call));
+	wda_resume_signal_stack(&call->signal_stack);
+}
+
+static void take_queue_with_room(struct call *call)
+{
+	while (!call->slot || !has_room(call)) {
+		if (call->slot) {
+			sleep_until(call, has_room);
+			continue;
+		}
+		call->slot = wda_call_queue_take(self.pool) ?: wda_call_queue_open(self.pool, true);
+		if (!call->slot)
+			give_up(call);
+	}
+}
+
+static void run_job(struct call *call)
+{
+	struct wda_queue *queue;
+	int err;
+
+	take_queue_with_room(call);
+	queue = call->slot->queue;
+	call->paused = false;
+	wda_thread_locals(&call->task->local);
+	err = wda_job_start(queue, &call->task->job);
+	memcpy(call->device, queue->device, WD_NAME_SIZE);
+	if (!err)
+		wda_spin(queue);
+	if (!has_ended(call))
+		sleep_until(call, has_ended);
+	if (call->slot)
+		release_queue(call);
+	if (err)
+		give_up(call);
+}
+
+/* The program has left the call by longjmp, pthread_exit, cancellation or an exception. */
+static void clean_up(struct call *call)
+{
+	int error = errno;
+
+	UNINTERRUPTED_IN_SCOPE();
+
+	if (call->slot) {
+		wda_lock_to_close(call->slot->queue);
+		stop_job(call);
+	}
+	if (call->task)
+		wda_task_end(call->task);
+	call->task = NULL;
+	wda_resume_signal_stack(&call->signal_stack);
+	self.asleep = NULL;
+	wda_caller = call->caller;
+	errno = error;
+}
+
+/* It can come twice, and also comes at the end of every call. */
 static void abandon(void *arg)
 {
 	struct call *call = arg;
 
-	if (!call->under_way || !wda_mutex_try(&call->queue->lock))
-		return;
-	call->under_way = false;
-	if (wda_caller != CALLER_TIED)
-		step_in(call);
-	call->queue->attended = false;
-	wda_ring_cancel(call->queue, &call->task->job);
-	wda_job_await(call->queue, &call->task->job, -1);
-	wda_unlock(call->queue);
-	wda_task_end(call->task);
-	step_out(call);
+	if (call->task)
+		clean_up(call);
 }
 
 /* An exception knows nothing of glibc's list. */
@@ -204,51 +263,129 @@ static void leave(struct _pthread_cleanup_buffer *cleanup)
 	_pthread_cleanup_pop(cleanup, true);
 }
 
+/* Leaves errno as the kernel did. */
 static void run(struct call *call)
 {
 	struct _pthread_cleanup_buffer cleanup __attribute__((cleanup(leave)));
 	struct wda_task *task = call->task;
+	int error;
 
-	call->under_way = true;
 	_pthread_cleanup_push(&cleanup, abandon, call);
 	for (;;) {
 		run_job(call);
+		if (call->paused && task->job.result.status == WDA_CANCELLED)
+			continue;
 		if (wda_task_needs_cpu(task) && serve(call))
 			continue;
 		if (task->job.result.status == WDA_OK)
 			break;
 		report(call);
 	}
-	call->under_way = false;
+	wda_note_last(&task->job.result, call->device);
+	wda_task_lend_state(task);
+	error = errno;
+	call->task = NULL;
+	wda_task_end(task);
+	errno = error;
+}
+
+/* Leaves the thread without a pool if it is to use the CPU for good. */
+static int find_pool(bool may_create)
+{
+	const char *wanted = wda_wanted(NULL);
+
+	self.named = !wanted || *wanted;
+	if (!wanted)
+		return -errno;
+	if (!strcmp(wanted, HOST_NAME) || (!self.named && wda_memory_is_tight())) {
+		self.cpu_until = NEVER;
+		return 0;
+	}
+	self.pool = wda_call_pool_find(wanted);
+	if (self.pool || !may_create)
+		return 0;
+	self.pool = wda_call_pool_create(wanted);
+	return self.pool ? 0 : -errno;
+}
+
+/* All that calls malloc() or the loader, which a signal handler must not. */
+static OFF_PATH int set_up(struct call *call)
+{
+	struct wdrt_local local;
+	int err;
+
+	if (self.cpu_until == NEVER || wda_in_signal_handler(&call->outside.blocked))
+		return 0;
+	err = self.pool ? 0 : find_pool(true);
+	if (err || !self.pool)
+		return err;
+	call->slot = wda_call_queue_take(self.pool) ?: wda_call_queue_open(self.pool, self.named);
+	if (!call->slot)
+		return -errno;
+	/* The loader may be waiting for a constructor that needs this queue. */
+	wda_unlock(call->slot->queue);
+	err = wda_runtime_load();
+	if (!err && wda_thread_locals(&local))
+		err = wda_fail(ENOMEM, "out of memory");
+	wda_lock(call->slot->queue);
+	return err;
+}
+
+/* Gives the call a queue and a task, unless it is for the CPU. */
+static int begin(struct call *call)
+{
+	int err = self.pool ? 0 : find_pool(false);
+
+	if (!err && self.pool && wda_runtime_services() && wda_thread_locals_are_known())
+		call->slot = wda_call_queue_take(self.pool);
+	if (!err && !call->slot)
+		err = set_up(call);
+	if (!err && call->slot) {
+		call->task = wda_task_alloc_for_call(self.named);
+		err = call->task ? 0 : -ENOMEM;
+	}
+	if (err && call->slot)
+		release_queue(call);
+	return err;
+}
+
+static OFF_PATH bool call_on_device(const struct wda_function *function, struct wda_frame *frame)
+{
+	const void *twin = wda_twin_of(function->address, NULL);
+	struct call call = { .caller = wda_caller };
+	int error = errno, err;
+	bool on_device;
+
+	if (!twin)
+		return false;
+	step_in(&call);
+	self.cpu_until = 0;
+	err = begin(&call);
+	if (err && self.named)
+		give_up(&call);
+	if (err)
+		self.cpu_until = wda_is_shortage(err) ? wda_coarse_ns() + SHORTAGE_NS : NEVER;
+	on_device = call.task;
+	errno = error;
+	if (on_device) {
+		wda_task_begin(call.task, twin, frame);
+		wda_task_take_state(call.task);
+		run(&call);
+	}
+	step_out(&call);
+	return on_device;
 }
 
 /* Returns NULL with the results in @frame, or the code that the CPU is to run. */
 const void *wda_plain_call(const struct wda_function *function, struct wda_frame *frame)
 {
-	static const struct wda_result on_cpu = { .flags = WDA_C_HOST };
-	struct call call = { .caller = wda_caller };
-	int error = errno;
-	const void *twin;
+	int64_t until = self.cpu_until;
 
-	if (call.caller == CALLER_TIED)
+	if (wda_caller == CALLER_TIED)
 		return function->cpu;
-	step_in(&call);
-	twin = find_device(&call) ? wda_twin_of(function->address, NULL) : NULL;
-	if (twin) {
-		call.task = wda_task_begin(twin, frame, stack_size);
-		if (!call.task)
-			give_up();
-		errno = error;
-		wda_task_take_state(call.task);
-		run(&call);
-		wda_task_lend_state(call.task);
-		error = errno;
-		wda_note_last(&call.task->job.result, call.device);
-		wda_task_end(call.task);
-	} else {
-		wda_note_last(&on_cpu, call.device);
-	}
-	step_out(&call);
-	errno = error;
-	return twin ? NULL : function->cpu;
+	if (until != NEVER && (!until || wda_coarse_ns() >= until) &&
+	    call_on_device(function, frame))
+		return NULL;
+	wda_note_last_on_cpu();
+	return function->cpu;
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* What lies at an address: a function of a device image, or code of the CPU's. */
+#include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "offload.h"
 
@@ -39,28 +41,37 @@ const char *wda_image_name_at(const void *image, uint64_t pc)
 	return NULL;
 }
 
-static int object_has_code(struct dl_phdr_info *object, size_t size, void *address)
+/* The first page of a loaded object has its headers, unless a linker script has left them out. */
+static bool object_has_code(const struct dl_find_object *object, uintptr_t address)
 {
-	for (int i = 0; i < object->dlpi_phnum; i++) {
-		const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+	const Elf64_Ehdr *header = object->dlfo_map_start;
+	uintptr_t offset = address - object->dlfo_link_map->l_addr;
+	const Elf64_Phdr *segments;
 
-		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
-		    (uintptr_t)address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-			return 1;
-	}
-	return 0;
+	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+	    header->e_phoff + header->e_phnum * sizeof(*segments) > (size_t)getpagesize())
+		return false;
+	segments = object->dlfo_map_start + header->e_phoff;
+	for (const Elf64_Phdr *at = segments; at < segments + header->e_phnum; at++)
+		if (at->p_type == PT_LOAD && at->p_flags & PF_X &&
+		    offset - at->p_vaddr < at->p_memsz)
+			return true;
+	return false;
 }
 
-/* For code that a program has made itself. */
+/* For code that a program has made itself. With no /proc or no descriptor, any mapping may be. */
 static bool is_mapped_executable(uintptr_t address)
 {
-	FILE *maps = fopen("/proc/self/maps", "rce");
 	bool found = false;
 	char *line = NULL;
 	size_t room = 0;
+	FILE *maps;
 
+	UNINTERRUPTED_IN_SCOPE();
+
+	maps = fopen("/proc/self/maps", "rce");
 	if (!maps)
-		return false;
+		return wda_bring_in(address, 1, false);
 	while (!found && getline(&line, &room, maps) > 0) {
 		char *at;
 		uintptr_t start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
@@ -72,8 +83,12 @@ static bool is_mapped_executable(uintptr_t address)
 	return found;
 }
 
+/* dl_iterate_phdr() would take a lock, which a jump or a fork could leave held. */
 bool wda_is_code(const void *address)
 {
-	return dl_iterate_phdr(object_has_code, (void *)address) ||
+	struct dl_find_object object;
+
+	return (!_dl_find_object((void *)address, &object) &&
+		object_has_code(&object, (uintptr_t)address)) ||
 	       is_mapped_executable((uintptr_t)address);
 }

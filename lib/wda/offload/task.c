@@ -1,11 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* One call of a function on the device, and what the CPU does for it on the way. */
-#include <dlfcn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "offload.h"
 
 enum { RA = 1, SP = 2, GP = 3, TP = 4, A0 = 10, A1 = 11, A7 = 17 };
@@ -16,109 +10,30 @@ enum { RA = 1, SP = 2, GP = 3, TP = 4, A0 = 10, A1 = 11, A7 = 17 };
 /* Where the first function returns to. */
 static const uint32_t exit_code[] = { LOAD_A7(WDRT_EXIT), ECALL };
 
-/* Tasks with the default stack, kept for their warm pages. Exchanged atomically. */
-static struct wda_task *spares[16];
-
-static struct wda_services services;
-static char runtime_trouble[256];
-
-static void load_runtime(void)
+/*
+ * Makes the task's job ready to submit, once the runtime is loaded. With no @frame,
+ * the arguments go in the task's own.
+ */
+void wda_task_begin(struct wda_task *task, const void *twin, struct wda_frame *frame)
 {
-	void *library = dlopen(WDRT_LIBRARY, RTLD_NOW);
-	__typeof__(wdrt_init) *init = library ? dlsym(library, "wdrt_init") : NULL;
-	int err = init ? init(&services) : 0;
-
-	if (!init || err)
-		snprintf(runtime_trouble, sizeof(runtime_trouble), "%s",
-			 init ? strerror(-err) : dlerror());
-}
-
-int wda_runtime_load(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, load_runtime);
-	if (runtime_trouble[0])
-		return wda_fail(ELIBACC, "cannot load the device's runtime: %s", runtime_trouble);
-	return 0;
-}
-
-/* The device checks sp itself. The pages on both sides are for buffers that overrun. */
-static struct wda_task *create(size_t stack_size)
-{
-	struct wda_task *task = aligned_alloc(_Alignof(struct wda_task), sizeof(*task));
-	size_t guard = getpagesize();
-	uint8_t *area = mmap(NULL, stack_size + 2 * guard, PROT_NONE,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-
-	if (task && area != MAP_FAILED &&
-	    !mprotect(area + guard, stack_size, PROT_READ | PROT_WRITE)) {
-		*task = (struct wda_task){ .stack = area + guard, .stack_size = stack_size };
-		return task;
-	}
-	if (area != MAP_FAILED)
-		munmap(area, stack_size + 2 * guard);
-	free(task);
-	wda_fail(ENOMEM, "no memory for a stack of %zu bytes", stack_size);
-	return NULL;
-}
-
-static struct wda_task *take_spare(void)
-{
-	struct wda_task *task = NULL;
-
-	for (size_t i = 0; !task && i < sizeof(spares) / sizeof(void *); i++)
-		if (__atomic_load_n(&spares[i], __ATOMIC_RELAXED))
-			task = __atomic_exchange_n(&spares[i], NULL, __ATOMIC_ACQUIRE);
-	return task;
-}
-
-void wda_task_end(struct wda_task *task)
-{
-	size_t guard = getpagesize();
-
-	for (size_t i = 0; i < sizeof(spares) / sizeof(void *); i++) {
-		struct wda_task *none = NULL;
-
-		if (task->stack_size == DEFAULT_STACK_SIZE &&
-		    __atomic_compare_exchange_n(&spares[i], &none, task, false, __ATOMIC_RELEASE,
-						__ATOMIC_RELAXED))
-			return;
-	}
-	munmap(task->stack - guard, task->stack_size + 2 * guard);
-	free(task);
-}
-
-/* A task whose job is ready to submit. With no @frame, the arguments go in its own. */
-struct wda_task *wda_task_begin(const void *twin, struct wda_frame *frame, size_t stack_size)
-{
-	struct wda_context *context;
-	struct wda_task *task;
-
-	if (wda_runtime_load())
-		return NULL;
-	task = (stack_size == DEFAULT_STACK_SIZE ? take_spare() : NULL) ?: create(stack_size);
-	if (!task)
-		return NULL;
+	struct wda_context *context = &task->context;
 
 	task->twin = twin;
 	task->last_fault = NULL;
 	task->faults = 0;
 	task->bad_call = false;
-	task->local = (struct wdrt_local){ .services = services, .twins = &wda_twins };
-	context = &task->context;
+	task->local = (struct wdrt_local){ *wda_runtime_services(), .twins = &wda_twins };
 	context->pc = (uintptr_t)twin;
 	context->x[RA] = (uintptr_t)exit_code;
-	context->x[SP] = (uintptr_t)task->stack + stack_size;
+	context->x[SP] = (uintptr_t)task->stack + task->stack_size;
 	context->x[GP] = (uintptr_t)&task->local;
 	context->x[TP] = (uintptr_t)&task->local.error;
 	context->x[A0] = (uintptr_t)(frame ?: &task->frame);
 	context->stack_base = (uintptr_t)task->stack;
-	context->stack_size = stack_size;
+	context->stack_size = task->stack_size;
 	context->mode = WDA_MODE_TRAP_DIVISION | WDA_MODE_KEEP_NANS;
 	context->fcsr = wda_fcsr_from_cpu();
 	wda_prep(&task->job, WDA_OP_RUN, context, sizeof(*context), NULL, 0);
-	return task;
 }
 
 /* Of a task whose job has ended. */

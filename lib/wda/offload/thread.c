@@ -85,9 +85,10 @@ static int find_task(struct wda_thread *thread, bool on_device)
 				thread->wanted);
 	if (!twin)
 		return 0;
-	thread->task = wda_task_begin(twin, NULL, thread->stack_size);
+	thread->task = wda_runtime_load() ? NULL : wda_task_alloc(thread->stack_size);
 	if (!thread->task)
-		return -errno;
+		return thread->wanted[0] || thread->hooks ? -errno : 0;
+	wda_task_begin(thread->task, twin, NULL);
 	memcpy(thread->task->frame.integer, thread->args, sizeof(thread->args));
 	thread->job = &thread->task->job;
 	return 0;
@@ -97,11 +98,11 @@ static int launch(struct wda_thread *thread)
 {
 	static const char host[WD_NAME_SIZE] = HOST_NAME;
 	struct wda_queue *queue = wda_lock(thread->lane->queue);
-	int err = wda_attach(queue);
+	int err = thread->function ? wda_attach_for_blocking(queue) : wda_attach(queue);
 	bool unescorted;
 
 	if (!err && thread->function) {
-		bool on_device = queue->attachment == ATTACHED_TO_DEVICE;
+		bool on_device = wda_device_takes_all(queue);
 
 		/* Loading the runtime runs constructors, which may use any queue. */
 		wda_unlock(queue);
@@ -131,7 +132,7 @@ static void release(struct wda_thread *thread)
 	if (thread->task)
 		wda_task_end(thread->task);
 	thread->task = NULL;
-	if (thread->forks == wda_forks && !thread->hooks)
+	if (thread->forks == wda_forks() && !thread->hooks)
 		wda_lane_put(lane);
 }
 
@@ -146,7 +147,7 @@ static int start_on(struct wda_thread *thread, struct wda_lane *lane)
 	int err;
 
 	thread->lane = lane;
-	thread->forks = wda_forks;
+	thread->forks = wda_forks();
 	thread->cancelled = false;
 	thread->has_escort = false;
 	thread->result = (struct wda_result){ .status = WDA_PENDING };
@@ -180,10 +181,7 @@ int wda_thread_start(struct wda_thread *thread)
 int wda_thread_start_resident(struct wda_thread *thread, struct wda_lane *lane,
 			      const struct wda_thread_hooks *hooks)
 {
-	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS };
-
-	for (size_t i = 0; i < sizeof(faults) / sizeof(faults[0]); i++)
-		sigdelset(&thread->blocked, faults[i]);
+	wda_fill_but_faults(&thread->blocked);
 	thread->hooks = hooks;
 	return start_on(thread, lane);
 }
@@ -201,7 +199,7 @@ int wda_thread_cancel(struct wda_thread *thread)
 
 	NO_CANCEL_IN_SCOPE();
 
-	if (!lane || thread->forks != wda_forks)
+	if (!lane || thread->forks != wda_forks())
 		return 0;
 	wda_lock(lane->queue);
 	if (thread->lane == lane) {
@@ -258,7 +256,7 @@ int wda_thread_timed_join(struct wda_thread *thread, void **value, int timeout_m
 	if (!thread->lane)
 		return wda_fail(EINVAL, "the thread has not been started, or has been joined");
 	on_cpu.result = (struct wda_result){ .flags = WDA_C_HOST };
-	if (thread->forks != wda_forks)
+	if (thread->forks != wda_forks())
 		job->result.status = WDA_FORKED;
 	else if (!await_end(thread, timeout_ms, &returned))
 		return wda_fail(ETIMEDOUT, "the thread has not finished after %d ms", timeout_ms);

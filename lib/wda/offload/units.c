@@ -9,86 +9,95 @@
 
 #define NEXT(unit)	((unit)->library[0])
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* A child of fork() does not wait for it, so what it guards is whole after every store. */
+static struct wda_mutex lock;
 static struct wda_unit *units;
-static unsigned long registrations;
-static uint64_t nr_thread_locals;
+static uint64_t nr_thread_locals;	/* only ever grows; atomic */
 
-/* Devices read the table at any time, so an old one is never freed. It doubles each time. */
+/* Devices and threads read the table at any time, so an old one is never freed. */
 struct wdrt_twins *wda_twins;
-static const struct wda_function **functions;	/* by slot */
 static size_t slots_used;
+
+/* What follows a table's slots, for the CPU alone. */
+struct table_tail {
+	struct wdrt_twins *older;		/* for leak checkers */
+	const struct wda_function *functions[];	/* by slot; atomic */
+};
 
 static pthread_key_t locals_key;
 static bool have_key;
 static __thread struct {
 	void **addresses;
 	uint64_t count;
-	unsigned long registrations;
-} locals;
+} locals __attribute__((tls_model("initial-exec")));
 
 static void take_lock(void)
 {
-	pthread_mutex_lock(&lock);
+	wda_watch_forks();
+	wda_mutex_lock(&lock);
 }
 
 static void drop_lock(void)
 {
-	pthread_mutex_unlock(&lock);
+	wda_mutex_unlock(&lock);
+}
+
+void wda_units_after_fork(void)
+{
+	lock = (struct wda_mutex){ 0 };
 }
 
 static void free_locals(void *addresses)
 {
-	free(addresses);
+	UNINTERRUPTED_IN_SCOPE();
+
 	memset(&locals, 0, sizeof(locals));
+	free(addresses);
 }
 
-static __attribute__((constructor)) void set_up(void)
+static struct table_tail *tail_of(struct wdrt_twins *twins)
 {
-	pthread_atfork(take_lock, drop_lock, drop_lock);
-	have_key = !pthread_key_create(&locals_key, free_locals);
+	return (struct table_tail *)&twins->slots[twins->mask + 1];
 }
 
 static size_t slot_of(const struct wdrt_twins *twins, const void *address)
 {
-	size_t slot = wdrt_hash(address) & twins->mask;
+	for (size_t slot = wdrt_hash(address) & twins->mask;; slot = (slot + 1) & twins->mask) {
+		const void *there = __atomic_load_n(&twins->slots[slot].address, __ATOMIC_ACQUIRE);
 
-	while (twins->slots[slot].address && twins->slots[slot].address != address)
-		slot = (slot + 1) & twins->mask;
-	return slot;
+		if (!there || there == address)
+			return slot;
+	}
 }
 
+/* The table doubles each time. */
 static bool make_room(size_t more)
 {
 	size_t old_size = wda_twins ? wda_twins->mask + 1 : 0, size = old_size ?: FIRST_SLOTS;
-	const struct wda_function **moved;
 	struct wdrt_twins *twins;
+	size_t used = 0;
 
 	while (size < 2 * (slots_used + more))
 		size *= 2;
 	if (size == old_size)
 		return true;
-	twins = calloc(1, sizeof(*twins) + size * sizeof(twins->slots[0]));
-	moved = calloc(size, sizeof(void *));
-	if (!twins || !moved) {
-		free(twins);
-		free(moved);
+	twins = calloc(1, sizeof(*twins) + sizeof(struct table_tail) +
+			  size * (sizeof(twins->slots[0]) + sizeof(void *)));
+	if (!twins)
 		return false;
-	}
 	twins->mask = size - 1;
-	slots_used = 0;
+	tail_of(twins)->older = wda_twins;
 	for (size_t i = 0; i < old_size; i++) {
 		size_t slot = slot_of(twins, wda_twins->slots[i].address);
 
 		if (!wda_twins->slots[i].entry)
 			continue;
 		twins->slots[slot] = wda_twins->slots[i];
-		moved[slot] = functions[i];
-		slots_used++;
+		tail_of(twins)->functions[slot] = tail_of(wda_twins)->functions[i];
+		used++;
 	}
-	free(functions);
-	functions = moved;
 	__atomic_store_n(&wda_twins, twins, __ATOMIC_RELEASE);
+	slots_used = used;
 	return true;
 }
 
@@ -103,29 +112,53 @@ static void add_twin(const struct wda_unit *unit, uint32_t index)
 	if (!function->address || (twin->entry && unit->flags & WDA_UNIT_RUNTIME))
 		return;
 	slots_used += !twin->address;
-	functions[slot] = function;
+	__atomic_store_n(&tail_of(wda_twins)->functions[slot], function, __ATOMIC_RELAXED);
 	__atomic_store_n(&twin->entry, (void *)head + head->twins[index], __ATOMIC_RELEASE);
 	__atomic_store_n(&twin->address, function->address, __ATOMIC_RELEASE);
 }
 
-/* With no memory for its twins, a unit's functions run on the CPU. */
-void wda_unit_register(struct wda_unit *unit)
+static bool is_registered(const struct wda_unit *unit)
 {
-	take_lock();
-	unit->first_slot = nr_thread_locals;
-	nr_thread_locals += unit->nr_thread_locals;
-	NEXT(unit) = units;
-	units = unit;
-	__atomic_store_n(&registrations, registrations + 1, __ATOMIC_RELAXED);
+	const struct wda_unit *at = units;
+
+	while (at && at != unit)
+		at = NEXT(at);
+	return at;
+}
+
+/* With no memory for its twins, a unit's functions run on the CPU. */
+static void add_unit(struct wda_unit *unit)
+{
 	if (make_room(unit->nr_functions))
 		for (uint32_t i = 0; i < unit->nr_functions; i++)
 			add_twin(unit, i);
+	unit->first_slot = nr_thread_locals;
+	__atomic_store_n(&nr_thread_locals, nr_thread_locals + unit->nr_thread_locals,
+			 __ATOMIC_RELAXED);
+	NEXT(unit) = units;
+	__atomic_store_n(&units, unit, __ATOMIC_RELEASE);
+}
+
+void wda_unit_register(struct wda_unit *unit)
+{
+	int error = errno;
+
+	UNINTERRUPTED_IN_SCOPE();
+
+	take_lock();
+	/* Several threads may be loading the runtime. */
+	if (!(unit->flags & WDA_UNIT_RUNTIME) || !is_registered(unit))
+		add_unit(unit);
 	drop_lock();
+	wda_runtime_load_early();
+	errno = error;
 }
 
 void wda_unit_unregister(struct wda_unit *unit)
 {
 	struct wda_unit *before = NULL, *at;
+
+	UNINTERRUPTED_IN_SCOPE();
 
 	take_lock();
 	for (at = units; at && at != unit; at = NEXT(at))
@@ -137,7 +170,7 @@ void wda_unit_unregister(struct wda_unit *unit)
 	for (uint32_t i = 0; wda_twins && i < unit->nr_functions; i++) {
 		size_t slot = slot_of(wda_twins, unit->functions[i].address);
 
-		if (functions[slot] == &unit->functions[i])
+		if (tail_of(wda_twins)->functions[slot] == &unit->functions[i])
 			__atomic_store_n(&wda_twins->slots[slot].entry, NULL, __ATOMIC_RELAXED);
 	}
 	drop_lock();
@@ -146,17 +179,16 @@ void wda_unit_unregister(struct wda_unit *unit)
 /* The device's code for the function at @address, or NULL. */
 const void *wda_twin_of(const void *address, const struct wda_function **function)
 {
-	const void *twin = NULL;
+	struct wdrt_twins *twins = __atomic_load_n(&wda_twins, __ATOMIC_ACQUIRE);
+	size_t slot = twins ? slot_of(twins, address) : 0;
+	const void *twin;
 
-	take_lock();
-	if (wda_twins) {
-		size_t slot = slot_of(wda_twins, address);
-
-		twin = wda_twins->slots[slot].entry;
-		if (twin && function)
-			*function = functions[slot];
-	}
-	drop_lock();
+	/* A free slot may be in the middle of being given to another function. */
+	if (!twins || __atomic_load_n(&twins->slots[slot].address, __ATOMIC_ACQUIRE) != address)
+		return NULL;
+	twin = __atomic_load_n(&twins->slots[slot].entry, __ATOMIC_ACQUIRE);
+	if (twin && function)
+		*function = __atomic_load_n(&tail_of(twins)->functions[slot], __ATOMIC_RELAXED);
 	return twin;
 }
 
@@ -164,6 +196,8 @@ const void *wda_twin_of(const void *address, const struct wda_function **functio
 const char *wda_name_at(uint64_t pc)
 {
 	const char *name = NULL;
+
+	UNINTERRUPTED_IN_SCOPE();
 
 	take_lock();
 	for (const struct wda_unit *unit = units; unit && !name; unit = NEXT(unit))
@@ -174,8 +208,10 @@ const char *wda_name_at(uint64_t pc)
 
 static bool locate_all(void)
 {
-	void **addresses = have_key ? calloc(nr_thread_locals + 1, sizeof(void *)) : NULL;
+	void **addresses;
 
+	have_key = have_key || !pthread_key_create(&locals_key, free_locals);
+	addresses = have_key ? calloc(nr_thread_locals, sizeof(void *)) : NULL;
 	if (!addresses || pthread_setspecific(locals_key, addresses)) {
 		free(addresses);
 		return false;
@@ -186,20 +222,32 @@ static bool locate_all(void)
 	free(locals.addresses);
 	locals.addresses = addresses;
 	locals.count = nr_thread_locals;
-	locals.registrations = registrations;
 	return true;
+}
+
+static OFF_PATH bool update_locals(void)
+{
+	bool located;
+
+	UNINTERRUPTED_IN_SCOPE();
+
+	take_lock();
+	located = locate_all();
+	drop_lock();
+	return located;
+}
+
+/* Then wda_thread_locals() allocates nothing. */
+bool wda_thread_locals_are_known(void)
+{
+	return locals.count == __atomic_load_n(&nr_thread_locals, __ATOMIC_RELAXED);
 }
 
 /* Gives a task the calling thread's thread-locals, until this is next called. */
 int wda_thread_locals(struct wdrt_local *local)
 {
-	bool located = true;
+	bool located = wda_thread_locals_are_known() || update_locals();
 
-	if (locals.registrations != __atomic_load_n(&registrations, __ATOMIC_RELAXED)) {
-		take_lock();
-		located = locate_all();
-		drop_lock();
-	}
 	local->thread_locals = locals.addresses;
 	local->nr_thread_locals = locals.count;
 	return located ? 0 : -ENOMEM;

@@ -28,4 +28,8 @@ int plugin_plain(unsigned int n);
 /* calls.c, for other.c and plugin.c */
 int is_even(unsigned int n);
 
+/* loader.c, for constructor.c */
+void while_loading(int (*kernel)(void));
+void while_unloading(int (*kernel)(void));
+
 #endif /* PARTS_H */

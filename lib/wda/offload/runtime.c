@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Loads the device's runtime. No lock of ours is held meanwhile: the loader's own
+ * may be held by a thread whose constructor is about to call a kernel.
+ */
+#include <dlfcn.h>
+
+#include "offload.h"
+
+static const struct wda_services *services;	/* atomic */
+
+/* NULL until it is loaded. */
+const struct wda_services *wda_runtime_services(void)
+{
+	return __atomic_load_n(&services, __ATOMIC_ACQUIRE);
+}
+
+static OFF_PATH int open_runtime(void)
+{
+	const struct wda_services *found = NULL;
+	__typeof__(wdrt_init) *init;
+	void *library;
+	int err;
+
+	UNINTERRUPTED_IN_SCOPE();
+
+	library = dlopen(WDRT_LIBRARY, RTLD_NOW);
+	init = library ? dlsym(library, "wdrt_init") : NULL;
+	if (!init)
+		return wda_fail(ELIBACC, "cannot load the device's runtime: %s", dlerror());
+	err = init(&found);
+	if (err)
+		return wda_fail(ELIBACC, "cannot load the device's runtime: %s", strerror(-err));
+	__atomic_store_n(&services, found, __ATOMIC_RELEASE);
+	return 0;
+}
+
+int wda_runtime_load(void)
+{
+	return wda_runtime_services() ? 0 : open_runtime();
+}
+
+static bool will_be_needed(void)
+{
+	const char *wanted = wda_wanted(NULL);
+
+	if (!wanted || *wanted)
+		return wanted && strcmp(wanted, HOST_NAME) != 0;
+	return !wda_memory_is_tight() && wda_has_hardware();
+}
+
+/*
+ * For a unit's constructor. By its first call the program may have changed its root, or
+ * be in a constructor that waits for the calling thread. A failure is met again then.
+ */
+void wda_runtime_load_early(void)
+{
+	static bool tried;	/* atomic */
+	struct wda_saved_error saved;
+
+	if (__atomic_exchange_n(&tried, true, __ATOMIC_RELAXED))
+		return;
+	wda_error_save(&saved);
+	if (will_be_needed())
+		wda_runtime_load();
+	wda_error_restore(&saved);
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT
+/* What a plain call must know and do about the program's signals. */
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include "offload.h"
+
+static bool any_is_handled(const sigset_t *signals)
+{
+	struct sigaction action;
+
+	for (int signo = 1; signo < NSIG; signo++)
+		if (sigismember(signals, signo) == 1 && !sigaction(signo, NULL, &action) &&
+		    action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+			return true;
+	return false;
+}
+
+static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *interrupted)
+{
+	_Unwind_GetIPInfo(frame, interrupted);
+	return *(int *)interrupted ? _URC_NORMAL_STOP : _URC_NO_REASON;
+}
+
+/*
+ * Whether a signal handler has called us, so that the C library's locks may be held.
+ * @blocked is the caller's mask. A handler's own signal is in it, which spares nearly all
+ * other callers the unwinding: a coroutine's stack may not bear it.
+ */
+bool wda_in_signal_handler(const sigset_t *blocked)
+{
+	int interrupted = 0;
+
+	if (any_is_handled(blocked))
+		_Unwind_Backtrace(look_at_frame, &interrupted);
+	return interrupted;
+}
+
+/*
+ * When a handler jumps from a signal stack that is part of the thread's own, glibc takes our
+ * frames for dead and runs no cleanup. So such a stack is out of use while a job runs.
+ * @saved gets it, or is left alone.
+ */
+void wda_suspend_signal_stack(stack_t *saved)
+{
+	/* glibc keeps a thread's descriptor above its stack, but for the first thread. */
+	uintptr_t here = (uintptr_t)__builtin_frame_address(0), top = pthread_self();
+	const stack_t none = { .ss_flags = SS_DISABLE };
+	stack_t stack;
+
+	if (!sigaltstack(NULL, &stack) && !(stack.ss_flags & (SS_DISABLE | SS_ONSTACK)) &&
+	    (uintptr_t)stack.ss_sp > here && (top < here || (uintptr_t)stack.ss_sp < top) &&
+	    !sigaltstack(&none, NULL))
+		*saved = stack;
+}
+
+void wda_resume_signal_stack(stack_t *saved)
+{
+	if (saved->ss_sp)
+		sigaltstack(saved, NULL);
+	saved->ss_sp = NULL;
+}
+
+/* What the CPU would have raised for the mistake that has ended @task. */
+siginfo_t wda_signal_for(const struct wda_task *task)
+{
+	siginfo_t info = { .si_signo = SIGSEGV, .si_code = SEGV_MAPERR };
+
+	switch (task->job.result.status) {
+	case WDA_FAULT:
+		/* What madvise() says of a page beyond the end of its file. */
+		if (task->fault_errno == EFAULT || task->fault_errno == EHWPOISON)
+			info = (siginfo_t){ .si_signo = SIGBUS, .si_code = BUS_ADRERR };
+		else if (task->fault_errno == EINVAL)
+			info.si_code = SEGV_ACCERR;
+		break;
+	case WDA_STACK_OVERFLOW:
+		break;
+	case WDA_ILLEGAL:
+		info = (siginfo_t){ .si_signo = SIGILL, .si_code = ILL_ILLOPN };
+		break;
+	case WDA_BREAKPOINT:
+		info = (siginfo_t){ .si_signo = SIGTRAP, .si_code = TRAP_BRKPT };
+		break;
+	case WDA_MISALIGNED:
+		info = (siginfo_t){ .si_signo = SIGBUS, .si_code = BUS_ADRALN };
+		break;
+	case WDA_BAD_DIVISION:
+		info = (siginfo_t){ .si_signo = SIGFPE, .si_code = FPE_INTDIV };
+		break;
+	default:
+		abort();
+	}
+	info.si_addr = task->job.result.fault_address;
+	return info;
+}
+
+/* As from a CPU, the signal can be caught but neither blocked nor ignored. */
+void wda_raise_fault(siginfo_t *info, bool fatal)
+{
+	struct sigaction action;
+	sigset_t blocked;
+
+	sigaction(info->si_signo, NULL, &action);
+	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+	if (fatal || action.sa_handler == SIG_IGN || sigismember(&blocked, info->si_signo)) {
+		signal(info->si_signo, SIG_DFL);
+		sigdelset(&blocked, info->si_signo);
+		pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+	}
+	if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), info->si_signo, info))
+		raise(info->si_signo);
+}

@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: MIT
+/* A signal handler jumps, forks or calls us at each instruction of a call, and in a storm. */
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <ucontext.h>
+
+#include "offload.h"
+
+#define TRAP_FLAG	0x100
+#define STORM		150
+
+OFFLOAD_FIXTURE(signals);
+
+static sigjmp_buf way_out;
+static volatile long ticks;
+static volatile bool over;
+
+static WD_KERNEL long twice(long number)
+{
+	return 2 * number;
+}
+
+/* It goes to the device, back to the CPU, and to the device again. */
+static WD_KERNEL long calls_back(long number)
+{
+	return number + !!getpid();
+}
+
+static WD_KERNEL void *spins(void *call_back)
+{
+	while (!over)
+		ticks += call_back ? !!getpid() : 1;
+	return NULL;
+}
+
+static bool is_blocked(int signo)
+{
+	sigset_t blocked;
+
+	return !pthread_sigmask(SIG_BLOCK, NULL, &blocked) && sigismember(&blocked, signo);
+}
+
+/* No kernel is running, and the thread can do all that it could. */
+static bool is_whole(const char *device)
+{
+	long before = ticks;
+	int cancel_state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, &cancel_state);
+	return twice(21) == 42 && !strcmp(wda_last_device(), device) && ticks == before &&
+	       cancel_state == PTHREAD_CANCEL_ENABLE && !is_blocked(SIGUSR2);
+}
+
+static struct {
+	void (*act)(void);
+	long at;	/* the step to act at, or 0 for each */
+	long steps;	/* at which a signal could have come */
+	bool in_child;
+	int failed_children;
+} stepper;
+
+/* SIGTRAP cannot be blocked, so it stands for SIGUSR1 where that is not. */
+static void step(int signo, siginfo_t *info, void *arg)
+{
+	ucontext_t *context = arg;
+	int error = errno;
+
+	if (sigismember(&context->uc_sigmask, SIGUSR1))
+		return;
+	if (++stepper.steps == stepper.at || !stepper.at)
+		stepper.act();
+	if (stepper.in_child)
+		context->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+	errno = error;
+}
+
+static NOINLINE void set_trap_flag(bool on)
+{
+	uint64_t flags = __builtin_ia32_readeflags_u64();
+
+	__builtin_ia32_writeeflags_u64(on ? flags | TRAP_FLAG : flags & ~TRAP_FLAG);
+}
+
+static bool step_through(bool (*call)(void), void (*act)(void), long at)
+{
+	struct sigaction action = { .sa_sigaction = step, .sa_flags = SA_SIGINFO };
+	bool right;
+
+	MUST(!sigaction(SIGTRAP, &action, NULL));
+	stepper = (__typeof__(stepper)){ act, at };
+	set_trap_flag(true);
+	right = call();
+	set_trap_flag(false);
+	return right;
+}
+
+static void jump(void)
+{
+	siglongjmp(way_out, 1);
+}
+
+static void fork_and_wait(void)
+{
+	pid_t child = fork();
+
+	stepper.in_child = !child;
+	if (child)
+		stepper.failed_children += !!exit_status(child);
+}
+
+static void call_another(void)
+{
+	MUST(twice(4) == 8);
+}
+
+static bool call_kernel(void)
+{
+	return calls_back(41) == 42;
+}
+
+TEST_F(signals, a_jump_at_any_instruction_of_a_call_leaves_all_whole)
+{
+	volatile long at = 1;
+
+	ASSERT_TRUE(call_kernel());
+	while (sigsetjmp(way_out, true)) {
+		ASSERT_TRUE(is_whole(variant->device))
+			TH_LOG("after a jump at step %ld", at);
+		at++;
+	}
+	EXPECT_TRUE(step_through(call_kernel, jump, at));
+	EXPECT_LT(100, at);
+	EXPECT_EQ(attribute(variant->device, "max_instances") - 1,
+		  attribute(variant->device, "available_instances"));
+}
+
+TEST_F(signals, a_fork_at_any_instruction_of_a_call_lets_both_finish_it)
+{
+	bool right;
+
+	ASSERT_TRUE(call_kernel());
+	right = step_through(call_kernel, fork_and_wait, 0) && is_whole(variant->device);
+	if (stepper.in_child)
+		_exit(!right);
+	EXPECT_TRUE(right);
+	EXPECT_LT(100, stepper.steps);
+	EXPECT_EQ(0, stepper.failed_children);
+}
+
+TEST_F(signals, a_handler_may_call_a_kernel_at_any_instruction_of_another)
+{
+	ASSERT_TRUE(call_kernel());
+	EXPECT_TRUE(step_through(call_kernel, call_another, 0));
+	EXPECT_TRUE(is_whole(variant->device));
+}
+
+/* In a child it may be the parent's. */
+static bool run_job(void)
+{
+	static uint8_t byte;
+	int err = wda_fill(NULL, &byte, 7, 1);
+
+	return err ? stepper.in_child && err == -ECANCELED : byte == 7;
+}
+
+TEST_F(signals, a_fork_at_any_instruction_of_a_job_leaves_both_a_working_queue)
+{
+	bool right;
+
+	ASSERT_TRUE(run_job() && call_kernel());
+	right = step_through(run_job, fork_and_wait, 0) && !wda_nop(NULL) &&
+		!strcmp(wda_last_device(), variant->device);
+	if (stepper.in_child)
+		_exit(!right);
+	EXPECT_TRUE(right);
+	EXPECT_LT(100, stepper.steps);
+	EXPECT_EQ(0, stepper.failed_children);
+}
+
+static int refusals;
+
+static void try_job(void)
+{
+	int err = wda_nop(NULL);
+
+	MUST(!err || err == -EDEADLK);
+	refusals += !!err;
+}
+
+TEST_F(signals, a_handler_that_meets_its_threads_job_gets_an_error_and_no_hang)
+{
+	ASSERT_TRUE(run_job() && call_kernel());
+	EXPECT_TRUE(step_through(run_job, try_job, 0));
+	EXPECT_LT(0, refusals);
+}
+
+static void (*on_alarm)(void);
+
+static void take_alarm(int signo)
+{
+	on_alarm();
+}
+
+static void act_after(void (*act)(void), long us)
+{
+	struct sigaction action = { .sa_handler = take_alarm, .sa_flags = SA_ONSTACK };
+
+	on_alarm = act;
+	MUST(!sigaction(SIGALRM, &action, NULL));
+	MUST(!setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = us }, NULL));
+}
+
+static bool survives_jump_after(long us, void *call_back, const char *device)
+{
+	long before;
+
+	if (!sigsetjmp(way_out, true)) {
+		act_after(jump, us);
+		spins(call_back);
+	}
+	before = ticks;
+	usleep(1000);
+	return before == ticks && is_whole(device);
+}
+
+TEST_F(signals, a_storm_of_jumps_stops_each_kernel)
+{
+	unsigned int seed = 1;
+
+	for (int i = 0; i < STORM; i++)
+		ASSERT_TRUE(survives_jump_after(1 + rand_r(&seed) % 4000, i % 2 ? "" : NULL,
+						variant->device));
+	EXPECT_EQ(0, IN_CHILD(0));
+}
+
+TEST_F(signals, a_jump_from_a_signal_stack_within_the_threads_own_stops_the_kernel)
+{
+	char memory[64 * KIB];
+	stack_t stack = { .ss_sp = memory, .ss_size = sizeof(memory) };
+
+	ASSERT_TRUE(call_kernel());
+	ASSERT_EQ(0, sigaltstack(&stack, NULL));
+	EXPECT_TRUE(survives_jump_after(50000, NULL, variant->device));
+	ASSERT_EQ(0, sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, &stack));
+	EXPECT_EQ((void *)memory, stack.ss_sp);
+}
+
+static void close_all_and_jump(void)
+{
+	closefrom(3);
+	jump();
+}
+
+TEST_F(signals, a_jump_stops_a_kernel_whose_descriptor_is_closed)
+{
+	long before;
+
+	if (!sigsetjmp(way_out, true)) {
+		act_after(close_all_and_jump, 200000);
+		spins(NULL);
+	}
+	before = ticks;
+	usleep(20000);
+	EXPECT_EQ(before, ticks);
+	EXPECT_TRUE(is_whole(variant->device));
+}
+
+static WD_KERNEL long counts_until_over(void)
+{
+	long own = 0;
+
+	while (!over)
+		ticks = ++own;
+	return own;
+}
+
+static void fork_and_end(void)
+{
+	fork_and_wait();
+	over = true;
+}
+
+TEST_F(signals, a_fork_in_the_middle_of_a_kernel_lets_both_go_on_from_there)
+{
+	bool right;
+
+	ASSERT_TRUE(call_kernel());
+	act_after(fork_and_end, 200000);
+	right = counts_until_over() == ticks && ticks && is_whole(variant->device);
+	if (stepper.in_child)
+		_exit(!right);
+	EXPECT_TRUE(right);
+	EXPECT_EQ(0, stepper.failed_children);
+}
+
+/* Opening a queue would call malloc(), which the signal may have interrupted. */
+TEST_F(signals, a_first_call_from_a_handler_uses_the_cpu)
+{
+	on_alarm = call_another;
+	signal(SIGALRM, take_alarm);
+	raise(SIGALRM);
+	EXPECT_STREQ("host", wda_last_device());
+	EXPECT_TRUE(all_queues_are_free(variant->device));
+	EXPECT_TRUE(is_whole(variant->device));
+}
+
+static void *spin_cancellably(void *call_back)
+{
+	/* NOLINTNEXTLINE(cert-pos47-c) */
+	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+	return spins(call_back);
+}
+
+TEST_F(signals, a_storm_of_asynchronous_cancels_stops_each_kernel)
+{
+	unsigned int seed = 2;
+
+	for (int i = 0; i < STORM / 3; i++) {
+		pthread_t thread;
+		void *value;
+
+		ASSERT_EQ(0, pthread_create(&thread, NULL, spin_cancellably, i % 2 ? "" : NULL));
+		usleep(rand_r(&seed) % 8000);
+		ASSERT_EQ(0, pthread_cancel(thread));
+		ASSERT_EQ(0, pthread_join(thread, &value));
+		ASSERT_EQ(PTHREAD_CANCELED, value);
+		ASSERT_TRUE(is_whole(variant->device));
+	}
+}
+
+static void *use_all_for_ever(void *queue)
+{
+	for (;;) {
+		struct wda_queue *other = wda_open(NULL, 0);
+
+		MUST(other && call_kernel() && !wda_nop(queue) && !wda_nop(NULL));
+		wda_close(other);
+	}
+}
+
+static bool works_after(pid_t (*make_child)(void), struct wda_queue *queue, const char *device)
+{
+	pid_t child = make_child();
+
+	if (!child)
+		_exit(!is_whole(device) || wda_nop(queue));
+	return !exit_status(child);
+}
+
+TEST_F(signals, a_child_can_use_what_other_threads_were_using)
+{
+	struct wda_queue *queue = wda_open(NULL, 0);
+	pthread_t thread;
+
+	for (int i = 0; i < 2; i++)
+		ASSERT_EQ(0, pthread_create(&thread, NULL, use_all_for_ever, queue));
+	for (int i = 0; i < STORM / 3; i++)
+		ASSERT_TRUE(works_after(fork, queue, variant->device));
+}
+
+TEST_F(signals, a_child_that_ran_no_fork_handlers_can_use_its_parents_queues)
+{
+	struct wda_queue *queue = wda_open(NULL, 0);
+
+	ASSERT_TRUE(call_kernel());
+	EXPECT_TRUE(works_after(_Fork, queue, variant->device));
+}
+
+TEST_HARNESS_MAIN

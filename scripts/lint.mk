@@ -58,6 +58,9 @@ lint-sparse: $(addprefix sparse-program/,$(filter-out selftests/offload/%,$(PROG
 sparse-program/%: build/guest/linux-source.id | packages-build packages-test packages-lint
 	cgcc -no-compile -Wsparse-error -Wno-non-pointer-null -Wno-decl $(LINT_FLAGS) $*
 
+# sparse does not know this mode of gcc's.
+sparse-program/lib/wda/offload/signals.c: LINT_FLAGS += -D__unwind_word__=__word__
+
 # liburing includes both glibc's RWF_ flags and the kernel's, which are spelt differently.
 sparse-program/selftests/bench/uring.c: LINT_FLAGS += -D_BITS_UIO_EXT_H
 

@@ -93,7 +93,7 @@ struct wda_queue {
 	uintptr_t attendant;		/* its wda_self(), or 0; atomic for that thread */
 	bool runs_on_cpu;		/* the attendant does not watch the ring */
 
-	enum attachment attachment;
+	unsigned int attachment;	/* enum attachment; atomic for a hint, and for a child */
 	unsigned long epoch;		/* counts attachments to devices */
 	char device[WD_NAME_SIZE];
 	uint64_t naming;		/* unique in the process for each change of device */

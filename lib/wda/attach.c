@@ -116,7 +116,10 @@ static OFF_PATH int attach_anew(struct wda_queue *queue, bool software)
 	queue->retry_at = 0;
 	if (!strcmp(queue->wanted, HOST_NAME))
 		return attach_host(queue, -ENODEV);
-	err = wda_hidden_admit(queue) ? open_device(queue, software) : -EMFILE;
+	if (wda_hidden_admit(queue))
+		err = open_device(queue, software);
+	else
+		err = wda_fail(EMFILE, "the process has as many hidden queues as it may");
 	if (!err || queue->wanted[0] || wda_is_denied(queue, err))
 		return err;
 	return attach_host(queue, err);

@@ -3,8 +3,8 @@
  * Bounds the descriptors of the queues that the program has not opened itself.
  *
  * At the bound, a queue that names no device goes to the CPU. One that names a device cannot,
- * so a thread's own takes the place of another thread's that is idle. The library's other
- * queues are few, and it asks wda_hidden_have_room() before it opens one that it can do without.
+ * so a thread's own takes the place of another thread's that is idle, and one with WDA_OPEN_HIDDEN
+ * fails. For device threads, lanes.c asks before it opens one that it can do without.
  */
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -143,6 +143,8 @@ bool wda_hidden_admit(struct wda_queue *queue)
 		return true;
 	if (!queue->wanted[0])
 		return count_in(queue, bound());
+	if (queue->flags & WDA_OPEN_HIDDEN)
+		return count_in(queue, bound() ?: 1);
 	if (queue->owner == OWNER_THREAD)
 		wait_for_place(queue);
 	return count_in(queue, UINT_MAX);

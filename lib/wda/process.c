@@ -33,13 +33,13 @@ struct wda_interruptions wda_hold_interruptions(void)
 
 	wda_fill_but_faults(&held);
 	pthread_sigmask(SIG_BLOCK, &held, &before.blocked);
-	before.cancel_state = wda_disable_cancel();
+	before.cancellation = wda_disable_cancel();
 	return before;
 }
 
 void wda_allow_interruptions(struct wda_interruptions *before)
 {
-	wda_restore_cancel(&before->cancel_state);
+	wda_restore_cancel(&before->cancellation);
 	pthread_sigmask(SIG_SETMASK, &before->blocked, NULL);
 }
 

@@ -8,27 +8,40 @@
 
 #include "lock.h"
 
-static inline void wda_restore_cancel(int *state)
+struct wda_cancellation {
+	int state;
+	int type;
+};
+
+/*
+ * The state alone would not do. glibc acts on an asynchronous cancel whose signal is on its way
+ * even when disabled, and one that it acts on when enabled again leaves no PTHREAD_CANCELED.
+ */
+static inline struct wda_cancellation wda_disable_cancel(void)
 {
-	pthread_setcancelstate(*state, NULL);
+	struct wda_cancellation before;
+
+	pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &before.type);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.state);
+	return before;
 }
 
-static inline int wda_disable_cancel(void)
+static inline void wda_restore_cancel(struct wda_cancellation *before)
 {
-	int state;
-
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	return state;
+	pthread_setcancelstate(before->state, NULL);
+	if (before->type != PTHREAD_CANCEL_DEFERRED)
+		pthread_setcanceltype(before->type, NULL);
 }
 
 /* A thread that was cancelled in here would leave a lock held or a job on its stack. */
-#define NO_CANCEL_IN_SCOPE() \
-	int no_cancel __attribute__((cleanup(wda_restore_cancel), unused)) = wda_disable_cancel()
+#define NO_CANCEL_IN_SCOPE()								\
+	struct wda_cancellation no_cancel						\
+		__attribute__((cleanup(wda_restore_cancel), unused)) = wda_disable_cancel()
 
 /* What could interrupt the thread before wda_hold_interruptions() */
 struct wda_interruptions {
 	sigset_t blocked;
-	int cancel_state;
+	struct wda_cancellation cancellation;
 };
 
 void wda_fill_but_faults(sigset_t *set);

@@ -82,11 +82,11 @@ static long long queues_of_crowd(const char *device, const char *(*work)(void))
 
 PLAIN_FIXTURE(named);
 
-/* Those who find no room at the same moment may open a few more. */
+/* Those who find all others still being opened share one more. */
 TEST_F(named, many_threads_call_kernels_on_few_queues)
 {
 	setenv("WD_DEVICE", variant->device, true);
-	EXPECT_GE(2 * HIDDEN, queues_of_crowd(variant->device, place_of_call));
+	EXPECT_GE(HIDDEN + 1, queues_of_crowd(variant->device, place_of_call));
 	EXPECT_EQ(0, crowd.on_cpu);
 }
 

@@ -9,13 +9,21 @@
 #include "offload.h"
 
 #define TRAP_FLAG	0x100
-#define STORM		150
+#define STORM		(is_thorough() ? 300 : 60)
+#define STRIDE		(is_thorough() ? 1 : 11)
 
 OFFLOAD_FIXTURE(signals);
 
 static sigjmp_buf way_out;
 static volatile long ticks;
 static volatile bool over;
+
+static bool is_thorough(void)
+{
+	const char *all = getenv("ALL");
+
+	return all && *all;
+}
 
 static WD_KERNEL long twice(long number)
 {
@@ -55,7 +63,8 @@ static bool is_whole(const char *device)
 
 static struct {
 	void (*act)(void);
-	long at;	/* the step to act at, or 0 for each */
+	long at;	/* the step to act at, or 0 for each of a stride */
+	long stride;
 	long steps;	/* at which a signal could have come */
 	bool in_child;
 	int failed_children;
@@ -69,7 +78,8 @@ static void step(int signo, siginfo_t *info, void *arg)
 
 	if (sigismember(&context->uc_sigmask, SIGUSR1))
 		return;
-	if (++stepper.steps == stepper.at || !stepper.at)
+	stepper.steps++;
+	if (stepper.at ? stepper.steps == stepper.at : !(stepper.steps % stepper.stride))
 		stepper.act();
 	if (stepper.in_child)
 		context->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
@@ -89,7 +99,7 @@ static bool step_through(bool (*call)(void), void (*act)(void), long at)
 	bool right;
 
 	MUST(!sigaction(SIGTRAP, &action, NULL));
-	stepper = (__typeof__(stepper)){ act, at };
+	stepper = (__typeof__(stepper)){ act, at, STRIDE };
 	set_trap_flag(true);
 	right = call();
 	set_trap_flag(false);
@@ -128,7 +138,7 @@ TEST_F(signals, a_jump_at_any_instruction_of_a_call_leaves_all_whole)
 	while (sigsetjmp(way_out, true)) {
 		ASSERT_TRUE(is_whole(variant->device))
 			TH_LOG("after a jump at step %ld", at);
-		at++;
+		at += STRIDE;
 	}
 	EXPECT_TRUE(step_through(call_kernel, jump, at));
 	EXPECT_LT(100, at);

@@ -180,7 +180,7 @@ void wda_grid_leave(struct wda_guard *guard)
 	if (!guard->grid)
 		return;
 	pthread_mutex_unlock(&guard->grid->lock);
-	wda_restore_cancel(&guard->cancel_state);
+	wda_restore_cancel(&guard->cancellation);
 }
 
 const struct wda_grid_info *wda_grid_info(const struct wda_grid *grid)

@@ -149,7 +149,7 @@ struct wda_cq {
 
 struct wda_guard {
 	struct wda_grid *grid;		/* NULL after an error */
-	int cancel_state;
+	struct wda_cancellation cancellation;
 };
 
 /* grid.c */

@@ -143,11 +143,10 @@ struct wda_call_queue *wda_call_queue_take(struct wda_call_pool *pool)
 
 static struct wda_call_queue *open_another(struct wda_call_pool *pool)
 {
-	if (wda_hidden_have_room())
-		for (int i = 0; i < MAX_CALL_QUEUES; i++)
-			if (claim(&pool->queues[i]))
-				return lock_attached(pool, &pool->queues[i]);
-	wda_fail(EMFILE, "the process has as many hidden queues as it may");
+	for (int i = 0; i < MAX_CALL_QUEUES; i++)
+		if (claim(&pool->queues[i]))
+			return lock_attached(pool, &pool->queues[i]);
+	wda_fail(EBUSY, "%d kernels are running", MAX_CALL_QUEUES);
 	return NULL;
 }
 

@@ -141,11 +141,11 @@ static short sleep_in_the_open(struct call *call, int fd, int64_t ns)
 	short events;
 
 	self.asleep = call;
-	wda_restore_cancel(&call->outside.cancel_state);
+	wda_restore_cancel(&call->outside.cancellation);
 	events = wda_poll(fd, ns, &call->outside.blocked);
 	if (call->caller == CALLER_ESCORT)
 		pthread_testcancel();
-	call->outside.cancel_state = wda_disable_cancel();
+	call->outside.cancellation = wda_disable_cancel();
 	self.asleep = NULL;
 	return events;
 }

@@ -30,23 +30,13 @@ static void repair_lists(struct wda_queue *queue)
 
 static void forget_other_threads(struct wda_queue *queue)
 {
-	bool was_locked = queue->lock.state != MUTEX_FREE && !wda_mutex_is_mine(&queue->lock);
-	bool was_attended = queue->attendant && queue->attendant != wda_self();
-	bool mine_runs = queue->runs_on_cpu && queue->attendant == wda_self();
-
-	if (was_locked) {
+	if (queue->lock.state != MUTEX_FREE && !wda_mutex_is_mine(&queue->lock)) {
 		queue->lock = (struct wda_mutex){ 0 };
 		repair_lists(queue);
 	}
-	/* zlib may have been anywhere in them, so they cannot even be freed. */
-	if ((was_locked || (was_attended && queue->runs_on_cpu)) && !mine_runs) {
-		queue->own_streams[0].codec = NULL;
-		queue->own_streams[1].codec = NULL;
-	}
-	if (was_attended) {
+	if (queue->attendant != wda_self())
 		queue->attendant = 0;
-		queue->runs_on_cpu = false;
-	}
+	queue->runs_on_cpu = false;
 	/* This thread may be about to sleep for one of them. */
 	queue->news.broadcasts++;
 }

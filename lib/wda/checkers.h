@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the library tells the checkers that a program may be run under. The library is not
+ * instrumented, so ThreadSanitizer sees its calls of libc and none of its atomics, and the
+ * leak checker looks for pointers in none of its mappings.
+ *
+ * The sanitizers' functions are weak: each is NULL unless the program has brought it.
+ */
+#ifndef WDA_CHECKERS_H
+#define WDA_CHECKERS_H
+
+#include <stddef.h>
+
+#define IF_PRESENT	__attribute__((weak))
+
+void __tsan_acquire(const void *address) IF_PRESENT;
+void __tsan_release(const void *address) IF_PRESENT;
+void *__tsan_get_current_fiber(void) IF_PRESENT;
+void *__tsan_create_fiber(unsigned int flags) IF_PRESENT;
+void __tsan_switch_to_fiber(void *fiber, unsigned int flags) IF_PRESENT;
+void __tsan_destroy_fiber(void *fiber) IF_PRESENT;
+
+void __sanitizer_start_switch_fiber(void **fake_stack, const void *base, size_t size) IF_PRESENT;
+void __sanitizer_finish_switch_fiber(void *fake_stack, const void **base, size_t *size) IF_PRESENT;
+void __asan_unpoison_memory_region(const void *start, size_t size) IF_PRESENT;
+
+void __lsan_register_root_region(const void *start, size_t size) IF_PRESENT;
+void __lsan_unregister_root_region(const void *start, size_t size) IF_PRESENT;
+
+/* Goes just before an atomic that releases @word, if another thread may use the program's data. */
+static inline void wda_announce_release(const void *word)
+{
+	if (__builtin_expect(!!__tsan_release, 0))
+		__tsan_release(word);
+}
+
+/* Goes just after the atomic that acquires it. */
+static inline void wda_announce_acquire(const void *word)
+{
+	if (__builtin_expect(!!__tsan_acquire, 0))
+		__tsan_acquire(word);
+}
+
+/* For a mapping in which the program may have its only pointer to some memory. */
+static inline void wda_announce_mapped(const void *start, size_t size)
+{
+	if (__lsan_register_root_region)
+		__lsan_register_root_region(start, size);
+}
+
+/* The range must be just the same. */
+static inline void wda_announce_unmapped(const void *start, size_t size)
+{
+	if (__lsan_unregister_root_region)
+		__lsan_unregister_root_region(start, size);
+}
+
+#endif /* WDA_CHECKERS_H */

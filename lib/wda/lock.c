@@ -31,6 +31,7 @@ OFF_PATH void wda_mutex_contend(struct wda_mutex *mutex)
 {
 	while (__atomic_exchange_n(&mutex->state, MUTEX_WANTED, __ATOMIC_ACQUIRE) != MUTEX_FREE)
 		wda_futex_wait(&mutex->state, MUTEX_WANTED, NULL);
+	wda_announce_acquire(mutex);
 }
 
 /* The caller of these two holds the mutex. */

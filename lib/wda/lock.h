@@ -12,6 +12,8 @@
 #include <sys/single_threaded.h>
 #include <time.h>
 
+#include "checkers.h"
+
 enum { MUTEX_FREE, MUTEX_HELD, MUTEX_WANTED };
 
 struct wda_mutex {
@@ -35,9 +37,13 @@ static inline bool wda_mutex_try(struct wda_mutex *mutex)
 {
 	uint32_t state = MUTEX_FREE;
 
-	if (!__libc_single_threaded)
-		return __atomic_compare_exchange_n(&mutex->state, &state, MUTEX_HELD, false,
-						   __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+	if (!__libc_single_threaded) {
+		if (!__atomic_compare_exchange_n(&mutex->state, &state, MUTEX_HELD, false,
+						 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+			return false;
+		wda_announce_acquire(mutex);
+		return true;
+	}
 	if (mutex->state != MUTEX_FREE)
 		return false;
 	mutex->state = MUTEX_HELD;
@@ -54,9 +60,12 @@ static inline void wda_mutex_lock(struct wda_mutex *mutex)
 
 static inline void wda_mutex_unlock(struct wda_mutex *mutex)
 {
-	if (__libc_single_threaded)
+	if (__libc_single_threaded) {
 		__atomic_store_n(&mutex->state, MUTEX_FREE, __ATOMIC_RELEASE);
-	else if (__atomic_exchange_n(&mutex->state, MUTEX_FREE, __ATOMIC_RELEASE) == MUTEX_WANTED)
+		return;
+	}
+	wda_announce_release(mutex);
+	if (__atomic_exchange_n(&mutex->state, MUTEX_FREE, __ATOMIC_RELEASE) == MUTEX_WANTED)
 		wda_futex_wake(&mutex->state, 1);
 }
 

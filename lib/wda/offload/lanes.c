@@ -29,7 +29,10 @@ static bool watching;
 
 static struct wda_lane *first_lane(void)
 {
-	return __atomic_load_n(&lanes, __ATOMIC_ACQUIRE);
+	struct wda_lane *first = __atomic_load_n(&lanes, __ATOMIC_ACQUIRE);
+
+	wda_announce_acquire(&lanes);
+	return first;
 }
 
 static void after_fork_in_child(void)
@@ -84,6 +87,7 @@ static struct wda_lane *open_lane(const char *wanted, const struct wda_lane *lik
 		return NULL;
 	}
 	lane->next = first_lane();
+	wda_announce_release(&lanes);
 	while (!__atomic_compare_exchange_n(&lanes, &lane->next, lane, false, __ATOMIC_RELEASE,
 					    __ATOMIC_ACQUIRE))
 		;

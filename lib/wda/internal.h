@@ -203,6 +203,7 @@ void wda_serve_held(struct wda_queue *queue, const struct wda_completion *fault)
 int wda_spawn(pthread_t *pthread, size_t stack_size, const sigset_t *blocked,
 	      void *(*run)(void *), void *arg);
 int wda_spawn_helper(void *(*run)(void *), void *arg);
+bool wda_join(pthread_t pthread, const struct timespec *until, void **value);
 
 /* pages.c */
 size_t wda_bring_in(uint64_t address, size_t len, bool write);

@@ -223,13 +223,6 @@ static bool has_stopped(const struct wda_queue *queue, const void *arg)
 	return thread->state != THREAD_UNESCORTED || thread->job->library.place != JOB_IN_RING;
 }
 
-static bool join_escort(struct wda_thread *thread, const struct timespec *until, void **value)
-{
-	NO_CANCEL_IN_SCOPE();
-
-	return !pthread_clockjoin_np(thread->escort, value, CLOCK_MONOTONIC, until);
-}
-
 /* Returns false if the time is up first. */
 static bool await_end(struct wda_thread *thread, int timeout_ms, void **value)
 {
@@ -243,7 +236,7 @@ static bool await_end(struct wda_thread *thread, int timeout_ms, void **value)
 	wda_thread_settle(thread);
 	wda_unlock(queue);
 	if (stopped && thread->has_escort)
-		return join_escort(thread, timeout_ms < 0 ? NULL : &until, value);
+		return wda_join(thread->escort, timeout_ms < 0 ? NULL : &until, value);
 	if (stopped && thread->task)
 		*value = (void *)thread->task->frame.integer[0];
 	return stopped;

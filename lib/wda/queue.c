@@ -47,7 +47,7 @@ static void after_fork_in_child(void)
 		wda_notify_close(queue);
 		wda_detach(queue, WDA_FORKED);
 	}
-	pthread_mutex_init(&queues_lock, NULL);
+	pthread_mutex_unlock(&queues_lock);
 }
 
 static void close_own_queue(void *queue)

@@ -167,7 +167,8 @@ int wda_thread_start(struct wda_thread *thread)
 		return not_joined();
 	lane = wda_lane_get(thread->wanted);
 	err = lane ? start_on(thread, lane) : -errno;
-	if (err || !thread->job || !wda_lanes_watch())
+	/* On the CPU a job has run by now. */
+	if (err || !thread->job || !strcmp(thread->device, HOST_NAME) || !wda_lanes_watch())
 		return err;
 	abandon(thread);
 	return wda_fail(EAGAIN, "cannot make the pthread that watches device threads");

@@ -56,6 +56,7 @@ static int map_items(struct wda_graph *graph)
 		return wda_fail(ENOMEM, "cannot map %zu bytes for the graph's channels", size);
 	graph->items = at;
 	graph->items_size = size ?: 1;
+	wda_announce_mapped(graph->items, graph->items_size);
 	for_each_node(node, graph) {
 		for_each_port(port, node) {
 			lay_out_ring(port, at);
@@ -125,8 +126,10 @@ static int launch(struct wda_graph *graph, struct wda_grid *grid)
 
 static void unmap_items(struct wda_graph *graph)
 {
-	if (graph->items)
-		munmap(graph->items, graph->items_size);
+	if (!graph->items)
+		return;
+	wda_announce_unmapped(graph->items, graph->items_size);
+	munmap(graph->items, graph->items_size);
 	graph->items = NULL;
 }
 

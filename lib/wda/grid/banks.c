@@ -39,40 +39,49 @@ void wda_banks_init(struct wda_grid *grid)
 	};
 }
 
-void wda_banks_free(struct wda_grid *grid)
+/* With @wipe, a child of fork() finds zeros here. */
+static uint8_t *reserve(size_t size, int protection, bool wipe)
 {
-	for (struct wda_banks *banks = grid->memories; banks < grid->memories + 2; banks++)
-		if (banks->base)
-			munmap(banks->base, nr_banks(banks) * banks->stride);
-	if (grid->stacks)
-		munmap(grid->stacks, stacks_size(grid));
-}
-
-/* A child of fork() finds zeros here. */
-static uint8_t *reserve(size_t size)
-{
-	void *area = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+	void *area = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
 			  0);
 
 	if (area == MAP_FAILED)
 		return NULL;
-	if (!madvise(area, size, MADV_WIPEONFORK))
-		return area;
+	if (wipe && madvise(area, size, MADV_WIPEONFORK)) {
+		munmap(area, size);
+		return NULL;
+	}
+	wda_announce_mapped(area, size);
+	return area;
+}
+
+static void unreserve(uint8_t *area, size_t size)
+{
+	wda_announce_unmapped(area, size);
 	munmap(area, size);
-	return NULL;
+}
+
+void wda_banks_free(struct wda_grid *grid)
+{
+	for (struct wda_banks *banks = grid->memories; banks < grid->memories + 2; banks++)
+		if (banks->base)
+			unreserve(banks->base, nr_banks(banks) * banks->stride);
+	if (grid->stacks)
+		unreserve(grid->stacks, stacks_size(grid));
 }
 
 int wda_banks_map(struct wda_grid *grid, struct wda_banks *banks)
 {
-	size_t size = nr_banks(banks) * banks->stride;
+	size_t size = nr_banks(banks) * banks->stride, guard = getpagesize();
 	uint8_t *base;
 
 	if (banks->base)
 		return 0;
-	base = reserve(size);
-	for (size_t at = 0; base && at < size; at += banks->stride) {
-		if (mprotect(base + at, banks->size, PROT_READ | PROT_WRITE)) {
-			munmap(base, size);
+	/* The other way round, opening the banks would take valgrind seconds. */
+	base = reserve(size, PROT_READ | PROT_WRITE, true);
+	for (size_t end = banks->stride; base && end <= size; end += banks->stride) {
+		if (mprotect(base + end - guard, guard, PROT_NONE)) {
+			unreserve(base, size);
 			base = NULL;
 		}
 	}
@@ -90,7 +99,8 @@ void *wda_stack_for(struct wda_grid *grid, size_t core, unsigned int slot)
 	size_t stride = with_guard(grid->stack_size);
 	uint8_t *stack;
 
-	grid->stacks = grid->stacks ?: reserve(stacks_size(grid));
+	/* On the CPU a child may run on one: a sanitizer forks in order to print its report. */
+	grid->stacks = grid->stacks ?: reserve(stacks_size(grid), PROT_NONE, grid->on_device);
 	if (grid->stacks) {
 		stack = grid->stacks + (slot * wda_nr_cores(grid) + core + 1) * stride -
 			grid->stack_size;

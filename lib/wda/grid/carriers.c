@@ -91,6 +91,7 @@ static void ended(void *arg)
 	struct wdrt_carrier *carrier = arg;
 	struct wda_grid *grid = (struct wda_grid *)carrier->grid;
 
+	wda_fibers_end(grid, carrier);
 	STORE(grid->carriers[carrier - grid->shared.carriers].ended, true);
 	wdrt_tell_host(&grid->shared);
 }

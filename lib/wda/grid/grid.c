@@ -107,7 +107,7 @@ static struct wda_grid *open_on(const char *device, unsigned int flags, unsigned
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.stack_size = KERNEL_STACK_SIZE,
 	};
-	err = choose_device(grid, device, flags) ?: describe(grid) ?:
+	err = choose_device(grid, device, flags) ?: describe(grid) ?: wda_fibers_alloc(grid) ?:
 	      wda_carriers_open(grid, flags, max_workers);
 	if (!err) {
 		wda_banks_init(grid);
@@ -154,6 +154,7 @@ void wda_grid_close(struct wda_grid *grid)
 		next = LIST_NEXT(object, link);
 		wda_object_put(object);
 	}
+	wda_fibers_free(grid);
 	wda_banks_free(grid);
 	free(grid);
 	wda_error_restore(&saved);

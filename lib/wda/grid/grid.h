@@ -60,6 +60,7 @@ struct wda_grid {
 	bool on_device;
 	unsigned int forks;
 	struct wda_carrier *carriers;
+	struct wda_fiber *fibers;	/* one for each stack, if a checker is watching */
 
 	struct wda_queue *listener;
 	struct wda_job listening;	/* under the listener's lock */
@@ -207,6 +208,11 @@ static inline bool wda_carriers_linger(const struct wda_grid *grid)
 {
 	return grid->running && grid->shared.stop;
 }
+
+/* fibers.c */
+int wda_fibers_alloc(struct wda_grid *grid);
+void wda_fibers_end(struct wda_grid *grid, const struct wdrt_carrier *carrier);
+void wda_fibers_free(struct wda_grid *grid);
 
 /* listen.c */
 int wda_grid_wait(struct wda_grid *grid, int (*look)(void *arg), void *arg, int timeout_ms);

@@ -61,7 +61,7 @@ static void empty_inbox(struct wdrt_carrier *carrier)
 /* Every waiter on the host looks again, and asks again for what it still wants. */
 void wdrt_tell_host(struct wdrt_grid *grid)
 {
-	STORE(grid->idle_awaited, 0);
+	__atomic_store_n(&grid->idle_awaited, 0, __ATOMIC_RELAXED);
 	__atomic_fetch_add(&grid->news, 1, __ATOMIC_SEQ_CST);
 	wdrt_wake_host(grid);
 }
@@ -167,7 +167,9 @@ static inline __attribute__((always_inline)) bool pass(struct wdrt_carrier *carr
 		if (!can_run(kernel))
 			continue;
 		__atomic_store_n(&carrier->running, kernel, __ATOMIC_RELAXED);
+		wdrt_before_kernel(carrier, kernel);
 		wdrt_switch(&carrier->context, &kernel->context);
+		wdrt_after_kernel(carrier);
 		if (carrier->mistake.error)
 			return false;
 		__atomic_store_n(&carrier->running, NULL, __ATOMIC_RELAXED);
@@ -195,6 +197,7 @@ static inline __attribute__((always_inline)) void visit(struct wdrt_carrier *car
 	if (part->kernels_left)
 		return;
 	core->part = NULL;
+	ANNOUNCE_RELEASE(&part->program->parts_left);
 	/* The program may be gone after this. */
 	if (!__atomic_sub_fetch(&part->program->parts_left, 1, __ATOMIC_ACQ_REL))
 		wdrt_stir(carrier, &carrier->grid->dispatcher);

@@ -24,6 +24,15 @@
 
 #define container_of(p, type, member)	((type *)((char *)(p) - offsetof(type, member)))
 
+#ifdef __riscv
+#define ANNOUNCE_ACQUIRE(word)
+#define ANNOUNCE_RELEASE(word)
+#else
+#include "../../wda/checkers.h"
+#define ANNOUNCE_ACQUIRE(word)	wda_announce_acquire(word)
+#define ANNOUNCE_RELEASE(word)	wda_announce_release(word)
+#endif
+
 /* These acquire and release. x86-64 needs no fence for that, nor does a device beside it. */
 #if defined(__x86_64__) || defined(WDRT_BESIDE_x86_64)
 #define KEEP_ORDER()	__atomic_signal_fence(__ATOMIC_SEQ_CST)
@@ -34,9 +43,14 @@
 	__auto_type loaded = __atomic_load_n(&(x), __ATOMIC_RELAXED);	\
 									\
 	KEEP_ORDER();							\
+	ANNOUNCE_ACQUIRE(&(x));						\
 	loaded;								\
 })
-#define STORE(x, value)	({ KEEP_ORDER(); __atomic_store_n(&(x), (value), __ATOMIC_RELAXED); })
+#define STORE(x, value) ({						\
+	ANNOUNCE_RELEASE(&(x));						\
+	KEEP_ORDER();							\
+	__atomic_store_n(&(x), (value), __ATOMIC_RELAXED);		\
+})
 #define FULL_FENCE()	__atomic_thread_fence(__ATOMIC_SEQ_CST)
 
 /* Where a coroutine left off. The compiler has put its other registers on its stack. */

@@ -71,6 +71,14 @@ static inline void wdrt_check_side(struct wda_core *self)
 {
 }
 
+static inline void wdrt_before_kernel(struct wdrt_carrier *carrier, struct wda_core *kernel)
+{
+}
+
+static inline void wdrt_after_kernel(struct wdrt_carrier *carrier)
+{
+}
+
 #elif defined(__aarch64__)
 
 /* To the context at x1. A return may go anywhere, whatever the rules for branch targets. */
@@ -165,6 +173,10 @@ static inline int wdrt_invoke(const void *code, void *first, void *second)
 
 /* Does not return if the kernel is the device's, and has got here by a library call. */
 void wdrt_check_side(struct wda_core *self);
+
+/* A carrier calls these around each turn that it gives a kernel, for the sake of checkers. */
+void wdrt_before_kernel(struct wdrt_carrier *carrier, struct wda_core *kernel);
+void wdrt_after_kernel(struct wdrt_carrier *carrier);
 
 #endif
 

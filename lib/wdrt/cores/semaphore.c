@@ -26,8 +26,10 @@ void wda_semaphore_add(struct wda_core *self, unsigned int index, unsigned int x
 		       int32_t amount)
 {
 	struct wdrt_core *core = wdrt_core_at(self, x, y);
+	uint32_t *word = find(self, index, core);
 
-	__atomic_fetch_add(find(self, index, core), amount, __ATOMIC_ACQ_REL);
+	ANNOUNCE_RELEASE(word);
+	__atomic_fetch_add(word, amount, __ATOMIC_ACQ_REL);
 	wdrt_stir(self->carrier, core);
 }
 

@@ -102,6 +102,7 @@ int wda_grid_fd(struct wda_grid *grid)
 		return fd;
 	event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (event_fd >= 0 && !epoll_ctl(fd, EPOLL_CTL_ADD, event_fd, &event)) {
+		wda_announce_release(&grid->event_fd);
 		__atomic_store_n(&grid->event_fd, event_fd, __ATOMIC_SEQ_CST);
 		return fd;
 	}

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: MIT
+/* Graphs. Nodes that follow each other have different workers, if there are two. */
+#include <poll.h>
+
+#include "scenes.h"
+
+#define ITEMS	40
+
+struct chain {
+	struct wda_graph *graph;
+	int source, sink;
+};
+
+static const long one = 1;
+
+/* An item is a pointer to a number, which passes from owner to owner. */
+static int add_constant(struct wda_item *items, void *unused)
+{
+	long *number = *(long **)items[0].data;
+
+	*number += *(long *)items[2].data;
+	*(long **)items[1].data = number;
+	return 0;
+}
+
+static struct chain start_chain(int (*function)(struct wda_item *items, void *arg), void *arg)
+{
+	static const struct wda_port ports[] = {
+		{ "in", WDA_PORT_INPUT, sizeof(void *) },
+		{ "out", WDA_PORT_OUTPUT, sizeof(void *) },
+		{ "amount", WDA_PORT_CONSTANT, sizeof(long) },
+	};
+	static const char *const names[] = { "source", "a", "b", "deflate", "inflate", "sink" };
+	struct wda_graph *graph = wda_graph_create(NULL, 0);
+	struct chain chain = { graph, wda_graph_add_source(graph, "source", sizeof(void *)) };
+
+	chain.sink = wda_graph_add_sink(graph, "sink");
+	CHECK(!wda_graph_add_kernel(graph, "a", function, arg, ports, 3));
+	CHECK(!wda_graph_add_kernel(graph, "b", add_constant, NULL, ports, 3));
+	CHECK(!wda_graph_add_op(graph, "deflate", WDA_OP_DEFLATE, 100, 1));
+	CHECK(!wda_graph_add_op(graph, "inflate", WDA_OP_INFLATE, sizeof(void *), 0));
+	for (int i = 0; i < 5; i++)
+		CHECK(!wda_graph_connect(graph, names[i], names[i + 1], 2));
+	CHECK(!wda_graph_set_constant(graph, "a", &one, sizeof(one)));
+	CHECK(!wda_graph_set_constant(graph, "b", &one, sizeof(one)));
+	CHECK(!wda_graph_start(graph));
+	return chain;
+}
+
+static void push(const struct chain *chain, long value)
+{
+	long *number = malloc(sizeof(*number));
+
+	CHECK(number);
+	*number = value;
+	CHECK(!wda_graph_push(chain->graph, chain->source, &number, sizeof(void *), -1));
+}
+
+static long pull(const struct chain *chain)
+{
+	long *number, value;
+
+	CHECK(wda_graph_pull(chain->graph, chain->sink, &number, sizeof(void *), -1) > 0);
+	value = *number;
+	free(number);
+	return value;
+}
+
+static void *push_all(void *chain)
+{
+	for (long i = 0; i < ITEMS; i++)
+		push(chain, i);
+	return NULL;
+}
+
+static void graph_between_threads(void)
+{
+	struct chain chain = start_chain(add_constant, NULL);
+	pthread_t pthread;
+
+	CHECK(!pthread_create(&pthread, NULL, push_all, &chain));
+	for (long i = 0; i < ITEMS; i++)
+		CHECK(pull(&chain) == i + 2);
+	CHECK(!pthread_join(pthread, NULL));
+	wda_graph_destroy(chain.graph);
+}
+
+static void graph_polled_with_new_constants(void)
+{
+	struct chain chain = start_chain(add_constant, NULL);
+	struct pollfd ready = { wda_graph_fd(chain.graph), POLLIN };
+	long amounts[2];
+
+	for (long i = 0; i < ITEMS; i++) {
+		amounts[i % 2] = i;
+		CHECK(!wda_graph_set_constant(chain.graph, "b", &amounts[i % 2], sizeof(long)));
+		push(&chain, 0);
+		CHECK(poll(&ready, 1, -1) == 1 && pull(&chain) == i + 1);
+	}
+	wda_graph_destroy(chain.graph);
+}
+
+static int refuse(struct wda_item *items, void *unused)
+{
+	free(*(long **)items[0].data);
+	return 1;
+}
+
+static void graph_that_fails(void)
+{
+	struct chain chain = start_chain(refuse, NULL);
+	long *number;
+
+	push(&chain, 0);
+	CHECK(wda_graph_pull(chain.graph, chain.sink, &number, sizeof(void *), -1) == -ECANCELED);
+	wda_graph_destroy(chain.graph);
+}
+
+static int add_when_told(struct wda_item *items, void *flag)
+{
+	await_flag(flag);
+	return add_constant(items, NULL);
+}
+
+static void graph_polled_late(void)
+{
+	int polling = 0;
+	struct chain chain = start_chain(add_when_told, &polling);
+	struct pollfd ready = { .events = POLLIN };
+
+	push(&chain, 0);
+	ready.fd = wda_graph_fd(chain.graph);
+	raise_flag(&polling);
+	CHECK(poll(&ready, 1, -1) == 1 && pull(&chain) == 2);
+	wda_graph_destroy(chain.graph);
+}
+
+/* The only pointers to some memory are in a channel. */
+static void unclosed_graph(void)
+{
+	static struct chain chain;
+	static int never;
+
+	chain = start_chain(add_when_told, &never);
+	push(&chain, 0);
+	push(&chain, 1);
+}
+
+static void race_of_node_and_host(void)
+{
+	int changed = 0;
+	struct chain chain = start_chain(add_when_told, &changed);
+	long *number = calloc(1, sizeof(*number));
+
+	CHECK(number && !wda_graph_push(chain.graph, chain.source, &number, sizeof(void *), -1));
+	*number = 5;
+	raise_flag(&changed);
+	CHECK(pull(&chain) == 7);
+	wda_graph_destroy(chain.graph);
+}
+
+static int read_past_number(struct wda_item *items, void *sum)
+{
+	*(long *)sum += (*(long **)items[0].data)[1];
+	return add_constant(items, NULL);
+}
+
+static void overflow_in_node(void)
+{
+	long sum = 0;
+	struct chain chain = start_chain(read_past_number, &sum);
+
+	push(&chain, 0);
+	CHECK(pull(&chain) == 2);
+	wda_graph_destroy(chain.graph);
+}
+
+const struct scene graph_scenes[] = {
+	{ "graph_between_threads", graph_between_threads },
+	{ "graph_polled_with_new_constants", graph_polled_with_new_constants },
+	{ "graph_that_fails", graph_that_fails },
+	{ "graph_polled_late", graph_polled_late },
+	{ "unclosed_graph", unclosed_graph },
+	{ "race_of_node_and_host", race_of_node_and_host },
+	{ "overflow_in_node", overflow_in_node },
+	{}
+};

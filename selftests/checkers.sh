@@ -23,7 +23,7 @@ play()
 	# Any pthread that is running at the exit has a block that is "possibly lost".
 	[[ $2 != unclosed_* ]] || leaks=definite
 	[[ $1 != *-valgrind ]] ||
-		command+=(valgrind -q --fair-sched=yes --leak-check=full "--error-exitcode=$REPORTED"
+		command+=(valgrind --fair-sched=yes --leak-check=full "--error-exitcode=$REPORTED"
 			"--show-leak-kinds=$leaks" "--errors-for-leak-kinds=$leaks")
 	"${command[@]}" "$top/build/selftests/checked-$1" "$2"
 }
@@ -31,13 +31,17 @@ play()
 quiet()
 {
 	exits 0 play "$@"
-	same '' "$(<err)"
+	if [[ $1 == *-valgrind ]]; then
+		same '' "$(grep 'switching stacks' err || true)"
+	else
+		same '' "$(<err)"
+	fi
 }
 
 # reported BUILD SCENE PATTERN
 reported()
 {
-	exits $REPORTED play "$1" "$2"
+	exits "$REPORTED" play "$1" "$2"
 	cat err
 	grep -qE "$3" err
 	# Each kernel has its own chain of calls.

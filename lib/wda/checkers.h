@@ -11,21 +11,21 @@
 
 #include <stddef.h>
 
-#define IF_PRESENT	__attribute__((weak))
+#define WEAK	__attribute__((weak))
 
-void __tsan_acquire(const void *address) IF_PRESENT;
-void __tsan_release(const void *address) IF_PRESENT;
-void *__tsan_get_current_fiber(void) IF_PRESENT;
-void *__tsan_create_fiber(unsigned int flags) IF_PRESENT;
-void __tsan_switch_to_fiber(void *fiber, unsigned int flags) IF_PRESENT;
-void __tsan_destroy_fiber(void *fiber) IF_PRESENT;
+WEAK void __tsan_acquire(const void *address);
+WEAK void __tsan_release(const void *address);
+WEAK void *__tsan_get_current_fiber(void);
+WEAK void *__tsan_create_fiber(unsigned int flags);
+WEAK void __tsan_switch_to_fiber(void *fiber, unsigned int flags);
+WEAK void __tsan_destroy_fiber(void *fiber);
 
-void __sanitizer_start_switch_fiber(void **fake_stack, const void *base, size_t size) IF_PRESENT;
-void __sanitizer_finish_switch_fiber(void *fake_stack, const void **base, size_t *size) IF_PRESENT;
-void __asan_unpoison_memory_region(const void *start, size_t size) IF_PRESENT;
+WEAK void __sanitizer_start_switch_fiber(void **fake_stack, const void *base, size_t size);
+WEAK void __sanitizer_finish_switch_fiber(void *fake_stack, const void **base, size_t *size);
+WEAK void __asan_unpoison_memory_region(const void *start, size_t size);
 
-void __lsan_register_root_region(const void *start, size_t size) IF_PRESENT;
-void __lsan_unregister_root_region(const void *start, size_t size) IF_PRESENT;
+WEAK void __lsan_register_root_region(const void *start, size_t size);
+WEAK void __lsan_unregister_root_region(const void *start, size_t size);
 
 /* Goes just before an atomic that releases @word, if another thread may use the program's data. */
 static inline void wda_announce_release(const void *word)

@@ -15,6 +15,7 @@ struct rig {
 	struct wda_cq *cq;
 	struct wda_buffer *buffer;	/* of PAGES longs */
 	long values[CORES];
+	char *arrays[CORES];
 	int began, may_end;
 };
 
@@ -153,13 +154,14 @@ static void grid_events_and_traces(void)
 }
 
 /* Its size is not a constant, so that the array is on the kernel's own stack. */
-static void with_array(struct wda_core *core, void (*run)(struct wda_core *core))
+static __attribute__((noinline)) void with_array(struct wda_core *core,
+						 void (*run)(struct wda_core *core))
 {
 	size_t size = 100 + wda_core_x(core);
 	char *array = __builtin_alloca(size);
 
 	CHECK(!gethostname(array, size));
-	rig_of(core)->values[wda_core_x(core)] = (intptr_t)array;
+	rig_of(core)->arrays[wda_core_x(core)] = array;
 	run(core);
 	CHECK(strlen(array) < size);
 }
@@ -223,8 +225,7 @@ static void grid_closed_under_kernels(void)
 	CHECK(wda_finish(rig.cq, -1) == -EDEADLK);
 	wda_grid_close(rig.grid);
 
-	/* Where a kernel's array was */
-	page = (char *)(rig.values[0] & -size);
+	page = (char *)((uintptr_t)rig.arrays[0] & -size);
 	CHECK(mmap(page, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == page);
 	memset(page, 1, size);
 	munmap(page, size);
@@ -321,7 +322,7 @@ static void write_late(struct wda_core *core)
 /* It is suspended in mid-call when write_late() races, and has no part in that. */
 static void bystander(struct wda_core *core)
 {
-	wda_yield(core);
+	with_array(core, wda_yield);
 	use_stack();
 }
 

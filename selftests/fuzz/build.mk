@@ -22,7 +22,7 @@ build/selftests/fuzz/programs: $(call fuzzed,selftests/fuzz/programs/*.c) $(FUZZ
 build/selftests/fuzz/gzip: $(call fuzzed,selftests/fuzz/gzip/*.c tools/wd/gzip-format.c) \
 			   $(FUZZED_LIBWDA)
 
-# Kernels run on stacks that ASan does not know, and are called through one type for all.
+# The code that switches stacks must have no frames of ASan's. One type calls all kernels.
 $(FUZZED_LIBWDA) $(call fuzzed,selftests/fuzz/programs/*.c): private FUZZ_FLAGS := \
 	-mllvm -asan-stack=0 -fno-sanitize=function -fno-sanitize-coverage=stack-depth
 

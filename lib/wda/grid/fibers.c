@@ -6,16 +6,10 @@
  * A switch orders memory for ThreadSanitizer, since one carrier's kernels do take turns,
  * and may share errno and other thread-locals.
  */
+#include <valgrind/valgrind.h>
+
 #include "../../wdrt/cores/machine.h"
 #include "grid.h"
-
-#if __has_include(<valgrind/valgrind.h>)
-#include <valgrind/valgrind.h>
-#else
-#define RUNNING_ON_VALGRIND			0
-#define VALGRIND_STACK_REGISTER(first, last)	0
-#define VALGRIND_STACK_DEREGISTER(id)
-#endif
 
 struct wda_fiber {
 	const char *stack;	/* NULL if it has not begun */
@@ -112,7 +106,7 @@ static void end(struct wda_fiber *fiber)
 	if (__tsan_destroy_fiber)
 		__tsan_destroy_fiber(fiber->tsan_state);
 	/* The only way to free a fake stack is to switch away from it, and not save it. */
-	if (fiber->fake_stack) {
+	if (__sanitizer_start_switch_fiber) {
 		announce_switch(&own, fiber);
 		__sanitizer_start_switch_fiber(NULL, own.stack, own.stack_size);
 		__sanitizer_finish_switch_fiber(own.fake_stack, NULL, NULL);

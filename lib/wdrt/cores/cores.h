@@ -39,17 +39,20 @@
 #else
 #define KEEP_ORDER()	__atomic_thread_fence(__ATOMIC_ACQ_REL)
 #endif
-#define LOAD(x) ({							\
-	__auto_type loaded = __atomic_load_n(&(x), __ATOMIC_RELAXED);	\
-									\
-	KEEP_ORDER();							\
-	ANNOUNCE_ACQUIRE(&(x));						\
-	loaded;								\
+#define LOAD(x) ({								\
+	__auto_type load_from = &(x);						\
+	__auto_type loaded = __atomic_load_n(load_from, __ATOMIC_RELAXED);	\
+										\
+	KEEP_ORDER();								\
+	ANNOUNCE_ACQUIRE(load_from);						\
+	loaded;									\
 })
-#define STORE(x, value) ({						\
-	ANNOUNCE_RELEASE(&(x));						\
-	KEEP_ORDER();							\
-	__atomic_store_n(&(x), (value), __ATOMIC_RELAXED);		\
+#define STORE(x, value) ({							\
+	__auto_type store_to = &(x);						\
+										\
+	ANNOUNCE_RELEASE(store_to);						\
+	KEEP_ORDER();								\
+	__atomic_store_n(store_to, (value), __ATOMIC_RELAXED);			\
 })
 #define FULL_FENCE()	__atomic_thread_fence(__ATOMIC_SEQ_CST)
 

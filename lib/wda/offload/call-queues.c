@@ -23,6 +23,7 @@ struct wda_call_pool *wda_call_pool_find(const char *wanted)
 {
 	struct wda_call_pool *pool = __atomic_load_n(&pools, __ATOMIC_ACQUIRE);
 
+	wda_announce_acquire(&pools);
 	while (pool && strcmp(pool->wanted, wanted) != 0)
 		pool = pool->next;
 	return pool;
@@ -38,6 +39,7 @@ struct wda_call_pool *wda_call_pool_create(const char *wanted)
 	}
 	memcpy(pool->wanted, wanted, strlen(wanted) + 1);
 	wda_watch_forks();
+	wda_announce_release(&pools);
 	do {
 		pool->next = __atomic_load_n(&pools, __ATOMIC_ACQUIRE);
 		other = wda_call_pool_find(wanted);

@@ -39,9 +39,10 @@ OFF_PATH void wda_mutex_contend(struct wda_mutex *mutex)
 						 __ATOMIC_RELAXED))
 			continue;
 		if (old == MUTEX_FREE)
-			return;
+			break;
 		wda_futex_wait(&mutex->low_half, (uint32_t)new, NULL);
 	}
+	wda_announce_acquire(mutex);
 }
 
 /* The caller of these two holds the mutex. */

@@ -101,6 +101,7 @@ int wda_grid_fd(struct wda_grid *grid)
 	event = wda_event_open(fd);
 	if (!event)
 		return -errno;
+	wda_announce_release(&grid->event);
 	wd_descriptor_close(__atomic_exchange_n(&grid->event, event, __ATOMIC_SEQ_CST));
 	grid->event_set = false;
 	return fd;

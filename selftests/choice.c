@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Where libwda runs a job when the program does not say. */
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mount.h>
 
@@ -87,6 +88,48 @@ TEST(a_software_device_gets_asynchronous_jobs_in_order_with_the_rest)
 	EXPECT_STREQ("host", wda_last_device());
 	EXPECT_TRUE(all_are(second, 7, 16 * MIB));
 	EXPECT_EQ(jobs + 1, attribute(SOFT, "stats/jobs"));
+}
+
+static void *read_for_ever(void *queue)
+{
+	uint32_t crc = 0;
+
+	wda_crc32(queue, &crc, untouched(1024 * GIB), 1024 * GIB);
+	return NULL;
+}
+
+TEST(a_job_on_the_cpu_does_not_hide_another_threads_on_the_device)
+{
+	struct wda_queue *queue;
+	struct wda_job job;
+	pthread_t thread;
+
+	hide_device(PCI);
+	queue = wda_open(NULL, 0);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, read_for_ever, queue));
+	usleep(200000);
+	wda_prep_nop(&job);
+	ASSERT_EQ(1, wda_submit(queue, &job, 1));
+	EXPECT_EQ(0, wda_wait(queue, &job, 10000));
+}
+
+static int begin_twice_and_go_on_in_child(struct wda_stream *stream)
+{
+	static uint8_t text[KIB], packed[2 * KIB];
+	struct wda_job job;
+
+	wda_prep_deflate(&job, stream, WDA_F_FIRST, packed, sizeof(packed), text, KIB, 0);
+	MUST(!wda_run(NULL, &job) && job.result.flags & WDA_C_HOST);
+	MUST(wda_submit(NULL, &job, 1) == 1 && !wda_wait(NULL, &job, -1));
+	MUST(!(job.result.flags & WDA_C_HOST));
+	job.flags = WDA_F_LAST;
+	return IN_CHILD(-wda_run(NULL, &job));
+}
+
+TEST(a_stream_that_has_lost_its_device_does_not_go_on_from_an_older_one)
+{
+	hide_device(PCI);
+	EXPECT_EQ(EPROTO, begin_twice_and_go_on_in_child(wda_stream_open(NULL, WDA_OP_DEFLATE)));
 }
 
 TEST(a_stream_stays_where_its_first_job_ran)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <poll.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -19,7 +20,32 @@ struct context {
 	pid_t owner;	/* a child has no regions, and may have other memory in their place */
 	void *regions[UACCE_QFRT_MAX];
 	void *priv;
+	struct context *next_to_free;
 };
+
+/*
+ * The parent's, which a child has released. A fork handler may do that, and must not
+ * call free(): the fork may be a signal handler's, in the middle of malloc().
+ */
+static struct context *to_free;
+
+static void free_later(struct context *context)
+{
+	context->next_to_free = __atomic_load_n(&to_free, __ATOMIC_RELAXED);
+	while (!__atomic_compare_exchange_n(&to_free, &context->next_to_free, context, false,
+					    __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+		;
+}
+
+static void free_now(void)
+{
+	struct context *context = __atomic_exchange_n(&to_free, NULL, __ATOMIC_ACQUIRE), *next;
+
+	for (; context; context = next) {
+		next = context->next_to_free;
+		free(context);
+	}
+}
 
 static struct context *context_of(handle_t h)
 {
@@ -108,6 +134,7 @@ handle_t wd_request_ctx(const struct uacce_dev *dev)
 		wd_fail(EINVAL, "%s: no device", __func__);
 		return 0;
 	}
+	free_now();
 	context = calloc(1, sizeof(*context));
 	if (!context) {
 		wd_fail(ENOMEM, "out of memory");
@@ -135,7 +162,10 @@ void wd_release_ctx(handle_t h)
 	for (int region = 0; region < UACCE_QFRT_MAX; region++)
 		wd_ctx_unmap_qfr(h, region);
 	wd_descriptor_close(context->node);
-	free(context);
+	if (context->owner == getpid())
+		free(context);
+	else
+		free_later(context);
 }
 
 static int command(handle_t h, const char *action, unsigned long cmd, void *arg)

@@ -62,6 +62,8 @@ int wda_attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
 	name_device(queue, dev->name);
 	/* Last, for a child of fork(). */
 	__atomic_store_n(&queue->attachment, ATTACHED_TO_DEVICE, __ATOMIC_RELEASE);
+	if (queue->is_lane)
+		wda_own_streams_reopen(queue);
 	return 0;
 }
 
@@ -133,8 +135,8 @@ static OFF_PATH void leave_ended_queue(struct wda_queue *queue)
 /* Not while a job runs there, which the next must not overtake. */
 static bool should_leave_host(const struct wda_queue *queue, bool software)
 {
-	return !queue->attendant && ((software && queue->passed_over_software) ||
-				     (queue->retry_at && wda_coarse_ns() >= queue->retry_at));
+	return !queue->cpu_runner && ((software && queue->passed_over_software) ||
+				      (queue->retry_at && wda_coarse_ns() >= queue->retry_at));
 }
 
 static int attach(struct wda_queue *queue, bool software)

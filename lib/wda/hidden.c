@@ -4,14 +4,14 @@
  *
  * At the bound, a queue that names no device goes to the CPU. One that names a device cannot,
  * so a thread's own takes the place of another thread's that is idle, and one with WDA_OPEN_HIDDEN
- * fails. For device threads, lanes.c asks before it opens one that it can do without.
+ * fails. Device threads share theirs once they have half the bound.
  */
 #include <sys/param.h>
 #include <sys/resource.h>
 
 #include "internal.h"
 
-#define MAX_HIDDEN		64
+#define MAX_HIDDEN		256
 #define SHARE_OF_LIMIT		16
 #define SHARE_LEFT_TO_PROGRAM	8
 
@@ -30,16 +30,11 @@ static rlim_t descriptor_limit(void)
 	return limit.rlim_cur;
 }
 
-static unsigned int bound(void)
+unsigned int wda_hidden_bound(void)
 {
 	rlim_t limit = descriptor_limit();
 
 	return MIN(limit / SHARE_OF_LIMIT, MAX_HIDDEN);
-}
-
-bool wda_hidden_have_room(void)
-{
-	return __atomic_load_n(&count, __ATOMIC_RELAXED) < bound();
 }
 
 /* Linux gives the lowest free number, so a high one means that few are left. */
@@ -81,7 +76,7 @@ void wda_hidden_after_fork(void)
 static bool is_idle(const struct wda_queue *queue)
 {
 	return queue->attachment == ATTACHED_TO_DEVICE && !wda_in_ring(queue) &&
-	       !queue->attendant && !queue->nr_streams && !queue->epoll;
+	       !queue->attendant && !queue->cpu_runner && !queue->nr_streams && !queue->epoll;
 }
 
 /* Keeps the idle one that was attached first, and its lock. */
@@ -101,7 +96,7 @@ static void consider(struct wda_queue *queue, void *arg)
 		wda_mutex_unlock(&queue->lock);
 }
 
-static bool detach_idle_queue(void)
+static bool take_place_of_idle(struct wda_queue *queue)
 {
 	struct wda_queue *oldest = NULL;
 
@@ -110,6 +105,9 @@ static bool detach_idle_queue(void)
 	wda_queues_visit(consider, &oldest);
 	if (!oldest)
 		return false;
+	queue->is_counted = oldest->is_counted;
+	oldest->is_counted = false;
+	__atomic_fetch_add(&releases, 1, __ATOMIC_RELAXED);
 	wda_detach(oldest, WDA_NO_DEVICE);
 	wda_unlock(oldest);
 	return true;
@@ -117,7 +115,7 @@ static bool detach_idle_queue(void)
 
 static void wait_for_place(struct wda_queue *queue)
 {
-	unsigned int most = bound() ?: 1;
+	unsigned int most = wda_hidden_bound() ?: 1;
 	int64_t start = wda_now_ns(), moved = start;
 	unsigned long seen = __atomic_load_n(&releases, __ATOMIC_RELAXED);
 
@@ -131,7 +129,7 @@ static void wait_for_place(struct wda_queue *queue)
 		if (now - moved > LONGEST_STANDSTILL_NS)
 			return;
 		/* There may be a thousand of us, so the naps grow with no limit. */
-		if (!detach_idle_queue())
+		if (!take_place_of_idle(queue))
 			wda_poll(-1, MAX((now - start) / 4, NS_PER_MS), NULL);
 	}
 }
@@ -142,9 +140,9 @@ bool wda_hidden_admit(struct wda_queue *queue)
 	if (queue->owner == OWNER_PROGRAM)
 		return true;
 	if (!queue->wanted[0])
-		return count_in(queue, bound());
+		return count_in(queue, wda_hidden_bound());
 	if (queue->flags & WDA_OPEN_HIDDEN)
-		return count_in(queue, bound() ?: 1);
+		return count_in(queue, wda_hidden_bound() ?: 1);
 	if (queue->owner == OWNER_THREAD)
 		wait_for_place(queue);
 	return count_in(queue, UINT_MAX);

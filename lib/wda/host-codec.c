@@ -45,6 +45,13 @@ int wda_host_codec_alloc(struct wda_stream *stream)
 	return 0;
 }
 
+/* Then only WDA_F_FIRST goes on. */
+void wda_host_codec_end(struct wda_stream *stream)
+{
+	if (stream->codec)
+		stream->codec->open = false;
+}
+
 void wda_host_codec_free(struct wda_stream *stream)
 {
 	struct host_codec *codec = stream->codec;

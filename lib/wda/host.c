@@ -198,13 +198,11 @@ static int prepare(struct wda_queue *queue, const struct wda_job *job, struct wd
 
 	if (err || !*stream)
 		return err;
+	/* What the CPU has of it is older than what a device has had. */
+	if (!(*stream)->on_cpu)
+		wda_host_codec_end(*stream);
 	(*stream)->on_cpu = true;
 	return wda_host_codec_alloc(*stream);
-}
-
-static bool has_no_job_on_cpu(const struct wda_queue *queue, const void *unused)
-{
-	return !queue->runs_on_cpu;
 }
 
 /* One at a time, but without the lock, so that other threads' timeouts hold. */
@@ -214,23 +212,24 @@ OFF_PATH int wda_host_run(struct wda_queue *queue, struct wda_job *job)
 	struct wda_stream *stream;
 	int err;
 
-	if (queue->runs_on_cpu)
-		wda_wait_until(queue, has_no_job_on_cpu, NULL, -1);
-	/* Whoever attends a device may go on doing so for ever. */
-	if (queue->attendant)
-		return wda_host_run_locked(queue, job);
+	if (queue->cpu_runner && queue->event)
+		wda_notify_update(queue);
+	while (queue->cpu_runner)
+		wda_condition_wait(&queue->news, &queue->lock, NULL);
 	err = prepare(queue, job, &desc, &stream);
 	if (err)
 		return err;
-	queue->runs_on_cpu = true;
-	wda_attend(queue);
+	__atomic_store_n(&queue->cpu_runner, wda_self(), __ATOMIC_RELAXED);
+	wda_unlock(queue);
 	execute(&desc, stream, &job->result);
-	wda_stop_attending(queue);
-	queue->runs_on_cpu = false;
+	wda_mutex_lock(&queue->lock);
+	__atomic_store_n(&queue->cpu_runner, 0, __ATOMIC_RELAXED);
+	wda_condition_broadcast(&queue->news);
 	wda_job_finish(queue, job);
 	return 0;
 }
 
+/* No other job is running on the CPU. */
 int wda_host_run_locked(struct wda_queue *queue, struct wda_job *job)
 {
 	struct wda_descriptor desc;

@@ -36,7 +36,8 @@ static void forget_other_threads(struct wda_queue *queue)
 	}
 	if (queue->attendant != wda_self())
 		queue->attendant = 0;
-	queue->runs_on_cpu = false;
+	if (queue->cpu_runner != wda_self())
+		queue->cpu_runner = 0;
 	/* This thread may be about to sleep for one of them. */
 	queue->news.broadcasts++;
 }

@@ -4,9 +4,9 @@
  * before its first job, after fork(), and when its device has gone. The next
  * job attaches it.
  *
- * One thread at a time *attends* a queue: it watches the ring or runs a job on
- * the CPU, without the lock. Nobody else takes completions meanwhile, since that
- * would leave it asleep for news that has been taken.
+ * One thread at a time *attends* a queue: it watches the ring, without the lock.
+ * Nobody else takes completions meanwhile, since that would leave it asleep for news
+ * that has been taken. One thread at a time runs a job on the CPU, also without the lock.
  *
  * Lock order: a queue, then the list of queues, under which a queue's lock is only tried.
  */
@@ -91,7 +91,7 @@ struct wda_queue {
 	struct wda_mutex lock;		/* guards the rest */
 	struct wda_condition news;
 	uintptr_t attendant;		/* its wda_self(), or 0; atomic for that thread */
-	bool runs_on_cpu;		/* the attendant does not watch the ring */
+	uintptr_t cpu_runner;		/* likewise */
 
 	unsigned int attachment;	/* enum attachment; atomic for a hint, and for a child */
 	unsigned long epoch;		/* counts attachments to devices */
@@ -137,7 +137,8 @@ static inline unsigned int wda_in_ring(const struct wda_queue *queue)
 static inline bool wda_is_inside(const struct wda_queue *queue)
 {
 	return wda_mutex_is_mine(&queue->lock) ||
-	       __atomic_load_n(&queue->attendant, __ATOMIC_RELAXED) == wda_self();
+	       __atomic_load_n(&queue->attendant, __ATOMIC_RELAXED) == wda_self() ||
+	       __atomic_load_n(&queue->cpu_runner, __ATOMIC_RELAXED) == wda_self();
 }
 
 /* Whether blocking jobs and code go to a device. */
@@ -210,7 +211,7 @@ bool wda_has_hardware(void);
 int wda_attach_best(struct wda_queue *queue, bool software);
 
 /* hidden.c */
-bool wda_hidden_have_room(void);
+unsigned int wda_hidden_bound(void);
 bool wda_hidden_admit(struct wda_queue *queue);
 bool wda_hidden_crowds_program(const struct wda_queue *queue, int fd);
 void wda_hidden_release(struct wda_queue *queue);
@@ -225,6 +226,7 @@ void wda_detach(struct wda_queue *queue, enum wda_status status);
 /* lost.c */
 int wda_device_fd(struct wda_queue *queue);
 int wda_device_command(struct wda_queue *queue, unsigned long command, void *arg);
+bool wda_can_open_another(const struct wda_queue *queue);
 void wda_lost_review(struct wda_queue *queue);
 void wda_lost_leave(struct wda_queue *queue);
 void wda_lost_cancel(struct wda_queue *queue, struct wda_job *job);
@@ -259,8 +261,6 @@ struct timespec wda_time_after(int ms);
 short wda_poll(int fd, int64_t ns, const sigset_t *mask);
 int64_t wda_nap_for(int64_t waited_ns);
 void wda_spin(struct wda_queue *queue);
-void wda_attend(struct wda_queue *queue);
-void wda_stop_attending(struct wda_queue *queue);
 bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),
 		    const void *arg, int timeout_ms);
 
@@ -275,6 +275,7 @@ void wda_event_set(const struct wd_descriptor *event, bool set);
 /* stream.c */
 bool wda_falls_back(const struct wda_queue *queue, int err);
 int wda_stream_to_device(struct wda_stream *stream);
+void wda_own_streams_reopen(struct wda_queue *queue);
 
 /* held.c */
 void wda_serve_held(struct wda_queue *queue, const struct wda_completion *fault);
@@ -296,6 +297,7 @@ size_t wda_host_reach(struct wda_result *result, uint64_t address, uint64_t len,
 
 /* host-codec.c */
 int wda_host_codec_alloc(struct wda_stream *stream);
+void wda_host_codec_end(struct wda_stream *stream);
 void wda_host_codec_free(struct wda_stream *stream);
 void wda_host_codec_run(struct host_codec *codec, const struct wda_descriptor *desc,
 			struct wda_result *result);

@@ -46,7 +46,7 @@ OFF_PATH int wda_device_command(struct wda_queue *queue, unsigned long command, 
 }
 
 /* A daemon may have given up its rights or its root directory too. */
-static bool can_open_another(const struct wda_queue *queue)
+bool wda_can_open_another(const struct wda_queue *queue)
 {
 	struct uacce_dev *dev = wd_get_named_dev(queue->device);
 	handle_t handle = dev && wda_is_usable(dev) ? wd_request_ctx(dev) : 0;
@@ -68,7 +68,7 @@ static bool is_asleep_with_no_news(const struct wda_queue *queue)
 /* Whether the jobs wait for a doorbell that takes the descriptor. */
 static bool is_stranded(const struct wda_queue *queue)
 {
-	if (queue->doorbell || !is_asleep_with_no_news(queue))
+	if (queue->doorbell || queue->cpu_runner || !is_asleep_with_no_news(queue))
 		return false;
 	wda_poll(-1, LAST_LOOK_NS, NULL);
 	return is_asleep_with_no_news(queue);
@@ -98,25 +98,32 @@ static void move_jobs(struct wda_queue *queue)
 		wda_ring_publish(queue);
 }
 
+/* At once, while the process still may. The next job meets any failure again. */
+static void replace(struct wda_queue *queue)
+{
+	if (queue->doorbell && !wda_can_open_another(queue)) {
+		queue->descriptor = DESCRIPTOR_GIVEN_UP;
+		return;
+	}
+	wda_detach(queue, WDA_NO_DEVICE);
+	wda_attach_for_blocking(queue);
+}
+
 /* Follows the taking of completions, with nobody attending. */
 OFF_PATH void wda_lost_review(struct wda_queue *queue)
 {
-	int error = errno;
+	struct wda_saved_error saved;
 
 	UNINTERRUPTED_IN_SCOPE();
 
-	if (queue->descriptor == DESCRIPTOR_MISSED) {
+	wda_error_save(&saved);
+	if (queue->descriptor == DESCRIPTOR_MISSED)
 		wda_detach(queue, WDA_NO_DEVICE);
-	} else if (wda_ring_has_jobs(queue)) {
-		if (is_stranded(queue))
-			move_jobs(queue);
-	} else if (queue->descriptor == DESCRIPTOR_LOST) {
-		if (!queue->doorbell || can_open_another(queue))
-			wda_detach(queue, WDA_NO_DEVICE);
-		else
-			queue->descriptor = DESCRIPTOR_GIVEN_UP;
-	}
-	errno = error;
+	else if (wda_ring_has_jobs(queue) && is_stranded(queue))
+		move_jobs(queue);
+	else if (!wda_ring_has_jobs(queue) && queue->descriptor == DESCRIPTOR_LOST)
+		replace(queue);
+	wda_error_restore(&saved);
 }
 
 static bool is_replaced(const struct wda_queue *queue, const void *unused)
@@ -129,11 +136,12 @@ static bool is_replaced_or_idle(const struct wda_queue *queue, const void *unuse
 	return is_replaced(queue, NULL) || (!wda_in_ring(queue) && !queue->attendant);
 }
 
-/* For a caller that needs a descriptor: lets the jobs end, and then detaches. */
+/* For a caller that needs a descriptor: lets the jobs end, and detaches if that is of any use. */
 void wda_lost_leave(struct wda_queue *queue)
 {
 	wda_wait_until(queue, is_replaced_or_idle, NULL, -1);
-	if (!is_replaced(queue, NULL))
+	if (!is_replaced(queue, NULL) &&
+	    (queue->descriptor != DESCRIPTOR_GIVEN_UP || !queue->wanted[0]))
 		wda_detach(queue, WDA_NO_DEVICE);
 }
 

@@ -16,16 +16,6 @@ struct wda_fork_witness *wda_fork_witness = &first_witness;
 static pid_t owner;
 static unsigned int forks;
 
-/* A fault whose signal is blocked kills the process. */
-void wda_fill_but_faults(sigset_t *set)
-{
-	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS };
-
-	sigfillset(set);
-	for (size_t i = 0; i < sizeof(faults) / sizeof(faults[0]); i++)
-		sigdelset(set, faults[i]);
-}
-
 struct wda_interruptions wda_hold_interruptions(void)
 {
 	struct wda_interruptions before;

@@ -38,13 +38,26 @@ static inline void wda_restore_cancel(struct wda_cancellation *before)
 	struct wda_cancellation no_cancel						\
 		__attribute__((cleanup(wda_restore_cancel), unused)) = wda_disable_cancel()
 
+/* glibc's. It runs these at a longjmp too, unlike those of pthread_cleanup_push(). */
+void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*run)(void *), void *arg);
+void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+
+/* A fault whose signal is blocked kills the process. */
+static inline void wda_fill_but_faults(sigset_t *set)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS };
+
+	sigfillset(set);
+	for (size_t i = 0; i < sizeof(faults) / sizeof(faults[0]); i++)
+		sigdelset(set, faults[i]);
+}
+
 /* What could interrupt the thread before wda_hold_interruptions() */
 struct wda_interruptions {
 	sigset_t blocked;
 	struct wda_cancellation cancellation;
 };
 
-void wda_fill_but_faults(sigset_t *set);
 struct wda_interruptions wda_hold_interruptions(void);
 void wda_allow_interruptions(struct wda_interruptions *before);
 

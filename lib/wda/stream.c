@@ -35,6 +35,14 @@ int wda_stream_to_device(struct wda_stream *stream)
 	return is_on_device(stream) ? 0 : open_on_device(stream);
 }
 
+/* A thread on the device may have their ids, which come out the same in the same order. */
+void wda_own_streams_reopen(struct wda_queue *queue)
+{
+	for (int i = 0; i < 2; i++)
+		if (queue->own_streams[i].epoch)
+			wda_stream_to_device(&queue->own_streams[i]);
+}
+
 /* Whether the CPU does what the queue's device has refused with @err. */
 bool wda_falls_back(const struct wda_queue *queue, int err)
 {

@@ -47,15 +47,15 @@ struct timespec wda_time_after(int ms)
 	return to_timespec(wda_now_ns() + ms * NS_PER_MS);
 }
 
-/* Unlocks. The queue stays attached as it is until wda_stop_attending(). */
-void wda_attend(struct wda_queue *queue)
+/* Unlocks. The queue stays attached as it is until stop_attending(). */
+static void attend(struct wda_queue *queue)
 {
 	__atomic_store_n(&queue->attendant, wda_self(), __ATOMIC_RELAXED);
 	wda_unlock(queue);
 }
 
 /* The sleepers get the lock only when the caller has taken the completions. */
-void wda_stop_attending(struct wda_queue *queue)
+static void stop_attending(struct wda_queue *queue)
 {
 	wda_mutex_lock(&queue->lock);
 	__atomic_store_n(&queue->attendant, 0, __ATOMIC_RELAXED);
@@ -129,13 +129,13 @@ static OFF_PATH void watch_device(struct wda_queue *queue, int64_t start, int64_
 	int fd = -1, error = errno;
 	bool slept;
 
-	wda_attend(queue);
+	attend(queue);
 	slept = !held || !spin(queue, head);
 	if (slept) {
 		fd = held ? wd_ctx_get_fd(queue->handle) : -1;
 		alive = sleep_on_device(queue, fd, start, deadline);
 	}
-	wda_stop_attending(queue);
+	stop_attending(queue);
 	errno = error;
 	if (slept && fd < 0 && queue->descriptor == DESCRIPTOR_HELD)
 		queue->descriptor = DESCRIPTOR_LOST;
@@ -179,9 +179,9 @@ void wda_spin(struct wda_queue *queue)
 
 	if (take_at_a_glance(queue) || queue->attendant || queue->attachment != ATTACHED_TO_DEVICE)
 		return;
-	wda_attend(queue);
+	attend(queue);
 	spin(queue, head);
-	wda_stop_attending(queue);
+	stop_attending(queue);
 	wda_ring_harvest(queue);
 }
 

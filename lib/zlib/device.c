@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <time.h>
 
-#include "../wda/cleanup.h"
+#include "../wda/process.h"
 #include "internal.h"
 
 #define CONTEXTS	16
@@ -32,24 +32,47 @@ bool device_is_missing(void)
 
 static void detach(struct context *context)
 {
+	int saved = errno;
+
 	__atomic_store_n(&context->mark, 0, __ATOMIC_RELAXED);
 	wda_stream_close(__atomic_exchange_n(&context->stream, NULL, __ATOMIC_RELAXED));
 	wda_close(__atomic_exchange_n(&context->queue, NULL, __ATOMIC_RELAXED));
+	errno = saved;
 }
 
-static bool attach(struct context *context, enum wda_op op)
+/* No signal handler may jump out while we have what the context does not. */
+static void reopen(struct context *context, enum wda_op op)
 {
-	if (context->stream && wda_queue_device(context->queue))
-		return true;
+	sigset_t held, before;
+
+	wda_fill_but_faults(&held);
+	pthread_sigmask(SIG_BLOCK, &held, &before);
 	detach(context);
 	context->queue = wda_open(NULL, WDA_OPEN_HIDDEN);
 	if (context->queue)
 		context->stream = wda_stream_open(context->queue, op);
-	if (context->stream)
-		return true;
+	if (!context->stream) {
+		detach(context);
+		__atomic_store_n(&missing_until, now_ms() + RETRY_MS, __ATOMIC_RELAXED);
+	}
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void abandon_taking(void *context)
+{
 	detach(context);
-	__atomic_store_n(&missing_until, now_ms() + RETRY_MS, __ATOMIC_RELAXED);
-	return false;
+	context_give(context);
+}
+
+static bool attach(struct context *context, enum wda_op op)
+{
+	struct _pthread_cleanup_buffer cleanup;
+
+	_pthread_cleanup_push(&cleanup, abandon_taking, context);
+	if (!context->stream || !wda_queue_device(context->queue))
+		reopen(context, op);
+	_pthread_cleanup_pop(&cleanup, false);
+	return context->stream;
 }
 
 static struct context *claim(struct context *pool, uint64_t mark)
@@ -87,7 +110,7 @@ void context_give(struct context *context)
  * A signal handler has jumped out of zlib, and the buffers are the program's again.
  * A reader keeps its context until inflateEnd().
  */
-static void abandon(void *arg)
+static void abandon_job(void *arg)
 {
 	struct context *context = arg;
 
@@ -104,7 +127,7 @@ enum wda_status context_run(struct context *context, struct wda_job *job)
 	job->stream = context->stream;
 	/* A job that cannot be started gets no result. */
 	job->result.status = WDA_NO_DEVICE;
-	_pthread_cleanup_push(&cleanup, abandon, context);
+	_pthread_cleanup_push(&cleanup, abandon_job, context);
 	if (context->queue)
 		wda_run(context->queue, job);
 	_pthread_cleanup_pop(&cleanup, false);

@@ -364,6 +364,27 @@ TEST_F(graph, epoll_drives_both_edges)
 	EXPECT_TRUE(EVENTUALLY(pull(self->graph, 1, 0) == -EAGAIN && !is_readable(fd)));
 }
 
+TEST_F(graph, it_goes_on_after_the_program_has_closed_all_descriptors)
+{
+	int in = source(self->graph, "in"), out = wda_graph_add_sink(self->graph, "out");
+	struct pollfd ready = { .events = POLLIN };
+
+	OK(wda_graph_add_op(self->graph, "deflate", WDA_OP_DEFLATE, KIB, 1));
+	OK(wda_graph_add_op(self->graph, "inflate", WDA_OP_INFLATE, sizeof(long), 0));
+	join(self->graph, "in", "deflate", 2);
+	join(self->graph, "deflate", "inflate", 2);
+	join(self->graph, "inflate", "out", 2);
+	OK(wda_graph_start(self->graph));
+	for (long round = 0; round < 3; round++) {
+		ready.fd = wda_graph_fd(self->graph);
+		OK(push(self->graph, in, round, WAIT));
+		ASSERT_EQ(1, poll(&ready, 1, WAIT));
+		ASSERT_EQ(round, pull(self->graph, out, WAIT));
+		usleep(100000);
+		closefrom(3);
+	}
+}
+
 static WD_KERNEL int keep_odd(struct wda_item *items, void *unused)
 {
 	NUMBER(1) = NUMBER(0);

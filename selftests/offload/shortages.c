@@ -202,10 +202,43 @@ TEST(a_stream_that_finds_no_context_uses_the_cpu)
 	EXPECT_TRUE(zlib_inflates_to(packed, job.result.produced, text, LEN));
 }
 
+static void close_all(void)
+{
+	closefrom(3);
+}
+
+static WD_KERNEL pid_t forks(void)
+{
+	return fork();
+}
+
+TEST(a_kernel_that_has_forked_waits_for_a_queue)
+{
+	struct rlimit plenty = { 4096, 4096 };
+	pid_t child;
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &plenty));
+	hide_device(SOFT);
+	ASSERT_STREQ(PCI, place_of_call());
+	while (open_node(PCI) >= 0)
+		;
+	ASSERT_EQ(EBUSY, errno);
+	ASSERT_EQ(0, pthread_atfork(NULL, NULL, close_all));
+	child = forks();
+	if (!child)
+		_exit(strcmp(wda_last_device(), PCI) != 0);
+	usleep(300000);
+	close_all();
+	EXPECT_EQ(0, exit_status(child));
+}
+
 static WD_KERNEL bool becomes_a_daemon(void)
 {
 	closefrom(3);
 	usleep(50000);
+	/* Long enough for the caller to sleep, and so to find the descriptor gone. */
+	for (volatile int i = 0; i < 1000000; i++)
+		;
 	if (setuid(NOBODY))
 		return false;
 	usleep(50000);

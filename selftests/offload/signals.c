@@ -292,17 +292,32 @@ static void fork_and_end(void)
 	over = true;
 }
 
-TEST_F(signals, a_fork_in_the_middle_of_a_kernel_lets_both_go_on_from_there)
+static bool both_go_on_after(void (*act)(void), const char *device)
 {
 	bool right;
 
-	ASSERT_TRUE(call_kernel());
-	act_after(fork_and_end, 200000);
-	right = counts_until_over() == ticks && ticks && is_whole(variant->device);
+	MUST(call_kernel());
+	act_after(act, 200000);
+	right = counts_until_over() == ticks && ticks && is_whole(device);
 	if (stepper.in_child)
 		_exit(!right);
-	EXPECT_TRUE(right);
-	EXPECT_EQ(0, stepper.failed_children);
+	return right && !stepper.failed_children;
+}
+
+TEST_F(signals, a_fork_in_the_middle_of_a_kernel_lets_both_go_on_from_there)
+{
+	EXPECT_TRUE(both_go_on_after(fork_and_end, variant->device));
+}
+
+static void close_all_fork_and_end(void)
+{
+	closefrom(3);
+	fork_and_end();
+}
+
+TEST_F(signals, a_fork_in_a_kernel_whose_descriptor_is_closed_lets_both_go_on)
+{
+	EXPECT_TRUE(both_go_on_after(close_all_fork_and_end, variant->device));
 }
 
 /* Opening a queue would call malloc(), which the signal may have interrupted. */
@@ -310,6 +325,9 @@ TEST_F(signals, a_first_call_from_a_handler_uses_the_cpu)
 {
 	on_alarm = call_another;
 	signal(SIGALRM, take_alarm);
+	raise(SIGALRM);
+	EXPECT_STREQ("host", wda_last_device());
+	sysv_signal(SIGALRM, take_alarm);
 	raise(SIGALRM);
 	EXPECT_STREQ("host", wda_last_device());
 	EXPECT_TRUE(all_queues_are_free(variant->device));

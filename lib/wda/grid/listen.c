@@ -93,9 +93,15 @@ int wda_grid_wait(struct wda_grid *grid, int (*look)(void *arg), void *arg, int 
 /* The listener's own, for news, with an eventfd for what the host has already heard. */
 int wda_grid_fd(struct wda_grid *grid)
 {
-	int fd = wda_fd(grid->listener);
 	struct wd_descriptor *event;
+	int fd;
 
+	/* A queue that has lost its descriptor is replaced once its jobs end, and this may never. */
+	wda_lock(grid->listener);
+	if (is_listening(grid) && wda_device_fd(grid->listener) < 0)
+		wda_ring_cancel(grid->listener, &grid->listening);
+	wda_unlock(grid->listener);
+	fd = wda_fd(grid->listener);
 	if (fd < 0 || wd_descriptor_number(grid->event) >= 0)
 		return fd;
 	event = wda_event_open(fd);

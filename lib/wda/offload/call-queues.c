@@ -117,7 +117,7 @@ static struct wda_call_queue *lock_attached(struct wda_call_pool *pool, struct w
 
 	if (queue && !err && queue->attachment == ATTACHED_TO_HOST) {
 		queue->attachment = ATTACHED_TO_NOTHING;
-		err = wda_fail(ENODEV, "no device is left for a kernel that has begun on one");
+		err = -ENODEV;
 	}
 	if (!err)
 		return slot;
@@ -169,11 +169,16 @@ static struct wda_call_queue *least_used(struct wda_call_pool *pool)
 struct wda_call_queue *wda_call_queue_open(struct wda_call_pool *pool, bool desperate)
 {
 	struct wda_call_queue *slot = open_another(pool);
+	struct wda_saved_error cause;
 
 	if (slot || !desperate)
 		return slot;
+	wda_error_save(&cause);
 	slot = least_used(pool);
 	if (slot)
 		slot = share(pool, slot);
-	return slot ?: share(pool, &pool->last_resort);
+	slot = slot ?: share(pool, &pool->last_resort);
+	if (!slot && !pool->wanted[0])
+		wda_error_restore(&cause);
+	return slot;
 }

@@ -143,7 +143,7 @@ struct wda_lane *wda_lane_get(const char *wanted)
 			return open_lane(wanted, NULL);
 		if (load && count < MAX_LANES &&
 		    (count < MIN_LANES || count < lanes_worth_having(lane)) &&
-		    wda_hidden_have_room()) {
+		    (unsigned int)count < wda_hidden_bound() / 2) {
 			fresh = open_lane(wanted, lane);
 			if (fresh)
 				return fresh;

@@ -14,7 +14,6 @@
 #define WDA_OFFLOAD_H
 
 #include "../../wdrt/wdrt.h"
-#include "../cleanup.h"
 #include "../internal.h"
 
 #define DEFAULT_STACK_SIZE	(8UL << 20)

@@ -19,6 +19,7 @@
 #define FIRST_SLEEP_NS		NS_PER_MS
 #define LONGEST_SLEEP_NS	(64 * NS_PER_MS)
 #define CANCEL_LOOK_NS		(16 * NS_PER_MS)
+#define LONGEST_SHORTAGE_NS	(30 * NS_PER_S)
 
 struct call {
 	struct wda_task *task;		/* NULL once it has been given back */
@@ -108,14 +109,19 @@ static void stop_job(struct call *call)
 	release_queue(call);
 }
 
+/* Without its descriptor, a queue stops a job only by ending. */
+static bool can_pause(struct wda_queue *queue)
+{
+	return wda_device_fd(queue) >= 0 || (wda_in_ring(queue) == 1 && wda_can_open_another(queue));
+}
+
 static void pause_call(struct call *call)
 {
 	UNINTERRUPTED_IN_SCOPE();
 
 	if (!call->slot)
 		return;
-	/* Without the descriptor the job could only be ended, and the parent needs it. */
-	call->paused = wda_device_fd(wda_lock(call->slot->queue)) >= 0;
+	call->paused = can_pause(wda_lock(call->slot->queue));
 	if (call->paused)
 		stop_job(call);
 	else
@@ -194,16 +200,32 @@ static OFF_PATH void sleep_until(struct call *call, bool (*done)(const struct ca
 	wda_resume_signal_stack(&call->signal_stack);
 }
 
+/* A kernel that has begun on a device cannot move to the CPU, so it waits for a shortage to pass. */
+static OFF_PATH void open_queue_to_go_on(struct call *call)
+{
+	int64_t deadline = wda_now_ns() + LONGEST_SHORTAGE_NS;
+
+	for (;;) {
+		call->slot = wda_call_queue_open(self.pool, true);
+		if (call->slot)
+			return;
+		if (!wda_is_shortage(-errno) || wda_now_ns() > deadline) {
+			wda_fail_further(", and a kernel that has begun on a device needs one");
+			give_up(call);
+		}
+		sleep_in_the_open(call, -1, LONGEST_SLEEP_NS);
+	}
+}
+
 static void take_queue_with_room(struct call *call)
 {
 	while (!call->slot || !has_room(call)) {
-		if (call->slot) {
+		if (call->slot)
 			sleep_until(call, has_room);
-			continue;
-		}
-		call->slot = wda_call_queue_take(self.pool) ?: wda_call_queue_open(self.pool, true);
+		else
+			call->slot = wda_call_queue_take(self.pool);
 		if (!call->slot)
-			give_up(call);
+			open_queue_to_go_on(call);
 	}
 }
 

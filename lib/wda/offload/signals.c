@@ -7,14 +7,18 @@
 
 #include "offload.h"
 
-static bool any_is_handled(const sigset_t *signals)
+/* A handler's own signal is blocked and still has it, unless its flags say otherwise. */
+static bool any_handler_may_be_running(const sigset_t *blocked)
 {
 	struct sigaction action;
 
-	for (int signo = 1; signo < NSIG; signo++)
-		if (sigismember(signals, signo) == 1 && !sigaction(signo, NULL, &action) &&
-		    action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+	for (int signo = 1; signo < NSIG; signo++) {
+		if (sigaction(signo, NULL, &action) || action.sa_handler == SIG_IGN)
+			continue;
+		if (action.sa_flags & (SA_NODEFER | SA_RESETHAND) ||
+		    (action.sa_handler != SIG_DFL && sigismember(blocked, signo)))
 			return true;
+	}
 	return false;
 }
 
@@ -26,14 +30,14 @@ static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *in
 
 /*
  * Whether a signal handler has called us, so that the C library's locks may be held.
- * @blocked is the caller's mask. A handler's own signal is in it, which spares nearly all
- * other callers the unwinding: a coroutine's stack may not bear it.
+ * @blocked is the caller's mask. Most callers are spared the unwinding, which a
+ * coroutine's stack may not bear.
  */
 bool wda_in_signal_handler(const sigset_t *blocked)
 {
 	int interrupted = 0;
 
-	if (any_is_handled(blocked))
+	if (any_handler_may_be_running(blocked))
 		_Unwind_Backtrace(look_at_frame, &interrupted);
 	return interrupted;
 }

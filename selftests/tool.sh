@@ -54,6 +54,24 @@ test_sha256_goes_on_after_a_bad_file()
 	grep 'cannot write to standard output' err
 }
 
+test_sha256_checks_a_list()
+{
+	cp "$text" file
+	sha256sum "$text" file >list
+	flip file -1
+	exits 1 wd sha256 -c list >out
+	same "$text: OK"$'\nfile: FAILED' "$(cat out)"
+}
+
+test_tar_uses_gzip_both_ways()
+{
+	cp "$text" file
+	tar -I 'wd gzip -1' -cf ours.tgz file
+	tar -xzOf ours.tgz | cmp - file
+	tar -czf theirs.tgz file
+	WD_DEVICE=absent tar -I "wd -d $WD_DEVICE gzip" -xOf theirs.tgz | cmp - file
+}
+
 test_crc32_is_gzip_s()
 {
 	same 'cbf43926  -' "$(printf 123456789 | wd crc32)"
@@ -308,9 +326,11 @@ mistakes_are_named()
 	exits 1 wd frobnicate
 	grep 'not a command' err
 	exits 1 wd sha256 -9
-	grep 'sha256 has no option -9' err
+	grep "invalid option -- '9'" err
+	grep 'for the options of sha256' err
 	exits 1 wd
 	wd --help | grep ^usage
+	same "wd (WarpDrive) $(grep -om1 '[0-9][^)]*' "$top/debian/changelog")" "$(wd --version)"
 }
 
 echo 'TAP version 13'

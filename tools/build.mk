@@ -6,6 +6,12 @@ build/bin/wd: $(call objects,tools/wd/*.c) $(LIBRARIES)
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -lmnl -lz -o $@
 
+# VERSION comes from debian/changelog.
+WD_VERSION_FLAG = -DWD_VERSION='"$(VERSION)"'
+build/obj/tools/wd/help.o: debian/changelog
+build/obj/tools/wd/help.o: OWN_FLAGS = $(WD_VERSION_FLAG)
+tidy-program/tools/wd/help.c sparse-program/tools/wd/help.c: LINT_FLAGS += $(WD_VERSION_FLAG)
+
 WDCC_FLAGS := -isystem $(LLVM)/include -DLLVM_BIN='"$(LLVM)/bin"'
 build/obj/tools/wdcc/%.o: OWN_FLAGS := $(WDCC_FLAGS)
 

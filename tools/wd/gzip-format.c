@@ -2,13 +2,14 @@
 /* The gzip framing of RFC 1952, around the device's raw deflate. */
 #include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 #include <zlib.h>
 
-#include "tool.h"
+#include "gzip.h"
 
 #define MAGIC		0x8b1f
+#define ZIP_MAGIC	0x04034b50
 #define HEADER_SIZE	10
+#define TRAILER_SIZE	8
 #define XFL_SLOWEST	2
 #define XFL_FASTEST	4
 #define OS_UNIX		3
@@ -21,10 +22,11 @@
 
 static uint8_t buffer[BUFFER_SIZE] __attribute__((aligned(4096)));
 
-/* What a member's trailer holds. */
+/* Of one member. Its trailer holds the first two, the size modulo 4 GiB. */
 struct totals {
 	uint32_t crc;
-	uint32_t size;		/* modulo 4 GiB */
+	uint64_t size;
+	uint64_t deflated_size;
 };
 
 static void put_number(uint8_t *to, uint32_t value)
@@ -48,12 +50,14 @@ static bool pump(const struct codec *codec, enum wda_op op, struct input *input,
 		wda_prep(&job, op, buffer, sizeof(buffer), input->data, input->len);
 		job.stream = codec->stream;
 		job.flags = flags | (input->at_end ? WDA_F_LAST : 0);
-		job.level = op == WDA_OP_DEFLATE ? codec->options->level : 0;
+		job.level = op == WDA_OP_DEFLATE ? codec->options->gzip.level : 0;
 		err = wda_run(codec->queue, &job);
 		flags = WDA_F_CONTINUE;
 
 		input_skip(input, job.result.consumed);
 		totals->size += op == WDA_OP_DEFLATE ? job.result.consumed : job.result.produced;
+		totals->deflated_size += op == WDA_OP_DEFLATE ? job.result.produced :
+								job.result.consumed;
 		totals->crc = job.result.value;
 		if (!output_write(output, buffer, job.result.produced))
 			return false;
@@ -66,32 +70,33 @@ static bool pump(const struct codec *codec, enum wda_op op, struct input *input,
 	return true;
 }
 
-static bool write_header(const struct options *options, const struct input *input,
-			 struct output *output)
+static bool write_header(int level, const char *name, uint32_t time, struct output *output)
 {
 	uint8_t header[HEADER_SIZE] = { MAGIC & 0xff, MAGIC >> 8, Z_DEFLATED };
-	bool named = !options->no_name && input->fd != STDIN_FILENO;
-	const char *name = basename(input->name);
-	time_t time = input->stat.st_mtime;
 
-	header[3] = named ? HAS_NAME : 0;
-	if (!options->no_name && S_ISREG(input->stat.st_mode) && time > 0 && time <= UINT32_MAX)
-		put_number(header + 4, time);
-	header[8] = (options->level == Z_BEST_COMPRESSION ? XFL_SLOWEST : 0) |
-		    (options->level == Z_BEST_SPEED ? XFL_FASTEST : 0);
+	header[3] = name ? HAS_NAME : 0;
+	put_number(header + 4, time);
+	header[8] = (level == Z_BEST_COMPRESSION ? XFL_SLOWEST : 0) |
+		    (level == Z_BEST_SPEED ? XFL_FASTEST : 0);
 	header[9] = OS_UNIX;
 	return output_write(output, header, sizeof(header)) &&
-	       (!named || output_write(output, name, strlen(name) + 1));
+	       (!name || output_write(output, name, strlen(name) + 1));
 }
 
-enum outcome gzip_encode(const struct codec *codec, struct input *input, struct output *output)
+/* Writes one member, with the name and the time that @file has. */
+enum outcome gzip_encode(const struct codec *codec, struct input *input, struct output *output,
+			 struct gzip_file *file)
 {
+	const char *name = file->name[0] ? file->name : NULL;
 	struct totals totals = { 0 };
-	uint8_t trailer[8];
+	uint8_t trailer[TRAILER_SIZE];
 
-	if (!input_fill(input) || !write_header(codec->options, input, output) ||
+	if (!input_fill(input) ||
+	    !write_header(codec->options->gzip.level, name, file->time, output) ||
 	    !pump(codec, WDA_OP_DEFLATE, input, output, &totals))
 		return FAILURE;
+	file->plain_size = totals.size;
+	file->deflated_size = totals.deflated_size;
 	put_number(trailer, totals.crc);
 	put_number(trailer + 4, totals.size);
 	return output_write(output, trailer, sizeof(trailer)) ? SUCCESS : FAILURE;
@@ -131,8 +136,19 @@ static bool check(const struct reader *reader, const char *problem)
 	return !problem;
 }
 
+/* Keeps what follows the last slash, if it fits in a file's name. */
+static void read_name(struct reader *reader, char *name)
+{
+	size_t len = 0;
+
+	for (uint32_t c; (c = get_number(reader, 1)); len = c == '/' ? 0 : len + 1)
+		if (len < NAME_MAX)
+			name[len] = (char)c;
+	name[len <= NAME_MAX ? len : 0] = '\0';
+}
+
 /* From after the magic number. */
-static bool read_header(struct reader *reader)
+static bool read_header(struct reader *reader, char *name, uint32_t *time)
 {
 	uint32_t method = get_number(reader, 1), flags = get_number(reader, 1), crc;
 
@@ -140,12 +156,12 @@ static bool read_header(struct reader *reader)
 		return check(reader, "unknown compression method");
 	if (flags & RESERVED)
 		return check(reader, "the gzip header has unknown flags");
-	get_number(reader, 4);
+	*time = get_number(reader, 4) ?: *time;
 	get_number(reader, 2);
 	for (uint32_t extra = flags & HAS_EXTRA ? get_number(reader, 2) : 0; extra; extra--)
 		get_number(reader, 1);
-	while (flags & HAS_NAME && get_number(reader, 1))
-		;
+	if (flags & HAS_NAME)
+		read_name(reader, name);
 	while (flags & HAS_COMMENT && get_number(reader, 1))
 		;
 	crc = reader->crc & 0xffff;
@@ -154,26 +170,33 @@ static bool read_header(struct reader *reader)
 	return check(reader, NULL);
 }
 
-static bool read_member(const struct codec *codec, struct reader *reader, struct output *output)
+/* From after the header. */
+static bool read_member(const struct codec *codec, struct input *input, struct output *output,
+			struct gzip_file *file)
 {
+	struct reader reader = { .input = input };
 	struct totals totals = { 0 };
 	uint32_t crc, size;
 
-	if (!read_header(reader) || !pump(codec, WDA_OP_INFLATE, reader->input, output, &totals))
+	if (!pump(codec, WDA_OP_INFLATE, input, output, &totals))
 		return false;
-	crc = get_number(reader, 4);
-	size = get_number(reader, 4);
+	file->crc = crc32_combine(file->crc, totals.crc, (z_off_t)totals.size);
+	file->plain_size += totals.size;
+	file->deflated_size += totals.deflated_size;
+	crc = get_number(&reader, 4);
+	size = get_number(&reader, 4);
 	if (crc != totals.crc)
-		return check(reader, "the compressed data is corrupt: crc error");
-	return check(reader,
-		      size == totals.size ? NULL : "the compressed data is corrupt: length error");
+		return check(&reader, "the compressed data is corrupt: crc error");
+	if (size != (uint32_t)totals.size)
+		return check(&reader, "the compressed data is corrupt: length error");
+	return check(&reader, NULL);
 }
 
 /* Something that is no member follows the last one. Tapes and tar pad with zeros. */
-static enum outcome read_rest(struct reader *reader, uint32_t start)
+static enum outcome read_rest(const struct codec *codec, struct reader *reader, uint32_t start)
 {
-	/* Half of a magic number is a member that was cut short. */
-	if (reader->ended && start == (MAGIC & 0xff)) {
+	/* To gzip, any one byte is a magic number that was cut short. */
+	if (reader->ended && start) {
 		check(reader, NULL);
 		return FAILURE;
 	}
@@ -183,18 +206,18 @@ static enum outcome read_rest(struct reader *reader, uint32_t start)
 		return FAILURE;
 	if (!start)
 		return SUCCESS;
-	return report(WARNING, "%s: decompression OK, trailing garbage ignored",
-		      reader->input->name);
+	return gzip_warn(codec->options, "%s: decompression OK, trailing garbage ignored",
+			 reader->input->name);
 }
 
-/* With -f, what is not gzip goes to standard output as it is. @start has been read. */
-static enum outcome pass_through(const struct reader *reader, uint32_t start, struct output *output)
+/* Copies what is not gzip as it is. Its first @len bytes have been read, and are @start. */
+static enum outcome pass_through(struct input *input, uint32_t start, size_t len,
+				 struct output *output)
 {
-	struct input *input = reader->input;
 	uint8_t bytes[4];
 
 	put_number(bytes, start);
-	if (!output_write(output, bytes, reader->count))
+	if (!output_write(output, bytes, len))
 		return FAILURE;
 	for (; input_fill(input) && input->len; input_skip(input, input->len))
 		if (!output_write(output, input->data, input->len))
@@ -202,21 +225,61 @@ static enum outcome pass_through(const struct reader *reader, uint32_t start, st
 	return input->failed ? FAILURE : SUCCESS;
 }
 
-enum outcome gzip_decode(const struct codec *codec, struct input *input, struct output *output)
+/* gzip decompresses these, so they must not pass for plain data. */
+static const char *other_format(uint32_t start)
 {
-	for (bool first = true;; first = false) {
-		struct reader reader = { .input = input };
-		uint32_t magic = get_number(&reader, 2);
-
-		if (magic != MAGIC && codec->options->force && output->fd == STDOUT_FILENO)
-			return pass_through(&reader, magic, output);
-		if (magic != MAGIC && !first)
-			return read_rest(&reader, magic);
-		if (magic != MAGIC) {
-			check(&reader, "not in gzip format");
-			return FAILURE;
-		}
-		if (!read_member(codec, &reader, output))
-			return FAILURE;
+	switch (start) {
+	case 0x9d1f:
+		return "not in gzip format, but in compress's (gzip reads it)";
+	case 0x1e1f:
+		return "not in gzip format, but in pack's (gzip reads it)";
+	case 0xa01f:
+		return "not in gzip format, but in LZH (gzip reads it)";
+	case ZIP_MAGIC:
+		return "not in gzip format, but a zip archive (unzip reads it)";
+	default:
+		return NULL;
 	}
+}
+
+/*
+ * Reads the first header, which may name the output. With @accept_plain, data that is not
+ * compressed is accepted, there or after the last member, and gzip_decode() copies it.
+ */
+bool gzip_decode_begin(struct input *input, bool accept_plain, struct gzip_file *file)
+{
+	struct reader reader = { .input = input };
+	uint32_t start = get_number(&reader, 2);
+
+	*file = (struct gzip_file){ .accept_plain = accept_plain, .is_plain = start != MAGIC };
+	if (start == MAGIC)
+		return read_header(&reader, file->name, &file->time);
+	if (start == (ZIP_MAGIC & 0xffff))
+		start |= get_number(&reader, 2) << 16;
+	if (!accept_plain || other_format(start))
+		return check(&reader, other_format(start) ?: "not in gzip format");
+	file->plain_start = start;
+	file->plain_start_len = reader.count;
+	return true;
+}
+
+enum outcome gzip_decode(const struct codec *codec, struct input *input, struct output *output,
+			 struct gzip_file *file)
+{
+	char later_name[NAME_MAX + 1];
+
+	if (file->is_plain)
+		return pass_through(input, file->plain_start, file->plain_start_len, output);
+	while (read_member(codec, input, output, file)) {
+		struct reader reader = { .input = input };
+		uint32_t start = get_number(&reader, 2);
+
+		if (start != MAGIC && file->accept_plain)
+			return pass_through(input, start, reader.count, output);
+		if (start != MAGIC)
+			return read_rest(codec, &reader, start);
+		if (!read_header(&reader, later_name, &file->time))
+			break;
+	}
+	return FAILURE;
 }

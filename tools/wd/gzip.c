@@ -1,153 +1,194 @@
 // SPDX-License-Identifier: MIT
-/* wd gzip and wd gunzip: which file becomes which, and what is removed. */
+/* wd gzip and wd gunzip: which files they take, and which they leave alone. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
-#include <strings.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-#include "tool.h"
+#include "gzip.h"
 
-static const struct suffix {
-	const char *packed;
-	const char *plain;
-} suffixes[] = {
-	{ ".gz", "" }, { "-gz", "" }, { ".z", "" }, { "-z", "" }, { "_z", "" },
-	{ ".tgz", ".tar" }, { ".taz", ".tar" },
+struct run {
+	struct codec codec;
+	struct output stream;	/* shared by all files that get no output file */
 };
 
-static const struct suffix *suffix_of(const char *path)
+/* A directory that -r is in. */
+struct directory {
+	const struct stat *stat;
+	const struct directory *parent;
+};
+
+static enum outcome take_path(struct run *run, const char *path, const struct directory *parent);
+
+/* Returns why @stat's file is not to be replaced, or NULL. */
+static const char *reason_to_leave(const struct stat *stat, bool force)
 {
-	const char *name = basename(path);
-	size_t len = strlen(name);
-
-	for (size_t i = 0; i < sizeof(suffixes) / sizeof(suffixes[0]); i++) {
-		size_t n = strlen(suffixes[i].packed);
-
-		if (len > n && !strcasecmp(name + len - n, suffixes[i].packed))
-			return &suffixes[i];
-	}
+	if (!S_ISREG(stat->st_mode))
+		return "is not a regular file -- ignored";
+	if (stat->st_mode & (S_ISUID | S_ISGID))
+		return "is set-user-ID or set-group-ID -- ignored";
+	if (stat->st_mode & S_ISVTX && !force)
+		return "has the sticky bit set -- ignored (-f takes it)";
+	if (stat->st_nlink > 1 && !force)
+		return "has other links -- ignored (-f takes it)";
 	return NULL;
 }
 
-static enum outcome convert(const struct codec *codec, bool packs, struct input *input,
-			    struct output *output)
+static enum outcome pass_over_suffix(const struct options *options, const char *path)
 {
-	return packs ? gzip_encode(codec, input, output) : gzip_decode(codec, input, output);
+	size_t stem = strlen(path) - gzip_suffix_len(&options->gzip, path);
+
+	if (options->verbosity < (options->gzip.recursive ? VERBOSE : NORMAL))
+		return SUCCESS;
+	if (options->gzip.decompress)
+		return report(WARNING, "%s: unknown suffix -- ignored (-c takes any name)", path);
+	return report(SUCCESS, "%s already has the suffix %s -- unchanged", path, path + stem);
 }
 
-static enum outcome to_stdout(const struct codec *codec, bool packs, struct input *input)
+static enum outcome take_in_place(struct run *run, struct input *input)
 {
-	const struct options *options = codec->options;
-	struct output output = { "standard output", options->test ? -1 : STDOUT_FILENO };
+	const struct options *options = run->codec.options;
+	const char *reason = reason_to_leave(&input->stat, options->force);
+	bool has_suffix = gzip_suffix_len(&options->gzip, input->name);
 
-	if (!options->force && isatty(packs ? output.fd : input->fd))
-		return report(FAILURE, "compressed data is not %s a terminal (-f insists)",
-			      packs ? "written to" : "read from");
-	return convert(codec, packs, input, &output);
+	if (reason)
+		return gzip_warn(options, "%s %s", input->name, reason);
+	if (options->gzip.decompress ? !has_suffix : has_suffix && !options->force)
+		return pass_over_suffix(options, input->name);
+	return gzip_to_file(&run->codec, input);
 }
 
-/* Whatever was added to the input while we read it would be lost with it. */
-static enum outcome remove_input(const struct input *input)
+static enum outcome take_as_stream(struct run *run, struct input *input)
 {
-	const struct stat *then = &input->stat;
-	struct stat now;
+	const struct options *options = run->codec.options;
+	const struct gzip_options *gzip = &options->gzip;
+	struct stat output;
 
-	if (!stat(input->name, &now) &&
-	    (now.st_ino != then->st_ino || now.st_size != then->st_size ||
-	     memcmp(&now.st_mtim, &then->st_mtim, sizeof(now.st_mtim)) != 0))
-		return report(WARNING, "%s changed while it was read, and is kept", input->name);
-	if (unlink(input->name))
-		return report(WARNING, "cannot remove %s: %s", input->name, strerror(errno));
-	return SUCCESS;
-}
-
-static enum outcome to_file(const struct codec *codec, bool packs, struct input *input)
-{
-	const struct suffix *suffix = suffix_of(input->name);
-	const struct options *options = codec->options;
-	int stem = (int)strlen(input->name);
-	char path[PATH_MAX + 8];
-	struct output output;
-	enum outcome outcome;
-
-	if (!S_ISREG(input->stat.st_mode))
-		return report(WARNING, "%s is not a regular file -- ignored", input->name);
-	if (input->stat.st_mode & (S_ISUID | S_ISGID))
-		return report(WARNING, "%s is set-user-ID or set-group-ID -- ignored", input->name);
-	if (input->stat.st_nlink > 1 && !options->force && !options->keep)
-		return report(WARNING, "%s has other links -- ignored (-k or -f takes it)",
-			      input->name);
-	if (packs && suffix && !options->force)
-		return report(SUCCESS, "%s already has the suffix %s -- unchanged", input->name,
-			      suffix->packed);
-	if (!packs && !suffix)
-		return report(WARNING, "%s: unknown suffix -- ignored (-c takes any name)",
-			      input->name);
-	if (!packs)
-		stem -= (int)strlen(suffix->packed);
-	snprintf(path, sizeof(path), "%.*s%s", stem, input->name, packs ? ".gz" : suffix->plain);
-
-	outcome = output_create(&output, path, options->force);
-	if (outcome != SUCCESS)
-		return outcome;
-	outcome = convert(codec, packs, input, &output);
-	if (outcome == FAILURE) {
-		output_discard(&output);
-		return FAILURE;
+	if (input->fd == STDIN_FILENO) {
+		if (!options->force && !gzip->list &&
+		    isatty(gzip->decompress ? STDIN_FILENO : STDOUT_FILENO))
+			return report(FAILURE, "compressed data is not %s a terminal (-f insists)",
+				      gzip->decompress ? "read from" : "written to");
+	} else if (gzip->test && gzip->recursive && !gzip_suffix_len(gzip, input->name)) {
+		return pass_over_suffix(options, input->name);
 	}
-	/* After a warning the output lacks something that the input has, so both stay. */
-	outcome = worse(outcome, output_commit(&output, &input->stat, options->force));
-	return outcome != SUCCESS || options->keep ? outcome : remove_input(input);
+	/* It would grow as fast as we read it, until the disk is full. */
+	if (S_ISREG(input->stat.st_mode) && !fstat(run->stream.fd, &output) &&
+	    is_same_file(&input->stat, &output))
+		return gzip_warn(options, "%s is also the output -- ignored", input->name);
+	return gzip_to_stream(&run->codec, input, &run->stream);
 }
 
-static enum outcome one_file(const struct codec *codec, bool packs, const char *path)
+static int is_not_dots(const struct dirent *entry)
 {
-	const struct options *options = codec->options;
-	bool streams = options->to_stdout || options->test || !strcmp(path, "-");
-	/* O_NONBLOCK, so as not to wait for the writer of a FIFO that will be ignored. */
-	int flags = streams ? 0 : O_NONBLOCK | (options->force ? 0 : O_NOFOLLOW);
-	char with_suffix[PATH_MAX];
+	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static enum outcome take_directory(struct run *run, const char *path, const struct directory *self)
+{
+	const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
+	const struct options *options = run->codec.options;
+	enum outcome outcome = SUCCESS;
+	struct dirent **entries;
+	int count;
+
+	if (!options->gzip.recursive)
+		return gzip_warn(options, "%s is a directory -- ignored (-r takes its files)", path);
+	for (const struct directory *above = self->parent; above; above = above->parent)
+		if (is_same_file(above->stat, self->stat))
+			return gzip_warn(options, "%s leads back up the tree -- ignored", path);
+	/* All names first, so that we do not meet our own outputs. */
+	count = scandir(path, &entries, is_not_dots, alphasort);
+	if (count < 0)
+		return report(FAILURE, "%s: %s", path, strerror(errno));
+	for (int i = 0; i < count; i++) {
+		char *child;
+
+		if (asprintf(&child, "%s%s%s", path, slash, entries[i]->d_name) < 0) {
+			outcome = report(FAILURE, "%s: out of memory", path);
+		} else {
+			outcome = worse(outcome, take_path(run, child, self));
+			free(child);
+		}
+		free(entries[i]);
+	}
+	free(entries);
+	return outcome;
+}
+
+static enum outcome take_path(struct run *run, const char *path, const struct directory *parent)
+{
+	const struct options *options = run->codec.options;
+	bool standard = !strcmp(path, "-");
+	bool streams = options->gzip.to_stdout || options->gzip.test || standard;
 	enum outcome outcome;
 	struct input input;
+	int flags = 0;
 
-	snprintf(with_suffix, sizeof(with_suffix), "%s.gz", path);
-	if (!packs && strcmp(path, "-") != 0 && access(path, F_OK) && !access(with_suffix, F_OK))
-		path = with_suffix;
+	if (run->stream.failed)
+		return FAILURE;
+	/* Wait for the writer of a FIFO only if the user named it, and we will read it. */
+	if (!streams || parent)
+		flags |= O_NONBLOCK;
+	if (!streams && !options->force)
+		flags |= O_NOFOLLOW;
 	if (!input_open(&input, path, flags))
 		return FAILURE;
-	if (S_ISDIR(input.stat.st_mode))
-		outcome = report(WARNING, "%s is a directory -- ignored", input.name);
-	else
-		outcome = streams ? to_stdout(codec, packs, &input) : to_file(codec, packs, &input);
+	if (S_ISDIR(input.stat.st_mode) && !standard) {
+		input_close(&input);
+		return take_directory(run, path, &(struct directory){ &input.stat, parent });
+	}
+	outcome = streams ? take_as_stream(run, &input) : take_in_place(run, &input);
 	input_close(&input);
 	return outcome;
 }
 
-static enum outcome all_files(const struct options *options, bool packs, const char * const *files)
+static enum outcome take_all(struct run *run, const char * const *files)
 {
-	struct codec codec = { .queue = open_queue(options), .options = options };
+	const struct options *options = run->codec.options;
 	enum outcome outcome = SUCCESS;
+	char room[PATH_ROOM];
 
-	if (!codec.queue)
-		return FAILURE;
-	codec.stream = wda_stream_open(codec.queue, packs ? WDA_OP_DEFLATE : WDA_OP_INFLATE);
-	if (!codec.stream)
-		outcome = report(FAILURE, "%s", wda_last_error());
-	for (; *files && codec.stream; files++)
-		outcome = worse(outcome, one_file(&codec, packs, *files));
-	wda_stream_close(codec.stream);
-	wda_close(codec.queue);
+	for (const char * const *file = files; *file; file++) {
+		const char *path = gzip_input_path(&options->gzip, *file, room);
+
+		outcome = worse(outcome, take_path(run, path, NULL));
+	}
+	if (options->gzip.list && files[0] && files[1])
+		gzip_print_totals(options);
 	return outcome;
 }
 
 enum outcome run_gzip(const struct options *options, const char * const *files)
 {
-	return all_files(options, true, files);
+	const struct gzip_options *gzip = &options->gzip;
+	struct run run = {
+		.codec.options = options,
+		.stream = { "standard output", gzip->test ? -1 : STDOUT_FILENO },
+	};
+	struct codec *codec = &run.codec;
+	enum outcome outcome;
+
+	if (gzip->suffix && (!*gzip->suffix || strchr(gzip->suffix, '/')))
+		return report(FAILURE, "invalid suffix \"%s\" (it must not be empty, or have a /)",
+			      gzip->suffix);
+	codec->queue = open_queue(options);
+	if (!codec->queue)
+		return FAILURE;
+	codec->stream = wda_stream_open(codec->queue,
+					gzip->decompress ? WDA_OP_INFLATE : WDA_OP_DEFLATE);
+	outcome = codec->stream ? take_all(&run, files) : report(FAILURE, "%s", wda_last_error());
+	wda_stream_close(codec->stream);
+	wda_close(codec->queue);
+	return outcome;
 }
 
 enum outcome run_gunzip(const struct options *options, const char * const *files)
 {
-	return all_files(options, false, files);
+	struct options with_d = *options;
+
+	with_d.gzip.decompress = true;
+	return run_gzip(&with_d, files);
 }

@@ -7,14 +7,20 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "tool.h"
 
-static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU };
+#define FD_PATH_SIZE	32
 
-static char temporary[PATH_MAX];
+static const int fatal_signals[] = {
+	SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2,
+};
+
+/* Set from just before the file gets this name, so that no signal comes between the two. */
 static volatile sig_atomic_t temporary_exists;
+static char temporary[PATH_MAX + 32];
 
 static void remove_and_die(int signo)
 {
@@ -23,13 +29,11 @@ static void remove_and_die(int signo)
 	raise(signo);
 }
 
-static void catch_signals(sigset_t *caught)
+static void catch_signals(void)
 {
 	struct sigaction action = { .sa_handler = remove_and_die, .sa_flags = SA_RESETHAND }, old;
 
-	sigemptyset(caught);
 	for (size_t i = 0; i < sizeof(fatal_signals) / sizeof(fatal_signals[0]); i++) {
-		sigaddset(caught, fatal_signals[i]);
 		if (!sigaction(fatal_signals[i], NULL, &old) && old.sa_handler != SIG_IGN)
 			sigaction(fatal_signals[i], &action, NULL);
 	}
@@ -42,10 +46,52 @@ static enum outcome refuse_to_replace(const char *path)
 	return report(WARNING, "%s already exists; not overwritten (-f overwrites it)", path);
 }
 
+static int open_directory_of(const char *path, int flags)
+{
+	char directory[PATH_MAX + 2];
+
+	snprintf(directory, sizeof(directory), "%.*s.", (int)(basename(path) - path), path);
+	return open(directory, flags, 0600);
+}
+
+static const char *fd_path(char *path, int fd)
+{
+	snprintf(path, FD_PATH_SIZE, "/proc/self/fd/%d", fd);
+	return path;
+}
+
+/* Not even SIGKILL leaves a file with no name behind. Naming it later takes /proc. */
+static int open_unnamed(const char *path)
+{
+	int fd = open_directory_of(path, O_TMPFILE | O_WRONLY);
+	char name[FD_PATH_SIZE];
+
+	if (fd < 0 || !access(fd_path(name, fd), F_OK))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static int open_temporary(const char *path)
+{
+	unsigned long long random;
+	int fd;
+
+	if (getrandom(&random, sizeof(random), 0) < 0)
+		return -1;
+	snprintf(temporary, sizeof(temporary), "%.*s.wd-%016llx", (int)(basename(path) - path),
+		 path, random);
+	fd = open_unnamed(path);
+	if (fd >= 0)
+		return fd;
+	temporary_exists = true;
+	fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0600);
+	temporary_exists = fd >= 0;
+	return fd;
+}
+
 enum outcome output_create(struct output *output, const char *path, bool replace)
 {
-	int directory = (int)(basename(path) - path);
-	sigset_t signals, old;
 	struct stat existing;
 
 	if (!lstat(path, &existing)) {
@@ -54,16 +100,9 @@ enum outcome output_create(struct output *output, const char *path, bool replace
 	} else if (errno != ENOENT) {
 		return report(FAILURE, "%s: %s", path, strerror(errno));
 	}
-
-	snprintf(temporary, sizeof(temporary), "%.*s.wd-XXXXXX", directory, path);
-	catch_signals(&signals);
-	sigprocmask(SIG_BLOCK, &signals, &old);
-	*output = (struct output){ .name = path, .fd = mkstemp(temporary) };
-	temporary_exists = output->fd >= 0;
-	if (!temporary_exists)
-		report(FAILURE, "%s: %s", path, strerror(errno));
-	sigprocmask(SIG_SETMASK, &old, NULL);
-	return temporary_exists ? SUCCESS : FAILURE;
+	catch_signals();
+	*output = (struct output){ .name = path, .fd = open_temporary(path) };
+	return output->fd >= 0 ? SUCCESS : report(FAILURE, "%s: %s", path, strerror(errno));
 }
 
 bool output_write(struct output *output, const void *data, size_t len)
@@ -79,23 +118,43 @@ bool output_write(struct output *output, const void *data, size_t len)
 			poll(&room, 1, -1);
 		} else {
 			report(FAILURE, "%s: %s", output->name, strerror(errno));
+			output->failed = true;
 			return false;
 		}
 	}
 	return true;
 }
 
-/* Only root can give a file away, and some file systems have none of this. */
-static void copy_attributes(int fd, const struct stat *like)
+/* Only root can give a file away, so that may fail. Returns 0, or why the mode or times did. */
+static int copy_attributes(int fd, const struct stat *like)
 {
 	const struct timespec times[] = { like->st_atim, like->st_mtim };
-	mode_t mode = like->st_mode & 01777;
+	mode_t mode = like->st_mode & 0777;
+	int err;
 
 	/* Another group must not get the access that was meant for the input's. */
 	if (fchown(fd, like->st_uid, like->st_gid) && fchown(fd, -1, like->st_gid))
 		mode &= ~0070 | mode << 3;
-	fchmod(fd, mode);
-	futimens(fd, times);
+	err = fchmod(fd, mode) ? errno : 0;
+	return futimens(fd, times) ? errno : err;
+}
+
+/* Some file systems report a failed write only at fsync() or close(). */
+static int close_temporary(struct output *output)
+{
+	char name[FD_PATH_SIZE];
+	int fd = output->fd;
+
+	if (!temporary_exists) {
+		temporary_exists = true;
+		if (linkat(AT_FDCWD, fd_path(name, fd), AT_FDCWD, temporary, AT_SYMLINK_FOLLOW))
+			return -1;
+	}
+	/* After the link, so that the count of links reaches the disk too. */
+	if (fsync(fd) && errno != EINVAL)
+		return -1;
+	output->fd = -1;
+	return close(fd);
 }
 
 static int give_name(const char *path, bool replace)
@@ -115,8 +174,8 @@ enum outcome output_commit(struct output *output, const struct stat *like, bool 
 {
 	enum outcome outcome = SUCCESS;
 
-	copy_attributes(output->fd, like);
-	if ((fsync(output->fd) && errno != EINVAL) || give_name(output->name, replace))
+	output->attributes_error = copy_attributes(output->fd, like);
+	if (close_temporary(output) || give_name(output->name, replace))
 		outcome = errno == EEXIST ? refuse_to_replace(output->name) :
 			  report(FAILURE, "%s: %s", output->name, strerror(errno));
 	else
@@ -127,8 +186,26 @@ enum outcome output_commit(struct output *output, const struct stat *like, bool 
 
 void output_discard(struct output *output)
 {
-	close(output->fd);
+	if (output->fd >= 0)
+		close(output->fd);
 	if (temporary_exists)
 		unlink(temporary);
 	temporary_exists = false;
+}
+
+/* Until its directory is on the disk too, a crash can lose the file that was committed. */
+enum outcome output_sync_name(const char *path)
+{
+	int fd = open_directory_of(path, O_RDONLY | O_DIRECTORY);
+	enum outcome outcome = SUCCESS;
+
+	/* A directory that we may write and not read cannot be synced alone. */
+	if (fd < 0 && errno == EACCES)
+		sync();
+	else if (fd < 0 || (fsync(fd) && errno != EINVAL))
+		outcome = report(FAILURE, "%s: cannot sync its directory: %s", path,
+				 strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	return outcome;
 }

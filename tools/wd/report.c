@@ -11,7 +11,7 @@
 #define MIB			(1024.0 * 1024.0)
 
 static double began, shown;
-static bool on_terminal, visible;
+static bool disabled, enabled, visible;
 
 static double now(void)
 {
@@ -21,9 +21,14 @@ static double now(void)
 	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
+void progress_disable(void)
+{
+	disabled = true;
+}
+
 void progress_begin(void)
 {
-	on_terminal = isatty(STDERR_FILENO);
+	enabled = !disabled && isatty(STDERR_FILENO);
 	began = now();
 	shown = began;
 }
@@ -33,7 +38,7 @@ void progress_show(const struct input *input)
 	double done = (double)input->total;
 	char share[16] = "";
 
-	if (!on_terminal || now() - shown < PROGRESS_SECONDS)
+	if (!enabled || now() - shown < PROGRESS_SECONDS)
 		return;
 	shown = now();
 	if (S_ISREG(input->stat.st_mode) && (uint64_t)input->stat.st_size >= input->total)

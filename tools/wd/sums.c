@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* wd sha256 and wd crc32 */
+/* wd sha256 and wd crc32: computing sums, and printing them. */
 #include <stdio.h>
 
-#include "tool.h"
+#include "sums.h"
 
 struct sum {
 	struct wda_sha256_state state;
@@ -34,28 +34,52 @@ static int add_to_crc32(struct wda_queue *queue, struct sum *sum, const struct i
 	return err;
 }
 
-/* As sha256sum does, so that "sha256sum -c" can read it back. */
-static void print_sum(const struct sum *sum, const char *path)
+/* For a line that begins with a backslash. */
+void print_escaped_name(const char *name)
 {
-	if (strpbrk(path, "\\\n\r"))
-		putchar('\\');
+	for (; *name; name++) {
+		if (strchr("\\\n\r", *name))
+			printf("\\%c", *name == '\n' ? 'n' : *name == '\r' ? 'r' : '\\');
+		else
+			putchar(*name);
+	}
+}
+
+static void print_hex(const struct sum *sum)
+{
 	for (size_t i = 0; i < sum->len; i++)
 		printf("%02x", sum->bytes[i]);
-	fputs("  ", stdout);
-	for (; *path; path++) {
-		if (strchr("\\\n\r", *path))
-			printf("\\%c", *path == '\n' ? 'n' : *path == '\r' ? 'r' : '\\');
-		else
-			putchar(*path);
+}
+
+/* As sha256sum does, so that "sha256sum -c" can read it back. */
+static void print_sum(const struct sum_options *options, const struct sum *sum, const char *path)
+{
+	bool escaped = !options->zero && strpbrk(path, "\\\n\r");
+
+	if (escaped)
+		putchar('\\');
+	if (options->tag) {
+		fputs(SHA256_TAG " (", stdout);
+	} else {
+		print_hex(sum);
+		fputs(options->mode == 'b' ? " *" : "  ", stdout);
 	}
-	putchar('\n');
+	if (escaped)
+		print_escaped_name(path);
+	else
+		fputs(path, stdout);
+	if (options->tag) {
+		fputs(") = ", stdout);
+		print_hex(sum);
+	}
+	putchar(options->zero ? '\0' : '\n');
 	fflush(stdout);
 }
 
-static enum outcome sum_file(struct wda_queue *queue, add_part *add, const char *path)
+static enum outcome sum_file(struct wda_queue *queue, add_part *add, const char *path,
+			     struct sum *sum)
 {
 	enum outcome outcome = SUCCESS;
-	struct sum sum = { 0 };
 	struct input input;
 
 	if (!input_open(&input, path, 0))
@@ -63,14 +87,22 @@ static enum outcome sum_file(struct wda_queue *queue, add_part *add, const char 
 	while (outcome == SUCCESS && !input.at_end) {
 		if (!input_fill(&input))
 			outcome = FAILURE;
-		else if (add(queue, &sum, &input))
+		else if (add(queue, sum, &input))
 			outcome = report(FAILURE, "%s: %s", input.name, wda_last_error());
 		input_skip(&input, input.len);
 	}
 	input_close(&input);
-	if (outcome == SUCCESS)
-		print_sum(&sum, path);
 	return outcome;
+}
+
+bool sha256_of_file(struct wda_queue *queue, const char *path, uint8_t *digest)
+{
+	struct sum sum = { 0 };
+
+	if (sum_file(queue, add_to_sha256, path, &sum) != SUCCESS)
+		return false;
+	memcpy(digest, sum.bytes, WDA_SHA256_SIZE);
+	return true;
 }
 
 static enum outcome sum_files(const struct options *options, add_part *add,
@@ -81,14 +113,31 @@ static enum outcome sum_files(const struct options *options, add_part *add,
 
 	if (!queue)
 		return FAILURE;
-	for (; *files; files++)
-		outcome = worse(outcome, sum_file(queue, add, *files));
+	for (; *files; files++) {
+		struct sum sum = { 0 };
+
+		if (sum_file(queue, add, *files, &sum) == SUCCESS)
+			print_sum(&options->sum, &sum, *files);
+		else
+			outcome = FAILURE;
+	}
 	wda_close(queue);
 	return outcome;
 }
 
 enum outcome run_sha256(const struct options *options, const char * const *files)
 {
+	const struct sum_options *sum = &options->sum;
+
+	if (sum->check && (sum->mode || sum->zero))
+		return report(FAILURE, "-b, -t, -z and --tag are for printing sums, not for -c");
+	if (sum->check)
+		return check_lists(options, files);
+	if (options->verbosity != NORMAL || sum->strict || sum->ignore_missing)
+		return report(FAILURE,
+			      "--quiet, --status, --warn, --strict and --ignore-missing need -c");
+	if (sum->tag && sum->mode == 't')
+		return report(FAILURE, "--tag has no text mode (leave out -t)");
 	return sum_files(options, add_to_sha256, files);
 }
 

@@ -23,16 +23,44 @@ static inline enum outcome worse(enum outcome a, enum outcome b)
 	return a == FAILURE || b == SUCCESS ? a : b;
 }
 
-struct options {
-	const char *device;
+/* The last option that sets it wins. */
+enum verbosity {
+	SILENT = -2,		/* sha256's --status */
+	QUIET,
+	NORMAL,
+	VERBOSE,		/* also sha256's --warn */
+};
+
+struct gzip_options {
+	const char *suffix;	/* NULL for the usual one */
 	int level;
-	bool json;
-	bool once;
+	bool decompress;
+	bool test;
+	bool list;
 	bool to_stdout;
 	bool keep;
+	bool recursive;
+	bool no_name;		/* store no name or time */
+	bool restore_name;	/* use those that are stored */
+};
+
+struct sum_options {
+	char mode;		/* 'b', 't', or 0 if neither was given */
+	bool tag;
+	bool zero;
+	bool check;
+	bool strict;
+	bool ignore_missing;
+};
+
+struct options {
+	const char *device;
+	enum verbosity verbosity;
+	bool json;
+	bool once;
 	bool force;
-	bool no_name;
-	bool test;
+	struct gzip_options gzip;
+	struct sum_options sum;
 };
 
 struct input {
@@ -49,6 +77,8 @@ struct input {
 struct output {
 	const char *name;
 	int fd;			/* -1 discards */
+	bool failed;
+	int attributes_error;	/* why output_commit() could not set the mode or times, or 0 */
 };
 
 /* The commands. @files ends with NULL. */
@@ -62,12 +92,27 @@ enum outcome run_crc32(const struct options *options, const char * const *files)
 enum outcome run_gzip(const struct options *options, const char * const *files);
 enum outcome run_gunzip(const struct options *options, const char * const *files);
 
+/* options.c */
+struct request {
+	enum outcome (*run)(const struct options *options, const char * const *files);
+	struct options options;
+	const char * const *files;
+};
+
+bool parse_command_line(struct request *request, int argc, char **argv);
+
+/* help.c */
+enum outcome run_help(const struct options *options, const char * const *files);
+enum outcome run_version(const struct options *options, const char * const *files);
+extern const char usage[];
+
 /* main.c */
 struct wda_queue *open_queue(const struct options *options);
 
 /* report.c */
 enum outcome report(enum outcome outcome, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
+void progress_disable(void);
 void progress_begin(void);
 void progress_show(const struct input *input);
 void progress_clear(void);
@@ -90,15 +135,6 @@ enum outcome output_create(struct output *output, const char *path, bool replace
 bool output_write(struct output *output, const void *data, size_t len);
 enum outcome output_commit(struct output *output, const struct stat *like, bool replace);
 void output_discard(struct output *output);
-
-/* gzip-format.c */
-struct codec {
-	struct wda_queue *queue;
-	struct wda_stream *stream;
-	const struct options *options;
-};
-
-enum outcome gzip_encode(const struct codec *codec, struct input *input, struct output *output);
-enum outcome gzip_decode(const struct codec *codec, struct input *input, struct output *output);
+enum outcome output_sync_name(const char *path);
 
 #endif /* WD_TOOL_H */

@@ -8,14 +8,21 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "../../../tools/wd/tool.h"
+#include "../../../tools/wd/gzip.h"
 #include "../fuzz.h"
 
 #define FILE_ROOM	(64 * KIB)
 #define PLAIN_ROOM	(1100 * FILE_ROOM)	/* more than deflate can expand to */
 
 /* The first goals are the outcomes. */
-enum { PASSED_THROUGH = WARNING + 1, SEVERAL_MEMBERS, FILLED_THE_BUFFER, GOALS };
+enum {
+	PASSED_THROUGH = WARNING + 1,
+	SEVERAL_MEMBERS,
+	FILLED_THE_BUFFER,
+	NAME_HAD_A_SLASH,
+	GOALS
+};
+
 const unsigned int nr_goals = GOALS;
 
 static struct bytes file, written, expected;
@@ -85,6 +92,8 @@ static void add_member(void)
 	z_stream z = { .next_in = expected.data, .avail_in = invent_plain(expected.data) };
 
 	take_bytes(name, pick(sizeof(name)));
+	if (rarely(4))
+		name[pick(sizeof(name) - 1)] = '/';
 	header.extra = rarely(2) ? extra : NULL;
 	header.name = rarely(2) ? name : NULL;
 	header.comment = rarely(2) ? name : NULL;
@@ -119,6 +128,18 @@ static bool has_magic(const uint8_t *data, size_t len)
 	return len >= 2 && data[0] == 0x1f && data[1] == 0x8b;
 }
 
+/* The magic numbers of compress, pack, LZH and zip, which must not pass for plain data. */
+static const char * const other_formats[] = { "\x1f\x9d", "\x1f\x1e", "\x1f\xa0", "PK\3\4" };
+
+static bool is_other_format(struct bytes from)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(other_formats); i++)
+		if (from.len >= strlen(other_formats[i]) &&
+		    !memcmp(from.data, other_formats[i], strlen(other_formats[i])))
+			return true;
+	return false;
+}
+
 /* zlib reads the members. What may follow them is as in gzip's manual. */
 static enum outcome second_opinion(struct bytes from, bool force)
 {
@@ -135,7 +156,7 @@ static enum outcome second_opinion(struct bytes from, bool force)
 	}
 	inflateEnd(&z);
 	expected.len = z.next_out - expected.data;
-	if (status != Z_STREAM_END)
+	if (status != Z_STREAM_END || is_other_format(from))
 		return FAILURE;
 	if (members > 1)
 		reach(SEVERAL_MEMBERS);
@@ -145,22 +166,63 @@ static enum outcome second_opinion(struct bytes from, bool force)
 		expected.len += z.avail_in;
 		return SUCCESS;
 	}
-	if (!members || (z.avail_in == 1 && z.next_in[0] == 0x1f))
+	if (!members || (z.avail_in == 1 && z.next_in[0]))
 		return FAILURE;
 	return all_are(z.next_in, 0, z.avail_in) ? SUCCESS : WARNING;
 }
 
-static enum outcome run(bool encode, const struct codec *codec)
+static struct input open_file(void)
 {
-	struct input input = { .name = "a/file", .fd = (int)pick(2), .stat.st_mode = S_IFREG };
-	struct output output = { .fd = STDOUT_FILENO };
-
-	input.stat.st_mtime = (time_t)PICK(0, 1, UINT32_MAX, 1ULL << 32, -1);
 	piece = file.len > KIB || rarely(2) ? FILE_ROOM + pick(2) : 1 + pick(32);
 	unread = file;
 	written.len = 0;
 	reports = 0;
-	return (encode ? gzip_encode : gzip_decode)(codec, &input, &output);
+	return (struct input){ .name = "a/file" };
+}
+
+/* What the first header holds, as zlib reads it. Only a name's last part counts. */
+static void check_header(struct bytes from, const struct gzip_file *found)
+{
+	static char name[FILE_ROOM];
+	gz_header header = { .name = (Bytef *)name, .name_max = sizeof(name) };
+	uint8_t none;
+	z_stream z = { .next_in = from.data, .avail_in = from.len, .next_out = &none };
+	const char *last;
+
+	MUST(inflateInit2(&z, 16 + MAX_WBITS) == Z_OK && inflateGetHeader(&z, &header) == Z_OK);
+	inflate(&z, Z_BLOCK);
+	inflateEnd(&z);
+	MUST(header.done == 1 && header.time == found->time);
+	last = header.name ? basename(name) : "";
+	MUST(!strcmp(found->name, strlen(last) <= NAME_MAX ? last : ""));
+	if (header.name && last != name)
+		reach(NAME_HAD_A_SLASH);
+}
+
+static enum outcome decode(const struct options *options, struct gzip_file *found)
+{
+	struct output output = { .fd = STDOUT_FILENO };
+	struct input input = open_file();
+
+	if (!gzip_decode_begin(&input, options->force, found))
+		return FAILURE;
+	if (!found->is_plain)
+		check_header(file, found);
+	return gzip_decode(&(struct codec){ queue, inflater, options }, &input, &output, found);
+}
+
+static void check_encoding(const struct options *options)
+{
+	struct gzip_file stored = { .name = "file", .time = PICK(0, 1, UINT32_MAX) };
+	struct codec codec = { queue, deflater, options };
+	struct output output = { .fd = STDOUT_FILENO };
+	struct input input = open_file();
+
+	stored.name[pick(5)] = '\0';
+	MUST(gzip_encode(&codec, &input, &output, &stored) == SUCCESS);
+	check_header(written, &stored);
+	MUST(second_opinion(written, false) == SUCCESS && expected.len == file.len);
+	MUST(!memcmp(expected.data, file.data, file.len) && stored.plain_size == file.len);
 }
 
 void fuzz_set_up(void)
@@ -177,21 +239,20 @@ void fuzz_set_up(void)
 
 void fuzz_one(void)
 {
-	const struct options options = {
-		.force = rarely(4), .no_name = rarely(2), .level = (int)pick(10),
-	};
+	const struct options options = { .force = rarely(4), .gzip.level = (int)pick(10) };
+	struct gzip_file found;
 	enum outcome outcome;
 
 	invent_file();
-	outcome = run(false, &(struct codec){ queue, inflater, &options });
+	outcome = decode(&options, &found);
 	MUST(outcome == second_opinion(file, options.force) && reports == (outcome != SUCCESS));
 	MUST(outcome == FAILURE ? written.len <= expected.len : written.len == expected.len);
 	MUST(!memcmp(written.data, expected.data, written.len));
+	/* What -l prints. */
+	if (outcome != FAILURE && !options.force)
+		MUST(found.plain_size == expected.len &&
+		     found.crc == crc32_z(0, expected.data, expected.len));
 	reach(outcome);
-
-	if (!rarely(4))
-		return;
-	MUST(run(true, &(struct codec){ queue, deflater, &options }) == SUCCESS);
-	MUST(second_opinion(written, false) == SUCCESS && expected.len == file.len);
-	MUST(!memcmp(expected.data, file.data, file.len));
+	if (rarely(4))
+		check_encoding(&options);
 }

@@ -37,7 +37,7 @@ is_whole()
 calls()
 {
 	awk -F '(' '/^[a-z]/ { count[$1]++ } /^open.*"file/ { began = 1 }
-		began && /^[a-z]/ && !/^(rt_sig|exit|brk|m|f?access)/ { print $1 ":when=" count[$1] }' $trace
+		began && /^[a-z]/ && !/^(rt_sig|exit|brk|m|f?access)/ { print $1 ":when=" count[$1] }' "$trace"
 }
 
 # at_each_call CHECK FAULT [STRACE_OPTION]...: runs "CHECK CALL STATUS" after each fault.
@@ -46,20 +46,20 @@ at_each_call()
 	local option call all status
 
 	for option in -6 -d; do
-		prepare $option
-		strace -o $trace "${@:3}" wd gzip $option "$input"
+		prepare "$option"
+		strace -o "$trace" "${@:3}" wd gzip "$option" "$input"
 		mapfile -t all < <(calls)
 		((${#all[@]} > 12))
 		for call in "${all[@]}"; do
 			echo "wd gzip $option, with $2 at $call"
-			prepare $option
+			prepare "$option"
 			status=0
-			strace -o $trace "${@:3}" -e "inject=$call:$2" wd gzip $option "$input" ||
+			strace -o "$trace" "${@:3}" -e "inject=$call:$2" wd gzip "$option" "$input" ||
 				status=$?
 			[ -e "$input" ] || [ -e "$output" ]
 			[ ! -e "$input" ] || is_whole "$input"
 			[ ! -e "$output" ] || is_whole "$output"
-			"$1" "${call%:*}" $status
+			"$1" "${call%:*}" "$status"
 		done
 	done
 }
@@ -75,7 +75,7 @@ after_an_error()
 	case $1 in
 	open*|read|write|fsync|link*|rename*)
 		# A file with a name can take the place of one without.
-		grep -q 'O_TMPFILE.*INJECTED' $trace || same "1 $input" "$2 $(ls "$input")" ;;
+		grep -q 'O_TMPFILE.*INJECTED' "$trace" || same "1 $input" "$2 $(ls "$input")" ;;
 	fchmod|utimensat|unlink*)
 		same 2 "$2" ;;
 	esac
@@ -115,10 +115,10 @@ test_the_output_and_its_name_are_synced_before_the_input_goes()
 	local option
 
 	for option in -6 -d; do
-		prepare $option
-		strace -o $trace -y -e 'trace=/^(write|fsync|rename|unlink)' wd gzip $option "$input"
+		prepare "$option"
+		strace -o "$trace" -y -e 'trace=/^(write|fsync|rename|unlink)' wd gzip "$option" "$input"
 		same 'write fsync rename fsync-directory unlink' "$(sed -E \
-			"s|^fsync\([0-9]+<$PWD>.*|fsync-directory|; s/(at2?)?\(.*//; /^\+/d" $trace |
+			"s|^fsync\([0-9]+<$PWD>.*|fsync-directory|; s/(at2?)?\(.*//; /^\+/d" "$trace" |
 			uniq | xargs)"
 	done
 }
@@ -127,7 +127,7 @@ test_f_keeps_the_old_output_until_the_new_one_is_whole()
 {
 	prepare -6
 	echo old >file.gz
-	exits 1 strace -o $trace -e inject=fsync:error=ENOSPC wd gzip -f file
+	exits 1 strace -o "$trace" -e inject=fsync:error=ENOSPC wd gzip -f file
 	same old "$(cat file.gz)"
 	holds file file.gz
 }
@@ -138,13 +138,13 @@ while_stopped()
 	local tracer
 
 	prepare -6
-	rm -f $trace
-	timeout 60 strace -f -o $trace -e inject=fsync:signal=STOP:when=1 wd gzip file 2>../message &
+	rm -f "$trace"
+	timeout 60 strace -f -o "$trace" -e inject=fsync:signal=STOP:when=1 wd gzip file 2>../message &
 	tracer=$!
-	within 60 grep -qs 'stopped by SIGSTOP' $trace
+	within 60 grep -qs 'stopped by SIGSTOP' "$trace"
 	sh -c "$2"
-	kill -CONT "$(awk '{ print $1; exit }' $trace)"
-	exits "$1" wait $tracer
+	kill -CONT "$(awk '{ print $1; exit }' "$trace")"
+	exits "$1" wait "$tracer"
 }
 
 test_an_input_that_changes_meanwhile_is_kept()

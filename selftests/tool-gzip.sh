@@ -93,7 +93,7 @@ like_gzip()
 		cat err
 		differ=1
 	done
-	return $differ
+	return "$differ"
 }
 
 test_compressing_is_like_gzip()

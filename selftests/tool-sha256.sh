@@ -139,14 +139,26 @@ test_a_list_from_another_system_gives_the_same_result()
 	printf '%s\r\n' "$sum  a" "$wrong  b c" >crlf
 	printf '\xef\xbb\xbf%s\n' "$sum  a" "$wrong  b c" >marked
 	printf '%s\n%s' "$sum  a" "$wrong  b c" >unended
-	for list in crlf marked unended; do
+	printf 'SHA256 (%s) = %s \n' a "$sum" 'b c' "$wrong" >spaced
+	for list in crlf marked unended spaced; do
 		exits 1 wd sha256 -c "$list" >out
 		same "$expected" "$(cat out)"
 		same 'wd: WARNING: 1 computed checksum did NOT match' "$(cat err)"
 	done
-	iconv -t UTF-16 crlf >wide
-	exits 1 wd sha256 -c wide
+}
+
+test_a_list_that_was_saved_wrongly_gets_the_cause()
+{
+	make_files
+	echo "$sum  a" | iconv -t UTF-16 >list
+	exits 1 wd sha256 -c list
 	grep 'not UTF-16' err
+	printf '%s\r' "$sum  a" "$sum  b c" >list
+	exits 1 wd sha256 -c list
+	grep 'list has a CR inside a line' err
+	printf '%s\n' "$sum  a" "$sum  a " >list
+	exits 1 wd sha256 -c list
+	grep "list: 2: the space at the line's end" err
 }
 
 for test in $(tap_tests); do

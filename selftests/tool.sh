@@ -69,7 +69,7 @@ test_tar_uses_gzip_both_ways()
 	tar -I 'wd gzip -1' -cf ours.tgz file
 	tar -xzOf ours.tgz | cmp - file
 	tar -czf theirs.tgz file
-	WD_DEVICE=absent tar -I "wd -d $WD_DEVICE gzip" -xOf theirs.tgz | cmp - file
+	env WD_DEVICE=absent tar -I "wd -d $WD_DEVICE gzip" -xOf theirs.tgz | cmp - file
 }
 
 test_crc32_is_gzip_s()

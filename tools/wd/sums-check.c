@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* wd sha256 -c, with sha256sum's output and status. */
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@ struct list {
 	const char *name;
 	FILE *file;
 	enum marks marks;
-	bool has_nul;
+	const char *saved_wrongly;	/* what is wrong with the list as a file, or NULL */
 	size_t lines, sums, malformed, unreadable, wrong, right;
 };
 
@@ -31,15 +32,26 @@ static void print_result(const char *name, const char *result)
 	fflush(stdout);
 }
 
+static bool is_missing(const char *name)
+{
+	return strcmp(name, "-") != 0 && access(name, F_OK) && errno == ENOENT;
+}
+
 static void check_sum(struct list *list, const struct listed_sum *sum)
 {
+	bool missing = is_missing(sum->name);
+	size_t len = strlen(sum->name);
 	enum verbosity least = QUIET;
 	uint8_t digest[WDA_SHA256_SIZE];
 	const char *result;
 
 	list->sums++;
-	if (list->options->sum.ignore_missing && strcmp(sum->name, "-") != 0 &&
-	    access(sum->name, F_OK) && errno == ENOENT)
+	/* A real name may end in a blank, so we must not remove it. */
+	if (missing && len && isblank((unsigned char)sum->name[len - 1]) &&
+	    list->options->verbosity > SILENT)
+		report(WARNING, "%s: %zu: the space at the line's end is a part of the name",
+		       list->name, list->lines);
+	if (missing && list->options->sum.ignore_missing)
 		return;
 	if (!sha256_of_file(list->queue, sum->name, digest)) {
 		list->unreadable++;
@@ -62,10 +74,13 @@ static void check_line(struct list *list, char *line, size_t len)
 	struct listed_sum sum;
 
 	list->lines++;
-	list->has_nul |= has_nul;
 	len -= len && line[len - 1] == '\n';
 	len -= len && line[len - 1] == '\r';
 	line[len] = '\0';
+	if (has_nul)
+		list->saved_wrongly = "has NUL bytes (save it as UTF-8, not UTF-16, and without -z)";
+	else if (strchr(line, '\r'))
+		list->saved_wrongly = "has a CR inside a line (end its lines with LF or CRLF)";
 	/* On any line, since lists get joined. */
 	if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 		line += strlen(BYTE_ORDER_MARK);
@@ -93,10 +108,10 @@ static enum outcome conclude(const struct list *list)
 {
 	const struct options *options = list->options;
 
+	if (list->saved_wrongly && list->right < list->lines && options->verbosity > SILENT)
+		report(WARNING, "%s %s", list->name, list->saved_wrongly);
 	if (!list->sums)
-		return report(FAILURE, "%s: no properly formatted checksum lines found%s",
-			      list->name, !list->has_nul ? "" :
-			      " (it has NUL bytes: save it as UTF-8, not UTF-16, and without -z)");
+		return report(FAILURE, "%s: no properly formatted checksum lines found", list->name);
 	if (options->verbosity > SILENT) {
 		warn_of(list->malformed, "line is", "lines are", "improperly formatted");
 		warn_of(list->unreadable, "listed file", "listed files", "could not be read");

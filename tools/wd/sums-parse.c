@@ -34,7 +34,7 @@ static bool parse_tagged(char *text, struct listed_sum *sum)
 	if (*text++ != '=')
 		return false;
 	text += strspn(text, BLANKS);
-	return parse_digest(text, sum->digest) && !text[HEX_LEN];
+	return parse_digest(text, sum->digest) && !text[HEX_LEN + strspn(text + HEX_LEN, BLANKS)];
 }
 
 /* "SUM  NAME", "SUM *NAME" or "SUM NAME". */

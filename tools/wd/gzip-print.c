@@ -23,8 +23,8 @@ static double percent_saved(uint64_t plain, uint64_t deflated)
 
 static void print_sizes(uint64_t compressed, uint64_t plain, const char *name)
 {
-	printf("%*" PRIu64 " %*" PRIu64 " %5.1f%% %s\n", SIZE_COLUMN, compressed, SIZE_COLUMN, plain,
-	       percent_saved(plain, compressed - listed.last_framing), name);
+	printf("%*" PRIu64 " %*" PRIu64 " %5.1f%% %s\n", SIZE_COLUMN, compressed, SIZE_COLUMN,
+	       plain, percent_saved(plain, compressed - listed.last_framing), name);
 }
 
 void gzip_print_row(const struct options *options, const struct gzip_file *file,

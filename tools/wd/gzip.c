@@ -75,7 +75,7 @@ static enum outcome take_as_stream(struct run *run, struct input *input)
 		return pass_over_suffix(options, input->name);
 	}
 	/* It would grow as fast as we read it, until the disk is full. */
-	if (S_ISREG(input->stat.st_mode) && !fstat(run->stream.fd, &output) &&
+	if (!gzip->test && S_ISREG(input->stat.st_mode) && !fstat(STDOUT_FILENO, &output) &&
 	    is_same_file(&input->stat, &output))
 		return gzip_warn(options, "%s is also the output -- ignored", input->name);
 	return gzip_to_stream(&run->codec, input, &run->stream);
@@ -95,7 +95,7 @@ static enum outcome take_directory(struct run *run, const char *path, const stru
 	int count;
 
 	if (!options->gzip.recursive)
-		return gzip_warn(options, "%s is a directory -- ignored (-r takes its files)", path);
+		return gzip_warn(options, "%s is a directory -- ignored (-r enters it)", path);
 	for (const struct directory *above = self->parent; above; above = above->parent)
 		if (is_same_file(above->stat, self->stat))
 			return gzip_warn(options, "%s leads back up the tree -- ignored", path);

@@ -5,37 +5,35 @@
 
 #include "tool.h"
 
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+
 /* Options that have no letter. */
 enum { DEVICE = 256, JSON, ONCE, SYNCHRONOUS, TAG, IGNORE_MISSING, NO_OK, STATUS, STRICT };
 
-#define COMMON_OPTIONS					\
-	{ "device", required_argument, NULL, DEVICE },	\
-	{ "help", no_argument, NULL, 'h' },		\
-	{ "version", no_argument, NULL, 'V' }
-
-static const struct option common_options[] = { COMMON_OPTIONS, { } };
+/* Every command has these, before its own. */
+static const struct option common_options[] = {
+	{ "device", required_argument, NULL, DEVICE },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'V' },
+};
 
 static const struct option list_options[] = {
-	COMMON_OPTIONS,
 	{ "json", no_argument, NULL, JSON },
 	{ }
 };
 
 static const struct option top_options[] = {
-	COMMON_OPTIONS,
 	{ "json", no_argument, NULL, JSON },
 	{ "once", no_argument, NULL, ONCE },
 	{ }
 };
 
 static const struct option cdi_options[] = {
-	COMMON_OPTIONS,
 	{ "force", no_argument, NULL, 'f' },
 	{ }
 };
 
 static const struct option sha256_options[] = {
-	COMMON_OPTIONS,
 	{ "binary", no_argument, NULL, 'b' },
 	{ "text", no_argument, NULL, 't' },
 	{ "tag", no_argument, NULL, TAG },
@@ -52,7 +50,6 @@ static const struct option sha256_options[] = {
 #define GZIP_LETTERS	"hVdckftlnNrS:qv123456789"
 
 static const struct option gzip_options[] = {
-	COMMON_OPTIONS,
 	{ "decompress", no_argument, NULL, 'd' },
 	{ "uncompress", no_argument, NULL, 'd' },
 	{ "stdout", no_argument, NULL, 'c' },
@@ -73,6 +70,8 @@ static const struct option gzip_options[] = {
 	{ "synchronous", no_argument, NULL, SYNCHRONOUS },	/* we always are */
 	{ }
 };
+
+_Static_assert(sizeof(gzip_options) >= sizeof(sha256_options), "gzip must have the most options");
 
 static void set_option(struct options *options, int option)
 {
@@ -132,18 +131,18 @@ static const struct command {
 } commands[] = {
 	{ "list", "hVd:", list_options, set_option, run_list, true },
 	{ "top", "hVd:", top_options, set_option, run_top, true },
-	{ "monitor", "hVd:", common_options, set_option, run_monitor, true },
-	{ "check", "hVd:", common_options, set_option, run_check, true },
+	{ "monitor", "hVd:", NULL, set_option, run_monitor, true },
+	{ "check", "hVd:", NULL, set_option, run_check, true },
 	{ "cdi", "hVd:f", cdi_options, set_option, run_cdi },
 	{ "sha256", "hVd:btzcw", sha256_options, set_sha256_option, run_sha256 },
-	{ "crc32", "hVd:", common_options, set_option, run_crc32 },
+	{ "crc32", "hVd:", NULL, set_option, run_crc32 },
 	{ "gzip", GZIP_LETTERS, gzip_options, set_gzip_option, run_gzip },
 	{ "gunzip", GZIP_LETTERS, gzip_options, set_gzip_option, run_gunzip },
 };
 
 static const struct command *find_command(const char *name)
 {
-	for (size_t i = 0; i < sizeof(commands) / sizeof(commands[0]); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(commands[i].name, name))
 			return &commands[i];
 	report(FAILURE, "\"%s\" is not a command (see wd --help)", name);
@@ -154,11 +153,17 @@ static const struct command *find_command(const char *name)
 static bool parse_options(struct request *request, const struct command *command, int argc,
 			  char **argv)
 {
+	struct option all[ARRAY_SIZE(common_options) + ARRAY_SIZE(gzip_options)] = { 0 };
+	const struct option *own = command->long_options;
+
+	memcpy(all, common_options, sizeof(common_options));
+	for (size_t i = ARRAY_SIZE(common_options); own && own->name; i++)
+		all[i] = *own++;
 	/* For getopt's messages. */
 	argv[0] = "wd";
 	optind = 0;
 	while (!request->run) {
-		int option = getopt_long(argc, argv, command->letters, command->long_options, NULL);
+		int option = getopt_long(argc, argv, command->letters, all, NULL);
 
 		if (option == -1 || option == '?')
 			return option == -1;
@@ -176,7 +181,7 @@ static bool parse_options(struct request *request, const struct command *command
 bool parse_command_line(struct request *request, int argc, char **argv)
 {
 	/* The plus stops getopt at the command, after which -d may mean something else. */
-	static const struct command wd = { "wd", "+hVd:", common_options, set_option };
+	static const struct command wd = { "wd", "+hVd:", NULL, set_option };
 	static const char * const standard_input[] = { "-", NULL };
 	const struct command *command;
 

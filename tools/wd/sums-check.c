@@ -78,7 +78,7 @@ static void check_line(struct list *list, char *line, size_t len)
 	len -= len && line[len - 1] == '\r';
 	line[len] = '\0';
 	if (has_nul)
-		list->saved_wrongly = "has NUL bytes (save it as UTF-8, not UTF-16, and without -z)";
+		list->saved_wrongly = "has NUL bytes (save it as UTF-8, not UTF-16; leave out -z)";
 	else if (strchr(line, '\r'))
 		list->saved_wrongly = "has a CR inside a line (end its lines with LF or CRLF)";
 	/* On any line, since lists get joined. */
@@ -111,7 +111,8 @@ static enum outcome conclude(const struct list *list)
 	if (list->saved_wrongly && list->right < list->lines && options->verbosity > SILENT)
 		report(WARNING, "%s %s", list->name, list->saved_wrongly);
 	if (!list->sums)
-		return report(FAILURE, "%s: no properly formatted checksum lines found", list->name);
+		return report(FAILURE, "%s: no properly formatted checksum lines found",
+			      list->name);
 	if (options->verbosity > SILENT) {
 		warn_of(list->malformed, "line is", "lines are", "improperly formatted");
 		warn_of(list->unreadable, "listed file", "listed files", "could not be read");

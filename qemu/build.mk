@@ -25,11 +25,11 @@ $(patsubst %,build/guest/linux-%.id,source release debug): build/guest/linux-%.i
 		| packages-build packages-guest
 	qemu/scripts/build-linux $* build/guest/linux-$*
 
-build/guest/relay: $(call objects,qemu/guest/relay.c qemu/guest/channel.c)
+build/guest/relay: $(call objects,$(addprefix qemu/guest/,relay.c keyboard.c channel.c server/*.c))
 	$(call say,LD)
 	$(LINK) $^ -o $@
 
-build/guest/init: $(call objects,$(addprefix qemu/guest/,init.c mounts.c session.c channel.c))
+build/guest/init: $(call objects,$(addprefix qemu/guest/,init.c mounts.c session.c share.c channel.c))
 	$(call say,LD)
 	$(LINK) -static -s $^ -o $@
 

@@ -38,6 +38,125 @@ test_only_the_working_directory_and_tmpdir_can_be_written()
 	same made "$(cat new)"
 }
 
+test_appends_locks_mappings_and_renames_are_as_on_the_host()
+{
+	mkdir host guest
+	env -C host "$top/build/selftests/vm-files" | tee host.tap
+	(cd guest && vm "$top/build/selftests/vm-files") | tee guest.tap
+	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0 skip:0' guest.tap
+	diff <(grep ^ok host.tap) <(grep ^ok guest.tap)
+}
+
+# The lines are long, so that many lie across the end of a page.
+test_the_host_and_the_guest_append_to_one_file()
+{
+	local lines=0
+
+	vm bash -ec 'touch ready
+		for ((i = 0; i < 300; i++)); do printf "guest %0900d\n" $i >>log; done' &
+	within 100 test -e ready
+	while kill -0 $! 2>/dev/null; do
+		printf 'host %0900d\n' $((lines++)) >>log
+		sleep 0.001
+	done
+	wait $!
+	cmp <(seq -f 'guest %0900g' 0 299) <(grep -av ^host log)
+	cmp <(seq -f 'host %0900g' 0 $((lines - 1))) <(grep -a ^host log)
+}
+
+# Each side takes a lock of each kind, and the guest then waits for the host's.
+test_locks_hold_between_the_host_and_the_guest()
+{
+	cat >locks.py <<-'END'
+	import fcntl, os, sys, time
+	me, other = sys.argv[1:]
+	kinds = {"flock": fcntl.flock, "fcntl": fcntl.lockf}
+	files = {(side, kind): open(f"{side}.{kind}", "r+b", 0) for side in (me, other) for kind in kinds}
+
+	def meet(step):
+	    open(f"{me}.{step}", "w").close()
+	    deadline = time.time() + 100
+	    while not os.path.exists(f"{other}.{step}"):
+	        assert time.time() < deadline
+	        time.sleep(0.02)
+
+	for kind, lock in kinds.items():
+	    lock(files[me, kind], fcntl.LOCK_EX)
+	meet("locked")
+	for kind, lock in kinds.items():
+	    assert os.pread(files[other, kind].fileno(), 3, 0) == b"old"
+	    try:
+	        lock(files[other, kind], fcntl.LOCK_SH | fcntl.LOCK_NB)
+	        sys.exit(f"the {me} got the {other}'s {kind} lock")
+	    except BlockingIOError:
+	        pass
+	meet("refused")
+	for kind, lock in kinds.items():
+	    if me == "host":
+	        time.sleep(0.3)
+	        files[me, kind].write(b"new")
+	        files[me, kind].close()
+	    else:
+	        lock(files[other, kind], fcntl.LOCK_SH)
+	        assert os.pread(files[other, kind].fileno(), 3, 0) == b"new"
+	END
+	printf old | tee {host,guest}.{flock,fcntl}
+	vm /usr/bin/python3 -S locks.py guest host &
+	/usr/bin/python3 locks.py host guest
+	wait $!
+}
+
+test_the_guest_follows_the_host_s_renames()
+{
+	mkdir before
+	echo old >file
+	vm bash -ec 'exec 3<file; cat file; cd before; touch ready
+		until [ -e ../moved ]; do sleep 0.05; done
+		echo here >made; cat - ../file <&3' >out &
+	within 100 test -e before/ready
+	mv before after
+	echo new >next
+	mv next file
+	touch moved
+	wait $!
+	same 'old old new here' "$(cat out after/made | xargs)"
+}
+
+test_a_process_that_the_command_leaves_loses_nothing_of_its_mapping()
+{
+	head -c 8M /dev/zero >file
+	vm /usr/bin/python3 -Sc 'if 1:
+		import mmap, os, signal
+		written, tell = os.pipe()
+		if not os.fork():
+			memory = mmap.mmap(os.open("file", os.O_RDWR), 0)
+			memory.write(b"x" * len(memory))
+			os.close(tell)
+			signal.pause()
+		os.close(tell)
+		os.read(written, 1)'
+	head -c 8M /dev/zero | tr '\0' x | cmp - file
+}
+
+test_a_tree_is_copied_exactly_with_more_files_than_descriptors()
+{
+	mkdir -p tree/{a,b}/{1..20}
+	touch tree/{a,b}/{1..20}/{1..4} tree/$'odd \n\xff'
+	head -c 9000001 /dev/urandom >tree/large
+	ln tree/large tree/hard
+	ln -s nowhere tree/soft
+	mkfifo tree/fifo
+	chmod 751 tree/a
+	(ulimit -n 128 && vm cp -a tree copy)
+	cmp <(tar -C tree --sort=name -c .) <(tar -C copy --sort=name -c .)
+}
+
+test_a_write_that_the_host_refuses_fails_in_the_guest()
+{
+	(ulimit -f 1000 && exits 1 vm sh -c 'head -c 2M /dev/zero >file')
+	grep 'File too large' err
+}
+
 test_what_cannot_start_or_is_killed_says_so()
 {
 	exits 127 vm no-such-command
@@ -75,6 +194,60 @@ test_with_no_command_there_is_a_shell()
 	exits 3 script -qec "$top/qemu/wd-vm --timeout 120" /dev/null <typed
 	kill $!
 	same /dev/pts/0 "$(cat answer)"
+}
+
+# The guest reads nothing, and more has been typed than its port can take.
+test_a_key_leaves_a_hung_guest_and_restores_the_terminal()
+{
+	local keys
+
+	cat >guest <<-'END'
+	stty raw -echo
+	touch ready
+	head -c 4 >keys
+	exec sleep 1000
+	END
+	mkfifo typed
+	exec {keys}<>typed
+	script -qec "stty -g >before; '$top/qemu/wd-vm' --timeout 60 sh guest; echo \$? >status
+		     stty -g >after" /dev/null <typed >out &
+	within 100 test -e ready
+	printf '\35\35a\35' >&"$keys"
+	within 30 test -s keys
+	timeout 30 head -c 2M /dev/zero >&"$keys"
+	printf '\35\35\35' >&"$keys"
+	wait $!
+	same $'\35\35a\35' "$(cat keys)"
+	same 130 "$(cat status)"
+	cmp before after
+	grep -a "guest's log" out
+}
+
+test_the_log_can_be_followed_while_the_guest_runs()
+{
+	local script='echo "<4>first" >/dev/kmsg; echo own >&2
+		until [ -e seen ]; do sleep 0.05; done; echo "<4>last" >/dev/kmsg'
+
+	vm --log log sh -c "$script" &
+	within 60 grep -sq 'first$' log
+	touch seen
+	wait $!
+	grep 'last$' log
+	vm --log /dev/stderr sh -c "$script" 2>err
+	same 'first last own' "$(grep -oE '(first|last|own)$' err | sort | xargs)"
+	exits 125 vm --log /dev/full sh -c "$script"
+	grep 'cannot write /dev/full' err
+}
+
+test_a_module_takes_parameters_and_a_wrong_one_is_named()
+{
+	cp "$top/build/modules/release/warpdrive.ko" 'a core.ko'
+	same Y "$(vm --no-modules --module 'a core.ko own_class=1' \
+		cat /sys/module/warpdrive/parameters/own_class)"
+	exits 125 vm --no-modules --module 'a core.ko own_class=1 own_glass=1' true
+	grep "unknown parameter 'own_glass'" err
+	exits 125 vm --module 'missing.ko a=1' true
+	grep 'no module missing.ko ' err
 }
 
 test_a_panic_is_a_failure_that_shows_the_log()

@@ -80,3 +80,13 @@ bool frame_forward(int from, int to, uint32_t value, struct frame *frame)
 	frame->len = n;
 	return write_all(to, frame, HEADER + n);
 }
+
+/* Reads a FUSE request or reply of up to SHARE_MESSAGE_MAX. Either begins with its length. */
+bool share_receive(int fd, void *message, size_t header_size)
+{
+	const uint32_t *len = message;
+
+	return read_all(fd, message, header_size) && *len >= header_size &&
+	       *len <= SHARE_MESSAGE_MAX &&
+	       read_all(fd, (char *)message + header_size, *len - header_size);
+}

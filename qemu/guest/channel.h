@@ -2,7 +2,8 @@
 /*
  * Frames between wd-vm's relay on the host and init in the guest, over two
  * virtio serial ports. Standard input has a port to itself, so that a command
- * which does not read it holds up nothing else.
+ * which does not read it holds up nothing else. A third port carries FUSE's
+ * messages for the working directory.
  */
 #ifndef WD_CHANNEL_H
 #define WD_CHANNEL_H
@@ -14,12 +15,17 @@
 /* Linux allows no longer argument or variable. */
 #define FRAME_MAX	(128 * 1024)
 
+/* The most that one FUSE request reads or writes, and that with its headers */
+#define SHARE_IO_MAX		(1024 * 1024)
+#define SHARE_MESSAGE_MAX	(SHARE_IO_MAX + 4096)
+
 enum frame_type {
 	/* To the guest, before the command starts */
 	FRAME_ARG,
 	FRAME_ENV,
 	FRAME_DIRECTORY,
 	FRAME_MODULE,
+	FRAME_PARAMETERS,	/* one for each module */
 	FRAME_START,	/* value: bit N is set if descriptor N is a terminal */
 	/* To the guest, later */
 	FRAME_WINDOW,	/* value: rows << 16 | columns */
@@ -49,5 +55,6 @@ bool write_all(int fd, const void *data, size_t len);
 bool frame_send(int fd, enum frame_type type, uint32_t value, const void *data, size_t len);
 bool frame_receive(int fd, struct frame *frame);
 bool frame_forward(int from, int to, uint32_t value, struct frame *frame);
+bool share_receive(int fd, void *message, size_t header_size);
 
 #endif /* WD_CHANNEL_H */

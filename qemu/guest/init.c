@@ -30,11 +30,16 @@ static void log_urgent(const char *what, const char *detail)
 }
 
 /* The host sees the guest end without an exit status, and shows the log. */
-void fail(const char *what)
+static _Noreturn void give_up(const char *what, const char *why)
 {
-	log_urgent(what, strerror(errno));
+	log_urgent(what, why);
 	reboot(RB_POWER_OFF);
 	_exit(1);
+}
+
+void fail(const char *what)
+{
+	give_up(what, strerror(errno));
 }
 
 /* A port appears a little after its device, and is connected a little later still. */
@@ -90,6 +95,9 @@ static void receive_command(int control, struct command *command)
 		case FRAME_MODULE:
 			append(&command->modules);
 			break;
+		case FRAME_PARAMETERS:
+			append(&command->parameters);
+			break;
 		case FRAME_DIRECTORY:
 			free(command->directory);
 			command->directory = frame_text();
@@ -107,13 +115,30 @@ static void receive_command(int control, struct command *command)
 	fail("the host hung up");
 }
 
-static void load_module(const char *path)
+/* Linux loads a module in spite of a misspelt parameter, and only logs it. */
+static bool logged_unknown_parameter(int log)
 {
+	char record[8192];
+	ssize_t len;
+
+	while ((len = read(log, record, sizeof(record))) > 0)
+		if (memmem(record, len, ": unknown parameter '", strlen(": unknown parameter '")))
+			return true;
+	return false;
+}
+
+static void load_module(const char *path, const char *parameters)
+{
+	int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	if (fd < 0 || syscall(SYS_finit_module, fd, "", 0))
+	if (fd < 0 || log < 0 || lseek(log, 0, SEEK_END) < 0 ||
+	    syscall(SYS_finit_module, fd, parameters, 0))
 		fail(path);
+	if (*parameters && logged_unknown_parameter(log))
+		give_up(path, "unknown parameter (modinfo -p lists the module's parameters)");
 	close(fd);
+	close(log);
 }
 
 /* A distribution's kernel comes with the drivers of its ports and files. */
@@ -124,7 +149,7 @@ static void load_early_modules(void)
 	if (glob("/modules/*", 0, NULL, &found))
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++)
-		load_module(found.gl_pathv[i]);
+		load_module(found.gl_pathv[i], "");
 	globfree(&found);
 }
 
@@ -168,15 +193,16 @@ int main(void)
 	control = open_port("/dev/vport*p1");
 	input = open_port("/dev/vport*p2");
 	receive_command(control, &command);
-	if (!command.directory || !command.args.count)
+	if (!command.directory || !command.args.count ||
+	    command.parameters.count != command.modules.count)
 		fail("the host sent no command");
 
-	mount_host(command.directory);
+	mount_host(command.directory, open_port("/dev/vport*p3"));
 	if (sethostname("wd-vm", strlen("wd-vm")))
 		fail("sethostname");
 	tainted = open("/proc/sys/kernel/tainted", O_RDONLY | O_CLOEXEC);
 	for (int i = 0; i < command.modules.count; i++)
-		load_module(command.modules.items[i]);
+		load_module(command.modules.items[i], command.parameters.items[i]);
 
 	status = run_session(&command, control, input);
 	sync();

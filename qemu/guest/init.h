@@ -13,6 +13,7 @@ struct command {
 	struct strings args;
 	struct strings env;
 	struct strings modules;
+	struct strings parameters;	/* one for each module */
 	char *directory;
 	uint32_t terminals;
 	uint32_t window;
@@ -23,7 +24,11 @@ _Noreturn void fail(const char *what);
 
 /* mounts.c */
 void mount_early(void);
-void mount_host(const char *directory);
+void mount_host(const char *directory, int share);
+
+/* share.c */
+void share_mount(const char *target, int port);
+unsigned long share_replies(void);
 
 /* session.c */
 int run_session(const struct command *command, int control, int input);

@@ -10,7 +10,7 @@
 
 #include "init.h"
 
-#define P9_OPTIONS	"trans=virtio,version=9p2000.L,msize=512000,access=any"
+#define P9_OPTIONS	"trans=virtio,version=9p2000.L,msize=512000,access=any,cache=loose"
 
 static void make_directories(const char *path)
 {
@@ -33,10 +33,11 @@ static void must_mount(const char *source, const char *target, const char *type,
 		fail(target);
 }
 
-/* Uncached, so that both sides see each other's changes at once. */
-static void mount_work(const char *target)
+static void mount_work(const char *target, int share)
 {
-	must_mount("work", target, "9p", 0, P9_OPTIONS ",cache=mmap");
+	if (access(target, F_OK))
+		make_directories(target);
+	share_mount(target, share);
 }
 
 void mount_early(void)
@@ -65,20 +66,20 @@ static void mount_own(void)
 		fail("/dev/fd");
 }
 
-void mount_host(const char *directory)
+void mount_host(const char *directory, int share)
 {
 	bool whole = !strcmp(directory, "/");
 
 	if (whole)
-		mount_work("/host");
+		mount_work("/host", share);
 	else
-		must_mount("root", "/host", "9p", MS_RDONLY, P9_OPTIONS ",cache=loose");
+		must_mount("root", "/host", "9p", MS_RDONLY, P9_OPTIONS);
 	/* A move and not only a chroot, which would forbid user namespaces. */
 	if (chdir("/host") || mount(".", "/", NULL, MS_MOVE, NULL) || chroot("."))
 		fail("changing the root");
 	mount_own();
 	if (!whole)
-		mount_work(directory);
+		mount_work(directory, share);
 	if (chdir(directory))
 		fail(directory);
 }

@@ -2,11 +2,12 @@
 /*
  * The host's end of wd-vm: runs QEMU, and stands in for the guest's command.
  *
- * usage: relay -t SECONDS -o OUTCOME -d DIRECTORY [-a ARG | -e VAR | -m MODULE]... -- QEMU...
+ * usage: relay -t SECONDS -o OUTCOME -d DIRECTORY
+ *              [-a ARG | -e VAR | -m MODULE -p PARAMETERS]... -- QEMU...
  *
- * QEMU finds the two ports' sockets as descriptors 3 and 4, and its messages go
- * to OUTCOME.log. Any exit status could be the command's own, so how the run
- * ended is written to the file OUTCOME: "exit N", "signal N", "timeout" or "lost".
+ * QEMU finds the three ports' sockets as descriptors 3 to 5, and its messages go
+ * to OUTCOME.log. Any exit status could be the command's own, so how the run ended
+ * is written to the file OUTCOME: "exit N", "signal N", "timeout", "key" or "lost".
  */
 #include <err.h>
 #include <errno.h>
@@ -24,13 +25,17 @@
 #include <unistd.h>
 
 #include "channel.h"
+#include "keyboard.h"
+#include "server/server.h"
 
-#define OPTIONS		"+t:o:d:a:e:m:"
+#define OPTIONS		"+t:o:d:a:e:m:p:"
 #define GRACE_SECONDS	10	/* to end after a signal, or to power off */
+
+enum { PORT_CONTROL, PORT_INPUT, PORT_SHARE, PORTS };
 
 static int control, input;
 static pthread_mutex_t control_lock = PTHREAD_MUTEX_INITIALIZER;
-static pid_t qemu;
+static pid_t qemu, server;
 static const char *outcome_path;
 static uint32_t terminals;
 static struct termios cooked;
@@ -51,6 +56,16 @@ static void tell_window(void)
 		tell(FRAME_WINDOW, (uint32_t)size.ws_row << 16 | size.ws_col, NULL);
 }
 
+/* A program that was cut short may have left the other screen, a colour, or no cursor. */
+static void restore_terminal(bool cut_short)
+{
+	static const char plain[] = "\033[?1047l\033[?25h\033[m\r\n";
+
+	if (cut_short && strcmp(getenv("TERM") ?: "dumb", "dumb") != 0)
+		write_all(STDOUT_FILENO, plain, strlen(plain));
+	tcsetattr(STDIN_FILENO, TCSADRAIN, &cooked);
+}
+
 static _Noreturn void finish(const char *how, int number)
 {
 	static pthread_mutex_t once = PTHREAD_MUTEX_INITIALIZER;
@@ -59,8 +74,11 @@ static _Noreturn void finish(const char *how, int number)
 	pthread_mutex_lock(&once);
 	kill(qemu, SIGKILL);
 	waitpid(qemu, NULL, 0);
+	/* Whatever it has answered is written. Its end releases the guest's locks. */
+	kill(server, SIGKILL);
+	waitpid(server, NULL, 0);
 	if (is_interactive(terminals))
-		tcsetattr(STDIN_FILENO, TCSADRAIN, &cooked);
+		restore_terminal(strcmp(how, "exit") != 0);
 	fd = open(outcome_path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
 	if (fd < 0 || dprintf(fd, "%s %d\n", how, number) < 0)
 		err(1, "%s", outcome_path);
@@ -71,8 +89,12 @@ static void *pump_input(void *unused)
 {
 	static struct frame frame;
 
-	while (frame_forward(STDIN_FILENO, input, STDIN_FILENO, &frame))
-		;
+	if (!is_interactive(terminals)) {
+		while (frame_forward(STDIN_FILENO, input, STDIN_FILENO, &frame))
+			;
+	} else if (keyboard_forward(input)) {
+		finish("key", 0);
+	}
 	frame_send(input, FRAME_DATA, STDIN_FILENO, NULL, 0);
 	return NULL;
 }
@@ -120,45 +142,66 @@ static int pump_output(void)
 	return -1;
 }
 
-static void start_qemu(char **argv)
+/* The child ends with us, gets no signal from the terminal, and prints to the log. */
+static pid_t fork_child(int log)
 {
-	int ports[2][2], log;
+	pid_t pid = fork();
+
+	if (pid < 0)
+		err(1, "fork");
+	if (pid)
+		return pid;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* Not a session of its own, where the scheduler would ignore nice. */
+	setpgid(0, 0);
+	dup2(log, STDOUT_FILENO);
+	dup2(log, STDERR_FILENO);
+	if (!freopen("/dev/null", "r", stdin))
+		err(127, "/dev/null");
+	return 0;
+}
+
+static _Noreturn void exec_qemu(char **argv, int ports[PORTS][2])
+{
+	int moved[PORTS];
+
+	/* Out of the way of the numbers that they are about to get. */
+	for (int i = 0; i < PORTS; i++)
+		moved[i] = fcntl(ports[i][1], F_DUPFD_CLOEXEC, 10);
+	for (int i = 0; i < PORTS; i++)
+		if (moved[i] < 0 || dup2(moved[i], 3 + i) < 0)
+			err(127, "cannot set QEMU's descriptors up");
+	execvp(argv[0], argv);
+	err(127, "%s", argv[0]);
+}
+
+static void start_children(char **qemu_argv, const char *directory)
+{
+	int ports[PORTS][2], log;
 	char *log_path;
 
-	if (asprintf(&log_path, "%s.log", outcome_path) < 0 ||
-	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ports[0]) ||
-	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ports[1]))
-		err(1, "cannot make the guest's ports");
+	for (int i = 0; i < PORTS; i++)
+		if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ports[i]))
+			err(1, "cannot make the guest's ports");
+	if (asprintf(&log_path, "%s.log", outcome_path) < 0)
+		err(1, "asprintf");
 	log = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	if (log < 0)
 		err(1, "%s", log_path);
 	free(log_path);
 
-	qemu = fork();
-	if (qemu < 0)
-		err(1, "fork");
-	if (!qemu) {
-		/* Out of the way of the numbers that they are about to get. */
-		int first = fcntl(ports[0][1], F_DUPFD_CLOEXEC, 10);
-		int second = fcntl(ports[1][1], F_DUPFD_CLOEXEC, 10);
-
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		/* Not a session of its own, where the scheduler would ignore nice. */
-		setpgid(0, 0);
-		dup2(log, STDOUT_FILENO);
-		dup2(log, STDERR_FILENO);
-		if (!freopen("/dev/null", "r", stdin) || first < 0 || second < 0)
-			err(127, "cannot set QEMU's descriptors up");
-		dup2(first, 3);
-		dup2(second, 4);
-		execvp(argv[0], argv);
-		err(127, "%s", argv[0]);
-	}
-	control = ports[0][0];
-	input = ports[1][0];
-	close(ports[0][1]);
-	close(ports[1][1]);
+	qemu = fork_child(log);
+	if (!qemu)
+		exec_qemu(qemu_argv, ports);
+	for (int i = 0; i < PORTS; i++)
+		close(ports[i][1]);
+	server = fork_child(log);
+	if (!server)
+		serve_directory(directory, ports[PORT_SHARE][0]);
+	close(ports[PORT_SHARE][0]);
 	close(log);
+	control = ports[PORT_CONTROL][0];
+	input = ports[PORT_INPUT][0];
 }
 
 static void send_command(int argc, char **argv)
@@ -175,6 +218,8 @@ static void send_command(int argc, char **argv)
 			tell(FRAME_DIRECTORY, 0, optarg);
 		else if (option == 'm')
 			tell(FRAME_MODULE, 0, optarg);
+		else if (option == 'p')
+			tell(FRAME_PARAMETERS, 0, optarg);
 	}
 	tell_window();
 	tell(FRAME_START, terminals, NULL);
@@ -205,6 +250,7 @@ int main(int argc, char **argv)
 {
 	static const int watched[] = { SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH };
 	static sigset_t signals;
+	const char *directory = NULL;
 	unsigned int timeout = 0;
 	int option, status;
 	pthread_t thread;
@@ -214,14 +260,16 @@ int main(int argc, char **argv)
 			timeout = strtoul(optarg, NULL, 10);
 		else if (option == 'o')
 			outcome_path = optarg;
+		else if (option == 'd')
+			directory = optarg;
 		else if (option == '?')
 			return 2;
 	}
-	if (!outcome_path || optind == argc)
+	if (!outcome_path || !directory || optind == argc)
 		errx(2, "this is a part of wd-vm; run that");
 
 	take_terminal();
-	start_qemu(argv + optind);
+	start_children(argv + optind, directory);
 	prctl(PR_SET_PDEATHSIG, SIGHUP);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGTTIN, SIG_IGN);

@@ -16,6 +16,8 @@
 #include "channel.h"
 #include "init.h"
 
+#define STUCK_MS	5000
+
 /* The first three are our ends of the command's streams. */
 enum { WATCH_CHILDREN = 3, WATCH_CONTROL, WATCHES };
 
@@ -168,12 +170,33 @@ static int attend(struct session *session, int control, int children)
 	}
 }
 
+/*
+ * A process writes its shared mappings to the host as it exits, and sync() does not wait for
+ * FUSE. One that is stuck in the kernel is left behind after a while with no reply from the host.
+ */
+static void wait_for_the_rest(int children)
+{
+	struct pollfd watch = { children, POLLIN };
+	struct signalfd_siginfo info;
+	pid_t pid;
+
+	while ((pid = waitpid(-1, NULL, WNOHANG)) >= 0) {
+		unsigned long before = share_replies();
+
+		if (pid)
+			continue;
+		if (poll(&watch, 1, STUCK_MS) > 0 ? read(children, &info, sizeof(info)) < 0 :
+						    share_replies() == before)
+			return;
+	}
+}
+
 int run_session(const struct command *command, int control, int input)
 {
 	static struct session session;
 	pthread_t thread;
 	sigset_t signals;
-	int children;
+	int children, status;
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
@@ -192,5 +215,7 @@ int run_session(const struct command *command, int control, int input)
 		fail("starting the command");
 	for (int fd = 0; fd < 3; fd++)
 		close(session.theirs[fd]);
-	return attend(&session, control, children);
+	status = attend(&session, control, children);
+	wait_for_the_rest(children);
+	return status;
 }

@@ -128,10 +128,7 @@ int scratch_file(size_t len)
 {
 	char path[] = "scratch-XXXXXX";
 	int fd = mkstemp(path);
-	/* Linux 6.1's 9p needs the name at the first mapping of this kind. */
-	void *first = mmap(NULL, PAGE, PROT_WRITE, MAP_SHARED, fd, 0);
 
-	MUST(first != MAP_FAILED && !munmap(first, PAGE));
 	MUST(!ftruncate(fd, (off_t)len) && !unlink(path));
 	return fd;
 }

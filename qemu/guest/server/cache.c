@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Decides when the guest may use its page cache for a file, and when it must drop the pages. */
+#include <fcntl.h>
+#include <time.h>
+
+#include "server.h"
+
+/* No file system has coarser times. */
+#define TIME_STEP_SECONDS	2
+
+/* Returns whether the file has changed since the last call. */
+static bool update_ctime(struct node *node)
+{
+	const struct statx_timestamp before = node->ctime;
+	struct statx status;
+
+	if (stat_fd(node->fd, &status))
+		return true;
+	node->ctime = status.stx_ctime;
+	return node->ctime.tv_sec != before.tv_sec || node->ctime.tv_nsec != before.tv_nsec;
+}
+
+static void notice_other_writers(struct node *node)
+{
+	if (update_ctime(node))
+		node->pages = PAGES_STALE;
+}
+
+/* A file that has just changed could change again, and keep its time. */
+static void record_drop(struct node *node)
+{
+	bool recent = time(NULL) - node->ctime.tv_sec <= TIME_STEP_SECONDS;
+
+	node->pages = recent ? PAGES_UNSURE : PAGES_CURRENT;
+}
+
+static bool has_cached_writer(const struct node *node)
+{
+	const struct handle *handle;
+
+	LIST_FOREACH(handle, &node->handles, link)
+		if (handle->access != O_RDONLY && !handle->direct)
+			return true;
+	return false;
+}
+
+/*
+ * The guest's cache cuts a write in two at the end of a page, and an append of the host's could
+ * come between. So appends bypass it, unless the file is already being written through it.
+ *
+ * While it is, the pages are dropped only for a change that is certain. Linux can drop a page
+ * whose write is still on its way, and a reader would then fetch the old data and keep it.
+ */
+uint32_t cache_open_flags(struct node *node, uint32_t flags)
+{
+	const bool written = has_cached_writer(node);
+	uint32_t result = 0;
+
+	if (node->directory)
+		return 0;
+	if (flags & O_APPEND && !written && guest_maps_direct_files)
+		result = FOPEN_DIRECT_IO;
+	notice_other_writers(node);
+	if (node->pages == PAGES_CURRENT || (node->pages == PAGES_UNSURE && written))
+		return result | FOPEN_KEEP_CACHE;
+	record_drop(node);
+	return result;
+}
+
+void cache_before_write(struct node *node)
+{
+	notice_other_writers(node);
+}
+
+void cache_after_write(struct node *node)
+{
+	update_ctime(node);
+	if (node->pages == PAGES_CURRENT)
+		node->pages = PAGES_UNSURE;
+}
+
+/*
+ * A reader or a mapping may hold the last page, with zeros after the old end. That page must
+ * be gone before the reply tells the guest that the file has grown.
+ */
+void cache_after_direct_write(const struct node *node, uint64_t offset)
+{
+	const struct handle *first = LIST_FIRST(&node->handles);
+
+	if (LIST_NEXT(first, link) || first->access != O_WRONLY)
+		send_invalidation(node, offset);
+}
+
+/* Whoever gets a lock must see what the last holder wrote. */
+void cache_after_lock(struct node *node)
+{
+	notice_other_writers(node);
+	if (node->pages == PAGES_CURRENT)
+		return;
+	record_drop(node);
+	send_invalidation(node, 0);
+}

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The working directory is a FUSE file system whose server is on the host. These threads of
+ * init carry its messages, and outlive every other process.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fuse.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "channel.h"
+#include "init.h"
+
+static int device, host, deferred[2];
+static atomic_ulong replies;
+
+static void *carry_requests(void *unused)
+{
+	static char request[SHARE_MESSAGE_MAX];
+
+	for (;;) {
+		ssize_t len = read(device, request, sizeof(request));
+
+		/* The command has unmounted it. */
+		if (len < 0 && errno == ENODEV)
+			return NULL;
+		if (len < 0 ? errno != EINTR : !write_all(host, request, len))
+			fail("sending a request for the working directory");
+	}
+}
+
+static void receive(int from, struct fuse_out_header *message)
+{
+	if (!share_receive(from, message, sizeof(*message)))
+		fail("the server of the working directory hung up");
+}
+
+/* With ENOENT or ENODEV, nobody waits for it any more. */
+static void deliver(const struct fuse_out_header *message)
+{
+	if (write(device, message, message->len) < 0 && errno != ENOENT && errno != ENODEV)
+		fail("delivering a reply for the working directory");
+	replies++;
+}
+
+/*
+ * An invalidation waits for pages that are being read or written, and so for later replies.
+ * Another thread delivers it, and then the reply that follows it.
+ */
+static void *carry_replies(void *unused)
+{
+	static alignas(uint64_t) char buffer[SHARE_MESSAGE_MAX];
+	struct fuse_out_header *message = (void *)buffer;
+	bool follows = false;
+
+	for (;;) {
+		receive(host, message);
+		if (message->unique && !follows)
+			deliver(message);
+		else if (!write_all(deferred[1], message, message->len))
+			fail("deferring a reply");
+		follows = !message->unique;
+	}
+	return NULL;
+}
+
+static void *carry_deferred(void *unused)
+{
+	static alignas(uint64_t) char buffer[SHARE_MESSAGE_MAX];
+
+	for (;;) {
+		receive(deferred[0], (void *)buffer);
+		deliver((void *)buffer);
+	}
+	return NULL;
+}
+
+/* In real time, so that no load in the guest keeps it from its files. */
+static void start_thread(void *(*carry)(void *))
+{
+	struct sched_param priority = { sched_get_priority_max(SCHED_FIFO) };
+	sigset_t all, before;
+	pthread_t thread;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	errno = pthread_create(&thread, NULL, carry, NULL);
+	if (errno)
+		fail("pthread_create");
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_setschedparam(thread, SCHED_FIFO, &priority);
+}
+
+void share_mount(const char *target, int port)
+{
+	char options[128];
+
+	host = port;
+	device = open("/dev/fuse", O_RDWR | O_CLOEXEC);
+	if (device < 0)
+		fail("the working directory needs CONFIG_FUSE_FS: /dev/fuse");
+	snprintf(options, sizeof(options),
+		 "fd=%d,rootmode=%o,user_id=0,group_id=0,allow_other,default_permissions",
+		 device, S_IFDIR);
+	if (pipe2(deferred, O_CLOEXEC) || mount("work", target, "fuse", 0, options))
+		fail(target);
+	/* Room for more lock replies than the guest can have threads */
+	fcntl(deferred[1], F_SETPIPE_SZ, 4 * 1024 * 1024);
+	start_thread(carry_requests);
+	start_thread(carry_replies);
+	start_thread(carry_deferred);
+}
+
+unsigned long share_replies(void)
+{
+	return replies;
+}

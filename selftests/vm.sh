@@ -153,8 +153,11 @@ test_a_tree_is_copied_exactly_with_more_files_than_descriptors()
 
 test_a_write_that_the_host_refuses_fails_in_the_guest()
 {
-	(ulimit -f 1000 && exits 1 vm sh -c 'head -c 2M /dev/zero >file')
-	grep 'File too large' err
+	# The first is one long write, whose error only the close can give.
+	(ulimit -f 100 && vm sh -ec '! dd if=/dev/zero of=long bs=128K count=1 &&
+		! dd if=/dev/zero of=short bs=1K seek=100 count=1 conv=notrunc') 2>err
+	grep 'long.*File too large' err
+	grep 'writing.*short.*File too large' err
 }
 
 test_what_cannot_start_or_is_killed_says_so()

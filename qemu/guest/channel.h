@@ -19,6 +19,12 @@
 #define SHARE_IO_MAX		(1024 * 1024)
 #define SHARE_MESSAGE_MAX	(SHARE_IO_MAX + 4096)
 
+/*
+ * init answers a long write itself, and sends it on with this as its id. Every later request
+ * comes behind it, and so sees it. If it fails, the file's next write, sync or close does.
+ */
+#define UNIQUE_ANSWERED		UINT64_MAX
+
 enum frame_type {
 	/* To the guest, before the command starts */
 	FRAME_ARG,

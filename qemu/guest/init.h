@@ -28,6 +28,7 @@ void mount_host(const char *directory, int share);
 
 /* share.c */
 void share_mount(const char *target, int port);
+void share_raise_read_ahead(const char *target);
 unsigned long share_replies(void);
 
 /* session.c */

@@ -80,6 +80,7 @@ void mount_host(const char *directory, int share)
 	mount_own();
 	if (!whole)
 		mount_work(directory, share);
+	share_raise_read_ahead(directory);
 	if (chdir(directory))
 		fail(directory);
 }

@@ -66,6 +66,17 @@ static void restore_terminal(bool cut_short)
 	tcsetattr(STDIN_FILENO, TCSADRAIN, &cooked);
 }
 
+/* It ends by itself after the guest's last write, and that releases the guest's locks. */
+static void end_server(void)
+{
+	for (int ms = 0; ms < GRACE_SECONDS * 1000; ms++) {
+		if (waitpid(server, NULL, WNOHANG))
+			return;
+		usleep(1000);
+	}
+	kill(server, SIGKILL);
+}
+
 static _Noreturn void finish(const char *how, int number)
 {
 	static pthread_mutex_t once = PTHREAD_MUTEX_INITIALIZER;
@@ -74,9 +85,7 @@ static _Noreturn void finish(const char *how, int number)
 	pthread_mutex_lock(&once);
 	kill(qemu, SIGKILL);
 	waitpid(qemu, NULL, 0);
-	/* Whatever it has answered is written. Its end releases the guest's locks. */
-	kill(server, SIGKILL);
-	waitpid(server, NULL, 0);
+	end_server();
 	if (is_interactive(terminals))
 		restore_terminal(strcmp(how, "exit") != 0);
 	fd = open(outcome_path, O_WRONLY | O_CREAT | O_TRUNC, 0600);

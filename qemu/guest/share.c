@@ -11,36 +11,23 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "channel.h"
 #include "init.h"
 
+#define READ_AHEAD_KB	"512"
+/* From this length, a write is not waited for, so that the guest and the host work at once. */
+#define LONG_WRITE	(32 * 1024)
+
 static int device, host, deferred[2];
 static atomic_ulong replies;
-
-static void *carry_requests(void *unused)
-{
-	static char request[SHARE_MESSAGE_MAX];
-
-	for (;;) {
-		ssize_t len = read(device, request, sizeof(request));
-
-		/* The command has unmounted it. */
-		if (len < 0 && errno == ENODEV)
-			return NULL;
-		if (len < 0 ? errno != EINTR : !write_all(host, request, len))
-			fail("sending a request for the working directory");
-	}
-}
-
-static void receive(int from, struct fuse_out_header *message)
-{
-	if (!share_receive(from, message, sizeof(*message)))
-		fail("the server of the working directory hung up");
-}
+static atomic_bool write_has_failed;
 
 /* With ENOENT or ENODEV, nobody waits for it any more. */
 static void deliver(const struct fuse_out_header *message)
@@ -48,6 +35,58 @@ static void deliver(const struct fuse_out_header *message)
 	if (write(device, message, message->len) < 0 && errno != ENOENT && errno != ENODEV)
 		fail("delivering a reply for the working directory");
 	replies++;
+}
+
+static void send_request(const struct fuse_in_header *header)
+{
+	if (!write_all(host, header, header->len))
+		fail("sending a request for the working directory");
+}
+
+static void send_write(struct fuse_in_header *header)
+{
+	const struct fuse_write_in *in = (const void *)(header + 1);
+	struct {
+		struct fuse_out_header header;
+		struct fuse_write_out out;
+	} reply = { { sizeof(reply), 0, header->unique }, { in->size } };
+	bool waits = in->size < LONG_WRITE || in->flags & (O_APPEND | O_DSYNC | O_DIRECT) ||
+		     in->write_flags & FUSE_WRITE_CACHE || write_has_failed;
+
+	if (!waits)
+		header->unique = UNIQUE_ANSWERED;
+	send_request(header);
+	if (!waits)
+		deliver(&reply.header);
+}
+
+static void *carry_requests(void *unused)
+{
+	static alignas(uint64_t) char request[SHARE_MESSAGE_MAX];
+	struct fuse_in_header *header = (void *)request;
+
+	/* Our allocations must not wait for the writeback that we carry. */
+	prctl(PR_SET_IO_FLUSHER, 1, 0, 0, 0);
+	for (;;) {
+		if (read(device, request, sizeof(request)) < 0) {
+			/* The command has unmounted it. */
+			if (errno == ENODEV)
+				return NULL;
+			if (errno != EINTR)
+				fail("/dev/fuse");
+			continue;
+		}
+		if (header->opcode == FUSE_WRITE)
+			send_write(header);
+		else
+			send_request(header);
+	}
+}
+
+static void receive(int from, struct fuse_out_header *message)
+{
+	if (!share_receive(from, message, sizeof(*message)))
+		fail("the server of the working directory hung up");
 }
 
 /*
@@ -62,6 +101,8 @@ static void *carry_replies(void *unused)
 
 	for (;;) {
 		receive(host, message);
+		if (message->unique == UNIQUE_ANSWERED && message->error)
+			write_has_failed = true;
 		if (message->unique && !follows)
 			deliver(message);
 		else if (!write_all(deferred[1], message, message->len))
@@ -96,6 +137,23 @@ static void start_thread(void *(*carry)(void *))
 		fail("pthread_create");
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	pthread_setschedparam(thread, SCHED_FIFO, &priority);
+}
+
+/* The server cannot raise it. stat() waits for the first reply, which would lower it again. */
+void share_raise_read_ahead(const char *target)
+{
+	struct stat status;
+	char path[64];
+	int fd;
+
+	if (stat(target, &status))
+		fail(target);
+	snprintf(path, sizeof(path), "/sys/class/bdi/%u:%u/read_ahead_kb", major(status.st_dev),
+		 minor(status.st_dev));
+	fd = open(path, O_WRONLY | O_CLOEXEC);
+	if (fd < 0 || !write_all(fd, READ_AHEAD_KB, strlen(READ_AHEAD_KB)))
+		fail(path);
+	close(fd);
 }
 
 void share_mount(const char *target, int port)

@@ -99,32 +99,68 @@ int do_read(const struct request *request)
 	return result_of(pread(request->handle->fd, request->out, in->size, (off_t)in->offset));
 }
 
+int take_write_error(struct handle *handle)
+{
+	int error = handle->error;
+
+	handle->error = 0;
+	return error;
+}
+
 /* Only the host knows where the end is. A page of a shared mapping goes to its own place. */
+static int write_part(const struct request *request, size_t done)
+{
+	const struct fuse_write_in *in = request->in;
+	struct iovec data = { (void *)(request->data + done), request->len - done };
+	int how = 0;
+
+	if (in->flags & O_APPEND && !(in->write_flags & FUSE_WRITE_CACHE))
+		how |= RWF_APPEND;
+	/* Only a write through the guest's cache is followed by a request to sync. */
+	if (in->flags & O_DSYNC && request->handle->direct)
+		how |= RWF_SYNC;
+	return result_of(pwritev2(request->handle->fd, &data, 1, (off_t)(in->offset + done), how));
+}
+
+/* For a write that the guest cannot be told is short */
+static int write_whole(const struct request *request)
+{
+	size_t done = 0;
+
+	while (done < request->len) {
+		int result = write_part(request, done);
+
+		if (result <= 0)
+			return result ?: -EIO;
+		done += result;
+	}
+	return (int)done;
+}
+
 int do_write(const struct request *request)
 {
 	const struct fuse_write_in *in = request->in;
 	struct fuse_write_out *out = request->out;
-	struct iovec data = { (void *)request->data, request->len };
+	struct handle *handle = request->handle;
+	const bool answered = request->unique == UNIQUE_ANSWERED;
 	const bool mapped = in->write_flags & FUSE_WRITE_CACHE;
-	const bool direct = request->handle->direct && !mapped;
-	int fd = request->handle->fd, how = 0, result;
+	int result = mapped ? 0 : take_write_error(handle);
 
-	if (in->flags & O_APPEND && !mapped)
-		how |= RWF_APPEND;
-	/* Only a write through the guest's cache is followed by a request to sync. */
-	if (in->flags & O_DSYNC && direct)
-		how |= RWF_SYNC;
 	cache_before_write(request->node);
-	result = in->write_flags & FUSE_WRITE_KILL_SUIDGID ? clear_setid(fd) : 0;
-	result = result ?: result_of(pwritev2(fd, &data, 1, (off_t)in->offset, how));
-	if (result < 0)
+	if (!result && in->write_flags & FUSE_WRITE_KILL_SUIDGID)
+		result = clear_setid(handle->fd);
+	if (!result)
+		result = answered || mapped ? write_whole(request) : write_part(request, 0);
+	if (result < 0) {
+		if (answered)
+			handle->error = result;
 		return result;
-	/* The guest would take a short write of its pages for a whole one. */
-	if (mapped && (size_t)result < request->len)
-		return -ENOSPC;
+	}
 	cache_after_write(request->node);
-	if (direct)
+	if (handle->direct && !mapped)
 		cache_after_direct_write(request->node, in->offset);
+	else if (answered)
+		return NO_REPLY;
 	*out = (struct fuse_write_out) { .size = result };
 	return sizeof(*out);
 }
@@ -134,7 +170,8 @@ int do_fsync(const struct request *request)
 	const struct fuse_fsync_in *in = request->in;
 	int fd = request->handle->fd;
 
-	return result_of(in->fsync_flags & FUSE_FSYNC_FDATASYNC ? fdatasync(fd) : fsync(fd));
+	return take_write_error(request->handle) ?:
+	       result_of(in->fsync_flags & FUSE_FSYNC_FDATASYNC ? fdatasync(fd) : fsync(fd));
 }
 
 int do_fallocate(const struct request *request)

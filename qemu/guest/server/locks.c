@@ -274,7 +274,7 @@ int do_flush(const struct request *request)
 		link = &(*link)->next;
 	if (owner)
 		drop_owner(link);
-	return 0;
+	return take_write_error(request->handle);
 }
 
 /* The owner that is left by now is the open file itself. */

@@ -31,8 +31,8 @@ static void send_message(uint64_t unique, int error, const void *data, size_t le
 	memcpy(message, &header, sizeof(header));
 	if (len)
 		memcpy(message + sizeof(header), data, len);
-	if (!write_all(guest, message, header.len))
-		_exit(0);
+	/* If the guest has ended, its last writes are still to be read. */
+	write_all(guest, message, header.len);
 }
 
 void send_reply(uint64_t unique, int result, const void *data)
@@ -49,7 +49,7 @@ void send_invalidation(const struct node *node, uint64_t from)
 	send_message(0, FUSE_NOTIFY_INVAL_INODE, &range, sizeof(range));
 }
 
-/* No FUSE_WRITEBACK_CACHE: a write has reached the host when it returns. */
+/* No FUSE_WRITEBACK_CACHE, with which the guest would ignore the host's changes of size. */
 static int do_init(const struct request *request)
 {
 	const uint32_t wanted = FUSE_ASYNC_READ | FUSE_BIG_WRITES | FUSE_MAX_PAGES |

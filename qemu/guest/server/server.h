@@ -23,6 +23,7 @@ struct handle {
 	int fd;
 	int access;	/* O_RDONLY, O_WRONLY or O_RDWR */
 	bool direct;	/* it bypasses the guest's page cache */
+	int error;	/* of a write that the guest has already answered */
 	LIST_ENTRY(handle) link;
 };
 
@@ -98,6 +99,7 @@ operation do_lookup, do_forget, do_batch_forget, do_readlink, do_readdir;
 operation do_mknod, do_mkdir, do_symlink, do_link, do_unlink, do_rmdir, do_rename, do_rename2;
 
 /* files.c */
+int take_write_error(struct handle *handle);
 operation do_open, do_create, do_tmpfile, do_release;
 operation do_read, do_write, do_fsync, do_fallocate, do_lseek;
 

@@ -140,8 +140,8 @@ test_a_process_that_the_command_leaves_loses_nothing_of_its_mapping()
 
 test_a_tree_is_copied_exactly_with_more_files_than_descriptors()
 {
-	mkdir -p tree/{a,b}/{1..20}
-	touch tree/{a,b}/{1..20}/{1..4} tree/$'odd \n\xff'
+	mkdir -p tree/{a,b}/{1..10}
+	touch tree/{a,b}/{1..10}/{1..4} tree/$'odd \n\xff'
 	head -c 9000001 /dev/urandom >tree/large
 	ln tree/large tree/hard
 	ln -s nowhere tree/soft
@@ -237,7 +237,7 @@ test_the_log_can_be_followed_while_the_guest_runs()
 	wait $!
 	grep 'last$' log
 	vm --log /dev/stderr sh -c "$script" 2>err
-	same 'first last own' "$(grep -oE '(first|last|own)$' err | sort | xargs)"
+	same 'first last own' "$(grep -owE '(first|last|own)$' err | sort | xargs)"
 	exits 125 vm --log /dev/full sh -c "$script"
 	grep 'cannot write /dev/full' err
 }

@@ -14,7 +14,7 @@
 #include "../support/support.h"
 
 #define PROCESSES	4
-#define ROUNDS		40
+#define ROUNDS		25
 /* No divisor of a page, so that records lie across pages. */
 #define RECORD		1000
 

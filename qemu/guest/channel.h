@@ -18,6 +18,8 @@
 /* The most that one FUSE request reads or writes, and that with its headers */
 #define SHARE_IO_MAX		(1024 * 1024)
 #define SHARE_MESSAGE_MAX	(SHARE_IO_MAX + 4096)
+/* For a buffer that holds their structs */
+#define ALIGNED			__attribute__((aligned(8)))
 
 /*
  * init answers a long write itself, and sends it on with this as its id. Every later request

@@ -39,7 +39,8 @@ static bool asks_to_leave(const char *keys, size_t len)
 			continue;
 		}
 		pressed_at[presses++ % LEAVE_PRESSES] = ms;
-		if (presses >= LEAVE_PRESSES && ms - pressed_at[presses % LEAVE_PRESSES] <= LEAVE_MS)
+		if (presses >= LEAVE_PRESSES &&
+		    ms - pressed_at[presses % LEAVE_PRESSES] <= LEAVE_MS)
 			return true;
 	}
 	return false;
@@ -77,7 +78,9 @@ bool keyboard_forward(int to)
 	bool leave = false;
 
 	for (;;) {
-		struct pollfd watch[] = { { STDIN_FILENO, POLLIN }, { backlog.len ? to : -1, POLLOUT } };
+		struct pollfd watch[] = {
+			{ STDIN_FILENO, POLLIN }, { backlog.len ? to : -1, POLLOUT }
+		};
 		ssize_t len;
 
 		poll(watch, 2, -1);

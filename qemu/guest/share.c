@@ -8,7 +8,6 @@
 #include <linux/fuse.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdalign.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -62,7 +61,7 @@ static void send_write(struct fuse_in_header *header)
 
 static void *carry_requests(void *unused)
 {
-	static alignas(uint64_t) char request[SHARE_MESSAGE_MAX];
+	static char request[SHARE_MESSAGE_MAX] ALIGNED;
 	struct fuse_in_header *header = (void *)request;
 
 	/* Our allocations must not wait for the writeback that we carry. */
@@ -95,7 +94,7 @@ static void receive(int from, struct fuse_out_header *message)
  */
 static void *carry_replies(void *unused)
 {
-	static alignas(uint64_t) char buffer[SHARE_MESSAGE_MAX];
+	static char buffer[SHARE_MESSAGE_MAX] ALIGNED;
 	struct fuse_out_header *message = (void *)buffer;
 	bool follows = false;
 
@@ -114,7 +113,7 @@ static void *carry_replies(void *unused)
 
 static void *carry_deferred(void *unused)
 {
-	static alignas(uint64_t) char buffer[SHARE_MESSAGE_MAX];
+	static char buffer[SHARE_MESSAGE_MAX] ALIGNED;
 
 	for (;;) {
 		receive(deferred[0], (void *)buffer);

@@ -130,9 +130,12 @@ static bool follows_without_gaps(void (*work)(int number), size_t total)
 
 	if (!writers)
 		_exit(!in_parallel(work));
-	for (size_t seen = 0; seen < total; seen += len)
-		if (!EVENTUALLY((len = read(fd, data, sizeof(data))) > 0) || memchr(data, 0, len))
+	/* It does not sleep, so that it reads in the middle of writes. */
+	for (size_t seen = 0; seen < total; seen += len) {
+		len = read(fd, data, sizeof(data));
+		if (len < 0 || memchr(data, 0, len))
 			return false;
+	}
 	return !exit_status(writers);
 }
 
@@ -299,7 +302,8 @@ TEST_F(files, mappings_share_a_page_under_any_name)
 
 TEST_F(files, a_mapping_agrees_with_reads_writes_and_appends)
 {
-	int appender = must_open("log", O_CREAT | O_WRONLY | O_APPEND), fd = must_open("log", O_RDWR);
+	int appender = must_open("log", O_CREAT | O_WRONLY | O_APPEND);
+	int fd = must_open("log", O_RDWR);
 	char *text;
 
 	ASSERT_EQ(3, write(appender, "abc", 3));
@@ -325,8 +329,9 @@ TEST_F(files, a_busy_mapping_overwrites_no_append)
 	ASSERT_EQ(1, write(appender, "x", 1));
 	first = map(must_open("log", O_RDWR));
 	child = fork_tied();
-	while (!child)
-		*first = 'x';
+	if (!child)
+		for (;;)
+			*first = 'x';
 	for (int i = 1; i < 400; i++)
 		ASSERT_EQ(1, write(appender, "x", 1));
 	kill(child, SIGKILL);

@@ -59,17 +59,18 @@ int clear_setid(int fd)
 		return 0;
 	if (fstat(fd, &status))
 		return -errno;
-	bits = status.st_mode & (S_ISUID | (status.st_mode & S_IXGRP ? S_ISGID : 0));
+	bits = status.st_mode & (S_ISUID | (status.st_mode & 0010 ? S_ISGID : 0));
 	return bits ? result_of(chmod(fd_path(fd).text, status.st_mode & ~bits)) : 0;
 }
 
 static int set_size(const struct node *node, const struct fuse_setattr_in *in)
 {
 	const struct handle *handle = in->valid & FATTR_FH ? handle_find(node, in->fh) : NULL;
+	off_t size = (off_t)in->size;
 
 	/* An open file may be written whatever its mode has become. */
-	if (handle && handle->access != O_RDONLY ? ftruncate(handle->fd, (off_t)in->size) :
-						   truncate(fd_path(node->fd).text, (off_t)in->size))
+	if (handle && handle->access != O_RDONLY ? ftruncate(handle->fd, size) :
+						   truncate(fd_path(node->fd).text, size))
 		return -errno;
 	return in->valid & FATTR_KILL_SUIDGID ? clear_setid(node->fd) : 0;
 }

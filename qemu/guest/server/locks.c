@@ -158,7 +158,8 @@ static int try_lock(const struct waiter *lock)
 	struct owner *owner;
 
 	if (is_flock(lock)) {
-		int how = range.l_type == F_RDLCK ? LOCK_SH : range.l_type == F_WRLCK ? LOCK_EX : LOCK_UN;
+		int how = range.l_type == F_RDLCK ? LOCK_SH :
+			  range.l_type == F_WRLCK ? LOCK_EX : LOCK_UN;
 
 		return result_of(flock(lock->handle->fd, how | LOCK_NB));
 	}

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -54,7 +53,7 @@ int do_readlink(const struct request *request)
 
 int do_readdir(const struct request *request)
 {
-	static alignas(struct dirent64) char entries[32768];
+	static char entries[32768] ALIGNED;
 	const struct fuse_read_in *in = request->in;
 	size_t room = in->size < sizeof(entries) ? in->size : sizeof(entries), used = 0;
 	ssize_t len;

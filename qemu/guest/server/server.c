@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdalign.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -157,7 +156,7 @@ static int run_operation(const struct fuse_in_header *header, void *out)
 
 void serve_directory(const char *directory, int port)
 {
-	static alignas(uint64_t) char in[SHARE_MESSAGE_MAX + 1], out[SHARE_IO_MAX];
+	static char in[SHARE_MESSAGE_MAX + 1] ALIGNED, out[SHARE_IO_MAX] ALIGNED;
 	const struct fuse_in_header *header = (const void *)in;
 	struct pollfd requests = { .fd = port, .events = POLLIN };
 

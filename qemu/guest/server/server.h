@@ -11,6 +11,7 @@
 
 #include <limits.h>
 #include <linux/fuse.h>
+#include <linux/stat.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/queue.h>
@@ -24,6 +25,7 @@ struct handle {
 	int access;	/* O_RDONLY, O_WRONLY or O_RDWR */
 	bool direct;	/* it bypasses the guest's page cache */
 	int error;	/* of a write that the guest has already answered */
+
 	LIST_ENTRY(handle) link;
 };
 
@@ -38,6 +40,7 @@ struct node {
 	struct statx_timestamp ctime;	/* when we last looked */
 	enum { PAGES_STALE, PAGES_UNSURE, PAGES_CURRENT } pages;	/* in the guest's cache */
 	LIST_HEAD(, handle) handles;
+
 	TAILQ_ENTRY(node) idle;		/* while it has an fd and no handle */
 };
 

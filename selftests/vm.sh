@@ -42,7 +42,7 @@ test_appends_locks_mappings_and_renames_are_as_on_the_host()
 {
 	mkdir host guest
 	env -C host "$top/build/selftests/vm-files" | tee host.tap
-	(cd guest && vm "$top/build/selftests/vm-files") | tee guest.tap
+	(cd guest && vm --timeout 900 "$top/build/selftests/vm-files") | tee guest.tap
 	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0 skip:0' guest.tap
 	diff <(grep ^ok host.tap) <(grep ^ok guest.tap)
 }
@@ -147,7 +147,7 @@ test_a_tree_is_copied_exactly_with_more_files_than_descriptors()
 	ln -s nowhere tree/soft
 	mkfifo tree/fifo
 	chmod 751 tree/a
-	(ulimit -n 128 && vm cp -a tree copy)
+	(ulimit -n 128 && vm --timeout 900 cp -a tree copy)
 	cmp <(tar -C tree --sort=name -c .) <(tar -C copy --sort=name -c .)
 }
 

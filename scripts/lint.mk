@@ -61,6 +61,10 @@ sparse-program/%: build/guest/linux-source.id | packages-build packages-test pac
 # liburing includes both glibc's RWF_ flags and the kernel's, which are spelt differently.
 sparse-program/selftests/bench/uring.c: LINT_FLAGS += -D_BITS_UIO_EXT_H
 
+# glibc takes struct statx from the kernel only with __has_include, which sparse lacks.
+sparse-program/qemu/guest/server/%: LINT_FLAGS += -include features.h -include linux/stat.h \
+	-D__statx_defined -D__statx_timestamp_defined
+
 lint-tidy: $(addprefix tidy-program/,$(PROGRAM_C)) $(addprefix tidy-module/,$(MODULE_C)) \
 	   $(addprefix tidy-model/,$(MODEL_C))
 

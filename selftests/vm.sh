@@ -124,18 +124,22 @@ test_the_guest_follows_the_host_s_renames()
 
 test_a_process_that_the_command_leaves_loses_nothing_of_its_mapping()
 {
-	head -c 8M /dev/zero >file
-	vm /usr/bin/python3 -Sc 'if 1:
-		import mmap, os, signal
-		written, tell = os.pipe()
-		if not os.fork():
-			memory = mmap.mmap(os.open("file", os.O_RDWR), 0)
-			memory.write(b"x" * len(memory))
-			os.close(tell)
-			signal.pause()
-		os.close(tell)
-		os.read(written, 1)'
-	head -c 8M /dev/zero | tr '\0' x | cmp - file
+	cat >map.py <<-'END'
+	import mmap, os, signal
+	written, tell = os.pipe()
+	if not os.fork():
+	    memory = mmap.mmap(os.open("file", os.O_RDWR), 0)
+	    memory.write(b"x" * len(memory))
+	    os.close(tell)
+	    signal.pause()
+	os.close(tell)
+	os.read(written, 1)
+	END
+	head -c 32M /dev/zero >file
+	# Without these limits, all of the pages are still dirty at the end.
+	vm sh -ec 'limits=/sys/class/bdi/$(mountpoint -d .)
+		echo 0 >$limits/strict_limit; echo 100 >$limits/max_ratio; /usr/bin/python3 -S map.py'
+	head -c 32M /dev/zero | tr '\0' x | cmp - file
 }
 
 test_a_tree_is_copied_exactly_with_more_files_than_descriptors()

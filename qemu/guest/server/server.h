@@ -11,7 +11,6 @@
 
 #include <limits.h>
 #include <linux/fuse.h>
-#include <linux/stat.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/queue.h>

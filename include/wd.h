@@ -46,7 +46,7 @@ extern "C" {
 /* The library allocates these, and a later version may add fields at the end. */
 struct uacce_dev {
 	int flags;				/* UACCE_DEV_SVA */
-	int numa_id;				/* -1 when unknown */
+	int numa_id;				/* 0 if it has no node */
 	char api[WD_NAME_SIZE];
 	char algs[WD_ALGORITHMS_SIZE];		/* one name a line */
 	char dev_root[WD_PATH_SIZE];		/* its directory in sysfs */
@@ -118,7 +118,10 @@ int wd_get_avail_ctx(const struct uacce_dev *dev);
 /* 1 while the device is out of service, and otherwise 0. */
 int wd_is_isolate(const struct uacce_dev *dev);
 
-/* How far the device is from the calling thread, in the firmware's units: 10 is local. */
+/*
+ * How far the device is from the calling thread, in the firmware's units. 10 is
+ * local, and a device that has no NUMA node is local to every thread.
+ */
 int wd_get_numa_distance(const struct uacce_dev *dev);
 
 /**
@@ -238,7 +241,7 @@ int wd_ctx_get_fd(handle_t h);
 /* 1 if the device works in the caller's address space, and otherwise 0. */
 int wd_is_sva(handle_t h);
 
-/* The device's NUMA node, or -1 when that is unknown. */
+/* The device's NUMA node, or 0 if it has none. */
 int wd_get_numa_id(handle_t h);
 
 /* The first keeps a pointer for the caller, and gives 0. The second gives it back. */

@@ -1,9 +1,20 @@
 // SPDX-License-Identifier: MIT
 /* libwd's base calls. */
+#include <sched.h>
+
 #include "support/fixtures.h"
 #include "wd.h"
 
 PLAIN_FIXTURE(libwd);
+
+static unsigned int our_node;
+
+/* The guest has one NUMA node. libwd calls this instead of the C library's. */
+int getcpu(unsigned int *cpu, unsigned int *node)
+{
+	*node = our_node;
+	return 0;
+}
 
 TEST(the_list_matches_whole_algorithm_names)
 {
@@ -24,10 +35,28 @@ TEST(a_device_is_found_by_node)
 {
 	struct uacce_dev_list *list = wd_get_accel_list("copy");
 
+	ASSERT_LE(0, open_node(PCI));
 	EXPECT_STREQ(SOFT, wd_find_dev_by_numa(list, 0)->name);
 	EXPECT_TRUE(WD_IS_ERR(wd_find_dev_by_numa(list, 7)));
 	EXPECT_EQ(-ENODEV, WD_PTR_ERR(wd_find_dev_by_numa(list, 7)));
 	EXPECT_EQ(-EINVAL, WD_PTR_ERR(wd_find_dev_by_numa(NULL, 0)));
+}
+
+TEST(a_device_with_no_node_is_on_node_0)
+{
+	struct uacce_dev_list alone = { wd_get_named_dev(PCI) };
+
+	ASSERT_EQ(-1, attribute(PCI, "device/numa_node"));
+	EXPECT_EQ(0, alone.dev->numa_id);
+	EXPECT_EQ(alone.dev, wd_find_dev_by_numa(&alone, 0));
+}
+
+TEST(a_device_with_no_node_is_near_to_every_thread)
+{
+	ASSERT_EQ(0, attribute(SOFT, "device/numa_node"));
+	our_node = 1;
+	EXPECT_EQ(10, wd_get_numa_distance(wd_get_named_dev(PCI)));
+	EXPECT_LT(10, wd_get_numa_distance(wd_get_named_dev(SOFT)));
 }
 
 TEST(the_device_with_more_free_queues_is_chosen)
@@ -71,7 +100,7 @@ TEST_F(libwd, a_job_runs_through_the_base_calls)
 	EXPECT_EQ(queues - 1, wd_get_avail_ctx(dev));
 	EXPECT_EQ(0, wd_is_isolate(dev));
 	EXPECT_EQ(1, wd_is_sva(h));
-	EXPECT_EQ(attribute(variant->device, "device/numa_node"), wd_get_numa_id(h));
+	EXPECT_EQ(0, wd_get_numa_id(h));
 	EXPECT_STREQ("wda-1", wd_ctx_get_api(h));
 	EXPECT_STREQ(variant->device, wd_ctx_get_dev_name(h));
 	EXPECT_EQ(sizeof(*rings), wd_ctx_get_region_size(h, UACCE_QFRT_DUS));

@@ -25,7 +25,7 @@ static int describe(struct uacce_dev *dev)
 {
 	static const char * const sizes[] = { "region_mmio_size", "region_dus_size" };
 	long long value;
-	int err;
+	int err, node;
 
 	err = wd_get_attr(dev, "api", dev->api, sizeof(dev->api));
 	if (err >= 0)
@@ -35,7 +35,9 @@ static int describe(struct uacce_dev *dev)
 	if (err < 0)
 		return err;
 	dev->flags = (int)value;
-	dev->numa_id = wd_get_attr_number(dev, "device/numa_node", &value) ? -1 : (int)value;
+	/* As in UADK, whose programs use it as an index, a device with no node is on 0. */
+	node = wd_read_node(dev);
+	dev->numa_id = node < 0 ? 0 : node;
 	/* In-tree uacce hides the size of a region that a device lacks. */
 	for (int region = 0; region < UACCE_QFRT_MAX; region++)
 		if (!wd_get_attr_number(dev, sizes[region], &value))

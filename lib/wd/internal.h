@@ -10,6 +10,9 @@ int wd_fail(int error, const char *format, ...) __attribute__((format(printf, 2,
 /* Reads a small file without its last newline. Returns the length or -errno. */
 int wd_read_text(const char *path, char *text, size_t size);
 
+/* The device's NUMA node as sysfs has it: -1 if there is none. */
+int wd_read_node(const struct uacce_dev *dev);
+
 #define WD_HOLDERS_SIZE	256
 
 /* The processes with most of the device's queues, each after a comma. */

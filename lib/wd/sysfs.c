@@ -70,6 +70,13 @@ int wd_is_isolate(const struct uacce_dev *dev)
 	return isolated == 1;
 }
 
+int wd_read_node(const struct uacce_dev *dev)
+{
+	long long node;
+
+	return wd_get_attr_number(dev, "device/numa_node", &node) ? -1 : (int)node;
+}
+
 /* A node's "distance" has a number for each node that is online, in order. */
 int wd_get_numa_distance(const struct uacce_dev *dev)
 {
@@ -79,7 +86,7 @@ int wd_get_numa_distance(const struct uacce_dev *dev)
 
 	if (!dev)
 		return wd_fail(EINVAL, "%s: no device", __func__);
-	if (dev->numa_id < 0 || getcpu(NULL, &here) || (int)here == dev->numa_id)
+	if (getcpu(NULL, &here) || (int)here == dev->numa_id || wd_read_node(dev) < 0)
 		return LOCAL_DISTANCE;
 	snprintf(path, sizeof(path), "/sys/devices/system/node/node%u/distance", here);
 	if (wd_read_text(path, text, sizeof(text)) < 0)

@@ -28,7 +28,7 @@ static void print_json(const struct uacce_dev *dev)
 	json_text("node", dev->char_dev_path);
 	json_text("api", dev->api);
 	printf("\"sva\": %s, ", dev->flags & UACCE_DEV_SVA ? "true" : "false");
-	json_number("numa_node", dev->numa_id, ", ");
+	json_number("numa_node", number(dev, "device/", "numa_node"), ", ");
 	json_number("queues", number(dev, "", "max_instances"), ", ");
 	json_number("available_queues", wd_get_avail_ctx(dev), ", \"algorithms\": [");
 	for (const char *at = dev->algs; *at;) {
@@ -55,7 +55,7 @@ static void print_cell(int width, long long value)
 static void print_row(const struct uacce_dev *dev)
 {
 	printf("%-12s %-8s", dev->name, dev->api);
-	print_cell(4, dev->numa_id);
+	print_cell(4, number(dev, "device/", "numa_node"));
 	print_cell(6, wd_get_avail_ctx(dev));
 	print_cell(9, number(dev, "stats/", "jobs"));
 	print_cell(7, number(dev, "stats/", "faults"));

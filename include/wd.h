@@ -6,7 +6,7 @@
  * Threads may use different handles freely; on one handle, only waiting and
  * ioctls may overlap.
  *
- * Link: -lwd
+ * Link: -lwarpdrive
  * See also: wd_last_error(3), warpdrive-interface(7), warpdrive-errors(7)
  */
 #ifndef WD_H

@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: MIT
 
-LIBRARIES := build/lib/libwd.so build/lib/libwda.so
+LIBRARIES := build/lib/libwd.so build/lib/libwarpdrive.so build/lib/libwda.so
 
-# UADK's libwd is libwd.so.2.
+# UADK installs libwd.so and libwd.so.2. So programs link with our libwd as -lwarpdrive,
+# and our libwd.so is never installed.
+build/lib/libwarpdrive.so: build/lib/libwd.so.0
+	ln -sf $(<F) $@
+
 build/lib/libwd.so.0: $(call objects,lib/wd/*.c) lib/wd/libwd.map
 build/lib/libwda.so.0: $(call objects,lib/wda/*.c lib/wda/*/*.c lib/wdrt/cores/*.c) \
 		       lib/wda/libwda.map build/lib/libwd.so

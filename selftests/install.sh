@@ -86,7 +86,7 @@ test_a_driver_builds_for_the_guest()
 
 test_each_header_compiles_alone_as_c_and_cxx()
 {
-	local headers=("$prefix"/include/warpdrive/{,uapi/}*.h)
+	local headers=("$prefix"/include/warpdrive/{,uapi/,compat/uadk/}*.h)
 
 	same "$(find "$top/include" -name '*.h' | wc -l)" "${#headers[@]}"
 	cc -std=c11 -Wall -Wextra -Werror -fsyntax-only -x c "${headers[@]}"
@@ -101,7 +101,8 @@ test_exports_are_versioned_and_public_and_link_from_cxx()
 	for file in "$prefix"/lib/pkgconfig/lib*.pc; do
 		name=$(basename "$file" .pc)
 		names+=("$name")
-		same "$name.so.0" "$(objdump -p "$prefix/lib/$name.so" | awk '$1 == "SONAME" { print $2 }')"
+		same "${name/warpdrive/wd}.so.0" \
+			"$(objdump -p "$prefix/lib/$name.so" | awk '$1 == "SONAME" { print $2 }')"
 		exports "$prefix/lib/$name.so"
 	done >symbols
 	grep -q '^wda_copy@@' symbols

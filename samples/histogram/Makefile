@@ -20,7 +20,7 @@ driver/histogram.ko: driver/histogram.c driver/Kbuild registers.h
 		KCPPFLAGS=-I$(call warpdrive,driver_includedir)
 
 histogram-test: test/histogram.c adapter/histogram.c adapter/histogram.h registers.h
-	$(CC) $(CFLAGS) $(filter %.c,$^) $(shell pkg-config --cflags --libs libwd) -o $@
+	$(CC) $(CFLAGS) $(filter %.c,$^) $(shell pkg-config --cflags --libs libwarpdrive) -o $@
 
 # Verilator's own library is not worth optimising, and would take longest.
 histogram-verilog: verilog/histogram.v verilog/lane.v verilog/bench.cpp registers.h

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 
-needs/install: for-libs for-dev for-tools guest-release man | packages-test
+needs/install needs/uadk: for-libs for-dev for-tools guest-release man | packages-test
 needs/abi: | packages-test
 tests: needs/install needs/abi
 
-.PHONY: needs/install needs/abi
+.PHONY: needs/install needs/uadk needs/abi

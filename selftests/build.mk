@@ -100,7 +100,7 @@ needs/large needs/deaths needs/scale: needs/%: build/selftests/% guest-release \
 		build/selftests/interleave ;
 $(addprefix needs/,buffers calls deflate graphs library lifetime programs tool): guest-release
 needs/tool needs/watch: $(IN_GUEST) build/guest/linux-source.id | packages-test
-needs/wdcc needs/torture needs/csmith: guest-release | packages-test
+needs/wdcc needs/wdcc-options needs/wdcc-builds needs/torture needs/csmith: guest-release | packages-test
 needs/vm: guest-release build/selftests/memory build/selftests/bench build/classic/release/.built
 needs/runner: $(IN_GUEST) guest-release build/planted/$(TEST_FLAVOUR)/.built \
 	      build/planted/release/.built kselftest
@@ -128,4 +128,4 @@ ifeq ($(filter-out chart,$(ONLY)),)
 endif
 
 .PHONY: tests test-build test kselftest bench
-.PHONY: $(addprefix needs/,large tool watch wdcc torture csmith vm runner)
+.PHONY: $(addprefix needs/,large tool watch wdcc wdcc-options wdcc-builds torture csmith vm runner)

@@ -1,90 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# wdcc's command line and its refusals.
+# The kinds of program that wdcc builds, and its refusals.
 # place: host
 # shellcheck disable=SC2016,SC2317
 top=$(realpath "$(dirname "$0")/..")
 . "$top/selftests/support/tap.sh"
-
-PATH=$top/build/bin:$PATH
-
-# offloads OUTPUT PROGRAM...: each prints that on the CPU, and on both devices in one job.
-offloads()
-{
-	local expected=$1 program lines=''
-
-	shift
-	for program; do
-		same "$expected" "$(WD_DEVICE=host "$program")"
-		lines+="$expected 1 1"$'\n'"$expected 1 1"$'\n'
-	done
-	same "${lines%$'\n'}" "$("$top/qemu/wd-vm" --timeout 120 bash -ec '
-		for program; do
-			for device in wd_soft-0 wd_pci-0; do
-				stats=/sys/class/uacce/$device/stats
-				jobs=$(<$stats/jobs) instructions=$(<$stats/instructions)
-				echo "$(WD_DEVICE=$device $program)" $(($(<$stats/jobs) - jobs)) \
-					$(($(<$stats/instructions) > instructions + 1))
-			done
-		done' bash "$@")"
-}
-
-# A program that prints 47, in three files and a header.
-write_project()
-{
-	mkdir include
-	cat >include/project.h <<-'END'
-		#include <wda.h>
-		WD_KERNEL int kernel(int);
-		int helper(int);
-		extern int base;
-		extern __thread int local;
-	END
-	cat >main.c <<-'END'
-		#include <stdio.h>
-		#include "project.h"
-		__attribute__((flatten)) int main(void) { base = 30; printf("%d\n", kernel(5)); }
-	END
-	cat >kernel.c <<-'END'
-		#include <string.h>
-		#include "project.h"
-		const char *empty = "";
-		WD_KERNEL int first_in_the_file(void) { return -1; }
-		int kernel(int n) { return helper(n) + local + strlen(empty); }
-	END
-	cat >helper.c <<-'END'
-		#include <math.h>
-		#include "project.h"
-		int base;
-		__thread int local = 2;
-		int helper(int n) { return base + FACTOR * (int)sqrt(n * n); }
-	END
-}
-
-test_make_builds_a_project_with_an_archive_and_dependencies()
-{
-	write_project
-	cat >Makefile <<-'END'
-		CFLAGS = -O2 -MD -Iinclude -DFACTOR=3
-		program: main.o libparts.a
-		^$(CC) main.o -L. -lparts -lm -o $@
-		libparts.a: kernel.o helper.o
-		^$(AR) rcs $@ $^
-		-include *.d
-	END
-	sed -i 's/^^/\t/' Makefile
-	MAKEFLAGS='' make CC=wdcc 2>err
-	same '' "$(cat err)"
-	MAKEFLAGS='' make -q
-	touch -d tomorrow include/project.h
-	MAKEFLAGS='' exits 1 make -q
-	grep '^kernel.o: kernel.c' kernel.d
-	cp program stripped
-	strip stripped
-	readelf -S stripped | grep -F .wda.image
-	offloads 47 ./program ./stripped
-}
+. "$top/selftests/support/wdcc.sh"
 
 test_the_usual_kinds_of_build_work()
 {
@@ -309,11 +231,11 @@ test_mistakes_are_named_and_leave_nothing_behind()
 	exits 1 wdcc absent.c
 	grep absent.c err
 	exits 1 wdcc @absent
-	grep 'cannot read absent' err
+	grep "no such file.*@absent" err
 	exits 1 wdcc good.c --offload=
 	grep 'needs the name' err
 	exits 1 wdcc -c good.c wrong.c -o one.o
-	grep 'several files' err
+	grep 'multiple output files' err
 	exits 1 wdcc -static good.c
 	grep 'cannot be linked with -static' err
 	exits 1 wdcc -c -m32 -ffreestanding --offload=f -x c - <<<'void f(void) { }'

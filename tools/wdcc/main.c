@@ -2,224 +2,144 @@
 /*
  * wdcc: cc, for programs with functions that run on the accelerator.
  *
- * Clang's front end runs once for each file. Its output is split into the CPU's
- * side and the device's, and clang then finishes the first, with the second in it.
+ * Clang's driver reads the command line, and lists the steps that it would run.
+ * wdcc runs them, and changes two kinds: the compilation of C, and the link.
  */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "wdcc.h"
-
-/* The loader looks in these by itself. */
-#define SYSTEM_LIBRARIES	"/usr/lib /usr/lib64 /usr/lib/x86_64-linux-gnu"
 
 static const char usage[] =
 	"usage: wdcc [--offload=NAME[,NAME]...] [cc's options] FILE...\n"
 	"\n"
 	"Compiles and links C as cc does. A call of a function that is marked WD_KERNEL\n"
 	"(from wda.h), or named with --offload, runs it on the accelerator.\n"
-	"Other options go to clang; \"" LLVM_BIN "/clang --help\" lists them.\n";
+	"Other options go to clang; \"" CLANG " --help\" lists them.\n";
 
-static struct words new_step(void)
+struct plan {
+	struct words *steps;
+	size_t count;
+};
+
+/* The driver's log has a heading for each step, and then its words, each in quotes. */
+static struct plan read_plan(char *log)
 {
-	struct words words = { 0 };
+	struct plan plan = { 0 };
 
-	add_word(&words, LLVM_BIN "/clang");
-	return words;
-}
-
-static void add_definitions(struct words *words)
-{
-	ADD_WORDS(words, "-D__WDCC__=1", text("-Dlinx_kernel=__%s__", LINX_KERNEL),
-		  "-D__linx_kernel__=linx_kernel", "-isystem", installed("include"));
-}
-
-static void add_options(struct words *words, const struct command *command, bool dependencies)
-{
-	add_word(words, "-Qunused-arguments");
-	for (size_t i = 0; i < command->count; i++)
-		if (command->arguments[i].role == ROLE_OPTION ||
-		    (command->arguments[i].role == ROLE_DEPENDENCY && dependencies))
-			add_word(words, command->arguments[i].word);
-}
-
-static void add_file(struct words *words, const struct argument *file)
-{
-	if (file->language)
-		ADD_WORDS(words, "-x", file->language, file->word, "-x", "none");
-	else
-		add_word(words, file->word);
-}
-
-static char *with_suffix(const char *path, const char *suffix)
-{
-	const char *dot = strrchr(basename(path), '.');
-
-	return text("%.*s%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path, suffix);
-}
-
-/* Clang would name them after our temporary. */
-static void name_side_files(struct words *words, const struct command *command, const char *source)
-{
-	const char *target = command->output ?: with_suffix(basename(source), ".o");
-
-	if (command->dependencies && !command->dependency_file)
-		ADD_WORDS(words, "-MF", with_suffix(target, ".d"));
-	if (command->dependencies && !command->dependency_target)
-		ADD_WORDS(words, "-MQ", target);
-	if (!command->coverage)
-		return;
-	if (command->mode == MODE_LINK)
-		target = basename(source);
-	if (target[0] != '/')
-		target = text("%s/%s", get_current_dir_name() ?: ".", target);
-	ADD_WORDS(words, "-Xclang", text("-coverage-notes-file=%s", with_suffix(target, ".gcno")),
-		  "-Xclang", text("-coverage-data-file=%s", with_suffix(target, ".gcda")));
-}
-
-static bool compile(const struct command *command, const struct argument *source,
-		    const char *output)
-{
-	const char *bitcode = temporary("unit.bc");
-	struct words front = new_step(), back = new_step();
-
-	add_options(&front, command, true);
-	add_definitions(&front);
-	name_side_files(&front, command, source->word);
-	/* A refusal gives its line. And both sides must round each operation. */
-	if (!command->debug)
-		add_word(&front, "-gline-tables-only");
-	ADD_WORDS(&front, "-ffp-contract=off", "-Wno-overriding-option", "-Xclang",
-		  "-disable-llvm-passes", "-emit-llvm", "-c", "-o", bitcode);
-	add_file(&front, source);
-
-	add_options(&back, command, false);
-	ADD_WORDS(&back, "-ffp-contract=off", "-Wno-overriding-option",
-		  command->mode == MODE_ASSEMBLY ? "-S" : "-c", "-o", output, bitcode);
-	return run(&front) && split_unit(command, bitcode) && run(&back);
-}
-
-/* Assembly, C++ and the like are for the CPU alone. */
-static bool compile_plainly(const struct command *command, const struct argument *file)
-{
-	struct words words = new_step();
-
-	add_options(&words, command, true);
-	ADD_WORDS(&words, "-isystem", installed("include"),
-		  command->mode == MODE_ASSEMBLY ? "-S" : "-c");
-	if (command->output)
-		ADD_WORDS(&words, "-o", command->output);
-	add_file(&words, file);
-	return run(&words);
-}
-
-static bool compile_each(const struct command *command)
-{
-	const char *suffix = command->mode == MODE_ASSEMBLY ? ".s" : ".o";
-	bool good = true;
-
-	if (command->output && command->files > 1)
-		die("-o cannot be used with -c or -S and several files");
-	for (size_t i = 0; i < command->count; i++) {
-		const struct argument *file = &command->arguments[i];
-		const char *usual = with_suffix(basename(file->word), suffix);
-
-		if (file->role == ROLE_SOURCE)
-			good &= compile(command, file, command->output ?: usual);
-		else if (file->role == ROLE_INPUT)
-			good &= compile_plainly(command, file);
-	}
-	return good;
-}
-
-static bool link_with_libwda(const struct words *link, const char *need)
-{
-	const char *libraries = library_directory();
-	struct words words = { 0 };
-
-	for (size_t i = 0; i < link->count; i++)
-		add_word(&words, link->at[i]);
-	if (!is_among(libraries, SYSTEM_LIBRARIES))
-		ADD_WORDS(&words, "-Xlinker", "-rpath", "-Xlinker", libraries);
-	ADD_WORDS(&words, "-L", libraries, "-Wl,--push-state", need, "-lwda", "-Wl,--as-needed",
-		  "-lwd", "-Wl,--pop-state");
-	return run(&words);
-}
-
-/* A kernel may reach, in another file, what cannot be offloaded. Only now does that show. */
-static bool link_and_check(const struct command *command, const struct words *link,
-			   const char *output)
-{
-	struct buffer graph;
-	bool loads_code;
-
-	if (!link_with_libwda(link, "-Wl,--as-needed"))
-		return false;
-	graph = read_graph(output);
-	loads_code = graph.data && strstr(graph.data, "\ncalls\tdlopen\n");
-	if (graph.data && !check_graph(graph.data, &command->offload)) {
-		unlink(output);
-		return false;
-	}
-	/* A plugin's kernels can only use twins that found libwda when the program started. */
-	return !loads_code || link_with_libwda(link, "-Wl,--no-as-needed");
-}
-
-static bool compile_and_link(const struct command *command)
-{
-	const char *output = command->output ?: "a.out";
-	struct words words = new_step();
-	bool good = true;
-
-	ADD_WORDS(&words, "-Qunused-arguments", "-isystem", installed("include"), "-o", output);
-	for (size_t i = 0; i < command->count; i++) {
-		const struct argument *argument = &command->arguments[i];
-
-		if (argument->role == ROLE_SOURCE) {
-			add_word(&words, temporary(with_suffix(basename(argument->word), ".o")));
-			good &= compile(command, argument, words.at[words.count - 1]);
-		} else if (argument->role != ROLE_DEPENDENCY) {
-			add_file(&words, argument);
+	while (*(log += strspn(log, " \n"))) {
+		if (starts_with(log, "[Logging")) {
+			plan.steps = grown(plan.steps, plan.count, sizeof(*plan.steps));
+			plan.steps[plan.count++] = (struct words){ 0 };
 		}
+		if (*log == '"' && plan.count)
+			add_word(&plan.steps[plan.count - 1], next_word(&log));
+		else
+			log += strcspn(log, "\n");
 	}
-	if (!good)
-		return false;
-	if (!command->partial && !command->is_static)
-		return link_and_check(command, &words, output);
-	good = run(&words);
-	if (!good && command->is_static)
-		fputs("wdcc: note: if the program has kernels, it cannot be linked with -static\n",
-		      stderr);
+	return plan;
+}
+
+/* With -v the driver lists its steps. Those that really run are listed instead. */
+static bool run_driver_verbosely(const struct words *driver)
+{
+	const char *errors = temporary("errors");
+	bool good = run_into(driver, errors);
+	char *rest = read_whole(errors).data, *line;
+
+	while ((line = strsep(&rest, "\n")))
+		if (*line && *line != ' ')
+			fprintf(stderr, "%s\n", line);
 	return good;
 }
 
-static bool leave_to_clang(const struct command *command)
+/* The driver itself reports a bad command line, and answers one that only asks a question. */
+static struct plan make_plan(const struct request *request)
 {
-	struct words words = new_step();
+	const char *log = temporary("steps");
 
-	if (command->files)
-		add_definitions(&words);
-	if (command->output)
-		ADD_WORDS(&words, "-o", command->output);
-	for (size_t i = 0; i < command->count; i++)
-		add_file(&words, &command->arguments[i]);
-	return run(&words);
+	write_words(log, &(struct words){ 0 });
+	setenv("CC_PRINT_OPTIONS", "1", 1);
+	setenv("CC_PRINT_OPTIONS_FILE", log, 1);
+	if (!(verbose ? run_driver_verbosely(&request->driver) : run(&request->driver)))
+		exit(1);
+	unsetenv("CC_PRINT_OPTIONS");
+	unsetenv("CC_PRINT_OPTIONS_FILE");
+	return read_plan(read_whole(log).data);
+}
+
+static bool is_compilation(const struct words *step)
+{
+	return step->count > 1 && !strcmp(step->at[1], "-cc1");
+}
+
+static bool are_one_file(const char *first, const char *second)
+{
+	struct stat a, b;
+
+	return first && second && !stat(first, &a) && S_ISREG(a.st_mode) && !stat(second, &b) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* Unlike gcc, clang would write over the source for "-o main.c main.c". */
+static void protect_sources(const struct plan *plan)
+{
+	const char *output = word_after(&plan->steps[plan->count - 1], "-o");
+
+	for (const struct words *step = plan->steps; step < plan->steps + plan->count; step++) {
+		const char *source = step->at[step->count - 1];
+
+		if (are_one_file(source, output))
+			die("%s is both an input and the output: give -o another name", source);
+	}
+}
+
+static bool run_step(const struct request *request, struct words *step)
+{
+	if (is_compilation(step))
+		return compile(request, step);
+	return is_link(step) ? link_program(request, step) : run_for_cpu(step);
+}
+
+/* After a failure, the steps that do not need its output still run. */
+static bool run_plan(const struct request *request, const struct plan *plan)
+{
+	struct words missing = { 0 };
+
+	for (struct words *step = plan->steps; step < plan->steps + plan->count; step++) {
+		const char *output = word_after(step, "-o") ?: "-";
+		bool possible = true;
+
+		for (size_t i = 0; i < missing.count; i++)
+			if (strcmp(missing.at[i], output) && has_word(step, missing.at[i]))
+				possible = false;
+		if (!possible || !run_step(request, step))
+			add_word(&missing, output);
+	}
+	return !missing.count;
 }
 
 int main(int argc, char **argv)
 {
 	struct words words = expand_arguments(argc, argv);
-	struct command command = { 0 };
+	struct request request;
+	struct plan plan;
 
-	if (has_word(&words, "--help")) {
+	if (!words.count)
+		die("no input files; try \"wdcc --help\"");
+	request = read_options(&words);
+	if (request.help) {
 		fputs(usage, stdout);
 		return 0;
 	}
-	if (!words.count)
-		die("no input files; try \"wdcc --help\"");
-	parse_command(&command, &words);
-	if (command.mode == MODE_CLANG)
-		return !leave_to_clang(&command);
-	return !(command.mode == MODE_LINK ? compile_and_link(&command) : compile_each(&command));
+	/* If our parent ignores it, no step's status could be had. */
+	signal(SIGCHLD, SIG_DFL);
+	if (request.for_gcc)
+		return !run(&request.driver);
+	plan = make_plan(&request);
+	if (plan.count)
+		protect_sources(&plan);
+	return !run_plan(&request, &plan);
 }

@@ -1,146 +1,149 @@
 // SPDX-License-Identifier: MIT
-/* Reads as much of cc's command line as it takes to divide the work into steps. */
-#include <ctype.h>
+/* Takes wdcc's own options from the command line, and makes the rest of gcc's fit clang. */
 #include <string.h>
 
 #include "wdcc.h"
 
-#define MAX_NESTING	16
+/* The word after one of these is not an option of ours or of gcc's, however it looks. */
+static const char passes_a_word[] =
+	"-MF -MQ -MT -Xassembler -Xclang -Xlinker -Xpreprocessor -mllvm -o";
 
-static const char takes_a_word[] =
-	"-A -B -D -F -I -L -MF -MJ -MQ -MT -T -U -Xassembler -Xclang -Xlinker -Xpreprocessor -e "
-	"-idirafter -imacros -imultilib -include -include-pch -iprefix -iquote -isysroot -isystem "
-	"-iwithprefix -iwithprefixbefore -l -mllvm -o -rpath -target -u -x -z --offload --param "
-	"--sysroot";
+/* These ask where the system keeps its libraries, which clang does not say. */
+static const char questions_for_gcc[] = "-print-multiarch -print-multi-os-directory -print-sysroot";
 
-static const char needs_no_split[] = "-E -M -MM -fsyntax-only -### --analyze --version -print-*";
+/*
+ * What follows -f or -fno- in an option that is left out. The device's code is
+ * made before the link, which leaves -flto nothing to work on. The others steer
+ * gcc's passes or its reports, and change the meaning of no correct program.
+ */
+static const char ignored_features[] =
+	"lto lto=* lto-* fat-lto-objects use-linker-plugin "
+	"aggressive-loop-optimizations allocation-dce allow-store-data-races analyzer* "
+	"auto-inc-dec bit-tests branch-probabilities callgraph-info* canonical-system-headers "
+	"code-hoisting combine-stack-adjustments compare-elim conserve-stack cprop-registers "
+	"crossjumping cse-* dce devirtualize* diagnostics-plain-output diagnostics-show-caret "
+	"diagnostics-urls=* dse dump-ipa-* dump-rtl-* dump-tree-* early-inlining "
+	"forward-propagate function-cse gcse* gnu-unique graphite* guess-branch-probability "
+	"hoist-adjacent-loads if-conversion* indirect-inlining inline-atomics ipa-* ira-* "
+	"isolate-erroneous-paths-* lifetime-dse* live-range-shrinkage loop-* lra-remat "
+	"move-loop-* opt-info* optimize-strlen partial-inlining pch-deps peephole* "
+	"predictive-commoning printf-return-value ree reorder-* rerun-* sched* sel-sched-* "
+	"selective-scheduling* shrink-wrap* simd-cost-model=* split-ivs-in-unroller split-loops "
+	"split-paths split-wide-types* ssa-* stack-reuse=* stdarg-opt store-merging thread-jumps "
+	"track-macro-expansion* tree-* var-tracking* vect-cost-model* version-loops-for-strides "
+	"working-directory";
 
-/* The device's code is made before the link, which leaves these nothing to work on. */
-static const char dropped[] = "-flto -flto=* -ffat-lto-objects -fno-fat-lto-objects -save-temps*";
+/* And these are like them. */
+static const char ignored_options[] =
+	"-gno-statement-frontiers -gno-variable-location-views -gstatement-frontiers "
+	"-gvariable-location-views -maccumulate-outgoing-args -mno-accumulate-outgoing-args "
+	"-pass-exit-codes";
 
-/* Takes the next word from a file's text, in place, by gcc's rules. */
-static char *next_word(char **cursor)
+static bool is_ignored(const char *word)
 {
-	char *from = *cursor + strspn(*cursor, " \t\r\n"), *word = from, *to = from, quote = 0;
-
-	if (!*from)
-		return NULL;
-	for (; *from && (quote || !isspace((unsigned char)*from)); from++) {
-		if (*from == '\\' && from[1])
-			*to++ = *++from;
-		else if (quote ? *from == quote : *from == '"' || *from == '\'')
-			quote = quote ? 0 : *from;
-		else
-			*to++ = *from;
-	}
-	*cursor = from + !!*from;
-	*to = '\0';
-	return word;
+	if (!starts_with(word, "-f"))
+		return is_among(word, ignored_options);
+	word += starts_with(word, "-fno-") ? strlen("-fno-") : strlen("-f");
+	/* Clang has these two. */
+	return is_among(word, ignored_features) &&
+	       !is_among(word, "tree-vectorize tree-slp-vectorize");
 }
 
-static void expand(struct words *words, const char *word, int depth)
+static const char *in_clangs_spelling(const char *word)
 {
-	char *cursor, *inner;
+	if (!strcmp(word, "-dumpfullversion"))
+		return "-dumpversion";
+	/* A program's own memset() needs this, or its loop would become a call of memset(). */
+	if (!strcmp(word, "-fno-tree-loop-distribute-patterns"))
+		return "-fno-builtin";
+	return is_among(word, "-O4 -O5 -O6 -O7 -O8 -O9") ? "-O3" : word;
+}
 
-	if (word[0] != '@') {
-		add_word(words, word);
+/* Clang's own assembler lacks some of GNU as's directives, and most of its options. */
+static bool needs_gnu_as(const char *word)
+{
+	if (word[0] != '-')
+		return is_among(strrchr(word, '.') ?: word, ".s .S assembler assembler-with-cpp");
+	return is_among(word, "-Wa,* -Xassembler -xassembler*");
+}
+
+/* These go first, so that the user's own options override them. */
+static void add_defaults(struct words *driver, const struct words *options)
+{
+	/* gcc is silent about an option that it has no use for. Its own warnings are no mistake. */
+	ADD_WORDS(driver, "-Wno-unused-command-line-argument", "-Wno-unknown-warning-option",
+		  "-Wno-ignored-optimization-argument", "-Wno-deprecated-ofast");
+	/* Old C, about which gcc 12 warns and clang stops. */
+	if (!position_of(options, "-Werror -pedantic-errors"))
+		ADD_WORDS(driver, "-Wno-error=implicit-function-declaration",
+			  "-Wno-error=implicit-int", "-Wno-error=int-conversion",
+			  "-Wno-error=incompatible-function-pointer-types",
+			  "-Wno-error=return-mismatch");
+	/* GNU as does not know the directive for this. */
+	add_word(driver, "-fno-addrsig");
+	if (position_of(options, "-target --target=*"))
 		return;
+	for (size_t i = 1; i < options->count; i++) {
+		if (needs_gnu_as(options->at[i])) {
+			add_word(driver, "-fno-integrated-as");
+			break;
+		}
 	}
-	if (depth == MAX_NESTING)
-		die("%s includes itself", word + 1);
-	cursor = read_whole(word + 1).data;
-	if (starts_with(cursor, "\xef\xbb\xbf"))
-		cursor += 3;
-	while ((inner = next_word(&cursor)))
-		expand(words, inner, depth + 1);
 }
 
-/* Replaces each @FILE by the words in it. */
-struct words expand_arguments(int argc, char **argv)
-{
-	struct words words = { 0 };
-
-	for (int i = 1; i < argc; i++)
-		expand(&words, argv[i], 0);
-	return words;
-}
-
-static void add(struct command *command, const char *word, enum role role, const char *language)
-{
-	command->arguments = grown(command->arguments, command->count, sizeof(struct argument));
-	command->arguments[command->count++] = (struct argument){ word, role, language };
-}
-
-static void add_file(struct command *command, const char *path, const char *language)
-{
-	bool is_c = language ? is_among(language, "c cpp-output") :
-			       is_among(strrchr(path, '.') ?: "", ".c .i");
-
-	add(command, path, is_c ? ROLE_SOURCE : ROLE_INPUT, language);
-	command->files++;
-}
-
-static void add_names(struct command *command, const char *list)
+static void add_names(struct request *request, const char *list)
 {
 	char *rest = text("%s", list), *name;
 
 	while ((name = strsep(&rest, ","))) {
 		if (!*name)
 			die("--offload needs the name of a function");
-		add_word(&command->offload, name);
+		add_word(&request->offload, name);
 	}
 }
 
-static void add_option(struct command *command, const char *word, const char *value)
+/* gcc takes two dashes too. */
+static bool is_question_for_gcc(const char *word)
 {
-	bool dependency = is_among(word, "-M* -Wp,-MD,* -Wp,-MMD,*");
-
-	if (starts_with(word, "-O"))
-		command->optimise = strcmp(word, "-O0") != 0;
-	if (is_among(word, "-g -g0 -g1 -g2 -g3 -ggdb* -gdwarf* -gline-* -gmlt -glldb"))
-		command->debug = !is_among(word, "-g0 -ggdb0");
-	command->coverage |= is_among(word, "--coverage -coverage -fprofile-arcs -ftest-coverage");
-	command->link_inputs |= is_among(word, "-l* -Wl,* -Xlinker");
-	command->partial |= !strcmp(word, "-r");
-	command->is_static |= is_among(word, "-static -static-pie");
-	command->dependencies |= is_among(word, "-MD -MMD -Wp,-MD,* -Wp,-MMD,*");
-	command->dependency_file |= is_among(word, "-MF* -Wp,-MD,* -Wp,-MMD,*");
-	command->dependency_target |= is_among(word, "-MT* -MQ*");
-
-	add(command, word, dependency ? ROLE_DEPENDENCY : ROLE_OPTION, NULL);
-	if (value)
-		add(command, value, dependency ? ROLE_DEPENDENCY : ROLE_OPTION, NULL);
+	return is_among(word + starts_with(word, "--"), questions_for_gcc);
 }
 
-void parse_command(struct command *command, const struct words *words)
+struct request read_options(const struct words *words)
 {
-	const char *language = NULL;
-	bool plain = false;
+	struct request request = { 0 };
+	struct words options = { 0 };
 
+	add_word(&options, CLANG);
 	for (size_t i = 0; i < words->count; i++) {
-		const char *word = words->at[i], *value = NULL;
+		const char *word = words->at[i], *next = words->at[i + 1];
 
-		if (is_among(word, takes_a_word)) {
-			value = words->at[++i];
-			if (!value)
-				die("%s needs an argument", word);
-		}
-		plain |= is_among(word, needs_no_split);
-		if (word[0] != '-' || !word[1])
-			add_file(command, word, language);
-		else if (is_among(word, "--offload --offload=*"))
-			add_names(command, value ?: word + strlen("--offload="));
-		else if (starts_with(word, "-o"))
-			command->output = value ?: word + 2;
-		else if (starts_with(word, "-x"))
-			language = strcmp(value ?: word + 2, "none") ? value ?: word + 2 : NULL;
-		else if (!strcmp(word, "-S"))
-			command->mode = MODE_ASSEMBLY;
-		else if (!strcmp(word, "-c"))
-			command->mode = command->mode ?: MODE_OBJECT;
-		else if (!is_among(word, dropped))
-			add_option(command, word, value);
+		if (is_among(word, passes_a_word) && next)
+			ADD_WORDS(&options, word, words->at[++i]);
+		else if (!strcmp(word, "--offload"))
+			add_names(&request, words->at[++i] ?: "");
+		else if (starts_with(word, "--offload="))
+			add_names(&request, word + strlen("--offload="));
+		else if (!strcmp(word, "--help"))
+			request.help = true;
+		else if (!is_ignored(in_clangs_spelling(word)))
+			add_word(&options, in_clangs_spelling(word));
+		request.for_gcc |= is_question_for_gcc(word);
+		request.names_output |= is_among(word, "-o* --output*");
+		verbose |= is_among(word, "-v --verbose");
 	}
-	if (plain || !(command->files || (command->link_inputs && command->mode == MODE_LINK)))
-		command->mode = MODE_CLANG;
+	if (request.for_gcc) {
+		request.driver = options;
+		request.driver.at[0] = GCC;
+		return request;
+	}
+	add_word(&request.driver, CLANG);
+	/* With -###, the driver prints the steps, and logs none for us to run. */
+	if (has_word(&options, "-###"))
+		verbose = false;
+	else
+		add_word(&request.driver, "-fdriver-only");
+	add_defaults(&request.driver, &options);
+	for (size_t i = 1; i < options.count; i++)
+		add_word(&request.driver, options.at[i]);
+	return request;
 }

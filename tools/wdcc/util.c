@@ -69,6 +69,33 @@ bool has_word(const struct words *words, const char *word)
 	return false;
 }
 
+struct words copy_words(const struct words *words)
+{
+	struct words copy = { 0 };
+
+	for (size_t i = 0; i < words->count; i++)
+		add_word(&copy, words->at[i]);
+	return copy;
+}
+
+/* Of a command's first argument that is among @list, or 0. */
+size_t position_of(const struct words *command, const char *list)
+{
+	for (size_t i = 1; i < command->count; i++)
+		if (is_among(command->at[i], list))
+			return i;
+	return 0;
+}
+
+/* The word after a command's last @option, or NULL. */
+const char *word_after(const struct words *command, const char *option)
+{
+	for (size_t i = command->count; i > 1; i--)
+		if (!strcmp(command->at[i - 1], option))
+			return command->at[i];
+	return NULL;
+}
+
 /* @list has spaces between its words. One that ends with '*' is a prefix. */
 bool is_among(const char *word, const char *list)
 {

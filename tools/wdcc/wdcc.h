@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdio.h>
 
+#define CLANG		LLVM_BIN "/clang"
+#define GCC		"/usr/bin/gcc"
 #define GRAPH_SECTION	".wda.graph"
 
 /*
@@ -21,37 +23,21 @@ struct words {
 	size_t count;
 };
 
-/* What a word of the command line is for. */
-enum role {
-	ROLE_OPTION,		/* every step gets it */
-	ROLE_DEPENDENCY,	/* only the front end */
-	ROLE_SOURCE,		/* C */
-	ROLE_INPUT,		/* any other file */
-};
-
-struct argument {
-	const char *word;
-	enum role role;
-	const char *language;	/* of a file: from -x, or NULL */
-};
-
-struct command {
-	enum { MODE_LINK, MODE_OBJECT, MODE_ASSEMBLY, MODE_CLANG } mode;
-	struct argument *arguments;
-	size_t count;
-	size_t files;
-	const char *output;
+/* What the command line asks for. */
+struct request {
+	struct words driver;	/* the command for clang's driver, or for gcc */
 	struct words offload;
+	bool for_gcc;
+	bool help;
+	bool names_output;
+};
 
+/* How one file of C is to be compiled. */
+struct command {
+	struct words offload;
 	bool optimise;
 	bool debug;
 	bool coverage;
-	bool link_inputs;	/* among the options */
-	bool partial;		/* -r */
-	bool is_static;
-	bool dependencies;
-	bool dependency_file;
-	bool dependency_target;
 };
 
 struct buffer {
@@ -66,6 +52,9 @@ void *zeroed(size_t count, size_t size);
 void *grown(void *array, size_t count, size_t size);
 void add_word(struct words *words, const char *word);
 bool has_word(const struct words *words, const char *word);
+struct words copy_words(const struct words *words);
+size_t position_of(const struct words *command, const char *list);
+const char *word_after(const struct words *command, const char *option);
 bool is_among(const char *word, const char *list);
 bool starts_with(const char *string, const char *prefix);
 struct buffer read_whole(const char *path);
@@ -78,14 +67,30 @@ struct buffer read_whole(const char *path);
 } while (0)
 
 /* process.c */
+extern bool verbose;
+
+bool run_into(const struct words *words, const char *errors);
 bool run(const struct words *words);
+bool run_for_cpu(const struct words *words);
 const char *temporary(const char *name);
 char *installed(const char *path);
 char *library_directory(void);
 
-/* options.c */
+/* response.c */
+char *next_word(char **cursor);
 struct words expand_arguments(int argc, char **argv);
-void parse_command(struct command *command, const struct words *words);
+void print_words(FILE *file, const struct words *words);
+void write_words(const char *path, const struct words *words);
+
+/* options.c */
+struct request read_options(const struct words *words);
+
+/* compile.c */
+bool compile(const struct request *request, struct words *step);
+
+/* link.c */
+bool is_link(const struct words *step);
+bool link_program(const struct request *request, const struct words *step);
 
 /* graph.c */
 bool check_graph(char *graph, const struct words *expected);

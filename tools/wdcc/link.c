@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+/* The linker's step: adds our libraries, and checks what the kernels call. */
+#include <string.h>
+#include <unistd.h>
+
+#include "wdcc.h"
+
+/* The loader looks in these by itself. */
+#define SYSTEM_LIBRARIES	"/usr/lib /usr/lib64 /usr/lib/x86_64-linux-gnu"
+
+/* Only a link for x86-64 can have kernels. */
+bool is_link(const struct words *step)
+{
+	return !strcmp(word_after(step, "-m") ?: "", "elf_x86_64");
+}
+
+/*
+ * Our directory is searched last, so that it does not change which library
+ * another -l finds. Our own libraries are therefore named by their paths.
+ *
+ * -lwda adds nothing to this link. CMake reads it from the output of -v, and
+ * gives it to the C++ compiler when that links our objects.
+ */
+static bool link_with_libwda(const struct words *step, const char *need)
+{
+	const char *libraries = library_directory();
+	struct words words = copy_words(step);
+
+	if (!is_among(libraries, SYSTEM_LIBRARIES))
+		ADD_WORDS(&words, "-rpath", libraries);
+	ADD_WORDS(&words, text("-L%s", libraries), "--push-state", "-Bdynamic", need,
+		  text("%s/libwda.so", libraries), "--as-needed",
+		  text("%s/libwarpdrive.so", libraries), "-lwda", "--pop-state");
+	return run_for_cpu(&words);
+}
+
+/* A kernel may reach, in another file, what cannot be offloaded. Only now does that show. */
+static bool link_and_check(const struct request *request, const struct words *step)
+{
+	const char *output = word_after(step, "-o");
+	struct buffer graph;
+	bool loads_code;
+
+	if (!link_with_libwda(step, "--as-needed"))
+		return false;
+	graph = read_graph(output);
+	loads_code = graph.data && strstr(graph.data, "\ncalls\tdlopen\n");
+	if (graph.data && !check_graph(graph.data, &request->offload)) {
+		unlink(output);
+		return false;
+	}
+	/* A plugin's kernels can only use twins that found libwda when the program started. */
+	return !loads_code || link_with_libwda(step, "--no-as-needed");
+}
+
+bool link_program(const struct request *request, const struct words *step)
+{
+	if (position_of(step, "-r -i --relocatable --version --help"))
+		return run_for_cpu(step);
+	if (!has_word(step, "-static") || has_word(step, "-dynamic-linker"))
+		return link_and_check(request, step);
+	if (run_for_cpu(step))
+		return true;
+	fputs("wdcc: note: if the program has kernels, it cannot be linked with -static\n", stderr);
+	return false;
+}

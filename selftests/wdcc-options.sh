@@ -77,7 +77,7 @@ test_links()
 # same_rule FILE
 same_rule()
 {
-	same "$(tr -d '\\' <"../cc/$1" | xargs)" "$(tr -d '\\' <"../wdcc/$1" | xargs)"
+	same "$(sed 's/\\$//' "../cc/$1" | xargs)" "$(sed 's/\\$//' "../wdcc/$1" | xargs)"
 }
 
 test_dependencies()

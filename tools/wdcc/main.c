@@ -29,7 +29,7 @@ static struct plan read_plan(char *log)
 {
 	struct plan plan = { 0 };
 
-	while (*(log += strspn(log, " \n"))) {
+	while (*(log += strspn(log, "\n "))) {
 		if (starts_with(log, "[Logging")) {
 			plan.steps = grown(plan.steps, plan.count, sizeof(*plan.steps));
 			plan.steps[plan.count++] = (struct words){ 0 };
@@ -113,7 +113,7 @@ static bool run_plan(const struct request *request, const struct plan *plan)
 		bool possible = true;
 
 		for (size_t i = 0; i < missing.count; i++)
-			if (strcmp(missing.at[i], output) && has_word(step, missing.at[i]))
+			if (strcmp(missing.at[i], output) != 0 && has_word(step, missing.at[i]))
 				possible = false;
 		if (!possible || !run_step(request, step))
 			add_word(&missing, output);

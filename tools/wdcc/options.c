@@ -115,9 +115,9 @@ struct request read_options(const struct words *words)
 
 	add_word(&options, CLANG);
 	for (size_t i = 0; i < words->count; i++) {
-		const char *word = words->at[i], *next = words->at[i + 1];
+		const char *word = words->at[i];
 
-		if (is_among(word, passes_a_word) && next)
+		if (is_among(word, passes_a_word) && i + 1 < words->count)
 			ADD_WORDS(&options, word, words->at[++i]);
 		else if (!strcmp(word, "--offload"))
 			add_names(&request, words->at[++i] ?: "");

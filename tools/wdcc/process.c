@@ -82,6 +82,7 @@ static void remove_temporaries(void)
 
 	if (directory < 0)
 		return;
+	/* NOLINTNEXTLINE(bugprone-signal-handler): it is only a system call. */
 	while ((size = getdents64(directory, entries, sizeof(entries))) > 0) {
 		for (ssize_t at = 0; at < size; at += entry->d_reclen) {
 			entry = (void *)(entries + at);

@@ -16,7 +16,7 @@
 #include <syslog.h>
 #include <unistd.h>
 #ifdef __has_include
-#if __has_include(<numa.h>)
+#if __has_include("numa.h")
 #include <numa.h>
 #endif
 #endif
@@ -59,7 +59,7 @@
 
 /* Messages go where UADK's do: to syslog's facility local5, or to standard error. */
 #ifdef WD_NO_LOG
-#define WD_LOG_AT(level, ...)	((void)fprintf(stderr, __VA_ARGS__))
+#define WD_LOG_AT(level, ...)	((void)(level), (void)fprintf(stderr, __VA_ARGS__))
 #else
 #define WD_LOG_AT(level, ...)	syslog(LOG_LOCAL5 | (level), __VA_ARGS__)
 #endif
@@ -83,19 +83,19 @@
 
 /* These order accesses as a device sees them. On arm64 a thread's fence does not reach so far. */
 #ifdef __aarch64__
-#define WD_BARRIER(kind)	__asm__ __volatile__("dsb " kind : : : "memory")
+#define WD_BARRIER(kind)	__extension__({ __asm__ __volatile__("dsb " kind : : : "memory"); })
 #else
-#define WD_BARRIER(kind)	__sync_synchronize()
+#define WD_BARRIER(kind)	((void)(kind), __sync_synchronize())
 #endif
 
 #ifndef mb
-#define mb()			WD_BARRIER("sy")
+#define mb()			WD_BARRIER("sy")	/* loads and stores */
 #endif
 #ifndef rmb
-#define rmb()			WD_BARRIER("ld")
+#define rmb()			WD_BARRIER("ld")	/* loads */
 #endif
 #ifndef wmb
-#define wmb()			WD_BARRIER("st")
+#define wmb()			WD_BARRIER("st")	/* stores */
 #endif
 
 /* Each is one access to a register, with no barrier. */

@@ -51,7 +51,7 @@ struct uacce_dev {
 	char algs[WD_ALGORITHMS_SIZE];		/* one name a line */
 	char dev_root[WD_PATH_SIZE];		/* its directory in sysfs */
 	char char_dev_path[WD_PATH_SIZE];
-	unsigned long qfrs_offs[UACCE_QFRT_MAX];	/* each region's size */
+	unsigned long qfrs_offs[UACCE_QFRT_DUS + 1];	/* each region's size */
 	char name[WD_NAME_SIZE];
 };
 

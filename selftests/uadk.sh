@@ -35,8 +35,11 @@ install_uadk()
 		-o usr/lib/libwd.so.2.10.0 -x c - <<<'char *wd_get_accel_list() { return "UADK"; }'
 	ln -sf libwd.so.2.10.0 usr/lib/libwd.so.2
 	ln -sf libwd.so.2.10.0 usr/lib/libwd.so
-	touch usr/lib/libwd.{a,la} usr/include/uadk/uacce.h
-	echo 'char *wd_get_accel_list(const char *);' >usr/include/uadk/wd.h
+	touch usr/lib/libwd.{a,la}
+	printf '%s\n' '#define _UAPIUUACCE_H' "#define UACCE_CMD_PUT_Q _IO('W', 1)" \
+		'enum uacce_qfrt { UACCE_QFRT_MMIO, UACCE_QFRT_DUS };' >usr/include/uadk/uacce.h
+	printf '%s\n' '#include "uacce.h"' 'char *wd_get_accel_list(const char *);' \
+		>usr/include/uadk/wd.h
 	printf '%s\n' 'Name: UADK_libwd' 'Description: A stand-in' 'Version: 2.10' \
 		"Libs: -L$PWD/usr/lib -lwd" "Cflags: -I$PWD/usr/include" >usr/lib/pkgconfig/libwd.pc
 }

@@ -11,9 +11,6 @@
 
 #define WD_IOCTL_TYPE		'W'
 
-#define UACCE_CMD_START_Q	_IO(WD_IOCTL_TYPE, 0)
-#define UACCE_CMD_PUT_Q		_IO(WD_IOCTL_TYPE, 1)
-
 enum wd_class {
 	WD_CLASS_FAIR = 0,
 	WD_CLASS_REALTIME = 1,	/* needs CAP_SYS_NICE, or an RLIMIT_RTPRIO above 0 */
@@ -34,6 +31,12 @@ struct wd_set_class {
 /* Lower ioctl numbers belong to the core; from here on, to the driver. */
 #define WD_IOCTL_DRIVER_BASE	0x40
 
+/* The rest is in UADK's uacce.h too, which has this guard. A program may have included that. */
+#ifndef _UAPIUUACCE_H
+
+#define UACCE_CMD_START_Q	_IO(WD_IOCTL_TYPE, 0)
+#define UACCE_CMD_PUT_Q		_IO(WD_IOCTL_TYPE, 1)
+
 /* In the sysfs attribute "flags": the device works in the opener's address space. */
 #define UACCE_DEV_SVA		0x1
 
@@ -44,5 +47,7 @@ enum uacce_qfrt {
 };
 
 #define UACCE_QFRT_MAX		2
+
+#endif /* _UAPIUUACCE_H */
 
 #endif /* _UAPI_WARPDRIVE_H */

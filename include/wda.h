@@ -390,7 +390,9 @@ void wda_stream_close(struct wda_stream *stream);
  * In @flags, WDA_F_FIRST begins a hash or a stream, and WDA_F_LAST marks its last
  * input. WDA_F_FLUSH has deflate output all the input so far, and needs 32 bytes of
  * room. With WDA_F_CRC32 on a stream's first job, each result's `value` is the CRC
- * of the plain bytes so far. A result has WDA_C_END once the stream is complete.
+ * of the plain bytes so far. With WDA_F_BLOCKS in its place, inflate gives the bits
+ * consumed since a block began in the low half of `value`, and the bytes produced
+ * in the high half. A result has WDA_C_END once the stream is complete.
  */
 
 /* Clears the whole job, and sets what every operation has. */

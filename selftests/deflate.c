@@ -191,6 +191,57 @@ TEST_F(codec, inflate_stops_at_the_end_of_the_stream)
 	}
 }
 
+/* Whether zlib, beginning where @total says that a block began, makes the rest of @plain. */
+static bool zlib_goes_on(struct bytes packed, struct bytes plain, struct wda_result total)
+{
+	size_t bit = 8 * total.consumed - (uint32_t)total.value;
+	size_t at = total.produced - (total.value >> 32);
+	uint8_t *out = malloc(plain.len);
+	z_stream z = { packed.data + bit / 8 + 1, packed.len - bit / 8 - 1, 0, out, plain.len };
+	bool right;
+
+	inflateInit2(&z, -MAX_WBITS);
+	inflatePrime(&z, 8 - bit % 8, packed.data[bit / 8] >> bit % 8);
+	inflateSetDictionary(&z, plain.data, at);
+	right = inflate(&z, Z_FINISH) == Z_STREAM_END && z.total_out == plain.len - at &&
+		!memcmp(out, plain.data + at, z.total_out);
+	inflateEnd(&z);
+	free(out);
+	return right;
+}
+
+TEST_F(codec, inflate_says_where_a_block_began)
+{
+	struct wda_stream *stream = wda_stream_open(self->queue, WDA_OP_INFLATE);
+	struct bytes plain = { text_bytes(20 * KIB, 1), 20 * KIB }, packed = { untouched(LEN) };
+	z_stream z = { plain.data, plain.len, 0, packed.data, LEN };
+	uint8_t *out = untouched(LEN);
+	struct wda_result total = { 0 };
+	struct wda_job job;
+
+	/* With so little memory, a block has 127 symbols. */
+	ASSERT_EQ(Z_OK, deflateInit2(&z, 6, Z_DEFLATED, -MAX_WBITS, 1, Z_DEFAULT_STRATEGY));
+	ASSERT_EQ(Z_STREAM_END, deflate(&z, Z_FINISH));
+	packed.len = z.total_out;
+	deflateEnd(&z);
+
+	for (int i = 0; total.produced < plain.len; i++) {
+		wda_prep_inflate(&job, stream, i ? WDA_F_CONTINUE : WDA_F_FIRST | WDA_F_BLOCKS, out,
+				 i % 2 ? LEN : 100 + i, packed.data + total.consumed, 150);
+		wda_run(self->queue, &job);
+		ASSERT_TRUE(job.result.status == WDA_OK || job.result.status == WDA_OUTPUT_FULL);
+		total.consumed += job.result.consumed;
+		total.produced += job.result.produced;
+		total.value = job.result.value;
+		ASSERT_LT(total.value >> 32, 4 * KIB);
+		ASSERT_TRUE(zlib_goes_on(packed, plain, total));
+	}
+	job.flags = WDA_F_FIRST | WDA_F_BLOCKS | WDA_F_CRC32;
+	wda_run(self->queue, &job);
+	EXPECT_EQ(WDA_BAD_FIELD, job.result.status);
+	wda_stream_close(stream);
+}
+
 TEST_F(codec, corrupt_and_truncated_streams_have_their_own_statuses)
 {
 	/* A block of the reserved type; a match that reaches back before the start. */

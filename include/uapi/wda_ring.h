@@ -37,6 +37,7 @@ enum wda_op {
 #define WDA_F_FLUSH		0x0004	/* deflate: output all input so far */
 #define WDA_F_CONTINUE		0x0008	/* takes up a stream whose last job fell short */
 #define WDA_F_CRC32		0x0010	/* with FIRST: keep a CRC of the plain bytes */
+#define WDA_F_BLOCKS		0x0020	/* inflate, with FIRST: say where the block began */
 #define WDA_F_HOLD		0x8000	/* at a fault, wait for the program's answer */
 
 struct wda_descriptor {

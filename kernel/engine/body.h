@@ -56,6 +56,7 @@ enum wde_flush {
 	WDE_FLUSH_NONE,
 	WDE_FLUSH_SYNC,
 	WDE_FLUSH_FINISH,
+	WDE_FLUSH_BLOCK,	/* the only one for inflate: it stops at the end of a block */
 };
 
 enum wde_codec_result {
@@ -69,9 +70,10 @@ struct wde_codec_io {
 	u8 *out;
 	size_t in_len;
 	size_t out_len;		/* never 0 */
-	enum wde_flush flush;	/* for deflate */
+	enum wde_flush flush;
 	size_t consumed;
 	size_t produced;
+	int data_type;		/* as zlib's inflate() leaves it */
 };
 
 /* Begins a raw deflate stream anew. Inflate has no use for the level, 1 to 9. */

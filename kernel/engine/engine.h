@@ -156,10 +156,13 @@ struct wde_stream {
 	enum { WDE_STREAM_UNUSED, WDE_STREAM_OPEN, WDE_STREAM_SHORT } state;
 	bool ended;
 	bool keep_crc;
+	bool keep_blocks;
 	bool has_spill;		/* a byte came out when the job had no room for it */
 	u8 spill;
 	u16 step;		/* input bytes at a time */
 	u32 crc;
+	u32 block_bits;		/* consumed since the block began */
+	u32 block_bytes;	/* and produced */
 };
 
 struct wde_job {

@@ -27,7 +27,7 @@ static const struct op_rules {
 	[WDA_OP_SHA256] = { USES_SRC | USES_DST, .flags = WDA_F_FIRST | WDA_F_LAST,
 			    .max_arg = ~0ULL },
 	[WDA_OP_DEFLATE] = { USES_CODEC, .max_level = 9, .flags = CODEC_FLAGS | WDA_F_FLUSH },
-	[WDA_OP_INFLATE] = { USES_CODEC, .flags = CODEC_FLAGS },
+	[WDA_OP_INFLATE] = { USES_CODEC, .flags = CODEC_FLAGS | WDA_F_BLOCKS },
 	[WDA_OP_RUN] = { USES_DST },
 	[WDA_OP_WAIT] = { USES_SRC, .max_arg = 0xffffffff },
 	[WDA_OP_WAKE] = { USES_SRC },
@@ -73,6 +73,8 @@ static __always_inline enum wda_status wde_op_check(const struct wda_descriptor 
 		 * 7 bytes. It only ends for sure if two fit on one side of a page's end.
 		 */
 		if (desc->flags & WDA_F_FLUSH && desc->dst_len < WDA_FLUSH_ROOM)
+			return WDA_BAD_FIELD;
+		if (desc->flags & WDA_F_CRC32 && desc->flags & WDA_F_BLOCKS)
 			return WDA_BAD_FIELD;
 		return overlap(desc->src, desc->src_len, desc->dst, desc->dst_len) ?
 		       WDA_OVERLAP : WDA_OK;

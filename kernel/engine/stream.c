@@ -5,6 +5,11 @@
 #define DEFAULT_LEVEL	6
 #define STEP_BYTES	4096
 
+/* In zlib's data_type */
+#define UNUSED_BITS	0x3f
+#define IN_LAST_BLOCK	0x40
+#define BETWEEN_BLOCKS	0x80
+
 /* The higher levels search far longer for each byte, and a slice must stay short. */
 static u16 step_for(int level)
 {
@@ -118,6 +123,13 @@ static bool may_follow(const struct wde_stream *stream, u16 flags)
 	       (stream->state == WDE_STREAM_SHORT && flags & WDA_F_CONTINUE);
 }
 
+static u64 stream_result(const struct wde_stream *stream)
+{
+	if (stream->keep_blocks)
+		return (u64)stream->block_bytes << 32 | stream->block_bits;
+	return stream->crc;
+}
+
 static bool begin(struct wde_worker *worker, struct wde_queue *queue)
 {
 	const struct wda_descriptor *desc = &queue->job.desc;
@@ -137,6 +149,7 @@ static bool begin(struct wde_worker *worker, struct wde_queue *queue)
 		*stream = (struct wde_stream){
 			.op = desc->op,
 			.keep_crc = desc->flags & WDA_F_CRC32,
+			.keep_blocks = desc->flags & WDA_F_BLOCKS,
 			.step = step_for(desc->level),
 		};
 		wde_body_codec_reset(stream, desc->level ?: DEFAULT_LEVEL);
@@ -146,7 +159,7 @@ static bool begin(struct wde_worker *worker, struct wde_queue *queue)
 	}
 	/* Until the job ends well. */
 	stream->state = WDE_STREAM_SHORT;
-	queue->job.done.result = stream->crc;
+	queue->job.done.result = stream_result(stream);
 	return true;
 }
 
@@ -168,6 +181,26 @@ static void add_output(struct wde_job *job, u8 *out, size_t len)
 	job->done.produced += len;
 	if (job->desc.op == WDA_OP_INFLATE)
 		add_to_crc(job, out, len);
+	job->stream->block_bytes += len;
+	job->done.result = stream_result(job->stream);
+}
+
+/*
+ * Returns whether the codec stopped at the end of a block. One that has its last byte
+ * in the spill does not count, since the program cannot go on from there.
+ */
+static bool track_blocks(struct wde_job *job, const struct wde_codec_io *io)
+{
+	struct wde_stream *stream = job->stream;
+	bool stopped = io->data_type & BETWEEN_BLOCKS;
+
+	stream->block_bits += 8 * io->consumed;
+	if (stopped && !(io->data_type & IN_LAST_BLOCK) && !stream->has_spill) {
+		stream->block_bits = io->data_type & UNUSED_BITS;
+		stream->block_bytes = 0;
+	}
+	job->done.result = stream_result(stream);
+	return stopped;
 }
 
 /*
@@ -195,7 +228,9 @@ static bool find_input(struct wde_worker *worker, struct wde_queue *queue,
 	u64 left = job->desc.src_len - job->done.consumed;
 
 	io->in_len = min_t(size_t, wde_page_part(address, left), job->stream->step);
-	if (io->in_len == left && job->desc.flags & WDA_F_LAST)
+	if (job->stream->keep_blocks)
+		io->flush = WDE_FLUSH_BLOCK;
+	else if (io->in_len == left && job->desc.flags & WDA_F_LAST)
 		io->flush = WDE_FLUSH_FINISH;
 	else if (io->in_len == left && job->desc.flags & WDA_F_FLUSH)
 		io->flush = WDE_FLUSH_SYNC;
@@ -242,6 +277,8 @@ static enum wde_step run_codec(struct wde_worker *worker, struct wde_queue *queu
 	else
 		add_output(job, io.out, io.produced);
 
+	if (stream->keep_blocks && track_blocks(job, &io) && result == WDE_CODEC_MORE)
+		return WDE_STEP_MORE;
 	if (result == WDE_CODEC_END) {
 		stream->ended = true;
 		return WDE_STEP_MORE;

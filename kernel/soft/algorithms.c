@@ -75,11 +75,12 @@ enum wde_codec_result wde_body_codec_run(struct wde_stream *stream, struct wde_c
 	z->next_out = io->out;
 	z->avail_out = io->out_len;
 	if (stream->op == WDA_OP_INFLATE)
-		ret = zlib_inflate(z, Z_NO_FLUSH);
+		ret = zlib_inflate(z, io->flush == WDE_FLUSH_BLOCK ? Z_BLOCK : Z_NO_FLUSH);
 	else if (io->flush == WDE_FLUSH_FINISH)
 		ret = zlib_deflate(z, Z_FINISH);
 	else
 		ret = zlib_deflate(z, io->flush == WDE_FLUSH_SYNC ? Z_SYNC_FLUSH : Z_NO_FLUSH);
+	io->data_type = z->data_type;
 	io->consumed = io->in_len - z->avail_in;
 	io->produced = io->out_len - z->avail_out;
 

@@ -9,6 +9,11 @@
 #define DEFAULT_LEVEL	6
 #define MEM_LEVEL	8
 
+/* In zlib's data_type */
+#define UNUSED_BITS	0x3f
+#define IN_LAST_BLOCK	0x40
+#define BETWEEN_BLOCKS	0x80
+
 struct host_codec {
 	z_stream z;
 	bool deflates;
@@ -17,7 +22,9 @@ struct host_codec {
 	bool fell_short;
 	bool at_end;
 	bool sums;
+	bool tracks_blocks;
 	uint32_t crc;
+	uint32_t block_bits, block_bytes;	/* since the block began */
 	/* What came out when the job had no room: the only way to learn that there is more. */
 	unsigned int extras;
 	uint8_t extra;
@@ -66,7 +73,10 @@ static void restart(struct host_codec *codec, const struct wda_descriptor *desc)
 	codec->open = true;
 	codec->at_end = false;
 	codec->sums = desc->flags & WDA_F_CRC32;
+	codec->tracks_blocks = desc->flags & WDA_F_BLOCKS;
 	codec->crc = 0;
+	codec->block_bits = 0;
+	codec->block_bytes = 0;
 	codec->extras = 0;
 }
 
@@ -101,13 +111,28 @@ static int call_zlib(struct host_codec *codec, const struct wda_descriptor *desc
 		*z->next_out++ = codec->extra;
 		codec->extras = 0;
 		z->avail_out = 0;
+		z->data_type = 0;
 		return Z_OK;
 	}
 	if (!codec->deflates)
-		return inflate(z, Z_NO_FLUSH);
+		return inflate(z, codec->tracks_blocks ? Z_BLOCK : Z_NO_FLUSH);
 	if (last_part && desc->flags & WDA_F_LAST)
 		return deflate(z, Z_FINISH);
 	return deflate(z, last_part && desc->flags & WDA_F_FLUSH ? Z_SYNC_FLUSH : Z_NO_FLUSH);
+}
+
+/* Returns whether zlib stopped at the end of a block. */
+static bool track_blocks(struct host_codec *codec, size_t consumed, size_t produced)
+{
+	int type = codec->z.data_type;
+
+	codec->block_bits += 8 * consumed;
+	codec->block_bytes += produced;
+	if ((type & (BETWEEN_BLOCKS | IN_LAST_BLOCK)) == BETWEEN_BLOCKS && !codec->extras) {
+		codec->block_bits = type & UNUSED_BITS;
+		codec->block_bytes = 0;
+	}
+	return type & BETWEEN_BLOCKS;
 }
 
 /* Returns whether the job goes on. */
@@ -127,6 +152,9 @@ static bool step(struct host_codec *codec, const struct wda_descriptor *desc,
 	result->consumed += consumed;
 	result->produced += produced;
 
+	if (codec->tracks_blocks && track_blocks(codec, consumed, produced) &&
+	    (ret == Z_OK || ret == Z_BUF_ERROR))
+		return true;
 	if (ret == Z_STREAM_END) {
 		codec->at_end = true;
 		return true;
@@ -176,4 +204,6 @@ void wda_host_codec_run(struct host_codec *codec, const struct wda_descriptor *d
 	codec->running = false;
 	codec->fell_short = result->status != WDA_OK;
 	result->value = codec->crc;
+	if (codec->tracks_blocks)
+		result->value = (uint64_t)codec->block_bytes << 32 | codec->block_bits;
 }

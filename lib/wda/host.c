@@ -131,6 +131,8 @@ static bool has_stray_field(const struct wda_descriptor *desc)
 		flags |= WDA_F_CONTINUE | WDA_F_CRC32;
 	if (desc->op == WDA_OP_DEFLATE)
 		flags |= WDA_F_FLUSH;
+	if (desc->op == WDA_OP_INFLATE && !(desc->flags & WDA_F_CRC32))
+		flags |= WDA_F_BLOCKS;
 	if (desc->reserved || desc->flags & ~flags ||
 	    desc->level > (desc->op == WDA_OP_DEFLATE ? Z_BEST_COMPRESSION : 0))
 		return true;

@@ -86,6 +86,7 @@ enum wde_codec_result wde_body_codec_run(struct wde_stream *stream, struct wde_c
 		[WDE_FLUSH_NONE] = Z_NO_FLUSH,
 		[WDE_FLUSH_SYNC] = Z_SYNC_FLUSH,
 		[WDE_FLUSH_FINISH] = Z_FINISH,
+		[WDE_FLUSH_BLOCK] = Z_BLOCK,
 	};
 	z_stream *z = &container_of(stream, struct host_stream, stream)->z;
 	int ret;
@@ -94,7 +95,11 @@ enum wde_codec_result wde_body_codec_run(struct wde_stream *stream, struct wde_c
 	z->avail_in = io->in_len;
 	z->next_out = io->out;
 	z->avail_out = io->out_len;
-	ret = stream->op == WDA_OP_DEFLATE ? deflate(z, flush[io->flush]) : inflate(z, Z_NO_FLUSH);
+	if (stream->op == WDA_OP_DEFLATE)
+		ret = deflate(z, flush[io->flush]);
+	else
+		ret = inflate(z, io->flush == WDE_FLUSH_BLOCK ? Z_BLOCK : Z_NO_FLUSH);
+	io->data_type = z->data_type;
 	io->consumed = io->in_len - z->avail_in;
 	io->produced = io->out_len - z->avail_out;
 

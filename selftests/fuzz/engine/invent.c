@@ -98,7 +98,7 @@ static struct wda_descriptor describe(u8 op)
 	}
 	if (is_codec) {
 		desc.stream = op == WDA_OP_DEFLATE ? 1 : 2;
-		desc.flags = pick(32) & (op == WDA_OP_INFLATE ? ~WDA_F_FLUSH : ~0);
+		desc.flags = pick(64) & ~(op == WDA_OP_INFLATE ? WDA_F_FLUSH : WDA_F_BLOCKS);
 		desc.level = op == WDA_OP_DEFLATE ? pick(10) : 0;
 	}
 	return desc;

@@ -12,6 +12,22 @@ sequences()
 	WD_DEVICE=host "$top/build/selftests/zlib-sequences-host" "$@"
 }
 
+over_zlib_ng()
+{
+	LD_LIBRARY_PATH=$top/build/zlib-ng sequences "$@" | grep zlib-ng
+}
+
+# on_both NAME ARGUMENT...
+on_both()
+{
+	tap_run "$1" sequences "${@:2}"
+	if [ -e "$top/build/zlib-ng/libz.so.1" ]; then
+		tap_run "zlib-ng.$1" over_zlib_ng "${@:2}"
+	else
+		echo "ok $((++tap_count)) zlib-ng.$1 # SKIP zlib-ng is installed with micromamba"
+	fi
+}
+
 # A call that reads a stream's state and is not stood in for would see a stale one.
 every_call_on_a_stream_is_stood_in_for()
 {
@@ -25,14 +41,17 @@ every_call_on_a_stream_is_stood_in_for()
 	same 'compress compress2 uncompress uncompress2' "$(comm -13 theirs ours | xargs)"
 }
 
-tap_run deflate sequences deflate 0 60 400
-tap_run inflate sequences inflate 0 150 400
-tap_run deflate_of_many_segments sequences deflate 1000 6 2000
-tap_run whole_buffers sequences whole 0 12 700
-tap_run inflate_back sequences back 0 30 400
+on_both deflate deflate 220 80 400
+on_both inflate inflate 0 250 400
+on_both deflate_of_many_segments deflate 1000 6 2000
+on_both inflate_of_many_blocks inflate 1000 30 2000
+on_both whole_buffers whole 0 12 700
+on_both inflate_back back 0 30 400
+on_both noise_between_text noise 0 10 400
+on_both small_work_stays_with_zlib small 0 40 64
+on_both small_calls_are_not_a_job_each calls 0 3 2000
+on_both a_long_stream_stays_on_the_device_in_little_memory long 0 2 1024
 tap_run gz_files sequences file 0 20 400
-tap_run small_work_stays_with_zlib sequences small 0 40 64
-tap_run a_long_stream_returns_to_the_cpu sequences long 0 1 1024
 tap_run deflate_in_threads sequences deflate 2000 20 300 20
 tap_run inflate_in_threads sequences inflate 2000 40 300 20
 tap_run every_call_on_a_stream_is_stood_in_for every_call_on_a_stream_is_stood_in_for

@@ -13,6 +13,7 @@ struct deflater {
 	struct record record;
 	struct settings settings;
 	size_t unflushed;	/* the input that zlib has had since a flush */
+	bool flushing;		/* zlib is part way through one, and may have begun the last block */
 	struct writer *writer;
 };
 
@@ -50,9 +51,10 @@ int deflateInit2_(z_streamp strm, int level, int method, int windowBits, int mem
 	struct deflater *deflater;
 	int ret;
 
-	record_drop(strm);
+	record_before_init(strm);
 	ret = real()->deflateInit2_(strm, level, method, windowBits, memLevel, strategy, version,
 				    stream_size);
+	record_after_init(strm, ret);
 	/* A device's matches reach as far as the format allows. */
 	if (ret != Z_OK || abs(windowBits) % 16 != MAX_WBITS)
 		return ret;
@@ -109,7 +111,7 @@ int deflate(z_streamp strm, int flush)
 
 	if (!deflater)
 		return real()->deflate(strm, flush);
-	if (!deflater->writer && is_worth_taking(deflater, strm, flush)) {
+	if (!deflater->writer && !deflater->flushing && is_worth_taking(deflater, strm, flush)) {
 		if (empty_zlib(strm))
 			deflater->writer = writer_create(strm, &deflater->settings);
 		else if (!strm->avail_out)
@@ -120,26 +122,20 @@ int deflate(z_streamp strm, int flush)
 
 	before = strm->avail_in;
 	ret = real()->deflate(strm, flush);
+	if (ret != Z_OK)
+		return ret;
 	deflater->unflushed += before - strm->avail_in;
 	if (flush != Z_NO_FLUSH)
 		deflater->unflushed = 0;
-	return ret;
+	deflater->flushing = flush != Z_NO_FLUSH && !strm->avail_out;
+	return Z_OK;
 }
 
 int deflateEnd(z_streamp strm)
 {
-	struct deflater *deflater = find(strm);
-	bool finished = false;
-	int ret;
-
-	if (deflater) {
-		finished = writer_destroy(deflater->writer);
-		deflater->writer = NULL;
+	if (find(strm))
 		record_drop(strm);
-	}
-	ret = real()->deflateEnd(strm);
-	/* zlib has not seen the end of a writer's stream. */
-	return finished && ret == Z_DATA_ERROR ? Z_OK : ret;
+	return real()->deflateEnd(strm);
 }
 
 int deflateReset(z_streamp strm)
@@ -153,6 +149,7 @@ int deflateReset(z_streamp strm)
 	writer = deflater->writer;
 	deflater->writer = NULL;
 	deflater->unflushed = 0;
+	deflater->flushing = false;
 	deflater->settings.tuned = false;
 	ret = real()->deflateReset(strm);
 	/* Nor has it seen the changes of level. */
@@ -173,9 +170,11 @@ int deflateCopy(z_streamp dest, z_streamp source)
 	struct deflater *deflater = find(source), *copy;
 	int ret;
 
-	if (dest != source)
-		record_drop(dest);
+	if (dest == source)
+		return Z_STREAM_ERROR;
+	record_before_init(dest);
 	ret = real()->deflateCopy(dest, source);
+	record_after_init(dest, ret);
 	if (ret != Z_OK || !deflater)
 		return ret;
 	copy = malloc(sizeof(*copy));

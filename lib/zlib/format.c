@@ -12,13 +12,6 @@ enum block_type {
 	BLOCK_DYNAMIC,
 };
 
-uLong checksum(enum wrapper wrapper, uLong sum, const uint8_t *data, size_t len)
-{
-	if (wrapper == WRAPPER_NONE || !len)
-		return sum;
-	return wrapper == WRAPPER_GZIP ? crc32_z(sum, data, len) : adler32_z(sum, data, len);
-}
-
 size_t put_trailer(uint8_t *to, enum wrapper wrapper, uint32_t sum, uint32_t len)
 {
 	uint32_t words[] = { wrapper == WRAPPER_GZIP ? htole32(sum) : htobe32(sum), htole32(len) };

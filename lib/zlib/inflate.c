@@ -41,24 +41,20 @@ static struct inflater *bring_back(z_streamp strm)
 	return inflater;
 }
 
-/* For the rest of this stream. */
-static struct inflater *keep_on_cpu(z_streamp strm)
+/* These two follow a call that zlib may have refused. This is for the rest of the stream. */
+static int keep_on_cpu(struct inflater *inflater, int ret)
 {
-	struct inflater *inflater = bring_back(strm);
-
-	if (inflater)
+	if (inflater && ret == Z_OK)
 		inflater->progress.stays_on_cpu = true;
-	return inflater;
+	return ret;
 }
 
-/* Until inflateReset2(). */
-static struct inflater *alter(z_streamp strm)
+/* And this until inflateReset2(). */
+static int alter(struct inflater *inflater, int ret)
 {
-	struct inflater *inflater = keep_on_cpu(strm);
-
-	if (inflater)
+	if (inflater && ret == Z_OK)
 		inflater->altered = true;
-	return inflater;
+	return keep_on_cpu(inflater, ret);
 }
 
 int inflateInit2_(z_streamp strm, int windowBits, const char *version, int stream_size)
@@ -66,8 +62,9 @@ int inflateInit2_(z_streamp strm, int windowBits, const char *version, int strea
 	struct inflater *inflater;
 	int ret;
 
-	record_drop(strm);
+	record_before_init(strm);
 	ret = real()->inflateInit2_(strm, windowBits, version, stream_size);
+	record_after_init(strm, ret);
 	inflater = ret == Z_OK ? calloc(1, sizeof(*inflater)) : NULL;
 	if (inflater) {
 		inflater->progress.window_bits = windowBits;
@@ -113,9 +110,14 @@ int inflateResetKeep(z_streamp strm)
 int inflateReset2(z_streamp strm, int windowBits)
 {
 	struct inflater *inflater = find(strm);
-	int ret = real()->inflateReset2(strm, windowBits);
+	int ret;
 
-	if (inflater && ret == Z_OK) {
+	if (!inflater)
+		return real()->inflateReset2(strm, windowBits);
+	inflater->record.hidden = true;
+	ret = real()->inflateReset2(strm, windowBits);
+	inflater->record.hidden = false;
+	if (ret == Z_OK) {
 		inflater->progress.window_bits = windowBits;
 		inflater->altered = false;
 		restart(inflater);
@@ -139,18 +141,20 @@ static bool add_copy(const struct inflater *inflater, z_streamp dest)
 					       left) : NULL;
 	copy->progress.journal_at = 0;
 	copy->progress.journal_len = left;
-	copy->progress.journal_room = left;
 	return record_add(&copy->record, dest, destroy);
 }
 
 int inflateCopy(z_streamp dest, z_streamp source)
 {
-	struct inflater *inflater = bring_back(source);
+	struct inflater *inflater;
 	int ret;
 
-	if (dest != source)
-		record_drop(dest);
+	if (!dest || dest == source)
+		return Z_STREAM_ERROR;
+	inflater = bring_back(source);
+	record_before_init(dest);
 	ret = real()->inflateCopy(dest, source);
+	record_after_init(dest, ret);
 	if (ret != Z_OK || !inflater || add_copy(inflater, dest))
 		return ret;
 	real()->inflateEnd(dest);
@@ -159,7 +163,11 @@ int inflateCopy(z_streamp dest, z_streamp source)
 
 int inflateSetDictionary(z_streamp strm, const Bytef *dictionary, uInt dictLength)
 {
-	bring_back(strm);
+	struct inflater *inflater = find(strm);
+
+	/* In the middle of any other stream, zlib refuses. */
+	if (inflater && inflater->progress.wrapper == WRAPPER_NONE)
+		reader_return(&inflater->progress, strm);
 	return real()->inflateSetDictionary(strm, dictionary, dictLength);
 }
 
@@ -178,7 +186,7 @@ int inflateGetDictionary(z_streamp strm, Bytef *dictionary, uInt *dictLength)
 
 int inflateSync(z_streamp strm)
 {
-	struct inflater *inflater = alter(strm);
+	struct inflater *inflater = bring_back(strm);
 	int ret;
 
 	if (!inflater)
@@ -186,41 +194,44 @@ int inflateSync(z_streamp strm)
 	inflater->record.hidden = true;
 	ret = steer_sync(&inflater->progress, strm);
 	inflater->record.hidden = false;
-	return ret;
+	return alter(inflater, ret);
 }
 
 int inflateValidate(z_streamp strm, int check)
 {
-	alter(strm);
-	return real()->inflateValidate(strm, check);
+	struct inflater *inflater = bring_back(strm);
+
+	return alter(inflater, real()->inflateValidate(strm, check));
 }
 
 int inflateUndermine(z_streamp strm, int subvert)
 {
-	keep_on_cpu(strm);
-	return real()->inflateUndermine(strm, subvert);
+	struct inflater *inflater = bring_back(strm);
+
+	return keep_on_cpu(inflater, real()->inflateUndermine(strm, subvert));
 }
 
 int inflatePrime(z_streamp strm, int bits, int value)
 {
-	keep_on_cpu(strm);
-	return real()->inflatePrime(strm, bits, value);
+	struct inflater *inflater = bring_back(strm);
+
+	return keep_on_cpu(inflater, real()->inflatePrime(strm, bits, value));
 }
 
 int inflateSyncPoint(z_streamp strm)
 {
-	keep_on_cpu(strm);
+	bring_back(strm);
 	return real()->inflateSyncPoint(strm);
 }
 
 long inflateMark(z_streamp strm)
 {
-	keep_on_cpu(strm);
+	bring_back(strm);
 	return real()->inflateMark(strm);
 }
 
 unsigned long inflateCodesUsed(z_streamp strm)
 {
-	keep_on_cpu(strm);
+	bring_back(strm);
 	return real()->inflateCodesUsed(strm);
 }

@@ -20,6 +20,9 @@
 #include "wda.h"
 
 #define WORTH_OFFLOADING	(64 * 1024U)
+/* A call of inflate() that has less input or room never begins work on a device. */
+#define LARGE_INPUT		(16 * 1024U)
+#define LARGE_ROOM		(32 * 1024U)
 #define WINDOW_SIZE		(1U << MAX_WBITS)
 #define STORED_HEADER		5
 
@@ -56,6 +59,8 @@ struct record {
 bool record_add(struct record *record, z_streamp strm, void (*destroy)(struct record *record));
 void *record_find(z_streamp strm, void (*destroy)(struct record *record));
 void record_drop(z_streamp strm);
+void record_before_init(z_streamp strm);
+void record_after_init(z_streamp strm, int ret);
 
 /* device.c */
 
@@ -89,12 +94,21 @@ struct bits {
 	unsigned int count;	/* below 8 */
 };
 
-uLong checksum(enum wrapper wrapper, uLong sum, const uint8_t *data, size_t len);
 size_t put_trailer(uint8_t *to, enum wrapper wrapper, uint32_t sum, uint32_t len);
 void put_bits(struct bits *bits, uint32_t value, unsigned int count);
 size_t stored_size(size_t len);
 void put_stored(struct bits *bits, const uint8_t *data, size_t len, bool last);
 void put_padding(struct bits *bits, unsigned int count);
+
+/* checksum.c */
+
+#define FILLER_SIZE	514
+
+uLong checksum(enum wrapper wrapper, uLong sum, const uint8_t *data, size_t len);
+uLong crc_difference_after(uLong difference, uint64_t len);
+bool inflate_shows_crc(void);
+void make_filler(uint8_t *filler, enum wrapper wrapper, uLong from, uLong to, const uint8_t *tail,
+		 size_t len);
 
 /* window.c: the plain bytes that a match can reach */
 
@@ -121,7 +135,7 @@ struct writer;
 bool suits_device(const struct settings *settings);
 struct writer *writer_create(z_streamp strm, const struct settings *settings);
 struct writer *writer_copy(const struct writer *writer);
-bool writer_destroy(struct writer *writer);
+void writer_destroy(struct writer *writer);
 int writer_deflate(struct writer *writer, z_streamp strm, int flush);
 int writer_change(struct writer *writer, z_streamp strm, const struct settings *settings);
 bool writer_set_dictionary(struct writer *writer, const uint8_t *data, size_t len);
@@ -157,17 +171,20 @@ struct progress {
 	enum wrapper wrapper;
 	bool begun;
 	bool stays_on_cpu;
-	unsigned int returns;	/* from a device to the CPU */
+	bool hides_crc;		/* zlib does not show it, so it is computed here too */
+	uLong sum;		/* of the output, unless it stays on the CPU */
 	uint64_t total;		/* of output; the program may change total_out */
-	uint64_t on_cpu;	/* the same, since the last return */
+	uint64_t on_cpu;	/* the same, since the last return from a device */
+	uint64_t wait;		/* what on_cpu must reach before a device gets the stream again */
 
 	struct reader *reader;	/* while a device has the stream */
 
 	/* Input that the program has parted with, and zlib has not seen. */
 	uint8_t *journal;
-	size_t journal_at, journal_len, journal_room;
+	size_t journal_at, journal_len;
 
 	/* Turns the stream's trailer into the one that zlib expects. */
+	uint32_t uncounted;	/* output that zlib has skipped in a gzip stream */
 	uint8_t mask[MAX_TRAILER];
 	unsigned int mask_at, mask_len;
 };
@@ -176,6 +193,7 @@ bool reader_start(struct progress *progress, z_streamp strm, unsigned int bits, 
 bool reader_inflate(struct progress *progress, z_streamp strm);
 void reader_return(struct progress *progress, z_streamp strm);
 void reader_drop(struct progress *progress);
+void expect_trailer(struct progress *progress);
 size_t reader_get_dictionary(const struct reader *reader, uint8_t *to);
 
 /* steer.c */
@@ -196,6 +214,17 @@ static inline void advance_output(z_streamp strm, size_t len)
 	strm->next_out += len;
 	strm->avail_out -= len;
 	strm->total_out += len;
+}
+
+/* After a call of zlib's with buffers of our own. */
+static inline void restore_buffers(z_streamp strm, const z_stream *before)
+{
+	strm->next_in = before->next_in;
+	strm->avail_in = before->avail_in;
+	strm->total_in = before->total_in;
+	strm->next_out = before->next_out;
+	strm->avail_out = before->avail_out;
+	strm->total_out = before->total_out;
 }
 
 static inline bool has_buffers(const z_stream *strm)

@@ -2,24 +2,42 @@
 /*
  * Inflates on a device, from the start of a block.
  *
- * A device cannot give up its state, or say where a block ends. So the input
- * that it consumes goes in a journal, from which zlib can catch up if need be.
+ * A device cannot give up its state, but it says where its latest block began. That is
+ * the checkpoint, and the input since then is the journal. zlib can go on from those two.
  */
 #include <stdlib.h>
 
 #include "internal.h"
 
-#define MAX_JOURNAL	(64UL << 20)
-/* Room for a stored block's header, and for any padding. */
+/* A block with more input than this is left to the CPU. */
+#define JOURNAL_SIZE	(1024 * 1024UL)
+/* Room for two stored blocks' headers, or for one and any padding. */
 #define FRAMING		32
+
+/* A job must make this much output on average, or the stream goes back to the CPU. */
+#define JOB_COST	(16 * 1024L)
+#define FIRST_CREDIT	(4 * JOB_COST)
+#define MAX_CREDIT	(16 * JOB_COST)
+/* The CPU only copies a stored block, so its bytes count for less. */
+#define STORED_DISCOUNT	8
+
+struct checkpoint {
+	uint64_t produced;
+	uLong sum;
+	unsigned int bits;	/* the block has so many of the journal's first byte, or 0 for all */
+	uint8_t tail[WINDOW_SIZE];	/* of what was produced */
+};
 
 struct reader {
 	struct context *context;
 	uint64_t produced;
-	uLong sum;
 	uLong zlib_sum;		/* where zlib stopped */
+	long credit;
+	bool has_output;	/* the device has more than the last job had room for */
+	struct checkpoint checkpoint;
 	struct window window;
-	uint8_t block[WINDOW_SIZE + FRAMING];
+	uint8_t filler[FILLER_SIZE];
+	uint8_t block[FILLER_SIZE + WINDOW_SIZE + FRAMING];
 	uint8_t sink[WINDOW_SIZE];
 };
 
@@ -39,7 +57,13 @@ void reader_drop(struct progress *progress)
 	progress->journal = NULL;
 	progress->journal_at = 0;
 	progress->journal_len = 0;
-	progress->journal_room = 0;
+}
+
+/* Each visit to a device that has spared the CPU too little doubles the wait for the next. */
+static void put_off_next_visit(struct progress *progress, uint64_t spared)
+{
+	progress->wait = spared >= 4UL * WORTH_OFFLOADING ? 0 : 2 * progress->wait + WORTH_OFFLOADING;
+	progress->on_cpu = 0;
 }
 
 /*
@@ -55,8 +79,8 @@ static bool lead_in(struct reader *reader, unsigned int bits, uint8_t byte)
 	put_stored(&block, reader->window.data, len, false);
 	put_padding(&block, -bits % 8);
 	put_bits(&block, byte >> (8 - bits), bits);
-	wda_prep_inflate(&job, NULL, WDA_F_FIRST, reader->sink, sizeof(reader->sink), reader->block,
-			 block.next - reader->block);
+	wda_prep_inflate(&job, NULL, WDA_F_FIRST | WDA_F_BLOCKS, reader->sink, sizeof(reader->sink),
+			 reader->block, block.next - reader->block);
 	return context_run(reader->context, &job) == WDA_OK && job.result.produced == len;
 }
 
@@ -72,17 +96,22 @@ bool reader_start(struct progress *progress, z_streamp strm, unsigned int bits, 
 			context_give(context);
 		return false;
 	}
+	memset(reader, 0, offsetof(struct reader, checkpoint.tail));
 	reader->context = context;
-	reader->produced = 0;
-	reader->sum = strm->adler;
-	reader->zlib_sum = strm->adler;
+	reader->zlib_sum = progress->sum;
+	reader->credit = FIRST_CREDIT;
+	reader->checkpoint.bits = bits;
 	real()->inflateGetDictionary(strm, reader->window.data, &len);
 	reader->window.end = len;
 	progress->reader = reader;
-	if (lead_in(reader, bits, byte))
+	progress->journal = malloc(JOURNAL_SIZE);
+	if (progress->journal && lead_in(reader, bits, byte)) {
+		progress->journal[0] = byte;
+		progress->journal_len = bits > 0;
 		return true;
-	release(progress);
-	progress->stays_on_cpu = true;
+	}
+	reader_drop(progress);
+	put_off_next_visit(progress, 0);
 	return false;
 }
 
@@ -102,14 +131,32 @@ static size_t replay(struct reader *reader, z_streamp strm, const uint8_t *data,
 		produce -= strm->next_out - reader->sink;
 	} while (ret == Z_OK && produce);
 	len -= strm->avail_in;
-
-	strm->next_in = before.next_in;
-	strm->avail_in = before.avail_in;
-	strm->total_in = before.total_in;
-	strm->next_out = before.next_out;
-	strm->avail_out = before.avail_out;
-	strm->total_out = before.total_out;
+	restore_buffers(strm, &before);
 	return len;
+}
+
+/*
+ * In place of the blocks before the checkpoint, zlib gets stored ones that leave it with the
+ * same window and checksum. Only its count of the output is then wrong.
+ */
+static void skip_to_checkpoint(struct progress *progress, z_streamp strm, bool last)
+{
+	struct reader *reader = progress->reader;
+	const struct checkpoint *checkpoint = &reader->checkpoint;
+	size_t len = MIN(checkpoint->produced, WINDOW_SIZE), given = len;
+	struct bits block = { reader->block };
+
+	if (checkpoint->produced > len) {
+		make_filler(reader->filler, progress->wrapper, reader->zlib_sum, checkpoint->sum,
+			    checkpoint->tail, len);
+		put_stored(&block, reader->filler, FILLER_SIZE, false);
+		given += FILLER_SIZE;
+	}
+	put_stored(&block, checkpoint->tail, len, last);
+	real()->inflatePrime(strm, -1, 0);
+	replay(reader, strm, reader->block, block.next - reader->block, given);
+	if (progress->wrapper == WRAPPER_GZIP)
+		progress->uncounted += checkpoint->produced - given;
 }
 
 /*
@@ -119,95 +166,141 @@ static size_t replay(struct reader *reader, z_streamp strm, const uint8_t *data,
 void reader_return(struct progress *progress, z_streamp strm)
 {
 	struct reader *reader = progress->reader;
+	unsigned int bits;
+	size_t at;
 
 	if (!reader)
 		return;
-	progress->journal_at = replay(reader, strm, progress->journal, progress->journal_len,
-				      reader->produced);
-	progress->returns++;
-	progress->on_cpu = 0;
+	skip_to_checkpoint(progress, strm, false);
+	bits = reader->checkpoint.bits;
+	at = bits > 0;
+	if (bits)
+		real()->inflatePrime(strm, (int)bits, progress->journal[0] >> (8 - bits));
+	progress->journal_at = at + replay(reader, strm, progress->journal + at,
+					   progress->journal_len - at,
+					   reader->produced - reader->checkpoint.produced);
+	put_off_next_visit(progress, reader->checkpoint.produced);
 	if (progress->journal_at == progress->journal_len)
 		reader_drop(progress);
 	else
 		release(progress);
 }
 
-/*
- * In place of all that the device has read, zlib gets a last block with just the
- * window. It then judges the trailer, and is left as after any stream.
- */
-static void skip_to_trailer(struct progress *progress, z_streamp strm)
+static void take_output(struct progress *progress, z_streamp strm, size_t len)
+{
+	progress->sum = checksum(progress->wrapper, progress->sum, strm->next_out, len);
+	window_add(&progress->reader->window, strm->next_out, len);
+	progress->reader->produced += len;
+	progress->total += len;
+	advance_output(strm, len);
+}
+
+static void set_checkpoint(struct progress *progress)
 {
 	struct reader *reader = progress->reader;
 	size_t len = MIN(reader->produced, WINDOW_SIZE);
-	uint64_t zlib_total = progress->total - reader->produced + len;
-	struct bits block = { reader->block };
 
-	put_stored(&block, window_tail(&reader->window, len), len, true);
-	real()->inflatePrime(strm, -1, 0);
-	strm->adler = reader->zlib_sum;
-	replay(reader, strm, reader->block, block.next - reader->block, len);
-	progress->mask_len = put_trailer(progress->mask, progress->wrapper,
-					 strm->adler ^ reader->sum, zlib_total ^ progress->total);
-	strm->adler = reader->sum;
+	reader->checkpoint.produced = reader->produced;
+	reader->checkpoint.sum = progress->sum;
+	memcpy(reader->checkpoint.tail, window_tail(&reader->window, len), len);
+}
+
+/* Takes @len bytes, after which the journal has the last @keep of all that were taken. */
+static void take_input(struct progress *progress, z_streamp strm, size_t len, size_t keep)
+{
+	size_t newer = MIN(len, keep), older = keep - newer;
+
+	if (older < progress->journal_len)
+		memmove(progress->journal, progress->journal + progress->journal_len - older, older);
+	advance_input(strm, len);
+	if (newer)
+		memcpy(progress->journal + older, strm->next_in - newer, newer);
+	progress->journal_len = keep;
+}
+
+static void take_result(struct progress *progress, z_streamp strm, const struct wda_result *result)
+{
+	size_t block_bits = (uint32_t)result->value, block_bytes = result->value >> 32;
+	size_t keep = progress->journal_len + result->consumed, rest = result->produced;
+
+	if (block_bytes <= rest && howmany(block_bits, 8) < keep) {
+		take_output(progress, strm, rest - block_bytes);
+		set_checkpoint(progress);
+		progress->reader->checkpoint.bits = block_bits % 8;
+		keep = howmany(block_bits, 8);
+		rest = block_bytes;
+	}
+	take_output(progress, strm, rest);
+	take_input(progress, strm, result->consumed, keep);
+}
+
+/* zlib has had the last block. The length in gzip's trailer must match its wrong count. */
+void expect_trailer(struct progress *progress)
+{
+	if (progress->uncounted)
+		progress->mask_len = put_trailer(progress->mask, WRAPPER_GZIP, 0, progress->total ^
+						 (progress->total - progress->uncounted));
+	progress->uncounted = 0;
+}
+
+/* zlib then judges the trailer, and is left as after any stream. */
+static void take_end(struct progress *progress, z_streamp strm, const struct wda_result *result)
+{
+	take_output(progress, strm, result->produced);
+	advance_input(strm, result->consumed);
+	set_checkpoint(progress);
+	skip_to_checkpoint(progress, strm, true);
+	expect_trailer(progress);
 	progress->stays_on_cpu = true;
 	reader_drop(progress);
 }
 
-static bool add_to_journal(struct progress *progress, const uint8_t *data, size_t len)
+static void charge(struct reader *reader, const struct wda_result *result)
 {
-	size_t needed = progress->journal_len + len;
+	long gain = (long)result->produced;
 
-	if (needed > MAX_JOURNAL)
+	if (result->consumed >= result->produced - result->produced / 64)
+		gain /= STORED_DISCOUNT;
+	reader->credit = MIN(reader->credit + gain - JOB_COST, MAX_CREDIT);
+}
+
+/* Bad input fails too, and so the program gets zlib's error at zlib's place. */
+static bool run_job(struct progress *progress, z_streamp strm)
+{
+	size_t room = JOURNAL_SIZE - progress->journal_len;
+	struct reader *reader = progress->reader;
+	enum wda_status status;
+	struct wda_job job;
+
+	if (!room || reader->credit < 0)
 		return false;
-	if (needed > progress->journal_room) {
-		size_t room = MIN(2 * needed, MAX_JOURNAL);
-		uint8_t *larger = realloc(progress->journal, room);
-
-		if (!larger)
-			return false;
-		progress->journal = larger;
-		progress->journal_room = room;
-	}
-	if (len)
-		memcpy(progress->journal + progress->journal_len, data, len);
-	progress->journal_len = needed;
+	wda_prep_inflate(&job, NULL, WDA_F_CONTINUE, strm->next_out, strm->avail_out, strm->next_in,
+			 MIN(strm->avail_in, room));
+	status = context_run(reader->context, &job);
+	if (status != WDA_OK && status != WDA_OUTPUT_FULL)
+		return false;
+	reader->has_output = status == WDA_OUTPUT_FULL;
+	charge(reader, &job.result);
+	if (job.result.flags & WDA_C_END)
+		take_end(progress, strm, &job.result);
+	else
+		take_result(progress, strm, &job.result);
+	if (progress->wrapper != WRAPPER_NONE)
+		strm->adler = progress->sum;
+	strm->data_type = 0;
 	return true;
 }
 
 /* Returns whether the device still has the stream. If not, zlib is to go on with this call. */
 bool reader_inflate(struct progress *progress, z_streamp strm)
 {
-	struct reader *reader = progress->reader;
-	const struct wda_result *result;
-	enum wda_status status;
-	struct wda_job job;
-	bool ended;
-
-	wda_prep_inflate(&job, NULL, WDA_F_CONTINUE, strm->next_out, strm->avail_out, strm->next_in,
-			 strm->avail_in);
-	status = context_run(reader->context, &job);
-	result = &job.result;
-	ended = status == WDA_OK && result->flags & WDA_C_END;
-	/* Bad input too is left to zlib, so that the program gets zlib's error at zlib's place. */
-	if ((status != WDA_OK && status != WDA_OUTPUT_FULL) ||
-	    (!ended && !add_to_journal(progress, strm->next_in, result->consumed))) {
-		reader_return(progress, strm);
-		progress->stays_on_cpu = true;
-		return false;
+	while (progress->reader) {
+		if (!(progress->reader->has_output ? strm->avail_out : strm->avail_in))
+			return true;
+		if (!run_job(progress, strm))
+			reader_return(progress, strm);
 	}
-
-	reader->sum = checksum(progress->wrapper, reader->sum, strm->next_out, result->produced);
-	window_add(&reader->window, strm->next_out, result->produced);
-	reader->produced += result->produced;
-	progress->total += result->produced;
-	advance_input(strm, result->consumed);
-	advance_output(strm, result->produced);
-	strm->adler = reader->sum;
-	strm->data_type = 0;
-	if (ended)
-		skip_to_trailer(progress, strm);
-	return !ended;
+	return false;
 }
 
 size_t reader_get_dictionary(const struct reader *reader, uint8_t *to)

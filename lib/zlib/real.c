@@ -1,24 +1,30 @@
 // SPDX-License-Identifier: MIT
 /* Finds zlib's own functions. This library links with it, so they are all there. */
 #include <dlfcn.h>
-#include <pthread.h>
 
 #include "internal.h"
 
 static struct zlib zlib;
+static bool found;	/* atomic */
 
-#define FIND(name)	zlib.name = dlsym(RTLD_NEXT, #name);
+#define FIND(name)	__atomic_store_n(&zlib.name, dlsym(RTLD_NEXT, #name), __ATOMIC_RELAXED);
 
-static void find_all(void)
+/*
+ * dlsym() takes the loader's lock, whose holder may be waiting for a thread that calls zlib.
+ * So this runs early, and threads that race here each do the work and do not wait.
+ */
+static void __attribute__((constructor, noinline)) find_all(void)
 {
+	if (__atomic_load_n(&found, __ATOMIC_ACQUIRE))
+		return;
 	ZLIB_CALLS(FIND)
+	__atomic_store_n(&found, true, __ATOMIC_RELEASE);
 }
 
-/* Not a constructor, since another library's may come first and use zlib. */
 const struct zlib *real(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, find_all);
+	/* Another library's constructor may come before ours. */
+	if (!__atomic_load_n(&found, __ATOMIC_ACQUIRE))
+		find_all();
 	return &zlib;
 }

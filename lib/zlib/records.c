@@ -2,79 +2,121 @@
 /*
  * Each stream's record, by the stream's address. Nothing is kept in the stream,
  * which thus stays fit for a caller that reaches zlib through dlsym().
+ *
+ * There is no lock, so a signal or a fork() may come at any instant. A slot is
+ * used again but never unlinked, and only a stream's owner touches its record.
  */
-#include <pthread.h>
-#include <search.h>
+#include <stdlib.h>
 
 #include "internal.h"
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *records;
+#define HASH_BITS	14
+#define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL
 
-static void lock_records(void)
+struct slot {
+	z_streamp strm;		/* atomic; NULL while the slot is free */
+	struct record *record;
+	struct slot *next;
+};
+
+static struct slot *chains[1 << HASH_BITS];	/* atomic */
+
+static struct slot **chain_of(z_streamp strm)
 {
-	pthread_mutex_lock(&lock);
+	return &chains[(uintptr_t)strm * GOLDEN_RATIO >> (64 - HASH_BITS)];
 }
 
-static void unlock_records(void)
+static struct slot *find_slot(z_streamp strm)
 {
-	pthread_mutex_unlock(&lock);
+	struct slot *slot = strm ? __atomic_load_n(chain_of(strm), __ATOMIC_ACQUIRE) : NULL;
+
+	while (slot && __atomic_load_n(&slot->strm, __ATOMIC_RELAXED) != strm)
+		slot = slot->next;
+	return slot;
 }
 
-static void __attribute__((constructor)) prepare_for_fork(void)
+static struct slot *take_slot(z_streamp strm)
 {
-	pthread_atfork(lock_records, unlock_records, unlock_records);
-}
+	struct slot **chain = chain_of(strm), *slot;
 
-static int by_stream(const void *left, const void *right)
-{
-	uintptr_t a = (uintptr_t)((const struct record *)left)->strm;
-	uintptr_t b = (uintptr_t)((const struct record *)right)->strm;
+	for (slot = __atomic_load_n(chain, __ATOMIC_ACQUIRE); slot; slot = slot->next) {
+		z_streamp none = NULL;
 
-	return (a > b) - (a < b);
-}
-
-static struct record *look_up(z_streamp strm, bool remove)
-{
-	struct record key = { strm }, **node, *record;
-
-	lock_records();
-	node = tfind(&key, &records, by_stream);
-	record = node ? *node : NULL;
-	if (record && remove)
-		tdelete(&key, &records, by_stream);
-	unlock_records();
-	return record;
+		/* Pairs with the release in record_drop(). */
+		if (__atomic_compare_exchange_n(&slot->strm, &none, strm, false, __ATOMIC_ACQUIRE,
+						__ATOMIC_RELAXED))
+			return slot;
+	}
+	slot = malloc(sizeof(*slot));
+	if (!slot)
+		return NULL;
+	*slot = (struct slot){ strm };
+	while (!__atomic_compare_exchange_n(chain, &slot->next, slot, false, __ATOMIC_ACQ_REL,
+					    __ATOMIC_RELAXED))
+		;
+	return slot;
 }
 
 /* The stream has no record. On failure this one is destroyed, and the stream is zlib's alone. */
 bool record_add(struct record *record, z_streamp strm, void (*destroy)(struct record *record))
 {
-	bool added;
+	struct slot *slot = take_slot(strm);
 
 	*record = (struct record){ strm, strm->state, destroy };
-	lock_records();
-	added = tsearch(record, &records, by_stream);
-	unlock_records();
-	if (!added)
+	if (slot)
+		slot->record = record;
+	else
 		destroy(record);
-	return added;
+	return slot;
 }
 
-/* A record is the first member of whatever this returns. */
+static struct record *look_up(z_streamp strm)
+{
+	struct slot *slot = find_slot(strm);
+
+	return slot ? slot->record : NULL;
+}
+
+/* A record is the first member of whatever this returns. A stream that zlib refuses has none. */
 void *record_find(z_streamp strm, void (*destroy)(struct record *record))
 {
-	struct record *record = look_up(strm, false);
+	struct record *record = look_up(strm);
 
-	if (!record || record->destroy != destroy || record->state != strm->state || record->hidden)
+	if (!record || record->destroy != destroy || record->state != strm->state ||
+	    record->hidden || !strm->zalloc || !strm->zfree)
 		return NULL;
 	return record;
 }
 
 void record_drop(z_streamp strm)
 {
-	struct record *record = look_up(strm, true);
+	struct slot *slot = find_slot(strm);
+	struct record *record;
 
+	if (!slot)
+		return;
+	record = slot->record;
+	slot->record = NULL;
+	__atomic_store_n(&slot->strm, NULL, __ATOMIC_RELEASE);
 	if (record)
 		record->destroy(record);
+}
+
+/* These two go round a call of zlib's that puts a new stream at @strm, unless it is refused. */
+void record_before_init(z_streamp strm)
+{
+	struct record *record = look_up(strm);
+
+	if (record)
+		record->hidden = true;
+}
+
+void record_after_init(z_streamp strm, int ret)
+{
+	struct record *record = look_up(strm);
+
+	if (record && ret != Z_OK && record->state == strm->state)
+		record->hidden = false;
+	else
+		record_drop(strm);
 }

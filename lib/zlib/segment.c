@@ -100,7 +100,11 @@ static enum wda_status on_cpu(struct compressor *compressor, struct wda_job *job
 	job->result.produced = job->dst_len - cpu->avail_out;
 	compressor->mark = 0;
 	compressor->cpu_is_current = true;
-	return ret == Z_STREAM_END || (ret == Z_OK && cpu->avail_out) ? WDA_OK : WDA_OUTPUT_FULL;
+	if (ret == Z_STREAM_END || (ret == Z_OK && cpu->avail_out))
+		return WDA_OK;
+	/* zlib-ng's deflateReset() cannot be trusted in the middle of a block. */
+	compressor_release(compressor);
+	return WDA_OUTPUT_FULL;
 }
 
 static bool shrink(struct compressor *compressor, struct bits *out, const uint8_t *data, size_t len,
@@ -114,7 +118,9 @@ static bool shrink(struct compressor *compressor, struct bits *out, const uint8_
 		return false;
 	wda_prep_deflate(&job, NULL, last ? WDA_F_LAST : WDA_F_FLUSH, out->next,
 			 stored_size(len) + ALLOWANCE, data, len, settings->level);
-	if (len >= WORTH_OFFLOADING && suits_device(settings))
+	/* For a stream's short end, one job costs less than giving the CPU the window. */
+	if ((len >= WORTH_OFFLOADING || (last && !compressor->cpu_is_current)) &&
+	    suits_device(settings))
 		status = on_device(compressor, &job);
 	if (status != WDA_OK && status != WDA_OUTPUT_FULL)
 		status = on_cpu(compressor, &job);

@@ -5,8 +5,6 @@
 #include "internal.h"
 
 #define GZIP_MAGIC	0x1f
-/* Each return has zlib repeat the device's work. */
-#define MAX_RETURNS	4
 
 /* In data_type */
 #define UNUSED_BITS	0x3f
@@ -14,14 +12,29 @@
 #define BETWEEN_BLOCKS	0x80
 #define AFTER_TREES	0x100
 
+/* The last stream that came in large buffers was short, so the next one starts on the CPU. */
+static bool streams_are_short;	/* atomic */
+
+static bool is_after_last_block(const z_stream *strm)
+{
+	return strm->data_type & BETWEEN_BLOCKS && strm->data_type & IN_LAST_BLOCK;
+}
+
 static int run_zlib(struct progress *progress, z_streamp strm, int flush)
 {
 	uInt room = strm->avail_out, had = strm->avail_in;
 	int ret = real()->inflate(strm, flush);
+	size_t made = room - strm->avail_out;
 
 	progress->begun |= strm->avail_in != had;
-	progress->total += room - strm->avail_out;
-	progress->on_cpu += room - strm->avail_out;
+	progress->total += made;
+	progress->on_cpu += made;
+	if (made && !progress->hides_crc)
+		progress->sum = strm->adler;
+	else if (made && !progress->stays_on_cpu && ret != Z_STREAM_END)
+		progress->sum = checksum(WRAPPER_GZIP, progress->sum, strm->next_out - made, made);
+	if (progress->uncounted && goes_on(ret) && is_after_last_block(strm))
+		expect_trailer(progress);
 	return ret;
 }
 
@@ -79,58 +92,71 @@ static int run_trailer(struct progress *progress, z_streamp strm, int flush)
  * A stream's size is unknown, and neither buffer shows it alone: the input may
  * hold many streams, and the output may have room to spare.
  */
-static bool is_large(const struct progress *progress, z_streamp strm)
+static bool is_due(const struct progress *progress, z_streamp strm)
 {
-	return progress->on_cpu + MIN(strm->avail_in, strm->avail_out) >= WORTH_OFFLOADING;
+	uint64_t expected = progress->total;
+
+	if (!__atomic_load_n(&streams_are_short, __ATOMIC_RELAXED))
+		expected += MIN(strm->avail_in, strm->avail_out);
+	return expected >= WORTH_OFFLOADING && progress->on_cpu >= progress->wait;
 }
 
-static bool may_become_large(const struct progress *progress, z_streamp strm)
+static bool may_become_due(const struct progress *progress, z_streamp strm)
 {
-	return !progress->stays_on_cpu && progress->returns < MAX_RETURNS &&
-	       progress->on_cpu + strm->avail_out >= WORTH_OFFLOADING && !device_is_missing();
+	return !progress->stays_on_cpu && progress->total + strm->avail_out >= WORTH_OFFLOADING &&
+	       progress->on_cpu + strm->avail_out >= progress->wait && !device_is_missing();
 }
 
-/* Runs zlib to the end of a header or a block. Returns false if it stopped for another reason. */
-static bool seek_block(struct progress *progress, z_streamp strm, int *ret)
+/* zlib has read from @from to the end of a header or a block. */
+static void offer_block(struct progress *progress, z_streamp strm, const uint8_t *from)
 {
-	const uint8_t *from = strm->next_in;
-	unsigned int bits;
+	unsigned int bits = strm->data_type & UNUSED_BITS;
 
-	/* zlib does not stop before a raw stream's first block. */
-	if (!progress->begun && progress->wrapper == WRAPPER_NONE && is_large(progress, strm) &&
-	    reader_start(progress, strm, 0, 0)) {
-		progress->begun = true;
-		return true;
-	}
-	*ret = run_zlib(progress, strm, Z_BLOCK);
-	if (!goes_on(*ret) || !(strm->data_type & BETWEEN_BLOCKS))
-		return false;
-	bits = strm->data_type & UNUSED_BITS;
-	if (!(strm->data_type & IN_LAST_BLOCK) && is_large(progress, strm) &&
+	if (!(strm->data_type & IN_LAST_BLOCK) && is_due(progress, strm) &&
 	    (!bits || (bits < 8 && strm->next_in != from)))
 		reader_start(progress, strm, bits, bits ? strm->next_in[-1] : 0);
+}
+
+/* Whether zlib has stopped where @flush tells it to. */
+static bool has_paused(const z_stream *strm, int flush)
+{
+	return (flush == Z_BLOCK && strm->data_type & BETWEEN_BLOCKS) ||
+	       (flush == Z_TREES && strm->data_type & (BETWEEN_BLOCKS | AFTER_TREES));
+}
+
+/* Has zlib go to the next place that matters here. Returns false if the call is over. */
+static bool step_on_cpu(struct progress *progress, z_streamp strm, int flush, bool seeks, int *ret)
+{
+	int own_flush = (seeks || progress->uncounted) && flush != Z_TREES ? Z_BLOCK : flush;
+	const uint8_t *from = strm->next_in;
+
+	if (progress->journal) {
+		*ret = run_journal(progress, strm, own_flush, false);
+		return goes_on(*ret) && !has_paused(strm, flush) &&
+		       (!progress->journal || has_paused(strm, own_flush));
+	}
+	*ret = run_zlib(progress, strm, own_flush);
+	if (!goes_on(*ret) || own_flush == flush || !has_paused(strm, own_flush))
+		return false;
+	if (seeks)
+		offer_block(progress, strm, from);
 	return true;
 }
 
-static int advance(struct progress *progress, z_streamp strm, int flush)
+static int advance(struct progress *progress, z_streamp strm, int flush, bool large)
 {
 	int ret = Z_OK;
 
+	/* zlib does not stop before a raw stream's first block. */
+	if (large && !progress->begun && progress->wrapper == WRAPPER_NONE &&
+	    !progress->stays_on_cpu && is_due(progress, strm))
+		progress->begun = reader_start(progress, strm, 0, 0);
 	do {
 		if (progress->reader && reader_inflate(progress, strm))
 			return Z_OK;
-		if (progress->journal) {
-			ret = run_journal(progress, strm, flush, false);
-			if (!goes_on(ret) || progress->journal ||
-			    (flush == Z_BLOCK && strm->data_type & BETWEEN_BLOCKS) ||
-			    (flush == Z_TREES && strm->data_type & (BETWEEN_BLOCKS | AFTER_TREES)))
-				return ret;
-		}
 		if (progress->mask_at < progress->mask_len)
 			return run_trailer(progress, strm, flush);
-		if (!may_become_large(progress, strm))
-			return run_zlib(progress, strm, flush);
-	} while (seek_block(progress, strm, &ret));
+	} while (step_on_cpu(progress, strm, flush, large && may_become_due(progress, strm), &ret));
 	return ret;
 }
 
@@ -142,6 +168,8 @@ static void identify(struct progress *progress, uint8_t first)
 	progress->wrapper = WRAPPER_NONE;
 	if (progress->window_bits >= 0)
 		progress->wrapper = first == GZIP_MAGIC ? WRAPPER_GZIP : WRAPPER_ZLIB;
+	progress->sum = progress->wrapper == WRAPPER_ZLIB;
+	progress->hides_crc = progress->wrapper == WRAPPER_GZIP && !inflate_shows_crc();
 	if (!window_bits)
 		window_bits = first == GZIP_MAGIC ? MAX_WBITS : 8 + (first >> 4);
 	/* With a smaller window, zlib refuses matches that a device would accept. */
@@ -151,6 +179,7 @@ static void identify(struct progress *progress, uint8_t first)
 int steer_inflate(struct progress *progress, z_streamp strm, int flush)
 {
 	uInt had = strm->avail_in, room = strm->avail_out;
+	bool large = had >= LARGE_INPUT && room >= LARGE_ROOM;
 	int ret;
 
 	if (!progress->begun && had)
@@ -159,7 +188,10 @@ int steer_inflate(struct progress *progress, z_streamp strm, int flush)
 		reader_return(progress, strm);
 		progress->stays_on_cpu = true;
 	}
-	ret = advance(progress, strm, flush);
+	ret = advance(progress, strm, flush, large);
+	if (large && (ret == Z_STREAM_END || progress->total >= WORTH_OFFLOADING))
+		__atomic_store_n(&streams_are_short, progress->total < WORTH_OFFLOADING,
+				 __ATOMIC_RELAXED);
 	if (!goes_on(ret))
 		return ret;
 	if (flush == Z_FINISH || (strm->avail_in == had && strm->avail_out == room))
@@ -172,12 +204,14 @@ int steer_sync(struct progress *progress, z_streamp strm)
 {
 	int ret = Z_BUF_ERROR;
 
-	if (progress->journal)
+	if (progress->journal && strm->avail_in)
 		ret = run_journal(progress, strm, 0, true);
 	if (ret == Z_BUF_ERROR || (ret == Z_DATA_ERROR && strm->avail_in))
 		ret = real()->inflateSync(strm);
-	/* It has left the trailer, if it was there. */
-	if (ret != Z_BUF_ERROR)
+	/* It has left the trailer, if it was there, and counts anew. */
+	if (ret != Z_BUF_ERROR) {
 		progress->mask_at = progress->mask_len;
+		progress->uncounted = 0;
+	}
 	return ret;
 }

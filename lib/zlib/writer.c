@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* deflate() for a stream that has been taken over: cuts input into segments, and hands them out. */
+#include <endian.h>
 #include <stdlib.h>
 
 #include "internal.h"
@@ -15,7 +16,10 @@ struct writer {
 	int last_flush;
 	int flushed;		/* the flush that the output ends with */
 	bool finished;		/* the trailer has been made */
-	uLong sum;
+	bool unflushed;		/* input has come since the last flush */
+	uLong zlib_sum;		/* strm->adler as zlib left it */
+	uLong sum;		/* that, carried on over what was consumed here */
+	uint64_t consumed;
 	size_t gathered;
 	size_t handed_out;
 	struct bits out;
@@ -34,6 +38,7 @@ struct writer *writer_create(z_streamp strm, const struct settings *settings)
 		return NULL;
 	memset(writer, 0, offsetof(struct writer, compressor.window.data));
 	writer->last_flush = UNFINISHED;
+	writer->zlib_sum = strm->adler;
 	writer->sum = strm->adler;
 	writer->out.next = writer->output;
 	writer->compressor.settings = *settings;
@@ -65,15 +70,11 @@ struct writer *writer_copy(const struct writer *writer)
 	return copy;
 }
 
-/* Returns whether the stream was finished. */
-bool writer_destroy(struct writer *writer)
+void writer_destroy(struct writer *writer)
 {
-	bool finished = writer && writer->finished;
-
 	if (writer)
 		compressor_release(&writer->compressor);
 	free(writer);
-	return finished;
 }
 
 static void hand_out(struct writer *writer, z_streamp strm)
@@ -107,7 +108,36 @@ static void consume(struct writer *writer, z_streamp strm, size_t len)
 {
 	writer->sum = checksum(wrapper_of(writer), writer->sum, strm->next_in, len);
 	strm->adler = writer->sum;
+	writer->consumed += len;
+	writer->unflushed |= len > 0;
 	advance_input(strm, len);
+}
+
+/*
+ * Ends zlib's part of the stream, out of the program's sight. Only its trailer is sure to have
+ * the CRC of that part: zlib-ng does not keep it in strm->adler.
+ */
+static void finish(struct writer *writer, z_streamp strm)
+{
+	z_stream before = *strm;
+	uint8_t end[4 * MAX_TRAILER];
+	uint32_t crc;
+
+	strm->adler = writer->zlib_sum;
+	strm->avail_in = 0;
+	strm->next_out = end;
+	strm->avail_out = sizeof(end);
+	if (real()->deflate(strm, Z_FINISH) == Z_STREAM_END && wrapper_of(writer) == WRAPPER_GZIP) {
+		memcpy(&crc, strm->next_out - MAX_TRAILER, sizeof(crc));
+		writer->sum ^= crc_difference_after(le32toh(crc) ^ writer->zlib_sum,
+						    writer->consumed);
+	}
+	restore_buffers(strm, &before);
+	strm->data_type = before.data_type;
+	strm->adler = writer->sum;
+	writer->out.next += put_trailer(writer->out.next, wrapper_of(writer), writer->sum,
+					strm->total_in);
+	writer->finished = true;
 }
 
 /* Z_BLOCK is the weakest flush, though it has the highest number. */
@@ -125,10 +155,9 @@ static void make_segment(struct writer *writer, z_streamp strm, const uint8_t *d
 		strm->data_type = guess_type(data, MIN(len, TEXT_SAMPLE));
 	compress_segment(&writer->compressor, &writer->out, data, len, flush);
 	writer->flushed = flush;
-	writer->finished = flush == Z_FINISH;
-	if (writer->finished)
-		writer->out.next += put_trailer(writer->out.next, wrapper_of(writer), writer->sum,
-						strm->total_in);
+	writer->unflushed = flush == Z_NO_FLUSH;
+	if (flush == Z_FINISH)
+		finish(writer, strm);
 }
 
 /* Makes a segment at most. The output is empty. */
@@ -198,7 +227,7 @@ int writer_change(struct writer *writer, z_streamp strm, const struct settings *
 {
 	if (strm && writer_deflate(writer, strm, Z_BLOCK) == Z_STREAM_ERROR)
 		return Z_STREAM_ERROR;
-	if (strm && (strm->avail_in || writer->gathered))
+	if (strm && (strm->avail_in || writer->unflushed))
 		return Z_BUF_ERROR;
 	compressor_release(&writer->compressor);
 	writer->compressor.settings = *settings;
@@ -207,7 +236,7 @@ int writer_change(struct writer *writer, z_streamp strm, const struct settings *
 
 bool writer_set_dictionary(struct writer *writer, const uint8_t *data, size_t len)
 {
-	if (writer->gathered || wrapper_of(writer) != WRAPPER_NONE)
+	if (writer->unflushed || wrapper_of(writer) != WRAPPER_NONE)
 		return false;
 	window_add(&writer->compressor.window, data, len);
 	compressor_forget(&writer->compressor);

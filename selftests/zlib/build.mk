@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 
-SEQUENCES := $(addprefix selftests/zlib/,main.c deflate.c inflate.c whole.c file.c)
-STOOD_IN := wda_queue_device wda_run clock_gettime malloc calloc realloc
+SEQUENCES := $(addprefix selftests/zlib/,main.c deflate.c inflate.c whole.c file.c long.c refusals.c)
+STOOD_IN := wda_queue_device wda_run clock_gettime malloc calloc
 
 build/selftests/zlib-sequences: $(call objects,$(SEQUENCES) selftests/zlib/device.c) $(LIBRARIES)
 	$(call say,LD)
@@ -12,6 +12,22 @@ build/selftests/zlib-sequences-host: $(patsubst %.c,build/obj/sanitized/%.o,$(SE
 	$(call say,LD)
 	$(LINK) $(SANITIZERS) $(STOOD_IN:%=-Wl,--wrap=%) $(filter %.o,$^) $(OUR_LIBS) -lz -o $@
 
+# Debian has no zlib-ng.
+build/zlib-ng/native/.built:
+	$(call say,CONDA)
+	rm -rf $(@D)
+	micromamba create -q -y -p $(abspath $(@D)) --override-channels -c conda-forge --no-deps \
+		zlib-ng=2.3.3
+	touch $@
+
+build/zlib-ng/libz.so.1: selftests/zlib/zlib-ng.c selftests/zlib/zlib-ng.map \
+			 build/zlib-ng/native/.built
+	$(call say,LD)
+	$(CC) $(BASE_FLAGS) $(WARNINGS) $(CFLAGS) -fPIC -shared $< -L$(@D)/native/lib -lz-ng -o $@ \
+		-Wl,-soname,$(@F),-z,defs,-rpath,'$$ORIGIN/native/lib' \
+		-Wl,--version-script=$(filter %.map,$^)
+
+needs/zlib-host needs/zlib: $(if $(shell command -v micromamba),build/zlib-ng/libz.so.1)
 needs/zlib-host: build/selftests/zlib-sequences-host build/lib/libwdz.so | packages-test
 needs/zlib: build/selftests/zlib-sequences build/lib/libwdz.so guest-release \
 	    build/selftests/interleave | packages-test

@@ -88,7 +88,9 @@ static void feed(struct run *run, size_t len, int flush)
 	else
 		HOLDS(ours == Z_OK || ours == Z_BUF_ERROR);
 	SAME(run->pure.z->total_in, run->ours.z->total_in);
-	SAME(run->pure.z->adler, run->ours.z->adler);
+	/* zlib-ng shows a CRC only at the end. */
+	if (run->window_bits < 16 || flush == Z_FINISH || !is_zlib_ng())
+		SAME(run->pure.z->adler, run->ours.z->adler);
 	SAME(run->ours.len, run->ours.z->total_out);
 	if (flush == Z_NO_FLUSH || flush == Z_BLOCK)
 		return;
@@ -116,6 +118,18 @@ static void set_dictionary(struct run *run)
 	run->full_flush_out = 0;
 	if (run->window_bits < 0)
 		SAME(Z_OK, PURE(inflateSetDictionary)(&run->judge, data, len));
+}
+
+/* zlib notices this mistake at most levels. Where it does not, it spoils its own stream. */
+static void set_dictionary_unflushed(struct run *run, size_t len)
+{
+	z_stream trial;
+
+	feed(run, len, Z_NO_FLUSH);
+	SAME(Z_OK, PURE(deflateCopy)(&trial, run->pure.z));
+	if (len && PURE(deflateSetDictionary)(&trial, run->plain, KIB) == Z_STREAM_ERROR)
+		SAME(Z_STREAM_ERROR, deflateSetDictionary(run->ours.z, run->plain, KIB));
+	PURE(deflateEnd)(&trial);
 }
 
 /* zlib may give up to 262 bytes less than the window. */
@@ -239,11 +253,16 @@ static void step(struct run *run)
 		for (size_t n = below(40); n--; left = run->plain_len - run->fed)
 			feed(run, below(MIN(left, 16 * KIB)), Z_NO_FLUSH);
 		break;
+	case 9:
+		set_dictionary_unflushed(run, any_size(left / 2));
+		break;
 	default:
 		left = any_size(one_in(4) ? left : left / 3);
 		feed(run, left, one_in(2) ? Z_NO_FLUSH :
 		     ONE_OF(Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_BLOCK));
 	}
+	while (one_in(2))
+		refuse_alike(run->ours.z, run->pure.z, true);
 	maybe_fork();
 }
 
@@ -280,6 +299,8 @@ static void one_stream(struct run *run)
 	SAME(Z_OK, PURE(inflateInit2_)(&run->judge, run->window_bits, VERSION));
 	if (one_in(3))
 		set_dictionary(run);
+	if (one_in(4))
+		refuse_alike(run->ours.z, run->pure.z, true);
 	if (one_in(2))
 		feed(run, any_size(run->plain_len / 2) + 1, Z_NO_FLUSH);
 	else
@@ -287,8 +308,10 @@ static void one_stream(struct run *run)
 
 	for (size_t steps = below(one_in(2) ? MAX_STEPS : 4); steps; steps--)
 		step(run);
-	if (!one_in(8)) {
+	/* At level 1, zlib-ng's own deflateReset() forgets to close an open block. */
+	if (!one_in(8) || is_zlib_ng()) {
 		feed(run, run->plain_len - run->fed, Z_FINISH);
+		refuse_alike(run->ours.z, run->pure.z, true);
 		feed(run, 0, Z_FINISH);
 		misuse(run, ONE_OF(Z_NO_FLUSH, Z_FINISH));
 		HOLDS(!memcmp(run->restored, run->plain, run->plain_len));

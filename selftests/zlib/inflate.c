@@ -5,7 +5,7 @@
 struct run {
 	struct specimen specimen;
 	z_stream *ours, pure;
-	int window_bits;
+	int window_bits, made_with;
 	size_t offered, in_piece, out_piece;
 	uint8_t *ours_out, *pure_out;
 	gz_header headers[2];
@@ -79,7 +79,9 @@ static int call(struct run *run, int flush)
 	SAME(pure->avail_out, z->avail_out);
 	HOLDS(z->next_out == run->ours_out + made && !memcmp(run->ours_out, run->pure_out, made));
 	SAME(pure->total_out, z->total_out);
-	SAME(pure->adler, z->adler);
+	/* zlib-ng keeps only Adler-32 up to date, and not after an error. */
+	if (!is_zlib_ng() || (run->made_with > 0 && run->made_with < 16 && ret != Z_DATA_ERROR))
+		SAME(pure->adler, z->adler);
 	HOLDS(same_message(pure, z));
 	/* When the output is full, a device has read further. That alone can count as progress. */
 	if (made || (in_step && room) || (ret != Z_OK && ret != Z_BUF_ERROR))
@@ -175,6 +177,7 @@ static void one_stream(struct run *run)
 	else if (made_with == 0 || made_with == 16)
 		made_with += ONE_OF(15, 15, 11);
 	run->specimen = make_specimen(made_with, plain_len, one_in(4));
+	run->made_with = made_with;
 	run->in_piece = ONE_OF(300, 8 * KIB, 70 * KIB, 2 * max_stream, 2 * max_stream);
 	run->out_piece = ONE_OF(700, 16 * KIB, 70 * KIB, plain_len, max_stream);
 	run->offered = 0;
@@ -186,6 +189,8 @@ static void one_stream(struct run *run)
 	     inflateGetHeader(run->ours, &run->headers[1]));
 
 	do {
+		if (one_in(MIN(rate, 8)))
+			refuse_alike(run->ours, &run->pure, false);
 		ret = call(run, one_in(8 * rate) ? ONE_OF(Z_BLOCK, Z_TREES) : flush);
 		if (ret == Z_NEED_DICT && run->specimen.dictionary) {
 			set_dictionary(run, run->specimen.dictionary, run->specimen.dictionary_len);

@@ -25,7 +25,9 @@ static const struct kind {
 	{ "whole", whole_sequence },
 	{ "back", back_sequence },
 	{ "file", file_sequence },
+	{ "noise", noise_sequence },
 	{ "small", small_sequence },
+	{ "calls", calls_sequence },
 	{ "long", long_sequence },
 	{ }
 };
@@ -90,6 +92,11 @@ void *allocate(size_t size)
 
 	HOLDS(memory);
 	return memory;
+}
+
+bool is_zlib_ng(void)
+{
+	return strstr(zlibVersion(), "zlib-ng");
 }
 
 bool same_message(const z_stream *a, const z_stream *b)
@@ -171,6 +178,7 @@ int main(int argc, char **argv)
 		pthread_join(threads[i], NULL);
 
 	bytes = device_bytes() - bytes;
-	printf("%s: the device took %lu bytes\n", kind->name, (unsigned long)bytes);
+	printf("%s over zlib %s: the device took %lu bytes\n", kind->name, zlibVersion(),
+	       (unsigned long)bytes);
 	return kind->run == small_sequence ? bytes != 0 : bytes < THRESHOLD;
 }

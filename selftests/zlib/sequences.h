@@ -37,6 +37,7 @@ const uint8_t *any_data(size_t len);
 
 extern size_t max_stream;
 void *allocate(size_t size);
+bool is_zlib_ng(void);
 bool same_message(const z_stream *a, const z_stream *b);
 void maybe_fork(void);
 
@@ -46,8 +47,13 @@ void inflate_sequence(void);
 void whole_sequence(void);
 void back_sequence(void);
 void file_sequence(void);
+void noise_sequence(void);
 void small_sequence(void);
+void calls_sequence(void);
 void long_sequence(void);
+
+/* refusals.c */
+void refuse_alike(z_streamp ours, z_streamp pure, bool deflates);
 
 /* inflate.c: a stream that the pure zlib has made, and that may have been damaged since. */
 struct specimen {
@@ -62,6 +68,8 @@ struct specimen make_specimen(int window_bits, size_t plain_len, bool with_dicti
 
 /* device.c, or stand-in.c on the host */
 uint64_t device_bytes(void);
+uint64_t device_jobs(void);
+size_t memory_in_use(void);
 void device_upset(uint64_t seed);
 
 #endif /* SEQUENCES_H */

@@ -17,9 +17,8 @@ WRAP(wda_run);
 WRAP(clock_gettime);
 WRAP(malloc);
 WRAP(calloc);
-WRAP(realloc);
 
-static uint64_t bytes;
+static uint64_t bytes, jobs;
 static time_t seconds;
 static __thread unsigned int dice;
 static __thread bool upset, in_job;
@@ -27,6 +26,18 @@ static __thread bool upset, in_job;
 uint64_t device_bytes(void)
 {
 	return bytes;
+}
+
+uint64_t device_jobs(void)
+{
+	return jobs;
+}
+
+size_t allocated_bytes(void) __asm__("__sanitizer_get_current_allocated_bytes");
+
+size_t memory_in_use(void)
+{
+	return allocated_bytes();
 }
 
 void device_upset(uint64_t seed)
@@ -50,6 +61,7 @@ int wrap_wda_run(struct wda_queue *queue, struct wda_job *job)
 {
 	int err;
 
+	__atomic_add_fetch(&jobs, 1, __ATOMIC_RELAXED);
 	in_job = true;
 	err = real_wda_run(queue, job);
 	in_job = false;
@@ -78,9 +90,4 @@ void *wrap_malloc(size_t size)
 void *wrap_calloc(size_t count, size_t size)
 {
 	return mishap(30) ? NULL : real_calloc(count, size);
-}
-
-void *wrap_realloc(void *old, size_t size)
-{
-	return mishap(8) ? NULL : real_realloc(old, size);
 }

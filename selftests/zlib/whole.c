@@ -126,6 +126,28 @@ void back_sequence(void)
 	SAME(PURE(inflateBackEnd)(&pure), inflateBackEnd(&ours));
 }
 
+/* Noise makes the CPU's compressor give up in the middle of a block, and more input follows. */
+void noise_sequence(void)
+{
+	size_t len = 4 * THRESHOLD, room = 2 * len;
+	uint8_t *plain = memcpy(allocate(len), any_data(len), len), *packed = allocate(room);
+	z_stream z = { .next_in = plain, .next_out = packed, .avail_out = room };
+
+	for (size_t i = THRESHOLD; i < 2 * THRESHOLD; i++)
+		plain[i] = below(256) | 0x80;
+	SAME(Z_OK, deflateInit2(&z, 1, Z_DEFLATED, MAX_WBITS, ONE_OF(1, 8), Z_DEFAULT_STRATEGY));
+	for (size_t part = THRESHOLD; z.total_in + part < len; part = THRESHOLD - 1) {
+		z.avail_in = part;
+		SAME(Z_OK, deflate(&z, Z_SYNC_FLUSH));
+	}
+	z.avail_in = len - z.total_in;
+	SAME(Z_STREAM_END, deflate(&z, Z_FINISH));
+	check_restores(packed, z.total_out, plain, len);
+	SAME(Z_OK, deflateEnd(&z));
+	free(plain);
+	free(packed);
+}
+
 /* Below the threshold the bytes are zlib's, however large the buffers. */
 void small_sequence(void)
 {
@@ -147,39 +169,4 @@ void small_sequence(void)
 	}
 	free(ours);
 	free(pure);
-}
-
-/* More input than the shim will keep a journal of. */
-void long_sequence(void)
-{
-	const size_t piece = max_stream, journal = 64 * KIB * KIB, total = 80 * KIB * KIB;
-	uint8_t *packed = allocate(2 * piece), *restored = allocate(piece + 1);
-	uint64_t before = device_bytes(), taken;
-	z_stream maker = { 0 }, z = { 0 };
-	bool last = false;
-
-	SAME(Z_OK, PURE(deflateInit_)(&maker, 0, VERSION));
-	SAME(Z_OK, inflateInit(&z));
-	while (!last) {
-		const uint8_t *plain = any_data(piece);
-
-		last = maker.total_in >= total;
-		maker.next_in = plain;
-		maker.avail_in = piece;
-		maker.next_out = packed;
-		maker.avail_out = 2 * piece;
-		PURE(deflate)(&maker, last ? Z_FINISH : Z_SYNC_FLUSH);
-		z.next_in = packed;
-		z.avail_in = maker.next_out - packed;
-		z.next_out = restored;
-		z.avail_out = piece + 1;
-		SAME(last ? Z_STREAM_END : Z_OK, inflate(&z, Z_NO_FLUSH));
-		HOLDS(z.avail_out == 1 && !memcmp(restored, plain, piece));
-	}
-	taken = device_bytes() - before;
-	HOLDS(taken + 2 * piece > journal && taken < journal + 2 * piece);
-	PURE(deflateEnd)(&maker);
-	SAME(Z_OK, inflateEnd(&z));
-	free(packed);
-	free(restored);
 }

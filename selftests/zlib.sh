@@ -8,6 +8,9 @@ top=$(realpath "$(dirname "$0")/..")
 . "$top/selftests/support/tap.sh"
 
 python=(/usr/bin/python3 -IS)
+situations=(timeout -s KILL 120 "$top/build/selftests/zlib-situations")
+# What one of its round trips gives a device, at the least.
+trip=200000
 spare=/sys/kernel/config/wd_soft/zlib
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 
@@ -80,14 +83,109 @@ git_is_offloaded()
 	git cat-file blob "$blob" | cmp - "$plain"
 	pack=$(offloads "$size" git -c pack.compression=1 pack-objects -q out <<<"$blob")
 	git verify-pack "out-$pack.idx"
-	offloads $(($(stat -c %s "out-$pack.pack") / 2)) git index-pack -o again.idx "out-$pack.pack"
+	shim git index-pack -o again.idx "out-$pack.pack"
 	cmp again.idx "out-$pack.idx"
+	offloads $(($(stat -c %s "out-$pack.pack") / 2)) git cat-file -p "$blob" | cmp - "$plain"
 }
 
 test_random_calls_agree_with_zlib()
 {
 	shim "$top/build/selftests/zlib-sequences" deflate 0 3 300
 	shim "$top/build/selftests/zlib-sequences" inflate 0 12 300
+}
+
+# Each device says where its blocks begin, and the CPU goes on from there.
+test_small_calls_are_not_a_job_each()
+{
+	shim "$top/build/selftests/zlib-sequences" calls 0 1 1000
+}
+
+over_zlib_ng()
+{
+	export LD_LIBRARY_PATH=$top/build/zlib-ng:$LD_LIBRARY_PATH
+	shim "${python[@]}" -c 'import zlib; print(zlib.ZLIB_RUNTIME_VERSION)' | grep zlib-ng
+	test_python
+}
+
+cpython_s_own_tests_pass()
+{
+	offloads 1000000 "${python[@]}" "$top/selftests/zlib/cpython.py"
+}
+
+# situation TRIPS NAME [ARGUMENT]...
+situation()
+{
+	offloads $(($1 * trip)) "${situations[@]}" "${@:2}"
+}
+
+fork_in_a_signal_handler()
+{
+	shim "${situations[@]}" fork-in-handler small
+}
+
+fork_beside_other_threads()
+{
+	situation 5 fork-beside-threads
+}
+
+no_call_is_a_cancellation_point()
+{
+	situation 2 cancel
+}
+
+dlclose_leaves_nothing_dangling()
+{
+	local before
+
+	before=$(counter)
+	"${situations[@]}" unload libwdz.so
+	has_passed $((before + 3 * trip))
+}
+
+a_constructor_may_wait_for_the_first_call()
+{
+	situation 1 load "$top/build/selftests/zlib-plugin.so"
+}
+
+calls_from_destructors_and_atexit()
+{
+	situation 4 ends
+}
+
+the_smallest_stack_is_enough()
+{
+	situation 1 small-stack
+	WD_DEVICE='' shim "${situations[@]}" small-stack
+	WD_DEVICE=absent shim "${situations[@]}" small-stack
+}
+
+# The manual's list: the indented lines of its section.
+read -r -d '' -a allowed < <(sed -n '/^## seccomp/,/^## /s/^    //p' "$top/Documentation/zlib.md")
+
+test_the_manual_s_seccomp_filter_is_enough()
+{
+	situation 4 confine 3 "${allowed[@]}"
+	exits 159 shim "${situations[@]}" confine 3 "${allowed[@]/#ioctl/getpid}"
+}
+
+seccomp_with_any_device_or_none()
+{
+	WD_DEVICE='' situation 1 confine 3 "${allowed[@]}"
+	WD_DEVICE=absent shim "${situations[@]}" confine 3 "${allowed[@]}"
+}
+
+# libwd looks for the reason, though nobody will read it.
+seccomp_with_a_device_that_is_denied_or_full()
+{
+	add_spare_device 1
+	chown nobody:disk "/dev/uacce/$WD_DEVICE"
+	chmod 660 "/dev/uacce/$WD_DEVICE"
+	shim setpriv --bounding-set -all "${situations[@]}" confine 3 "${allowed[@]}"
+	shim setpriv --bounding-set -all "${situations[@]}" small-stack
+	exec 3<>"/dev/uacce/$WD_DEVICE"
+	shim "${situations[@]}" confine 3 "${allowed[@]}"
+	shim "${situations[@]}" small-stack
+	same 0 "$(counter)"
 }
 
 # As if the modules were not loaded.
@@ -109,10 +207,12 @@ with_no_device_the_bytes_are_zlib_s()
 	same '' "$(<err)"
 }
 
+# add_spare_device [QUEUES]
 add_spare_device()
 {
 	mkdir "$spare"
 	trap '[ ! -e $spare ] || rmdir $spare' EXIT
+	(($# == 0)) || echo "$1" >"$spare/queues"
 	echo 1 >"$spare/live"
 	WD_DEVICE=$(<"$spare/name")
 	export WD_DEVICE
@@ -156,6 +256,21 @@ pigz_outlives_the_device()
 	cut_short packed.gz | shim pigz -d | cmp - "$plain"
 }
 
+# It lives on past the next search for a device.
+seccomp_outlives_the_device()
+{
+	local program
+
+	add_spare_device
+	LD_PRELOAD=libwdz.so "${situations[@]}" confine -1 "${allowed[@]}" &
+	program=$!
+	within 60 has_passed "$trip"
+	rmdir "$spare"
+	sleep 2
+	kill "$program"
+	exits 143 wait "$program"
+}
+
 git_outlives_the_device()
 {
 	local blob
@@ -175,8 +290,19 @@ tap_run_on_both on_device
 for test in {pigz,git}_is_offloaded; do
 	tap_run "wd_pci-0.$test" on_device wd_pci-0 "$test"
 done
+for test in cpython_s_own_tests_pass fork_{in_a_signal_handler,beside_other_threads} \
+	    no_call_is_a_cancellation_point dlclose_leaves_nothing_dangling \
+	    a_constructor_may_wait_for_the_first_call calls_from_destructors_and_atexit \
+	    the_smallest_stack_is_enough seccomp_with_any_device_or_none; do
+	tap_run "wd_pci-0.$test" on_device wd_pci-0 "$test"
+done
+if [ -e "$top/build/zlib-ng/libz.so.1" ]; then
+	tap_run wd_pci-0.over_zlib_ng on_device wd_pci-0 over_zlib_ng
+else
+	echo "ok $((++tap_count)) wd_pci-0.over_zlib_ng # SKIP zlib-ng is installed with micromamba"
+fi
 for test in with_no_device_the_bytes_are_zlib_s python_outlives_the_{software,pci}_device \
-	    {pigz,git}_outlives_the_device; do
+	    {pigz,git,seccomp}_outlives_the_device seccomp_with_a_device_that_is_denied_or_full; do
 	tap_run "$test" "$test"
 done
 tap_end

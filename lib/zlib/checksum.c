@@ -39,7 +39,8 @@ static bool try_inflating(void)
 /* Whether inflate() has the CRC so far in strm->adler. zlib-ng's has it only at the end. */
 bool inflate_shows_crc(void)
 {
-	static enum { UNKNOWN, SHOWN, HIDDEN } known;	/* atomic */
+	enum { UNKNOWN, SHOWN, HIDDEN };
+	static int known;	/* atomic */
 
 	if (__atomic_load_n(&known, __ATOMIC_RELAXED) == UNKNOWN)
 		__atomic_store_n(&known, try_inflating() ? SHOWN : HIDDEN, __ATOMIC_RELAXED);

@@ -13,7 +13,7 @@ struct deflater {
 	struct record record;
 	struct settings settings;
 	size_t unflushed;	/* the input that zlib has had since a flush */
-	bool flushing;		/* zlib is part way through one, and may have begun the last block */
+	bool flushing;		/* zlib is in one, and may have begun the last block */
 	struct writer *writer;
 };
 

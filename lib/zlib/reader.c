@@ -20,11 +20,12 @@
 #define MAX_CREDIT	(16 * JOB_COST)
 /* The CPU only copies a stored block, so its bytes count for less. */
 #define STORED_DISCOUNT	8
+#define GOOD_VISIT	(256 * 1024UL)
 
 struct checkpoint {
 	uint64_t produced;
 	uLong sum;
-	unsigned int bits;	/* the block has so many of the journal's first byte, or 0 for all */
+	unsigned int bits;	/* the block's share of the journal's first byte; 0 is all */
 	uint8_t tail[WINDOW_SIZE];	/* of what was produced */
 };
 
@@ -62,7 +63,7 @@ void reader_drop(struct progress *progress)
 /* Each visit to a device that has spared the CPU too little doubles the wait for the next. */
 static void put_off_next_visit(struct progress *progress, uint64_t spared)
 {
-	progress->wait = spared >= 4UL * WORTH_OFFLOADING ? 0 : 2 * progress->wait + WORTH_OFFLOADING;
+	progress->wait = spared >= GOOD_VISIT ? 0 : 2 * progress->wait + WORTH_OFFLOADING;
 	progress->on_cpu = 0;
 }
 
@@ -209,9 +210,10 @@ static void set_checkpoint(struct progress *progress)
 static void take_input(struct progress *progress, z_streamp strm, size_t len, size_t keep)
 {
 	size_t newer = MIN(len, keep), older = keep - newer;
+	size_t dropped = progress->journal_len - older;
 
-	if (older < progress->journal_len)
-		memmove(progress->journal, progress->journal + progress->journal_len - older, older);
+	if (dropped)
+		memmove(progress->journal, progress->journal + dropped, older);
 	advance_input(strm, len);
 	if (newer)
 		memcpy(progress->journal + older, strm->next_in - newer, newer);

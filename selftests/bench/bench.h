@@ -79,6 +79,7 @@ double cpu_sha256(void);
 double copy_into_untouched(const char *device, bool ours);
 
 /* codecs.c */
+struct bytes whole_corpus(void);
 struct figure device_deflate_fastest(struct wda_queue *queue);
 struct figure device_deflate_usual(struct wda_queue *queue);
 struct figure device_inflate(struct wda_queue *queue);
@@ -126,6 +127,9 @@ double share_in_time(const char *device, bool ours);
 
 /* zlib.c */
 double python_compress(const char *device, bool ours);
+
+/* buffers.c */
+double worst_buffer_size(const char *device, bool ours);
 
 /* classic.c */
 void classic_copy(void *dst, const void *src, size_t len);

@@ -25,12 +25,12 @@ struct run {
 
 static struct bytes plain, packed, out;
 
-static void load(void)
+struct bytes whole_corpus(void)
 {
 	char *paths = getenv("WD_TEST_FILES"), *path;
 
 	if (plain.len)
-		return;
+		return plain;
 	if (!paths)
 		errx(1, "WD_TEST_FILES does not name the corpus");
 	for (paths = strdupa(paths); (path = strsep(&paths, ":"));) {
@@ -42,6 +42,14 @@ static void load(void)
 		plain.data = all;
 		plain.len += file.len;
 	}
+	return plain;
+}
+
+static void load(void)
+{
+	if (packed.len)
+		return;
+	whole_corpus();
 	packed = zlib_deflated(plain.data, plain.len, USUAL);
 	out.len = wda_deflate_bound(plain.len);
 	out.data = untouched(out.len);

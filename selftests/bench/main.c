@@ -78,6 +78,7 @@ const struct row rows[] = {
 	{ "gesture.soft.deadline", "wd_soft-0", "share", 0.99, DEADLINE(share_in_time) },
 	{ "gesture.pci.deadline", "wd_pci-0", "share", 0.99, DEADLINE(share_in_time) },
 	{ "zlib.pci.cpu", "wd_pci-0", "ms", 3, .either = python_compress, .rounds = 5 },
+	{ "zlib.pci.reads", "wd_pci-0", "ms", 0.9, .either = worst_buffer_size, .rounds = 3 },
 	{ }
 };
 

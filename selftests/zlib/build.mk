@@ -12,6 +12,15 @@ build/selftests/zlib-sequences-host: $(patsubst %.c,build/obj/sanitized/%.o,$(SE
 	$(call say,LD)
 	$(LINK) $(SANITIZERS) $(STOOD_IN:%=-Wl,--wrap=%) $(filter %.o,$^) $(OUR_LIBS) -lz -o $@
 
+build/selftests/zlib-situations: build/obj/selftests/zlib/situations.o
+	$(call say,LD)
+	$(LINK) -rdynamic $< -lz -lseccomp -o $@
+
+build/obj/selftests/zlib/plugin.o: private OWN_FLAGS := -fPIC
+build/selftests/zlib-plugin.so: build/obj/selftests/zlib/plugin.o
+	$(call say,LD)
+	$(LINK) -shared $< -o $@
+
 # Debian has no zlib-ng.
 build/zlib-ng/native/.built:
 	$(call say,CONDA)
@@ -30,6 +39,6 @@ build/zlib-ng/libz.so.1: selftests/zlib/zlib-ng.c selftests/zlib/zlib-ng.map \
 needs/zlib-host needs/zlib: $(if $(shell command -v micromamba),build/zlib-ng/libz.so.1)
 needs/zlib-host: build/selftests/zlib-sequences-host build/lib/libwdz.so | packages-test
 needs/zlib: build/selftests/zlib-sequences build/lib/libwdz.so guest-release \
-	    build/selftests/interleave | packages-test
+	    $(addprefix build/selftests/,interleave zlib-situations zlib-plugin.so) | packages-test
 tests: needs/zlib needs/zlib-host
 .PHONY: needs/zlib needs/zlib-host

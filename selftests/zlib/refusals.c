@@ -5,10 +5,7 @@
  */
 #include "sequences.h"
 
-#define OLD_VERSION	"0.9", (int)sizeof(z_stream)
-#define OTHER_SIZE	ZLIB_VERSION, (int)sizeof(z_stream) - 8
-
-#define CALL(name, ...)	(pure ? PURE(name) : (name))(__VA_ARGS__)
+#define CALL(name, ...)	((pure ? PURE(name) : (name))(__VA_ARGS__))
 
 static int without_allocator(z_streamp z, bool pure, bool deflates, size_t sort)
 {
@@ -46,9 +43,9 @@ static int for_either(z_streamp z, bool pure, bool deflates, size_t sort)
 
 	switch (sort) {
 	case 0:
-		return CALL(deflateInit_, z, 1, OLD_VERSION);
+		return CALL(deflateInit_, z, 1, "0.9", sizeof(*z));
 	case 1:
-		return CALL(inflateInit2_, z, MAX_WBITS, OTHER_SIZE);
+		return CALL(inflateInit2_, z, MAX_WBITS, ZLIB_VERSION, sizeof(*z) - 8);
 	case 2:
 		return CALL(deflateInit2_, z, 10, Z_DEFLATED, MAX_WBITS, 8, 0, VERSION);
 	case 3:

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -27,21 +28,44 @@ static struct context *context_of(handle_t h)
 	return (struct context *)h;
 }
 
+#define MAX_GROUP_LINE	65536
+
+/*
+ * Not getgrgid_r(), which may load libraries and open sockets. This runs in programs
+ * that are under seccomp, and that will never read the message.
+ */
+static void name_group(gid_t gid, char *name, size_t size)
+{
+	FILE *file = fopen("/etc/group", "re");
+	char *line = malloc(MAX_GROUP_LINE);
+	struct group group, *found;
+
+	snprintf(name, size, "%u", gid);
+	while (file && line && !fgetgrent_r(file, &group, line, MAX_GROUP_LINE, &found)) {
+		if (group.gr_gid == gid) {
+			snprintf(name, size, "%s", group.gr_name);
+			break;
+		}
+	}
+	free(line);
+	if (file)
+		fclose(file);
+}
+
 static void explain_denial(const char *path)
 {
-	struct group group, *found = NULL;
-	char buffer[4096];
+	char group[WD_NAME_SIZE];
 	struct stat node;
 
-	if (!stat(path, &node) && node.st_gid && (node.st_mode & 0060) == 0060)
-		getgrgid_r(node.st_gid, &group, buffer, sizeof(buffer), &found);
-	if (found)
+	if (!stat(path, &node) && node.st_gid && (node.st_mode & 0060) == 0060) {
+		name_group(node.st_gid, group, sizeof(group));
 		wd_fail(EACCES, "cannot open %s: permission denied (join the group \"%s\")", path,
-			found->gr_name);
-	else
+			group);
+	} else {
 		wd_fail(EACCES,
 			"cannot open %s: permission denied (have root give you read and write access)",
 			path);
+	}
 }
 
 static void explain_busy(const struct uacce_dev *dev)

@@ -85,7 +85,7 @@ git_is_offloaded()
 	git verify-pack "out-$pack.idx"
 	shim git index-pack -o again.idx "out-$pack.pack"
 	cmp again.idx "out-$pack.idx"
-	offloads $(($(stat -c %s "out-$pack.pack") / 2)) git cat-file -p "$blob" | cmp - "$plain"
+	offloads $(($(stat -c %s "out-$pack.pack") / 2)) git fsck --no-dangling
 }
 
 test_random_calls_agree_with_zlib()
@@ -170,7 +170,7 @@ test_the_manual_s_seccomp_filter_is_enough()
 
 seccomp_with_any_device_or_none()
 {
-	WD_DEVICE='' situation 1 confine 3 "${allowed[@]}"
+	shim env WD_DEVICE= "${situations[@]}" confine 3 "${allowed[@]}"
 	WD_DEVICE=absent shim "${situations[@]}" confine 3 "${allowed[@]}"
 }
 
@@ -178,8 +178,8 @@ seccomp_with_any_device_or_none()
 seccomp_with_a_device_that_is_denied_or_full()
 {
 	add_spare_device 1
-	chown nobody:disk "/dev/uacce/$WD_DEVICE"
-	chmod 660 "/dev/uacce/$WD_DEVICE"
+	chown nobody:disk /dev/{,uacce/}"$WD_DEVICE"
+	chmod 660 /dev/{,uacce/}"$WD_DEVICE"
 	shim setpriv --bounding-set -all "${situations[@]}" confine 3 "${allowed[@]}"
 	shim setpriv --bounding-set -all "${situations[@]}" small-stack
 	exec 3<>"/dev/uacce/$WD_DEVICE"

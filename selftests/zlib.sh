@@ -121,6 +121,18 @@ situation()
 fork_in_a_signal_handler()
 {
 	shim "${situations[@]}" fork-in-handler small
+	situation 1 fork-in-handler large
+}
+
+closefrom_takes_nothing_from_the_program()
+{
+	situation 10 close-all
+}
+
+a_handler_may_jump_out_of_deflate()
+{
+	shim "${situations[@]}" jump cat "/sys/class/uacce/$WD_DEVICE/stats/bytes" >before
+	has_passed $(($(<before) + trip))
 }
 
 fork_beside_other_threads()
@@ -291,6 +303,7 @@ for test in {pigz,git}_is_offloaded; do
 	tap_run "wd_pci-0.$test" on_device wd_pci-0 "$test"
 done
 for test in cpython_s_own_tests_pass fork_{in_a_signal_handler,beside_other_threads} \
+	    closefrom_takes_nothing_from_the_program a_handler_may_jump_out_of_deflate \
 	    no_call_is_a_cancellation_point dlclose_leaves_nothing_dangling \
 	    a_constructor_may_wait_for_the_first_call calls_from_destructors_and_atexit \
 	    the_smallest_stack_is_enough seccomp_with_any_device_or_none; do

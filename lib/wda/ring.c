@@ -33,8 +33,11 @@ int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 	}
 	if (err)
 		return err;
-	/* A thread can go on from its context, and so need not hold the others up. */
-	if (job->op != WDA_OP_RUN && !queue->is_lane)
+	/*
+	 * A thread can go on from its context, and so need not hold the others up.
+	 * A library starts no pthread in a program that does not know of it.
+	 */
+	if (job->op != WDA_OP_RUN && !queue->is_lane && !(queue->flags & WDA_OPEN_HIDDEN))
 		desc.flags |= WDA_F_HOLD;
 	do
 		slot = queue->next_slot++ % WDA_RING_ENTRIES;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Chooses a device for a queue that names none. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -31,10 +32,10 @@ bool wda_is_shortage(int err)
 	       err == -EDQUOT;
 }
 
-/* libwd would explain a denial by looking the group up, which loads NSS modules. */
 bool wda_is_usable(const struct uacce_dev *dev)
 {
-	return wda_is_suitable(dev) && !eaccess(dev->char_dev_path, R_OK | W_OK);
+	return wda_is_suitable(dev) &&
+	       !faccessat(AT_FDCWD, dev->char_dev_path, R_OK | W_OK, AT_EACCESS);
 }
 
 bool wda_has_hardware(void)

@@ -103,6 +103,13 @@ static bool empty_zlib(z_streamp strm)
 	return goes_on(ret) && strm->avail_out;
 }
 
+static void take_over(struct deflater *deflater, z_streamp strm)
+{
+	NO_SIGNALS_IN_SCOPE();
+
+	deflater->writer = writer_create(strm, &deflater->settings);
+}
+
 int deflate(z_streamp strm, int flush)
 {
 	struct deflater *deflater = find(strm);
@@ -113,7 +120,7 @@ int deflate(z_streamp strm, int flush)
 		return real()->deflate(strm, flush);
 	if (!deflater->writer && !deflater->flushing && is_worth_taking(deflater, strm, flush)) {
 		if (empty_zlib(strm))
-			deflater->writer = writer_create(strm, &deflater->settings);
+			take_over(deflater, strm);
 		else if (!strm->avail_out)
 			return Z_OK;
 	}

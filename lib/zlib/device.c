@@ -30,6 +30,20 @@ bool device_is_missing(void)
 	return now_ms() < __atomic_load_n(&missing_until, __ATOMIC_RELAXED);
 }
 
+sigset_t hold_signals(void)
+{
+	sigset_t held, before;
+
+	wda_fill_but_faults(&held);
+	pthread_sigmask(SIG_BLOCK, &held, &before);
+	return before;
+}
+
+void allow_signals(const sigset_t *before)
+{
+	pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
 static void detach(struct context *context)
 {
 	int saved = errno;
@@ -40,13 +54,10 @@ static void detach(struct context *context)
 	errno = saved;
 }
 
-/* No signal handler may jump out while we have what the context does not. */
 static void reopen(struct context *context, enum wda_op op)
 {
-	sigset_t held, before;
+	NO_SIGNALS_IN_SCOPE();
 
-	wda_fill_but_faults(&held);
-	pthread_sigmask(SIG_BLOCK, &held, &before);
 	detach(context);
 	context->queue = wda_open(NULL, WDA_OPEN_HIDDEN);
 	if (context->queue)
@@ -55,7 +66,6 @@ static void reopen(struct context *context, enum wda_op op)
 		detach(context);
 		__atomic_store_n(&missing_until, now_ms() + RETRY_MS, __ATOMIC_RELAXED);
 	}
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void abandon_taking(void *context)

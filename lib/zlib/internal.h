@@ -12,6 +12,7 @@
 #define WDZ_INTERNAL_H
 
 #define ZLIB_CONST
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/param.h>
@@ -71,6 +72,16 @@ struct context {
 	struct wda_queue *queue;
 	struct wda_stream *stream;
 };
+
+sigset_t hold_signals(void);
+void allow_signals(const sigset_t *before);
+
+/*
+ * zlib's deflate() never allocates, so a signal handler can jump out of it or fork. This goes
+ * round whatever takes or gives up memory or a queue, in the calls that do a stream's work.
+ */
+#define NO_SIGNALS_IN_SCOPE()	\
+	sigset_t signals_before __attribute__((cleanup(allow_signals), unused)) = hold_signals()
 
 bool device_is_missing(void);
 struct context *context_take(enum wda_op op, uint64_t mark);

@@ -44,18 +44,25 @@ struct reader {
 
 static void release(struct progress *progress)
 {
-	if (progress->reader)
+	if (progress->reader) {
+		NO_SIGNALS_IN_SCOPE();
+
 		context_give(progress->reader->context);
-	free(progress->reader);
-	progress->reader = NULL;
+		free(progress->reader);
+		progress->reader = NULL;
+	}
 }
 
 /* Forgets the device's work, and the journal. */
 void reader_drop(struct progress *progress)
 {
 	release(progress);
-	free(progress->journal);
-	progress->journal = NULL;
+	if (progress->journal) {
+		NO_SIGNALS_IN_SCOPE();
+
+		free(progress->journal);
+		progress->journal = NULL;
+	}
 	progress->journal_at = 0;
 	progress->journal_len = 0;
 }
@@ -85,27 +92,39 @@ static bool lead_in(struct reader *reader, unsigned int bits, uint8_t byte)
 	return context_run(reader->context, &job) == WDA_OK && job.result.produced == len;
 }
 
-/* zlib is between two blocks, and has not used the top @bits of its last @byte. */
-bool reader_start(struct progress *progress, z_streamp strm, unsigned int bits, uint8_t byte)
+static struct reader *add_reader(struct progress *progress)
 {
+	NO_SIGNALS_IN_SCOPE();
 	struct context *context = context_take(WDA_OP_INFLATE, 0);
 	struct reader *reader = context ? malloc(sizeof(*reader)) : NULL;
-	uInt len;
 
 	if (!reader) {
 		if (context)
 			context_give(context);
-		return false;
+		return NULL;
 	}
 	memset(reader, 0, offsetof(struct reader, checkpoint.tail));
 	reader->context = context;
+	progress->reader = reader;
+	progress->journal = malloc(JOURNAL_SIZE);
+	return reader;
+}
+
+/* zlib is between two blocks, and has not used the top @bits of its last @byte. */
+bool reader_start(struct progress *progress, z_streamp strm, unsigned int bits, uint8_t byte)
+{
+	struct reader *reader = add_reader(progress);
+	uInt len;
+
+	if (!reader) {
+		put_off_next_visit(progress, 0);
+		return false;
+	}
 	reader->zlib_sum = progress->sum;
 	reader->credit = FIRST_CREDIT;
 	reader->checkpoint.bits = bits;
 	real()->inflateGetDictionary(strm, reader->window.data, &len);
 	reader->window.end = len;
-	progress->reader = reader;
-	progress->journal = malloc(JOURNAL_SIZE);
 	if (progress->journal && lead_in(reader, bits, byte)) {
 		progress->journal[0] = byte;
 		progress->journal_len = bits > 0;

@@ -22,8 +22,11 @@ void compressor_forget(struct compressor *compressor)
 
 void compressor_release(struct compressor *compressor)
 {
-	if (compressor->cpu.state)
+	if (compressor->cpu.state) {
+		NO_SIGNALS_IN_SCOPE();
+
 		real()->deflateEnd(&compressor->cpu);
+	}
 	compressor_forget(compressor);
 }
 
@@ -63,6 +66,15 @@ static enum wda_status on_device(struct compressor *compressor, struct wda_job *
 	return status;
 }
 
+static bool start_cpu(z_streamp cpu, const struct settings *settings)
+{
+	NO_SIGNALS_IN_SCOPE();
+
+	return real()->deflateInit2_(cpu, settings->level, Z_DEFLATED, -MAX_WBITS,
+				     settings->mem_level, settings->strategy, ZLIB_VERSION,
+				     sizeof(*cpu)) == Z_OK;
+}
+
 static bool prepare_cpu(struct compressor *compressor)
 {
 	const struct settings *settings = &compressor->settings;
@@ -74,9 +86,7 @@ static bool prepare_cpu(struct compressor *compressor)
 		return true;
 	if (cpu->state)
 		real()->deflateReset(cpu);
-	else if (real()->deflateInit2_(cpu, settings->level, Z_DEFLATED, -MAX_WBITS,
-				       settings->mem_level, settings->strategy, ZLIB_VERSION,
-				       sizeof(*cpu)) != Z_OK)
+	else if (!start_cpu(cpu, settings))
 		return false;
 	if (settings->tuned)
 		real()->deflateTune(cpu, settings->good_length, settings->max_lazy,

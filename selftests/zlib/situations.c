@@ -7,14 +7,17 @@
  */
 #include <dlfcn.h>
 #include <err.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <seccomp.h>
 #include <semaphore.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -104,6 +107,124 @@ static void fork_in_handler(char **arguments)
 			MUST(deflatePending(&z, NULL, NULL) == Z_OK);
 	}
 	signal(SIGALRM, SIG_IGN);
+}
+
+static uint8_t middle[2 * LARGE], end[LARGE];
+
+/* Gives a stream its input in two calls. */
+static void in_halves(typeof(deflate) *step, z_streamp z, size_t len, void (*between)(void))
+{
+	z->avail_in = len / 2;
+	MUST(step(z, Z_NO_FLUSH) == Z_OK && !z->avail_in);
+	between();
+	z->avail_in = len - len / 2;
+	MUST(step(z, Z_FINISH) == Z_STREAM_END);
+}
+
+static z_stream deflater, inflater;
+
+static void open_streams(void)
+{
+	deflater = (z_stream){ plain, .next_out = middle, .avail_out = sizeof(middle) };
+	inflater = (z_stream){ middle, .next_out = end, .avail_out = sizeof(end) };
+	memset(end, 0, sizeof(end));
+	MUST(deflateInit(&deflater, 1) == Z_OK && inflateInit(&inflater) == Z_OK);
+}
+
+static void use_streams(void (*between)(void))
+{
+	in_halves(deflate, &deflater, LARGE, between);
+	in_halves(inflate, &inflater, deflater.total_out, between);
+	MUST(!memcmp(end, plain, LARGE));
+}
+
+static void close_streams(void)
+{
+	MUST(deflateEnd(&deflater) != Z_STREAM_ERROR && inflateEnd(&inflater) == Z_OK);
+}
+
+#define OWN_PIPES	8
+
+static int own[OWN_PIPES][2];
+
+static void check_own_pipes(void)
+{
+	char bytes[16];
+
+	for (int i = 0; i < OWN_PIPES; i++) {
+		MUST(fcntl(own[i][0], F_GETFL) == O_RDONLY && !fcntl(own[i][0], F_GETFD));
+		MUST(fcntl(own[i][1], F_GETFL) == O_WRONLY && !fcntl(own[i][1], F_GETFD));
+		MUST(read(own[i][0], bytes, sizeof(bytes)) == 1 && bytes[0] == i);
+	}
+}
+
+static void take_all_descriptors(void)
+{
+	if (own[0][0])
+		check_own_pipes();
+	closefrom(3);
+	for (char i = 0; i < OWN_PIPES; i++)
+		MUST(!pipe(own[(int)i]) && write(own[(int)i][1], &i, 1) == 1);
+}
+
+/* As a daemon does, between streams and in the middle of them. */
+static void close_all(char **arguments)
+{
+	round_trip(LARGE);
+	for (int i = 0; i < 3; i++) {
+		take_all_descriptors();
+		open_streams();
+		use_streams(take_all_descriptors);
+		close_streams();
+	}
+	for (int i = 0; i < 10; i++)
+		round_trip(LARGE);
+	check_own_pipes();
+}
+
+static sigjmp_buf way_out;
+
+static void jump_now(int signal)
+{
+	siglongjmp(way_out, 1);
+}
+
+static void do_nothing(void)
+{
+}
+
+/* After a jump, a stream can only be ended, and its buffers are the program's at once. */
+static bool is_cut_short(long microseconds)
+{
+	if (sigsetjmp(way_out, true)) {
+		memset(middle, 0, sizeof(middle));
+		usleep(2000);
+		MUST(!middle[0] && !memcmp(middle, middle + 1, sizeof(middle) - 1));
+		return true;
+	}
+	ualarm(microseconds, 0);
+	in_halves(deflate, &deflater, LARGE, do_nothing);
+	ualarm(0, 0);
+	return false;
+}
+
+/* More jumps than there are queues, at ever later times. The device is still there afterwards. */
+static void jump(char **arguments)
+{
+	int jumps = 0;
+
+	signal(SIGALRM, jump_now);
+	for (long wait = 1; jumps < 60; wait += wait / 4 + 1) {
+		open_streams();
+		if (is_cut_short(wait))
+			jumps++;
+		else
+			wait = 1;
+		close_streams();
+	}
+	/* The test reads the device's counter here. */
+	await_child(fork() ?: (execvp(arguments[0], arguments), _exit(1), 0));
+	round_trip(LARGE);
 }
 
 static sem_t trips;
@@ -252,6 +373,23 @@ static void small_stack(char **arguments)
 	in_thread(large_trip, &attributes);
 }
 
+static uint8_t *guarded;
+
+static void unguard(int signal)
+{
+	mprotect(guarded, LARGE, PROT_READ | PROT_WRITE);
+}
+
+/* The output's pages come only at a fault, as under a garbage collector's barrier. */
+static void trip_through_guarded_pages(void)
+{
+	uLong packed_len = sizeof(middle), len = LARGE;
+
+	MUST(compress2(middle, &packed_len, plain, LARGE, 1) == Z_OK);
+	MUST(uncompress(guarded, &len, middle, packed_len) == Z_OK);
+	MUST(len == LARGE && !memcmp(guarded, plain, len));
+}
+
 static pthread_barrier_t confined;
 
 static void *trip_when_confined(void *unused)
@@ -261,13 +399,16 @@ static void *trip_when_confined(void *unused)
 	return trip_for_ever(NULL);
 }
 
-/* The arguments are a number of round trips, and the system calls to allow besides exit. */
+/* The arguments are a number of round trips, and the system calls to allow besides our own. */
 static void confine(char **arguments)
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
 
 	MUST(filter && !seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, true));
 	MUST(!seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(exit_group), 0));
+	MUST(!seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(rt_sigreturn), 0));
+	guarded = mmap(NULL, LARGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	MUST(guarded != MAP_FAILED && signal(SIGSEGV, unguard) != SIG_ERR);
 	for (char **name = arguments + 1; *name; name++)
 		MUST(!seccomp_rule_add(filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(*name),
 				       0));
@@ -276,6 +417,7 @@ static void confine(char **arguments)
 	pthread_barrier_wait(&confined);
 	MUST(!seccomp_load(filter));
 	pthread_barrier_wait(&confined);
+	trip_through_guarded_pages();
 	round_trip(LARGE);
 	for (long left = strtol(arguments[0], NULL, 0); left; left--)
 		MUST(!sem_wait(&trips));
@@ -288,6 +430,8 @@ static const struct {
 } situations[] = {
 	{ "fork-in-handler", fork_in_handler, 1 },
 	{ "fork-beside-threads", fork_beside_threads },
+	{ "close-all", close_all },
+	{ "jump", jump, 1 },
 	{ "cancel", cancel },
 	{ "unload", unload, 1 },
 	{ "load", load, 1 },

@@ -145,6 +145,24 @@ int deflateEnd(z_streamp strm)
 	return real()->deflateEnd(strm);
 }
 
+/* Before 1.2.12, zlib flushes for this even after a reset, and so puts out its header. */
+static void catch_up_with_settings(struct deflater *deflater, z_streamp strm)
+{
+	const struct settings *settings = &deflater->settings;
+	z_stream before = *strm;
+	uint8_t unwanted[64];
+	int ret;
+
+	strm->avail_in = 0;
+	do {
+		strm->next_out = unwanted;
+		strm->avail_out = sizeof(unwanted);
+		ret = real()->deflateParams(strm, settings->level, settings->strategy);
+	} while (ret == Z_BUF_ERROR && !strm->avail_out);
+	restore_buffers(strm, &before);
+	real()->deflateReset(strm);
+}
+
 int deflateReset(z_streamp strm)
 {
 	struct deflater *deflater = find(strm);
@@ -159,9 +177,9 @@ int deflateReset(z_streamp strm)
 	deflater->flushing = false;
 	deflater->settings.tuned = false;
 	ret = real()->deflateReset(strm);
-	/* Nor has it seen the changes of level. */
+	/* zlib has not seen a writer's changes of level. */
 	if (writer)
-		real()->deflateParams(strm, deflater->settings.level, deflater->settings.strategy);
+		catch_up_with_settings(deflater, strm);
 	writer_destroy(writer);
 	return ret;
 }

@@ -79,12 +79,28 @@ int inflateInit_(z_streamp strm, const char *version, int stream_size)
 	return inflateInit2_(strm, MAX_WBITS, version, stream_size);
 }
 
+/* zlib needs no window for a stream that one call finishes, so zalloc may have no room for one. */
+static int inflate_at_once(struct inflater *inflater, z_streamp strm)
+{
+	z_stream before = *strm;
+	int ret = steer_inflate(&inflater->progress, strm, Z_FINISH);
+
+	if (ret != Z_MEM_ERROR)
+		return ret;
+	inflateReset(strm);
+	restore_buffers(strm, &before);
+	inflater->progress.stays_on_cpu = true;
+	return steer_inflate(&inflater->progress, strm, Z_FINISH);
+}
+
 int inflate(z_streamp strm, int flush)
 {
 	struct inflater *inflater = find(strm);
 
 	if (!inflater || !has_buffers(strm))
 		return real()->inflate(strm, flush);
+	if (flush == Z_FINISH && !inflater->progress.begun && !inflater->progress.stays_on_cpu)
+		return inflate_at_once(inflater, strm);
 	return steer_inflate(&inflater->progress, strm, flush);
 }
 
@@ -224,10 +240,18 @@ int inflateSyncPoint(z_streamp strm)
 	return real()->inflateSyncPoint(strm);
 }
 
+/* A mark counts from the end of the input that is consumed, and zlib has not seen the journal. */
 long inflateMark(z_streamp strm)
 {
-	bring_back(strm);
-	return real()->inflateMark(strm);
+	struct inflater *inflater = bring_back(strm);
+	long mark = real()->inflateMark(strm), ahead;
+
+	if (!inflater)
+		return mark;
+	ahead = (long)(inflater->progress.journal_len - inflater->progress.journal_at);
+	if (mark >= 0)
+		return mark + (8 * ahead << 16);
+	return mark - MIN(ahead, mark & UINT16_MAX);
 }
 
 unsigned long inflateCodesUsed(z_streamp strm)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 SEQUENCES := $(addprefix selftests/zlib/,main.c deflate.c inflate.c whole.c file.c long.c refusals.c)
-STOOD_IN := wda_queue_device wda_run clock_gettime malloc calloc
+STOOD_IN := wda_open wda_queue_device wda_run clock_gettime malloc calloc
 
 build/selftests/zlib-sequences: $(call objects,$(SEQUENCES) selftests/zlib/device.c) $(LIBRARIES)
 	$(call say,LD)

@@ -128,13 +128,26 @@ static void copy(struct run *run)
 	free(twin);
 }
 
+/* Both must point to the same place in the input: a code's start, or a stored block's end. */
+static void compare_marks(struct run *run)
+{
+	long ahead = run->ours->next_in - run->pure.next_in, ours = inflateMark(run->ours);
+	long pure = PURE(inflateMark)(&run->pure);
+
+	if (pure >= 0)
+		SAME(8 * ahead, (ours >> 16) - (pure >> 16));
+	else
+		SAME(-1, ours >> 16);
+	SAME(pure < 0 ? MAX((pure & UINT16_MAX) - ahead, 0) : pure & UINT16_MAX, ours & UINT16_MAX);
+}
+
 static void meddle(struct run *run)
 {
 	int flag = one_in(2);
 
 	switch (below(12)) {
 	case 0:
-		SAME(PURE(inflateMark)(&run->pure), inflateMark(run->ours));
+		compare_marks(run);
 		break;
 	case 1:
 		SAME(PURE(inflateSyncPoint)(&run->pure), inflateSyncPoint(run->ours));
@@ -202,6 +215,8 @@ static void one_stream(struct run *run)
 			break;
 		} else if (one_in(rate)) {
 			meddle(run);
+		} else if (run->ours->next_in != run->pure.next_in && one_in(8)) {
+			compare_marks(run);
 		} else if (run->in_piece > KIB && run->out_piece > KIB) {
 			maybe_fork();
 		}

@@ -12,6 +12,7 @@
 #define WRAP(name)	typeof(name) real_##name __asm__("__real_" #name);	\
 			typeof(name) wrap_##name __asm__("__wrap_" #name)
 
+WRAP(wda_open);
 WRAP(wda_queue_device);
 WRAP(wda_run);
 WRAP(clock_gettime);
@@ -50,6 +51,12 @@ void device_upset(uint64_t seed)
 static bool mishap(int one_in)
 {
 	return upset && !in_job && !(rand_r(&dice) % one_in);
+}
+
+/* A hidden queue would refuse the CPU. */
+struct wda_queue *wrap_wda_open(const char *device, unsigned int flags)
+{
+	return real_wda_open(device, flags & ~WDA_OPEN_HIDDEN);
 }
 
 const char *wrap_wda_queue_device(struct wda_queue *queue)

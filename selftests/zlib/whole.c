@@ -66,10 +66,42 @@ static void uncompress_alike(size_t len)
 	free(pure);
 }
 
+static void *allocate_until(void *is_full, uInt items, uInt size)
+{
+	return *(bool *)is_full ? NULL : allocate((size_t)items * size);
+}
+
+static void release(void *is_full, void *block)
+{
+	free(block);
+}
+
+/* zlib.h promises that a stream which one call finishes needs no window. */
+static void inflate_with_no_room_for_a_window(size_t len)
+{
+	uint8_t *packed = allocate(2 * len), *restored = allocate(len);
+	const uint8_t *plain = any_data(len);
+	uLong packed_len = 2 * len;
+	bool is_full = false;
+	z_stream z = { packed, .next_out = restored, .avail_out = len, .zalloc = allocate_until,
+		       .zfree = release, .opaque = &is_full };
+
+	SAME(Z_OK, PURE(compress2)(packed, &packed_len, plain, len, 1));
+	SAME(Z_OK, inflateInit(&z));
+	is_full = true;
+	z.avail_in = packed_len;
+	SAME(Z_STREAM_END, inflate(&z, Z_FINISH));
+	HOLDS(z.total_in == packed_len && z.total_out == len && !memcmp(restored, plain, len));
+	SAME(Z_OK, inflateEnd(&z));
+	free(packed);
+	free(restored);
+}
+
 void whole_sequence(void)
 {
 	compress_within_bounds(THRESHOLD + any_size(max_stream - THRESHOLD));
 	uncompress_alike(THRESHOLD + any_size(max_stream - THRESHOLD));
+	inflate_with_no_room_for_a_window(THRESHOLD + any_size(max_stream - THRESHOLD));
 }
 
 struct tape {

@@ -132,6 +132,18 @@ test_f_keeps_the_old_output_until_the_new_one_is_whole()
 	holds file file.gz
 }
 
+test_a_late_error_of_standard_output_is_a_failure()
+{
+	local fault
+
+	prepare -6
+	for fault in close fdatasync; do
+		exits 1 strace -o "$trace" -P "$PWD/file.gz" -e "inject=$fault:error=ENOSPC" \
+			sh -c 'exec wd gzip -c --synchronous file >file.gz'
+		grep 'standard output: No space' err
+	done
+}
+
 # while_stopped STATUS COMMAND: runs COMMAND after wd gzip has read all of its input.
 while_stopped()
 {

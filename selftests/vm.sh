@@ -164,6 +164,64 @@ test_a_write_that_the_host_refuses_fails_in_the_guest()
 	grep 'writing.*short.*File too large' err
 }
 
+test_a_child_s_close_does_not_hide_a_refused_write()
+{
+	cat >write.py <<-'END'
+	import os
+	fd = os.open("file", os.O_WRONLY | os.O_CREAT)
+	os.write(fd, bytes(128 * 1024))
+	os.waitpid(os.fork() or os._exit(0), 0)
+	os.fsync(fd)
+	END
+	(ulimit -f 100 && exits 1 vm /usr/bin/python3 -S write.py)
+	grep 'File too large' err
+}
+
+test_a_lock_shows_the_host_s_stores_to_a_mapping()
+{
+	cat >store.py <<-'END'
+	import mmap, os, subprocess, sys, time
+	memory = mmap.mmap(os.open("file", os.O_RDWR), 0)
+	memory[:3] = b"old"
+	# Until the file's time is no longer recent.
+	time.sleep(3)
+	script = "cat file; echo; read -r go; flock file cat file"
+	guest = subprocess.Popen(sys.argv[1:] + ["sh", "-c", script], stdin=-1, stdout=-1)
+	assert guest.stdout.readline() == b"old\n"
+	memory[:3] = b"new"
+	assert guest.communicate(b"\n")[0] == b"new"
+	END
+	printf abc >file
+	/usr/bin/python3 store.py "$top/qemu/wd-vm" --timeout 120
+}
+
+# tmpfs keeps the time if truncate() changes nothing.
+test_emptying_an_empty_file_sets_its_time()
+{
+	directory=$(mktemp -d -p /dev/shm)
+	trap 'rm -r "$directory"' EXIT
+	touch -d 2001-01-01 "$directory/stamp"
+	(cd "$directory" && vm sh -c ': >stamp')
+	same "$directory/stamp" "$(find "$directory/stamp" -newermt 2002-01-01)"
+}
+
+test_a_user_who_is_not_root_is_root_in_the_guest()
+{
+	touch file
+	tar --owner=12 --group=34 -cf archive file
+	unshare --map-user=1000 --map-group=1000 "$top/qemu/wd-vm" --timeout 120 sh -ec \
+		'git init -q --template= .; git status -s >/dev/null; tar -xf archive; stat -c %u:%g file' >out
+	same 0:0 "$(cat out)"
+}
+
+test_a_directory_with_no_descriptor_follows_a_rename_above_it()
+{
+	mkdir -p before/inner many/{1..40}
+	(ulimit -n 128 && vm sh -ec 'top=$PWD; cd before/inner; ls -d "$top"/many/*/. >/dev/null
+		env -C "$top" mv before after; echo here >made')
+	same here "$(cat after/inner/made)"
+}
+
 test_what_cannot_start_or_is_killed_says_so()
 {
 	exits 127 vm no-such-command

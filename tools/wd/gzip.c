@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "gzip.h"
@@ -180,6 +181,8 @@ enum outcome run_gzip(const struct options *options, const char * const *files)
 	codec->stream = wda_stream_open(codec->queue,
 					gzip->decompress ? WDA_OP_INFLATE : WDA_OP_DEFLATE);
 	outcome = codec->stream ? take_all(&run, files) : report(FAILURE, "%s", wda_last_error());
+	if (gzip->synchronous && fdatasync(STDOUT_FILENO) && errno != EINVAL)
+		outcome = report(FAILURE, "cannot sync standard output: %s", strerror(errno));
 	wda_stream_close(codec->stream);
 	wda_close(codec->queue);
 	return outcome;

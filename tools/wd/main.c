@@ -29,7 +29,8 @@ int main(int argc, char **argv)
 	if (request.options.verbosity < NORMAL)
 		progress_disable();
 	outcome = request.run(&request.options, request.files);
-	if (fflush(stdout) || ferror(stdout))
+	/* Some file systems give a write's error only at the close. */
+	if (fflush(stdout) || ferror(stdout) || fclose(stdout))
 		return report(FAILURE, "cannot write to standard output: %s", strerror(errno));
 	return outcome;
 }

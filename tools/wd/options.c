@@ -67,7 +67,7 @@ static const struct option gzip_options[] = {
 	{ "verbose", no_argument, NULL, 'v' },
 	{ "fast", no_argument, NULL, '1' },
 	{ "best", no_argument, NULL, '9' },
-	{ "synchronous", no_argument, NULL, SYNCHRONOUS },	/* we always are */
+	{ "synchronous", no_argument, NULL, SYNCHRONOUS },
 	{ }
 };
 
@@ -117,6 +117,7 @@ static void set_gzip_option(struct options *options, int option)
 	gzip->test |= option == 't' || option == 'l';
 	gzip->list |= option == 'l';
 	gzip->to_stdout |= option == 'c';
+	gzip->synchronous |= option == SYNCHRONOUS;
 	gzip->keep |= option == 'k';
 	gzip->recursive |= option == 'r';
 }

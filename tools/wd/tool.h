@@ -39,6 +39,7 @@ struct gzip_options {
 	bool list;
 	bool to_stdout;
 	bool keep;
+	bool synchronous;	/* sync standard output too; files always are */
 	bool recursive;
 	bool no_name;		/* store no name or time */
 	bool restore_name;	/* use those that are stored */

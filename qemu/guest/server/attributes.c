@@ -10,6 +10,12 @@
 
 #include "server.h"
 
+/* Whoever runs wd-vm is root in the guest. So the two ids change places. */
+static uint32_t other_side_s(uint32_t id, uint32_t own)
+{
+	return id == own ? 0 : id ?: own;
+}
+
 void fill_attributes(const struct statx *status, struct fuse_attr *attr, uint32_t *valid_nsec)
 {
 	*attr = (struct fuse_attr) {
@@ -24,8 +30,8 @@ void fill_attributes(const struct statx *status, struct fuse_attr *attr, uint32_
 		.ctimensec = status->stx_ctime.tv_nsec,
 		.mode = status->stx_mode,
 		.nlink = status->stx_nlink,
-		.uid = status->stx_uid,
-		.gid = status->stx_gid,
+		.uid = other_side_s(status->stx_uid, geteuid()),
+		.gid = other_side_s(status->stx_gid, getegid()),
 		.rdev = makedev(status->stx_rdev_major, status->stx_rdev_minor),
 		.blksize = status->stx_blksize,
 	};
@@ -63,16 +69,37 @@ int clear_setid(int fd)
 	return bits ? result_of(chmod(fd_path(fd).text, status.st_mode & ~bits)) : 0;
 }
 
+/* O_TRUNC comes here, and must set the times of an empty file too. truncate() may not. */
+static int truncate_by_name(const struct node *node, off_t size)
+{
+	int fd = open(fd_path(node->fd).text, O_WRONLY | O_NONBLOCK), error;
+
+	if (fd < 0)
+		return -errno;
+	error = result_of(ftruncate(fd, size));
+	close(fd);
+	return error;
+}
+
 static int set_size(const struct node *node, const struct fuse_setattr_in *in)
 {
 	const struct handle *handle = in->valid & FATTR_FH ? handle_find(node, in->fh) : NULL;
 	off_t size = (off_t)in->size;
+	int error;
 
 	/* An open file may be written whatever its mode has become. */
-	if (handle && handle->access != O_RDONLY ? ftruncate(handle->fd, size) :
-						   truncate(fd_path(node->fd).text, size))
-		return -errno;
-	return in->valid & FATTR_KILL_SUIDGID ? clear_setid(node->fd) : 0;
+	error = handle && handle->access != O_RDONLY ? result_of(ftruncate(handle->fd, size)) :
+						       truncate_by_name(node, size);
+	return error ?: in->valid & FATTR_KILL_SUIDGID ? clear_setid(node->fd) : 0;
+}
+
+/* tar and cp believe that they are root, and would fail where the host keeps the owner. */
+static int set_owner(const char *path, const struct fuse_setattr_in *in)
+{
+	if (!chown(path, in->valid & FATTR_UID ? other_side_s(in->uid, geteuid()) : -1U,
+		   in->valid & FATTR_GID ? other_side_s(in->gid, getegid()) : -1U))
+		return 0;
+	return errno == EINVAL || (errno == EPERM && geteuid()) ? 0 : -errno;
 }
 
 static struct timespec new_time(bool set, bool now, uint64_t seconds, uint32_t nanoseconds)
@@ -93,9 +120,9 @@ int do_setattr(const struct request *request)
 	};
 	int error;
 
-	if (valid & (FATTR_UID | FATTR_GID) &&
-	    chown(path.text, valid & FATTR_UID ? in->uid : -1U, valid & FATTR_GID ? in->gid : -1U))
-		return -errno;
+	error = valid & (FATTR_UID | FATTR_GID) ? set_owner(path.text, in) : 0;
+	if (error)
+		return error;
 	if (valid & FATTR_MODE && chmod(path.text, in->mode))
 		return -errno;
 	error = valid & FATTR_SIZE ? set_size(request->node, in) : 0;

@@ -26,14 +26,6 @@ static void notice_other_writers(struct node *node)
 		node->pages = PAGES_STALE;
 }
 
-/* A file that has just changed could change again, and keep its time. */
-static void record_drop(struct node *node)
-{
-	bool recent = time(NULL) - node->ctime.tv_sec <= TIME_STEP_SECONDS;
-
-	node->pages = recent ? PAGES_UNSURE : PAGES_CURRENT;
-}
-
 static bool has_cached_writer(const struct node *node)
 {
 	const struct handle *handle;
@@ -44,12 +36,20 @@ static bool has_cached_writer(const struct node *node)
 	return false;
 }
 
+/* A file that has just changed could change again, and keep its time. */
+static void record_drop(struct node *node)
+{
+	bool recent = time(NULL) - node->ctime.tv_sec <= TIME_STEP_SECONDS;
+
+	node->pages = recent ? PAGES_UNSURE : PAGES_CURRENT;
+	if (node->race == RACE_NONE && has_cached_writer(node))
+		node->race = RACE_DROPPED;
+}
+
 /*
  * The guest's cache cuts a write in two at the end of a page, and an append of the host's could
  * come between. So appends bypass it, unless the file is already being written through it.
- *
- * While it is, the pages are dropped only for a change that is certain. Linux can drop a page
- * whose write is still on its way, and a reader would then fetch the old data and keep it.
+ * While it is, an open drops the pages only for a change that is certain.
  */
 uint32_t cache_open_flags(struct node *node, uint32_t flags)
 {
@@ -65,6 +65,12 @@ uint32_t cache_open_flags(struct node *node, uint32_t flags)
 		return result | FOPEN_KEEP_CACHE;
 	record_drop(node);
 	return result;
+}
+
+void cache_after_read(struct node *node)
+{
+	if (node->race == RACE_DROPPED)
+		node->race = RACE_FETCHED;
 }
 
 void cache_before_write(struct node *node)
@@ -91,12 +97,24 @@ void cache_after_direct_write(const struct node *node, uint64_t offset)
 		send_invalidation(node, offset);
 }
 
-/* Whoever gets a lock must see what the last holder wrote. */
+/*
+ * Linux can drop a page whose write is still on its way, and a reader then fetches the old data.
+ * So the first write after a drop and a read drops again. It has had its reply, since it may
+ * hold a page until then, and the reply here is for nobody.
+ */
+void cache_after_cached_write(struct node *node, uint64_t offset)
+{
+	if (node->race != RACE_FETCHED)
+		return;
+	node->race = RACE_NONE;
+	send_invalidation(node, offset);
+	send_reply(UNIQUE_ANSWERED, 0, NULL);
+}
+
+/* Whoever gets a lock must see what the last holder wrote. A mapping's stores change no time. */
 void cache_after_lock(struct node *node)
 {
-	notice_other_writers(node);
-	if (node->pages == PAGES_CURRENT)
-		return;
+	update_ctime(node);
 	record_drop(node);
 	send_invalidation(node, 0);
 }

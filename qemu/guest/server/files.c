@@ -96,10 +96,11 @@ int do_read(const struct request *request)
 
 	if (in->size > SHARE_IO_MAX)
 		return -EINVAL;
+	cache_after_read(request->node);
 	return result_of(pread(request->handle->fd, request->out, in->size, (off_t)in->offset));
 }
 
-int take_write_error(struct handle *handle)
+static int take_write_error(struct handle *handle)
 {
 	int error = handle->error;
 
@@ -159,10 +160,13 @@ int do_write(const struct request *request)
 	cache_after_write(request->node);
 	if (handle->direct && !mapped)
 		cache_after_direct_write(request->node, in->offset);
-	else if (answered)
-		return NO_REPLY;
 	*out = (struct fuse_write_out) { .size = result };
-	return sizeof(*out);
+	if (handle->direct || mapped)
+		return sizeof(*out);
+	if (!answered)
+		send_reply(request->unique, sizeof(*out), out);
+	cache_after_cached_write(request->node, in->offset);
+	return NO_REPLY;
 }
 
 int do_fsync(const struct request *request)

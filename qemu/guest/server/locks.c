@@ -275,7 +275,8 @@ int do_flush(const struct request *request)
 		link = &(*link)->next;
 	if (owner)
 		drop_owner(link);
-	return take_write_error(request->handle);
+	/* This may be a child's copy, and the writer has yet to learn of the error. */
+	return request->handle->error;
 }
 
 /* The owner that is left by now is the open file itself. */

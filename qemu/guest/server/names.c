@@ -125,15 +125,36 @@ int do_rmdir(const struct request *request)
 	return result_of(unlinkat(request->node->fd, request->data, AT_REMOVEDIR));
 }
 
+static bool is_directory(const struct node *parent, const char *name)
+{
+	struct stat status;
+
+	return !fstatat(parent->fd, name, &status, AT_SYMLINK_NOFOLLOW) && S_ISDIR(status.st_mode);
+}
+
+static bool find_path(char *path, size_t size, const struct node *parent, const char *name)
+{
+	ssize_t len = readlink(fd_path(parent->fd).text, path, size - 1);
+
+	return len > 0 && snprintf(path + len, size - len, "/%s", name) < (ssize_t)size - len;
+}
+
 static int move(const struct request *request, uint64_t directory, unsigned int flags)
 {
 	const char *name = second_string(request);
-	struct node *to;
+	char old_path[PATH_MAX], new_path[PATH_MAX];
+	struct node *from = request->node, *to;
+	int error;
 
 	if (!is_one_name(name))
 		return -EINVAL;
-	return node_use(directory, &to) ?:
-	       result_of(renameat2(request->node->fd, request->data, to->fd, name, flags));
+	error = node_use(directory, &to) ?:
+		result_of(renameat2(from->fd, request->data, to->fd, name, flags));
+	if (!error && (is_directory(to, name) || is_directory(from, request->data)) &&
+	    find_path(old_path, sizeof(old_path), from, request->data) &&
+	    find_path(new_path, sizeof(new_path), to, name))
+		nodes_follow_rename(old_path, new_path, flags & RENAME_EXCHANGE);
+	return error;
 }
 
 int do_rename(const struct request *request)

@@ -227,6 +227,41 @@ void node_forget(uint64_t id, uint64_t lookups)
 	free(node);
 }
 
+struct renaming {
+	const char *from, *to;
+	bool exchange;
+};
+
+static bool replace_start(char **path, const char *from, const char *to)
+{
+	size_t len = strlen(from);
+	char *moved;
+
+	if (strncmp(*path, from, len) || ((*path)[len] && (*path)[len] != '/') ||
+	    asprintf(&moved, "%s%s", to, *path + len) < 0)
+		return false;
+	free(*path);
+	*path = moved;
+	return true;
+}
+
+static void follow_rename(const void *entry, VISIT visit, void *arg)
+{
+	struct node *node = *(struct node * const *)entry;
+	const struct renaming *renaming = arg;
+
+	if (!node->path || (visit != postorder && visit != leaf))
+		return;
+	if (!replace_start(&node->path, renaming->from, renaming->to) && renaming->exchange)
+		replace_start(&node->path, renaming->to, renaming->from);
+}
+
+/* For the nodes that are closed, and lie below a directory that has moved. */
+void nodes_follow_rename(const char *from, const char *to, bool exchange)
+{
+	twalk_r(by_id, follow_rename, &(struct renaming){ from, to, exchange });
+}
+
 struct handle *handle_add(struct node *node, int fd, int access)
 {
 	struct handle *handle = malloc(sizeof(*handle));

@@ -38,6 +38,7 @@ struct node {
 	char *path;			/* where it was when fd was closed */
 	struct statx_timestamp ctime;	/* when we last looked */
 	enum { PAGES_STALE, PAGES_UNSURE, PAGES_CURRENT } pages;	/* in the guest's cache */
+	enum { RACE_NONE, RACE_DROPPED, RACE_FETCHED } race;		/* since the last write */
 	LIST_HEAD(, handle) handles;
 
 	TAILQ_ENTRY(node) idle;		/* while it has an fd and no handle */
@@ -75,6 +76,7 @@ void nodes_init(const char *directory);
 struct node *node_find(uint64_t id);
 int node_use(uint64_t id, struct node **node);
 int node_enter(int fd, struct fuse_entry_out *entry);
+void nodes_follow_rename(const char *from, const char *to, bool exchange);
 void node_forget(uint64_t id, uint64_t lookups);
 uint64_t guest_inode_number(uint64_t device, uint64_t inode);
 uint64_t device_of(const struct statx *status);
@@ -84,9 +86,11 @@ void handle_close(struct node *node, struct handle *handle);
 
 /* cache.c */
 uint32_t cache_open_flags(struct node *node, uint32_t flags);
+void cache_after_read(struct node *node);
 void cache_before_write(struct node *node);
 void cache_after_write(struct node *node);
 void cache_after_direct_write(const struct node *node, uint64_t offset);
+void cache_after_cached_write(struct node *node, uint64_t offset);
 void cache_after_lock(struct node *node);
 
 /* attributes.c */
@@ -101,7 +105,6 @@ operation do_lookup, do_forget, do_batch_forget, do_readlink, do_readdir;
 operation do_mknod, do_mkdir, do_symlink, do_link, do_unlink, do_rmdir, do_rename, do_rename2;
 
 /* files.c */
-int take_write_error(struct handle *handle);
 operation do_open, do_create, do_tmpfile, do_release;
 operation do_read, do_write, do_fsync, do_fallocate, do_lseek;
 

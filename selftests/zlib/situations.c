@@ -65,6 +65,7 @@ static void *in_thread(void *(*function)(void *), const pthread_attr_t *attribut
 	return result;
 }
 
+/* NOLINTBEGIN(bugprone-signal-handler): these are only system calls, unless the test fails. */
 static void await_child(pid_t child)
 {
 	int status;
@@ -78,6 +79,8 @@ static void set_alarm(void)
 {
 	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 2000 + 37L * forks }, NULL);
 }
+
+/* NOLINTEND(bugprone-signal-handler) */
 
 /* The child goes back to the call that was interrupted. */
 static void fork_now(int signal)
@@ -112,7 +115,7 @@ static void fork_in_handler(char **arguments)
 static uint8_t middle[2 * LARGE], end[LARGE];
 
 /* Gives a stream its input in two calls. */
-static void in_halves(typeof(deflate) *step, z_streamp z, size_t len, void (*between)(void))
+static void in_halves(int (*step)(z_streamp, int), z_streamp z, size_t len, void (*between)(void))
 {
 	z->avail_in = len / 2;
 	MUST(step(z, Z_NO_FLUSH) == Z_OK && !z->avail_in);
@@ -377,6 +380,7 @@ static uint8_t *guarded;
 
 static void unguard(int signal)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler): it is only a system call. */
 	mprotect(guarded, LARGE, PROT_READ | PROT_WRITE);
 }
 

@@ -96,7 +96,7 @@ int wda_grid_fd(struct wda_grid *grid)
 	struct wd_descriptor *event;
 	int fd;
 
-	/* A queue that has lost its descriptor is replaced once its jobs end, and this may never. */
+	/* A queue that lost its descriptor is replaced once its jobs end, and this may never. */
 	wda_lock(grid->listener);
 	if (is_listening(grid) && wda_device_fd(grid->listener) < 0)
 		wda_ring_cancel(grid->listener, &grid->listening);

@@ -168,6 +168,7 @@ static struct wda_call_queue *least_used(struct wda_call_pool *pool)
  */
 struct wda_call_queue *wda_call_queue_open(struct wda_call_pool *pool, bool desperate)
 {
+	const bool named = pool->wanted[0];
 	struct wda_call_queue *slot = open_another(pool);
 	struct wda_saved_error cause;
 
@@ -178,7 +179,7 @@ struct wda_call_queue *wda_call_queue_open(struct wda_call_pool *pool, bool desp
 	if (slot)
 		slot = share(pool, slot);
 	slot = slot ?: share(pool, &pool->last_resort);
-	if (!slot && !pool->wanted[0])
+	if (!slot && !named)
 		wda_error_restore(&cause);
 	return slot;
 }

@@ -112,7 +112,8 @@ static void stop_job(struct call *call)
 /* Without its descriptor, a queue stops a job only by ending. */
 static bool can_pause(struct wda_queue *queue)
 {
-	return wda_device_fd(queue) >= 0 || (wda_in_ring(queue) == 1 && wda_can_open_another(queue));
+	return wda_device_fd(queue) >= 0 ||
+	       (wda_in_ring(queue) == 1 && wda_can_open_another(queue));
 }
 
 static void pause_call(struct call *call)
@@ -200,7 +201,7 @@ static OFF_PATH void sleep_until(struct call *call, bool (*done)(const struct ca
 	wda_resume_signal_stack(&call->signal_stack);
 }
 
-/* A kernel that has begun on a device cannot move to the CPU, so it waits for a shortage to pass. */
+/* A kernel that has begun on a device cannot move to the CPU, so it waits out a shortage. */
 static OFF_PATH void open_queue_to_go_on(struct call *call)
 {
 	int64_t deadline = wda_now_ns() + LONGEST_SHORTAGE_NS;

@@ -237,7 +237,7 @@ static bool replace_start(char **path, const char *from, const char *to)
 	size_t len = strlen(from);
 	char *moved;
 
-	if (strncmp(*path, from, len) || ((*path)[len] && (*path)[len] != '/') ||
+	if (strncmp(*path, from, len) != 0 || ((*path)[len] && (*path)[len] != '/') ||
 	    asprintf(&moved, "%s%s", to, *path + len) < 0)
 		return false;
 	free(*path);

@@ -81,6 +81,36 @@ test_cmake_builds_and_installs()
 	offloads 52 usr/bin/program out/mixed
 }
 
+# An empty entry would load libraries from the working directory.
+test_cmake_installs_no_empty_run_path()
+{
+	write_project
+	cat >CMakeLists.txt <<-'END'
+		cmake_minimum_required(VERSION 3.16)
+		project(parts C)
+		include_directories(include)
+		add_compile_definitions(FACTOR=3)
+		add_library(parts SHARED kernel.c helper.c)
+		target_link_libraries(parts m)
+		add_executable(program main.c)
+		target_link_libraries(program parts)
+		install(TARGETS program parts)
+	END
+	CC=wdcc cmake -B out -DCMAKE_INSTALL_PREFIX="$PWD/usr"
+	cmake --build out
+	cmake --install out
+	same "$top/build/lib" "$(objdump -p usr/bin/program | sed -n 's/ *RUNPATH *//p')"
+	same 47 "$(LD_LIBRARY_PATH=usr/lib WD_DEVICE=host usr/bin/program)"
+}
+
+test_the_linker_still_reads_ld_run_path()
+{
+	write_project
+	wdcc -fPIC -shared -Iinclude -DFACTOR=3 kernel.c helper.c -lm -o libparts.so
+	LD_RUN_PATH=$PWD wdcc -Iinclude main.c -L. -lparts
+	same 47 "$(WD_DEVICE=host ./a.out)"
+}
+
 test_meson_builds_and_installs()
 {
 	write_project

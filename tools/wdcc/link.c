@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The linker's step: adds our libraries, and checks what the kernels call. */
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,6 +16,21 @@ bool is_link(const struct words *step)
 }
 
 /*
+ * Our run path goes first, since CMake edits the end of the list when it installs, and would
+ * leave an empty entry, which means the working directory. It has only our own libraries, so
+ * it hides no others.
+ */
+static void add_run_path(struct words *words, const struct words *step)
+{
+	const char *inherited = getenv("LD_RUN_PATH") ?: "";
+
+	ADD_WORDS(words, "-rpath", installed("lib"));
+	/* The linker reads this only if it is given no run path. */
+	if (*inherited && !position_of(step, "-rpath -rpath=* --rpath --rpath=* -R*"))
+		ADD_WORDS(words, "-rpath", inherited);
+}
+
+/*
  * Our directory is searched last, so that it does not change which library
  * another -l finds. Our own libraries are therefore named by their paths.
  *
@@ -24,10 +40,13 @@ bool is_link(const struct words *step)
 static bool link_with_libwda(const struct words *step, const char *need)
 {
 	const char *libraries = library_directory();
-	struct words words = copy_words(step);
+	struct words words = { 0 };
 
+	add_word(&words, step->at[0]);
 	if (!is_among(libraries, SYSTEM_LIBRARIES))
-		ADD_WORDS(&words, "-rpath", libraries);
+		add_run_path(&words, step);
+	for (size_t i = 1; i < step->count; i++)
+		add_word(&words, step->at[i]);
 	ADD_WORDS(&words, text("-L%s", libraries), "--push-state", "-Bdynamic", need,
 		  text("%s/libwda.so", libraries), "--as-needed",
 		  text("%s/libwarpdrive.so", libraries), "-lwda", "--pop-state");

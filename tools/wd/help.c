@@ -36,6 +36,7 @@ const char usage[] =
 	"  -S, --suffix SUF   use SUF in place of .gz\n"
 	"  -q, --quiet        print no warnings\n"
 	"  -v, --verbose      print each name, and the space saved\n"
+	"      --synchronous  also sync standard output\n"
 	"  -1 ... -9          from --fast to --best (default 6)\n"
 	"For sha256:\n"
 	"  -b, --binary       mark each name with *\n"

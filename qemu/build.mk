@@ -25,11 +25,13 @@ $(patsubst %,build/guest/linux-%.id,source release debug): build/guest/linux-%.i
 		| packages-build packages-guest
 	qemu/scripts/build-linux $* build/guest/linux-$*
 
-build/guest/relay: $(call objects,$(addprefix qemu/guest/,relay.c keyboard.c channel.c server/*.c))
+build/guest/relay: $(call objects,$(addprefix qemu/guest/,relay.c keyboard.c channel.c clock.c \
+		server/*.c))
 	$(call say,LD)
 	$(LINK) $^ -o $@
 
-build/guest/init: $(call objects,$(addprefix qemu/guest/,init.c mounts.c session.c share.c channel.c))
+build/guest/init: $(call objects,$(addprefix qemu/guest/,init.c mounts.c session.c share.c \
+		channel.c clock.c))
 	$(call say,LD)
 	$(LINK) -static -s $^ -o $@
 

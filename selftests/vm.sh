@@ -205,6 +205,21 @@ test_emptying_an_empty_file_sets_its_time()
 	same "$directory/stamp" "$(find "$directory/stamp" -newermt 2002-01-01)"
 }
 
+# The RTC starts years behind, so that a lucky boot cannot pass. The guest may still set its clock.
+test_a_new_file_does_not_lie_in_the_future()
+{
+	cat >times.py <<-'END'
+		import os, time
+		open("new", "w").close()
+		ahead = os.stat("new").st_mtime - time.time()
+		assert -10 < ahead < 0.05, ahead
+		time.clock_settime(time.CLOCK_REALTIME, 1e9)
+		time.sleep(6)
+		assert time.time() < 1e9 + 100
+	END
+	vm --qemu -rtc --qemu base=2020-01-01 /usr/bin/python3 times.py
+}
+
 test_a_user_who_is_not_root_is_root_in_the_guest()
 {
 	touch file

@@ -41,7 +41,7 @@ static ssize_t read_some(int fd, void *data, size_t len)
 	return n;
 }
 
-static bool read_all(int fd, void *data, size_t len)
+bool read_all(int fd, void *data, size_t len)
 {
 	for (size_t done = 0; done < len;) {
 		ssize_t n = read_some(fd, (char *)data + done, len - done);

@@ -3,7 +3,7 @@
  * Frames between wd-vm's relay on the host and init in the guest, over two
  * virtio serial ports. Standard input has a port to itself, so that a command
  * which does not read it holds up nothing else. A third port carries FUSE's
- * messages for the working directory.
+ * messages for the working directory, and a fourth the time.
  */
 #ifndef WD_CHANNEL_H
 #define WD_CHANNEL_H
@@ -59,6 +59,7 @@ static inline bool is_interactive(uint32_t terminals)
 	return (terminals & 3) == 3;
 }
 
+bool read_all(int fd, void *data, size_t len);
 bool write_all(int fd, const void *data, size_t len);
 bool frame_send(int fd, enum frame_type type, uint32_t value, const void *data, size_t len);
 bool frame_receive(int fd, struct frame *frame);

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <poll.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,12 +14,15 @@
 #include <unistd.h>
 
 #include "channel.h"
+#include "clock.h"
 #include "init.h"
 
 /* Bad page or KASAN, oops, warning, soft lockup */
 #define BAD_TAINTS	(1 << 5 | 1 << 7 | 1 << 9 | 1 << 14)
 
-static int kmsg = -1;
+#define CLOCK_CHECK_SECONDS	5
+
+static int kmsg = -1, clock_port;
 static struct frame frame;
 
 /* Not dprintf(), which gives up when /dev/kmsg refuses to seek. */
@@ -42,6 +47,22 @@ void fail(const char *what)
 	give_up(what, strerror(errno));
 }
 
+/* In real time, so that no load in the guest keeps it waiting. */
+void start_thread(void *(*run)(void *))
+{
+	struct sched_param priority = { sched_get_priority_max(SCHED_FIFO) };
+	sigset_t all, before;
+	pthread_t thread;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	errno = pthread_create(&thread, NULL, run, NULL);
+	if (errno)
+		fail("pthread_create");
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_setschedparam(thread, SCHED_FIFO, &priority);
+}
+
 /* A port appears a little after its device, and is connected a little later still. */
 static int open_port(const char *pattern)
 {
@@ -60,6 +81,22 @@ static int open_port(const char *pattern)
 	while (poll(&port, 1, -1) < 0 || !(port.revents & POLLOUT))
 		usleep(1000);
 	return port.fd;
+}
+
+static void *follow_host_clock(void *unused)
+{
+	do
+		sleep(CLOCK_CHECK_SECONDS);
+	while (clock_catch_up(clock_port));
+	return NULL;
+}
+
+static void set_clock(int port)
+{
+	if (!clock_catch_up(port))
+		fail("setting the clock");
+	clock_port = port;
+	start_thread(follow_host_clock);
 }
 
 static char *frame_text(void)
@@ -204,6 +241,7 @@ int main(void)
 	for (int i = 0; i < command.modules.count; i++)
 		load_module(command.modules.items[i], command.parameters.items[i]);
 
+	set_clock(open_port("/dev/vport*p4"));
 	status = run_session(&command, control, input);
 	sync();
 	report_taint(tainted);

@@ -21,6 +21,7 @@ struct command {
 
 /* init.c */
 _Noreturn void fail(const char *what);
+void start_thread(void *(*run)(void *));
 
 /* mounts.c */
 void mount_early(void);

@@ -5,7 +5,7 @@
  * usage: relay -t SECONDS -o OUTCOME -d DIRECTORY
  *              [-a ARG | -e VAR | -m MODULE -p PARAMETERS]... -- QEMU...
  *
- * QEMU finds the three ports' sockets as descriptors 3 to 5, and its messages go
+ * QEMU finds the four ports' sockets as descriptors 3 to 6, and its messages go
  * to OUTCOME.log. Any exit status could be the command's own, so how the run ended
  * is written to the file OUTCOME: "exit N", "signal N", "timeout", "key" or "lost".
  */
@@ -25,15 +25,16 @@
 #include <unistd.h>
 
 #include "channel.h"
+#include "clock.h"
 #include "keyboard.h"
 #include "server/server.h"
 
 #define OPTIONS		"+t:o:d:a:e:m:p:"
 #define GRACE_SECONDS	10	/* to end after a signal, or to power off */
 
-enum { PORT_CONTROL, PORT_INPUT, PORT_SHARE, PORTS };
+enum { PORT_CONTROL, PORT_INPUT, PORT_SHARE, PORT_CLOCK, PORTS };
 
-static int control, input;
+static int control, input, clock_port;
 static pthread_mutex_t control_lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_t qemu, server;
 static const char *outcome_path;
@@ -105,6 +106,12 @@ static void *pump_input(void *unused)
 		finish("key", 0);
 	}
 	frame_send(input, FRAME_DATA, STDIN_FILENO, NULL, 0);
+	return NULL;
+}
+
+static void *serve_clock(void *unused)
+{
+	clock_serve(clock_port);
 	return NULL;
 }
 
@@ -211,6 +218,7 @@ static void start_children(char **qemu_argv, const char *directory)
 	close(log);
 	control = ports[PORT_CONTROL][0];
 	input = ports[PORT_INPUT][0];
+	clock_port = ports[PORT_CLOCK][0];
 }
 
 static void send_command(int argc, char **argv)
@@ -288,7 +296,8 @@ int main(int argc, char **argv)
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 	alarm(timeout);
 	if (pthread_create(&thread, NULL, watch_signals, &signals) ||
-	    pthread_create(&thread, NULL, pump_input, NULL))
+	    pthread_create(&thread, NULL, pump_input, NULL) ||
+	    pthread_create(&thread, NULL, serve_clock, NULL))
 		finish("lost", 0);
 
 	send_command(argc, argv);

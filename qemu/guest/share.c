@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fuse.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -120,22 +118,6 @@ static void *carry_deferred(void *unused)
 		deliver((void *)buffer);
 	}
 	return NULL;
-}
-
-/* In real time, so that no load in the guest keeps it from its files. */
-static void start_thread(void *(*carry)(void *))
-{
-	struct sched_param priority = { sched_get_priority_max(SCHED_FIFO) };
-	sigset_t all, before;
-	pthread_t thread;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	errno = pthread_create(&thread, NULL, carry, NULL);
-	if (errno)
-		fail("pthread_create");
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	pthread_setschedparam(thread, SCHED_FIFO, &priority);
 }
 
 /* The server cannot raise it. stat() waits for the first reply, which would lower it again. */

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Keeps the guest's clock up with the host's, which gives the working directory's files their
+ * times. Otherwise a new file would lie in the future, for make and tar: the emulated RTC drops
+ * the part of a second, the guest's timer drifts, and a debugger stops it.
+ *
+ * The guest sends a byte, and the host answers with its time in nanoseconds.
+ */
+#include <stdint.h>
+#include <sys/timex.h>
+#include <time.h>
+
+#include "channel.h"
+#include "clock.h"
+
+#define NS_PER_SECOND	1000000000
+
+/* The quickest answer counts, and the first is slow. */
+#define QUESTIONS	3
+
+static int64_t now(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+void clock_serve(int port)
+{
+	char question;
+
+	while (read_all(port, &question, 1)) {
+		int64_t time = now(CLOCK_REALTIME);
+
+		write_all(port, &time, sizeof(time));
+	}
+}
+
+static bool advance(int64_t ns)
+{
+	struct timex change = {
+		.modes = ADJ_SETOFFSET | ADJ_NANO,
+		.time = { ns / NS_PER_SECOND, ns % NS_PER_SECOND },
+	};
+
+	return adjtimex(&change) >= 0;
+}
+
+/* It goes by the time of the boot, so a program that sets the guest's clock keeps its change. */
+bool clock_catch_up(int port)
+{
+	static int64_t boot;
+
+	if (!boot)
+		boot = now(CLOCK_REALTIME) - now(CLOCK_MONOTONIC);
+	for (int i = 0; i < QUESTIONS; i++) {
+		int64_t host, behind;
+
+		if (!write_all(port, "?", 1) || !read_all(port, &host, sizeof(host)))
+			return false;
+		behind = host - boot - now(CLOCK_MONOTONIC);
+		if (behind <= 0)
+			continue;
+		if (!advance(behind))
+			return false;
+		boot += behind;
+	}
+	return true;
+}

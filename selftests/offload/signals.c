@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <ucontext.h>
 
@@ -84,6 +85,12 @@ static void step(int signo, siginfo_t *info, void *arg)
 	if (stepper.in_child)
 		context->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
 	errno = error;
+}
+
+/* For libwda too. The vDSO starts again after each tick, so a step at a time it never ends. */
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+	return (int)syscall(SYS_clock_gettime, clock, time);
 }
 
 static NOINLINE void set_trap_flag(bool on)

@@ -144,6 +144,12 @@ TEST_F(files, a_reader_that_follows_appends_sees_only_what_was_written)
 	EXPECT_TRUE(follows_without_gaps(append_record, (size_t)PROCESSES * ROUNDS * RECORD));
 }
 
+TEST_F(files, a_reader_that_comes_after_an_appender_sees_only_what_was_written)
+{
+	must_open("log", O_CREAT | O_APPEND | O_WRONLY);
+	EXPECT_TRUE(follows_without_gaps(append_record, (size_t)PROCESSES * ROUNDS * RECORD));
+}
+
 static void write_on_or_read_all(int number)
 {
 	static int fd;

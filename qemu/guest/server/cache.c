@@ -36,6 +36,26 @@ static bool has_cached_writer(const struct node *node)
 	return false;
 }
 
+static bool is_cache_in_use(const struct node *node)
+{
+	const struct handle *handle;
+
+	LIST_FOREACH(handle, &node->handles, link)
+		if (!handle->direct)
+			return true;
+	return false;
+}
+
+static bool has_writer(const struct node *node)
+{
+	const struct handle *handle;
+
+	LIST_FOREACH(handle, &node->handles, link)
+		if (handle->access != O_RDONLY)
+			return true;
+	return false;
+}
+
 /* A file that has just changed could change again, and keep its time. */
 static void record_drop(struct node *node)
 {
@@ -48,20 +68,24 @@ static void record_drop(struct node *node)
 
 /*
  * The guest's cache cuts a write in two at the end of a page, and an append of the host's could
- * come between. So appends bypass it, unless the file is already being written through it.
- * While it is, an open drops the pages only for a change that is certain.
+ * come between. So appends bypass it, and so do the readers that join them.
+ *
+ * A reader may still hold a last page that was dropped, and once the file has grown it would copy
+ * the zeros after the old end. So while the cache is in use, appends go through it too, and an
+ * open drops the pages only for a change that is certain.
  */
 uint32_t cache_open_flags(struct node *node, uint32_t flags)
 {
-	const bool written = has_cached_writer(node);
+	const bool joins = (flags & O_ACCMODE) == O_RDONLY && has_writer(node);
+	const bool in_use = is_cache_in_use(node);
 	uint32_t result = 0;
 
 	if (node->directory)
 		return 0;
-	if (flags & O_APPEND && !written && guest_maps_direct_files)
+	if ((flags & O_APPEND || joins) && !in_use && guest_maps_direct_files)
 		result = FOPEN_DIRECT_IO;
 	notice_other_writers(node);
-	if (node->pages == PAGES_CURRENT || (node->pages == PAGES_UNSURE && written))
+	if (node->pages == PAGES_CURRENT || (node->pages == PAGES_UNSURE && in_use))
 		return result | FOPEN_KEEP_CACHE;
 	record_drop(node);
 	return result;
@@ -86,7 +110,7 @@ void cache_after_write(struct node *node)
 }
 
 /*
- * A reader or a mapping may hold the last page, with zeros after the old end. That page must
+ * A mapping may hold the last page, with zeros after the old end. That page must
  * be gone before the reply tells the guest that the file has grown.
  */
 void cache_after_direct_write(const struct node *node, uint64_t offset)

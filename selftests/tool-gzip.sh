@@ -192,10 +192,11 @@ test_a_terminal_is_asked_before_a_file_is_overwritten()
 {
 	echo new >file
 	echo old >file.gz
-	exits 2 script -qec 'wd gzip file' /dev/null <<<n >shown
+	# A background job ignores SIGINT, and is not asked.
+	exits 2 env --default-signal script -qec 'wd gzip file' /dev/null <<<n >shown
 	grep 'file.gz already exists; overwrite' shown
 	same old "$(cat file.gz)"
-	script -qec 'wd gzip file' /dev/null <<<y >shown
+	env --default-signal script -qec 'wd gzip file' /dev/null <<<y >shown
 	same new "$(gzip -dc file.gz)"
 	holds file.gz shown
 }

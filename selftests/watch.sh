@@ -155,7 +155,8 @@ mistakes_are_named()
 	exits 1 wd top -d wd_pci-7
 	grep 'no device wd_pci-7' err
 	exits 1 wd monitor --once
-	grep 'monitor has no option --once' err
+	grep "unrecognized option '--once'" err
+	grep 'the options of monitor' err
 	exits 1 wd top file
 	grep 'takes no file' err
 }

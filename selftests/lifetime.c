@@ -172,7 +172,8 @@ TEST_F(removal, a_queue_that_named_no_device_moves_on)
 	struct wda_queue *queue;
 	uint8_t *memory = untouched(MIB);
 
-	if (strcmp(variant->device, PCI) != 0)
+	/* A distribution's kernel has no such device. */
+	if (strcmp(variant->device, PCI) != 0 && !access("/dev/" PCI, F_OK))
 		hide_device(PCI);
 	do
 		queue = wda_open(NULL, 0);

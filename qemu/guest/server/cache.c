@@ -26,34 +26,26 @@ static void notice_other_writers(struct node *node)
 		node->pages = PAGES_STALE;
 }
 
-static bool has_cached_writer(const struct node *node)
+/* What the guest has the file open for. */
+struct uses {
+	bool cache;
+	bool writing;
+	bool cached_writing;
+};
+
+static struct uses uses_of(const struct node *node)
 {
 	const struct handle *handle;
+	struct uses uses = { 0 };
 
-	LIST_FOREACH(handle, &node->handles, link)
-		if (handle->access != O_RDONLY && !handle->direct)
-			return true;
-	return false;
-}
+	LIST_FOREACH(handle, &node->handles, link) {
+		bool writes = handle->access != O_RDONLY;
 
-static bool is_cache_in_use(const struct node *node)
-{
-	const struct handle *handle;
-
-	LIST_FOREACH(handle, &node->handles, link)
-		if (!handle->direct)
-			return true;
-	return false;
-}
-
-static bool has_writer(const struct node *node)
-{
-	const struct handle *handle;
-
-	LIST_FOREACH(handle, &node->handles, link)
-		if (handle->access != O_RDONLY)
-			return true;
-	return false;
+		uses.cache |= !handle->direct;
+		uses.writing |= writes;
+		uses.cached_writing |= writes && !handle->direct;
+	}
+	return uses;
 }
 
 /* A file that has just changed could change again, and keep its time. */
@@ -62,7 +54,7 @@ static void record_drop(struct node *node)
 	bool recent = time(NULL) - node->ctime.tv_sec <= TIME_STEP_SECONDS;
 
 	node->pages = recent ? PAGES_UNSURE : PAGES_CURRENT;
-	if (node->race == RACE_NONE && has_cached_writer(node))
+	if (node->race == RACE_NONE && uses_of(node).cached_writing)
 		node->race = RACE_DROPPED;
 }
 
@@ -76,16 +68,16 @@ static void record_drop(struct node *node)
  */
 uint32_t cache_open_flags(struct node *node, uint32_t flags)
 {
-	const bool joins = (flags & O_ACCMODE) == O_RDONLY && has_writer(node);
-	const bool in_use = is_cache_in_use(node);
+	const struct uses uses = uses_of(node);
+	const bool joins = (flags & O_ACCMODE) == O_RDONLY && uses.writing;
 	uint32_t result = 0;
 
 	if (node->directory)
 		return 0;
-	if ((flags & O_APPEND || joins) && !in_use && guest_maps_direct_files)
+	if ((flags & O_APPEND || joins) && !uses.cache && guest_maps_direct_files)
 		result = FOPEN_DIRECT_IO;
 	notice_other_writers(node);
-	if (node->pages == PAGES_CURRENT || (node->pages == PAGES_UNSURE && in_use))
+	if (node->pages == PAGES_CURRENT || (node->pages == PAGES_UNSURE && uses.cache))
 		return result | FOPEN_KEEP_CACHE;
 	record_drop(node);
 	return result;

@@ -17,8 +17,8 @@ make kselftest  the guest's tests with the kernel's run_kselftest.sh, in build/k
 make soak       32 processes under every disturbance, for MINUTES; SEED repeats one
 make fuzz       each fuzzer for MINUTES; ONLY=NAME picks some
 make bench      measure against baselines, into build/bench.tsv
-make lint       checkpatch, sparse, clang-tidy, shellcheck, and the interfaces in abi/
-make abi        record additions to the interfaces in abi/
+make lint       checkpatch, sparse, clang-tidy, shellcheck, and the interfaces in packaging/abi/
+make abi        record additions to the interfaces in packaging/abi/
 make man        the manual pages, in build/man
 make guest      QEMU, the guest's kernel and its modules; qemu/wd-vm does this itself
 make modules    the modules for the running kernel, or the one in KDIR
@@ -60,7 +60,7 @@ packages-%: FORCE
 
 include lib/build.mk $(wildcard lib/*/build.mk) tools/build.mk kernel/build.mk
 include samples/build.mk $(wildcard samples/*/build.mk)
-include qemu/build.mk selftests/build.mk $(wildcard selftests/*/build.mk)
+include qemu/build.mk selftests/build.mk $(wildcard selftests/*/build.mk) bench/build.mk
 -include Documentation/man/build.mk
 include packaging/install.mk scripts/lint.mk
 -include $(shell find build/obj -name '*.d' 2>/dev/null)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What wdcc's output and libwda share; programs have no need of it.
- * Documentation/units.md is the specification.
+ * Documentation/internals/units.md is the specification.
  *
  * Link: -lwda
  * See also: wdcc(1)

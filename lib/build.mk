@@ -2,14 +2,16 @@
 
 LIBRARIES := build/lib/libwd.so build/lib/libwarpdrive.so build/lib/libwda.so
 
+ENGINE_SOURCES := $(wildcard engine/*/*.c)
+LIBWDA_SOURCES := $(wildcard lib/common/*.c lib/wda/*/*.c lib/runtime/cores/*.c)
+
 # UADK installs libwd.so and libwd.so.2. So programs link with our libwd as -lwarpdrive,
 # and our libwd.so is never installed.
 build/lib/libwarpdrive.so: build/lib/libwd.so.0
 	ln -sf $(<F) $@
 
-build/lib/libwd.so.0: $(call objects,lib/wd/*.c) lib/wd/libwd.map
-build/lib/libwda.so.0: $(call objects,lib/wda/*.c lib/wda/*/*.c lib/wdrt/cores/*.c) \
-		       $(call objects,lib/wd/descriptor.c) lib/wda/libwda.map build/lib/libwd.so
+build/lib/libwd.so.0: $(call objects,lib/wd/*.c lib/common/descriptor.c) lib/wd/libwd.map
+build/lib/libwda.so.0: $(call objects,$(LIBWDA_SOURCES)) lib/wda/libwda.map build/lib/libwd.so
 # nodelete, because threads that outlive a dlclose() still have its destructor.
 build/lib/libwda.so.0: private OWN_LIBS := -Lbuild/lib -lwd -lnettle -lz \
 	-Wl,-rpath,'$$ORIGIN' -Wl,-z,nodelete

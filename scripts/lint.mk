@@ -4,25 +4,25 @@
 # through sparse too, but for the device model, which needs QEMU's headers, and
 # the tests of wdcc, which use more of the language than sparse knows.
 
-LINT_DIRECTORIES := .ci abi debian include kernel lib packaging qemu samples scripts selftests tools
+LINT_DIRECTORIES := .ci bench debian engine include kernel lib packaging qemu samples scripts selftests tools
 C_FILES := $(shell find $(LINT_DIRECTORIES) -name '*.[ch]' | sort)
 SHELL_FILES := $(shell grep -rlE '^(\#!/bin/(ba)?sh|\# shellcheck shell)' $(LINT_DIRECTORIES) | sort)
 
-MODULE_C := $(filter kernel/% selftests/bench/classic/% selftests/runner/planted/% \
+MODULE_C := $(filter engine/% kernel/% bench/classic/% selftests/runner/planted/% \
 		     selftests/bare/% selftests/intree/wd_% samples/histogram/driver/%, \
-		     $(filter-out kernel/engine/host/%,$(filter %.c,$(C_FILES))))
-MODEL_C := $(filter qemu/device/% qemu/sva/% qemu/remote/% samples/histogram/model/%, \
+		     $(filter-out engine/process/%,$(filter %.c,$(C_FILES))))
+MODEL_C := $(filter qemu/devices/wda/% qemu/sva/% qemu/devices/remote/% samples/histogram/model/%, \
 		    $(filter %.c,$(C_FILES)))
 PROGRAM_C := $(filter-out $(MODULE_C) $(MODEL_C),$(filter %.c,$(C_FILES)))
 
-LINT_FLAGS := $(BASE_FLAGS) $(HARNESS) -Ikernel $(WDCC_FLAGS) $(WDRT_FLAGS)
+LINT_FLAGS := $(BASE_FLAGS) $(HARNESS) -I. $(WDCC_FLAGS) $(WDRT_FLAGS)
 
 lint: lint-checkpatch lint-sparse lint-tidy lint-shell lint-python lint-verilog lint-abi
 	echo "lint: nothing was found"
 
 # libwdrt is libwda's own, and always of the same release.
 lint-abi abi: $(filter-out %/libwdrt.so.0,$(SHARED_OBJECTS)) | packages-lint
-	abi/check $(if $(filter abi,$@),--record) abi/baseline include $^
+	packaging/abi/check $(if $(filter abi,$@),--record) packaging/abi/baseline include $^
 
 lint-checkpatch: $(addprefix checkpatch/,$(C_FILES))
 
@@ -44,8 +44,8 @@ lint-verilog: | packages-lint
 
 lint-sparse: $(addprefix sparse-program/,$(filter-out selftests/offload/%,$(PROGRAM_C))) \
 	     build/modules/release/.built | packages-lint
-	scripts/sparse $(call kbuild,build/guest/linux-release,kernel,build/lint/kernel)
-	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/bench/classic,build/lint/classic)
+	scripts/sparse $(call kbuild,build/guest/linux-release,.,build/lint/kernel)
+	scripts/sparse $(call kbuild,build/guest/linux-release,bench/classic,build/lint/classic)
 	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/runner/planted,build/lint/planted)
 	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/intree,build/lint/intree)
 	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/bare,build/lint/bare) \
@@ -62,7 +62,7 @@ sparse-program/%: build/guest/linux-source.id | packages-build packages-test pac
 sparse-program/lib/wda/offload/signals.c: LINT_FLAGS += -D__unwind_word__=__word__
 
 # liburing includes both glibc's RWF_ flags and the kernel's, which are spelt differently.
-sparse-program/selftests/bench/uring.c: LINT_FLAGS += -D_BITS_UIO_EXT_H
+sparse-program/bench/uring.c: LINT_FLAGS += -D_BITS_UIO_EXT_H
 
 # glibc takes struct statx from the kernel only with __has_include, which sparse lacks.
 sparse-program/qemu/guest/server/%: LINT_FLAGS += -include features.h -include linux/stat.h \
@@ -72,7 +72,7 @@ lint-tidy: $(addprefix tidy-program/,$(PROGRAM_C)) $(addprefix tidy-module/,$(MO
 	   $(addprefix tidy-model/,$(MODEL_C))
 
 tidy-program/%: build/guest/linux-source.id | packages-build packages-test packages-lint
-	scripts/tidy $* $(if $(filter lib/wdrt/device/%,$*),$(BASE_FLAGS) $(DEVICE_FLAGS),$(LINT_FLAGS))
+	scripts/tidy $* $(if $(filter lib/runtime/device/%,$*),$(BASE_FLAGS) $(DEVICE_FLAGS),$(LINT_FLAGS))
 
 tidy-module/%: build/modules/release/.built | packages-lint
 	scripts/tidy $* --module

@@ -12,7 +12,7 @@ start()
 {
 	cp -r "$top/include" .
 	grep -E '^(#|constant|struct|typedef|libwd\.so\.0 wd_(is_sva|last_error|ctx_start)@)' \
-		"$top/abi/baseline" >baseline
+		"$top/packaging/abi/baseline" >baseline
 	echo 'void wd_is_sva(void) {} void wd_last_error(void) {} void wd_ctx_start(void) {}' >lib.c
 	echo 'WD_0 { global: wd_is_sva; wd_last_error; wd_ctx_start; local: *; };' >lib.map
 }
@@ -28,7 +28,7 @@ edit()
 check()
 {
 	cc -shared -fPIC lib.c -Wl,--version-script=lib.map,-soname,libwd.so.0 -o lib.so
-	"$top/abi/check" "$@" baseline include lib.so
+	"$top/packaging/abi/check" "$@" baseline include lib.so
 }
 
 # reports TEXT...: these and nothing else.

@@ -19,7 +19,7 @@ PARTS := build/obj/selftests/offload/parts
 PLUGINS := $(addprefix build/selftests/,plugin.so kernels.so constructor.so)
 
 $(eval $(call with_wdcc,$(OFFLOAD_TESTS) $(PLUGINS) \
-	$(call objects,selftests/offload/*.c selftests/offload/*/*.c selftests/bench/kernels/*.c)))
+	$(call objects,selftests/offload/*.c selftests/offload/*/*.c)))
 
 $(OFFLOAD_TESTS): build/selftests/%: build/obj/selftests/offload/%.o \
 				     $(call objects,selftests/support/*.c) | $(RUNTIME)
@@ -49,32 +49,16 @@ build/obj/cpu/%.o: %.c | packages-build
 # The engine on the host, with a body of the tests' own.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 ENGINE_TESTS := $(patsubst %.c,build/%,$(filter-out %/rig.c,$(wildcard selftests/engine/*.c)))
-ENGINE_RIG := $(wildcard kernel/engine/*.c kernel/engine/*/*.c) selftests/engine/rig.c \
+ENGINE_RIG := $(ENGINE_SOURCES) selftests/engine/rig.c \
 	      selftests/support/data.c
 
 build/obj/sanitized/%.o: %.c build/guest/linux-source.id | packages-test
 	$(call say,CC)
-	$(COMPILE) $(SANITIZERS) -Ikernel $(if $(filter selftests/%,$<),$(TEST_FLAGS)) -c $< -o $@
+	$(COMPILE) $(SANITIZERS) -I. $(if $(filter selftests/%,$<),$(TEST_FLAGS)) -c $< -o $@
 
 $(ENGINE_TESTS): build/%: build/obj/sanitized/%.o $(ENGINE_RIG:%.c=build/obj/sanitized/%.o)
 	$(call say,LD)
 	$(LINK) $(SANITIZERS) $^ $(TEST_LIBS) -lnettle -lm -o $@
-
-# The interpreter's baseline has the same compiler as the device's code.
-build/obj/cpu/selftests/bench/%.o: private override CC := $(LLVM)/bin/clang
-
-build/selftests/bench: $(call objects,selftests/bench/*.c selftests/bench/kernels/*.c) \
-		       build/obj/cpu/selftests/bench/kernels/workloads.o $(RECOGNISER) \
-		       $(call objects,selftests/support/*.c) $(LIBRARIES)
-	$(call say,LD)
-	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -ldeflate -lisal -luring -lm -o $@
-
-build/classic/%/.built: $(wildcard selftests/bench/classic/*) build/guest/linux-%.id
-	$(call say,KBUILD)
-	$(call kbuild,build/guest/linux-$*,selftests/bench/classic,$(@D))
-	touch $@
-
-BENCH := build/selftests/bench build/classic/$(FLAVOUR)/.built
 
 build/selftests/interleave: build/obj/selftests/runner/interleave.o
 	$(call say,LD)
@@ -116,20 +100,6 @@ test: test-build
 kselftest: $(KSELFTESTS)
 	selftests/runner/install build/kselftest $^
 
-BENCH_GUEST := qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) --qemu -global --qemu wda.workers=1 \
-	       --module build/classic/$(FLAVOUR)/wd_classic.ko -- build/selftests/bench
-
-bench: guest $(BENCH) build/guest/linux-source.id $(if $(filter-out chart,$(ONLY)),,| packages-bench)
-ifneq ($(ONLY),chart)
-	WD_TEST_FILES=$$(selftests/support/corpus) \
-		build/selftests/bench build/bench.tsv '$(ONLY)' $(BENCH_GUEST) --guest
-endif
-ifeq ($(filter-out chart,$(ONLY)),)
-	$(BENCH_GUEST) --sizes >build/bench-sizes.tsv </dev/null
-	gnuplot -c selftests/bench/chart.gp build/bench-sizes.tsv >build/bench.svg
-	echo "the chart of time against size is build/bench.svg"
-endif
-
-.PHONY: tests test-build test kselftest bench
+.PHONY: tests test-build test kselftest
 .PHONY: $(addprefix needs/,large tool watch wdcc wdcc-options wdcc-builds torture csmith vm runner) \
 	$(TOOL_ON_HOST)

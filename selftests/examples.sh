@@ -13,7 +13,7 @@ prints_as_told()
 {
 	local device told
 
-	told=$(grep -oP '^It prints \x60wd_pci-0 \K[^\x60]+' "$top/Documentation/$1.md")
+	told=$(grep -oP '^It prints \x60wd_pci-0 \K[^\x60]+' "$top/Documentation/user/$1.md")
 	for device in wd_soft-0 wd_pci-0; do
 		same "$device $told" "$(WD_DEVICE=$device "$top/build/selftests/manual/$1")"
 	done

@@ -1,13 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# Follows Documentation/bring-up.md word for word, and then tests what it has built.
+# Follows Documentation/devices/bring-up.md word for word, and then tests what it has built.
 # place: host
 # shellcheck disable=SC2016,SC2317
 top=$(realpath "$(dirname "$0")/..")
 . "$top/selftests/support/tap.sh"
 
-guide=$top/Documentation/bring-up.md
+guide=$top/Documentation/devices/bring-up.md
 folder=$(mktemp -d)
 unit=$folder/unit
 trap 'rm -rf "$folder"' EXIT

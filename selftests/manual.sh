@@ -161,7 +161,7 @@ test_every_error_is_explained()
 	mapfile -t words < <(cd "$top" &&
 		grep -rhoP '(\bwda?_fail\w*\(|GIVE_UP\(self, )\KE[A-Z0-9]+' lib/{wd,wda,wdrt} &&
 		sed -n '/^enum wda_status/,/^}/p' include/uapi/wda_ring.h | grep -oP 'WDA_(?!OK)\w+')
-	has errors.md "$(<"$top/Documentation/errors.md")" "${words[@]}"
+	has errors.md "$(<"$top/Documentation/user/errors.md")" "${words[@]}"
 }
 
 test_the_readmes_programs_are_the_samples()
@@ -174,7 +174,7 @@ test_the_readmes_programs_are_the_samples()
 
 test_the_readme_lists_every_page()
 {
-	local pages=("$top"/Documentation/*.md)
+	local pages=("$top"/Documentation/{user,admin,devices,internals}/*.md)
 
 	has README.md "$(grep '^| ' "$top/README.md")" "${pages[@]#"$top"/}"
 }
@@ -195,7 +195,7 @@ test_links_lead_somewhere()
 		if [[ ! -e $file || ($link == *#* && $'\n'$(anchors "$file")$'\n' != *$'\n'"${link#*#}"$'\n'*) ]]; then
 			broken+=" ${page#"$top"/}:$link"
 		fi
-	done < <(grep -oP '\]\(\K(?!\w+:)[^)]+' "$top"/README.md "$top"/Documentation/*.md)
+	done < <(grep -oP '\]\(\K(?!\w+:)[^)]+' "$top"/README.md "$top"/Documentation/{user,admin,devices,internals}/*.md)
 	same '' "$broken"
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The rings as Documentation/wda.md gives them, and a program that abuses them. */
+/* The rings as Documentation/devices/wda.md gives them, and a program that abuses them. */
 #include <sys/ioctl.h>
 
 #include "support/fixtures.h"

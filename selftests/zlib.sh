@@ -172,7 +172,7 @@ the_smallest_stack_is_enough()
 }
 
 # The manual's list: the indented lines of its section.
-read -r -d '' -a allowed < <(sed -n '/^## seccomp/,/^## /s/^    //p' "$top/Documentation/zlib.md")
+read -r -d '' -a allowed < <(sed -n '/^## seccomp/,/^## /s/^    //p' "$top/Documentation/user/zlib.md")
 
 test_the_manual_s_seccomp_filter_is_enough()
 {

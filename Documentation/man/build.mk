@@ -5,7 +5,7 @@ lint: lint-man
 
 man: build/man/.built
 
-build/man/.built: $(wildcard include/*.h Documentation/*.md Documentation/man/*.md scripts/man/*) \
+build/man/.built: $(wildcard include/*.h Documentation/*/*.md scripts/man/*) \
 		  qemu/wd-vm
 	$(call say,MAN)
 	scripts/man/build $(@D)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
  * The queue interface that every accelerator has. The names and numbers are
- * those of uacce. See Documentation/interface.md.
+ * those of uacce. See Documentation/devices/interface.md.
  */
 #ifndef _UAPI_WARPDRIVE_H
 #define _UAPI_WARPDRIVE_H

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
-/* The generic netlink family. See Documentation/monitoring.md. */
+/* The generic netlink family. See Documentation/admin/monitoring.md. */
 #ifndef _UAPI_WARPDRIVE_NETLINK_H
 #define _UAPI_WARPDRIVE_NETLINK_H
 

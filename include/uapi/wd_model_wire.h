@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
  * The messages between QEMU's wd-remote device and a model in another process.
- * See Documentation/model-protocol.md.
+ * See Documentation/devices/model-protocol.md.
  */
 #ifndef _UAPI_WD_MODEL_WIRE_H
 #define _UAPI_WD_MODEL_WIRE_H

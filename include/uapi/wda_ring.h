@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * What a program and a WDA device share. Documentation/wda.md is the
+ * What a program and a WDA device share. Documentation/devices/wda.md is the
  * specification. Reserved fields are zero; a device refuses a descriptor in
  * which they are not, and a program ignores them in what the device writes.
  */

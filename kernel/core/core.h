@@ -43,7 +43,7 @@ struct wd_settings {
 	unsigned int watchdog_ms;
 	unsigned int isolate_strategy;
 	unsigned int isolate;
-	unsigned int in_turn;
+	unsigned int round_robin;
 	unsigned int parameters[WD_MAX_PARAMETERS];
 };
 

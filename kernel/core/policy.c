@@ -77,9 +77,9 @@ int wd_policy_apply(struct wd_file *file, bool always)
 	if (!wd->info.ops->set_policy)
 		return 0;
 	policy->weight = weight_of(file->opener);
-	policy->in_turn = READ_ONCE(wd->settings.in_turn);
+	policy->round_robin = READ_ONCE(wd->settings.round_robin);
 	policy->max_job_ns = (u64)READ_ONCE(wd->settings.max_job_ms) * NSEC_PER_MSEC;
-	if (!always && policy->weight == old.weight && policy->in_turn == old.in_turn &&
+	if (!always && policy->weight == old.weight && policy->round_robin == old.round_robin &&
 	    policy->max_job_ns == old.max_job_ns)
 		return 0;
 	err = wd->info.ops->set_policy(&file->queue);

@@ -77,7 +77,7 @@ static ssize_t strategy_store(struct device *dev, struct device_attribute *attr,
 
 static ssize_t scheduler_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", schedulers[READ_ONCE(to_wd_device(dev)->settings.in_turn)]);
+	return sysfs_emit(buf, "%s\n", schedulers[READ_ONCE(to_wd_device(dev)->settings.round_robin)]);
 }
 
 static ssize_t scheduler_store(struct device *dev, struct device_attribute *attr, const char *buf,
@@ -89,7 +89,7 @@ static ssize_t scheduler_store(struct device *dev, struct device_attribute *attr
 		dev_info(dev, "scheduler must be %s or %s\n", schedulers[0], schedulers[1]);
 		return index;
 	}
-	WRITE_ONCE(to_wd_device(dev)->settings.in_turn, index);
+	WRITE_ONCE(to_wd_device(dev)->settings.round_robin, index);
 	wd_policy_apply_all(to_wd_device(dev));
 	return count;
 }

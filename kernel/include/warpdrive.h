@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What warpdrive.ko offers to an accelerator's driver.
- * Documentation/drivers.md walks through it.
+ * Documentation/devices/drivers.md walks through it.
  */
 #ifndef _WARPDRIVE_H
 #define _WARPDRIVE_H
@@ -37,13 +37,13 @@ struct wd_binding {
  * @weight: its binding's share of the device's time, from 15 to 88817. It is the
  *	same for all of the binding's queues, which divide that share.
  * @realtime: it goes first, but such queues leave 5% to the rest
- * @in_turn: queues take turns instead, a whole job each, whatever the above
+ * @round_robin: queues take turns instead, a whole job each, whatever the above
  * @max_job_ns: the device's time that a job may take; 0 for no limit
  */
 struct wd_policy {
 	u32 weight;
 	bool realtime;
-	bool in_turn;
+	bool round_robin;
 	u64 max_job_ns;
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* WDA as a PCI function. Documentation/wda-pci.md is the specification. */
+/* WDA as a PCI function. Documentation/devices/wda-pci.md is the specification. */
 #ifndef _WDA_REGS_H
 #define _WDA_REGS_H
 
@@ -49,7 +49,7 @@
 
 #define WDA_POLICY_WEIGHT	0x00ffffff
 #define WDA_POLICY_REALTIME	0x01000000
-#define WDA_POLICY_IN_TURN	0x02000000
+#define WDA_POLICY_ROUND_ROBIN	0x02000000
 
 #define WDA_EVENT_QUEUE		0x00ffffff
 #define WDA_EVENT_MORE		0x01000000

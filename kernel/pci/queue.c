@@ -37,7 +37,7 @@ static int wd_pci_set_policy(struct wd_queue *queue)
 {
 	const struct wd_policy *policy = &queue->policy;
 	u32 arg = policy->weight | (policy->realtime ? WDA_POLICY_REALTIME : 0) |
-		  (policy->in_turn ? WDA_POLICY_IN_TURN : 0);
+		  (policy->round_robin ? WDA_POLICY_ROUND_ROBIN : 0);
 	int ret = wd_pci_command(queue->drvdata, WDA_CMD_SET_POLICY, queue->id, arg,
 				 policy->max_job_ns);
 

@@ -20,12 +20,12 @@ static struct soft_stream *to_soft_stream(struct wde_stream *stream)
 	return container_of(stream, struct soft_stream, stream);
 }
 
-u32 wde_body_crc32(u32 crc, const u8 *data, size_t len)
+u32 wde_backend_crc32(u32 crc, const u8 *data, size_t len)
 {
 	return ~crc32_le(~crc, data, len);
 }
 
-void wde_body_sha256_blocks(u32 hash[8], const u8 *data, size_t blocks)
+void wde_backend_sha256_blocks(u32 hash[8], const u8 *data, size_t blocks)
 {
 	struct sha256_ctx context;
 
@@ -36,7 +36,7 @@ void wde_body_sha256_blocks(u32 hash[8], const u8 *data, size_t blocks)
 }
 
 /* Called from the owner's ioctl, so the owner is charged. */
-struct wde_stream *wde_body_stream_alloc(u32 op)
+struct wde_stream *wde_backend_stream_alloc(u32 op)
 {
 	size_t size = op == WDA_OP_DEFLATE ? zlib_deflate_workspacesize(MAX_WBITS, DEF_MEM_LEVEL) :
 					     zlib_inflate_workspacesize();
@@ -48,13 +48,13 @@ struct wde_stream *wde_body_stream_alloc(u32 op)
 	return &soft->stream;
 }
 
-void wde_body_stream_free(struct wde_stream *stream)
+void wde_backend_stream_free(struct wde_stream *stream)
 {
 	kvfree(to_soft_stream(stream));
 }
 
 /* These only lay out the workspace, and cannot fail with valid parameters. */
-void wde_body_codec_reset(struct wde_stream *stream, int level)
+void wde_backend_codec_reset(struct wde_stream *stream, int level)
 {
 	z_stream *z = &to_soft_stream(stream)->z;
 
@@ -65,7 +65,7 @@ void wde_body_codec_reset(struct wde_stream *stream, int level)
 		zlib_inflateInit2(z, RAW_WINDOW);
 }
 
-enum wde_codec_result wde_body_codec_run(struct wde_stream *stream, struct wde_codec_io *io)
+enum wde_codec_result wde_backend_codec_run(struct wde_stream *stream, struct wde_codec_io *io)
 {
 	z_stream *z = &to_soft_stream(stream)->z;
 	int ret;

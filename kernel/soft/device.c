@@ -14,17 +14,17 @@ static struct soft_device *to_soft(struct wde_engine *engine)
 	return container_of(engine, struct soft_device, engine);
 }
 
-u64 wde_body_clock(void)
+u64 wde_backend_clock(void)
 {
 	return local_clock();
 }
 
-void wde_body_nap(void)
+void wde_backend_nap(void)
 {
 	usleep_range(20, 100);
 }
 
-void wde_body_wake_worker(struct wde_engine *engine)
+void wde_backend_wake_worker(struct wde_engine *engine)
 {
 	wait_queue_head_t *idle = &to_soft(engine)->idle_workers;
 
@@ -32,7 +32,7 @@ void wde_body_wake_worker(struct wde_engine *engine)
 		wake_up(idle);
 }
 
-bool wde_body_may_poll(void)
+bool wde_backend_may_poll(void)
 {
 	return single_task_running();
 }

@@ -124,7 +124,7 @@ void soft_fault_submit(struct soft_queue *queue)
 	wake_up(&space->fault_wait);
 }
 
-void wde_body_forget(struct wde_queue *engine_queue)
+void wde_backend_forget(struct wde_queue *engine_queue)
 {
 	struct soft_queue *queue = container_of(engine_queue, struct soft_queue, engine);
 	struct soft_space *space = queue->space;

@@ -11,12 +11,12 @@ static struct wde_queue *engine_queue(struct wd_queue *core)
 	return &queue->engine;
 }
 
-void wde_body_interrupt(struct wde_queue *queue)
+void wde_backend_interrupt(struct wde_queue *queue)
 {
 	wd_queue_wake(container_of(queue, struct soft_queue, engine)->core);
 }
 
-void wde_body_report(struct wde_queue *queue)
+void wde_backend_report(struct wde_queue *queue)
 {
 	wd_queue_report(container_of(queue, struct soft_queue, engine)->core);
 }
@@ -73,7 +73,7 @@ static int soft_set_policy(struct wd_queue *core)
 	const struct wde_policy policy = {
 		.weight = core->policy.weight,
 		.realtime = core->policy.realtime,
-		.in_turn = core->policy.in_turn,
+		.round_robin = core->policy.round_robin,
 		.max_job_ns = core->policy.max_job_ns,
 	};
 

@@ -13,7 +13,7 @@
 #include <linux/mmu_notifier.h>
 #include <linux/wait.h>
 
-#include "engine/body.h"
+#include "engine/backend.h"
 #include "wda_driver.h"
 
 #define SOFT_DEFAULT_QUEUES	1024

@@ -89,7 +89,7 @@ long soft_space_get_pages(struct soft_space *space, const struct wde_miss *miss,
 }
 
 /* A worker serves every process, so it waits for nothing of this one's. */
-void wde_body_translate(struct wde_queue *engine_queue)
+void wde_backend_translate(struct wde_queue *engine_queue)
 {
 	struct soft_queue *queue = container_of(engine_queue, struct soft_queue, engine);
 	struct mm_struct *mm = queue->space->mm;
@@ -109,7 +109,7 @@ void wde_body_translate(struct wde_queue *engine_queue)
 }
 
 /* The caches of the CPUs that we build for are coherent over all mappings of a page. */
-void wde_body_wrote(void *host, size_t len)
+void wde_backend_wrote(void *host, size_t len)
 {
 }
 

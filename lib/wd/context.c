@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "descriptor.h"
+#include "../common/descriptor.h"
 #include "internal.h"
 
 struct context {

@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <time.h>
 
-#include "../wda/process.h"
+#include "../common/interruptions.h"
 #include "internal.h"
 
 #define CONTEXTS	16

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The recogniser, apart from its files and its terminal. Documentation/gestures.md is the guide. */
+/* The recogniser, apart from its files and its terminal. Documentation/user/gestures.md is the guide. */
 #ifndef RECOGNISER_H
 #define RECOGNISER_H
 

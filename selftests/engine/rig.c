@@ -16,37 +16,37 @@ void rig_init(void)
 	}
 }
 
-u64 wde_body_clock(void)
+u64 wde_backend_clock(void)
 {
 	return __atomic_add_fetch(&rig.clock, TICK_NS, __ATOMIC_RELAXED);
 }
 
-void wde_body_nap(void)
+void wde_backend_nap(void)
 {
 	sched_yield();
 }
 
 /* The tests run the workers' turns themselves. */
-void wde_body_wake_worker(struct wde_engine *engine)
+void wde_backend_wake_worker(struct wde_engine *engine)
 {
 }
 
-bool wde_body_may_poll(void)
+bool wde_backend_may_poll(void)
 {
 	return !rig.busy_cpu;
 }
 
-void wde_body_wrote(void *host, size_t len)
+void wde_backend_wrote(void *host, size_t len)
 {
 	MUST(len && (uintptr_t)host % PAGE + len <= WDE_BLOCK_SIZE);
 }
 
-void wde_body_interrupt(struct wde_queue *queue)
+void wde_backend_interrupt(struct wde_queue *queue)
 {
 	container_of(queue, struct rig_queue, engine)->interrupts++;
 }
 
-void wde_body_report(struct wde_queue *queue)
+void wde_backend_report(struct wde_queue *queue)
 {
 	container_of(queue, struct rig_queue, engine)->reports++;
 }
@@ -71,7 +71,7 @@ void rig_supply(struct rig_queue *queue)
 	wde_queue_resume(&queue->engine, found);
 }
 
-void wde_body_translate(struct wde_queue *engine_queue)
+void wde_backend_translate(struct wde_queue *engine_queue)
 {
 	struct rig_queue *queue = container_of(engine_queue, struct rig_queue, engine);
 
@@ -81,7 +81,7 @@ void wde_body_translate(struct wde_queue *engine_queue)
 		rig_supply(queue);
 }
 
-void wde_body_forget(struct wde_queue *queue)
+void wde_backend_forget(struct wde_queue *queue)
 {
 	container_of(queue, struct rig_queue, engine)->waiting = false;
 }

@@ -7,7 +7,7 @@
 #define RIG_H
 
 #include "../support/support.h"
-#include "engine/body.h"
+#include "engine/backend.h"
 
 #define RIG_WORKERS	2
 #define RIG_QUEUES	8

@@ -101,12 +101,12 @@ TEST(real_time_goes_first_and_leaves_a_twentieth)
 
 TEST(in_turn_a_job_is_not_preempted)
 {
-	struct wde_policy in_turn = { .weight = 1024, .in_turn = true };
+	struct wde_policy round_robin = { .weight = 1024, .round_robin = true };
 
 	set_up();
-	keep_busy(0, 0, in_turn);
+	keep_busy(0, 0, round_robin);
 	wde_worker_turn(&rig.workers[0]);
-	keep_busy(1, 1, in_turn);
+	keep_busy(1, 1, round_robin);
 	EXPECT_EQ(1000, turns()[0]);
 }
 

@@ -6,7 +6,7 @@ fuzzed = $(patsubst %.c,build/obj/fuzzed/%.o,$(wildcard $(1)))
 
 build/obj/fuzzed/%.o: %.c selftests/fuzz/build.mk | packages-test
 	$(call say,CC)
-	$(FUZZ_CC) $(BASE_FLAGS) $(WARNINGS) -Ikernel $(WDRT_FLAGS) -O1 -g -MMD -MP $(SANITIZERS) \
+	$(FUZZ_CC) $(BASE_FLAGS) $(WARNINGS) -I. $(WDRT_FLAGS) -O1 -g -MMD -MP $(SANITIZERS) \
 		-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp $(FUZZ_FLAGS) -c $< -o $@
 
 $(FUZZERS): build/%: $(call fuzzed,selftests/fuzz/fuzz.c) $(call objects,selftests/support/data.c)
@@ -15,9 +15,9 @@ $(FUZZERS): build/%: $(call fuzzed,selftests/fuzz/fuzz.c) $(call objects,selftes
 		-lcrypto -lnettle -lz -o $@
 
 build/selftests/fuzz/engine: $(call fuzzed,selftests/fuzz/engine/*.c selftests/engine/rig.c \
-					   kernel/engine/*.c kernel/engine/*/*.c)
+					   $(ENGINE_SOURCES))
 
-FUZZED_LIBWDA := $(call fuzzed,lib/wd/*.c lib/wda/*.c lib/wda/*/*.c lib/wdrt/cores/*.c)
+FUZZED_LIBWDA := $(call fuzzed,$(sort $(wildcard lib/wd/*.c) $(LIBWDA_SOURCES)))
 build/selftests/fuzz/programs: $(call fuzzed,selftests/fuzz/programs/*.c) $(FUZZED_LIBWDA)
 build/selftests/fuzz/gzip: $(call fuzzed,selftests/fuzz/gzip/*.c tools/wd/gzip-format.c) \
 			   $(FUZZED_LIBWDA)
@@ -26,10 +26,10 @@ build/selftests/fuzz/gzip: $(call fuzzed,selftests/fuzz/gzip/*.c tools/wd/gzip-f
 $(FUZZED_LIBWDA) $(call fuzzed,selftests/fuzz/programs/*.c): private FUZZ_FLAGS := \
 	-mllvm -asan-stack=0 -fno-sanitize=function -fno-sanitize-coverage=stack-depth
 
-build/obj/fuzzed/lib/wdrt/load.o: $(WDRT_IMAGE)
+build/obj/fuzzed/lib/runtime/load.o: $(WDRT_IMAGE)
 build/selftests/fuzz/image: private OWN_LIBS := -Wl,--wrap=read_whole,--wrap=add_word
-build/selftests/fuzz/image: $(call fuzzed,selftests/fuzz/image/*.c lib/wdrt/load.c \
-	lib/wdrt/unfuse.c tools/wdcc/graph.c tools/wdcc/util.c) $(FUZZED_LIBWDA)
+build/selftests/fuzz/image: $(call fuzzed,selftests/fuzz/image/*.c lib/runtime/load.c \
+	lib/runtime/unfuse.c tools/wdcc/graph.c tools/wdcc/util.c) $(FUZZED_LIBWDA)
 
 build/selftests/fuzz/syscalls: $(call objects,selftests/fuzz/syscalls/*.c selftests/support/*.c) \
 			       $(LIBRARIES)

@@ -4,7 +4,7 @@
 
 EXAMPLES := $(addprefix build/selftests/manual/,libwda threads programs graphs)
 
-$(EXAMPLES:=.c): build/selftests/manual/%.c: Documentation/%.md
+$(EXAMPLES:=.c): build/selftests/manual/%.c: Documentation/user/%.md
 	$(call say,SED)
 	sed -n '/^```c$$/,/^```$$/{/^```/!p}' $< >$@
 

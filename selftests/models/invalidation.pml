@@ -5,15 +5,15 @@
  */
 
 /* Each barrier, and the file, function and text that are its place in the code */
-#define SET_SPACE	1	/* kernel/engine/tlb.c wde_access_run smp_store_release(&worker->space */
-#define HOLD		2	/* kernel/engine/tlb.c wde_access_run smp_store_release(&worker->holds */
-#define LET_GO		3	/* kernel/engine/internal.h wde_worker_let_go smp_store_release */
-#define SEE_HOLDS	4	/* kernel/engine/tlb.c wait_for_workers holds = smp_load_acquire */
-#define SEE_SPACE	5	/* kernel/engine/tlb.c wait_for_workers acquire(&worker->space) */
-#define SEE_END		6	/* kernel/engine/tlb.c wait_for_workers while (smp_load_acquire */
-#define LOOKUP		7	/* kernel/engine/tlb.c lookup raw_spin_lock */
-#define BLOCK		8	/* kernel/engine/tlb.c wde_tlb_block raw_spin_lock */
-#define BEGIN_FILL	9	/* kernel/engine/tlb.c wde_tlb_fill_begin raw_spin_lock */
+#define SET_SPACE	1	/* engine/mmu/tlb.c wde_access_run smp_store_release(&worker->space */
+#define HOLD		2	/* engine/mmu/tlb.c wde_access_run smp_store_release(&worker->holds */
+#define LET_GO		3	/* engine/internal.h wde_worker_end_hold smp_store_release */
+#define SEE_HOLDS	4	/* engine/mmu/tlb.c wait_for_workers holds = smp_load_acquire */
+#define SEE_SPACE	5	/* engine/mmu/tlb.c wait_for_workers acquire(&worker->space) */
+#define SEE_END		6	/* engine/mmu/tlb.c wait_for_workers while (smp_load_acquire */
+#define LOOKUP		7	/* engine/mmu/tlb.c lookup raw_spin_lock */
+#define BLOCK		8	/* engine/mmu/tlb.c wde_tlb_block raw_spin_lock */
+#define BEGIN_FILL	9	/* engine/mmu/tlb.c wde_tlb_fill_begin raw_spin_lock */
 
 #define WORKER		0
 #define SYSTEM		1

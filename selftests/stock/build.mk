@@ -12,7 +12,7 @@ build/stock/%/.built: $(KERNEL_SOURCES) | packages-build packages-test
 		{ cat $(@D)/log; false; }
 	touch $@
 
-build/stock/arm64/.built: $(shell find include lib -type f) selftests/stock/build-arm64 \
+build/stock/arm64/.built: $(shell find engine include lib -type f) selftests/stock/build-arm64 \
 			  | packages-build packages-test
 	$(call say,ARM64)
 	selftests/stock/build-arm64 $(@D)

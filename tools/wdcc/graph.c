@@ -2,7 +2,7 @@
 /*
  * Checks that no kernel calls, however indirectly, a function that cannot be
  * offloaded. Each unit leaves its part of the call graph in a section, as text
- * (see Documentation/units.md), and the linker joins those of the units it uses.
+ * (see Documentation/internals/units.md), and the linker joins those of the units it uses.
  */
 #include <elf.h>
 #include <stdlib.h>

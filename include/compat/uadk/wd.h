@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * libwd in UADK's spelling. See Documentation/porting.md.
+ * libwd in UADK's spelling. See Documentation/user/porting.md.
  *
  * Only the pkg-config module "warpdrive" puts this directory on the path. So it
  * does not hide UADK's own header from a program that uses UADK.

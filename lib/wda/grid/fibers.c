@@ -8,7 +8,7 @@
  */
 #include <valgrind/valgrind.h>
 
-#include "../../wdrt/cores/machine.h"
+#include "../../runtime/cores/machine.h"
 #include "grid.h"
 
 struct wda_fiber {

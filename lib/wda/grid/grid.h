@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The host's side of grids. lib/wdrt/cores is the other, and explains carriers.
+ * The host's side of grids. lib/runtime/cores is the other, and explains carriers.
  *
  * The grid's lock guards all that is made from it, and comes before any queue's.
  * Carriers never take it. Each carrier has a queue, and the host has one more, on
@@ -15,7 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../../wdrt/cores/cores.h"
+#include "../../runtime/cores/cores.h"
 #include "../offload/offload.h"
 
 #define MEMORY_ALIGNMENT	64UL

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "../../wdrt/cores/machine.h"
+#include "../../runtime/cores/machine.h"
 #include "grid.h"
 
 static struct wda_grid *grid_of(const struct wdrt_carrier *carrier)

@@ -51,7 +51,7 @@ struct wda_call_pool *wda_call_pool_create(const char *wanted)
 }
 
 /* The thread that forked has none: see wda_plain_call_pause(). */
-void wda_call_queues_after_fork(void)
+static void repair_after_fork(void)
 {
 	for (struct wda_call_pool *pool = pools; pool; pool = pool->next) {
 		for (int i = 0; i < MAX_CALL_QUEUES; i++)
@@ -59,6 +59,8 @@ void wda_call_queues_after_fork(void)
 		pool->last_resort.users = 0;
 	}
 }
+
+WDA_FORK_HOOK(.repair = repair_after_fork, .prepare = wda_plain_call_pause);
 
 static unsigned int users_of(const struct wda_call_queue *slot)
 {

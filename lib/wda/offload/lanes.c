@@ -33,7 +33,7 @@ static struct wda_lane *first_lane(void)
 	return first;
 }
 
-void wda_lanes_after_fork(void)
+static void repair_after_fork(void)
 {
 	watching = false;
 	for (struct wda_lane *lane = lanes; lane; lane = lane->next) {
@@ -41,6 +41,8 @@ void wda_lanes_after_fork(void)
 		LIST_INIT(&lane->unescorted);
 	}
 }
+
+WDA_FORK_HOOK(.repair = repair_after_fork);
 
 /* Takes what wda_queue_create() gave. */
 static struct wda_lane *lane_of(struct wda_queue *queue)

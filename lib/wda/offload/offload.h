@@ -13,8 +13,8 @@
 #ifndef WDA_OFFLOAD_H
 #define WDA_OFFLOAD_H
 
-#include "../../wdrt/wdrt.h"
-#include "../internal.h"
+#include "../../runtime/wdrt.h"
+#include "../queue/queue.h"
 
 #define DEFAULT_STACK_SIZE	(8UL << 20)
 
@@ -89,7 +89,6 @@ const void *wda_twin_of(const void *address, const struct wda_function **functio
 const char *wda_name_at(uint64_t pc);
 bool wda_thread_locals_are_known(void);
 int wda_thread_locals(struct wdrt_local *local);
-void wda_units_after_fork(void);
 
 /* symbols.c */
 const char *wda_image_name_at(const void *image, uint64_t pc);
@@ -140,7 +139,6 @@ struct wda_call_pool *wda_call_pool_create(const char *wanted);
 struct wda_call_queue *wda_call_queue_take(struct wda_call_pool *pool);
 struct wda_call_queue *wda_call_queue_open(struct wda_call_pool *pool, bool desperate);
 void wda_call_queue_put(struct wda_call_queue *slot);
-void wda_call_queues_after_fork(void);
 
 /* signals.c */
 bool wda_in_signal_handler(const sigset_t *blocked);
@@ -150,7 +148,6 @@ siginfo_t wda_signal_for(const struct wda_task *task);
 void wda_raise_fault(siginfo_t *info, bool fatal);
 
 /* lanes.c */
-void wda_lanes_after_fork(void);
 struct wda_lane *wda_lane_get(const char *wanted);
 void wda_lane_put(struct wda_lane *lane);
 struct wda_lane *wda_lane_open_private(const char *device, unsigned int flags);

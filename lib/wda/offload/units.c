@@ -42,10 +42,12 @@ static void drop_lock(void)
 	wda_mutex_unlock(&lock);
 }
 
-void wda_units_after_fork(void)
+static void repair_after_fork(void)
 {
 	lock = (struct wda_mutex){ 0 };
 }
+
+WDA_FORK_HOOK(.repair = repair_after_fork);
 
 static void free_locals(void *addresses)
 {

@@ -305,7 +305,7 @@ static void make_fair(struct rig_queue *queue)
 {
 	struct wde_policy policy = queue->engine.policy;
 
-	policy.in_turn = false;
+	policy.round_robin = false;
 	wde_queue_set_policy(&queue->engine, &policy);
 }
 

@@ -2,7 +2,7 @@
 /* Each fused instruction's detour must compute the same and come back; nothing else may change. */
 #include <errno.h>
 
-#include "../../../lib/wdrt/internal.h"
+#include "../../../lib/runtime/internal.h"
 #include "image.h"
 
 #define MAX_INSNS	32

@@ -4,7 +4,7 @@
 #include <sanitizer/lsan_interface.h>
 
 #include "../../../lib/wda/offload/offload.h"
-#include "../../../lib/wdrt/internal.h"
+#include "../../../lib/runtime/internal.h"
 #include "image.h"
 
 #define UNITS		6

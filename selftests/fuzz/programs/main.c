@@ -3,7 +3,7 @@
  * Any sequence of calls on programs and graphs, on the CPU, which runs the same
  * runtime as a device. Each must give a result or a clear error, and must return.
  */
-#include "../../../lib/wda/internal.h"
+#include "../../../lib/wda/queue/queue.h"
 #include "programs.h"
 
 const unsigned int nr_goals = GOALS;

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
+/*
+ * What the engine needs from a body. A binary has one body, so these are plain
+ * functions, which spares the data path an indirect call.
+ */
+#ifndef _WDE_BACKEND_H
+#define _WDE_BACKEND_H
+
+#include "engine.h"
+
+/* Nanoseconds. It only has to be steady for one worker over a millisecond. */
+u64 wde_backend_clock(void);
+
+/* Sleeps for about a slice. */
+void wde_backend_nap(void);
+
+/* wde_engine_has_work() has become true: wakes a worker if one sleeps. */
+void wde_backend_wake_worker(struct wde_engine *engine);
+
+/* Whether this worker's CPU has nothing better to do than watch a ring. */
+bool wde_backend_may_poll(void);
+
+/*
+ * The next three are called by a worker that holds no translation, as its turn
+ * ends. wde_queue_stop() waits for them, so they must not wait for its caller.
+ */
+
+/* Tells the driver that the queue has news. */
+void wde_backend_interrupt(struct wde_queue *queue);
+
+/* Tells the driver that the queue's usage has a new bad access or timeout. */
+void wde_backend_report(struct wde_queue *queue);
+
+/*
+ * Fills the cache for queue->miss, faulting the pages in if need be, and calls
+ * wde_queue_resume() then or later.
+ */
+void wde_backend_translate(struct wde_queue *queue);
+
+/* No worker has the queue. On return, no answer to a translation will come for it. */
+void wde_backend_forget(struct wde_queue *queue);
+
+/* These two may sleep. */
+struct wde_stream *wde_backend_stream_alloc(u32 op);
+void wde_backend_stream_free(struct wde_stream *stream);
+
+/* The rest are called with translations held: they neither sleep nor allocate. */
+
+/* The engine has written this process memory. */
+void wde_backend_wrote(void *host, size_t len);
+
+u32 wde_backend_crc32(u32 crc, const u8 *data, size_t len);
+void wde_backend_sha256_blocks(u32 hash[8], const u8 *data, size_t blocks);
+
+enum wde_flush {
+	WDE_FLUSH_NONE,
+	WDE_FLUSH_SYNC,
+	WDE_FLUSH_FINISH,
+	WDE_FLUSH_BLOCK,	/* the only one for inflate: it stops at the end of a block */
+};
+
+enum wde_codec_result {
+	WDE_CODEC_MORE,
+	WDE_CODEC_END,
+	WDE_CODEC_ERROR,
+};
+
+struct wde_codec_io {
+	const u8 *in;
+	u8 *out;
+	size_t in_len;
+	size_t out_len;		/* never 0 */
+	enum wde_flush flush;
+	size_t consumed;
+	size_t produced;
+	int data_type;		/* as zlib's inflate() leaves it */
+};
+
+/* Begins a raw deflate stream anew. Inflate has no use for the level, 1 to 9. */
+void wde_backend_codec_reset(struct wde_stream *stream, int level);
+
+/* Goes on until the input is used up or the output is full, as zlib does. */
+enum wde_codec_result wde_backend_codec_run(struct wde_stream *stream, struct wde_codec_io *io);
+
+#endif /* _WDE_BACKEND_H */

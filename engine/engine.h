@@ -1,0 +1,290 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
+/*
+ * The WDA engine, as its bodies see it. A body owns the memory of every object
+ * here, runs the workers, and defines the functions of backend.h.
+ *
+ * Lifetimes: an engine outlives its spaces, and a space outlives the started
+ * queues that use it. Calls that start and stop one queue, cancel its jobs or
+ * change its streams, are serialised by the body.
+ *
+ * Locks: wde_engine.lock and wde_space.lock are innermost and never nest. No
+ * function of backend.h is called under either.
+ */
+#ifndef _WDE_ENGINE_H
+#define _WDE_ENGINE_H
+
+#include "env.h"
+#include "rv/hart.h"
+#include "uapi/wda_ring.h"
+
+#define WDE_MAX_WORKERS		64
+#define WDE_OWN_STREAMS		2	/* a queue can always have */
+#define WDE_MAX_STREAMS		2048	/* in a whole device, before it refuses any others */
+#define WDE_FILL_PAGES		64	/* translated, or faulted in, at a time */
+#define WDE_MAX_WAITERS		1024	/* in a space; a wake looks through them under a lock */
+#define WDE_WEIGHT_NICE_0	1024
+#define WDE_TLB_SETS		1024
+#define WDE_TLB_WAYS		2
+#define WDE_BLOCK_SETS		256
+#define WDE_BLOCK_SIZE		(WDE_FILL_PAGES * WDE_PAGE_SIZE)
+#define WDE_CLAIM_PAGES		5	/* a context, two of code and two of data */
+
+struct wde_stats {
+	u64 jobs;
+	u64 bytes;
+	u64 faults;
+	u64 instructions;
+};
+
+/* These two mean what the core's struct wd_policy and struct wd_usage do. */
+struct wde_policy {
+	u32 weight;		/* not 0 */
+	bool realtime;
+	bool round_robin;
+	u64 max_job_ns;
+};
+
+struct wde_usage {
+	u64 time_ns;
+	u64 jobs;
+	u64 bytes;
+	u64 faults;
+	u64 bad_accesses;
+	u64 bad_address;
+	u64 timeouts;
+};
+
+struct wde_worker {
+	struct wde_engine *engine;
+	u32 cpu;		/* for wda_control.worker_cpu; the body keeps it current */
+	int budget;		/* work left in this slice */
+	u64 since;		/* when it began the work that it is doing, or 0 */
+	u64 spent;		/* in this turn */
+	struct wde_stats stats;
+
+	/* Under the engine's lock */
+	struct wde_queue *queue;
+	u64 turn;
+
+	/* While holds is odd, the worker may be using translations of space. */
+	u32 holds;
+	struct wde_space *space;
+
+	struct wde_hart hart __attribute__((__aligned__(64)));
+} __attribute__((__aligned__(64)));
+
+struct wde_engine {
+	struct wde_worker *workers;
+	unsigned int nr_workers;
+	u32 features;
+	u64 address_limit;	/* the end of user space */
+
+	raw_spinlock_t lock;	/* guards the rest, and the schedule of each queue and space */
+	unsigned int waiting;	/* queues on the next five lists */
+	struct list_head spaces;	/* with ready queues, by virtual time */
+	struct list_head urgent;
+	struct list_head round_robin;
+	struct list_head polling[2];	/* the second for real time */
+	u64 virtual_time;
+	u64 urgent_lead;
+	u64 turns;
+
+	bool hang_wanted;
+	u64 hung_turn;
+	struct wde_queue *hung_queue;
+
+	unsigned int nr_streams;
+	u64 faults;
+	u64 starts;
+};
+
+struct wde_tlb_entry {
+	u64 tag;		/* the page's or block's address, and what it allows */
+	u8 *host;
+};
+
+/* An address space, and the cache of its translations. */
+struct wde_space {
+	struct wde_engine *engine;
+
+	/* Under the engine's lock */
+	struct list_head node;
+	struct list_head ready;
+	struct list_head waiters;	/* queues whose job waits for a word */
+	unsigned int nr_waiters;
+	u64 virtual_time;
+
+	raw_spinlock_t lock;	/* guards the rest */
+	struct list_head fills;
+	struct list_head claims;
+	unsigned int changes;	/* between wde_tlb_block() and wde_tlb_unblock() */
+	u64 change_first;	/* these two cover all of the changes */
+	u64 change_last;
+	u64 total_changes;
+	struct wde_tlb_entry tlb[WDE_TLB_SETS][WDE_TLB_WAYS];
+	struct wde_tlb_entry blocks[WDE_BLOCK_SETS][WDE_TLB_WAYS];
+};
+
+/* What a job waits for. It needs the first page, and will soon need the rest. */
+struct wde_miss {
+	u64 address;		/* page-aligned */
+	unsigned int pages;
+	bool write;
+	bool again;		/* the job has got no further since it last missed here */
+};
+
+/*
+ * The last pages that a job missed, as many as a step can use. Their translations
+ * are kept here too, or queues that share a set could evict each other's for ever.
+ */
+struct wde_claim {
+	struct list_head node;		/* under the space's lock, with the pages */
+	struct wde_tlb_entry pages[WDE_CLAIM_PAGES];	/* the newest first */
+};
+
+/* Translations on their way into the cache. */
+struct wde_fill {
+	struct list_head node;
+	struct wde_miss miss;
+	bool stale;
+	void *host[WDE_FILL_PAGES];
+};
+
+/* A compressed stream. The body's codec state is around it. */
+struct wde_stream {
+	u8 op;
+	enum { WDE_STREAM_UNUSED, WDE_STREAM_OPEN, WDE_STREAM_SHORT } state;
+	bool ended;
+	bool keep_crc;
+	bool keep_blocks;
+	bool has_spill;		/* a byte came out when the job had no room for it */
+	u8 spill;
+	u16 step;		/* input bytes at a time */
+	u32 crc;
+	u32 block_bits;		/* consumed since the block began */
+	u32 block_bytes;	/* and produced */
+};
+
+struct wde_job {
+	struct wda_descriptor desc;	/* a private copy, checked */
+	struct wda_completion done;	/* progress so far */
+	struct wde_stream *stream;	/* set under the engine's lock */
+	bool begun;			/* the operation has set itself up */
+	bool cancelled;
+	bool yielded;			/* a thread that has had its turn */
+	u64 run_ns;
+	long turn;			/* what a thread may still run before the next one does */
+	struct wda_sha256_state sha256;
+
+	/* While a thread's own job runs in its place, and until the thread has the outcome */
+	enum { WDE_CALL_NONE, WDE_CALL_RUNNING, WDE_CALL_OVER } call;
+	u64 context;
+	u64 outcome[4];
+};
+
+/* A thread that waits for its next turn. */
+struct wde_thread {
+	u64 tag;
+	u64 context;
+	u64 run_ns;
+	u16 flags;
+	bool cancelled;
+};
+
+enum wde_schedule {
+	WDE_STOPPED,
+	WDE_IDLE,		/* until the doorbell */
+	WDE_READY,		/* on one of the arbiter's lists, unless detained */
+	WDE_POLLING,		/* likewise; it was empty, and is still awake */
+	WDE_RUNNING,		/* a worker has it */
+	WDE_PARKED,		/* until wde_queue_resume() */
+};
+
+struct wde_queue {
+	struct wde_engine *engine;
+	u32 id;
+	struct wde_space *space;
+	struct wda_rings *rings;	/* the program can write anything here */
+	struct wde_policy policy;	/* changes only while it is detained */
+	struct wde_usage usage;
+	bool blamed;			/* for a hang */
+	u64 serial;			/* of this start, in the engine */
+
+	/* Under the engine's lock */
+	enum wde_schedule schedule;
+	struct list_head node;
+	bool detained;			/* no worker may take it */
+	bool rung;			/* the doorbell rang while it ran */
+	bool resumed;
+	bool no_page;			/* resumed without the page */
+	struct wde_stream *streams[WDA_STREAMS_PER_QUEUE];
+	struct list_head waiter;	/* in its space's list, until it is woken */
+	u64 awaited;			/* the word's address */
+	bool woken;
+
+	/* These belong to the worker that runs the queue, or to whoever has detained it. */
+	u32 sq_head;
+	u32 sq_tail;			/* as last read */
+	u32 cq_head;			/* as last read */
+	u32 cq_tail;
+	u32 published;			/* as much of cq_tail as the program has been told */
+	bool echoes;			/* the next descriptor will say when it is there */
+	u32 nudges;			/* as last read */
+	u64 idle_since;
+	bool troubled;			/* usage has a bad access or a timeout to report */
+	enum { WDE_JOB_NONE, WDE_JOB_ACTIVE, WDE_JOB_HELD, WDE_JOB_WAITING } job_state;
+	struct wde_job job;
+	struct wde_miss miss;		/* has no pages once the job has got past it */
+	struct wde_claim claim;
+
+	u64 code_epoch;			/* counts new threads, and their fence.i */
+	bool threads_next;		/* they alternate with new descriptors */
+	u32 threads_head;
+	u32 threads_tail;
+	struct wde_thread threads[WDA_RING_ENTRIES];
+	bool cancelled[WDA_RING_ENTRIES];	/* descriptors that are still in the ring */
+};
+
+/* device.c */
+void wde_engine_init(struct wde_engine *engine, struct wde_worker *workers,
+		     unsigned int nr_workers, u64 address_limit, u32 features);
+void wde_engine_read_stats(struct wde_engine *engine, struct wde_stats *stats);
+void wde_engine_count_fault(struct wde_engine *engine, struct wde_queue *queue);
+u64 wde_engine_oldest_turn(struct wde_engine *engine, u32 *id);
+void wde_engine_hang_soon(struct wde_engine *engine);
+void wde_engine_reset(struct wde_engine *engine, struct wde_queue *culprit);
+
+static inline bool wde_engine_has_work(const struct wde_engine *engine)
+{
+	return READ_ONCE(engine->waiting) && !READ_ONCE(engine->hung_turn);
+}
+
+/* worker.c */
+bool wde_worker_turn(struct wde_worker *worker);
+
+/* queue.c */
+void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine, u32 id);
+void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wda_rings *rings);
+void wde_queue_stop(struct wde_queue *queue);
+int wde_queue_cancel(struct wde_queue *queue, u64 tag);
+void wde_queue_doorbell(struct wde_queue *queue);
+void wde_queue_resume(struct wde_queue *queue, bool have_page);
+void wde_queue_set_policy(struct wde_queue *queue, const struct wde_policy *policy);
+void wde_queue_charge(struct wde_queue *queue, u64 ns);
+void wde_queue_read_usage(const struct wde_queue *queue, struct wde_usage *usage);
+
+/* tlb.c */
+void wde_space_init(struct wde_space *space, struct wde_engine *engine);
+void wde_tlb_fill_begin(struct wde_space *space, struct wde_fill *fill,
+			const struct wde_miss *miss);
+void wde_tlb_fill_end(struct wde_space *space, struct wde_fill *fill, unsigned int pages);
+void wde_tlb_block(struct wde_space *space, u64 first, u64 last);
+void wde_tlb_unblock(struct wde_space *space);
+void wde_tlb_invalidate(struct wde_space *space, u64 first, u64 last);
+
+/* stream.c */
+int wde_stream_open(struct wde_queue *queue, u32 op);
+int wde_stream_close(struct wde_queue *queue, u32 id);
+void wde_stream_close_all(struct wde_queue *queue);
+
+#endif /* _WDE_ENGINE_H */

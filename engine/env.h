@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
+/*
+ * The engine is written with a few of the kernel's primitives, and nothing
+ * else. Outside the kernel, process/shim.h supplies them.
+ */
+#ifndef _WDE_ENV_H
+#define _WDE_ENV_H
+
+#ifdef __KERNEL__
+#include <linux/atomic.h>
+#include <linux/errno.h>
+#include <linux/list.h>
+#include <linux/minmax.h>
+#include <linux/nospec.h>
+#include <linux/preempt.h>
+#include <linux/processor.h>
+#include <linux/spinlock.h>
+#include <linux/string.h>
+#include <linux/types.h>
+#include <asm/page.h>
+
+#define WDE_PAGE_SHIFT	PAGE_SHIFT
+#else
+#include "process/shim.h"
+
+#define WDE_PAGE_SHIFT	12
+#endif
+
+#define WDE_PAGE_SIZE	(1ULL << WDE_PAGE_SHIFT)
+#define WDE_PAGE_MASK	(~(WDE_PAGE_SIZE - 1))
+
+#endif /* _WDE_ENV_H */

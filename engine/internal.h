@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
+/* What the engine's files share with each other. */
+#ifndef _WDE_INTERNAL_H
+#define _WDE_INTERNAL_H
+
+#include "backend.h"
+
+/*
+ * A slice is measured in work, which is cheaper than reading a clock. The unit
+ * is the time to copy a byte, and the whole comes to tens of microseconds.
+ */
+#define WDE_SLICE		(128 * 1024)
+#define WDE_COST_STEP		512
+#define WDE_COST_CRC32		2
+#define WDE_COST_SHA256		4
+#define WDE_COST_INFLATE	8
+#define WDE_COST_INSTRUCTION	8
+#define WDE_COST_WAITER		64
+
+/*
+ * An operation advances in steps, each on a few pages or blocks. A step that misses
+ * has left nothing half done, and is repeated when the page is there.
+ */
+enum wde_step {
+	WDE_STEP_MORE,
+	WDE_STEP_MISS,
+	WDE_STEP_DONE,
+	WDE_STEP_YIELD,		/* a thread has had its turn */
+	WDE_STEP_CALL,		/* a thread has a job of its own to run */
+	WDE_STEP_WAIT,		/* to be repeated after a wake or a nudge */
+};
+
+static inline enum wde_step wde_job_end(struct wde_job *job, enum wda_status status)
+{
+	job->done.status = status;
+	return WDE_STEP_DONE;
+}
+
+/* How much of [address, address + len) lies in its first page. */
+static inline size_t wde_page_part(u64 address, u64 len)
+{
+	return min_t(u64, len, WDE_PAGE_SIZE - (address & ~WDE_PAGE_MASK));
+}
+
+#define WDE_IDLE_NS		500000	/* before an empty queue falls asleep */
+
+static inline void wde_publish_state(struct wde_queue *queue, enum wda_queue_state state)
+{
+	/* A program that sees the queue end has seen its last completion. */
+	smp_store_release(&queue->rings->control.state, state);
+}
+
+/* arbiter.c */
+void wde_arbiter_add(struct wde_queue *queue);
+void wde_arbiter_add_polling(struct wde_queue *queue);
+void wde_arbiter_remove(struct wde_queue *queue);
+struct wde_queue *wde_arbiter_pick(struct wde_engine *engine, u64 now);
+void wde_arbiter_charge(struct wde_queue *queue, u64 ns);
+
+/* device.c */
+void wde_engine_hang(struct wde_queue *queue);
+
+/* queue.c */
+bool wde_queue_ring(struct wde_queue *queue);
+
+/* tlb.c */
+u8 *wde_access_run(struct wde_worker *worker, struct wde_queue *queue, u64 address, u64 *len,
+		   bool write);
+bool wde_transfer(struct wde_worker *worker, struct wde_queue *queue, u64 address, void *buffer,
+		  size_t len, bool write);
+void wde_widen_miss(struct wde_queue *queue);
+void wde_drop_claim(struct wde_queue *queue);
+
+/* As wde_access_run(), for a caller that keeps within the page. */
+static inline u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address,
+			     u64 len, bool write)
+{
+	return wde_access_run(worker, queue, address, &len, write);
+}
+
+/* Pays for as much of @len as the slice has left, rounded up to pages, and returns that. */
+static inline size_t wde_spend(struct wde_worker *worker, u64 len, unsigned int cost)
+{
+	len = min_t(u64, len, ((worker->budget - 1) / cost | ~WDE_PAGE_MASK) + 1);
+	worker->budget -= (int)(len * cost);
+	return len;
+}
+
+/* Watching a ring is free, so the clock only runs once a job has work to do. */
+static inline void wde_worker_start_clock(struct wde_worker *worker)
+{
+	if (!worker->since)
+		worker->since = wde_backend_clock();
+}
+
+/* Ends the use of every pointer that wde_access() has given this worker. */
+static inline void wde_worker_end_hold(struct wde_worker *worker)
+{
+	if (!(worker->holds & 1))
+		return;
+	/* Pairs with wait_for_workers(): all accesses are over. */
+	smp_store_release(&worker->holds, worker->holds + 1);
+	preempt_enable();
+}
+
+/* ring.c */
+enum wde_slice {
+	WDE_SLICE_BUSY,		/* there may be more to do */
+	WDE_SLICE_EMPTY,	/* it is the program's move */
+	WDE_SLICE_MISS,		/* see queue->miss */
+	WDE_SLICE_BROKEN,
+};
+
+void wde_ring_reset(struct wde_queue *queue);
+bool wde_ring_cancel(struct wde_queue *queue, u64 tag);
+enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue);
+
+static inline bool wde_wait_is_stirred(const struct wde_queue *queue)
+{
+	return READ_ONCE(queue->woken) || READ_ONCE(queue->rings->control.nudges) != queue->nudges;
+}
+
+/* Reads sq_tail from the next descriptor's echo of it, if that has come. */
+static inline bool wde_ring_read_inline_tail(const struct wda_descriptor *next, u32 head, u32 *tail)
+{
+	/* Pairs with the program's store, which follows the descriptors. */
+	u32 echo = smp_load_acquire(&next->sq_tail);
+
+	if (echo - head - 1 >= WDA_RING_ENTRIES)
+		return false;
+	*tail = echo;
+	return true;
+}
+
+/* Whether the program has made a move that the device has not yet seen. */
+static inline bool wde_ring_has_news(const struct wde_queue *queue)
+{
+	const struct wda_control *control = &queue->rings->control;
+
+	if (queue->cq_tail - queue->cq_head == WDA_RING_ENTRIES)
+		return READ_ONCE(control->cq_head) != queue->cq_head;
+	if (queue->job_state == WDE_JOB_HELD)
+		return READ_ONCE(control->answer) != WDA_ANSWER_NONE;
+	if (queue->job_state == WDE_JOB_WAITING)
+		return wde_wait_is_stirred(queue);
+	return READ_ONCE(control->sq_tail) != queue->sq_head;
+}
+
+/* ops.c */
+enum wde_step wde_op_step(struct wde_worker *worker, struct wde_queue *queue);
+
+/* thread.c */
+enum wde_step wde_thread_step(struct wde_worker *worker, struct wde_queue *queue);
+void wde_thread_return(struct wde_queue *queue);
+void wde_thread_set_aside(struct wde_queue *queue);
+void wde_thread_take_up(struct wde_queue *queue);
+bool wde_thread_cancel(struct wde_queue *queue, u64 tag);
+
+static inline u32 wde_threads_waiting(const struct wde_queue *queue)
+{
+	return queue->threads_tail - queue->threads_head;
+}
+
+/* wait.c */
+enum wde_step wde_wait_step(struct wde_worker *worker, struct wde_queue *queue);
+enum wde_step wde_wake_step(struct wde_worker *worker, struct wde_queue *queue);
+void wde_wait_leave(struct wde_queue *queue);
+void wde_wait_unlist(struct wde_queue *queue);
+
+/* sha256.c */
+enum wde_step wde_sha256_step(struct wde_worker *worker, struct wde_queue *queue);
+
+/* stream.c */
+enum wde_step wde_stream_step(struct wde_worker *worker, struct wde_queue *queue);
+void wde_stream_skip_job(struct wde_queue *queue);
+void wde_stream_abandon_all(struct wde_queue *queue);
+
+#endif /* _WDE_INTERNAL_H */

@@ -1,0 +1,383 @@
+// SPDX-License-Identifier: GPL-2.0-or-later OR MIT
+/*
+ * The translation cache: the engine's only way to a process's memory.
+ *
+ * A worker announces a hold before its first lookup, and ends it with its
+ * slice. An invalidation removes the entries and then waits out the holds. The
+ * space's lock orders the two: a lookup either comes later and misses, or came
+ * earlier, and then the invalidation sees the hold.
+ *
+ * A fill of one aligned block that lies in one piece, as in a huge page, takes a single
+ * entry in a table of its own. An invalidation of any page in it removes the whole.
+ */
+#include "../internal.h"
+
+#define TAG_READ	0x1
+#define TAG_WRITE	0x2
+
+#define BLOCK_MASK	(~(WDE_BLOCK_SIZE - 1))
+
+/* Stacks and arenas lie a power of two apart, so the high bits take part. */
+static u32 spread(u64 number, u32 sets)
+{
+	return (number + ((u32)(number / sets) * 0x9e3779b1U >> 22)) % sets;
+}
+
+static struct wde_tlb_entry *set_of(struct wde_space *space, u64 address)
+{
+	return space->tlb[spread(address >> WDE_PAGE_SHIFT, WDE_TLB_SETS)];
+}
+
+static struct wde_tlb_entry *block_set_of(struct wde_space *space, u64 address)
+{
+	return space->blocks[spread(address / WDE_BLOCK_SIZE, WDE_BLOCK_SETS)];
+}
+
+static u64 page_of(const struct wde_tlb_entry *entry)
+{
+	return entry->tag & WDE_PAGE_MASK;
+}
+
+/* @space must be zeroed. */
+void wde_space_init(struct wde_space *space, struct wde_engine *engine)
+{
+	space->engine = engine;
+	raw_spin_lock_init(&space->lock);
+	INIT_LIST_HEAD(&space->node);
+	INIT_LIST_HEAD(&space->ready);
+	INIT_LIST_HEAD(&space->waiters);
+	INIT_LIST_HEAD(&space->fills);
+	INIT_LIST_HEAD(&space->claims);
+}
+
+static u8 *search(const struct wde_tlb_entry *entries, int count, u64 mask, u64 address, bool write)
+{
+	u64 wanted = (address & mask) | TAG_READ | TAG_WRITE;
+	u64 ignored = write ? 0 : TAG_WRITE;
+
+	for (int i = 0; i < count; i++)
+		if ((entries[i].tag | ignored) == wanted)
+			return entries[i].host + (address & ~mask);
+	return NULL;
+}
+
+static u8 *search_blocks(struct wde_space *space, u64 address, bool write)
+{
+	return search(block_set_of(space, address), WDE_TLB_WAYS, BLOCK_MASK, address, write);
+}
+
+static u8 *search_pages(struct wde_space *space, u64 address, bool write)
+{
+	return search(set_of(space, address), WDE_TLB_WAYS, WDE_PAGE_MASK, address, write);
+}
+
+/* The tag allows nothing until a fill brings the page. */
+static void claim_page(struct wde_space *space, struct wde_claim *claim, u64 page)
+{
+	int at = 0;
+
+	if (list_empty(&claim->node))
+		list_add_tail(&claim->node, &space->claims);
+	while (at < WDE_CLAIM_PAGES - 1 && page_of(&claim->pages[at]) != page)
+		at++;
+	for (; at; at--)
+		claim->pages[at] = claim->pages[at - 1];
+	claim->pages[0] = (struct wde_tlb_entry){ .tag = page };
+}
+
+static u8 *lookup(struct wde_queue *queue, u64 address, u64 *len, bool write)
+{
+	struct wde_space *space = queue->space;
+	u64 mask = BLOCK_MASK;
+	u8 *host;
+
+	raw_spin_lock(&space->lock);
+	host = search_blocks(space, address, write);
+	if (!host) {
+		mask = WDE_PAGE_MASK;
+		host = search_pages(space, address, write) ?:
+		       search(queue->claim.pages, WDE_CLAIM_PAGES, mask, address, write);
+	}
+	if (host)
+		*len = min_t(u64, *len, (~address & ~mask) + 1);
+	else
+		claim_page(space, &queue->claim, address & WDE_PAGE_MASK);
+	raw_spin_unlock(&space->lock);
+	return host;
+}
+
+/* The job that missed is over, so invalidations need not visit its queue any more. */
+void wde_drop_claim(struct wde_queue *queue)
+{
+	raw_spin_lock(&queue->space->lock);
+	list_del_init(&queue->claim.node);
+	memset(queue->claim.pages, 0, sizeof(queue->claim.pages));
+	raw_spin_unlock(&queue->space->lock);
+}
+
+static void record_miss(struct wde_queue *queue, u64 address, u64 len, bool write)
+{
+	u64 limit = queue->engine->address_limit;
+	struct wde_miss *miss = &queue->miss;
+	u64 page = address & WDE_PAGE_MASK;
+
+	queue->job.done.fault_address = address;
+	miss->again = miss->pages && miss->address == page && miss->write == write;
+	miss->address = page;
+	miss->write = write;
+	miss->pages = 0;
+	if (address >= limit)
+		return;
+	len = min_t(u64, len, limit - address) + (address - page);
+	/* The later misses of a long buffer then begin on blocks. */
+	if (len >= 2 * WDE_BLOCK_SIZE)
+		len = WDE_BLOCK_SIZE - (page & ~BLOCK_MASK);
+	len = min_t(u64, len, WDE_BLOCK_SIZE);
+	miss->pages = (len + WDE_PAGE_SIZE - 1) >> WDE_PAGE_SHIFT;
+}
+
+/*
+ * A thread has no buffer to go by. If it has come to this page through the ones
+ * before it, it will probably go on for as many again.
+ */
+void wde_widen_miss(struct wde_queue *queue)
+{
+	u64 room = (queue->engine->address_limit - queue->miss.address) >> WDE_PAGE_SHIFT;
+	struct wde_space *space = queue->space;
+	struct wde_miss *miss = &queue->miss;
+
+	raw_spin_lock(&space->lock);
+	while (miss->pages && miss->pages * 2 <= min_t(u64, room, WDE_FILL_PAGES)) {
+		u64 behind = miss->address - miss->pages * 2 * WDE_PAGE_SIZE;
+
+		if (!search_pages(space, behind, miss->write) &&
+		    !search_blocks(space, behind, miss->write))
+			break;
+		miss->pages *= 2;
+	}
+	raw_spin_unlock(&space->lock);
+}
+
+/*
+ * Gives a pointer that is good until the slice ends. @len is what is left of the buffer,
+ * not 0, and is cut to the end of the page or block. A miss gives NULL and sets
+ * queue->miss, with no pages if the address is outside user space.
+ */
+u8 *wde_access_run(struct wde_worker *worker, struct wde_queue *queue, u64 address, u64 *len,
+		   bool write)
+{
+	u8 *host;
+
+	if (!(worker->holds & 1)) {
+		wde_worker_start_clock(worker);
+		/* An invalidation may be spinning on this very CPU otherwise. */
+		preempt_disable();
+		/* Both pair with wait_for_workers(). */
+		smp_store_release(&worker->space, queue->space);
+		smp_store_release(&worker->holds, worker->holds + 1); /* after space */
+	}
+	host = lookup(queue, address, len, write);
+	if (!host)
+		record_miss(queue, address, *len, write);
+	return host;
+}
+
+/* Copies all or none of a structure that is smaller than a page. */
+bool wde_transfer(struct wde_worker *worker, struct wde_queue *queue, u64 address, void *buffer,
+		  size_t len, bool write)
+{
+	size_t part[2] = { wde_page_part(address, len) };
+	u8 *host[2], *bytes = buffer;
+	int parts = part[0] < len ? 2 : 1;
+
+	part[1] = len - part[0];
+	for (int i = 0; i < parts; i++) {
+		host[i] = wde_access(worker, queue, address, len, write);
+		if (!host[i])
+			return false;
+		address += part[i];
+		len -= part[i];
+	}
+	for (int i = 0; i < parts; bytes += part[i++]) {
+		if (write) {
+			memcpy(host[i], bytes, part[i]);
+			wde_backend_wrote(host[i], part[i]);
+		} else {
+			memcpy(bytes, host[i], part[i]);
+		}
+	}
+	return true;
+}
+
+static bool fill_overlaps(const struct wde_fill *fill, u64 first, u64 last)
+{
+	return fill->miss.address <= last &&
+	       fill->miss.address + fill->miss.pages * WDE_PAGE_SIZE > first;
+}
+
+/* Call before reading the page tables, so that a change in between is noticed. */
+void wde_tlb_fill_begin(struct wde_space *space, struct wde_fill *fill,
+			const struct wde_miss *miss)
+{
+	fill->miss = *miss;
+	raw_spin_lock(&space->lock);
+	fill->stale = space->changes &&
+		      fill_overlaps(fill, space->change_first, space->change_last);
+	list_add_tail(&fill->node, &space->fills);
+	raw_spin_unlock(&space->lock);
+}
+
+/* Updates the entry if the fill has its page. Another queue's reading takes nothing away. */
+static void refresh(struct wde_tlb_entry *entry, const struct wde_fill *fill, unsigned int pages)
+{
+	u64 index = (page_of(entry) - fill->miss.address) >> WDE_PAGE_SHIFT;
+
+	if (index >= pages)
+		return;
+	if (entry->host != fill->host[index])
+		entry->tag &= WDE_PAGE_MASK;
+	entry->tag |= TAG_READ | (fill->miss.write ? TAG_WRITE : 0);
+	entry->host = fill->host[index];
+}
+
+static void enter(struct wde_tlb_entry *set, u64 address, const struct wde_fill *fill,
+		  unsigned int pages)
+{
+	if (page_of(&set[0]) != address) {
+		set[1] = set[0];
+		set[0].tag = address;
+	}
+	refresh(&set[0], fill, pages);
+}
+
+static bool is_block(const struct wde_fill *fill, unsigned int pages)
+{
+	if (pages < WDE_FILL_PAGES || fill->miss.address & ~BLOCK_MASK)
+		return false;
+	for (unsigned int i = 1; i < pages; i++)
+		if ((uintptr_t)fill->host[i] != (uintptr_t)fill->host[0] + i * WDE_PAGE_SIZE)
+			return false;
+	return true;
+}
+
+static void install(struct wde_space *space, const struct wde_fill *fill, unsigned int pages)
+{
+	u64 address = fill->miss.address;
+	struct list_head *node;
+
+	if (is_block(fill, pages))
+		enter(block_set_of(space, address), address, fill, pages);
+	else
+		for (unsigned int i = 0; i < pages; i++, address += WDE_PAGE_SIZE)
+			enter(set_of(space, address), address, fill, pages);
+	list_for_each(node, &space->claims) {
+		struct wde_claim *claim = container_of(node, struct wde_claim, node);
+
+		for (int i = 0; i < WDE_CLAIM_PAGES; i++)
+			refresh(&claim->pages[i], fill, pages);
+	}
+}
+
+/* Enters the first @pages of fill->host, unless they may have changed since. */
+void wde_tlb_fill_end(struct wde_space *space, struct wde_fill *fill, unsigned int pages)
+{
+	raw_spin_lock(&space->lock);
+	list_del_init(&fill->node);
+	if (!fill->stale)
+		install(space, fill, pages);
+	raw_spin_unlock(&space->lock);
+}
+
+/* The pointer goes too, or a mispredicted lookup could reach a page that has a new owner. */
+static void revoke_entries(struct wde_tlb_entry *entries, int count, u64 first, u64 last)
+{
+	for (int i = 0; i < count; i++)
+		if (page_of(&entries[i]) >= first && page_of(&entries[i]) <= last)
+			entries[i] = (struct wde_tlb_entry){ .tag = page_of(&entries[i]) };
+}
+
+static void remove_blocks(struct wde_space *space, u64 first, u64 last)
+{
+	u64 blocks = (last - first) / WDE_BLOCK_SIZE + 1;
+
+	for (u64 i = 0; i < blocks && i < WDE_BLOCK_SETS; i++)
+		revoke_entries(blocks < WDE_BLOCK_SETS ?
+			       block_set_of(space, first + i * WDE_BLOCK_SIZE) : space->blocks[i],
+			       WDE_TLB_WAYS, first, last);
+}
+
+static void remove_range(struct wde_space *space, u64 first, u64 last)
+{
+	u64 pages = ((last - first) >> WDE_PAGE_SHIFT) + 1;
+	struct list_head *node;
+
+	remove_blocks(space, first & BLOCK_MASK, last);
+	for (u64 i = 0; i < pages && i < WDE_TLB_SETS; i++)
+		revoke_entries(pages < WDE_TLB_SETS ? set_of(space, first + i * WDE_PAGE_SIZE) :
+						      space->tlb[i],
+			       WDE_TLB_WAYS, first, last);
+	list_for_each(node, &space->claims) {
+		struct wde_claim *claim = container_of(node, struct wde_claim, node);
+
+		revoke_entries(claim->pages, ARRAY_SIZE(claim->pages), first, last);
+	}
+}
+
+static void wait_for_workers(struct wde_space *space)
+{
+	struct wde_engine *engine = space->engine;
+
+	for (unsigned int i = 0; i < engine->nr_workers; i++) {
+		struct wde_worker *worker = &engine->workers[i];
+		/* These three pair with wde_access() and wde_worker_end_hold(). */
+		u32 holds = smp_load_acquire(&worker->holds);
+
+		/* Another space here means that the hold on ours is over. */
+		if (!(holds & 1) || smp_load_acquire(&worker->space) != space)
+			continue;
+		/* One slice at most. */
+		while (smp_load_acquire(&worker->holds) == holds)
+			spin_cpu_relax();
+	}
+}
+
+/*
+ * On return no worker can reach the addresses from @first to @last, and none
+ * will before wde_tlb_unblock(). Never sleeps.
+ */
+void wde_tlb_block(struct wde_space *space, u64 first, u64 last)
+{
+	struct list_head *node;
+
+	first &= WDE_PAGE_MASK;
+	raw_spin_lock(&space->lock);
+	if (!space->changes || first < space->change_first)
+		space->change_first = first;
+	if (!space->changes || last > space->change_last)
+		space->change_last = last;
+	space->changes++;
+	WRITE_ONCE(space->total_changes, space->total_changes + 1);
+	list_for_each(node, &space->fills) {
+		struct wde_fill *fill = container_of(node, struct wde_fill, node);
+
+		fill->stale |= fill_overlaps(fill, first, last);
+	}
+	remove_range(space, first, last);
+	raw_spin_unlock(&space->lock);
+
+	wait_for_workers(space);
+}
+
+void wde_tlb_unblock(struct wde_space *space)
+{
+	raw_spin_lock(&space->lock);
+	space->changes--;
+	raw_spin_unlock(&space->lock);
+}
+
+/* For page tables that have already changed. */
+void wde_tlb_invalidate(struct wde_space *space, u64 first, u64 last)
+{
+	wde_tlb_block(space, first, last);
+	wde_tlb_unblock(space);
+}

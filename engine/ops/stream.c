@@ -1,0 +1,317 @@
+// SPDX-License-Identifier: GPL-2.0-or-later OR MIT
+/* Deflate and inflate jobs, and the contexts that carry a stream between them. */
+#include "../internal.h"
+
+#define DEFAULT_LEVEL	6
+#define STEP_BYTES	4096
+
+/* In zlib's data_type */
+#define UNUSED_BITS	0x3f
+#define IN_LAST_BLOCK	0x40
+#define BETWEEN_BLOCKS	0x80
+
+/* The higher levels search far longer for each byte, and a slice must stay short. */
+static u16 step_for(int level)
+{
+	return level <= 6 ? STEP_BYTES : level == 7 ? 2048 : level == 8 ? 512 : 128;
+}
+
+static struct wde_stream **slot_of(struct wde_queue *queue, u32 id)
+{
+	if (id < 1 || id > WDA_STREAMS_PER_QUEUE)
+		return NULL;
+	return &queue->streams[array_index_nospec(id - 1, WDA_STREAMS_PER_QUEUE)];
+}
+
+/* Returns the stream's number, or -EINVAL, -EMFILE, -ENOSPC or -ENOMEM. */
+int wde_stream_open(struct wde_queue *queue, u32 op)
+{
+	struct wde_engine *engine = queue->engine;
+	struct wde_stream *stream;
+	bool room;
+	int slot;
+
+	if (op != WDA_OP_DEFLATE && op != WDA_OP_INFLATE)
+		return -EINVAL;
+	for (slot = 0; slot < WDA_STREAMS_PER_QUEUE && queue->streams[slot]; slot++)
+		;
+	if (slot == WDA_STREAMS_PER_QUEUE)
+		return -EMFILE;
+	stream = wde_backend_stream_alloc(op);
+	if (!stream)
+		return -ENOMEM;
+	*stream = (struct wde_stream){ .op = op };
+
+	raw_spin_lock(&engine->lock);
+	room = slot < WDE_OWN_STREAMS || engine->nr_streams < WDE_MAX_STREAMS;
+	if (room) {
+		engine->nr_streams++;
+		queue->streams[slot] = stream;
+	}
+	raw_spin_unlock(&engine->lock);
+	if (room)
+		return slot + 1;
+	wde_backend_stream_free(stream);
+	return -ENOSPC;
+}
+
+/* Returns 0, -ENOENT, or -EBUSY while a job is using the stream. */
+int wde_stream_close(struct wde_queue *queue, u32 id)
+{
+	struct wde_engine *engine = queue->engine;
+	struct wde_stream **slot = slot_of(queue, id);
+	struct wde_stream *stream = slot ? *slot : NULL;
+	bool busy;
+
+	if (!stream)
+		return -ENOENT;
+	raw_spin_lock(&engine->lock);
+	/* Pairs with the end of a job, which takes no lock. */
+	busy = smp_load_acquire(&queue->job.stream) == stream;
+	if (!busy) {
+		engine->nr_streams--;
+		*slot = NULL;
+	}
+	raw_spin_unlock(&engine->lock);
+	if (busy)
+		return -EBUSY;
+	wde_backend_stream_free(stream);
+	return 0;
+}
+
+/* The queue is stopped. */
+void wde_stream_close_all(struct wde_queue *queue)
+{
+	for (u32 id = 1; id <= WDA_STREAMS_PER_QUEUE; id++)
+		wde_stream_close(queue, id);
+}
+
+/* The queue has stopped and may have dropped jobs, so no stream can go on. */
+void wde_stream_abandon_all(struct wde_queue *queue)
+{
+	queue->job.stream = NULL;
+	for (int slot = 0; slot < WDA_STREAMS_PER_QUEUE; slot++)
+		if (queue->streams[slot])
+			queue->streams[slot]->state = WDE_STREAM_UNUSED;
+}
+
+/*
+ * The job was refused, and so falls short of whatever stream it names. Or it was
+ * cancelled, and the program may never learn how far it got.
+ */
+void wde_stream_skip_job(struct wde_queue *queue)
+{
+	struct wde_stream **slot = slot_of(queue, queue->job.desc.stream);
+
+	if (!slot)
+		return;
+	raw_spin_lock(&queue->engine->lock);
+	if (*slot && queue->job.done.status == WDA_CANCELLED)
+		(*slot)->state = WDE_STREAM_UNUSED;
+	else if (*slot && (*slot)->state == WDE_STREAM_OPEN)
+		(*slot)->state = WDE_STREAM_SHORT;
+	raw_spin_unlock(&queue->engine->lock);
+}
+
+/*
+ * Jobs queued behind one that fell short would leave a hole in the stream, so
+ * the stream only goes on with a job that says it knows.
+ */
+static bool may_follow(const struct wde_stream *stream, u16 flags)
+{
+	return stream->state == WDE_STREAM_OPEN ||
+	       (stream->state == WDE_STREAM_SHORT && flags & WDA_F_CONTINUE);
+}
+
+static u64 stream_result(const struct wde_stream *stream)
+{
+	if (stream->keep_blocks)
+		return (u64)stream->block_bytes << 32 | stream->block_bits;
+	return stream->crc;
+}
+
+static bool begin(struct wde_worker *worker, struct wde_queue *queue)
+{
+	const struct wda_descriptor *desc = &queue->job.desc;
+	struct wde_stream **slot = slot_of(queue, desc->stream);
+	struct wde_stream *stream;
+
+	if (!slot)
+		return false;
+	raw_spin_lock(&queue->engine->lock);
+	stream = *slot;
+	queue->job.stream = stream;
+	raw_spin_unlock(&queue->engine->lock);
+	if (!stream || stream->op != desc->op)
+		return false;
+
+	if (desc->flags & WDA_F_FIRST) {
+		*stream = (struct wde_stream){
+			.op = desc->op,
+			.keep_crc = desc->flags & WDA_F_CRC32,
+			.keep_blocks = desc->flags & WDA_F_BLOCKS,
+			.step = step_for(desc->level),
+		};
+		wde_backend_codec_reset(stream, desc->level ?: DEFAULT_LEVEL);
+		worker->budget -= WDE_SLICE / 2;
+	} else if (!may_follow(stream, desc->flags)) {
+		return false;
+	}
+	/* Until the job ends well. */
+	stream->state = WDE_STREAM_SHORT;
+	queue->job.done.result = stream_result(stream);
+	return true;
+}
+
+static void add_to_crc(struct wde_job *job, const u8 *plain, size_t len)
+{
+	struct wde_stream *stream = job->stream;
+
+	if (!stream->keep_crc || !len)
+		return;
+	stream->crc = wde_backend_crc32(stream->crc, plain, len);
+	job->done.result = stream->crc;
+}
+
+static void add_output(struct wde_job *job, u8 *out, size_t len)
+{
+	if (!len)
+		return;
+	wde_backend_wrote(out, len);
+	job->done.produced += len;
+	if (job->desc.op == WDA_OP_INFLATE)
+		add_to_crc(job, out, len);
+	job->stream->block_bytes += len;
+	job->done.result = stream_result(job->stream);
+}
+
+/*
+ * Returns whether the codec stopped at the end of a block. One that has its last byte
+ * in the spill does not count, since the program cannot go on from there.
+ */
+static bool track_blocks(struct wde_job *job, const struct wde_codec_io *io)
+{
+	struct wde_stream *stream = job->stream;
+	bool stopped = io->data_type & BETWEEN_BLOCKS;
+
+	stream->block_bits += 8 * io->consumed;
+	if (stopped && !(io->data_type & IN_LAST_BLOCK) && !stream->has_spill) {
+		stream->block_bits = io->data_type & UNUSED_BITS;
+		stream->block_bytes = 0;
+	}
+	job->done.result = stream_result(stream);
+	return stopped;
+}
+
+/*
+ * A codec with no room cannot say whether it has more to give. So a job that
+ * has filled its buffer goes on into one spare byte, and is only short of
+ * space if that gets used.
+ */
+static bool find_output(struct wde_worker *worker, struct wde_queue *queue,
+			struct wde_codec_io *io)
+{
+	struct wde_job *job = &queue->job;
+	u64 address = job->desc.dst + job->done.produced;
+	u64 left = job->desc.dst_len - job->done.produced;
+
+	io->out = left ? wde_access(worker, queue, address, left, true) : &job->stream->spill;
+	io->out_len = left ? min_t(size_t, wde_page_part(address, left), STEP_BYTES) : 1;
+	return io->out;
+}
+
+static bool find_input(struct wde_worker *worker, struct wde_queue *queue,
+		       struct wde_codec_io *io)
+{
+	struct wde_job *job = &queue->job;
+	u64 address = job->desc.src + job->done.consumed;
+	u64 left = job->desc.src_len - job->done.consumed;
+
+	io->in_len = min_t(size_t, wde_page_part(address, left), job->stream->step);
+	if (job->stream->keep_blocks)
+		io->flush = WDE_FLUSH_BLOCK;
+	else if (io->in_len == left && job->desc.flags & WDA_F_LAST)
+		io->flush = WDE_FLUSH_FINISH;
+	else if (io->in_len == left && job->desc.flags & WDA_F_FLUSH)
+		io->flush = WDE_FLUSH_SYNC;
+	if (left)
+		io->in = wde_access(worker, queue, address, left, false);
+	return io->in || !left;
+}
+
+static enum wde_step deliver_spill(struct wde_worker *worker, struct wde_queue *queue)
+{
+	struct wde_job *job = &queue->job;
+	struct wde_codec_io io;
+
+	if (job->done.produced == job->desc.dst_len)
+		return wde_job_end(job, WDA_OUTPUT_FULL);
+	if (!find_output(worker, queue, &io))
+		return WDE_STEP_MISS;
+	*io.out = job->stream->spill;
+	job->stream->has_spill = false;
+	add_output(job, io.out, 1);
+	return WDE_STEP_MORE;
+}
+
+static enum wde_step run_codec(struct wde_worker *worker, struct wde_queue *queue)
+{
+	struct wde_job *job = &queue->job;
+	struct wde_stream *stream = job->stream;
+	bool deflate = stream->op == WDA_OP_DEFLATE;
+	struct wde_codec_io io = { 0 };
+	enum wde_codec_result result;
+
+	if (!find_input(worker, queue, &io) || !find_output(worker, queue, &io))
+		return WDE_STEP_MISS;
+	result = wde_backend_codec_run(stream, &io);
+	if (deflate)
+		worker->budget -= (int)io.consumed * (WDE_SLICE / stream->step) + (int)io.produced;
+	else
+		worker->budget -= (int)(io.consumed + io.produced) * WDE_COST_INFLATE;
+	job->done.consumed += io.consumed;
+	if (deflate)
+		add_to_crc(job, io.in, io.consumed);
+	if (io.out == &stream->spill)
+		stream->has_spill = io.produced;
+	else
+		add_output(job, io.out, io.produced);
+
+	if (stream->keep_blocks && track_blocks(job, &io) && result == WDE_CODEC_MORE)
+		return WDE_STEP_MORE;
+	if (result == WDE_CODEC_END) {
+		stream->ended = true;
+		return WDE_STEP_MORE;
+	}
+	/* Deflate stalls when it is given more input after the last. */
+	if (result == WDE_CODEC_ERROR || (io.in_len && !io.consumed && !io.produced)) {
+		stream->state = WDE_STREAM_UNUSED;
+		return wde_job_end(job, deflate ? WDA_BAD_STREAM : WDA_CORRUPT);
+	}
+	if (job->done.consumed < job->desc.src_len || io.produced == io.out_len)
+		return WDE_STEP_MORE;
+	if (job->desc.flags & WDA_F_LAST)
+		return wde_job_end(job, WDA_TRUNCATED);
+	stream->state = WDE_STREAM_OPEN;
+	return WDE_STEP_DONE;
+}
+
+enum wde_step wde_stream_step(struct wde_worker *worker, struct wde_queue *queue)
+{
+	struct wde_job *job = &queue->job;
+
+	if (!job->begun) {
+		job->begun = true;
+		return begin(worker, queue) ? WDE_STEP_MORE : wde_job_end(job, WDA_BAD_STREAM);
+	}
+	if (job->stream->has_spill)
+		return deliver_spill(worker, queue);
+	if (!job->stream->ended)
+		return run_codec(worker, queue);
+
+	job->stream->state = WDE_STREAM_UNUSED;
+	if (job->desc.op == WDA_OP_DEFLATE && job->done.consumed < job->desc.src_len)
+		return wde_job_end(job, WDA_BAD_STREAM);
+	job->done.flags = WDA_C_END;
+	return WDE_STEP_DONE;
+}

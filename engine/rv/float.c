@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-or-later OR MIT
+/* The F and D extensions, but for loads and stores, and their three CSRs. */
+#include "float.h"
+#include "softfloat.h"
+
+#define MAJOR_MSUB	0x47
+#define MAJOR_NMSUB	0x4b
+#define MAJOR_NMADD	0x4f
+#define MAJOR_OP_FP	0x53
+#define MAJOR_SYSTEM	0x73
+
+#define ROUNDING_DYNAMIC	7
+#define FRM_SHIFT		5
+
+/* The top five bits of OP-FP */
+enum {
+	FUNCT_ADD = 0x00,
+	FUNCT_SUB = 0x01,
+	FUNCT_MUL = 0x02,
+	FUNCT_DIV = 0x03,
+	FUNCT_SIGN = 0x04,
+	FUNCT_MIN_MAX = 0x05,
+	FUNCT_CONVERT = 0x08,
+	FUNCT_SQRT = 0x0b,
+	FUNCT_COMPARE = 0x14,
+	FUNCT_TO_INTEGER = 0x18,
+	FUNCT_FROM_INTEGER = 0x1a,
+	FUNCT_MOVE_TO_X = 0x1c,
+	FUNCT_MOVE_FROM_X = 0x1e,
+};
+
+struct fields {
+	u8 rd;
+	u8 funct3;
+	u8 rs1;
+	u8 rs2;
+	u8 funct5;		/* or rs3 */
+	bool is_double;
+};
+
+static inline u64 read_f(const struct wde_hart *hart, int reg, bool is_double)
+{
+	u64 value = hart->f[reg];
+
+	if (is_double)
+		return value;
+	return value >= RV_NAN_BOX ? (u32)value : wde_fp_canonical_nan(&WDE_FP_SINGLE);
+}
+
+static bool write_f(struct wde_hart *hart, const struct fields *insn, u64 value)
+{
+	hart->f[insn->rd] = insn->is_double ? value : value | RV_NAN_BOX;
+	return true;
+}
+
+static bool write_x(struct wde_hart *hart, const struct fields *insn, u64 value)
+{
+	hart->x[insn->rd] = value;
+	return true;
+}
+
+static u64 sign_extend_word(u64 value)
+{
+	return (s64)(s32)value;
+}
+
+static bool choose_rounding(const struct wde_hart *hart, struct wde_fp *fp, u32 rounding)
+{
+	if (rounding == ROUNDING_DYNAMIC)
+		rounding = hart->fcsr >> FRM_SHIFT & 7;
+	fp->rounding = rounding;
+	return rounding <= WDE_FP_NEAREST_AWAY;
+}
+
+static u64 inject_sign(const struct wde_fp_format *format, u64 a, u64 b, int funct3)
+{
+	u64 sign = funct3 == 0 ? b : funct3 == 1 ? ~b : a ^ b;
+
+	return wde_fp_magnitude(format, a) | (sign & format->sign);
+}
+
+static u64 min_or_max(struct wde_fp *fp, u64 a, u64 b, bool maximum)
+{
+	enum wde_fp_order order = wde_fp_compare(fp, a, b, true);
+
+	/* Here -0 is less than +0. */
+	if (order == WDE_FP_EQUAL)
+		return maximum ? a & b : a | b;
+	if (order != WDE_FP_UNORDERED)
+		return (order == WDE_FP_GREATER) == maximum ? a : b;
+	if (!wde_fp_is_nan(&fp->format, a))
+		return a;
+	return wde_fp_is_nan(&fp->format, b) ? wde_fp_canonical_nan(&fp->format) : b;
+}
+
+/* fle, flt and feq */
+static bool holds(struct wde_fp *fp, u64 a, u64 b, int funct3)
+{
+	enum wde_fp_order order = wde_fp_compare(fp, a, b, funct3 == 2);
+
+	return (order == WDE_FP_LESS && funct3 != 2) || (order == WDE_FP_EQUAL && funct3 != 1);
+}
+
+static u64 classify(const struct wde_fp_format *format, u64 a)
+{
+	u64 magnitude = wde_fp_magnitude(format, a);
+	/* Zero, subnormal, normal or infinite */
+	int size = !!magnitude + !!(a & format->infinity) + (magnitude == format->infinity);
+
+	if (wde_fp_is_nan(format, a))
+		return wde_fp_is_signalling(format, a) ? 0x100 : 0x200;
+	return a & format->sign ? 0x08 >> size : 0x10 << size;
+}
+
+/* In these two, @type counts through w, wu, l and lu. */
+static u64 to_integer(struct wde_fp *fp, u64 a, int type)
+{
+	u64 value = wde_fp_to_integer(fp, a, type < 2 ? 32 : 64, !(type & 1));
+
+	return type < 2 ? sign_extend_word(value) : value;
+}
+
+static u64 from_integer(struct wde_fp *fp, u64 value, int type)
+{
+	if (type < 2)
+		value = type ? (u32)value : sign_extend_word(value);
+	return wde_fp_from_integer(fp, value, !(type & 1));
+}
+
+static u64 from_other_format(const struct wde_hart *hart, struct wde_fp *fp,
+			     const struct fields *insn)
+{
+	return wde_fp_convert(fp, insn->is_double ? &WDE_FP_SINGLE : &WDE_FP_DOUBLE,
+			      read_f(hart, insn->rs1, !insn->is_double));
+}
+
+/* Those in which funct3 is a rounding mode */
+static bool run_rounded(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
+			u64 a, u64 b)
+{
+	switch (insn->funct5) {
+	case FUNCT_ADD:
+		return write_f(hart, insn, wde_fp_add(fp, a, b));
+	case FUNCT_SUB:
+		return write_f(hart, insn, wde_fp_add(fp, a, wde_fp_negate(&fp->format, b)));
+	case FUNCT_MUL:
+		return write_f(hart, insn, wde_fp_multiply(fp, a, b));
+	case FUNCT_DIV:
+		return write_f(hart, insn, wde_fp_divide(fp, a, b));
+	case FUNCT_SQRT:
+		return !insn->rs2 && write_f(hart, insn, wde_fp_sqrt(fp, a));
+	case FUNCT_CONVERT:
+		return insn->rs2 == !insn->is_double &&
+		       write_f(hart, insn, from_other_format(hart, fp, insn));
+	case FUNCT_TO_INTEGER:
+		return insn->rs2 < 4 && write_x(hart, insn, to_integer(fp, a, insn->rs2));
+	case FUNCT_FROM_INTEGER:
+		return insn->rs2 < 4 &&
+		       write_f(hart, insn, from_integer(fp, hart->x[insn->rs1], insn->rs2));
+	default:
+		return false;
+	}
+}
+
+static bool run_op_fp(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
+		      u64 a, u64 b)
+{
+	u64 raw = hart->f[insn->rs1];
+	int funct3 = insn->funct3;
+
+	switch (insn->funct5) {
+	case FUNCT_SIGN:
+		return funct3 < 3 && write_f(hart, insn, inject_sign(&fp->format, a, b, funct3));
+	case FUNCT_MIN_MAX:
+		return funct3 < 2 && write_f(hart, insn, min_or_max(fp, a, b, funct3));
+	case FUNCT_COMPARE:
+		return funct3 < 3 && write_x(hart, insn, holds(fp, a, b, funct3));
+	case FUNCT_MOVE_TO_X:
+		if (insn->rs2 || funct3 > 1)
+			return false;
+		if (funct3)
+			return write_x(hart, insn, classify(&fp->format, a));
+		return write_x(hart, insn, insn->is_double ? raw : sign_extend_word(raw));
+	case FUNCT_MOVE_FROM_X:
+		return !insn->rs2 && !funct3 && write_f(hart, insn, hart->x[insn->rs1]);
+	default:
+		return choose_rounding(hart, fp, funct3) && run_rounded(hart, fp, insn, a, b);
+	}
+}
+
+static bool run_fused(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
+		      u64 a, u64 b, u32 major)
+{
+	u64 c = read_f(hart, insn->funct5, insn->is_double);
+
+	if (major == MAJOR_NMSUB || major == MAJOR_NMADD)
+		a = wde_fp_negate(&fp->format, a);
+	if (major == MAJOR_MSUB || major == MAJOR_NMADD)
+		c = wde_fp_negate(&fp->format, c);
+	return choose_rounding(hart, fp, insn->funct3) &&
+	       write_f(hart, insn, wde_fp_multiply_add(fp, a, b, c));
+}
+
+static bool access_csr(struct wde_hart *hart, const struct fields *insn, u32 csr)
+{
+	/* fflags, frm and fcsr */
+	static const u8 masks[] = { [1] = 0x1f, [2] = 0xe0, [3] = 0xff };
+	u32 operand = insn->funct3 & 4 ? insn->rs1 : hart->x[insn->rs1];
+	int shift = csr == 2 ? FRM_SHIFT : 0, action = insn->funct3 & 3;
+	u32 old;
+
+	if (csr < 1 || csr > 3 || !action)
+		return false;
+	csr = array_index_nospec(csr, ARRAY_SIZE(masks));
+	old = hart->fcsr & masks[csr];
+	operand = operand << shift & masks[csr];
+	if (action == 1)
+		hart->fcsr ^= old ^ operand;
+	else if (action == 2)
+		hart->fcsr |= operand;
+	else
+		hart->fcsr &= ~operand;
+	return write_x(hart, insn, old >> shift);
+}
+
+bool wde_rv_float(struct wde_hart *hart, u32 word)
+{
+	const struct fields insn = {
+		.rd = word >> 7 & 31, .funct3 = word >> 12 & 7, .rs1 = word >> 15 & 31,
+		.rs2 = word >> 20 & 31, .is_double = word >> 25 & 1, .funct5 = word >> 27,
+	};
+	struct wde_fp fp = {
+		.format = insn.is_double ? WDE_FP_DOUBLE : WDE_FP_SINGLE,
+		.keep_nans = hart->mode & WDA_MODE_KEEP_NANS,
+	};
+	u64 a = read_f(hart, insn.rs1, insn.is_double), b = read_f(hart, insn.rs2, insn.is_double);
+	u32 major = word & 0x7f;
+	bool legal;
+
+	if (major == MAJOR_SYSTEM)
+		return access_csr(hart, &insn, word >> 20);
+	/* Half and quad precision */
+	if (word >> 26 & 1)
+		return false;
+	if (major == MAJOR_OP_FP)
+		legal = run_op_fp(hart, &fp, &insn, a, b);
+	else
+		legal = run_fused(hart, &fp, &insn, a, b, major);
+	hart->fcsr |= fp.flags;
+	return legal;
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-or-later OR MIT
+/*
+ * A thread's way to memory. The hart remembers the pages that it has been given
+ * in this slice, so that most accesses take one comparison and no lock.
+ */
+#include "rv.h"
+
+static const u8 sizes[RV_CODES] = {
+	[RV_LB] = 1, [RV_LH] = 2, [RV_LW] = 4, [RV_LD] = 8, [RV_FLW] = 4, [RV_FLD] = 8,
+	[RV_SB] = 1, [RV_SH] = 2, [RV_SW] = 4, [RV_SD] = 8, [RV_FSW] = 4, [RV_FSD] = 8,
+	[RV_LBU] = 1, [RV_LHU] = 2, [RV_LWU] = 4,
+};
+
+static void drop_page(struct wde_hart_page *page, bool write)
+{
+	if (write)
+		wde_backend_wrote((void *)((page->end & WDE_PAGE_MASK) + page->offset), WDE_PAGE_SIZE);
+	page->end = 0;
+}
+
+/* Before the worker lets its translations go. */
+void wde_rv_drop_pages(struct wde_hart *hart)
+{
+	while (hart->nr_used_pages) {
+		unsigned int slot = hart->used_pages[--hart->nr_used_pages];
+		bool write = slot / WDE_HART_PAGES;
+
+		drop_page(&hart->pages[write][slot % WDE_HART_PAGES], write);
+	}
+}
+
+/* A pointer that is good up to the end of its page, or NULL at a miss. */
+u8 *wde_rv_page(struct wde_hart *hart, u64 address, bool write)
+{
+	struct wde_hart_page *page = wde_rv_slot(hart, address, write);
+	void *host;
+
+	if (wde_rv_point(page, address, 1, &host))
+		return host;
+	wde_rv_charge(hart, RV_COST_PAGE);
+	host = wde_access(hart->worker, hart->queue, address, 1, write);
+	if (!host) {
+		wde_widen_miss(hart->queue);
+		return NULL;
+	}
+	if (page->end)
+		drop_page(page, write);
+	else
+		hart->used_pages[hart->nr_used_pages++] =
+			write * WDE_HART_PAGES + (page - hart->pages[write]);
+	page->end = address | ~WDE_PAGE_MASK;
+	page->offset = (uintptr_t)host - address;
+	return host;
+}
+
+/* Moves all of a value that lies on two pages, or none of it. */
+static bool straddle(struct wde_hart *hart, const struct wde_insn *insn, u64 address)
+{
+	u64 *registers = insn->code == RV_FLW || insn->code == RV_FLD || insn->code >= RV_FSW ?
+			 hart->f : hart->x;
+	unsigned int size = sizes[insn->code], unused = 64 - 8 * size;
+	bool write = insn->code >= RV_SB;
+	u64 value = write ? registers[insn->rs2] : 0;
+
+	wde_rv_charge(hart, 2 * RV_COST_PAGE);
+	if (!wde_transfer(hart->worker, hart->queue, address, &value, size, write))
+		return false;
+	if (insn->code <= RV_LD)
+		value = (s64)(value << unused) >> unused;
+	if (!write)
+		registers[insn->rd] = insn->code == RV_FLW ? value | RV_NAN_BOX : value;
+	return true;
+}
+
+/*
+ * For a load or a store that found no page in the hart. Either brings the page,
+ * so that the instruction can be run again, or runs it here.
+ */
+enum wde_outcome wde_rv_access(struct wde_hart *hart, const struct wde_insn *insn)
+{
+	u64 address = hart->x[insn->rs1] + insn->imm;
+
+	if (wde_page_part(address, sizes[insn->code]) < sizes[insn->code])
+		return straddle(hart, insn, address) ? RV_DONE : RV_MISS;
+	return wde_rv_page(hart, address, insn->code >= RV_SB) ? RV_AGAIN : RV_MISS;
+}

@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: GPL-2.0-or-later OR MIT
+/*
+ * Each operation deals with zeros, infinities and NaNs first. It then finds the
+ * result to at least two bits more than the format has, and pack() rounds it.
+ * The lowest bit is sticky: it is set if anything below it was lost.
+ */
+#include "softfloat.h"
+
+#define ONE_HALF	(1ULL << 63)
+
+/* Its magnitude is digits * 2^(exponent - 63). */
+struct number {
+	u64 digits;
+	int exponent;
+	bool negative;
+};
+
+static bool is_zero(const struct wde_fp *fp, u64 a)
+{
+	return !wde_fp_magnitude(&fp->format, a);
+}
+
+static bool is_infinite(const struct wde_fp *fp, u64 a)
+{
+	return wde_fp_magnitude(&fp->format, a) == fp->format.infinity;
+}
+
+static bool is_nan(const struct wde_fp *fp, u64 a)
+{
+	return wde_fp_is_nan(&fp->format, a);
+}
+
+static u64 invalid(struct wde_fp *fp)
+{
+	fp->flags |= WDE_FP_INVALID;
+	return wde_fp_canonical_nan(&fp->format) | (fp->keep_nans ? fp->format.sign : 0);
+}
+
+/* At least one of the two is a NaN. */
+static u64 pass_nan(struct wde_fp *fp, u64 a, u64 b)
+{
+	if (wde_fp_is_signalling(&fp->format, a) || wde_fp_is_signalling(&fp->format, b))
+		fp->flags |= WDE_FP_INVALID;
+	if (!fp->keep_nans)
+		return wde_fp_canonical_nan(&fp->format);
+	return (is_nan(fp, a) ? a : b) | wde_fp_quiet_bit(&fp->format);
+}
+
+/* The sum of a number and its opposite. */
+static u64 cancelled(const struct wde_fp *fp)
+{
+	return fp->rounding == WDE_FP_DOWN ? fp->format.sign : 0;
+}
+
+static u64 shift_sticky(u64 value, int count)
+{
+	if (count >= 64)
+		return !!value;
+	return value >> count | (value >> count << count != value);
+}
+
+static u128 shift_sticky_wide(u128 value, int count)
+{
+	if (count >= 128)
+		return !!value;
+	return value >> count | (value >> count << count != value);
+}
+
+static inline struct number normalize(struct number n)
+{
+	int zeros = __builtin_clzll(n.digits);
+
+	n.digits <<= zeros;
+	n.exponent -= zeros;
+	return n;
+}
+
+/* @a is finite and not zero. The top digit comes out set, and at least 11 low ones clear. */
+static inline struct number unpack(const struct wde_fp_format *format, u64 a)
+{
+	int biased = wde_fp_magnitude(format, a) >> format->fraction_bits;
+	struct number n = {
+		.digits = a << (63 - format->fraction_bits) | 1ULL << 63,
+		.exponent = biased - format->bias,
+		.negative = a & format->sign,
+	};
+
+	if (biased)
+		return n;
+	n.digits <<= 1;
+	return normalize(n);
+}
+
+/* Whether a magnitude of @whole + @rest / 2^64 is rounded to @whole + 1. */
+static inline bool rounds_away(const struct wde_fp *fp, bool negative, u64 whole, u64 rest)
+{
+	if (fp->rounding == WDE_FP_NEAREST_EVEN)
+		return (rest | (whole & 1)) > ONE_HALF;
+	if (fp->rounding == WDE_FP_NEAREST_AWAY)
+		return rest >= ONE_HALF;
+	return rest && fp->rounding == (negative ? WDE_FP_DOWN : WDE_FP_UP);
+}
+
+static inline u64 round_digits(const struct wde_fp *fp, struct number n, int precision)
+{
+	u64 whole = n.digits >> (64 - precision);
+
+	return whole + rounds_away(fp, n.negative, whole, n.digits << precision);
+}
+
+/* @n is not zero. */
+static u64 pack(struct wde_fp *fp, struct number n)
+{
+	const struct wde_fp_format *format = &fp->format;
+	int precision = format->fraction_bits + 1, biased;
+	u32 if_inexact = WDE_FP_INEXACT;
+	u64 result;
+
+	n = normalize(n);
+	biased = n.exponent + format->bias;
+	if (biased < 1) {
+		/* It is not tiny if, with no limit on the exponent, it would round to a normal. */
+		if (biased < 0 || !(round_digits(fp, n, precision) >> precision))
+			if_inexact |= WDE_FP_UNDERFLOW;
+		n.digits = shift_sticky(n.digits, 1 - biased);
+		biased = 1;
+	}
+	if (n.digits << precision)
+		fp->flags |= if_inexact;
+
+	/* The leading digit, and a carry out of it, add to the exponent. */
+	result = ((u64)(biased - 1) << format->fraction_bits) + round_digits(fp, n, precision);
+	if (result >= format->infinity) {
+		fp->flags |= WDE_FP_OVERFLOW | WDE_FP_INEXACT;
+		result = format->infinity - !rounds_away(fp, n.negative, 0, ~0ULL);
+	}
+	return result | (format->sign & -(u64)n.negative);
+}
+
+/* The magnitude is @digits * 2^(@exponent - 127), and not zero. */
+static inline u64 pack_wide(struct wde_fp *fp, u128 digits, int exponent, bool negative)
+{
+	int zeros = digits >> 64 ? __builtin_clzll(digits >> 64) : 64;
+
+	digits = shift_sticky_wide(digits << zeros, 64);
+	return pack(fp, (struct number){ digits, exponent - zeros, negative });
+}
+
+u64 wde_fp_add(struct wde_fp *fp, u64 a, u64 b)
+{
+	bool in_order = wde_fp_magnitude(&fp->format, a) >= wde_fp_magnitude(&fp->format, b);
+	u64 larger = in_order ? a : b, smaller = in_order ? b : a;
+	bool opposite = (a ^ b) == fp->format.sign;
+	struct number x, y;
+
+	if (is_nan(fp, larger))
+		return pass_nan(fp, a, b);
+	if (is_infinite(fp, larger))
+		return opposite ? invalid(fp) : larger;
+	if (opposite)
+		return cancelled(fp);
+	if (is_zero(fp, smaller))
+		return larger;
+
+	x = unpack(&fp->format, larger);
+	y = unpack(&fp->format, smaller);
+	/* Room for a carry */
+	x.digits >>= 1;
+	x.exponent++;
+	y.digits = shift_sticky(y.digits, x.exponent - y.exponent);
+	x.digits += x.negative == y.negative ? y.digits : -y.digits;
+	return pack(fp, x);
+}
+
+u64 wde_fp_multiply(struct wde_fp *fp, u64 a, u64 b)
+{
+	u64 sign = (a ^ b) & fp->format.sign;
+	bool zero = is_zero(fp, a) || is_zero(fp, b);
+	struct number x, y;
+	u128 product;
+
+	if (is_nan(fp, a) || is_nan(fp, b))
+		return pass_nan(fp, a, b);
+	if (is_infinite(fp, a) || is_infinite(fp, b))
+		return zero ? invalid(fp) : sign | fp->format.infinity;
+	if (zero)
+		return sign;
+
+	x = unpack(&fp->format, a);
+	y = unpack(&fp->format, b);
+	product = (u128)x.digits * y.digits;
+	x.digits = shift_sticky_wide(product, 64);
+	x.exponent += y.exponent + 1;
+	x.negative = sign;
+	return pack(fp, x);
+}
+
+/* Both terms leave room for a carry. They lose digits only if they are too far apart to cancel. */
+static u64 fuse(struct wde_fp *fp, struct number x, struct number y, struct number z)
+{
+	u128 product = (u128)(x.digits >> 1) * y.digits, addend = (u128)z.digits << 63;
+	int exponent = x.exponent + y.exponent + 2, lead = exponent - (z.exponent + 1);
+	bool negative = x.negative != y.negative;
+
+	if (lead >= 0) {
+		addend = shift_sticky_wide(addend, lead);
+	} else {
+		product = shift_sticky_wide(product, -lead);
+		exponent -= lead;
+	}
+	if (negative == z.negative)
+		return pack_wide(fp, product + addend, exponent, negative);
+	if (product == addend)
+		return cancelled(fp);
+	if (product > addend)
+		return pack_wide(fp, product - addend, exponent, negative);
+	return pack_wide(fp, addend - product, exponent, z.negative);
+}
+
+u64 wde_fp_multiply_add(struct wde_fp *fp, u64 a, u64 b, u64 c)
+{
+	const struct wde_fp_format *format = &fp->format;
+
+	/* These products are exact. Infinity times zero is invalid even if @c is a quiet NaN. */
+	if (is_nan(fp, a) || is_nan(fp, b))
+		return pass_nan(fp, pass_nan(fp, a, b), c);
+	if (is_zero(fp, a) || is_zero(fp, b) || is_infinite(fp, a) || is_infinite(fp, b))
+		return wde_fp_add(fp, c, wde_fp_multiply(fp, a, b));
+
+	if (is_nan(fp, c))
+		return pass_nan(fp, c, c);
+	if (is_infinite(fp, c))
+		return c;
+	if (is_zero(fp, c))
+		return wde_fp_multiply(fp, a, b);
+	return fuse(fp, unpack(format, a), unpack(format, b), unpack(format, c));
+}
+
+/* Long division, by as many bits at a time as the divisor leaves free in a u64. */
+static struct number quotient(struct number x, struct number y, int precision)
+{
+	int step = 64 - precision, found = 0;
+	u64 divisor = y.digits >> step, rest = x.digits, digits = 0;
+
+	for (; found < precision + 2; found += step) {
+		digits = digits << step | rest / divisor;
+		rest = rest % divisor << step;
+	}
+	x.digits = rest ? digits | 1 : digits;
+	x.exponent += 63 - found - y.exponent;
+	x.negative ^= y.negative;
+	return x;
+}
+
+u64 wde_fp_divide(struct wde_fp *fp, u64 a, u64 b)
+{
+	const struct wde_fp_format *format = &fp->format;
+	u64 sign = (a ^ b) & format->sign;
+
+	if (is_nan(fp, a) || is_nan(fp, b))
+		return pass_nan(fp, a, b);
+	if (is_infinite(fp, a))
+		return is_infinite(fp, b) ? invalid(fp) : sign | format->infinity;
+	if (is_zero(fp, a))
+		return is_zero(fp, b) ? invalid(fp) : sign;
+	if (is_infinite(fp, b))
+		return sign;
+	if (is_zero(fp, b)) {
+		fp->flags |= WDE_FP_DIVIDE_BY_ZERO;
+		return sign | format->infinity;
+	}
+	return pack(fp, quotient(unpack(format, a), unpack(format, b), format->fraction_bits + 1));
+}
+
+/* The root of @square * 2^48, where @square is at least 2^62. */
+static u64 sticky_root(u64 square)
+{
+	/* A straight line is within 5%, and three of Newton's steps make that 32 bits. */
+	u64 root = (square >> 31) / 3 + (17ULL << 31) / 24;
+	u128 wide = (u128)square << 48;
+
+	for (int i = 0; i < 3; i++)
+		root = (root + square / root) / 2;
+	/* A fourth, with 24 more bits, is right or one too high. */
+	root = (((root + square / root) << 24) + (square % root << 24) / root) / 2;
+	root -= (u128)root * root > wide;
+	return root | ((u128)root * root != wide);
+}
+
+u64 wde_fp_sqrt(struct wde_fp *fp, u64 a)
+{
+	struct number x;
+	int odd;
+
+	if (is_nan(fp, a))
+		return pass_nan(fp, a, a);
+	if (is_zero(fp, a) || a == fp->format.infinity)
+		return a;
+	if (a & fp->format.sign)
+		return invalid(fp);
+
+	x = unpack(&fp->format, a);
+	odd = x.exponent & 1;
+	x.digits = sticky_root(odd ? x.digits : x.digits >> 1) << 8;
+	x.exponent = (x.exponent - odd) / 2;
+	return pack(fp, x);
+}
+
+/* A signalling NaN is invalid here, and unless @quiet so is any other. */
+enum wde_fp_order wde_fp_compare(struct wde_fp *fp, u64 a, u64 b, bool quiet)
+{
+	if (is_nan(fp, a) || is_nan(fp, b)) {
+		if (!quiet || wde_fp_is_signalling(&fp->format, a) ||
+		    wde_fp_is_signalling(&fp->format, b))
+			fp->flags |= WDE_FP_INVALID;
+		return WDE_FP_UNORDERED;
+	}
+	if (a == b || is_zero(fp, a | b))
+		return WDE_FP_EQUAL;
+	/* A sign on either side reverses the order of the encodings. */
+	return ((a | b) & fp->format.sign ? a > b : a < b) ? WDE_FP_LESS : WDE_FP_GREATER;
+}
+
+u64 wde_fp_convert(struct wde_fp *fp, const struct wde_fp_format *from, u64 a)
+{
+	const struct wde_fp_format *to = &fp->format;
+	u64 magnitude = wde_fp_magnitude(from, a), sign = a & from->sign ? to->sign : 0;
+	u64 payload = a << (64 - from->fraction_bits) >> (64 - to->fraction_bits);
+
+	if (!magnitude)
+		return sign;
+	if (magnitude < from->infinity)
+		return pack(fp, unpack(from, a));
+	if (magnitude == from->infinity)
+		return sign | to->infinity;
+	if (wde_fp_is_signalling(from, a))
+		fp->flags |= WDE_FP_INVALID;
+	return wde_fp_canonical_nan(to) | (fp->keep_nans ? sign | payload : 0);
+}
+
+u64 wde_fp_from_integer(struct wde_fp *fp, u64 value, bool is_signed)
+{
+	bool negative = is_signed && (s64)value < 0;
+
+	return value ? pack(fp, (struct number){ negative ? -value : value, 63, negative }) : 0;
+}
+
+/* What does not fit in @width bits gives the nearest integer that does, and a NaN the highest. */
+u64 wde_fp_to_integer(struct wde_fp *fp, u64 a, int width, bool is_signed)
+{
+	bool negative = a & fp->format.sign && !is_nan(fp, a);
+	u64 limit = ~0ULL >> (64 - width + is_signed);
+	struct number x;
+
+	if (is_zero(fp, a))
+		return 0;
+	if (negative)
+		limit = is_signed ? limit + 1 : 0;
+
+	/* Infinities and NaNs pass for very large numbers. */
+	x = unpack(&fp->format, a);
+	if (x.exponent < 64) {
+		u128 fixed = shift_sticky_wide((u128)x.digits << 64, 63 - x.exponent);
+		u64 whole = fixed >> 64, rest = fixed;
+
+		whole += rounds_away(fp, negative, whole, rest);
+		if (whole <= limit) {
+			fp->flags |= rest ? WDE_FP_INEXACT : 0;
+			return negative ? -whole : whole;
+		}
+	}
+	fp->flags |= WDE_FP_INVALID;
+	return negative ? -limit : limit;
+}

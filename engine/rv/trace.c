@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later OR MIT
+/* The worker's cache of decoded code. When it is full, it starts again empty. */
+#include "compressed.h"
+#include "rv.h"
+
+#define TRACE_LENGTH	48
+/* Each instruction may bring a check of sp, and a jump may follow the last. */
+#define TRACE_ROOM	(2 * TRACE_LENGTH + 1)
+
+static bool is_compressed(u32 word)
+{
+	return (word & 3) != 3;
+}
+
+/* A half at a time, since the next page need not exist unless the instruction runs into it. */
+static bool fetch(struct wde_hart *hart, u64 pc, u32 *word)
+{
+	u16 halves[2] = { 0 };
+
+	for (int i = 0; i < 2; i++) {
+		const u8 *host = wde_rv_page(hart, pc + 2 * i, false);
+
+		if (!host)
+			return false;
+		halves[i] = READ_ONCE(*(const u16 *)host);
+		if (is_compressed(halves[0]))
+			break;
+	}
+	*word = halves[0] | (u32)halves[1] << 16;
+	return true;
+}
+
+static struct wde_insn *append(struct wde_hart *hart, u64 pc, unsigned int count)
+{
+	struct wde_insn *insn = &hart->insns[hart->nr_insns++];
+
+	insn->pc = pc;
+	insn->count = count;
+	insn->length = 0;
+	insn->first = false;
+	insn->next = NULL;
+	return insn;
+}
+
+static bool ends_trace(u8 code)
+{
+	return code == RV_JAL || code == RV_JALR || code == RV_ECALL || code == RV_EBREAK ||
+	       code == RV_JOB || code == RV_FENCE_I || code == RV_ILLEGAL;
+}
+
+/* Only the first instruction, which has been fetched, may lie partly on another page. */
+static void decode_trace(struct wde_hart *hart, u64 pc, u32 word)
+{
+	u64 last_safe = (pc | ~WDE_PAGE_MASK) - 3;
+	unsigned int count = 0;
+	struct wde_insn *insn;
+
+	do {
+		insn = append(hart, pc, ++count);
+		insn->length = is_compressed(word) ? 2 : 4;
+		wde_rv_decode(insn, is_compressed(word) ? wde_rv_expand(word) : word, pc);
+		wde_rv_charge(hart, RV_COST_DECODE);
+		if (ends_trace(insn->code))
+			return;
+		pc += insn->length;
+
+		if (insn->rd == RV_SP && insn->code != RV_MOVE_SP) {
+			append(hart, pc, count)->code = RV_CHECK_SP;
+		} else if (count > 1 && wde_rv_fuse(insn - 1, insn)) {
+			insn[-1].count = count;
+			hart->nr_insns--;
+		}
+	} while (count < TRACE_LENGTH && pc <= last_safe && fetch(hart, pc, &word));
+
+	insn = append(hart, pc, count);
+	insn->code = RV_JAL;
+	insn->rd = WDE_X_DISCARD;
+	insn->imm = pc;
+}
+
+/* The trace at hart->pc, or NULL at a miss. @from, if any, is the jump that led there. */
+struct wde_insn *wde_rv_trace(struct wde_hart *hart, struct wde_insn *from)
+{
+	u16 *index = &hart->traces[((hart->pc >> 2) ^ (hart->pc >> 12)) % WDE_HART_TRACES];
+	struct wde_insn *trace = &hart->insns[*index];
+	u32 word;
+
+	/* Dropping the code leaves the indices behind. */
+	if (*index >= hart->nr_insns || !trace->first || trace->pc != hart->pc) {
+		if (!fetch(hart, hart->pc, &word))
+			return NULL;
+		if (hart->nr_insns > WDE_HART_INSNS - TRACE_ROOM) {
+			wde_rv_drop_code(hart);
+			from = NULL;
+		}
+		*index = hart->nr_insns;
+		trace = &hart->insns[*index];
+		decode_trace(hart, hart->pc, word);
+		trace->first = true;
+	}
+	if (from)
+		from->next = trace;
+	return trace;
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-or-later OR MIT
+/* A queue as its body drives it: started, stopped, woken, and given its policy. */
+#include "../internal.h"
+
+/* @queue must be zeroed. */
+void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine, u32 id)
+{
+	queue->engine = engine;
+	queue->id = id;
+	queue->policy.weight = WDE_WEIGHT_NICE_0;
+	INIT_LIST_HEAD(&queue->node);
+	INIT_LIST_HEAD(&queue->waiter);
+	INIT_LIST_HEAD(&queue->claim.node);
+}
+
+void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wda_rings *rings)
+{
+	queue->space = space;
+	queue->rings = rings;
+	queue->blamed = false;
+	wde_ring_reset(queue);
+
+	raw_spin_lock(&queue->engine->lock);
+	queue->serial = ++queue->engine->starts;
+	queue->detained = false;
+	queue->no_page = false;
+	queue->schedule = WDE_IDLE;
+	wde_publish_state(queue, WDA_QUEUE_ASLEEP);
+	raw_spin_unlock(&queue->engine->lock);
+}
+
+/*
+ * Takes the queue from the workers, and says whether it is in service. Waits for
+ * one slice at most, and never for a page.
+ */
+static bool detain(struct wde_queue *queue)
+{
+	struct wde_engine *engine = queue->engine;
+	bool in_service;
+
+	raw_spin_lock(&engine->lock);
+	WRITE_ONCE(queue->detained, true);
+	while (queue->schedule == WDE_RUNNING) {
+		raw_spin_unlock(&engine->lock);
+		wde_backend_nap();
+		raw_spin_lock(&engine->lock);
+	}
+	wde_arbiter_remove(queue);
+	in_service = queue->schedule != WDE_STOPPED;
+	raw_spin_unlock(&engine->lock);
+	return in_service;
+}
+
+/* Undoes detain(), under the lock. Returns whether the queue wants a worker. */
+static bool release(struct wde_queue *queue, bool has_news)
+{
+	queue->detained = false;
+	if (!has_news && queue->schedule != WDE_READY && queue->schedule != WDE_POLLING)
+		return false;
+	wde_publish_state(queue, WDA_QUEUE_AWAKE);
+	wde_arbiter_add(queue);
+	return true;
+}
+
+/* Drops the queue's jobs. On return the engine is done with its rings and their memory. */
+void wde_queue_stop(struct wde_queue *queue)
+{
+	detain(queue);
+	raw_spin_lock(&queue->engine->lock);
+	queue->schedule = WDE_STOPPED;
+	wde_wait_unlist(queue);
+	if (queue->engine->hung_queue == queue)
+		queue->engine->hung_queue = NULL;
+	raw_spin_unlock(&queue->engine->lock);
+
+	wde_backend_forget(queue);
+	wde_drop_claim(queue);
+	wde_stream_abandon_all(queue);
+	wde_publish_state(queue, queue->blamed ? WDA_QUEUE_HUNG : WDA_QUEUE_STOPPED);
+}
+
+/*
+ * On return the engine is done with the job's memory, and its completion will
+ * follow. Returns -ENOENT if no unfinished job has the tag.
+ */
+int wde_queue_cancel(struct wde_queue *queue, u64 tag)
+{
+	struct wde_engine *engine = queue->engine;
+	bool found, interrupted, wake;
+
+	if (!detain(queue))
+		return -ENOENT;
+	found = wde_ring_cancel(queue, tag);
+	interrupted = queue->job_state != WDE_JOB_NONE && queue->job.cancelled;
+	if (interrupted)
+		wde_backend_forget(queue);
+
+	raw_spin_lock(&engine->lock);
+	if (interrupted)
+		wde_wait_unlist(queue);
+	wake = (queue->schedule == WDE_IDLE && found) ||
+	       (queue->schedule == WDE_PARKED && interrupted);
+	wake = release(queue, wake);
+	raw_spin_unlock(&engine->lock);
+	if (wake)
+		wde_backend_wake_worker(engine);
+	return found ? 0 : -ENOENT;
+}
+
+/* Under the engine's lock. Returns whether the queue was asleep. */
+bool wde_queue_ring(struct wde_queue *queue)
+{
+	queue->rung = true;
+	if (queue->schedule != WDE_IDLE)
+		return false;
+	queue->idle_since = 0;
+	wde_publish_state(queue, WDA_QUEUE_AWAKE);
+	wde_arbiter_add(queue);
+	return true;
+}
+
+/* May be called at any time, on a stopped queue too. */
+void wde_queue_doorbell(struct wde_queue *queue)
+{
+	struct wde_engine *engine = queue->engine;
+	bool wake;
+
+	raw_spin_lock(&engine->lock);
+	wake = wde_queue_ring(queue);
+	raw_spin_unlock(&engine->lock);
+	if (wake)
+		wde_backend_wake_worker(engine);
+}
+
+/*
+ * Answers wde_backend_translate(). With @have_page the job tries again, and may
+ * miss again; without, it has a fault.
+ */
+void wde_queue_resume(struct wde_queue *queue, bool have_page)
+{
+	struct wde_engine *engine = queue->engine;
+	bool wake;
+
+	raw_spin_lock(&engine->lock);
+	queue->resumed = true;
+	queue->no_page = !have_page;
+	wake = queue->schedule == WDE_PARKED;
+	if (wake)
+		wde_arbiter_add(queue);
+	raw_spin_unlock(&engine->lock);
+	if (wake)
+		wde_backend_wake_worker(engine);
+}
+
+void wde_queue_set_policy(struct wde_queue *queue, const struct wde_policy *policy)
+{
+	bool in_service = detain(queue), wake;
+
+	raw_spin_lock(&queue->engine->lock);
+	queue->policy = *policy;
+	wake = in_service && release(queue, false);
+	raw_spin_unlock(&queue->engine->lock);
+	if (wake)
+		wde_backend_wake_worker(queue->engine);
+}
+
+/* For work that the body has done for a started queue, on a worker but outside its turn. */
+void wde_queue_charge(struct wde_queue *queue, u64 ns)
+{
+	raw_spin_lock(&queue->engine->lock);
+	wde_arbiter_charge(queue, ns);
+	raw_spin_unlock(&queue->engine->lock);
+}
+
+void wde_queue_read_usage(const struct wde_queue *queue, struct wde_usage *usage)
+{
+	usage->time_ns = READ_ONCE(queue->usage.time_ns);
+	usage->jobs = READ_ONCE(queue->usage.jobs);
+	usage->bytes = READ_ONCE(queue->usage.bytes);
+	usage->faults = READ_ONCE(queue->usage.faults);
+	/* Pairs with count_trouble(). */
+	usage->bad_accesses = smp_load_acquire(&queue->usage.bad_accesses);
+	usage->bad_address = READ_ONCE(queue->usage.bad_address);
+	usage->timeouts = READ_ONCE(queue->usage.timeouts);
+}

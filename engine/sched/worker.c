@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-or-later OR MIT
+/*
+ * A worker's turns. An empty queue stays awake for a short while, so that the
+ * next job needs no doorbell, and then leaves the arbiter's lists altogether.
+ */
+#include "../internal.h"
+
+#define POLL_LOADS	1024	/* between two looks at anything but the ring */
+#define TURN_ROUNDS	256	/* before the body's loop gets to run */
+
+static struct wde_queue *take_queue(struct wde_worker *worker)
+{
+	struct wde_engine *engine = worker->engine;
+	struct wde_queue *queue = NULL;
+
+	if (!wde_engine_has_work(engine))
+		return NULL;
+	worker->since = wde_backend_clock();
+	worker->spent = 0;
+	raw_spin_lock(&engine->lock);
+	if (wde_engine_has_work(engine)) {
+		queue = wde_arbiter_pick(engine, worker->since);
+		queue->schedule = WDE_RUNNING;
+		queue->rung = false;
+		queue->resumed = false;
+		worker->queue = queue;
+		worker->turn = ++engine->turns;
+	}
+	raw_spin_unlock(&engine->lock);
+	if (engine->nr_workers > 1 && wde_engine_has_work(engine))
+		wde_backend_wake_worker(engine);
+	return queue;
+}
+
+/* Whatever would have woken the queue may have come while it ran. */
+static void put_queue(struct wde_worker *worker, struct wde_queue *queue, enum wde_schedule next)
+{
+	raw_spin_lock(&queue->engine->lock);
+	worker->queue = NULL;
+	wde_arbiter_charge(queue, worker->spent);
+	if (next == WDE_IDLE && queue->rung) {
+		wde_publish_state(queue, WDA_QUEUE_AWAKE);
+		wde_arbiter_add(queue);
+	} else if (next == WDE_READY || (next == WDE_PARKED && queue->resumed)) {
+		wde_arbiter_add(queue);
+	} else if (next == WDE_POLLING) {
+		wde_arbiter_add_polling(queue);
+	} else {
+		queue->schedule = next;
+	}
+	raw_spin_unlock(&queue->engine->lock);
+}
+
+static void stop_clock(struct wde_worker *worker, struct wde_queue *queue)
+{
+	s64 spent = worker->since ? wde_backend_clock() - worker->since : 0;
+
+	worker->since = 0;
+	if (spent <= 0)
+		return;
+	worker->spent += spent;
+	queue->job.run_ns += spent;
+	WRITE_ONCE(queue->usage.time_ns, queue->usage.time_ns + spent);
+}
+
+static bool interrupt_if_asked(struct wde_queue *queue)
+{
+	struct wda_control *control = &queue->rings->control;
+
+	/* Pairs with wda_driver_poll(): it sees the news, or we see its request. */
+	smp_mb();
+	if (!READ_ONCE(control->notify))
+		return false;
+	WRITE_ONCE(control->notify, 0);
+	wde_backend_interrupt(queue);
+	return true;
+}
+
+/* Whether an empty queue has been so for long enough, and is now asleep. */
+static bool fall_asleep(struct wde_queue *queue)
+{
+	u64 now = wde_backend_clock();
+
+	if (!queue->idle_since)
+		queue->idle_since = now;
+	if (now - queue->idle_since < WDE_IDLE_NS && wde_backend_may_poll())
+		return false;
+
+	wde_publish_state(queue, WDA_QUEUE_ASLEEP);
+	/* Pairs with the program's barrier: it sees the state, or we see its move. */
+	smp_mb();
+	if (!wde_ring_has_news(queue))
+		return true;
+	wde_publish_state(queue, WDA_QUEUE_AWAKE);
+	return false;
+}
+
+static bool watch_echo(struct wde_queue *queue)
+{
+	const struct wda_descriptor *next = &queue->rings->sq[queue->sq_head % WDA_RING_ENTRIES];
+	const unsigned int *waiting = &queue->engine->waiting, head = queue->sq_head;
+
+	for (int i = 0; i < POLL_LOADS && !READ_ONCE(*waiting); i++)
+		if (wde_ring_read_inline_tail(next, head, &queue->sq_tail))
+			return true;
+	/* Only the index is sure to come. */
+	queue->echoes = false;
+	return false;
+}
+
+static bool watch_ring(struct wde_queue *queue)
+{
+	if (queue->echoes && queue->job_state == WDE_JOB_NONE &&
+	    queue->cq_tail - queue->cq_head != WDA_RING_ENTRIES)
+		return watch_echo(queue);
+	for (int i = 0; i < POLL_LOADS && !READ_ONCE(queue->engine->waiting); i++)
+		if (wde_ring_has_news(queue))
+			return true;
+	return false;
+}
+
+/* Runs the queue until another wants the worker, and says what it waits for then. */
+static enum wde_schedule serve(struct wde_worker *worker, struct wde_queue *queue)
+{
+	for (int round = 0; round < TURN_ROUNDS; round++) {
+		u32 posted = queue->cq_tail;
+		enum wde_slice slice = wde_ring_run(worker, queue);
+		bool interrupted = false;
+
+		/* In this order, or the queue would pay for the worker's being preempted. */
+		stop_clock(worker, queue);
+		wde_worker_end_hold(worker);
+		if (slice == WDE_SLICE_BROKEN) {
+			wde_publish_state(queue, WDA_QUEUE_BROKEN);
+			wde_backend_interrupt(queue);
+			return WDE_STOPPED;
+		}
+		if (slice != WDE_SLICE_EMPTY || queue->cq_tail != posted)
+			queue->idle_since = 0;
+		if (queue->cq_tail != posted)
+			interrupted = interrupt_if_asked(queue);
+		if (unlikely(queue->troubled)) {
+			queue->troubled = false;
+			wde_backend_report(queue);
+			interrupted = true;
+		}
+		if (slice == WDE_SLICE_MISS) {
+			worker->since = wde_backend_clock();
+			wde_backend_translate(queue);
+			stop_clock(worker, queue);
+			return WDE_PARKED;
+		}
+		if (slice == WDE_SLICE_BUSY)
+			return WDE_READY;
+		if (interrupted)
+			break;
+		if (!watch_ring(queue) && fall_asleep(queue))
+			return WDE_IDLE;
+		if (READ_ONCE(queue->engine->waiting) || READ_ONCE(queue->detained) ||
+		    READ_ONCE(queue->engine->hung_turn))
+			break;
+	}
+	return WDE_POLLING;
+}
+
+/* Serves the next queue for a bounded time. Returns false if there is none. */
+bool wde_worker_turn(struct wde_worker *worker)
+{
+	struct wde_queue *queue = take_queue(worker);
+	struct wda_control *control;
+
+	if (!queue)
+		return false;
+	control = &queue->rings->control;
+	if (READ_ONCE(control->worker_cpu) != worker->cpu)
+		WRITE_ONCE(control->worker_cpu, worker->cpu);
+	queue->echoes = false;
+	put_queue(worker, queue, serve(worker, queue));
+	return true;
+}

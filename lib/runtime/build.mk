@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: MIT
+
+RUNTIME := build/lib/libwdrt.so.0 build/lib/wdcc/builtins.o build/lib/wdcc/libgcc.a
+
+DEVICE_FLAGS := --target=riscv64-linux-gnu -march=rv64g -mabi=lp64d -mno-relax -mno-strict-align \
+		-O2 -fPIE -fno-builtin -ffp-contract=off -ffunction-sections \
+		-fno-asynchronous-unwind-tables -fno-stack-protector
+DEVICE_FLAGS += -DWDRT_BESIDE_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+DEVICE_CC = $(LLVM)/bin/clang $(DEVICE_FLAGS)
+DEVICE_OBJ := build/obj/lib/runtime/device
+DEVICE_GLIBC := /usr/riscv64-linux-gnu/lib
+WDRT_IMAGE := $(DEVICE_OBJ)/image
+WDRT_FLAGS := -DWDRT_IMAGE='"$(WDRT_IMAGE)"'
+
+$(DEVICE_OBJ)/%.o: lib/runtime/device/%.c Makefile lib/runtime/build.mk | packages-build
+	$(call say,RV64)
+	$(DEVICE_CC) $(BASE_FLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
+
+$(DEVICE_OBJ)/cores/%.o: lib/runtime/cores/%.c Makefile lib/runtime/build.mk | packages-build
+	$(call say,RV64)
+	$(DEVICE_CC) $(BASE_FLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
+
+# So that a twin and the function behind it become one.
+$(DEVICE_OBJ)/cores/%.o: private DEVICE_FLAGS += -flto
+$(DEVICE_OBJ)/kernels.o $(DEVICE_OBJ)/machine.o: private DEVICE_FLAGS += -flto
+
+# A unit has no libm to call.
+$(DEVICE_OBJ)/complex.o: private DEVICE_CC += -fbuiltin
+
+build/lib/wdcc/builtins.o: $(addprefix $(DEVICE_OBJ)/,complex.o memory.o wide.o) | packages-build
+	$(call say,LD)
+	$(LLVM)/bin/ld.lld -r $^ -o $@
+
+build/lib/wdcc/libgcc.a: | packages-build
+	$(call say,LN)
+	ln -sf "$$(realpath -e "$$($(DEVICE_CC) -print-libgcc-file-name)")" $@
+
+$(WDRT_IMAGE).ld: lib/runtime/image.lds | packages-build
+	$(call say,CPP)
+	$(DEVICE_CC) -E -P -x assembler-with-cpp $< -o $@
+
+# Relaxation would make use of gp.
+$(WDRT_IMAGE): $(WDRT_IMAGE).ld $(call objects,lib/runtime/device/*.c) \
+	       $(patsubst lib/runtime/%.c,$(DEVICE_OBJ)/%.o,$(wildcard lib/runtime/cores/*.c)) \
+	       build/lib/wdcc/libgcc.a | packages-build
+	$(call say,LD)
+	$(LLVM)/bin/ld.lld -T $< -pie --no-dynamic-linker --no-relax -z norelro --gc-sections \
+		--discard-locals --strip-debug $(filter-out $<,$^) \
+		$(DEVICE_GLIBC)/libm.a $(DEVICE_GLIBC)/libc.a -o $@
+
+# Link-time optimisation would part the embedded image from the code that names it.
+build/obj/lib/runtime/load.o: private OWN_FLAGS := $(LIBRARY_FLAGS) -fno-lto $(WDRT_FLAGS)
+build/obj/lib/runtime/load.o: $(WDRT_IMAGE)
+
+build/lib/libwdrt.so.0: $(call objects,lib/runtime/*.c) lib/runtime/libwdrt.map build/lib/libwda.so \
+			| packages-build
+build/lib/libwdrt.so.0: private OWN_LIBS := -Lbuild/lib -lwda -lm -Wl,-rpath,'$$ORIGIN' \
+	-Wl,-z,nodelete

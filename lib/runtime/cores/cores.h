@@ -1,0 +1,302 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The runtime of a grid. It is compiled twice: for the device, into the runtime's
+ * image, and for the CPU, into libwda. All of its state is the process's memory.
+ *
+ * A *carrier* is a device thread, one for each worker, that runs its share of the
+ * cores. Kernels are coroutines on it, so those of one core need no lock between
+ * them. The first carrier also *dispatches* the command queues.
+ *
+ * Whoever changes what a core may be waiting for *stirs* it, and its carrier then
+ * looks at its kernels. A carrier with nothing stirred naps in a WAIT job. There
+ * is no lock, because a carrier can be preempted, or cancelled, anywhere.
+ */
+#ifndef WDRT_CORES_H
+#define WDRT_CORES_H
+
+#include <errno.h>
+#include <stdbool.h>
+
+#include "wda.h"
+#include "wda_unit.h"
+
+#define WDRT_COMMANDS	256
+
+#define container_of(p, type, member)	((type *)((char *)(p) - offsetof(type, member)))
+
+#ifdef __riscv
+#define ANNOUNCE_ACQUIRE(word)
+#define ANNOUNCE_RELEASE(word)
+#else
+#include "../../common/checkers.h"
+#define ANNOUNCE_ACQUIRE(word)	wda_announce_acquire(word)
+#define ANNOUNCE_RELEASE(word)	wda_announce_release(word)
+#endif
+
+/* These acquire and release. x86-64 needs no fence for that, nor does a device beside it. */
+#if defined(__x86_64__) || defined(WDRT_BESIDE_x86_64)
+#define KEEP_ORDER()	__atomic_signal_fence(__ATOMIC_SEQ_CST)
+#else
+#define KEEP_ORDER()	__atomic_thread_fence(__ATOMIC_ACQ_REL)
+#endif
+#define LOAD(x) ({								\
+	__auto_type load_from = &(x);						\
+	__auto_type loaded = __atomic_load_n(load_from, __ATOMIC_RELAXED);	\
+										\
+	KEEP_ORDER();								\
+	ANNOUNCE_ACQUIRE(load_from);						\
+	loaded;									\
+})
+#define STORE(x, value) ({							\
+	__auto_type store_to = &(x);						\
+										\
+	ANNOUNCE_RELEASE(store_to);						\
+	KEEP_ORDER();								\
+	__atomic_store_n(store_to, (value), __ATOMIC_RELAXED);			\
+})
+#define FULL_FENCE()	__atomic_thread_fence(__ATOMIC_SEQ_CST)
+
+/* Where a coroutine left off. The compiler has put its other registers on its stack. */
+struct wdrt_context {
+	void *pc;
+	void *sp;
+	void *fp;
+	void *stack_base;
+	uint64_t stack_size;	/* 0 for no check */
+};
+
+enum wdrt_state {
+	WDRT_NEW,
+	WDRT_READY,
+	WDRT_DONE,
+	/* These wait until *word compares so with value. */
+	WDRT_UNTIL_EQUAL,
+	WDRT_UNTIL_AT_LEAST,
+	WDRT_UNTIL_REACHED,	/* a counter, which wraps */
+};
+
+/* One kernel on one core: a coroutine, and the handle that its function gets. */
+struct wda_core {
+	struct wda_core_head head;
+	struct wdrt_context context;
+	enum wdrt_state state;
+	uint32_t value;
+	const uint32_t *word;
+	/* For a diagnosis: a format, for these two numbers and then the word */
+	const char *wait;
+	uint32_t wait_numbers[2];
+
+	const void *code;	/* see wdrt_invoke() */
+	uint32_t index;		/* of its arguments, among the launch's */
+	struct wdrt_part *part;
+	struct wdrt_carrier *carrier;
+	struct wda_kernel *kernel;
+};
+
+struct wdrt_cb {
+	uint8_t *base;
+	size_t page_size;
+	uint32_t pages;		/* 0 if there is no such buffer */
+	uint32_t pushed, popped;
+	uint32_t back, front;	/* the next page to fill, and to read */
+};
+
+/* What a program has on one core. */
+struct wdrt_part {
+	struct wdrt_part *next;
+	struct wdrt_program *program;
+	struct wdrt_core *core;
+	uint32_t nr_kernels;
+	uint32_t kernels_left;
+	uint32_t nr_cbs;		/* these two are one more than the highest number */
+	uint32_t nr_semaphores;
+	struct wda_core kernels[WDA_KERNELS_PER_CORE];
+	struct wdrt_cb cbs[WDA_CBS_PER_CORE];
+	uint32_t *semaphores[WDA_SEMAPHORES_PER_CORE];
+	uint32_t initial[WDA_SEMAPHORES_PER_CORE];
+};
+
+/* It has its cores to itself while it runs, and so runs once at a time. */
+struct wdrt_program {
+	struct wdrt_part *parts;
+	struct wdrt_part **by_core;
+	const struct wda_core_args *args;	/* of the present launch */
+	uint32_t nr_busy_parts;		/* those with kernels */
+	uint32_t parts_left;		/* atomic */
+};
+
+struct wdrt_core {
+	struct wdrt_carrier *carrier;
+	uint32_t x, y;
+	uint8_t *fast;
+	struct wdrt_part *part;		/* while its kernels run */
+	bool taken;			/* by a launch; the dispatcher's own */
+
+	bool listed;			/* these two are the carrier's own */
+	struct wdrt_core *next_listed;
+	uint32_t posted;		/* it is in the inbox, or about to be */
+	struct wdrt_core *next_posted;
+};
+
+/* What ended a carrier: a format for the numbers, or else the status of an operation. */
+struct wdrt_mistake {
+	int error;
+	enum wda_status status;
+	const char *format;
+	uint64_t numbers[4];
+};
+
+struct wdrt_carrier {
+	struct wdrt_context context;
+	struct wdrt_grid *grid;
+	struct wda_core *running;
+	struct wdrt_core *first, *last;	/* stirred cores, in turn */
+	uint32_t streams[2];		/* its queue's, for deflate and inflate */
+	struct wdrt_mistake mistake;
+
+	/* Others write these. */
+	struct wdrt_core *inbox __attribute__((aligned(64)));
+	uint32_t naps;			/* odd while it naps; whoever makes it even wakes it */
+};
+
+/* The head of a struct wda_buffer. */
+struct wdrt_buffer {
+	struct wdrt_grid *grid;
+	uint8_t *base;			/* of its first shard */
+	size_t bank_stride;
+	size_t page_size;
+	size_t pages;
+	struct wda_range over;
+	uint32_t banks_across;		/* in the whole memory */
+	uint32_t columns;
+	uint32_t shard_rows;		/* 0 if it is interleaved */
+	uint32_t shard_columns;
+	uint32_t shards_across;		/* the matrix of pages */
+	bool is_fast;
+};
+
+enum wdrt_command_kind {
+	WDRT_WRITE,
+	WDRT_READ,
+	WDRT_LAUNCH,
+	WDRT_AWAIT,
+	WDRT_REPLAY,
+};
+
+struct wdrt_command {
+	enum wdrt_command_kind kind;
+	union {
+		struct {
+			const struct wdrt_buffer *buffer;
+			size_t offset;
+			uint8_t *memory;
+			size_t len;
+		} transfer;
+		struct {
+			struct wdrt_program *program;
+			const struct wda_core_args *args;
+		} launch;
+		struct {
+			const struct wdrt_cq *cq;
+			uint64_t position;
+		} await;
+		struct {
+			const struct wdrt_command *commands;
+			size_t count;
+		} replay;
+	};
+	struct wda_object *held[2];	/* libwda's references */
+};
+
+struct wdrt_cq {
+	uint64_t enqueued;		/* by the host */
+
+	/* The dispatcher's */
+	uint64_t done __attribute__((aligned(64)));
+	const struct wdrt_command *current;	/* at its head, or in the trace there */
+	const struct wdrt_command *trace_end;
+	bool launched;			/* current is a launch, and has begun */
+	struct wdrt_command commands[WDRT_COMMANDS];
+	/* See wdrt_ask(). A slot's next command may come before its flag has been taken. */
+	uint32_t awaited[WDRT_COMMANDS];
+};
+
+struct wdrt_grid {
+	uint32_t width, height;
+	size_t fast_size;
+	struct wdrt_core *cores;	/* row by row */
+	struct wdrt_core dispatcher;	/* stirred like a core */
+	uint32_t nr_carriers;
+	struct wdrt_carrier *carriers;
+	uint32_t nr_cqs;
+	struct wdrt_cq *cqs[WDA_CQS_PER_GRID];
+	struct wdrt_program *next_in_line;	/* it waits for cores, which no other may take */
+	uint32_t stop;
+
+	uint32_t news __attribute__((aligned(64)));	/* the host waits for this to change */
+	uint32_t idle_awaited;		/* it wants to hear when all carriers nap */
+};
+
+struct wdrt_outcome {
+	enum wda_status status;
+	uint64_t produced;
+	uint64_t result;
+};
+
+/* Each side has its own: device/machine.c, and libwda's grid/machine.c. */
+void wdrt_nap(struct wdrt_carrier *carrier, uint32_t naps);
+void wdrt_wake_carrier(struct wdrt_carrier *carrier);
+void wdrt_wake_host(struct wdrt_grid *grid);
+struct wdrt_outcome wdrt_operate(struct wdrt_carrier *carrier, const struct wda_descriptor *desc);
+void wdrt_move(void *dst, const void *src, size_t len);
+
+/* carrier.c; @from is NULL for the host */
+void *wda_grid_carry(void *carrier);
+void wdrt_stir(struct wdrt_carrier *from, struct wdrt_core *core);
+void wdrt_rouse(struct wdrt_carrier *carrier);
+void wdrt_tell_host(struct wdrt_grid *grid);
+void wdrt_leave(struct wda_core *self);
+_Noreturn void wdrt_give_up(struct wda_core *self, const struct wdrt_mistake *mistake);
+
+/* dispatch.c */
+void wdrt_dispatch(struct wdrt_carrier *carrier);
+
+/* pages.c */
+uint8_t *wdrt_page_address(const struct wdrt_buffer *buffer, size_t page);
+struct wdrt_core *wdrt_core_at(struct wda_core *self, uint64_t x, uint64_t y);
+void wdrt_check_range(struct wda_core *self, const struct wda_range *range);
+
+/* The format follows a kernel's name, and takes up to four %lu. */
+#define GIVE_UP(self, error, status, format, ...) \
+	wdrt_give_up(self, &(struct wdrt_mistake){ error, status, format, { __VA_ARGS__ } })
+#define MISTAKE(self, format, ...)	GIVE_UP(self, EINVAL, WDA_OK, format, __VA_ARGS__)
+
+static inline void wdrt_block(struct wda_core *self, const uint32_t *word, enum wdrt_state until,
+			      uint32_t value)
+{
+	self->state = until;
+	self->word = word;
+	self->value = value;
+	wdrt_leave(self);
+}
+
+/*
+ * Whoever is about to wait sets a flag, and then looks again. Whoever has made the
+ * change takes the flag, and if it was set wakes the waiter, who may set it anew.
+ */
+static inline void wdrt_ask(uint32_t *flag)
+{
+	__atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+	FULL_FENCE();
+}
+
+static inline bool wdrt_take_flag(uint32_t *flag)
+{
+	FULL_FENCE();
+	if (!__atomic_load_n(flag, __ATOMIC_RELAXED))
+		return false;
+	STORE(*flag, 0);
+	return true;
+}
+
+#endif /* WDRT_CORES_H */

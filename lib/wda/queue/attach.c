@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: MIT
+/* Gives a queue a place for its jobs to run, and takes it away. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "queue.h"
+
+static int set_class(struct wda_queue *queue, const struct uacce_dev *dev)
+{
+	struct wd_set_class class = { sizeof(class), WD_CLASS_REALTIME };
+
+	if (!(queue->flags & WDA_OPEN_REALTIME) ||
+	    !wd_ctx_set_io_cmd(queue->handle, WD_IOC_SET_CLASS, &class))
+		return 0;
+	if (errno != EPERM)
+		return wda_fail_as_libwd();
+	return wda_fail(EPERM,
+			"a real-time queue of %s needs CAP_SYS_NICE, or \"ulimit -r\" above 0",
+			dev->name);
+}
+
+static void name_device(struct wda_queue *queue, const char *name)
+{
+	static uint64_t namings;
+
+	snprintf(queue->device, sizeof(queue->device), "%s", name);
+	queue->naming = __atomic_add_fetch(&namings, 1, __ATOMIC_RELAXED);
+}
+
+static int start_queue(struct wda_queue *queue, const struct uacce_dev *dev)
+{
+	uint32_t *doorbell;
+
+	if (wda_hidden_crowds_program(queue, wd_ctx_get_fd(queue->handle)))
+		return wda_fail(EMFILE, "the program has few descriptors left");
+	doorbell = wd_ctx_mmap_qfr(queue->handle, UACCE_QFRT_MMIO);
+	queue->rings = doorbell ? wd_ctx_mmap_qfr(queue->handle, UACCE_QFRT_DUS) : NULL;
+	if (!queue->rings || wd_ctx_start(queue->handle))
+		return wda_fail_as_libwd();
+	queue->doorbell = queue->rings->control.features & WDA_FEATURE_MMIO_DOORBELL ? doorbell :
+										       NULL;
+	return set_class(queue, dev) ?: wda_notify_watch(queue);
+}
+
+int wda_attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
+{
+	int err;
+
+	queue->handle = wd_request_ctx(dev);
+	if (!queue->handle)
+		return wda_fail_as_libwd();
+	err = start_queue(queue, dev);
+	if (err) {
+		wd_release_ctx(queue->handle);
+		return err;
+	}
+	queue->sq_tail = 0;
+	queue->offered = 0;
+	queue->cq_head = 0;
+	queue->epoch++;
+	queue->async_only = !queue->wanted[0] && wda_is_software(dev);
+	name_device(queue, dev->name);
+	/* Last, for a child of fork(). */
+	__atomic_store_n(&queue->attachment, ATTACHED_TO_DEVICE, __ATOMIC_RELEASE);
+	if (queue->is_lane)
+		wda_own_streams_reopen(queue);
+	return 0;
+}
+
+static int attach_named(struct wda_queue *queue)
+{
+	struct uacce_dev *dev = wd_get_named_dev(queue->wanted);
+	int err;
+
+	if (!dev)
+		return wda_fail_as_libwd();
+	if (!wda_is_suitable(dev))
+		err = wda_fail(ENODEV, "%s is not a WDA device: its interface is %s", dev->name,
+			       dev->api);
+	else if (wd_is_isolate(dev) == 1)
+		err = wda_fail(ENODEV, "%s has been taken out of service", dev->name);
+	else
+		err = wda_attach_device(queue, dev);
+	free(dev);
+	return err;
+}
+
+static int open_device(struct wda_queue *queue, bool software)
+{
+	int err;
+
+	UNINTERRUPTED_IN_SCOPE();
+
+	err = queue->wanted[0] ? attach_named(queue) : wda_attach_best(queue, software);
+	if (err)
+		wda_hidden_release(queue);
+	return err;
+}
+
+/* @err is why no device has the queue. */
+static int attach_host(struct wda_queue *queue, int err)
+{
+	if (queue->flags & WDA_OPEN_HIDDEN)
+		return wda_fail(wda_is_shortage(err) ? -err : ENODEV,
+				"no accelerator can be had for a hidden queue");
+	if (wda_is_shortage(err) && queue->owner != OWNER_PROGRAM)
+		queue->retry_at = wda_coarse_ns() + SHORTAGE_NS;
+	queue->attachment = ATTACHED_TO_HOST;
+	name_device(queue, HOST_NAME);
+	return 0;
+}
+
+static OFF_PATH int attach_anew(struct wda_queue *queue, bool software)
+{
+	int err;
+
+	queue->passed_over_software = false;
+	queue->retry_at = 0;
+	if (!strcmp(queue->wanted, HOST_NAME))
+		return attach_host(queue, -ENODEV);
+	if (wda_hidden_admit(queue))
+		err = open_device(queue, software);
+	else
+		err = wda_fail(EMFILE, "the process has as many hidden queues as it may");
+	if (!err || queue->wanted[0] || wda_is_denied(queue, err))
+		return err;
+	return attach_host(queue, err);
+}
+
+static OFF_PATH void leave_ended_queue(struct wda_queue *queue)
+{
+	wda_ring_harvest(queue);
+}
+
+/* Not while a job runs there, which the next must not overtake. */
+static bool should_leave_host(const struct wda_queue *queue, bool software)
+{
+	return !queue->cpu_runner && ((software && queue->passed_over_software) ||
+				      (queue->retry_at && wda_coarse_ns() >= queue->retry_at));
+}
+
+static int attach(struct wda_queue *queue, bool software)
+{
+	/* A device that has gone need not cost the next job too. */
+	if (queue->attachment == ATTACHED_TO_DEVICE &&
+	    __atomic_load_n(&queue->rings->control.state, __ATOMIC_RELAXED) >= WDA_QUEUE_GONE)
+		leave_ended_queue(queue);
+	if (queue->attachment == ATTACHED_TO_DEVICE ||
+	    (queue->attachment == ATTACHED_TO_HOST && !should_leave_host(queue, software)))
+		return 0;
+	return attach_anew(queue, software);
+}
+
+/* Makes sure that a job has somewhere to run. */
+int wda_attach(struct wda_queue *queue)
+{
+	return attach(queue, !(queue->flags & WDA_OPEN_HIDDEN));
+}
+
+/* The same for work that a software device gets only by name, so none is opened for it. */
+int wda_attach_for_blocking(struct wda_queue *queue)
+{
+	return attach(queue, false);
+}
+
+static void close_device(struct wda_queue *queue, enum wda_status status)
+{
+	UNINTERRUPTED_IN_SCOPE();
+
+	/* First, for a child of fork(). */
+	__atomic_store_n(&queue->attachment, ATTACHED_TO_NOTHING, __ATOMIC_RELAXED);
+	queue->descriptor = DESCRIPTOR_HELD;
+	wda_notify_unwatch(queue);
+	wd_release_ctx(queue->handle);
+	wda_hidden_release(queue);
+	wda_ring_end_all(queue, queue->inherited ? WDA_FORKED : status);
+	if (queue->inherited)
+		wda_release_inherited(queue);
+}
+
+/* Lets go of the device, and ends the jobs that it had with @status. */
+OFF_PATH void wda_detach(struct wda_queue *queue, enum wda_status status)
+{
+	if (queue->attachment == ATTACHED_TO_DEVICE)
+		close_device(queue, status);
+}

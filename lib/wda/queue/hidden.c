@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Bounds the descriptors of the queues that the program has not opened itself.
+ *
+ * At the bound, a queue that names no device goes to the CPU. One that names a device cannot,
+ * so a thread's own takes the place of another thread's that is idle, and one with WDA_OPEN_HIDDEN
+ * fails. Device threads share theirs once they have half the bound.
+ */
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "queue.h"
+
+#define MAX_HIDDEN		256
+#define SHARE_OF_LIMIT		16
+#define SHARE_LEFT_TO_PROGRAM	8
+
+/* The queues that are busy may be waiting for this one's job. */
+#define LONGEST_STANDSTILL_NS	NS_PER_S
+
+/* Both atomic */
+static unsigned int count;
+static unsigned long releases;
+
+static rlim_t descriptor_limit(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return limit.rlim_cur;
+}
+
+unsigned int wda_hidden_bound(void)
+{
+	rlim_t limit = descriptor_limit();
+
+	return MIN(limit / SHARE_OF_LIMIT, MAX_HIDDEN);
+}
+
+/* Linux gives the lowest free number, so a high one means that few are left. */
+bool wda_hidden_crowds_program(const struct wda_queue *queue, int fd)
+{
+	rlim_t limit;
+
+	if (queue->owner == OWNER_PROGRAM || queue->wanted[0])
+		return false;
+	limit = descriptor_limit();
+	return (rlim_t)fd >= limit - limit / SHARE_LEFT_TO_PROGRAM;
+}
+
+static bool count_in(struct wda_queue *queue, unsigned int most)
+{
+	unsigned int old = __atomic_load_n(&count, __ATOMIC_RELAXED);
+
+	while (old < most && !queue->is_counted)
+		queue->is_counted = __atomic_compare_exchange_n(&count, &old, old + 1, false,
+								__ATOMIC_RELAXED, __ATOMIC_RELAXED);
+	return queue->is_counted;
+}
+
+void wda_hidden_release(struct wda_queue *queue)
+{
+	if (!queue->is_counted)
+		return;
+	queue->is_counted = false;
+	__atomic_fetch_sub(&count, 1, __ATOMIC_RELAXED);
+	__atomic_fetch_add(&releases, 1, __ATOMIC_RELAXED);
+}
+
+void wda_hidden_after_fork(void)
+{
+	count = 0;
+}
+
+/* Its thread would not notice that it had been detached. */
+static bool is_idle(const struct wda_queue *queue)
+{
+	return queue->attachment == ATTACHED_TO_DEVICE && !wda_in_ring(queue) &&
+	       !queue->attendant && !queue->cpu_runner && !queue->nr_streams && !queue->epoll;
+}
+
+/* Keeps the idle one that was attached first, and its lock. */
+static void consider(struct wda_queue *queue, void *arg)
+{
+	struct wda_queue **oldest = arg;
+
+	if (queue->owner != OWNER_THREAD || !wda_mutex_try(&queue->lock))
+		return;
+	if (is_idle(queue) && (!*oldest || queue->naming < (*oldest)->naming)) {
+		struct wda_queue *newer = *oldest;
+
+		*oldest = queue;
+		queue = newer;
+	}
+	if (queue)
+		wda_mutex_unlock(&queue->lock);
+}
+
+static bool take_place_of_idle(struct wda_queue *queue)
+{
+	struct wda_queue *oldest = NULL;
+
+	UNINTERRUPTED_IN_SCOPE();
+
+	wda_queues_visit(consider, &oldest);
+	if (!oldest)
+		return false;
+	queue->is_counted = oldest->is_counted;
+	oldest->is_counted = false;
+	__atomic_fetch_add(&releases, 1, __ATOMIC_RELAXED);
+	wda_detach(oldest, WDA_NO_DEVICE);
+	wda_unlock(oldest);
+	return true;
+}
+
+static void wait_for_place(struct wda_queue *queue)
+{
+	unsigned int most = wda_hidden_bound() ?: 1;
+	int64_t start = wda_now_ns(), moved = start;
+	unsigned long seen = __atomic_load_n(&releases, __ATOMIC_RELAXED);
+
+	while (!count_in(queue, most)) {
+		unsigned long latest = __atomic_load_n(&releases, __ATOMIC_RELAXED);
+		int64_t now = wda_now_ns();
+
+		if (latest != seen)
+			moved = now;
+		seen = latest;
+		if (now - moved > LONGEST_STANDSTILL_NS)
+			return;
+		/* There may be a thousand of us, so the naps grow with no limit. */
+		if (!take_place_of_idle(queue))
+			wda_poll(-1, MAX((now - start) / 4, NS_PER_MS), NULL);
+	}
+}
+
+/* Whether the queue may have a descriptor. If it then gets none, wda_hidden_release() follows. */
+bool wda_hidden_admit(struct wda_queue *queue)
+{
+	if (queue->owner == OWNER_PROGRAM)
+		return true;
+	if (!queue->wanted[0])
+		return count_in(queue, wda_hidden_bound());
+	if (queue->flags & WDA_OPEN_HIDDEN)
+		return count_in(queue, wda_hidden_bound() ?: 1);
+	if (queue->owner == OWNER_THREAD)
+		wait_for_place(queue);
+	return count_in(queue, UINT_MAX);
+}

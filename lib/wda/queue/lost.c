@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A queue whose descriptor the program has closed. Its mappings keep it alive, but it can
+ * make no ioctl and cannot sleep in poll(). So its jobs are awaited by napping, and once they
+ * have ended the queue is replaced.
+ */
+#include <stdlib.h>
+
+#include "queue.h"
+
+/* A device says that it sleeps, and then looks at the ring once more. */
+#define LAST_LOOK_NS	(10 * NS_PER_MS)
+
+static void note_loss(struct wda_queue *queue)
+{
+	if (queue->descriptor == DESCRIPTOR_HELD)
+		queue->descriptor = DESCRIPTOR_LOST;
+}
+
+/* Negative if it is lost, or the queue has no device. */
+int wda_device_fd(struct wda_queue *queue)
+{
+	int fd;
+
+	if (queue->attachment != ATTACHED_TO_DEVICE || queue->descriptor != DESCRIPTOR_HELD)
+		return -1;
+	fd = wd_ctx_get_fd(queue->handle);
+	if (fd < 0)
+		note_loss(queue);
+	return fd;
+}
+
+/* As wd_ctx_set_io_cmd(). */
+OFF_PATH int wda_device_command(struct wda_queue *queue, unsigned long command, void *arg)
+{
+	int ret = wd_ctx_set_io_cmd(queue->handle, command, arg);
+
+	if (ret == -EBADF)
+		note_loss(queue);
+	/* The parent's device is as good as gone. */
+	if (ret < 0 && queue->inherited) {
+		errno = ENXIO;
+		return -ENXIO;
+	}
+	return ret;
+}
+
+/* A daemon may have given up its rights or its root directory too. */
+bool wda_can_open_another(const struct wda_queue *queue)
+{
+	struct uacce_dev *dev = wd_get_named_dev(queue->device);
+	handle_t handle = dev && wda_is_usable(dev) ? wd_request_ctx(dev) : 0;
+
+	if (handle)
+		wd_release_ctx(handle);
+	free(dev);
+	return handle;
+}
+
+static bool is_asleep_with_no_news(const struct wda_queue *queue)
+{
+	const struct wda_rings *rings = queue->rings;
+
+	return __atomic_load_n(&rings->control.state, __ATOMIC_ACQUIRE) == WDA_QUEUE_ASLEEP &&
+	       __atomic_load_n(&rings->control.cq_tail, __ATOMIC_ACQUIRE) == queue->cq_head;
+}
+
+/* Whether the jobs wait for a doorbell that takes the descriptor. */
+static bool is_stranded(const struct wda_queue *queue)
+{
+	if (queue->doorbell || queue->cpu_runner || !is_asleep_with_no_news(queue))
+		return false;
+	wda_poll(-1, LAST_LOOK_NS, NULL);
+	return is_asleep_with_no_news(queue);
+}
+
+static int start_again(struct wda_queue *queue, struct wda_job *job)
+{
+	return queue->attachment == ATTACHED_TO_DEVICE ? wda_ring_push(queue, job) :
+							 wda_host_run_locked(queue, job);
+}
+
+static void move_jobs(struct wda_queue *queue)
+{
+	struct wda_job *jobs[WDA_RING_ENTRIES];
+	unsigned int count = wda_ring_withdraw(queue, jobs);
+	int err;
+
+	wda_detach(queue, WDA_NO_DEVICE);
+	err = wda_attach(queue);
+	for (unsigned int i = 0; i < count; i++) {
+		if (!err && !start_again(queue, jobs[i]))
+			continue;
+		jobs[i]->result = (struct wda_result){ .status = WDA_NO_DEVICE };
+		wda_job_finish(queue, jobs[i]);
+	}
+	if (queue->attachment == ATTACHED_TO_DEVICE)
+		wda_ring_publish(queue);
+}
+
+/* At once, while the process still may. The next job meets any failure again. */
+static void replace(struct wda_queue *queue)
+{
+	if (queue->doorbell && !wda_can_open_another(queue)) {
+		queue->descriptor = DESCRIPTOR_GIVEN_UP;
+		return;
+	}
+	wda_detach(queue, WDA_NO_DEVICE);
+	wda_attach_for_blocking(queue);
+}
+
+/* Follows the taking of completions, with nobody attending. */
+OFF_PATH void wda_lost_review(struct wda_queue *queue)
+{
+	struct wda_saved_error saved;
+
+	UNINTERRUPTED_IN_SCOPE();
+
+	wda_error_save(&saved);
+	if (queue->descriptor == DESCRIPTOR_MISSED)
+		wda_detach(queue, WDA_NO_DEVICE);
+	else if (wda_ring_has_jobs(queue) && is_stranded(queue))
+		move_jobs(queue);
+	else if (!wda_ring_has_jobs(queue) && queue->descriptor == DESCRIPTOR_LOST)
+		replace(queue);
+	wda_error_restore(&saved);
+}
+
+static bool is_replaced(const struct wda_queue *queue, const void *unused)
+{
+	return queue->descriptor == DESCRIPTOR_HELD;
+}
+
+static bool is_replaced_or_idle(const struct wda_queue *queue, const void *unused)
+{
+	return is_replaced(queue, NULL) || (!wda_in_ring(queue) && !queue->attendant);
+}
+
+/* For a caller that needs a descriptor: lets the jobs end, and detaches if that is of any use. */
+void wda_lost_leave(struct wda_queue *queue)
+{
+	wda_wait_until(queue, is_replaced_or_idle, NULL, -1);
+	if (!is_replaced(queue, NULL) &&
+	    (queue->descriptor != DESCRIPTOR_GIVEN_UP || !queue->wanted[0]))
+		wda_detach(queue, WDA_NO_DEVICE);
+}
+
+/* The only way left to stop a job is to end its queue. @job may be NULL. */
+void wda_lost_cancel(struct wda_queue *queue, struct wda_job *job)
+{
+	if (job)
+		job->result.status = WDA_CANCELLED;
+	queue->descriptor = DESCRIPTOR_MISSED;
+	wda_wait_until(queue, is_replaced, NULL, -1);
+}

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: MIT
+/* The program's side of the rings. */
+#include "queue.h"
+
+/* Keeps the tag of a cancelled job until its completion comes, so that the job need not wait. */
+static struct wda_job stand_in;
+
+/* Follows any store that a sleeping device would miss. */
+static void wake_device(struct wda_queue *queue)
+{
+	/* The device says that it sleeps, and then looks at the ring once more. */
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	if (__atomic_load_n(&queue->rings->control.state, __ATOMIC_RELAXED) != WDA_QUEUE_ASLEEP)
+		return;
+	if (queue->doorbell)
+		__atomic_store_n(queue->doorbell, 1, __ATOMIC_RELEASE);
+	else
+		wda_device_command(queue, WDA_IOC_DOORBELL, NULL);
+}
+
+/* The ring has room. */
+int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
+{
+	struct wda_descriptor desc;
+	struct wda_stream *stream;
+	int err = wda_job_describe(queue, job, &desc, &stream);
+	uint32_t slot;
+
+	if (!err && stream) {
+		err = wda_stream_to_device(stream);
+		desc.stream = stream->id;
+		stream->on_cpu = false;
+	}
+	if (err)
+		return err;
+	/*
+	 * A thread can go on from its context, and so need not hold the others up.
+	 * A library starts no pthread in a program that does not know of it.
+	 */
+	if (job->op != WDA_OP_RUN && !queue->is_lane && !(queue->flags & WDA_OPEN_HIDDEN))
+		desc.flags |= WDA_F_HOLD;
+	do
+		slot = queue->next_slot++ % WDA_RING_ENTRIES;
+	while (queue->in_ring[slot]);
+	desc.tag = slot;
+	desc.sq_tail = queue->sq_tail;
+	/* Stores alone, which need not wait for the line to come from the device's cache. */
+	queue->rings->sq[queue->sq_tail % WDA_RING_ENTRIES] = desc;
+	queue->in_ring[slot] = job;
+	queue->nr_in_ring++;
+	queue->sq_tail++;
+	job->library.place = JOB_IN_RING;
+	job->result.status = WDA_PENDING;
+	return 0;
+}
+
+/* For a device that is awake; wda_ring_publish() must follow. */
+void wda_ring_offer(struct wda_queue *queue)
+{
+	struct wda_rings *rings = queue->rings;
+	uint32_t first = queue->offered, tail = queue->sq_tail;
+
+	if (first == tail)
+		return;
+	queue->offered = tail;
+	__atomic_store_n(&rings->control.sq_tail, tail, __ATOMIC_RELEASE);
+	__atomic_store_n(&rings->sq[first % WDA_RING_ENTRIES].sq_tail, tail, __ATOMIC_RELEASE);
+}
+
+void wda_ring_publish(struct wda_queue *queue)
+{
+	wda_ring_offer(queue);
+	wake_device(queue);
+}
+
+void wda_ring_answer(struct wda_queue *queue, bool resume)
+{
+	__atomic_store_n(&queue->hold, 0, __ATOMIC_RELAXED);
+	__atomic_store_n(&queue->rings->control.answer,
+			 resume ? WDA_ANSWER_RESUME : WDA_ANSWER_GIVE_UP, __ATOMIC_RELEASE);
+	wake_device(queue);
+}
+
+/* Follows a change of the word that the queue's WAIT job is for. */
+void wda_ring_nudge(struct wda_queue *queue)
+{
+	uint32_t *nudges;
+
+	if (queue->attachment != ATTACHED_TO_DEVICE)
+		return;
+	nudges = &queue->rings->control.nudges;
+	__atomic_store_n(nudges, *nudges + 1, __ATOMIC_RELEASE);
+	wake_device(queue);
+}
+
+/* The next job to be held would take a late answer for its own. */
+static void forget_hold(struct wda_queue *queue, uint64_t tag)
+{
+	if (queue->held_tag == tag)
+		__atomic_store_n(&queue->hold, 0, __ATOMIC_RELAXED);
+}
+
+static void finish(struct wda_queue *queue, const struct wda_completion *done)
+{
+	uint64_t tag = done->tag;
+	struct wda_job *job = queue->in_ring[tag];
+
+	if (job != &stand_in) {
+		job->result = (struct wda_result){
+			.status = done->status,
+			.flags = done->flags,
+			.consumed = done->consumed,
+			.produced = done->produced,
+			.value = (int64_t)done->result,
+			.fault_address = (void *)(uintptr_t)done->fault_address,
+		};
+		wda_job_finish(queue, job);
+	}
+	/* Last, so that a child of fork() finds the job in one place or the other. */
+	__atomic_store_n(&queue->in_ring[tag], NULL, __ATOMIC_RELEASE);
+	queue->nr_in_ring--;
+	queue->held_count = 0;
+	forget_hold(queue, tag);
+}
+
+/* The device has let go of the queue. */
+void wda_ring_end_all(struct wda_queue *queue, enum wda_status status)
+{
+	while (wda_in_ring(queue)) {
+		struct wda_completion done = { .tag = queue->next_slot++ % WDA_RING_ENTRIES };
+		const struct wda_job *job = queue->in_ring[done.tag];
+
+		if (!job)
+			continue;
+		/* See wda_lost_cancel(). */
+		done.status = job->result.status == WDA_CANCELLED ? WDA_CANCELLED : status;
+		finish(queue, &done);
+	}
+}
+
+/* Empties the ring into @jobs, oldest first, and returns how many. The caller then detaches. */
+unsigned int wda_ring_withdraw(struct wda_queue *queue, struct wda_job **jobs)
+{
+	unsigned int count = 0;
+
+	for (uint32_t age = WDA_RING_ENTRIES; age; age--) {
+		struct wda_job *job = wda_job_of_age(queue, age);
+
+		if (job && job != &stand_in)
+			jobs[count++] = job;
+	}
+	memset(queue->in_ring, 0, sizeof(queue->in_ring));
+	queue->nr_in_ring = 0;
+	__atomic_store_n(&queue->hold, 0, __ATOMIC_RELAXED);
+	return count;
+}
+
+/* The job's tag, or -1. */
+int wda_ring_find(const struct wda_queue *queue, const struct wda_job *job)
+{
+	for (uint32_t age = 1; age <= WDA_RING_ENTRIES; age++)
+		if (wda_job_of_age(queue, age) == job)
+			return (int)((queue->next_slot - age) % WDA_RING_ENTRIES);
+	return -1;
+}
+
+/* Does nothing to a job that is not in the ring, or that the device has ended already. */
+int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job)
+{
+	int tag = wda_ring_find(queue, job);
+	struct wda_cancel cancel = { .size = sizeof(cancel), .tag = tag };
+	int err = tag < 0 ? -ENOENT : wda_device_command(queue, WDA_IOC_CANCEL, &cancel);
+
+	if (err == -EBADF)
+		wda_lost_cancel(queue, job);
+	if (err)
+		return err == -ENOENT || err == -ENXIO || err == -EBADF ? 0 : wda_fail_as_libwd();
+	forget_hold(queue, tag);
+	job->result = (struct wda_result){ .status = WDA_CANCELLED };
+	wda_job_finish(queue, job);
+	__atomic_store_n(&queue->in_ring[tag], &stand_in, __ATOMIC_RELEASE);
+	wda_condition_broadcast(&queue->news);
+	return 0;
+}
+
+/* The newest first, so that none starts in the place of one before it. Returns how many. */
+int wda_ring_cancel_all(struct wda_queue *queue)
+{
+	int count = 0;
+
+	if (wda_in_ring(queue) && wda_device_fd(queue) < 0) {
+		for (uint32_t tag = 0; tag < WDA_RING_ENTRIES; tag++) {
+			if (!queue->in_ring[tag] || queue->in_ring[tag] == &stand_in)
+				continue;
+			queue->in_ring[tag]->result.status = WDA_CANCELLED;
+			count++;
+		}
+		wda_lost_cancel(queue, NULL);
+		return count;
+	}
+	for (uint32_t age = 1; age <= WDA_RING_ENTRIES && wda_in_ring(queue); age++) {
+		struct wda_job *job = wda_job_of_age(queue, age);
+		int err = job && job != &stand_in ? wda_ring_cancel(queue, job) : 0;
+
+		if (err)
+			return err;
+		count += job && job->result.status == WDA_CANCELLED;
+	}
+	return count;
+}
+
+/* Whether any job is in the ring that has not been cancelled. */
+bool wda_ring_has_jobs(const struct wda_queue *queue)
+{
+	for (uint32_t tag = 0; tag < WDA_RING_ENTRIES && wda_in_ring(queue); tag++)
+		if (queue->in_ring[tag] && queue->in_ring[tag] != &stand_in)
+			return true;
+	return false;
+}
+
+/* A device that has filled the ring may have fallen asleep with more to post. */
+static OFF_PATH void wake_if_it_was_full(struct wda_queue *queue, uint32_t old_head)
+{
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	if (__atomic_load_n(&queue->rings->control.cq_tail, __ATOMIC_RELAXED) - old_head >=
+	    WDA_RING_ENTRIES)
+		wake_device(queue);
+}
+
+static void release_completions(struct wda_queue *queue)
+{
+	__atomic_store_n(&queue->rings->control.cq_head, queue->cq_head, __ATOMIC_RELEASE);
+}
+
+static OFF_PATH void take_held(struct wda_queue *queue, struct wda_completion fault)
+{
+	release_completions(queue);
+	if (queue->in_ring[fault.tag] != &stand_in)
+		wda_serve_held(queue, &fault);
+}
+
+/* Takes the completions up to @tail, of which there is at least one. It may detach. */
+void wda_ring_take(struct wda_queue *queue, uint32_t tail)
+{
+	/* A job posts two records at most before the program's next barrier. */
+	bool may_be_full = wda_in_ring(queue) >= WDA_RING_ENTRIES / 2;
+	uint32_t head = queue->cq_head;
+
+	do {
+		const struct wda_completion done = *wda_next_completion(queue);
+
+		/* A signal handler may have forked while we copied, and this be the child. */
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
+		queue->cq_head++;
+		if (queue->inherited || done.tag >= WDA_RING_ENTRIES || !queue->in_ring[done.tag]) {
+			wda_detach(queue, WDA_NO_DEVICE);
+			return;
+		}
+		if (done.flags & WDA_C_HELD)
+			take_held(queue, done);
+		else
+			finish(queue, &done);
+	} while (queue->cq_head != tail);
+	release_completions(queue);
+	if (may_be_full && wda_in_ring(queue))
+		wake_if_it_was_full(queue, head);
+}
+
+/* Takes the completions that wait. It may detach. */
+void wda_ring_harvest(struct wda_queue *queue)
+{
+	uint32_t state, tail;
+
+	if (queue->attachment != ATTACHED_TO_DEVICE || queue->attendant)
+		return;
+	/* In this order, so that a queue which has ended shows all its completions. */
+	state = __atomic_load_n(&queue->rings->control.state, __ATOMIC_ACQUIRE);
+	tail = __atomic_load_n(&queue->rings->control.cq_tail, __ATOMIC_ACQUIRE);
+	if (tail != queue->cq_head)
+		wda_ring_take(queue, tail);
+	if (state != WDA_QUEUE_AWAKE && state != WDA_QUEUE_ASLEEP)
+		wda_detach(queue, state == WDA_QUEUE_HUNG ? WDA_HUNG : WDA_NO_DEVICE);
+	else if (queue->descriptor != DESCRIPTOR_HELD)
+		wda_lost_review(queue);
+}

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# A library of its own, so that its flags do not rebuild the rest of QEMU.
+wda_nettle = dependency('nettle')
+wda_lib = static_library('wda',
+  files('wda/commands.c', 'wda/device.c', 'wda/misses.c', 'wda/registers.c', 'wda/workers.c'),
+  files('sva/ats.c', 'sva/cache.c', 'sva/function.c', 'sva/loader.c', 'sva/pri.c',
+        'sva/transfer.c'),
+  files('remote/device.c', 'remote/link.c', 'remote/messages.c', 'remote/peer.c',
+        'remote/ports.c'),
+  files('engine/mmu/tlb.c', 'engine/process/algorithms.c'),
+  files('engine/ops/memory.c', 'engine/ops/sha256.c', 'engine/ops/stream.c',
+        'engine/ops/thread.c', 'engine/ops/wait.c'),
+  files('engine/sched/arbiter.c', 'engine/sched/device.c', 'engine/sched/queue.c',
+        'engine/sched/ring.c', 'engine/sched/worker.c'),
+  files('engine/rv/atomic.c', 'engine/rv/compressed.c', 'engine/rv/decode.c',
+        'engine/rv/divide.c', 'engine/rv/float.c', 'engine/rv/memory.c', 'engine/rv/run.c',
+        'engine/rv/softfloat.c', 'engine/rv/trace.c'),
+  genh,
+  # Without the last two, gcc merges the interpreter's jumps into one.
+  c_args: ['-Werror', '-DCONFIG_SOFTMMU', '-DCOMPILING_SYSTEM_VS_USER',
+           '-fno-gcse', '-fno-crossjumping'],
+  dependencies: [wda_nettle, zlib],
+  build_by_default: false)
+# Models from outside the tree are shared objects, and call into the executable.
+system_ss.add(declare_dependency(link_whole: wda_lib, link_args: ['-Wl,--export-dynamic', '-ldl'],
+                                 dependencies: [wda_nettle, zlib]))

@@ -44,7 +44,7 @@ struct wda_services {
 /* At the entry point of a unit's image. Both kinds of offset count from here. */
 struct wda_head {
 	int64_t imports;	/* to an array of the CPU's addresses */
-	int32_t twins[];	/* to a void (struct wda_frame *) for each function */
+	int32_t entry_points[];	/* to a void (struct wda_frame *) for each function */
 };
 
 /* In wda_function.flags: it calls nothing outside its unit. */
@@ -56,7 +56,7 @@ struct wda_function {
 	uint64_t flags;
 };
 
-/* In wda_unit.flags: a program's own twin of the same function goes first. */
+/* In wda_unit.flags: a program's own entry point of the same function goes first. */
 #define WDA_UNIT_RUNTIME	0x1
 
 /* The device's side of one source file. */

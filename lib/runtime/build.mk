@@ -9,6 +9,9 @@ DEVICE_FLAGS += -DWDRT_BESIDE_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine
 DEVICE_CC = $(LLVM)/bin/clang $(DEVICE_FLAGS)
 DEVICE_OBJ := build/obj/lib/runtime/device
 DEVICE_GLIBC := /usr/riscv64-linux-gnu/lib
+# These sources are compiled for the CPU too, into libwda.
+SHARED_DEVICE_OBJECTS := $(patsubst lib/runtime/%.c,$(DEVICE_OBJ)/%.o, \
+			   $(wildcard lib/runtime/grid/*.c lib/runtime/graph/*.c))
 WDRT_IMAGE := $(DEVICE_OBJ)/image
 WDRT_FLAGS := -DWDRT_IMAGE='"$(WDRT_IMAGE)"'
 
@@ -16,12 +19,13 @@ $(DEVICE_OBJ)/%.o: lib/runtime/device/%.c Makefile lib/runtime/build.mk | packag
 	$(call say,RV64)
 	$(DEVICE_CC) $(BASE_FLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
 
-$(DEVICE_OBJ)/cores/%.o: lib/runtime/cores/%.c Makefile lib/runtime/build.mk | packages-build
+$(SHARED_DEVICE_OBJECTS): $(DEVICE_OBJ)/%.o: lib/runtime/%.c Makefile lib/runtime/build.mk \
+			  | packages-build
 	$(call say,RV64)
 	$(DEVICE_CC) $(BASE_FLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
 
-# So that a twin and the function behind it become one.
-$(DEVICE_OBJ)/cores/%.o: private DEVICE_FLAGS += -flto
+# This lets the linker inline each function into its entry point.
+$(SHARED_DEVICE_OBJECTS): private DEVICE_FLAGS += -flto
 $(DEVICE_OBJ)/kernels.o $(DEVICE_OBJ)/machine.o: private DEVICE_FLAGS += -flto
 
 # A unit has no libm to call.
@@ -40,8 +44,7 @@ $(WDRT_IMAGE).ld: lib/runtime/image.lds | packages-build
 	$(DEVICE_CC) -E -P -x assembler-with-cpp $< -o $@
 
 # Relaxation would make use of gp.
-$(WDRT_IMAGE): $(WDRT_IMAGE).ld $(call objects,lib/runtime/device/*.c) \
-	       $(patsubst lib/runtime/%.c,$(DEVICE_OBJ)/%.o,$(wildcard lib/runtime/cores/*.c)) \
+$(WDRT_IMAGE): $(WDRT_IMAGE).ld $(call objects,lib/runtime/device/*.c) $(SHARED_DEVICE_OBJECTS) \
 	       build/lib/wdcc/libgcc.a | packages-build
 	$(call say,LD)
 	$(LLVM)/bin/ld.lld -T $< -pie --no-dynamic-linker --no-relax -z norelro --gc-sections \

@@ -5,7 +5,7 @@
 
 #include "wdrt.h"
 
-/* When a twin gives the host's results. Each condition includes those before it. */
+/* When an entry point gives the host's results. Each condition includes those before it. */
 enum wdrt_condition {
 	WDRT_ALWAYS,
 	WDRT_SAME_LIBM,		/* the host runs the same code, with FMA where glibc has a choice */
@@ -14,7 +14,7 @@ enum wdrt_condition {
 
 struct wdrt_export {
 	const char *name;
-	void (*twin)(struct wda_frame *frame);
+	void (*entry)(struct wda_frame *frame);
 	enum wdrt_condition condition;
 	const void *address;	/* of the host's function; the loader sets it */
 };
@@ -34,7 +34,7 @@ struct wdrt_directory {
 	struct wdrt_span exports;
 	struct wdrt_span unfused;	/* code that the host runs without FMA */
 	struct wdrt_span detours;	/* room for wdrt_unfuse() */
-	struct wdrt_span twins;		/* room in the head */
+	struct wdrt_span entry_points;	/* room in the head */
 };
 
 #endif /* WDRT_IMAGE_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Registers the image's twins under the addresses of glibc's and libwda's functions. */
+/* Registers the image's entry points under the addresses of glibc's and libwda's functions. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/lib-names.h>
@@ -22,13 +22,13 @@ static void add(struct runtime *runtime, struct wdrt_export *export, const void 
 {
 	const struct wdrt_image *image = &runtime->image;
 	uint32_t index = runtime->unit.nr_functions;
-	const struct wdrt_span *twins = &image->directory->twins;
+	const struct wdrt_span *entry_points = &image->directory->entry_points;
 
 	if (!address || address == export->address ||
-	    twins->start + index * sizeof(int32_t) >= twins->end)
+	    entry_points->start + index * sizeof(int32_t) >= entry_points->end)
 		return;
 	export->address = address;
-	image->head->twins[index] = (char *)export->twin - (char *)image->head;
+	image->head->entry_points[index] = (char *)export->entry - (char *)image->head;
 	runtime->functions[index] = (struct wda_function){ address, address };
 	runtime->unit.nr_functions++;
 }
@@ -78,15 +78,15 @@ static bool fill_in(struct runtime *runtime, const struct wdrt_image *image)
 static int offer_copy(void)
 {
 	struct runtime *runtime, *other = NULL;
-	const struct wdrt_span *twins;
+	const struct wdrt_span *entry_points;
 	struct wdrt_image image;
 	int err = wdrt_load(&image);
 	size_t count;
 
 	if (err)
 		return err;
-	twins = &image.directory->twins;
-	count = (twins->end - twins->start) / sizeof(int32_t);
+	entry_points = &image.directory->entry_points;
+	count = (entry_points->end - entry_points->start) / sizeof(int32_t);
 	runtime = malloc(sizeof(*runtime) + count * sizeof(runtime->functions[0]));
 	if (runtime && fill_in(runtime, &image) &&
 	    __atomic_compare_exchange_n(&chosen, &other, runtime, false, __ATOMIC_RELEASE,

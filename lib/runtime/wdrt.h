@@ -7,15 +7,15 @@
 
 #define WDRT_LIBRARY	"libwdrt.so.0"
 
-struct wdrt_twin {
+struct wdrt_entry_point {
 	const void *address;	/* NULL in a free slot; set last, and never changed */
 	void (*entry)(struct wda_frame *frame);	/* NULL once its unit has gone */
 };
 
 /* By linear probing from wdrt_hash(). There is always a free slot. */
-struct wdrt_twins {
+struct wdrt_entry_table {
 	uint64_t mask;
-	struct wdrt_twin slots[];
+	struct wdrt_entry_point slots[];
 };
 
 static inline uint64_t wdrt_hash(const void *address)
@@ -26,7 +26,7 @@ static inline uint64_t wdrt_hash(const void *address)
 /* A device thread's own, at gp. */
 struct wdrt_local {
 	struct wda_services services;
-	struct wdrt_twins *const *twins;	/* the table is replaced as it grows */
+	struct wdrt_entry_table *const *table;	/* the table is replaced as it grows */
 	void **thread_locals;			/* by slot; NULL where not yet known */
 	uint64_t nr_thread_locals;
 	int error;				/* errno; tp points here */
@@ -40,7 +40,7 @@ enum wdrt_request {
 };
 
 /*
- * The library's one export, which any threads may call at once. It registers the twins of
+ * The library's one export, which any threads may call at once. It registers the entry points of
  * the C library's functions, and sets @services. Returns 0 or -errno.
  */
 int wdrt_init(const struct wda_services **services);

@@ -68,7 +68,7 @@ static bool link_and_check(const struct request *request, const struct words *st
 		unlink(output);
 		return false;
 	}
-	/* A plugin's kernels can only use twins that found libwda when the program started. */
+	/* A plugin's kernels can call a program's device code only if that program links libwda. */
 	return !loads_code || link_with_libwda(step, "--no-as-needed");
 }
 

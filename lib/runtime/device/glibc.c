@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What glibc's objects expect of the rest of their library. */
 #include "entries.h"
-#include "twin.h"
+#include "entry-point.h"
 
 const uintptr_t __stack_chk_guard = 0x9d3c61f4a7e25b00;
 
@@ -10,7 +10,7 @@ void __stack_chk_fail(void)
 	__builtin_trap();
 }
 
-TWIN(__errno_location, WDRT_ALWAYS)
+ENTRY_POINT(__errno_location, WDRT_ALWAYS)
 {
 	WORD(0) = (uintptr_t)&errno;
 }

@@ -7,7 +7,7 @@
 #include <linux/errno.h>
 #include <math.h>
 
-#include "twin.h"
+#include "entry-point.h"
 
 static double corrected(double a, double b)
 {
@@ -37,7 +37,7 @@ static double hypotenuse(double a, double b)
 	return h;
 }
 
-TWIN(hypot, WDRT_SAME_LIBM)
+ENTRY_POINT(hypot, WDRT_SAME_LIBM)
 {
 	double x = __builtin_fabs(DOUBLE(0)), y = __builtin_fabs(DOUBLE(1));
 
@@ -47,7 +47,7 @@ TWIN(hypot, WDRT_SAME_LIBM)
 		DOUBLE(0) = hypot(x, y);
 }
 
-TWIN(hypotf, WDRT_SAME_LIBM)
+ENTRY_POINT(hypotf, WDRT_SAME_LIBM)
 {
 	FLOAT(0) = hypotf(FLOAT(0), FLOAT(1));
 }

@@ -1,26 +1,26 @@
 // SPDX-License-Identifier: MIT
-/* The twins of libwda's functions that kernels call, and of the two that it starts itself. */
-#include "../cores/channel.h"
+/* Defines the device entry points of libwda's functions that run on a grid. */
+#include "../graph/channel.h"
 
-/* twin.h has the device's own. */
+/* entry-point.h has the device's own. */
 #undef errno
-#include "twin.h"
+#include "entry-point.h"
 
 #define UINT(n)	((unsigned int)WORD(n))
 
 #define PROCEDURE(name, ...)				\
-	TWIN(name, WDRT_ALWAYS)				\
+	ENTRY_POINT(name, WDRT_ALWAYS)			\
 	{						\
 		name(POINTER(0), ##__VA_ARGS__);	\
 	}
 
 #define FUNCTION(name, ...)						\
-	TWIN(name, WDRT_ALWAYS)						\
+	ENTRY_POINT(name, WDRT_ALWAYS)					\
 	{								\
 		WORD(0) = (uint64_t)name(POINTER(0), ##__VA_ARGS__);	\
 	}
 
-FUNCTION(wda_grid_carry)
+FUNCTION(wda_grid_schedule)
 PROCEDURE(wda_graph_node)
 
 PROCEDURE(wda_core_lacks_arg, UINT(1), INT(2))

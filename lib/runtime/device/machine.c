@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What a grid's runtime needs of the device: jobs, which a thread can run by itself. */
-#include "../cores/cores.h"
+#include "../grid/cores.h"
 
 /* From here on, a job is quicker than a loop. */
 #define WORTH_A_JOB	1024
@@ -23,7 +23,7 @@ static inline struct wdrt_outcome job(uint64_t head, uint64_t src, uint64_t src_
 	return (struct wdrt_outcome){ (uint16_t)a0, a2, a3 };
 }
 
-struct wdrt_outcome wdrt_operate(struct wdrt_carrier *carrier, const struct wda_descriptor *desc)
+struct wdrt_outcome wdrt_operate(struct wdrt_scheduler *sched, const struct wda_descriptor *desc)
 {
 	uint64_t head;
 
@@ -31,17 +31,17 @@ struct wdrt_outcome wdrt_operate(struct wdrt_carrier *carrier, const struct wda_
 	return job(head, desc->src, desc->src_len, desc->dst, desc->dst_len, desc->arg);
 }
 
-void wdrt_nap(struct wdrt_carrier *carrier, uint32_t naps)
+void wdrt_machine_sleep(struct wdrt_scheduler *sched, uint32_t sleep_seq)
 {
-	job(WDA_OP_WAIT, (uintptr_t)&carrier->naps, sizeof(naps), 0, 0, naps);
+	job(WDA_OP_WAIT, (uintptr_t)&sched->sleep_seq, sizeof(sleep_seq), 0, 0, sleep_seq);
 }
 
-void wdrt_wake_carrier(struct wdrt_carrier *carrier)
+void wdrt_machine_wake(struct wdrt_scheduler *sched)
 {
-	job(WDA_OP_WAKE, (uintptr_t)&carrier->naps, sizeof(carrier->naps), 0, 0, 0);
+	job(WDA_OP_WAKE, (uintptr_t)&sched->sleep_seq, sizeof(sched->sleep_seq), 0, 0, 0);
 }
 
-void wdrt_wake_host(struct wdrt_grid *grid)
+void wdrt_machine_wake_host(struct wdrt_grid *grid)
 {
 	job(WDA_OP_WAKE, (uintptr_t)&grid->news, sizeof(grid->news), 0, 0, 0);
 }

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Twins of the maths functions, for double and for float. */
+/* Entry points of the maths functions, for double and for float. */
 #include <limits.h>
 #include <math.h>
 
-#include "twin.h"
+#include "entry-point.h"
 
 #define BOTH(shape, name, condition)			\
-	TWIN(name, condition) { shape(name, DOUBLE); }	\
-	TWIN(name##f, condition) { shape(name##f, FLOAT); }
+	ENTRY_POINT(name, condition) { shape(name, DOUBLE); }	\
+	ENTRY_POINT(name##f, condition) { shape(name##f, FLOAT); }
 
 #define UNARY(f, REAL)		(REAL(0) = f(REAL(0)))
 #define BINARY(f, REAL)		(REAL(0) = f(REAL(0), REAL(1)))

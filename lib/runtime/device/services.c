@@ -3,7 +3,7 @@
 #include <stddef.h>
 
 #include "entries.h"
-#include "twin.h"
+#include "entry-point.h"
 
 /* The device keeps loads in order, as the host does, so it needs no fence to acquire. */
 #define READ_ONCE(x)	(*(const volatile typeof(x) *)&(x))
@@ -12,17 +12,17 @@ register struct wdrt_local *local asm("gp");
 
 void wdrt_call(struct wda_frame *frame, const void *address)
 {
-	const struct wdrt_twins *twins = READ_ONCE(*local->twins);
+	const struct wdrt_entry_table *table = READ_ONCE(*local->table);
 	void (*entry)(struct wda_frame *frame) = NULL;
 
 	for (uint64_t i = wdrt_hash(address);; i++) {
-		const struct wdrt_twin *twin = &twins->slots[i & twins->mask];
-		const void *found = READ_ONCE(twin->address);
+		const struct wdrt_entry_point *point = &table->slots[i & table->mask];
+		const void *found = READ_ONCE(point->address);
 
 		if (!found)
 			break;
 		if (__builtin_expect(found == address, 1)) {
-			entry = READ_ONCE(twin->entry);
+			entry = READ_ONCE(point->entry);
 			break;
 		}
 	}

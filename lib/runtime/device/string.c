@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* Twins of the functions on strings and memory that no locale affects. */
+/* Entry points of the functions on strings and memory that no locale affects. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "twin.h"
+#include "entry-point.h"
 
-#define RETURNS(name, result)	TWIN(name, WDRT_ALWAYS) { WORD(0) = (uint64_t)(result); }
+#define RETURNS(name, result)	ENTRY_POINT(name, WDRT_ALWAYS) { WORD(0) = (uint64_t)(result); }
 #define PLAIN(name, ...)	RETURNS(name, name(__VA_ARGS__))
 
 /* For _FORTIFY_SOURCE. It is left to the host's function to report an overflow. */
 #define CHECKED(name, fits, result)						\
-	TWIN(name, WDRT_ALWAYS)							\
+	ENTRY_POINT(name, WDRT_ALWAYS)						\
 	{									\
 		if (fits)							\
 			WORD(0) = (uint64_t)(result);				\

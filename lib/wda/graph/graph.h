@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A graph is one program, launched once, on a grid of its own. lib/runtime/cores/node.c
+ * A graph is one program, launched once, on a grid of its own. lib/runtime/graph/node.c
  * is its kernel. The graph's lock guards it until the start, and the grid's after.
  */
 #ifndef WDA_GRAPH_INTERNAL_H
 #define WDA_GRAPH_INTERNAL_H
 
-#include "../../runtime/cores/channel.h"
+#include "../../runtime/graph/channel.h"
 #include "../grid/grid.h"
 
 enum node_kind {

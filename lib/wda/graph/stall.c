@@ -86,7 +86,7 @@ bool wda_graph_can_stall(struct wda_graph *graph)
 /* If the graph is not idle and @ask is set, there will be news when it is. */
 bool wda_graph_is_stalled(struct wda_graph *graph, const struct wda_node *edge, bool ask)
 {
-	if (!graph->can_stall || !wda_carriers_idle(graph->grid, ask))
+	if (!graph->can_stall || !wda_schedulers_idle(graph->grid, ask))
 		return false;
 	spread(graph, may_fire);
 	return !edge->may_fire;

@@ -74,7 +74,7 @@ static struct wda_grid *open_grid(const struct wda_graph *graph)
 
 	for_each_node(node, graph) {
 		busy += !wda_node_is_edge(node);
-		if (!*device && node->function && !wda_twin_of(node->function, NULL))
+		if (!*device && node->function && !wda_entry_point_of(node->function, NULL))
 			device = HOST_NAME;
 	}
 	return wda_grid_create(device, graph->flags, busy ?: 1);

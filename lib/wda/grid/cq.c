@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Command queues: rings in the process's memory, which the first carrier reads. */
+/* Command queues: rings in the process's memory, which the first scheduler reads. */
 #include <stdlib.h>
 
 #include "grid.h"
@@ -19,7 +19,7 @@ void wda_command_drop(const struct wdrt_command *command)
 
 static void retire(struct wda_cq *cq, uint64_t done)
 {
-	while (cq->retired < done && !wda_carriers_linger(cq->grid))
+	while (cq->retired < done && !wda_schedulers_stopping(cq->grid))
 		wda_command_drop(&cq->shared.commands[cq->retired++ % WDRT_COMMANDS]);
 }
 
@@ -37,7 +37,7 @@ static void stop_recording(struct wda_cq *cq)
 	cq->recording = NULL;
 }
 
-/* The carriers have stopped. */
+/* The schedulers have stopped. */
 void wda_cq_free(struct wda_cq *cq)
 {
 	retire(cq, cq->shared.enqueued);
@@ -95,7 +95,7 @@ static int look_at_event(void *arg)
 		return 0;
 	wdrt_ask(&cq->shared.awaited[(event->position - 1) % WDRT_COMMANDS]);
 	/* Programs share no semaphore, so nothing that the host could add would help. */
-	if (wda_carriers_idle(cq->grid, true) && !has_happened(event))
+	if (wda_schedulers_idle(cq->grid, true) && !has_happened(event))
 		wda_grid_end_deadlock(cq->grid);
 	return has_happened(event) ? 0 : -EAGAIN;
 }
@@ -184,7 +184,7 @@ static int make_room(struct wda_cq *cq)
 		await(cq, shared->enqueued - WDRT_COMMANDS + 1, -1);
 	if (cq->failed)
 		return wda_cq_outcome(cq, shared->enqueued);
-	return wda_carriers_start(cq->grid);
+	return wda_schedulers_start(cq->grid);
 }
 
 /* Only now is it sure that the event's commands cannot be dropped without this one. */
@@ -214,7 +214,7 @@ int wda_cq_add(struct wda_cq *cq, const struct wdrt_command *command)
 	retire(cq, LOAD(shared->done));
 	shared->commands[shared->enqueued % WDRT_COMMANDS] = own;
 	STORE(shared->enqueued, shared->enqueued + 1);
-	wdrt_stir(NULL, &cq->grid->shared.dispatcher);
+	wdrt_wake_core(NULL, &cq->grid->shared.dispatcher);
 	return 0;
 }
 

@@ -32,7 +32,7 @@ static void drop_commands(struct wda_cq *cq, int error, const char *reason)
 	shared->launched = false;
 }
 
-/* The carriers run no command any more. */
+/* The schedulers run no command any more. */
 static void fail(struct wda_grid *grid, int error, const char *reason)
 {
 	for (uint32_t i = 0; i < grid->shared.nr_cqs; i++)
@@ -72,17 +72,17 @@ static void name(FILE *file, const struct wda_core *instance)
 
 static int explain(struct wda_grid *grid, uint32_t index, FILE *file)
 {
-	const struct wdrt_carrier *carrier = &grid->shared.carriers[index];
-	const struct wdrt_mistake *mistake = &carrier->mistake;
+	const struct wdrt_scheduler *sched = &grid->shared.schedulers[index];
+	const struct wdrt_mistake *mistake = &sched->mistake;
 	const uint64_t *numbers = mistake->numbers;
 	const struct wda_job operation = { .dst_len = numbers[0], .result = { mistake->status } };
-	int err = wda_carrier_join(grid, index);
+	int err = wda_scheduler_join(grid, index);
 
 	err = err ?: wda_job_error(&operation);
 	if (!file)
 		return -err ?: mistake->error ?: ECANCELED;
-	if (carrier->running)
-		name(file, carrier->running);
+	if (sched->running)
+		name(file, sched->running);
 	else
 		fputs("a command", file);
 	if (err) {
@@ -95,19 +95,19 @@ static int explain(struct wda_grid *grid, uint32_t index, FILE *file)
 	return mistake->error ?: ECANCELED;
 }
 
-/* Deals with a carrier that has ended, if there is one. */
+/* Deals with a scheduler that has ended, if there is one. */
 void wda_grid_review(struct wda_grid *grid)
 {
-	for (uint32_t i = 0; grid->running && !grid->shared.stop && i < grid->shared.nr_carriers;
+	for (uint32_t i = 0; grid->running && !grid->shared.stop && i < grid->shared.nr_schedulers;
 	     i++) {
 		struct report report = { 0 };
 		int error;
 
-		if (!LOAD(grid->carriers[i].ended))
+		if (!LOAD(grid->schedulers[i].ended))
 			continue;
 		report.file = open_memstream(&report.text, &report.len);
 		error = explain(grid, i, report.file);
-		wda_carriers_stop(grid);
+		wda_schedulers_stop(grid);
 		fail_with(grid, error, &report);
 	}
 }
@@ -115,8 +115,8 @@ void wda_grid_review(struct wda_grid *grid)
 /* Adds to the last error. A kernel that never waits keeps others from running, and is named. */
 void wda_grid_name_running(const struct wda_grid *grid)
 {
-	for (uint32_t i = 0; i < grid->shared.nr_carriers; i++) {
-		const struct wda_core *kernel = LOAD(grid->shared.carriers[i].running);
+	for (uint32_t i = 0; i < grid->shared.nr_schedulers; i++) {
+		const struct wda_core *kernel = LOAD(grid->shared.schedulers[i].running);
 
 		if (kernel)
 			wda_fail_further("; %s is running on core (%u, %u)", kernel->kernel->name,
@@ -139,12 +139,12 @@ static void list_waiters(FILE *file, const struct wdrt_part *part)
 	}
 }
 
-/* The carriers are idle, and a command is unfinished. */
+/* The schedulers are idle, and a command is unfinished. */
 void wda_grid_end_deadlock(struct wda_grid *grid)
 {
 	struct report report = { 0 };
 
-	wda_carriers_stop(grid);
+	wda_schedulers_stop(grid);
 	report.file = open_memstream(&report.text, &report.len);
 	if (report.file) {
 		fprintf(report.file, "deadlock on %s:", grid->device);
@@ -163,7 +163,7 @@ int wda_grid_cancel(struct wda_grid *grid)
 	if (!guard.grid)
 		return -errno;
 	wda_grid_review(grid);
-	err = wda_carriers_stop(grid);
+	err = wda_schedulers_stop(grid);
 	fail(grid, ECANCELED, "the grid's commands were cancelled");
 	return err;
 }

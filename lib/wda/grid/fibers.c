@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
  * Tells the sanitizers and valgrind about kernels' stacks on the CPU. To them each stack is
- * a *fiber*, from its first kernel until its carrier ends. With no checker there are none.
+ * a *fiber*, from its first kernel until its scheduler ends. With no checker there are none.
  *
- * A switch orders memory for ThreadSanitizer, since one carrier's kernels do take turns,
+ * A switch orders memory for ThreadSanitizer, since one scheduler's kernels do take turns,
  * and may share errno and other thread-locals.
  */
 #include <valgrind/valgrind.h>
 
-#include "../../runtime/cores/machine.h"
+#include "../../runtime/grid/coroutine.h"
 #include "grid.h"
 
 struct wda_fiber {
@@ -19,7 +19,7 @@ struct wda_fiber {
 	unsigned int valgrind_id;
 };
 
-/* On a carrier's pthread: its own stack, and the fiber that it has switched to, if any. */
+/* On a scheduler's pthread: its own stack, and the fiber that it has switched to, if any. */
 static __thread struct wda_fiber own, *entered;
 
 static size_t nr_fibers(const struct wda_grid *grid)
@@ -87,17 +87,17 @@ static OFF_PATH void leave(void)
 	entered = NULL;
 }
 
-void wdrt_before_kernel(struct wdrt_carrier *carrier, struct wda_core *kernel)
+void wdrt_before_kernel(struct wdrt_scheduler *sched, struct wda_core *kernel)
 {
-	const struct wda_grid *grid = (struct wda_grid *)carrier->grid;
+	const struct wda_grid *grid = (struct wda_grid *)sched->grid;
 
 	if (grid->fibers)
 		enter(grid, kernel);
 }
 
-void wdrt_after_kernel(struct wdrt_carrier *carrier)
+void wdrt_after_kernel(struct wdrt_scheduler *sched)
 {
-	if (((struct wda_grid *)carrier->grid)->fibers)
+	if (((struct wda_grid *)sched->grid)->fibers)
 		leave();
 }
 
@@ -114,20 +114,20 @@ static void end(struct wda_fiber *fiber)
 	forget_stack(fiber);
 }
 
-/* On a carrier's pthread. If it was cancelled in a kernel, it has jumped back to its own stack. */
-void wda_fibers_end(struct wda_grid *grid, const struct wdrt_carrier *carrier)
+/* Runs on a scheduler's pthread. A cancel inside a kernel has already left that kernel's stack. */
+void wda_fibers_end(struct wda_grid *grid, const struct wdrt_scheduler *sched)
 {
 	if (!grid->fibers)
 		return;
 	if (entered)
 		leave();
 	for (size_t i = 0; i < nr_fibers(grid); i++)
-		if (grid->shared.cores[i / WDA_KERNELS_PER_CORE].carrier == carrier &&
+		if (grid->shared.cores[i / WDA_KERNELS_PER_CORE].sched == sched &&
 		    grid->fibers[i].stack)
 			end(&grid->fibers[i]);
 }
 
-/* In a child of fork(), the carriers have gone without ending theirs. */
+/* In a child of fork(), the schedulers have gone without ending theirs. */
 void wda_fibers_free(struct wda_grid *grid)
 {
 	for (size_t i = 0; grid->fibers && i < nr_fibers(grid); i++)

@@ -110,7 +110,7 @@ static struct wda_grid *open_on(const char *device, unsigned int flags, unsigned
 		.stack_size = KERNEL_STACK_SIZE,
 	};
 	err = choose_device(grid, device, flags) ?: describe(grid) ?: wda_fibers_alloc(grid) ?:
-	      wda_carriers_open(grid, flags, max_workers);
+	      wda_schedulers_open(grid, flags, max_workers);
 	if (!err) {
 		wda_banks_init(grid);
 		return grid;
@@ -147,7 +147,7 @@ void wda_grid_close(struct wda_grid *grid)
 	if (!grid)
 		return;
 	wda_error_save(&saved);
-	wda_carriers_close(grid);
+	wda_schedulers_close(grid);
 	wda_close(grid->listener);
 	wd_descriptor_close(grid->event);
 	for (uint32_t i = 0; i < grid->shared.nr_cqs; i++)
@@ -168,7 +168,7 @@ struct wda_guard wda_grid_enter(struct wda_grid *grid)
 		wda_no_handle();
 	else if (grid->forks != wda_forks())
 		wda_fail(ECANCELED, "the grid or graph is the parent process's");
-	else if (wda_carrying == grid)
+	else if (wda_current_grid == grid)
 		wda_fail(EDEADLK, "a kernel cannot use the host's calls on its own grid or graph");
 	else
 		return (struct wda_guard){ pthread_mutex_lock(&grid->lock) ? NULL : grid,

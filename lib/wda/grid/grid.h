@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The host's side of grids. lib/runtime/cores is the other, and explains carriers.
+ * The host's side of grids. lib/runtime/grid is the other, and explains schedulers.
  *
  * The grid's lock guards all that is made from it, and comes before any queue's.
- * Carriers never take it. Each carrier has a queue, and the host has one more, on
+ * Schedulers never take it. Each scheduler has a queue, and the host has one more, on
  * which it *listens*: a WAIT job there ends when the grid has news.
  *
- * A failure stops every carrier, and drops all unfinished commands. The next
- * command starts the carriers again.
+ * A failure stops every scheduler, and drops all unfinished commands. The next
+ * command starts the schedulers again.
  */
 #ifndef WDA_GRID_H
 #define WDA_GRID_H
@@ -15,7 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../../runtime/cores/cores.h"
+#include "../../runtime/grid/cores.h"
 #include "../offload/offload.h"
 
 #define MEMORY_ALIGNMENT	64UL
@@ -47,8 +47,8 @@ struct wda_banks {
 	LIST_HEAD(, wda_program) programs;
 };
 
-struct wda_carrier {
-	struct wda_lane *lane;
+struct wda_scheduler {
+	struct wda_thread_queue *tq;
 	struct wda_thread *thread;
 	bool ended;			/* atomic */
 };
@@ -59,7 +59,7 @@ struct wda_grid {
 	char device[WD_NAME_SIZE];
 	bool on_device;
 	unsigned int forks;
-	struct wda_carrier *carriers;
+	struct wda_scheduler *schedulers;
 	struct wda_fiber *fibers;	/* one for each stack, if a checker is watching */
 
 	struct wda_queue *listener;
@@ -68,7 +68,7 @@ struct wda_grid {
 
 	pthread_mutex_t lock;		/* guards the rest */
 	bool event_set;
-	bool running;			/* the carriers */
+	bool running;			/* the schedulers */
 	bool codecs[2];			/* they need a stream for deflate, or for inflate */
 	struct wda_banks memories[2];	/* by enum wda_memory */
 	uint8_t *stacks;
@@ -194,24 +194,24 @@ static inline struct wda_cq *wda_cq_at(const struct wda_grid *grid, uint32_t ind
 	return (struct wda_cq *)grid->shared.cqs[index];
 }
 
-/* carriers.c; the grid is locked for all that follow */
-extern __thread const struct wda_grid *wda_carrying;	/* on a carrier's pthread */
-int wda_carriers_open(struct wda_grid *grid, unsigned int flags, unsigned int max_workers);
-void wda_carriers_close(struct wda_grid *grid);
-int wda_carriers_start(struct wda_grid *grid);
-int wda_carrier_join(struct wda_grid *grid, uint32_t index);
-int wda_carriers_stop(struct wda_grid *grid);
-bool wda_carriers_idle(struct wda_grid *grid, bool ask);
+/* schedulers.c; the grid is locked for all that follow */
+extern __thread const struct wda_grid *wda_current_grid;	/* on a scheduler's pthread */
+int wda_schedulers_open(struct wda_grid *grid, unsigned int flags, unsigned int max_workers);
+void wda_schedulers_close(struct wda_grid *grid);
+int wda_schedulers_start(struct wda_grid *grid);
+int wda_scheduler_join(struct wda_grid *grid, uint32_t index);
+int wda_schedulers_stop(struct wda_grid *grid);
+bool wda_schedulers_idle(struct wda_grid *grid, bool ask);
 
 /* They have been told to stop, and one is in a call that may still use its launch. */
-static inline bool wda_carriers_linger(const struct wda_grid *grid)
+static inline bool wda_schedulers_stopping(const struct wda_grid *grid)
 {
 	return grid->running && grid->shared.stop;
 }
 
 /* fibers.c */
 int wda_fibers_alloc(struct wda_grid *grid);
-void wda_fibers_end(struct wda_grid *grid, const struct wdrt_carrier *carrier);
+void wda_fibers_end(struct wda_grid *grid, const struct wdrt_scheduler *sched);
 void wda_fibers_free(struct wda_grid *grid);
 
 /* listen.c */

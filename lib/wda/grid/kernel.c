@@ -7,7 +7,7 @@
 /* For wdrt_invoke(). Fails if the grid is on a device that the function has no code for. */
 const void *wda_code_for(const struct wda_grid *grid, const void *function, const char *name)
 {
-	const void *code = grid->on_device ? wda_twin_of(function, NULL) : function;
+	const void *code = grid->on_device ? wda_entry_point_of(function, NULL) : function;
 
 	if (!code)
 		wda_fail(ENOEXEC,
@@ -18,8 +18,8 @@ const void *wda_code_for(const struct wda_grid *grid, const void *function, cons
 
 static char *name_of(const void *function)
 {
-	const void *twin = wda_twin_of(function, NULL);
-	const char *known = twin ? wda_name_at((uintptr_t)twin) : NULL;
+	const void *entry = wda_entry_point_of(function, NULL);
+	const char *known = entry ? wda_name_at((uintptr_t)entry) : NULL;
 	Dl_info symbol;
 	char *name;
 
@@ -47,7 +47,7 @@ static int place_kernel(struct wda_kernel *kernel, const void *function, struct 
 			.code = code,
 			.index = program->nr_instances++,
 			.part = part,
-			.carrier = part->core->carrier,
+			.sched = part->core->sched,
 			.kernel = kernel,
 		};
 	kernel->next = program->kernels;

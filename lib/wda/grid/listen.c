@@ -59,7 +59,7 @@ static void await_news(struct wda_grid *grid, uint32_t seen, const struct timesp
 	if (!err)
 		wda_wait_until(grid->listener, has_heard, &hearing, until ? ms_until(until) : -1);
 	wda_unlock(grid->listener);
-	/* The device has gone, and the carriers are about to say so. */
+	/* The device has gone, and the schedulers are about to say so. */
 	if (err)
 		usleep(1000);
 }
@@ -133,7 +133,7 @@ void wda_grid_update_fd(struct wda_grid *grid, bool (*is_ready)(void *arg), void
 
 	if (!grid->event)
 		return;
-	/* Carriers on the CPU write it too. */
+	/* Schedulers on the CPU write it too. */
 	if (!grid->on_device) {
 		wda_event_set(grid->event, false);
 		grid->event_set = false;

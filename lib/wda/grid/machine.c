@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: MIT
-/* What a grid's runtime needs of the CPU: as a carrier there, and as the host of any. */
+/* What a grid's runtime needs of the CPU: as a scheduler there, and as the host of any. */
 #include <limits.h>
 #include <unistd.h>
 
-#include "../../runtime/cores/machine.h"
+#include "../../runtime/grid/coroutine.h"
 #include "grid.h"
 
-static struct wda_grid *grid_of(const struct wdrt_carrier *carrier)
+static struct wda_grid *grid_of(const struct wdrt_scheduler *sched)
 {
-	return (struct wda_grid *)carrier->grid;
+	return (struct wda_grid *)sched->grid;
 }
 
-static struct wda_queue *queue_of(const struct wdrt_carrier *carrier)
+static struct wda_queue *queue_of(const struct wdrt_scheduler *sched)
 {
-	return grid_of(carrier)->carriers[carrier - carrier->grid->carriers].lane->queue;
+	return grid_of(sched)->schedulers[sched - sched->grid->schedulers].tq->queue;
 }
 
 static void wake(const struct wda_grid *grid, struct wda_queue *queue, uint32_t *word)
@@ -26,17 +26,17 @@ static void wake(const struct wda_grid *grid, struct wda_queue *queue, uint32_t 
 	}
 }
 
-void wdrt_nap(struct wdrt_carrier *carrier, uint32_t naps)
+void wdrt_machine_sleep(struct wdrt_scheduler *sched, uint32_t sleep_seq)
 {
-	wda_futex_wait(&carrier->naps, naps, NULL);
+	wda_futex_wait(&sched->sleep_seq, sleep_seq, NULL);
 }
 
-void wdrt_wake_carrier(struct wdrt_carrier *carrier)
+void wdrt_machine_wake(struct wdrt_scheduler *sched)
 {
-	wake(grid_of(carrier), queue_of(carrier), &carrier->naps);
+	wake(grid_of(sched), queue_of(sched), &sched->sleep_seq);
 }
 
-void wdrt_wake_host(struct wdrt_grid *shared)
+void wdrt_machine_wake_host(struct wdrt_grid *shared)
 {
 	struct wda_grid *grid = (struct wda_grid *)shared;
 	const struct wd_descriptor *event = LOAD(grid->event);
@@ -48,7 +48,7 @@ void wdrt_wake_host(struct wdrt_grid *shared)
 		wda_event_set(event, true);
 }
 
-struct wdrt_outcome wdrt_operate(struct wdrt_carrier *carrier, const struct wda_descriptor *desc)
+struct wdrt_outcome wdrt_operate(struct wdrt_scheduler *sched, const struct wda_descriptor *desc)
 {
 	struct wda_job job;
 
@@ -57,7 +57,7 @@ struct wdrt_outcome wdrt_operate(struct wdrt_carrier *carrier, const struct wda_
 	job.flags = desc->flags;
 	job.level = desc->level;
 	job.result.status = WDA_NO_MEMORY;
-	wda_run(queue_of(carrier), &job);
+	wda_run(queue_of(sched), &job);
 	return (struct wdrt_outcome){ job.result.status, job.result.produced, job.result.value };
 }
 
@@ -70,10 +70,10 @@ void wdrt_move(void *dst, const void *src, size_t len)
 /* The kernel's other registers are on the device, so there is nothing here to switch to. */
 void wdrt_check_side(struct wda_core *self)
 {
-	if (!grid_of(self->carrier)->on_device)
+	if (!grid_of(self->sched)->on_device)
 		return;
-	if (!self->carrier->mistake.error)
-		self->carrier->mistake = (struct wdrt_mistake){
+	if (!self->sched->mistake.error)
+		self->sched->mistake = (struct wdrt_mistake){
 			.error = ENOEXEC,
 			.format = "waits in a function that has no code for the device",
 		};

@@ -5,7 +5,7 @@
  * A *task* is one call of a function there: its registers, its stack, and the
  * job that runs it. The job ends whenever the task needs the CPU, and is
  * submitted again once it has been served. A plain call's task is served by its
- * caller. A thread's is served by an *escort*, a pthread that is only made when
+ * caller. A thread's is served by a *proxy thread*, a pthread that is only made when
  * the need first arises, and whose thread-locals are then the thread's.
  *
  * The lock of the units is innermost, and is only taken without interruptions.
@@ -23,7 +23,7 @@ struct wda_task {
 	struct wdrt_local local;
 	struct wda_frame frame;		/* a thread's; a plain call has its caller's */
 	struct wda_job job;
-	const void *twin;
+	const void *entry;
 
 	uint8_t *stack;
 	size_t stack_size;
@@ -36,12 +36,12 @@ struct wda_task {
 } __attribute__((aligned(1024)));
 
 /* A queue that only threads use. Unless private, it is shared by the process and never closed. */
-struct wda_lane {
-	struct wda_lane *next;
+struct wda_thread_queue {
+	struct wda_thread_queue *next;
 	struct wda_queue *queue;
 	bool on_host;				/* when it was opened */
 	unsigned int load;			/* threads; atomic */
-	LIST_HEAD(, wda_thread) unescorted;	/* under the queue's lock */
+	LIST_HEAD(, wda_thread) unproxied;	/* under the queue's lock */
 };
 
 /* A place in a pool of queues for plain calls. */
@@ -66,26 +66,26 @@ struct wda_thread {
 	const struct wda_thread_hooks *hooks;	/* if it is resident */
 
 	/* From the start until the join */
-	struct wda_lane *lane;		/* cleared under its queue's lock */
+	struct wda_thread_queue *tq;	/* cleared under its queue's lock */
 	struct wda_task *task;		/* NULL on the CPU */
 	struct wda_job *job;		/* the task's, or the caller's */
 	unsigned int forks;		/* that the process had come through */
-	sigset_t blocked;		/* for its escort */
+	sigset_t blocked;		/* for its proxy thread */
 
-	/* Under the lock of the lane's queue */
-	enum { THREAD_UNESCORTED, THREAD_ESCORTED, THREAD_ENDED } state;
+	/* Under the lock of the thread queue's queue */
+	enum { THREAD_UNPROXIED, THREAD_PROXIED, THREAD_ENDED } state;
 	LIST_ENTRY(wda_thread) link;
 	bool cancelled;
-	bool has_escort;
-	pthread_t escort;
+	bool has_proxy;
+	pthread_t proxy;
 
 	char device[WD_NAME_SIZE];
 	struct wda_result result;
 };
 
 /* units.c */
-extern struct wdrt_twins *wda_twins;
-const void *wda_twin_of(const void *address, const struct wda_function **function);
+extern struct wdrt_entry_table *wda_entry_table;
+const void *wda_entry_point_of(const void *address, const struct wda_function **function);
 const char *wda_name_at(uint64_t pc);
 bool wda_thread_locals_are_known(void);
 int wda_thread_locals(struct wdrt_local *local);
@@ -100,7 +100,7 @@ uint32_t wda_fcsr_from_cpu(void);
 void wda_fcsr_to_cpu(uint32_t fcsr);
 
 /* thread.c */
-int wda_thread_start_resident(struct wda_thread *thread, struct wda_lane *lane,
+int wda_thread_start_resident(struct wda_thread *thread, struct wda_thread_queue *tq,
 			      const struct wda_thread_hooks *hooks);
 
 /* runtime.c */
@@ -115,7 +115,7 @@ struct wda_task *wda_task_alloc_for_call(bool desperate);
 void wda_task_end(struct wda_task *task);
 
 /* task.c */
-void wda_task_begin(struct wda_task *task, const void *twin, struct wda_frame *frame);
+void wda_task_begin(struct wda_task *task, const void *entry, struct wda_frame *frame);
 bool wda_task_needs_cpu(const struct wda_task *task);
 void wda_task_lend_state(struct wda_task *task);
 void wda_task_take_state(struct wda_task *task);
@@ -125,7 +125,7 @@ int wda_task_outcome(struct wda_task *task, const char *device);
 /* plain.c */
 enum wda_caller {
 	CALLER_FREE,
-	CALLER_ESCORT,		/* a call is a cancellation point */
+	CALLER_PROXY,		/* a call is a cancellation point */
 	CALLER_TIED,		/* it may hold our locks, or be cancelled anywhere: use the CPU */
 };
 
@@ -147,16 +147,16 @@ void wda_resume_signal_stack(stack_t *saved);
 siginfo_t wda_signal_for(const struct wda_task *task);
 void wda_raise_fault(siginfo_t *info, bool fatal);
 
-/* lanes.c */
-struct wda_lane *wda_lane_get(const char *wanted);
-void wda_lane_put(struct wda_lane *lane);
-struct wda_lane *wda_lane_open_private(const char *device, unsigned int flags);
-void wda_lane_close_private(struct wda_lane *lane);
-int wda_lanes_for(const char *device);
-int wda_lanes_watch(void);
+/* thread-queues.c */
+struct wda_thread_queue *wda_thread_queue_get(const char *wanted);
+void wda_thread_queue_put(struct wda_thread_queue *tq);
+struct wda_thread_queue *wda_thread_queue_open(const char *device, unsigned int flags);
+void wda_thread_queue_close(struct wda_thread_queue *tq);
+int wda_parallelism(const char *device);
+int wda_watcher_start(void);
 
-/* escort.c; the thread's queue is locked */
-int wda_escort_start(struct wda_thread *thread);
+/* proxy.c; the thread's queue is locked */
+int wda_proxy_start(struct wda_thread *thread);
 void wda_thread_settle(struct wda_thread *thread);
 
 #endif /* WDA_OFFLOAD_H */

@@ -27,7 +27,7 @@ static int join_all(struct wda_thread **threads, size_t count)
 		for (size_t i = 0; i < count; i++) {
 			int err;
 
-			if (!threads[i]->lane)
+			if (!threads[i]->tq)
 				continue;
 			err = wda_thread_timed_join(threads[i], NULL, timeout_ms);
 			if (err == -ETIMEDOUT) {
@@ -46,7 +46,7 @@ static int join_all(struct wda_thread **threads, size_t count)
 int wda_parallel_for(const char *device, size_t begin, size_t end,
 		     void (*body)(size_t begin, size_t end, void *arg), void *arg)
 {
-	int parts = wda_lanes_for(device), err = 0;
+	int parts = wda_parallelism(device), err = 0;
 	size_t length = end > begin ? end - begin : 0, count;
 	struct wda_thread **threads;
 

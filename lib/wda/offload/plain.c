@@ -150,7 +150,7 @@ static short sleep_in_the_open(struct call *call, int fd, int64_t ns)
 	self.asleep = call;
 	wda_restore_cancel(&call->outside.cancellation);
 	events = wda_poll(fd, ns, &call->outside.blocked);
-	if (call->caller == CALLER_ESCORT)
+	if (call->caller == CALLER_PROXY)
 		pthread_testcancel();
 	call->outside.cancellation = wda_disable_cancel();
 	self.asleep = NULL;
@@ -160,7 +160,7 @@ static short sleep_in_the_open(struct call *call, int fd, int64_t ns)
 /* Afterwards the queue is locked again, unless the call has been paused and has none. */
 static void sleep_on_queue(struct call *call, int64_t waited)
 {
-	int64_t longest = call->caller == CALLER_ESCORT ? CANCEL_LOOK_NS : LONGEST_SLEEP_NS;
+	int64_t longest = call->caller == CALLER_PROXY ? CANCEL_LOOK_NS : LONGEST_SLEEP_NS;
 	struct wda_queue *queue = call->slot->queue;
 	unsigned long epoch = queue->epoch;
 	int fd = wda_device_fd(queue);
@@ -374,12 +374,12 @@ static int begin(struct call *call)
 
 static OFF_PATH bool call_on_device(const struct wda_function *function, struct wda_frame *frame)
 {
-	const void *twin = wda_twin_of(function->address, NULL);
+	const void *entry = wda_entry_point_of(function->address, NULL);
 	struct call call = { .caller = wda_caller };
 	int error = errno, err;
 	bool on_device;
 
-	if (!twin)
+	if (!entry)
 		return false;
 	step_in(&call);
 	self.cpu_until = 0;
@@ -391,7 +391,7 @@ static OFF_PATH bool call_on_device(const struct wda_function *function, struct 
 	on_device = call.task;
 	errno = error;
 	if (on_device) {
-		wda_task_begin(call.task, twin, frame);
+		wda_task_begin(call.task, entry, frame);
 		wda_task_take_state(call.task);
 		run(&call);
 	}

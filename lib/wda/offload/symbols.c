@@ -8,7 +8,7 @@
 
 #include "offload.h"
 
-/* Without what wdcc and the runtime put before a function's name. */
+/* Removes the prefix that wdcc or the runtime gives to the symbol of an entry point. */
 static const char *as_in_source(const char *name)
 {
 	static const char *const prefixes[] = { "twin.", "wdrt_" };

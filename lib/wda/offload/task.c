@@ -14,16 +14,16 @@ static const uint32_t exit_code[] = { LOAD_A7(WDRT_EXIT), ECALL };
  * Makes the task's job ready to submit, once the runtime is loaded. With no @frame,
  * the arguments go in the task's own.
  */
-void wda_task_begin(struct wda_task *task, const void *twin, struct wda_frame *frame)
+void wda_task_begin(struct wda_task *task, const void *entry, struct wda_frame *frame)
 {
 	struct wda_context *context = &task->context;
 
-	task->twin = twin;
+	task->entry = entry;
 	task->last_fault = NULL;
 	task->faults = 0;
 	task->bad_call = false;
-	task->local = (struct wdrt_local){ *wda_runtime_services(), .twins = &wda_twins };
-	context->pc = (uintptr_t)twin;
+	task->local = (struct wdrt_local){ *wda_runtime_services(), .table = &wda_entry_table };
+	context->pc = (uintptr_t)entry;
 	context->x[RA] = (uintptr_t)exit_code;
 	context->x[SP] = (uintptr_t)task->stack + task->stack_size;
 	context->x[GP] = (uintptr_t)&task->local;
@@ -67,7 +67,7 @@ static bool fail(struct wda_task *task, enum wda_status status, const void *addr
 /* Some pages only come for their owner: userfaultfd serves no IOMMU. */
 static bool bring_in_page(struct wda_task *task)
 {
-	__typeof__(wda_bring_in) *bring_in = wda_caller == CALLER_ESCORT ?
+	__typeof__(wda_bring_in) *bring_in = wda_caller == CALLER_PROXY ?
 					     wda_bring_in_cancellably : wda_bring_in;
 	const struct wda_result *result = &task->job.result;
 
@@ -126,7 +126,7 @@ bool wda_task_serve(struct wda_task *task)
 static void say_where(struct wda_task *task, const char *device)
 {
 	struct wda_result *result = &task->job.result;
-	const char *first = wda_name_at((uintptr_t)task->twin);
+	const char *first = wda_name_at((uintptr_t)task->entry);
 
 	result->function = wda_name_at(task->bad_call ? task->context.x[RA] - 1 : task->context.pc);
 	wda_fail_further(", in %s", result->function ?: "no known function");

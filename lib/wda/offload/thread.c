@@ -60,7 +60,7 @@ int wda_thread_set_stack_size(struct wda_thread *thread, size_t size)
 {
 	size_t page = getpagesize();
 
-	if (thread->lane)
+	if (thread->tq)
 		return not_joined();
 	if (size < MIN_STACK_SIZE || size > MAX_STACK_SIZE)
 		return wda_fail(EINVAL, "a stack has from %lu to %lu bytes, not %zu",
@@ -73,22 +73,22 @@ int wda_thread_set_stack_size(struct wda_thread *thread, size_t size)
 static int find_task(struct wda_thread *thread, bool on_device)
 {
 	const struct wda_function *function;
-	const void *twin = on_device ? wda_twin_of(thread->function, &function) : NULL;
+	const void *entry = on_device ? wda_entry_point_of(thread->function, &function) : NULL;
 
 	thread->job = NULL;
 	/* As a pthread would, if any of the program's code can run on the CPU. */
-	if (!thread->hooks && (!twin || !(function->flags & WDA_FUNCTION_CLOSED)))
+	if (!thread->hooks && (!entry || !(function->flags & WDA_FUNCTION_CLOSED)))
 		pthread_sigmask(SIG_BLOCK, NULL, &thread->blocked);
-	if (!twin && on_device && thread->wanted[0])
+	if (!entry && on_device && thread->wanted[0])
 		return wda_fail(ENOEXEC,
 				"the function has no code for %s: mark it WD_KERNEL, and build it with wdcc",
 				thread->wanted);
-	if (!twin)
+	if (!entry)
 		return 0;
 	thread->task = wda_runtime_load() ? NULL : wda_task_alloc(thread->stack_size);
 	if (!thread->task)
 		return thread->wanted[0] || thread->hooks ? -errno : 0;
-	wda_task_begin(thread->task, twin, NULL);
+	wda_task_begin(thread->task, entry, NULL);
 	memcpy(thread->task->frame.integer, thread->args, sizeof(thread->args));
 	thread->job = &thread->task->job;
 	return 0;
@@ -97,9 +97,9 @@ static int find_task(struct wda_thread *thread, bool on_device)
 static int launch(struct wda_thread *thread)
 {
 	static const char host[WD_NAME_SIZE] = HOST_NAME;
-	struct wda_queue *queue = wda_lock(thread->lane->queue);
+	struct wda_queue *queue = wda_lock(thread->tq->queue);
 	int err = thread->function ? wda_attach_for_blocking(queue) : wda_attach(queue);
-	bool unescorted;
+	bool unproxied;
 
 	if (!err && thread->function) {
 		bool on_device = wda_device_takes_all(queue);
@@ -109,13 +109,13 @@ static int launch(struct wda_thread *thread)
 		err = find_task(thread, on_device);
 		wda_lock(queue);
 	}
-	unescorted = thread->job && !thread->hooks;
+	unproxied = thread->job && !thread->hooks;
 	if (!err)
-		err = unescorted ? wda_job_start(queue, thread->job) : wda_escort_start(thread);
+		err = unproxied ? wda_job_start(queue, thread->job) : wda_proxy_start(thread);
 	memcpy(thread->device, thread->job ? queue->device : host, WD_NAME_SIZE);
-	if (!err && unescorted) {
-		thread->state = THREAD_UNESCORTED;
-		LIST_INSERT_HEAD(&thread->lane->unescorted, thread, link);
+	if (!err && unproxied) {
+		thread->state = THREAD_UNPROXIED;
+		LIST_INSERT_HEAD(&thread->tq->unproxied, thread, link);
 	}
 	wda_unlock(queue);
 	return err;
@@ -123,17 +123,17 @@ static int launch(struct wda_thread *thread)
 
 static void release(struct wda_thread *thread)
 {
-	struct wda_lane *lane = thread->lane;
+	struct wda_thread_queue *tq = thread->tq;
 
 	/* First, or a late cancel could find the task's job when it is another thread's. */
-	wda_lock(lane->queue);
-	__atomic_store_n(&thread->lane, NULL, __ATOMIC_RELAXED);
-	wda_unlock(lane->queue);
+	wda_lock(tq->queue);
+	__atomic_store_n(&thread->tq, NULL, __ATOMIC_RELAXED);
+	wda_unlock(tq->queue);
 	if (thread->task)
 		wda_task_end(thread->task);
 	thread->task = NULL;
 	if (thread->forks == wda_forks() && !thread->hooks)
-		wda_lane_put(lane);
+		wda_thread_queue_put(tq);
 }
 
 static void abandon(struct wda_thread *thread)
@@ -142,14 +142,14 @@ static void abandon(struct wda_thread *thread)
 	wda_thread_join(thread, NULL);
 }
 
-static int start_on(struct wda_thread *thread, struct wda_lane *lane)
+static int start_on(struct wda_thread *thread, struct wda_thread_queue *tq)
 {
 	int err;
 
-	thread->lane = lane;
+	thread->tq = tq;
 	thread->forks = wda_forks();
 	thread->cancelled = false;
-	thread->has_escort = false;
+	thread->has_proxy = false;
 	thread->result = (struct wda_result){ .status = WDA_PENDING };
 	err = launch(thread);
 	if (err) {
@@ -161,33 +161,33 @@ static int start_on(struct wda_thread *thread, struct wda_lane *lane)
 
 int wda_thread_start(struct wda_thread *thread)
 {
-	struct wda_lane *lane;
+	struct wda_thread_queue *tq;
 	int err;
 
-	if (thread->lane)
+	if (thread->tq)
 		return not_joined();
-	lane = wda_lane_get(thread->wanted);
-	err = lane ? start_on(thread, lane) : -errno;
+	tq = wda_thread_queue_get(thread->wanted);
+	err = tq ? start_on(thread, tq) : -errno;
 	/* On the CPU a job has run by now. */
-	if (err || !thread->job || !strcmp(thread->device, HOST_NAME) || !wda_lanes_watch())
+	if (err || !thread->job || !strcmp(thread->device, HOST_NAME) || !wda_watcher_start())
 		return err;
 	abandon(thread);
 	return wda_fail(EAGAIN, "cannot make the pthread that watches device threads");
 }
 
 /*
- * For a thread of the library's own, which may last for ever. It has its escort from
+ * For a thread of the library's own, which may last for ever. It has its proxy thread from
  * the start, so nothing need watch it, and takes no signal but those of its own faults.
  */
-int wda_thread_start_resident(struct wda_thread *thread, struct wda_lane *lane,
+int wda_thread_start_resident(struct wda_thread *thread, struct wda_thread_queue *tq,
 			      const struct wda_thread_hooks *hooks)
 {
 	wda_fill_but_faults(&thread->blocked);
 	thread->hooks = hooks;
-	return start_on(thread, lane);
+	return start_on(thread, tq);
 }
 
-/* Then its escort, if it has one, is about to end by itself. */
+/* Then its proxy thread, if it has one, is about to end by itself. */
 static bool is_cancelled(const struct wda_job *job)
 {
 	return job && job->result.status == WDA_CANCELLED;
@@ -195,23 +195,23 @@ static bool is_cancelled(const struct wda_job *job)
 
 int wda_thread_cancel(struct wda_thread *thread)
 {
-	struct wda_lane *lane = __atomic_load_n(&thread->lane, __ATOMIC_RELAXED);
+	struct wda_thread_queue *tq = __atomic_load_n(&thread->tq, __ATOMIC_RELAXED);
 	int err = 0;
 
 	NO_CANCEL_IN_SCOPE();
 
-	if (!lane || thread->forks != wda_forks())
+	if (!tq || thread->forks != wda_forks())
 		return 0;
-	wda_lock(lane->queue);
-	if (thread->lane == lane) {
+	wda_lock(tq->queue);
+	if (thread->tq == tq) {
 		thread->cancelled = true;
 		if (thread->job)
-			err = wda_ring_cancel(lane->queue, thread->job);
+			err = wda_ring_cancel(tq->queue, thread->job);
 		/* Its first use maps a library, and so could wait for a page that is stuck. */
-		if (thread->state == THREAD_ESCORTED && !is_cancelled(thread->job))
-			pthread_cancel(thread->escort);
+		if (thread->state == THREAD_PROXIED && !is_cancelled(thread->job))
+			pthread_cancel(thread->proxy);
 	}
-	wda_unlock(lane->queue);
+	wda_unlock(tq->queue);
 	return err;
 }
 
@@ -219,13 +219,13 @@ static bool has_stopped(const struct wda_queue *queue, const void *arg)
 {
 	const struct wda_thread *thread = arg;
 
-	return thread->state != THREAD_UNESCORTED || thread->job->library.place != JOB_IN_RING;
+	return thread->state != THREAD_UNPROXIED || thread->job->library.place != JOB_IN_RING;
 }
 
 /* Returns false if the time is up first. */
 static bool await_end(struct wda_thread *thread, int timeout_ms, void **value)
 {
-	struct wda_queue *queue = thread->lane->queue;
+	struct wda_queue *queue = thread->tq->queue;
 	struct timespec until = { 0 };
 	bool stopped;
 
@@ -234,8 +234,8 @@ static bool await_end(struct wda_thread *thread, int timeout_ms, void **value)
 	stopped = wda_wait_until(wda_lock(queue), has_stopped, thread, timeout_ms);
 	wda_thread_settle(thread);
 	wda_unlock(queue);
-	if (stopped && thread->has_escort)
-		return wda_join(thread->escort, timeout_ms < 0 ? NULL : &until, value);
+	if (stopped && thread->has_proxy)
+		return wda_join(thread->proxy, timeout_ms < 0 ? NULL : &until, value);
 	if (stopped && thread->task)
 		*value = (void *)thread->task->frame.integer[0];
 	return stopped;
@@ -247,14 +247,14 @@ int wda_thread_timed_join(struct wda_thread *thread, void **value, int timeout_m
 	void *returned = NULL;
 	int err;
 
-	if (!thread->lane)
+	if (!thread->tq)
 		return wda_fail(EINVAL, "the thread has not been started, or has been joined");
 	on_cpu.result = (struct wda_result){ .flags = WDA_C_HOST };
 	if (thread->forks != wda_forks())
 		job->result.status = WDA_FORKED;
 	else if (!await_end(thread, timeout_ms, &returned))
 		return wda_fail(ETIMEDOUT, "the thread has not finished after %d ms", timeout_ms);
-	if (thread->cancelled && thread->has_escort && returned == PTHREAD_CANCELED)
+	if (thread->cancelled && thread->has_proxy && returned == PTHREAD_CANCELED)
 		job->result.status = WDA_CANCELLED;
 
 	err = thread->task ? wda_task_outcome(thread->task, thread->device) : wda_job_error(job);
@@ -282,7 +282,7 @@ const char *wda_thread_device(const struct wda_thread *thread)
 
 void wda_thread_destroy(struct wda_thread *thread)
 {
-	if (thread && thread->lane) {
+	if (thread && thread->tq) {
 		struct wda_saved_error saved;
 
 		wda_error_save(&saved);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The units that the process has loaded, and the table of their functions' twins. */
+/* The units that the process has loaded, and the table of their functions' entry points. */
 #include <elf.h>
 #include <stdlib.h>
 
@@ -15,12 +15,12 @@ static struct wda_unit *units;
 static uint64_t nr_thread_locals;	/* only ever grows; atomic */
 
 /* Devices and threads read the table at any time, so an old one is never freed. */
-struct wdrt_twins *wda_twins;
+struct wdrt_entry_table *wda_entry_table;
 static size_t slots_used;
 
 /* What follows a table's slots, for the CPU alone. */
 struct table_tail {
-	struct wdrt_twins *older;		/* for leak checkers */
+	struct wdrt_entry_table *older;		/* for leak checkers */
 	const struct wda_function *functions[];	/* by slot; atomic */
 };
 
@@ -57,15 +57,15 @@ static void free_locals(void *addresses)
 	free(addresses);
 }
 
-static struct table_tail *tail_of(struct wdrt_twins *twins)
+static struct table_tail *tail_of(struct wdrt_entry_table *table)
 {
-	return (struct table_tail *)&twins->slots[twins->mask + 1];
+	return (struct table_tail *)&table->slots[table->mask + 1];
 }
 
-static size_t slot_of(const struct wdrt_twins *twins, const void *address)
+static size_t slot_of(const struct wdrt_entry_table *table, const void *address)
 {
-	for (size_t slot = wdrt_hash(address) & twins->mask;; slot = (slot + 1) & twins->mask) {
-		const void *there = __atomic_load_n(&twins->slots[slot].address, __ATOMIC_ACQUIRE);
+	for (size_t slot = wdrt_hash(address) & table->mask;; slot = (slot + 1) & table->mask) {
+		const void *there = __atomic_load_n(&table->slots[slot].address, __ATOMIC_ACQUIRE);
 
 		if (!there || there == address)
 			return slot;
@@ -75,48 +75,48 @@ static size_t slot_of(const struct wdrt_twins *twins, const void *address)
 /* The table doubles each time. */
 static bool make_room(size_t more)
 {
-	size_t old_size = wda_twins ? wda_twins->mask + 1 : 0, size = old_size ?: FIRST_SLOTS;
-	struct wdrt_twins *twins;
-	size_t used = 0;
+	size_t old_size = wda_entry_table ? wda_entry_table->mask + 1 : 0;
+	size_t size = old_size ?: FIRST_SLOTS, used = 0;
+	struct wdrt_entry_table *table;
 
 	while (size < 2 * (slots_used + more))
 		size *= 2;
 	if (size == old_size)
 		return true;
-	twins = calloc(1, sizeof(*twins) + sizeof(struct table_tail) +
-			  size * (sizeof(twins->slots[0]) + sizeof(void *)));
-	if (!twins)
+	table = calloc(1, sizeof(*table) + sizeof(struct table_tail) +
+			  size * (sizeof(table->slots[0]) + sizeof(void *)));
+	if (!table)
 		return false;
-	twins->mask = size - 1;
-	tail_of(twins)->older = wda_twins;
+	table->mask = size - 1;
+	tail_of(table)->older = wda_entry_table;
 	for (size_t i = 0; i < old_size; i++) {
-		size_t slot = slot_of(twins, wda_twins->slots[i].address);
+		size_t slot = slot_of(table, wda_entry_table->slots[i].address);
 
-		if (!wda_twins->slots[i].entry)
+		if (!wda_entry_table->slots[i].entry)
 			continue;
-		twins->slots[slot] = wda_twins->slots[i];
-		tail_of(twins)->functions[slot] = tail_of(wda_twins)->functions[i];
+		table->slots[slot] = wda_entry_table->slots[i];
+		tail_of(table)->functions[slot] = tail_of(wda_entry_table)->functions[i];
 		used++;
 	}
-	__atomic_store_n(&wda_twins, twins, __ATOMIC_RELEASE);
+	__atomic_store_n(&wda_entry_table, table, __ATOMIC_RELEASE);
 	slots_used = used;
 	return true;
 }
 
 /* Only an empty function shares its address, with the next one: so the later wins. */
-static void add_twin(const struct wda_unit *unit, uint32_t index)
+static void add_entry_point(const struct wda_unit *unit, uint32_t index)
 {
 	const struct wda_head *head = unit->image + ((const Elf64_Ehdr *)unit->image)->e_entry;
 	const struct wda_function *function = &unit->functions[index];
-	size_t slot = slot_of(wda_twins, function->address);
-	struct wdrt_twin *twin = &wda_twins->slots[slot];
+	size_t slot = slot_of(wda_entry_table, function->address);
+	struct wdrt_entry_point *point = &wda_entry_table->slots[slot];
 
-	if (!function->address || (twin->entry && unit->flags & WDA_UNIT_RUNTIME))
+	if (!function->address || (point->entry && unit->flags & WDA_UNIT_RUNTIME))
 		return;
-	slots_used += !twin->address;
-	__atomic_store_n(&tail_of(wda_twins)->functions[slot], function, __ATOMIC_RELAXED);
-	__atomic_store_n(&twin->entry, (void *)head + head->twins[index], __ATOMIC_RELEASE);
-	__atomic_store_n(&twin->address, function->address, __ATOMIC_RELEASE);
+	slots_used += !point->address;
+	__atomic_store_n(&tail_of(wda_entry_table)->functions[slot], function, __ATOMIC_RELAXED);
+	__atomic_store_n(&point->entry, (void *)head + head->entry_points[index], __ATOMIC_RELEASE);
+	__atomic_store_n(&point->address, function->address, __ATOMIC_RELEASE);
 }
 
 static bool is_registered(const struct wda_unit *unit)
@@ -128,12 +128,12 @@ static bool is_registered(const struct wda_unit *unit)
 	return at;
 }
 
-/* With no memory for its twins, a unit's functions run on the CPU. */
+/* With no memory for its entry points, a unit's functions run on the CPU. */
 static void add_unit(struct wda_unit *unit)
 {
 	if (make_room(unit->nr_functions))
 		for (uint32_t i = 0; i < unit->nr_functions; i++)
-			add_twin(unit, i);
+			add_entry_point(unit, i);
 	unit->first_slot = nr_thread_locals;
 	__atomic_store_n(&nr_thread_locals, nr_thread_locals + unit->nr_thread_locals,
 			 __ATOMIC_RELAXED);
@@ -169,29 +169,30 @@ void wda_unit_unregister(struct wda_unit *unit)
 		NEXT(before) = NEXT(unit);
 	else if (at)
 		units = NEXT(unit);
-	for (uint32_t i = 0; wda_twins && i < unit->nr_functions; i++) {
-		size_t slot = slot_of(wda_twins, unit->functions[i].address);
+	for (uint32_t i = 0; wda_entry_table && i < unit->nr_functions; i++) {
+		size_t slot = slot_of(wda_entry_table, unit->functions[i].address);
 
-		if (tail_of(wda_twins)->functions[slot] == &unit->functions[i])
-			__atomic_store_n(&wda_twins->slots[slot].entry, NULL, __ATOMIC_RELAXED);
+		if (tail_of(wda_entry_table)->functions[slot] == &unit->functions[i])
+			__atomic_store_n(&wda_entry_table->slots[slot].entry, NULL,
+					 __ATOMIC_RELAXED);
 	}
 	drop_lock();
 }
 
 /* The device's code for the function at @address, or NULL. */
-const void *wda_twin_of(const void *address, const struct wda_function **function)
+const void *wda_entry_point_of(const void *address, const struct wda_function **function)
 {
-	struct wdrt_twins *twins = __atomic_load_n(&wda_twins, __ATOMIC_ACQUIRE);
-	size_t slot = twins ? slot_of(twins, address) : 0;
-	const void *twin;
+	struct wdrt_entry_table *table = __atomic_load_n(&wda_entry_table, __ATOMIC_ACQUIRE);
+	size_t slot = table ? slot_of(table, address) : 0;
+	const void *entry;
 
 	/* A free slot may be in the middle of being given to another function. */
-	if (!twins || __atomic_load_n(&twins->slots[slot].address, __ATOMIC_ACQUIRE) != address)
+	if (!table || __atomic_load_n(&table->slots[slot].address, __ATOMIC_ACQUIRE) != address)
 		return NULL;
-	twin = __atomic_load_n(&twins->slots[slot].entry, __ATOMIC_ACQUIRE);
-	if (twin && function)
-		*function = __atomic_load_n(&tail_of(twins)->functions[slot], __ATOMIC_RELAXED);
-	return twin;
+	entry = __atomic_load_n(&table->slots[slot].entry, __ATOMIC_ACQUIRE);
+	if (entry && function)
+		*function = __atomic_load_n(&tail_of(table)->functions[slot], __ATOMIC_RELAXED);
+	return entry;
 }
 
 /* The function that has device code at @pc, or NULL. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* libwda's table of twins and its names of functions, against plain arrays. */
+/* libwda's table of entry points and its names of functions, against plain arrays. */
 #include <elf.h>
 #include <sanitizer/lsan_interface.h>
 
@@ -15,7 +15,7 @@
 struct image {
 	Elf64_Ehdr header;
 	int64_t imports;
-	int32_t twins[FUNCTIONS];
+	int32_t entry_points[FUNCTIONS];
 	char code[FUNCTIONS][2 * CODE_SIZE];
 	Elf64_Sym symbols[FUNCTIONS];
 	char names[FUNCTIONS][sizeof("twin.x")];
@@ -31,7 +31,7 @@ static struct loaded {
 
 static struct {
 	const struct wda_function *function;
-	const void *twin;
+	const void *entry;
 } expected[ADDRESSES];
 
 static struct wdrt_image runtime;
@@ -47,7 +47,7 @@ static void write_image(struct image *image, size_t count)
 	};
 	image->sections[2].sh_offset = offsetof(struct image, names);
 	for (size_t i = 0; i < count; i++) {
-		image->twins[i] = (int32_t)(image->code[i] - (char *)&image->imports);
+		image->entry_points[i] = (int32_t)(image->code[i] - (char *)&image->imports);
 		memcpy(image->names[i], i % 2 ? "twin." : "wdrt_", strlen("twin.") + 1);
 		image->names[i][strlen("twin.")] = (char)('0' + i);
 		image->symbols[i] = (Elf64_Sym) {
@@ -84,14 +84,14 @@ static struct loaded *load(void)
 		size_t at = (first + i * step) % ADDRESSES;
 
 		new->functions[i].address = (void *)(at * CODE_SIZE);
-		if (at && !(expected[at].twin && new->unit.flags)) {
+		if (at && !(expected[at].entry && new->unit.flags)) {
 			expected[at].function = &new->functions[i];
-			expected[at].twin = new->image.code[i];
+			expected[at].entry = new->image.code[i];
 		}
 	}
 	wda_unit_register(&new->unit);
 	/* A device might still be reading an old table, so none is freed. */
-	__lsan_ignore_object(wda_twins);
+	__lsan_ignore_object(wda_entry_table);
 	return new;
 }
 
@@ -103,23 +103,23 @@ static void unload(struct loaded **old)
 	for (size_t i = 0; i < (*old)->unit.nr_functions; i++) {
 		size_t at = (uintptr_t)(*old)->functions[i].address / CODE_SIZE;
 
-		if (expected[at].twin == (*old)->image.code[i]) {
-			expected[at].twin = NULL;
-			reach(LOST_A_TWIN);
+		if (expected[at].entry == (*old)->image.code[i]) {
+			expected[at].entry = NULL;
+			reach(LOST_AN_ENTRY);
 		}
 	}
 	free(*old);
 	*old = NULL;
 }
 
-static void check_twin(size_t at)
+static void check_entry_point(size_t at)
 {
 	const struct wda_function *function = NULL;
 
-	MUST(wda_twin_of((void *)(at * CODE_SIZE), &function) == expected[at].twin);
-	MUST(function == (expected[at].twin ? expected[at].function : NULL));
+	MUST(wda_entry_point_of((void *)(at * CODE_SIZE), &function) == expected[at].entry);
+	MUST(function == (expected[at].entry ? expected[at].function : NULL));
 	if (function)
-		reach(FOUND_A_TWIN);
+		reach(FOUND_AN_ENTRY);
 }
 
 static void check_unit(const struct loaded *unit)
@@ -170,12 +170,12 @@ void fuzz_units(void)
 			unload(unit);
 		else
 			check_unit(*unit);
-		check_twin(pick(ADDRESSES));
+		check_entry_point(pick(ADDRESSES));
 	}
 	for (size_t at = pick(8); at < ADDRESSES; at += 8)
-		check_twin(at);
+		check_entry_point(at);
 	for (int i = 0; i < UNITS; i++)
 		unload(&loaded[i]);
-	if (wda_twins && wda_twins->mask >= ADDRESSES)
+	if (wda_entry_table && wda_entry_table->mask >= ADDRESSES)
 		reach(GREW_THE_TABLE);
 }

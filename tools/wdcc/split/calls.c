@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Calls through frames, and the twins that take them. A variadic function is
- * always called through its twin, and gets the frame as its one extra argument,
+ * Calls through frames, and the entry points that take them. A variadic function is
+ * always called through its entry point, and gets the frame as its one extra argument,
  * since the front end has compiled va_arg for the CPU's va_list.
  */
 #include <stdlib.h>
@@ -10,7 +10,10 @@
 
 #define VA_LIST_SIZE	24
 
-/* In builtins.o. The CPU's are hidden in each program, so no twin could be found by address. */
+/*
+ * These come from builtins.o. The CPU's copies are hidden symbols of each program, so their entry
+ * points could not be found by address.
+ */
 static const char builtins[] = "__muldc3 __mulsc3 __divdc3 __divsc3";
 
 enum route route_of(const struct unit *unit, LLVMValueRef call)
@@ -27,7 +30,7 @@ enum route route_of(const struct unit *unit, LLVMValueRef call)
 	    (callee != function_of(call) || is_weak(callee)))
 		return ROUTE_SERVICE;
 	return type == LLVMGlobalGetValueType(callee) && !LLVMIsFunctionVarArg(type) ?
-	       ROUTE_NATIVE : ROUTE_TWIN;
+	       ROUTE_NATIVE : ROUTE_ENTRY_POINT;
 }
 
 /* Calls the member of struct wda_services at @offset, which has two arguments at most. */
@@ -101,23 +104,26 @@ static LLVMValueRef load_result(LLVMTypeRef type, LLVMValueRef frame)
 	return result;
 }
 
-/* Makes it if need be, and then has moved the builder. */
-LLVMValueRef twin_of(LLVMValueRef function)
+/*
+ * Creates the entry point if it does not exist yet, which moves the builder. The prefix of its
+ * symbol is part of the image format.
+ */
+LLVMValueRef entry_point_of(LLVMValueRef function)
 {
 	LLVMModuleRef module = LLVMGetGlobalParent(function);
 	char *name = text("twin.%s", name_of(function));
-	LLVMValueRef twin = LLVMGetNamedFunction(module, name), frame, call, *args;
+	LLVMValueRef entry = LLVMGetNamedFunction(module, name), frame, call, *args;
 	unsigned int count = LLVMCountParams(function);
 	struct layout layout = { 0 };
 
-	if (twin)
-		return twin;
-	twin = LLVMAddFunction(module, name, procedure_type(1));
-	add_attribute(twin, "nounwind");
-	frame = LLVMGetParam(twin, 0);
+	if (entry)
+		return entry;
+	entry = LLVMAddFunction(module, name, procedure_type(1));
+	add_attribute(entry, "nounwind");
+	frame = LLVMGetParam(entry, 0);
 	args = zeroed(count, sizeof(void *));
 
-	build_in_new_block(twin);
+	build_in_new_block(entry);
 	for (unsigned int i = 0; i < count; i++) {
 		struct place place;
 
@@ -136,7 +142,7 @@ LLVMValueRef twin_of(LLVMValueRef function)
 	store_result(function, call, frame);
 	LLVMBuildRetVoid(builder);
 	free(args);
-	return twin;
+	return entry;
 }
 
 static struct layout lay_out(LLVMValueRef call_or_function, unsigned int count)
@@ -179,11 +185,11 @@ static void store_arguments(LLVMValueRef call, LLVMValueRef frame)
 static void call_through(LLVMValueRef call, LLVMValueRef frame, enum route route)
 {
 	LLVMValueRef args[] = { frame, LLVMGetCalledValue(call) };
-	LLVMValueRef twin = route == ROUTE_TWIN ? twin_of(args[1]) : NULL;
+	LLVMValueRef entry = route == ROUTE_ENTRY_POINT ? entry_point_of(args[1]) : NULL;
 
 	store_arguments(call, frame);
-	if (twin)
-		build_call(twin, args, 1);
+	if (entry)
+		build_call(entry, args, 1);
 	else
 		build_service(offsetof(struct wda_services, call), LLVMVoidType(), args, 2);
 	replace(call, load_result(LLVMTypeOf(call), frame));

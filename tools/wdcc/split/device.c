@@ -117,8 +117,8 @@ static void retarget(const struct unit *unit, LLVMValueRef function)
 	LLVMSetSection(function, "");
 	LLVMSetComdat(function, NULL);
 	LLVMSetAlignment(function, 0);
-	/* Until its twin is made, only its linkage keeps an entry and its signature. */
-	if (set_has(&unit->entries, find_global(unit->host, name_of(function))) &&
+	/* Until its entry point is made, only its linkage keeps an entry and its signature. */
+	if (set_has(&unit->callable, find_global(unit->host, name_of(function))) &&
 	    !is_weak(function))
 		LLVMSetLinkage(function, LLVMExternalLinkage);
 }

@@ -118,11 +118,11 @@ static LLVMValueRef make_functions(struct unit *unit)
 {
 	LLVMTypeRef type = LLVMStructType((LLVMTypeRef[]){ PTR, PTR, I64 }, 3, false);
 	LLVMValueRef table = add_private(unit->host, "wda.functions",
-					 LLVMArrayType2(type, unit->twinned.count));
+					 LLVMArrayType2(type, unit->exported.count));
 	struct set records = { 0 };
 
-	for (size_t i = 0; i < unit->twinned.count; i++)
-		append(&records, describe(unit, unit->twinned.at[i],
+	for (size_t i = 0; i < unit->exported.count; i++)
+		append(&records, describe(unit, unit->exported.at[i],
 					  address_in(table, i * sizeof(struct wda_function))));
 	LLVMSetInitializer(table, LLVMConstArray2(type, records.at, records.count));
 	free(records.at);
@@ -146,7 +146,7 @@ static LLVMValueRef make_imports(struct unit *unit, LLVMValueRef record)
 	array = LLVMConstArray2(PTR, addresses.at, addresses.count);
 	table = add_private(unit->host, "wda.imports", LLVMTypeOf(array));
 	LLVMSetInitializer(table, array);
-	/* In .rodata, a program at a fixed address would get PLT entries, which have no twins. */
+	/* In .rodata, a non-PIE program would get PLT addresses, which have no device code. */
 	LLVMSetGlobalConstant(table, false);
 	LLVMSetSection(table, ".data.rel.ro.wda");
 	free(addresses.at);
@@ -261,8 +261,8 @@ static void add_unit(struct unit *unit)
 	LLVMSetGlobalConstant(record, false);
 	LLVMSetInitializer(record, LLVMConstStruct((LLVMValueRef[]){
 		number(I32, sizeof(struct wda_unit)), number(I32, 0), embed_image(unit, imports),
-		functions, number(I32, unit->twinned.count), number(I32, unit->thread_locals.count),
-		locate, number(I64, 0), null, null
+		functions, number(I32, unit->exported.count),
+		number(I32, unit->thread_locals.count), locate, number(I64, 0), null, null
 	}, 10, false));
 	call_from(unit->host, "llvm.global_ctors", "wda_unit_register", record);
 	call_from(unit->host, "llvm.global_dtors", "wda_unit_unregister", record);
@@ -271,6 +271,6 @@ static void add_unit(struct unit *unit)
 void finish_host(struct unit *unit)
 {
 	embed_graph(unit);
-	if (unit->twinned.count)
+	if (unit->exported.count)
 		add_unit(unit);
 }

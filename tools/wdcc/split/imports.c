@@ -15,16 +15,16 @@ struct importer {
 
 static void make_head(struct unit *unit)
 {
-	size_t count = unit->twinned.count;
+	size_t count = unit->exported.count;
 	LLVMTypeRef members[] = { I64, LLVMArrayType2(I32, count) };
 	LLVMValueRef head =
 		LLVMAddGlobal(unit->device, LLVMStructType(members, 2, false), "wda.head");
 	LLVMValueRef *offsets = zeroed(count, sizeof(void *));
 
 	for (size_t i = 0; i < count; i++) {
-		LLVMValueRef twin = LLVMConstPtrToInt(twin_of(unit->twinned.at[i]), I64);
+		LLVMValueRef entry = LLVMConstPtrToInt(entry_point_of(unit->exported.at[i]), I64);
 
-		offsets[i] = LLVMConstTrunc(LLVMConstSub(twin, LLVMConstPtrToInt(head, I64)), I32);
+		offsets[i] = LLVMConstTrunc(LLVMConstSub(entry, LLVMConstPtrToInt(head, I64)), I32);
 	}
 	LLVMSetInitializer(head, LLVMConstStruct((LLVMValueRef[]){
 		number(I64, 0), LLVMConstArray2(I32, offsets, count)

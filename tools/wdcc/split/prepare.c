@@ -122,7 +122,7 @@ void prepare_host(struct unit *unit)
 			continue;
 		if (!is_local(function) || has_address_taken(function) ||
 		    set_has(&unit->kernels, function))
-			set_add(&unit->entries, function);
+			set_add(&unit->callable, function);
 		if (is_weak(function) || (shared && !is_local(function) &&
 					  LLVMGetVisibility(function) == LLVMDefaultVisibility))
 			set_add(&unit->replaceable, function);

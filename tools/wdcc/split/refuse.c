@@ -60,14 +60,14 @@ static const char *convention_refusal(unsigned int convention)
 	return "it uses a calling convention other than C's";
 }
 
-const char *signature_refusal(LLVMValueRef function, bool needs_twin)
+const char *signature_refusal(LLVMValueRef function, bool needs_frame)
 {
 	LLVMTypeRef type = LLVMGlobalGetValueType(function);
 	const char *reason = type_refusal(LLVMGetReturnType(type));
 
 	for (unsigned int i = 0; !reason && i < LLVMCountParams(function); i++)
 		reason = type_refusal(LLVMTypeOf(LLVMGetParam(function, i)));
-	if (!reason && (needs_twin || LLVMIsFunctionVarArg(type)) && !fits_frame(function))
+	if (!reason && (needs_frame || LLVMIsFunctionVarArg(type)) && !fits_frame(function))
 		reason = WIDE_VECTOR;
 	return reason ?: convention_refusal(LLVMGetFunctionCallConv(function));
 }
@@ -102,7 +102,7 @@ static const char *call_refusal(const struct unit *unit, LLVMValueRef call)
 		return intrinsic_refusal(call, name + strlen("llvm."));
 	route = route_of(unit, call);
 	if ((route != ROUTE_NATIVE && !fits_frame(call)) ||
-	    (route == ROUTE_TWIN && !fits_frame(callee)))
+	    (route == ROUTE_ENTRY_POINT && !fits_frame(callee)))
 		return WIDE_VECTOR;
 	return convention_refusal(LLVMGetInstructionCallConv(call));
 }

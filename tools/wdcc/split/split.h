@@ -7,7 +7,7 @@
  * of one module is found in the other by its name.
  *
  * Any function may be called from another file or through a pointer, so all of
- * those get a *twin*: an entry for the device that takes a struct wda_frame.
+ * those get an *entry point*: an entry for the device that takes a struct wda_frame.
  * One that cannot be offloaded is just left out, unless a kernel needs it.
  */
 #ifndef SPLIT_H
@@ -35,11 +35,11 @@ struct unit {
 
 	/* Of the host's module */
 	struct set kernels;
-	struct set entries;		/* functions that other code could call */
+	struct set callable;		/* functions that other code could call */
 	struct set replaceable;		/* those that another definition could take the place of */
 
 	/* Of the device's */
-	struct set twinned;		/* the entries that it has, in the order of the head */
+	struct set exported;		/* the entries that it has, in the order of the head */
 	struct set open;		/* functions that can come to a call out of the unit */
 	struct set imports;
 	struct set thread_locals;
@@ -124,7 +124,7 @@ void make_image(struct unit *unit);
 void survey(struct unit *unit);
 
 /* refuse.c */
-const char *signature_refusal(LLVMValueRef function, bool needs_twin);
+const char *signature_refusal(LLVMValueRef function, bool needs_frame);
 const char *instruction_refusal(const struct unit *unit, LLVMValueRef instruction);
 
 /* barrier.c */
@@ -144,14 +144,14 @@ bool fits_frame(LLVMValueRef call_or_function);
 /* calls.c */
 enum route {
 	ROUTE_NATIVE,
-	ROUTE_TWIN,		/* through a frame, within the unit */
+	ROUTE_ENTRY_POINT,	/* through a frame, within the unit */
 	ROUTE_SERVICE,		/* through a frame, to whatever has the address */
 };
 
 enum route route_of(const struct unit *unit, LLVMValueRef call);
 LLVMValueRef build_service(size_t offset, LLVMTypeRef result, LLVMValueRef *args,
 			   unsigned int count);
-LLVMValueRef twin_of(LLVMValueRef function);
+LLVMValueRef entry_point_of(LLVMValueRef function);
 void rewrite_calls(struct unit *unit, LLVMValueRef function);
 
 /* imports.c */

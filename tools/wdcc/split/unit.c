@@ -41,11 +41,11 @@ static void lower_device(struct unit *unit)
 	for (size_t i = 0; i < functions.count; i++)
 		rewrite_calls(unit, functions.at[i]);
 	set_add_callers(&unit->open);
-	for (size_t i = 0; i < unit->entries.count; i++) {
-		LLVMValueRef function = find_global(unit->device, name_of(unit->entries.at[i]));
+	for (size_t i = 0; i < unit->callable.count; i++) {
+		LLVMValueRef function = find_global(unit->device, name_of(unit->callable.at[i]));
 
 		if (function && !LLVMIsDeclaration(function) && fits_frame(function))
-			set_add(&unit->twinned, function);
+			set_add(&unit->exported, function);
 	}
 	rewrite_imports(unit);
 }

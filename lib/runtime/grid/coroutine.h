@@ -5,8 +5,8 @@
  * A switch declares every register lost, so the compiler saves each of them once
  * for a whole function, and a kernel that never waits costs no saving at all.
  */
-#ifndef WDRT_MACHINE_H
-#define WDRT_MACHINE_H
+#ifndef WDRT_COROUTINE_H
+#define WDRT_COROUTINE_H
 
 #include "cores.h"
 
@@ -56,7 +56,7 @@ static inline void *wdrt_first_sp(void *top)
 	return top;
 }
 
-/* On the device, @code is the function's twin. */
+/* On the device, @code is the function's entry point. */
 static inline int wdrt_invoke(const void *code, void *first, void *second)
 {
 	struct wda_frame frame;
@@ -71,11 +71,11 @@ static inline void wdrt_check_side(struct wda_core *self)
 {
 }
 
-static inline void wdrt_before_kernel(struct wdrt_carrier *carrier, struct wda_core *kernel)
+static inline void wdrt_before_kernel(struct wdrt_scheduler *sched, struct wda_core *kernel)
 {
 }
 
-static inline void wdrt_after_kernel(struct wdrt_carrier *carrier)
+static inline void wdrt_after_kernel(struct wdrt_scheduler *sched)
 {
 }
 
@@ -174,10 +174,10 @@ static inline int wdrt_invoke(const void *code, void *first, void *second)
 /* Does not return if the kernel is the device's, and has got here by a library call. */
 void wdrt_check_side(struct wda_core *self);
 
-/* A carrier calls these around each turn that it gives a kernel, for the sake of checkers. */
-void wdrt_before_kernel(struct wdrt_carrier *carrier, struct wda_core *kernel);
-void wdrt_after_kernel(struct wdrt_carrier *carrier);
+/* A scheduler calls these around each turn that it gives a kernel, for the sake of checkers. */
+void wdrt_before_kernel(struct wdrt_scheduler *sched, struct wda_core *kernel);
+void wdrt_after_kernel(struct wdrt_scheduler *sched);
 
 #endif
 
-#endif /* WDRT_MACHINE_H */
+#endif /* WDRT_COROUTINE_H */

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef WDRT_TWIN_H
-#define WDRT_TWIN_H
+#ifndef WDRT_ENTRY_POINT_H
+#define WDRT_ENTRY_POINT_H
 
 #include "../image.h"
 
 #define EXPORTED	__attribute__((section(".exports"), used))
 
-/* Begins the twin of the host's function @name, and lists it for the loader. */
-#define TWIN(name, condition)								\
+/* Begins the entry point of the host's function @name, and lists it for the loader. */
+#define ENTRY_POINT(name, condition)							\
 	static void wdrt_##name(struct wda_frame *frame);				\
 	static struct wdrt_export export_##name EXPORTED = { #name, wdrt_##name, condition }; \
 	static void wdrt_##name(struct wda_frame *frame)
 
-/* A twin's arguments, counted within their class. Results go to the first of each. */
+/* An entry point's arguments, counted within their class. Results go to the first of each. */
 #define WORD(n)		(frame->integer[n])
 #define INT(n)		((int)WORD(n))
 #define POINTER(n)	((void *)WORD(n))
@@ -31,4 +31,4 @@ static inline void ask_host(enum wdrt_request request, struct wda_frame *frame, 
 	asm volatile("ecall" : : "r"(a0), "r"(a1), "r"(a7) : "memory");
 }
 
-#endif /* WDRT_TWIN_H */
+#endif /* WDRT_ENTRY_POINT_H */

@@ -1,60 +1,60 @@
 // SPDX-License-Identifier: MIT
-/* A carrier: runs the kernels of the cores that have been stirred, and naps. */
-#include "machine.h"
+/* A scheduler: runs the kernels of the cores that have been stirred, and naps. */
+#include "coroutine.h"
 
 /* Over one core's kernels, before the next core has a turn. */
 #define PASSES	8
 
-static void list_core(struct wdrt_carrier *carrier, struct wdrt_core *core)
+static void list_core(struct wdrt_scheduler *sched, struct wdrt_core *core)
 {
 	if (core->listed)
 		return;
 	core->listed = true;
 	core->next_listed = NULL;
-	*(carrier->first ? &carrier->last->next_listed : &carrier->first) = core;
-	carrier->last = core;
+	*(sched->first ? &sched->last->next_listed : &sched->first) = core;
+	sched->last = core;
 }
 
-static bool end_nap(struct wdrt_carrier *carrier)
+static bool mark_awake(struct wdrt_scheduler *sched)
 {
-	uint32_t naps = __atomic_load_n(&carrier->naps, __ATOMIC_SEQ_CST);
+	uint32_t seq = __atomic_load_n(&sched->sleep_seq, __ATOMIC_SEQ_CST);
 
-	return naps % 2 && __atomic_compare_exchange_n(&carrier->naps, &naps, naps + 1, false,
-						       __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+	return seq % 2 && __atomic_compare_exchange_n(&sched->sleep_seq, &seq, seq + 1, false,
+						      __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
 }
 
-void wdrt_rouse(struct wdrt_carrier *carrier)
+void wdrt_wake_scheduler(struct wdrt_scheduler *sched)
 {
-	if (end_nap(carrier))
-		wdrt_wake_carrier(carrier);
+	if (mark_awake(sched))
+		wdrt_machine_wake(sched);
 }
 
-void wdrt_stir(struct wdrt_carrier *from, struct wdrt_core *core)
+void wdrt_wake_core(struct wdrt_scheduler *from, struct wdrt_core *core)
 {
-	struct wdrt_carrier *carrier = core->carrier;
+	struct wdrt_scheduler *sched = core->sched;
 
-	if (carrier == from) {
-		list_core(carrier, core);
+	if (sched == from) {
+		list_core(sched, core);
 		return;
 	}
 	if (__atomic_exchange_n(&core->posted, 1, __ATOMIC_SEQ_CST))
 		return;
 	core->next_posted = NULL;
-	while (!__atomic_compare_exchange_n(&carrier->inbox, &core->next_posted, core, true,
+	while (!__atomic_compare_exchange_n(&sched->inbox, &core->next_posted, core, true,
 					    __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
 		;
-	wdrt_rouse(carrier);
+	wdrt_wake_scheduler(sched);
 }
 
-static void empty_inbox(struct wdrt_carrier *carrier)
+static void empty_inbox(struct wdrt_scheduler *sched)
 {
-	struct wdrt_core *core = __atomic_exchange_n(&carrier->inbox, NULL, __ATOMIC_SEQ_CST);
+	struct wdrt_core *core = __atomic_exchange_n(&sched->inbox, NULL, __ATOMIC_SEQ_CST);
 
 	for (struct wdrt_core *next; core; core = next) {
 		next = core->next_posted;
 		/* Whoever has found it posted has made its change by now. */
 		__atomic_exchange_n(&core->posted, 0, __ATOMIC_SEQ_CST);
-		list_core(carrier, core);
+		list_core(sched, core);
 	}
 }
 
@@ -63,45 +63,45 @@ void wdrt_tell_host(struct wdrt_grid *grid)
 {
 	__atomic_store_n(&grid->idle_awaited, 0, __ATOMIC_RELAXED);
 	__atomic_fetch_add(&grid->news, 1, __ATOMIC_SEQ_CST);
-	wdrt_wake_host(grid);
+	wdrt_machine_wake_host(grid);
 }
 
-static bool all_nap(const struct wdrt_grid *grid)
+static bool all_asleep(const struct wdrt_grid *grid)
 {
-	for (uint32_t i = 0; i < grid->nr_carriers; i++)
-		if (!(LOAD(grid->carriers[i].naps) % 2))
+	for (uint32_t i = 0; i < grid->nr_schedulers; i++)
+		if (!(LOAD(grid->schedulers[i].sleep_seq) % 2))
 			return false;
 	return true;
 }
 
-static void nap(struct wdrt_carrier *carrier)
+static void go_to_sleep(struct wdrt_scheduler *sched)
 {
-	uint32_t naps = __atomic_add_fetch(&carrier->naps, 1, __ATOMIC_SEQ_CST);
-	struct wdrt_grid *grid = carrier->grid;
+	uint32_t seq = __atomic_add_fetch(&sched->sleep_seq, 1, __ATOMIC_SEQ_CST);
+	struct wdrt_grid *grid = sched->grid;
 
 	/* Whoever posts or stops does that first, and then looks whether we nap. */
 	FULL_FENCE();
-	if (LOAD(carrier->inbox) || LOAD(grid->stop)) {
-		end_nap(carrier);
+	if (LOAD(sched->inbox) || LOAD(grid->stop)) {
+		mark_awake(sched);
 		return;
 	}
-	if (LOAD(grid->idle_awaited) && all_nap(grid))
+	if (LOAD(grid->idle_awaited) && all_asleep(grid))
 		wdrt_tell_host(grid);
-	while (LOAD(carrier->naps) == naps)
-		wdrt_nap(carrier, naps);
+	while (LOAD(sched->sleep_seq) == seq)
+		wdrt_machine_sleep(sched, seq);
 }
 
 /* Returns when the kernel may go on. If it were inline, each caller would save all registers. */
 __attribute__((noinline)) void wdrt_leave(struct wda_core *self)
 {
 	wdrt_check_side(self);
-	wdrt_switch(&self->context, &self->carrier->context);
+	wdrt_switch(&self->context, &self->sched->context);
 }
 
 __attribute__((noinline, cold)) void wdrt_give_up(struct wda_core *self,
 						  const struct wdrt_mistake *mistake)
 {
-	self->carrier->mistake = *mistake;
+	self->sched->mistake = *mistake;
 	wdrt_leave(self);
 	__builtin_trap();
 }
@@ -129,7 +129,7 @@ static _Noreturn void begin(struct wdrt_context *from, struct wdrt_context *cont
 	wdrt_invoke(self->code, self, NULL);
 	self->state = WDRT_DONE;
 	self->part->kernels_left--;
-	wdrt_jump(&self->carrier->context);
+	wdrt_jump(&self->sched->context);
 }
 
 static bool can_run(struct wda_core *kernel)
@@ -157,7 +157,7 @@ static bool can_run(struct wda_core *kernel)
 }
 
 /* Runs each kernel that can run. Returns whether another pass may find one that can. */
-static inline __attribute__((always_inline)) bool pass(struct wdrt_carrier *carrier,
+static inline __attribute__((always_inline)) bool pass(struct wdrt_scheduler *sched,
 						       struct wdrt_part *part)
 {
 	struct wda_core *kernel = part->kernels, *end = kernel + part->nr_kernels;
@@ -166,13 +166,13 @@ static inline __attribute__((always_inline)) bool pass(struct wdrt_carrier *carr
 	for (; kernel < end; kernel++) {
 		if (!can_run(kernel))
 			continue;
-		__atomic_store_n(&carrier->running, kernel, __ATOMIC_RELAXED);
-		wdrt_before_kernel(carrier, kernel);
-		wdrt_switch(&carrier->context, &kernel->context);
-		wdrt_after_kernel(carrier);
-		if (carrier->mistake.error)
+		__atomic_store_n(&sched->running, kernel, __ATOMIC_RELAXED);
+		wdrt_before_kernel(sched, kernel);
+		wdrt_switch(&sched->context, &kernel->context);
+		wdrt_after_kernel(sched);
+		if (sched->mistake.error)
 			return false;
-		__atomic_store_n(&carrier->running, NULL, __ATOMIC_RELAXED);
+		__atomic_store_n(&sched->running, NULL, __ATOMIC_RELAXED);
 		if (!part->kernels_left)
 			return false;
 		/* Circular buffers change without a stir. */
@@ -181,16 +181,16 @@ static inline __attribute__((always_inline)) bool pass(struct wdrt_carrier *carr
 	return more;
 }
 
-static inline __attribute__((always_inline)) void visit(struct wdrt_carrier *carrier,
+static inline __attribute__((always_inline)) void visit(struct wdrt_scheduler *sched,
 							struct wdrt_core *core)
 {
 	struct wdrt_part *part = LOAD(core->part);
 
 	if (!part)
 		return;
-	for (int passes = 1; pass(carrier, part); passes++) {
+	for (int passes = 1; pass(sched, part); passes++) {
 		if (passes == PASSES) {
-			list_core(carrier, core);
+			list_core(sched, core);
 			return;
 		}
 	}
@@ -200,31 +200,31 @@ static inline __attribute__((always_inline)) void visit(struct wdrt_carrier *car
 	ANNOUNCE_RELEASE(&part->program->parts_left);
 	/* The program may be gone after this. */
 	if (!__atomic_sub_fetch(&part->program->parts_left, 1, __ATOMIC_ACQ_REL))
-		wdrt_stir(carrier, &carrier->grid->dispatcher);
+		wdrt_wake_core(sched, &sched->grid->dispatcher);
 }
 
-/* A carrier's thread. It ends at a mistake, or when it is told to stop. */
-void *wda_grid_carry(void *arg)
+/* A scheduler's thread. It ends at a mistake, or when it is told to stop. */
+void *wda_grid_schedule(void *arg)
 {
-	struct wdrt_carrier *carrier = arg;
-	struct wdrt_grid *grid = carrier->grid;
+	struct wdrt_scheduler *sched = arg;
+	struct wdrt_grid *grid = sched->grid;
 
-	while (!carrier->mistake.error && !__atomic_load_n(&grid->stop, __ATOMIC_RELAXED)) {
+	while (!sched->mistake.error && !__atomic_load_n(&grid->stop, __ATOMIC_RELAXED)) {
 		struct wdrt_core *core;
 
-		if (__atomic_load_n(&carrier->inbox, __ATOMIC_RELAXED))
-			empty_inbox(carrier);
-		core = carrier->first;
+		if (__atomic_load_n(&sched->inbox, __ATOMIC_RELAXED))
+			empty_inbox(sched);
+		core = sched->first;
 		if (!core) {
-			nap(carrier);
+			go_to_sleep(sched);
 			continue;
 		}
-		carrier->first = core->next_listed;
+		sched->first = core->next_listed;
 		core->listed = false;
 		if (core == &grid->dispatcher)
-			wdrt_dispatch(carrier);
+			wdrt_dispatch(sched);
 		else
-			visit(carrier, core);
+			visit(sched, core);
 	}
 	return NULL;
 }

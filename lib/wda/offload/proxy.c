@@ -15,7 +15,7 @@ static void *run_on_cpu(struct wda_thread *thread)
 	struct wda_frame frame = { 0 };
 
 	memcpy(frame.integer, thread->args, sizeof(thread->args));
-	wda_twin_of(thread->function, &function);
+	wda_entry_point_of(thread->function, &function);
 	/* Code that calls no library holds none of its locks, and may never reach a safe point. */
 	if (function && function->flags & WDA_FUNCTION_CLOSED) {
 		wda_caller = CALLER_TIED;
@@ -29,7 +29,7 @@ static void *run_on_cpu(struct wda_thread *thread)
 
 static void resume(struct wda_thread *thread)
 {
-	struct wda_queue *queue = wda_lock(thread->lane->queue);
+	struct wda_queue *queue = wda_lock(thread->tq->queue);
 
 	if (thread->cancelled)
 		thread->job->result.status = WDA_CANCELLED;
@@ -90,20 +90,20 @@ static void mark_ended(void *arg)
 {
 	struct wda_thread *thread = arg;
 
-	wda_lock(thread->lane->queue);
+	wda_lock(thread->tq->queue);
 	thread->state = THREAD_ENDED;
-	wda_unlock(thread->lane->queue);
+	wda_unlock(thread->tq->queue);
 	if (thread->hooks)
 		thread->hooks->ended((void *)thread->args[0]);
 }
 
-static void *escort(void *arg)
+static void *proxy(void *arg)
 {
 	struct wda_thread *thread = arg;
 	void *value;
 
 	wda_disable_cancel();
-	wda_caller = CALLER_ESCORT;
+	wda_caller = CALLER_PROXY;
 	if (thread->hooks)
 		thread->hooks->began((void *)thread->args[0]);
 	pthread_cleanup_push(mark_ended, thread);
@@ -115,20 +115,20 @@ static void *escort(void *arg)
 	return value;
 }
 
-int wda_escort_start(struct wda_thread *thread)
+int wda_proxy_start(struct wda_thread *thread)
 {
 	size_t stack_size = thread->task ? DEFAULT_STACK_SIZE : thread->stack_size + STACK_MARGIN;
-	int err = wda_spawn(&thread->escort, stack_size, &thread->blocked, escort, thread);
+	int err = wda_spawn(&thread->proxy, stack_size, &thread->blocked, proxy, thread);
 
-	thread->has_escort = !err;
-	thread->state = err ? THREAD_ENDED : THREAD_ESCORTED;
+	thread->has_proxy = !err;
+	thread->state = err ? THREAD_ENDED : THREAD_PROXIED;
 	return err;
 }
 
-/* If the thread's job has ended, so has the thread, or it gets its escort. */
+/* If the thread's job has ended, so has the thread, or it gets its proxy thread. */
 void wda_thread_settle(struct wda_thread *thread)
 {
-	if (thread->state != THREAD_UNESCORTED || thread->job->library.place == JOB_IN_RING)
+	if (thread->state != THREAD_UNPROXIED || thread->job->library.place == JOB_IN_RING)
 		return;
 	LIST_REMOVE(thread, link);
 	thread->state = THREAD_ENDED;
@@ -137,6 +137,6 @@ void wda_thread_settle(struct wda_thread *thread)
 		return;
 	if (thread->cancelled)
 		thread->job->result.status = WDA_CANCELLED;
-	else if (wda_escort_start(thread))
+	else if (wda_proxy_start(thread))
 		thread->job->result.status = WDA_NO_MEMORY;
 }

@@ -33,7 +33,7 @@ static const struct wdrt_buffer *check_buffer(struct wda_core *self,
 {
 	const struct wdrt_buffer *buffer = (const void *)handle;
 
-	if (!buffer || buffer->grid != self->carrier->grid)
+	if (!buffer || buffer->grid != self->sched->grid)
 		MISTAKE(self, "uses 0x%lx as a buffer, and the grid has none there",
 			(uintptr_t)buffer);
 	return buffer;
@@ -75,7 +75,7 @@ void *wda_shard(struct wda_core *self, const struct wda_buffer *handle)
 
 struct wdrt_core *wdrt_core_at(struct wda_core *self, uint64_t x, uint64_t y)
 {
-	const struct wdrt_grid *grid = self->carrier->grid;
+	const struct wdrt_grid *grid = self->sched->grid;
 
 	if (x >= grid->width || y >= grid->height)
 		MISTAKE(self, "names core (%lu, %lu), which is outside the %lu by %lu grid", x, y,
@@ -95,7 +95,7 @@ static uint8_t *remote(struct wda_core *self, unsigned int x, unsigned int y, co
 		       size_t len)
 {
 	size_t offset = (uintptr_t)place - (uintptr_t)self->part->core->fast;
-	size_t size = self->carrier->grid->fast_size;
+	size_t size = self->sched->grid->fast_size;
 
 	if (!self->part->core->fast || offset > size || len > size - offset)
 		MISTAKE(self, "names %lu bytes at 0x%lx, which are not in that core's fast memory",

@@ -3,13 +3,13 @@
  * The runtime of a grid. It is compiled twice: for the device, into the runtime's
  * image, and for the CPU, into libwda. All of its state is the process's memory.
  *
- * A *carrier* is a device thread, one for each worker, that runs its share of the
+ * A *scheduler* is a device thread, one for each worker, that runs its share of the
  * cores. Kernels are coroutines on it, so those of one core need no lock between
- * them. The first carrier also *dispatches* the command queues.
+ * them. The first scheduler also *dispatches* the command queues.
  *
- * Whoever changes what a core may be waiting for *stirs* it, and its carrier then
- * looks at its kernels. A carrier with nothing stirred naps in a WAIT job. There
- * is no lock, because a carrier can be preempted, or cancelled, anywhere.
+ * Whoever changes what a core may be waiting for *stirs* it, and its scheduler then
+ * looks at its kernels. A scheduler with nothing stirred naps in a WAIT job. There
+ * is no lock, because a scheduler can be preempted, or cancelled, anywhere.
  */
 #ifndef WDRT_CORES_H
 #define WDRT_CORES_H
@@ -89,7 +89,7 @@ struct wda_core {
 	const void *code;	/* see wdrt_invoke() */
 	uint32_t index;		/* of its arguments, among the launch's */
 	struct wdrt_part *part;
-	struct wdrt_carrier *carrier;
+	struct wdrt_scheduler *sched;
 	struct wda_kernel *kernel;
 };
 
@@ -126,19 +126,19 @@ struct wdrt_program {
 };
 
 struct wdrt_core {
-	struct wdrt_carrier *carrier;
+	struct wdrt_scheduler *sched;
 	uint32_t x, y;
 	uint8_t *fast;
 	struct wdrt_part *part;		/* while its kernels run */
 	bool taken;			/* by a launch; the dispatcher's own */
 
-	bool listed;			/* these two are the carrier's own */
+	bool listed;			/* these two are the scheduler's own */
 	struct wdrt_core *next_listed;
 	uint32_t posted;		/* it is in the inbox, or about to be */
 	struct wdrt_core *next_posted;
 };
 
-/* What ended a carrier: a format for the numbers, or else the status of an operation. */
+/* What ended a scheduler: a format for the numbers, or else the status of an operation. */
 struct wdrt_mistake {
 	int error;
 	enum wda_status status;
@@ -146,7 +146,7 @@ struct wdrt_mistake {
 	uint64_t numbers[4];
 };
 
-struct wdrt_carrier {
+struct wdrt_scheduler {
 	struct wdrt_context context;
 	struct wdrt_grid *grid;
 	struct wda_core *running;
@@ -156,7 +156,7 @@ struct wdrt_carrier {
 
 	/* Others write these. */
 	struct wdrt_core *inbox __attribute__((aligned(64)));
-	uint32_t naps;			/* odd while it naps; whoever makes it even wakes it */
+	uint32_t sleep_seq;		/* odd while it naps; whoever makes it even wakes it */
 };
 
 /* The head of a struct wda_buffer. */
@@ -226,15 +226,15 @@ struct wdrt_grid {
 	size_t fast_size;
 	struct wdrt_core *cores;	/* row by row */
 	struct wdrt_core dispatcher;	/* stirred like a core */
-	uint32_t nr_carriers;
-	struct wdrt_carrier *carriers;
+	uint32_t nr_schedulers;
+	struct wdrt_scheduler *schedulers;
 	uint32_t nr_cqs;
 	struct wdrt_cq *cqs[WDA_CQS_PER_GRID];
 	struct wdrt_program *next_in_line;	/* it waits for cores, which no other may take */
 	uint32_t stop;
 
 	uint32_t news __attribute__((aligned(64)));	/* the host waits for this to change */
-	uint32_t idle_awaited;		/* it wants to hear when all carriers nap */
+	uint32_t idle_awaited;		/* it wants to hear when all schedulers nap */
 };
 
 struct wdrt_outcome {
@@ -244,22 +244,22 @@ struct wdrt_outcome {
 };
 
 /* Each side has its own: device/machine.c, and libwda's grid/machine.c. */
-void wdrt_nap(struct wdrt_carrier *carrier, uint32_t naps);
-void wdrt_wake_carrier(struct wdrt_carrier *carrier);
-void wdrt_wake_host(struct wdrt_grid *grid);
-struct wdrt_outcome wdrt_operate(struct wdrt_carrier *carrier, const struct wda_descriptor *desc);
+void wdrt_machine_sleep(struct wdrt_scheduler *sched, uint32_t sleep_seq);
+void wdrt_machine_wake(struct wdrt_scheduler *sched);
+void wdrt_machine_wake_host(struct wdrt_grid *grid);
+struct wdrt_outcome wdrt_operate(struct wdrt_scheduler *sched, const struct wda_descriptor *desc);
 void wdrt_move(void *dst, const void *src, size_t len);
 
-/* carrier.c; @from is NULL for the host */
-void *wda_grid_carry(void *carrier);
-void wdrt_stir(struct wdrt_carrier *from, struct wdrt_core *core);
-void wdrt_rouse(struct wdrt_carrier *carrier);
+/* scheduler.c; @from is NULL for the host */
+void *wda_grid_schedule(void *sched);
+void wdrt_wake_core(struct wdrt_scheduler *from, struct wdrt_core *core);
+void wdrt_wake_scheduler(struct wdrt_scheduler *sched);
 void wdrt_tell_host(struct wdrt_grid *grid);
 void wdrt_leave(struct wda_core *self);
 _Noreturn void wdrt_give_up(struct wda_core *self, const struct wdrt_mistake *mistake);
 
 /* dispatch.c */
-void wdrt_dispatch(struct wdrt_carrier *carrier);
+void wdrt_dispatch(struct wdrt_scheduler *sched);
 
 /* pages.c */
 uint8_t *wdrt_page_address(const struct wdrt_buffer *buffer, size_t page);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Runs the command queues, on the first carrier. A command that cannot end yet is
+ * Runs the command queues, on the first scheduler. A command that cannot end yet is
  * simply tried again when the dispatcher is next stirred.
  */
 #include "cores.h"
@@ -70,12 +70,12 @@ static bool may_begin(struct wdrt_grid *grid, struct wdrt_program *program)
 }
 
 /* No kernel starts until every semaphore has its value. */
-static bool begin_launch(struct wdrt_carrier *carrier, const struct wdrt_command *command)
+static bool begin_launch(struct wdrt_scheduler *sched, const struct wdrt_command *command)
 {
 	struct wdrt_program *program = command->launch.program;
 	struct wdrt_part *part;
 
-	if (!may_begin(carrier->grid, program))
+	if (!may_begin(sched->grid, program))
 		return false;
 	program->args = command->launch.args;
 	program->parts_left = program->nr_busy_parts;
@@ -85,7 +85,7 @@ static bool begin_launch(struct wdrt_carrier *carrier, const struct wdrt_command
 		if (!part->nr_kernels)
 			continue;
 		STORE(part->core->part, part);
-		wdrt_stir(carrier, part->core);
+		wdrt_wake_core(sched, part->core);
 	}
 	return true;
 }
@@ -101,11 +101,11 @@ static bool end_launch(struct wdrt_program *program)
 }
 
 /* Returns whether the command has ended. */
-static bool begin(struct wdrt_carrier *carrier, struct wdrt_cq *cq,
+static bool begin(struct wdrt_scheduler *sched, struct wdrt_cq *cq,
 		  const struct wdrt_command *command)
 {
 	if (command->kind == WDRT_LAUNCH) {
-		cq->launched = begin_launch(carrier, command);
+		cq->launched = begin_launch(sched, command);
 		return false;
 	}
 	if (command->kind == WDRT_AWAIT)
@@ -130,7 +130,7 @@ static const struct wdrt_command *next_command(struct wdrt_cq *cq)
 }
 
 /* Sets cq->current to what follows it. */
-static void advance(struct wdrt_carrier *carrier, struct wdrt_cq *cq)
+static void advance(struct wdrt_scheduler *sched, struct wdrt_cq *cq)
 {
 	size_t slot = cq->done % WDRT_COMMANDS;
 
@@ -139,12 +139,12 @@ static void advance(struct wdrt_carrier *carrier, struct wdrt_cq *cq)
 	cq->trace_end = NULL;
 	STORE(cq->done, cq->done + 1);
 	if (wdrt_take_flag(&cq->awaited[slot]))
-		wdrt_tell_host(carrier->grid);
+		wdrt_tell_host(sched->grid);
 	cq->current = next_command(cq);
 }
 
 /* Ends a launch, and tries one more command. Returns whether either has ended. */
-static bool step(struct wdrt_carrier *carrier, struct wdrt_cq *cq)
+static bool step(struct wdrt_scheduler *sched, struct wdrt_cq *cq)
 {
 	bool ended = cq->launched;
 
@@ -152,30 +152,30 @@ static bool step(struct wdrt_carrier *carrier, struct wdrt_cq *cq)
 		if (!end_launch(cq->current->launch.program))
 			return false;
 		cq->launched = false;
-		advance(carrier, cq);
+		advance(sched, cq);
 	} else if (!cq->current) {
 		cq->current = next_command(cq);
 	}
-	if (!cq->current || !begin(carrier, cq, cq->current))
+	if (!cq->current || !begin(sched, cq, cq->current))
 		return ended;
-	advance(carrier, cq);
+	advance(sched, cq);
 	return true;
 }
 
 /* A step of each queue in turn. */
-void wdrt_dispatch(struct wdrt_carrier *carrier)
+void wdrt_dispatch(struct wdrt_scheduler *sched)
 {
-	struct wdrt_grid *grid = carrier->grid;
+	struct wdrt_grid *grid = sched->grid;
 	uint32_t count = LOAD(grid->nr_cqs);
 
 	for (int round = 0; round < ROUNDS; round++) {
 		bool again = false;
 
 		for (uint32_t i = 0; i < count; i++)
-			again |= step(carrier, grid->cqs[i]);
+			again |= step(sched, grid->cqs[i]);
 		/* With one queue, nothing can follow until its launch has ended. */
 		if (!again || (count == 1 && grid->cqs[0]->launched))
 			return;
 	}
-	wdrt_stir(carrier, &grid->dispatcher);
+	wdrt_wake_core(sched, &grid->dispatcher);
 }

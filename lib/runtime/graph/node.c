@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The kernel that each of a graph's nodes runs: wait, fire, pass on, for ever. */
 #include "channel.h"
-#include "machine.h"
+#include "../grid/coroutine.h"
 
 /* A node that never has to wait lets the others run after so many. */
 #define FIRINGS_IN_A_ROW	16
@@ -79,9 +79,9 @@ static void operate(struct wda_core *self, const struct wdrt_node *node, struct 
 	if (node->op >= WDA_OP_SHA256)
 		desc.flags = WDA_F_FIRST | WDA_F_LAST;
 	if (node->op >= WDA_OP_DEFLATE)
-		desc.stream = self->carrier->streams[node->op - WDA_OP_DEFLATE];
+		desc.stream = self->sched->streams[node->op - WDA_OP_DEFLATE];
 
-	outcome = wdrt_operate(self->carrier, &desc);
+	outcome = wdrt_operate(self->sched, &desc);
 	if (outcome.status != WDA_OK)
 		GIVE_UP(self, EIO, outcome.status, NULL, desc.dst_len);
 	if (node->op == WDA_OP_COMPARE)
@@ -107,7 +107,7 @@ static void pass_on(struct wda_core *self, const struct wdrt_node *node,
 		struct wdrt_port *port = &node->ports[i];
 
 		if (port->kind == WDA_PORT_INPUT)
-			wdrt_pop(self->carrier, port);
+			wdrt_pop(self->sched, port);
 		if (port->kind != WDA_PORT_OUTPUT || items[i].size == WDA_NO_ITEM)
 			continue;
 		if (items[i].size > port->size)
@@ -115,7 +115,7 @@ static void pass_on(struct wda_core *self, const struct wdrt_node *node,
 				items[i].size, i, port->size);
 		if (items[i].data != port->slots[port->back].data)
 			MISTAKE(self, "has changed where the item of port %lu is", i);
-		wdrt_push(self->carrier, port, items[i].size);
+		wdrt_push(self->sched, port, items[i].size);
 	}
 }
 

@@ -4,7 +4,7 @@
 
 static uint32_t *find(struct wda_core *self, unsigned int index, const struct wdrt_core *core)
 {
-	size_t place = core - self->carrier->grid->cores;
+	size_t place = core - self->sched->grid->cores;
 	const struct wdrt_part *part = self->part->program->by_core[place];
 
 	if (index >= WDA_SEMAPHORES_PER_CORE || !part || !part->semaphores[index])
@@ -19,7 +19,7 @@ void wda_semaphore_set(struct wda_core *self, unsigned int index, unsigned int x
 	struct wdrt_core *core = wdrt_core_at(self, x, y);
 
 	STORE(*find(self, index, core), value);
-	wdrt_stir(self->carrier, core);
+	wdrt_wake_core(self->sched, core);
 }
 
 void wda_semaphore_add(struct wda_core *self, unsigned int index, unsigned int x, unsigned int y,
@@ -30,7 +30,7 @@ void wda_semaphore_add(struct wda_core *self, unsigned int index, unsigned int x
 
 	ANNOUNCE_RELEASE(word);
 	__atomic_fetch_add(word, amount, __ATOMIC_ACQ_REL);
-	wdrt_stir(self->carrier, core);
+	wdrt_wake_core(self->sched, core);
 }
 
 void wda_semaphore_multicast(struct wda_core *self, unsigned int index,

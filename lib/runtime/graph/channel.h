@@ -9,7 +9,7 @@
 #ifndef WDRT_CHANNEL_H
 #define WDRT_CHANNEL_H
 
-#include "cores.h"
+#include "../grid/cores.h"
 
 struct wdrt_channel {
 	struct wdrt_port *from, *to;
@@ -53,11 +53,11 @@ struct wdrt_node {
 	struct wdrt_port *ports;
 };
 
-/* channel.c; @carrier is the caller's, or NULL for the host */
+/* channel.c; @sched is the caller's, or NULL for the host */
 struct wda_item *wdrt_peek(struct wdrt_port *input);
-void wdrt_pop(struct wdrt_carrier *carrier, struct wdrt_port *input);
+void wdrt_pop(struct wdrt_scheduler *sched, struct wdrt_port *input);
 struct wdrt_channel *wdrt_full_channel(const struct wdrt_port *output);
-void wdrt_push(struct wdrt_carrier *carrier, struct wdrt_port *output, size_t size);
+void wdrt_push(struct wdrt_scheduler *sched, struct wdrt_port *output, size_t size);
 
 /* node.c */
 void wda_graph_node(struct wda_core *self);

@@ -2,12 +2,12 @@
 /* Both ends of a graph's channels, for nodes and for the host alike. */
 #include "channel.h"
 
-static void alert(struct wdrt_carrier *carrier, struct wdrt_node *node, uint32_t *awaited)
+static void alert(struct wdrt_scheduler *sched, struct wdrt_node *node, uint32_t *awaited)
 {
 	if (!wdrt_take_flag(awaited))
 		return;
 	if (node->core)
-		wdrt_stir(carrier, node->core);
+		wdrt_wake_core(sched, node->core);
 	else
 		wdrt_tell_host(node->grid);
 }
@@ -31,7 +31,7 @@ struct wda_item *wdrt_peek(struct wdrt_port *input)
 	return &channel->from->slots[channel->front];
 }
 
-void wdrt_pop(struct wdrt_carrier *carrier, struct wdrt_port *input)
+void wdrt_pop(struct wdrt_scheduler *sched, struct wdrt_port *input)
 {
 	struct wdrt_channel *channel = input->turn;
 
@@ -39,7 +39,7 @@ void wdrt_pop(struct wdrt_carrier *carrier, struct wdrt_port *input)
 		channel->front = 0;
 	input->turn = after(channel);
 	STORE(channel->popped, channel->popped + 1);
-	alert(carrier, channel->from->node, &channel->awaited);
+	alert(sched, channel->from->node, &channel->awaited);
 }
 
 /* NULL if the output's next slot is free. */
@@ -52,12 +52,12 @@ struct wdrt_channel *wdrt_full_channel(const struct wdrt_port *output)
 	return channel;
 }
 
-void wdrt_push(struct wdrt_carrier *carrier, struct wdrt_port *output, size_t size)
+void wdrt_push(struct wdrt_scheduler *sched, struct wdrt_port *output, size_t size)
 {
 	output->slots[output->back].size = size;
 	if (++output->back == output->nr_slots)
 		output->back = 0;
 	STORE(output->pushed, output->pushed + 1);
 	for (struct wdrt_channel *at = output->channels; at; at = at->next_of_output)
-		alert(carrier, at->to->node, &at->to->awaited);
+		alert(sched, at->to->node, &at->to->awaited);
 }

@@ -7,7 +7,7 @@ $(call objects,bench/*.c bench/*/*.c): build/guest/linux-source.id | packages-te
 # The interpreter's baseline has the same compiler as the device's code.
 build/obj/cpu/bench/%.o: private override CC := $(LLVM)/bin/clang
 
-build/selftests/bench: $(call objects,bench/*.c bench/kernels/*.c) \
+build/bench/bench: $(call objects,bench/*.c bench/kernels/*.c) \
 		       build/obj/cpu/bench/kernels/workloads.o $(RECOGNISER) \
 		       $(call objects,selftests/support/*.c) $(LIBRARIES)
 	$(call say,LD)
@@ -18,15 +18,15 @@ build/classic/%/.built: $(wildcard bench/classic/*) build/guest/linux-%.id
 	$(call kbuild,build/guest/linux-$*,bench/classic,$(@D))
 	touch $@
 
-BENCH := build/selftests/bench build/classic/$(FLAVOUR)/.built
+BENCH := build/bench/bench build/classic/$(FLAVOUR)/.built
 
 BENCH_GUEST := qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) --qemu -global --qemu wda.workers=1 \
-	       --module build/classic/$(FLAVOUR)/wd_classic.ko -- build/selftests/bench
+	       --module build/classic/$(FLAVOUR)/wd_classic.ko -- build/bench/bench
 
 bench: guest $(BENCH) build/guest/linux-source.id $(if $(filter-out chart,$(ONLY)),,| packages-bench)
 ifneq ($(ONLY),chart)
 	WD_TEST_FILES=$$(selftests/support/corpus) \
-		build/selftests/bench build/bench.tsv '$(ONLY)' $(BENCH_GUEST) --guest
+		build/bench/bench build/bench.tsv '$(ONLY)' $(BENCH_GUEST) --guest
 endif
 ifeq ($(filter-out chart,$(ONLY)),)
 	$(BENCH_GUEST) --sizes >build/bench-sizes.tsv </dev/null

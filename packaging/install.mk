@@ -46,6 +46,6 @@ deb: | packages-build packages-guest packages-deb
 	packaging/build-debs build/deb
 
 test-packages: deb | packages-clean
-	selftests/packages/run build/deb
+	selftests/packaging/clean_install.sh build/deb
 
 .PHONY: $(addprefix for-,$(ALL_COMPONENTS)) install uninstall deb test-packages man

@@ -8,8 +8,8 @@ LINT_DIRECTORIES := .ci bench debian engine include kernel lib packaging qemu sa
 C_FILES := $(shell find $(LINT_DIRECTORIES) -name '*.[ch]' | sort)
 SHELL_FILES := $(shell grep -rlE '^(\#!/bin/(ba)?sh|\# shellcheck shell)' $(LINT_DIRECTORIES) | sort)
 
-MODULE_C := $(filter engine/% kernel/% bench/classic/% selftests/runner/planted/% \
-		     selftests/bare/% selftests/intree/wd_% samples/histogram/driver/%, \
+MODULE_C := $(filter engine/% kernel/% bench/classic/% selftests/support/modules/% \
+		     samples/histogram/driver/%, \
 		     $(filter-out engine/process/%,$(filter %.c,$(C_FILES))))
 MODEL_C := $(filter qemu/devices/wda/% qemu/sva/% qemu/devices/remote/% samples/histogram/model/%, \
 		    $(filter %.c,$(C_FILES)))
@@ -30,7 +30,7 @@ checkpatch/%: build/guest/linux-source.id
 	scripts/checkpatch $*
 
 lint-shell: | packages-lint
-	shellcheck -x -P qemu/scripts:selftests/support $(SHELL_FILES)
+	shellcheck -x -P qemu/scripts:selftests/support:selftests/tools/support $(SHELL_FILES)
 
 lint-python: | packages-lint
 	/usr/bin/python3 -m flake8 --max-line-length 100 $(LINT_DIRECTORIES)
@@ -42,13 +42,11 @@ lint-verilog: | packages-lint
 	scripts/tidy samples/histogram/verilog/bench.cpp -isystem build/lint/verilated \
 		-isystem $$(verilator --getenv VERILATOR_ROOT)/include
 
-lint-sparse: $(addprefix sparse-program/,$(filter-out selftests/offload/%,$(PROGRAM_C))) \
+lint-sparse: $(addprefix sparse-program/,$(filter-out $(WDCC_TEST_SOURCES),$(PROGRAM_C))) \
 	     build/modules/release/.built | packages-lint
 	scripts/sparse $(call kbuild,build/guest/linux-release,.,build/lint/kernel)
 	scripts/sparse $(call kbuild,build/guest/linux-release,bench/classic,build/lint/classic)
-	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/runner/planted,build/lint/planted)
-	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/intree,build/lint/intree)
-	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/bare,build/lint/bare) \
+	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/support/modules,build/lint/tests) \
 		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/build/modules/release/Module.symvers
 	scripts/sparse $(call kbuild,build/guest/linux-release,samples/histogram/driver,build/lint/histogram) \
 		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/build/modules/release/Module.symvers \

@@ -1,105 +1,130 @@
 # SPDX-License-Identifier: MIT
+#
+# Builds the programs in selftests/manifest. A subject's own build.mk has what is special to it.
+
+# Only the tests take the debug kernel by default.
+TEST_FLAVOUR := $(if $(filter file,$(origin FLAVOUR)),debug,$(FLAVOUR))
 
 HARNESS := -isystem build/guest/linux-source/tools/testing/selftests
-TEST_PROGRAMS := $(patsubst %.c,build/%,$(wildcard selftests/*.c))
-TEST_LIBS := -lcrypto -lmnl -lz
-
 # The harness's macros compare signed with unsigned.
 TEST_FLAGS := $(HARNESS) -Wno-sign-compare
-build/obj/selftests/%.o: OWN_FLAGS := $(TEST_FLAGS)
-$(call objects,selftests/*.c selftests/*/*.c selftests/*/*/*.c): build/guest/linux-source.id | packages-test
-
-$(TEST_PROGRAMS): build/%: build/obj/%.o $(call objects,selftests/support/*.c) $(LIBRARIES)
-	$(call say,LD)
-	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -o $@
-
-# Programs with kernels. Their support is the CPU's alone.
-OFFLOAD_TESTS := $(patsubst selftests/offload/%.c,build/selftests/%,$(wildcard selftests/offload/*.c))
-PARTS := build/obj/selftests/offload/parts
-PLUGINS := $(addprefix build/selftests/,plugin.so kernels.so constructor.so)
-
-$(eval $(call with_wdcc,$(OFFLOAD_TESTS) $(PLUGINS) \
-	$(call objects,selftests/offload/*.c selftests/offload/*/*.c)))
-
-$(OFFLOAD_TESTS): build/selftests/%: build/obj/selftests/offload/%.o \
-				     $(call objects,selftests/support/*.c) | $(RUNTIME)
-	$(call say,LD)
-	$(LINK) -rdynamic $(filter %.o %.a,$^) $(OUR_LIBS) $(TEST_LIBS) -lm -o $@
-
-build/selftests/calls: $(PARTS)/shapes.o build/obj/cpu/selftests/offload/parts/shapes.o \
-		       $(PARTS)/other.a build/selftests/plugin.so
-
-$(PARTS)/other.a: $(PARTS)/other.o
-	rm -f $@
-	$(AR) rcs $@ $^
-
-build/selftests/programs: build/selftests/kernels.so
-build/selftests/loader: build/selftests/constructor.so
-
-$(PARTS)/plugin.o $(PARTS)/kernels.o $(PARTS)/constructor.o: private OWN_FLAGS := -fPIC
-$(PLUGINS): build/selftests/%.so: $(PARTS)/%.o
-	$(call say,LD)
-	$(LINK) -shared $< -o $@
-
-# The same source again, with nothing offloaded.
-build/obj/cpu/%.o: %.c | packages-build
-	$(call say,CC)
-	$(COMPILE) -Wno-psabi -ffp-contract=off -c $< -o $@
-
-# The engine on the host, with a body of the tests' own.
+TEST_LIBS := -lcrypto -lmnl -lz -lm
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-ENGINE_TESTS := $(patsubst %.c,build/%,$(filter-out %/rig.c,$(wildcard selftests/engine/*.c)))
-ENGINE_RIG := $(ENGINE_SOURCES) selftests/engine/rig.c \
-	      selftests/support/data.c
+
+build/obj/selftests/%.o: OWN_FLAGS := $(TEST_FLAGS)
+$(call objects,$(shell find selftests -name '*.c')): build/guest/linux-source.id | packages-test
+
+sanitized = $(patsubst %.c,build/obj/sanitized/%.o,$(wildcard $(1)))
 
 build/obj/sanitized/%.o: %.c build/guest/linux-source.id | packages-test
 	$(call say,CC)
 	$(COMPILE) $(SANITIZERS) -I. $(if $(filter selftests/%,$<),$(TEST_FLAGS)) -c $< -o $@
 
-$(ENGINE_TESTS): build/%: build/obj/sanitized/%.o $(ENGINE_RIG:%.c=build/obj/sanitized/%.o)
+# A file that wdcc compiles, once more with nothing offloaded.
+build/obj/cpu/%.o: %.c | packages-build
+	$(call say,CC)
+	$(COMPILE) -Wno-psabi -ffp-contract=off -c $< -o $@
+
+build/obj/selftests/%.a:
+	$(call say,AR)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+# sparse cannot read all of these.
+WDCC_TEST_SOURCES := $(wildcard selftests/support/work/*.c selftests/offload/support/*.c)
+
+TEST_SUPPORT := $(call objects,selftests/support/*.c)
+build/obj/selftests/work.a: $(call objects,selftests/support/work/*.c)
+$(eval $(call with_wdcc,$(call objects,selftests/support/work/*.c)))
+
+# $(call program_COMPILER,PROGRAM,SOURCES)
+define program_cc
+$(1): $(call objects,$(2)) $(TEST_SUPPORT) $(LIBRARIES)
+endef
+
+define program_wdcc
+$(1): $(call objects,$(2)) $(TEST_SUPPORT) build/obj/selftests/work.a | $(RUNTIME)
+$(call with_wdcc,$(1) $(call objects,$(2)))
+WDCC_TEST_SOURCES += $(wildcard $(2))
+endef
+
+define program_asan
+$(1): $(call sanitized,$(2) selftests/support/data.c selftests/engine/support/*.c $(ENGINE_SOURCES))
+$(1): private OWN_FLAGS := $(SANITIZERS)
+$(1): private OUR_LIBS := -lnettle
+endef
+
+# $(call manifest_row,SUBJECT,PROGRAM,COMPILER,NEEDS), where the needs include the places.
+define manifest_row
+tests needs/$(1) needs/$(2): $(addprefix need/,$(4)) | packages-test
+.PHONY: needs/$(1) needs/$(2)
+ifneq ($(3),-)
+tests needs/$(1) needs/$(2): build/selftests/$(2)
+TEST_PROGRAMS += build/selftests/$(2)
+$(call program_$(3),build/selftests/$(2),$(addprefix selftests/$(1)/$(2),.c /*.c /kernels/*.c))
+endif
+ifneq ($(and $(wildcard selftests/$(1)/$(2).c),$(filter-out asan,$(3))),)
+KSELFTESTS += build/selftests/$(2)
+endif
+endef
+
+comma := ,
+manifest_words = $(call manifest_row,$(word 1,$(1)),$(word 2,$(1)),$(word 3,$(1)),$(filter-out -, \
+		   $(wordlist 4,$(words $(1)),$(1))))
+$(foreach row,$(shell sed -E '/^(\#|$$)/d; s/:[a-z]+//g; s/ +/,/g' selftests/manifest), \
+	$(eval $(call manifest_words,$(subst $(comma), ,$(row)))))
+
+$(TEST_PROGRAMS):
 	$(call say,LD)
-	$(LINK) $(SANITIZERS) $^ $(TEST_LIBS) -lnettle -lm -o $@
+	$(LINK) -rdynamic $(filter %.o,$^) $(filter %.a,$^) $(OUR_LIBS) $(OWN_LIBS) $(TEST_LIBS) -o $@
+
+# SUBJECT/plugins/NAME.c is a shared object that a test loads.
+PLUGIN_SOURCES := $(wildcard selftests/*/plugins/*.c)
+plugin = $(patsubst %.c,build/selftests/%.so,$(notdir $(1)))
+PLUGINS := $(call plugin,$(PLUGIN_SOURCES))
+$(foreach source,$(PLUGIN_SOURCES),$(eval $(call plugin,$(source)): $(call objects,$(source))))
+$(call objects,$(PLUGIN_SOURCES)): private OWN_FLAGS := -fPIC
+$(eval $(call with_wdcc,$(foreach source,$(filter-out selftests/zlib/%,$(PLUGIN_SOURCES)), \
+	$(call plugin,$(source)) $(call objects,$(source)))))
+
+$(PLUGINS):
+	$(call say,LD)
+	$(LINK) -shared $(filter %.o,$^) -o $@
 
 build/selftests/interleave: build/obj/selftests/runner/interleave.o
 	$(call say,LD)
 	$(LINK) $< -o $@
 
-build/planted/%/.built: $(wildcard selftests/runner/planted/*) build/guest/linux-%.id
+$(patsubst %,build/selftests/modules/%/.built,release debug): build/selftests/modules/%/.built: \
+		$(wildcard selftests/support/modules/*) build/modules/%/.built
 	$(call say,KBUILD)
-	$(call kbuild,build/guest/linux-$*,selftests/runner/planted,$(@D))
+	$(call kbuild,build/guest/linux-$*,selftests/support/modules,$(@D)) \
+		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/build/modules/$*/Module.symvers
 	touch $@
 
-# Only the tests take the debug kernel unasked.
-TEST_FLAVOUR := $(if $(filter file,$(origin FLAVOUR)),debug,$(FLAVOUR))
-IN_GUEST := guest-$(TEST_FLAVOUR) build/selftests/interleave
-KSELFTESTS := $(TEST_PROGRAMS) $(OFFLOAD_TESTS)
+# The words of the manifest. Each has an empty recipe, so that the first rule does not apply to it.
+need/%: build/selftests/% ;
+need/host: ;
+need/local: $(LIBRARIES) ;
+need/release need/alone: guest-release build/selftests/interleave ;
+need/debug need/fault-injection: guest-$(TEST_FLAVOUR) build/selftests/interleave ;
+need/modules: $(patsubst %,build/selftests/modules/%/.built,release $(TEST_FLAVOUR)) ;
+need/qemu: guest-qemu ;
+need/wd: build/bin/wd ;
+need/product: all ;
+need/installation: for-libs for-dev for-tools ;
+need/kselftest: kselftest ;
 
-tests: $(IN_GUEST) guest-release $(KSELFTESTS) $(ENGINE_TESTS) needs/vm needs/runner
+# This name is not in the manifest, and the runner says so.
+needs/%:
+	selftests/run --check $*
 
-# needs/NAME builds what one program needs. For a name that has no rule, that is everything.
-needs/%: tests ;
-$(patsubst build/selftests/%,needs/%,$(filter-out %/large %/deaths %/scale,$(KSELFTESTS))): needs/%: \
-		build/selftests/% $(IN_GUEST) ;
-$(ENGINE_TESTS:build/selftests/engine/%=needs/engine-%): needs/engine-%: build/selftests/engine/% ;
-needs/large needs/deaths needs/scale: needs/%: build/selftests/% guest-release \
-		build/selftests/interleave ;
-$(addprefix needs/,buffers calls deflate graphs library lifetime programs tool): guest-release
-needs/tool needs/watch: $(IN_GUEST) build/guest/linux-source.id | packages-test
-TOOL_ON_HOST := $(addprefix needs/tool-,gzip sha256 faults)
-$(TOOL_ON_HOST): build/bin/wd | packages-test
-needs/wdcc needs/wdcc-options needs/wdcc-builds needs/torture needs/csmith: guest-release | packages-test
-needs/vm: guest-release build/selftests/memory build/selftests/bench build/classic/release/.built
-needs/runner: $(IN_GUEST) guest-release build/planted/$(TEST_FLAVOUR)/.built \
-	      build/planted/release/.built kselftest
-
-test-build: $(if $(ONLY),$(addprefix needs/,$(ONLY)),tests)
+test-build: $(if $(ONLY),$(addprefix needs/,$(subst -,_,$(ONLY))),tests)
 
 test: test-build
 	WD_NO_BUILD=1 FLAVOUR=$(TEST_FLAVOUR) LLVM=$(LLVM) selftests/run $(ONLY)
 
-kselftest: $(KSELFTESTS)
-	selftests/runner/install build/kselftest $^
+kselftest: $(KSELFTESTS) $(PLUGINS)
+	selftests/runner/install build/kselftest $(KSELFTESTS)
 
 .PHONY: tests test-build test kselftest
-.PHONY: $(addprefix needs/,large tool watch wdcc wdcc-options wdcc-builds torture csmith vm runner) \
-	$(TOOL_ON_HOST)

@@ -18,7 +18,7 @@
 #define HAS_FMA	false
 #endif
 
-/* Another release needs its own list in image.lds, and selftests/offload/library.c to pass. */
+/* Another release needs its own list in image.lds, and selftests/offload/c_library.c to pass. */
 static bool was_measured(unsigned int glibc_minor)
 {
 	return glibc_minor == 36 || glibc_minor == 41;

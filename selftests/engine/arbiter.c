@@ -2,7 +2,7 @@
 /* Slices, parking and sleep, one turn at a time. */
 
 #include "../support/harness.h"
-#include "rig.h"
+#include "support/rig.h"
 
 static struct rig_queue *const a = &rig.queues[0], *const b = &rig.queues[1];
 

@@ -4,8 +4,8 @@
 #include <zlib.h>
 
 #include "../support/harness.h"
-#include "random.h"
-#include "rig.h"
+#include "support/random.h"
+#include "support/rig.h"
 
 #define LONGEST		(300 * KIB)
 #define ROOM		(8 * LONGEST)

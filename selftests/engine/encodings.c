@@ -4,8 +4,8 @@
 
 #include "../support/harness.h"
 #include "engine/rv/compressed.h"
-#include "random.h"
-#include "rig.h"
+#include "support/random.h"
+#include "support/rig.h"
 
 #define HALVES		(3 << 14)
 #define WORDS		(1 << 18)

@@ -6,7 +6,7 @@
 
 #include "../support/harness.h"
 #include "engine/rv/float.h"
-#include "random.h"
+#include "support/random.h"
 
 #define CASES	1000000
 

@@ -2,7 +2,7 @@
 /* The translation cache. */
 
 #include "../support/harness.h"
-#include "rig.h"
+#include "support/rig.h"
 
 #define BASE	0x10000000ULL
 

@@ -3,7 +3,7 @@
 #include <kselftest_harness.h>
 #include <zlib.h>
 
-#include "rig.h"
+#include "support/rig.h"
 
 enum { SP = 2, T0 = 5, T1 = 6, A0 = 10, A1, A2, A3 };
 

@@ -9,12 +9,12 @@ build/obj/fuzzed/%.o: %.c selftests/fuzz/build.mk | packages-test
 	$(FUZZ_CC) $(BASE_FLAGS) $(WARNINGS) -I. $(WDRT_FLAGS) -O1 -g -MMD -MP $(SANITIZERS) \
 		-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp $(FUZZ_FLAGS) -c $< -o $@
 
-$(FUZZERS): build/%: $(call fuzzed,selftests/fuzz/fuzz.c) $(call objects,selftests/support/data.c)
+$(FUZZERS): build/%: $(call fuzzed,selftests/fuzz/support/fuzz.c) $(call objects,selftests/support/data.c)
 	$(call say,LD)
 	$(FUZZ_CC) $(SANITIZERS) -fsanitize=fuzzer $(filter %.o,$^) $(OWN_LIBS) \
 		-lcrypto -lnettle -lz -o $@
 
-build/selftests/fuzz/engine: $(call fuzzed,selftests/fuzz/engine/*.c selftests/engine/rig.c \
+build/selftests/fuzz/engine: $(call fuzzed,selftests/fuzz/engine/*.c selftests/engine/support/rig.c \
 					   $(ENGINE_SOURCES))
 
 FUZZED_LIBWDA := $(call fuzzed,$(sort $(wildcard lib/wd/*.c) $(LIBWDA_SOURCES)))
@@ -31,15 +31,24 @@ build/selftests/fuzz/image: private OWN_LIBS := -Wl,--wrap=read_whole,--wrap=add
 build/selftests/fuzz/image: $(call fuzzed,selftests/fuzz/image/*.c lib/runtime/load.c \
 	lib/runtime/unfuse.c tools/wdcc/graph.c tools/wdcc/util.c) $(FUZZED_LIBWDA)
 
-build/selftests/fuzz/syscalls: $(call objects,selftests/fuzz/syscalls/*.c selftests/support/*.c) \
-			       $(LIBRARIES)
-	$(call say,LD)
-	$(LINK) $(filter %.o,$^) $(subst ORIGIN,ORIGIN/..,$(OUR_LIBS)) $(TEST_LIBS) -o $@
+need/fuzzers: $(FUZZERS) ;
 
-tests needs/fuzz: $(FUZZERS)
-tests needs/fuzz-syscalls: build/selftests/fuzz/syscalls $(IN_GUEST)
+fuzz: $(FUZZERS) build/selftests/fuzz_syscalls
+	selftests/fuzz/fuzz.sh '$(or $(MINUTES),1)' '$(SEED)' $(ONLY)
 
-fuzz: $(FUZZERS) build/selftests/fuzz/syscalls
-	selftests/fuzz/run '$(or $(MINUTES),1)' '$(SEED)' $(ONLY)
+soak: build/selftests/soak guest-$(TEST_FLAVOUR)
+	selftests/fuzz/soak.sh $(TEST_FLAVOUR) '$(or $(MINUTES),5)' '$(SEED)'
 
-.PHONY: fuzz needs/fuzz needs/fuzz-syscalls
+MODELS := $(patsubst selftests/fuzz/%.pml,build/selftests/%, \
+	    $(filter-out %/memory.pml,$(wildcard selftests/fuzz/models/*.pml)))
+
+# spin writes its checker's source into the working directory.
+$(MODELS): build/selftests/%: selftests/fuzz/%.pml selftests/fuzz/models/memory.pml | packages-test
+	$(call say,SPIN)
+	mkdir -p $@.source
+	cd $@.source && spin -a $(abspath $<)
+	$(CC) -w -O1 -DSAFETY -DNOREDUCE -DCOLLAPSE -DVECTORSZ=2048 $@.source/pan.c -o $@
+
+need/models: $(MODELS) ;
+
+.PHONY: fuzz soak

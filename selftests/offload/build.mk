@@ -1,21 +1,25 @@
 # SPDX-License-Identifier: MIT
-#
-# What the tests of failures need beyond their own files.
 
-WORK := $(call objects,selftests/offload/parts/work*.c)
+# calls.c also calls functions in an archive, in a shared object, and in a file that cc compiled.
+ARCHIVED := $(call objects,selftests/offload/support/archived.c)
+$(eval $(call with_wdcc,$(ARCHIVED)))
+build/obj/selftests/archived.a: $(ARCHIVED)
+build/selftests/calls: build/obj/selftests/archived.a build/obj/cpu/selftests/offload/calls/shapes.o
 
-$(addprefix build/selftests/,sva reach mishaps): $(WORK)
-build/selftests/sva: $(call objects,selftests/offload/parts/sva-*.c)
-build/selftests/mishaps: $(PARTS)/removal.o
+# sanitizers.sh runs one program, built for each checker as its author would build it.
+SCENES := $(foreach compiler,cc wdcc,$(addprefix build/selftests/checked-$(compiler)-, \
+		thread address valgrind))
+$(eval $(call with_wdcc,$(filter build/selftests/checked-wdcc-%,$(SCENES))))
 
-$(eval $(call with_wdcc,build/selftests/hotplug-guest))
+build/selftests/checked-%-thread: private OWN_FLAGS := -fsanitize=thread
+build/selftests/checked-%-address: private OWN_FLAGS := -fsanitize=address
+# Valgrind cannot read all of clang's DWARF 5.
+build/selftests/checked-%-valgrind: private OWN_FLAGS := -gdwarf-4
 
-build/selftests/hotplug-guest: $(PARTS)/hotplug.o $(PARTS)/removal.o $(WORK) \
-			       $(call objects,selftests/support/*.c) | $(RUNTIME)
-	$(call say,LD)
-	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -o $@
+$(SCENES): $(wildcard selftests/offload/sanitizers/* include/*.h) \
+	   | $(LIBRARIES) $(RUNTIME) build/lib/libwdz.so packages-test
+	$(call say,CC)
+	$(CC) $(BASE_FLAGS) $(WARNINGS) -O1 -g $(OWN_FLAGS) -pthread $(filter %.c,$^) \
+		-Lbuild/lib -lwdz $(OUR_LIBS) -lz -o $@
 
-needs/hotplug: build/selftests/hotplug-guest guest-$(TEST_FLAVOUR) build/bare/$(TEST_FLAVOUR)/.built
-tests: needs/hotplug
-
-.PHONY: needs/hotplug
+need/sanitized-scenes: $(SCENES) ;

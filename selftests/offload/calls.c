@@ -8,8 +8,8 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
-#include "offload.h"
-#include "parts/parts.h"
+#include "../support/offload.h"
+#include "support/other_files.h"
 
 OFFLOAD_FIXTURE(call);
 AND_ON_THE_CPU(call);

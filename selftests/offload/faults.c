@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 
-#include "offload.h"
+#include "../support/offload.h"
 
 OFFLOAD_FIXTURE(bad);
 

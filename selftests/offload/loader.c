@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
-#include "offload.h"
-#include "parts/parts.h"
+#include "../support/offload.h"
+#include "support/other_files.h"
 
 #define LIBRARY		"$ORIGIN/constructor.so"
 #define SCENE_SECONDS	60

@@ -7,7 +7,7 @@
 #include <sys/time.h>
 #include <ucontext.h>
 
-#include "offload.h"
+#include "../support/offload.h"
 
 #define TRAP_FLAG	0x100
 #define STORM		(is_thorough() ? 300 : 60)

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <sys/ioctl.h>
 
-#include "offload.h"
+#include "../support/offload.h"
 
 OFFLOAD_FIXTURE(thread);
 AND_ON_THE_CPU(thread);

@@ -2,8 +2,8 @@
 #ifndef SANDBOX_H
 #define SANDBOX_H
 
-#include "../../engine/rig.h"
-#include "../fuzz.h"
+#include "../../engine/support/rig.h"
+#include "../support/fuzz.h"
 
 #define BASE		0x10000000ULL
 #define CONTEXT_SLOTS	4

@@ -9,7 +9,7 @@
 #include <zlib.h>
 
 #include "../../../tools/wd/gzip.h"
-#include "../fuzz.h"
+#include "../support/fuzz.h"
 
 #define FILE_ROOM	(64 * KIB)
 #define PLAIN_ROOM	(1100 * FILE_ROOM)	/* more than deflate can expand to */

@@ -3,7 +3,7 @@
 #define FUZZ_IMAGE_H
 
 #include "../../../tools/wdcc/wdcc.h"
-#include "../fuzz.h"
+#include "../support/fuzz.h"
 
 enum goal {
 	FOUND_AN_ENTRY, LOST_AN_ENTRY, GREW_THE_TABLE, NAMED_A_FUNCTION,

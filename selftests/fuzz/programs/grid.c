@@ -259,7 +259,7 @@ static void add_one(struct wda_core *core)
 }
 
 /* Whatever has happened, all memory comes back and every core still works. */
-static void check_aftermath(void)
+static void check_kernel_state(void)
 {
 	const struct wda_grid_info *info = wda_grid_info(now.grid);
 	struct wda_program *program = wda_program_create(now.grid);
@@ -308,6 +308,6 @@ void fuzz_grid(void)
 	for (int count = 0; count < MAX_MOVES && has_input(); count++)
 		moves[pick(ARRAY_SIZE(moves))]();
 	if (tidily)
-		check_aftermath();
+		check_kernel_state();
 	wda_grid_close(now.grid);
 }

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-#include "../fuzz.h"
+#include "../support/fuzz.h"
 #include "wda.h"
 
 #define CBS		3

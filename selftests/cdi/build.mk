@@ -1,5 +1,0 @@
-# SPDX-License-Identifier: MIT
-
-needs/cdi: guest-release build/selftests/interleave | packages-test
-tests: needs/cdi
-.PHONY: needs/cdi

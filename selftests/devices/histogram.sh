@@ -1,0 +1,126 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Follows Documentation/devices/bring-up.md word for word, and then tests what it has built.
+# shellcheck disable=SC2016,SC2317
+top=$(realpath "$(dirname "$0")/../..")
+. "$top/selftests/support/tap.sh"
+
+guide=$top/Documentation/devices/bring-up.md
+folder=$(mktemp -d)
+unit=$folder/unit
+trap 'rm -rf "$folder"' EXIT
+IFS=: read -r -a corpus <<<"${WD_TEST_FILES:-$top/README.md}"
+unset MAKEFLAGS MAKELEVEL LD_LIBRARY_PATH PKG_CONFIG_PATH DESTDIR FLAVOUR LLVM
+
+vm()
+{
+	"$folder/tools/bin/wd-vm" --timeout 300 "$@"
+}
+
+# blocks KIND: the guide's, with a line "@" after each that shows output.
+blocks()
+{
+	awk -v kind="$1" '
+		/^```$/ { if (inside == "text") print (kind == "sh" ? "echo @" : "@"); inside = "" }
+		inside == kind
+		/^```./ { inside = substr($0, 4) }' "$guide"
+}
+
+# Gives each line the number of its part.
+number_parts()
+{
+	awk '$0 == "@" { part++; next } $0 != "..." { print part + 0, $0 }'
+}
+
+follow_the_guide()
+{
+	blocks sh >commands
+	blocks text | number_parts >promised
+	[ -s promised ]
+	WARPDRIVE=$top timeout 900 env -C "$folder" bash -ex "$PWD/commands" | tee output
+	same '' "$(grep -vxFf <(number_parts <output) promised)"
+}
+
+# victim NAME COMMAND: the Verilog body, to which COMMAND is done when NAME.now appears.
+victim()
+{
+	cat >"$1" <<-EOF
+	#!/bin/bash
+	while kill -0 \$\$ 2>/dev/null; do
+		[ ! -e "$PWD/$1.now" ] || { $2; break; }
+		sleep 0.1
+	done &
+	exec "$unit/histogram-verilog"
+	EOF
+	chmod +x "$1"
+}
+
+# One guest has both bodies and three victims. Its results are left in the folder.
+run_five_units()
+{
+	victim dies 'kill -KILL $$'
+	victim babbles 'printf nonsense >&$WD_MODEL_FD'
+	victim stalls 'kill -STOP $$'
+	cat >in-guest <<-EOF
+	for device in histogram-0 histogram-1; do
+		"$unit/histogram-test" \$device "\$@" >\$device.tap || exit
+	done
+	"$top/build/selftests/histogram" >guest.tap
+	EOF
+	trap 'cat ./*.tap; cp ./*.tap "$folder"' EXIT
+	exits 0 vm --module "$unit/driver/histogram.ko" --model "$unit/model" \
+		--model "$unit/histogram-verilog" --model dies --model babbles \
+		--qemu -device --qemu wd-remote,addr=1e,program=./stalls,timeout-ms=3000 \
+		sh in-guest "${corpus[@]}"
+	cat err
+	grep 'dies: the device has failed: its model has gone' err
+	grep 'babbles: the device has failed: its model sent a message of 8 bytes' err
+	grep 'stalls: the device has failed: its model did not answer a register access' err
+	grep 'histogram-verilog: QEMU gave up: the model sent a message of 8 bytes' err
+	same 4 "$(wc -l <err)"
+}
+
+# Makes the results of the guest's programs ours.
+pass_on_results()
+{
+	local file line program
+
+	for file in "$folder"/*.tap; do
+		program=$(basename "$file" .tap)
+		while IFS= read -r line; do
+			[[ $line =~ ^((not )?ok)\ [0-9]+\ (/.*/)?(.*) ]] || continue
+			echo "${BASH_REMATCH[1]} $((++tap_count)) $program: ${BASH_REMATCH[4]}"
+		done <"$file"
+	done
+}
+
+# refused MODEL TEXT
+refused()
+{
+	exits 125 vm --model "$1" true
+	grep -F "$2" err
+}
+
+a_bad_model_is_refused_with_the_reason()
+{
+	mkdir model
+	touch plain
+	refused absent 'absent: there is no such file'
+	refused plain 'neither a directory'
+	refused model 'it has no C file'
+	echo 'int a = ;' >model/a.c
+	refused model 'it did not compile'
+	echo 'int a = FROM_FLAGS;' >model/a.c
+	echo -DFROM_FLAGS=1 >model/flags
+	refused model 'it defines no PCI device'
+	echo 'extern int missing; int *a = &missing;' >model/a.c
+	refused model 'undefined symbol: missing'
+	refused /bin/true 'the model has gone'
+}
+
+tap_run the_guide_works_word_for_word follow_the_guide
+tap_run both_bodies_pass_and_qemu_outlives_three_models run_five_units
+pass_on_results
+tap_run a_bad_model_is_refused_with_the_reason a_bad_model_is_refused_with_the_reason
+tap_end

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+/* What the sample's own test leaves out. selftests/devices/histogram.sh supplies the devices. */
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "../../../samples/histogram/adapter/histogram.h"
+#include "../../support/harness.h"
+#include "../../support/support.h"
+
+#define IN_QEMU		"histogram-0"
+#define VERILOG		"histogram-1"
+
+static uint64_t bins[HISTOGRAM_BINS];
+
+/* At the same address in every process. */
+static bool counts(const char *device, int byte)
+{
+	static uint8_t page[PAGE];
+	struct histogram unit;
+	int err;
+
+	MUST(!histogram_open(&unit, device));
+	histogram_start(&unit, memset(page, byte, PAGE), PAGE, bins);
+	err = histogram_wait(&unit);
+	histogram_close(&unit);
+	return !err && bins[byte] == PAGE;
+}
+
+/* Returns once the job is under way. It would take hours. */
+static void start_endless_job(struct histogram *unit, const char *device)
+{
+	const size_t size = 1024 * GIB;
+	void *zeros = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	MUST(zeros != MAP_FAILED && !histogram_open(unit, device));
+	histogram_start(unit, zeros, size, bins);
+	MUST(EVENTUALLY(unit->registers[HISTOGRAM_SIZE / 8] < size));
+}
+
+static char *output_of(const char *command, const char *device)
+{
+	static char text[4096];
+	char line[128];
+	FILE *pipe;
+
+	snprintf(line, sizeof(line), "wd %s | grep -A2 '^%s '", command, device);
+	pipe = popen(line, "r");
+	MUST(pipe);
+	text[fread(text, 1, sizeof(text) - 1, pipe)] = 0;
+	MUST(!pclose(pipe));
+	return text;
+}
+
+FIXTURE(body) {};
+FIXTURE_VARIANT(body) { const char *device; };
+FIXTURE_VARIANT_ADD(body, in_qemu) { .device = IN_QEMU };
+FIXTURE_VARIANT_ADD(body, verilog) { .device = VERILOG };
+FIXTURE_SETUP(body) {}
+FIXTURE_TEARDOWN(body) {}
+
+TEST_F(body, wd_list_and_wd_top_show_it_and_its_process)
+{
+	struct histogram unit;
+	char row[32], *text;
+
+	start_endless_job(&unit, variant->device);
+	text = strtok(output_of("list", variant->device), "\n");
+	EXPECT_NE(NULL, strstr(text, HISTOGRAM_API));
+	EXPECT_NE(NULL, strstr(text, "  histogram"));
+
+	text = output_of("top --once", variant->device);
+	snprintf(row, sizeof(row), "\n%7d      1 ", getpid());
+	EXPECT_NE(NULL, strstr(text, "workers 4  queues 1/4"));
+	EXPECT_NE(NULL, strstr(text, row));
+
+	snprintf(row, sizeof(row), "/proc/self/fdinfo/%d", wd_ctx_get_fd(unit.queue));
+	EXPECT_LT(0, number_in(row, "wd-time-ns:"));
+	EXPECT_LT(0, number_in(row, "wd-faults:"));
+}
+
+TEST_F(body, the_interrupt_ends_a_wait)
+{
+	struct histogram unit;
+	struct pollfd wait = { .events = POLLIN };
+	time_t before = time(NULL);
+
+	ASSERT_EQ(0, histogram_open(&unit, variant->device));
+	wait.fd = wd_ctx_get_fd(unit.queue);
+	histogram_start(&unit, untouched(MIB), MIB, bins);
+	/* A poll looks once more when its time is up. */
+	EXPECT_EQ(1, poll(&wait, 1, 100000));
+	EXPECT_GT(before + 99, time(NULL));
+}
+
+TEST_F(body, a_process_can_exit_in_mid_job_and_the_next_sees_its_own_memory)
+{
+	struct histogram unit;
+
+	for (int byte = 1; byte <= 3; byte++) {
+		EXPECT_EQ(0, IN_CHILD((start_endless_job(&unit, variant->device), 0)));
+		EXPECT_EQ(0, IN_CHILD(!counts(variant->device, byte)));
+	}
+}
+
+/* Forked beforehand, since the stuck process can neither fork nor map. */
+static pid_t bystander(const char *device, int *go)
+{
+	int ends[2];
+	pid_t child;
+	char byte;
+
+	MUST(!pipe(ends));
+	*go = ends[1];
+	child = fork_tied();
+	if (child)
+		return child;
+	MUST(read(ends[0], &byte, 1) == 1);
+	/* The pause gives the first binding time to be taken down, or to be put off. */
+	MUST(!IN_CHILD(!counts(device, 1)));
+	usleep(150000);
+	_exit(IN_CHILD(!counts(device, 2)));
+}
+
+TEST_F(body, a_page_that_does_not_come_holds_up_neither_others_nor_a_stop)
+{
+	struct late_page late;
+	struct histogram unit;
+	pid_t other;
+	int go;
+
+	late_page_create(&late);
+	other = bystander(variant->device, &go);
+	memset(bins, 0, sizeof(bins));
+	ASSERT_EQ(0, histogram_open(&unit, variant->device));
+	histogram_start(&unit, late.page, PAGE, bins);
+	late_page_await_read(&late);
+	ASSERT_EQ(1, write(go, "", 1));
+	EXPECT_EQ(0, exit_status(other));
+	EXPECT_EQ(HISTOGRAM_BUSY, unit.registers[HISTOGRAM_STATUS / 8]);
+
+	EXPECT_EQ(0, wd_release_ctx_force(unit.queue));
+	late_page_release(&late);
+	EXPECT_EQ(0, IN_CHILD(!counts(variant->device, 3)));
+	EXPECT_TRUE(all_are(bins, 0, sizeof(bins)));
+	late_page_destroy(&late);
+}
+
+FIXTURE(model) {};
+
+FIXTURE_VARIANT(model) {
+	const char *device;
+	const char *trigger;	/* the host acts when this file appears */
+};
+
+FIXTURE_VARIANT_ADD(model, dies) { "histogram-2", "dies.now" };
+FIXTURE_VARIANT_ADD(model, babbles) { "histogram-3", "babbles.now" };
+FIXTURE_VARIANT_ADD(model, stalls) { "histogram-4", "stalls.now" };
+FIXTURE_SETUP(model) {}
+FIXTURE_TEARDOWN(model) {}
+
+TEST_F(model, in_mid_job_is_a_failed_device_and_the_rest_go_on)
+{
+	struct histogram unit, next;
+
+	ASSERT_EQ(0, set_setting(variant->device, "watchdog_ms", "500"));
+	start_endless_job(&unit, variant->device);
+	ASSERT_EQ(0, close(creat(variant->trigger, 0600)));
+	EXPECT_EQ(-EIO, histogram_wait(&unit));
+	EXPECT_TRUE(EVENTUALLY(wd_ctx_wait(unit.queue, 0) == -ENXIO));
+	EXPECT_EQ(1, attribute(variant->device, "isolate"));
+	EXPECT_EQ(-ENODEV, histogram_open(&next, variant->device));
+	EXPECT_TRUE(counts(VERILOG, 7));
+	EXPECT_TRUE(device_works(PCI));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,54 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Plugs a second PCI device into a root port, and pulls it, whenever the guest's
+# program asks. That prints the results.
+set -euo pipefail
+
+top=$(realpath "$(dirname "$0")/../..")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+mkfifo monitor.in monitor.out
+exec {commands}<>monitor.in {answers}<>monitor.out
+
+# await TEXT: until QEMU has sent a message with it.
+await()
+{
+	local message
+
+	while read -r -t 120 -u "$answers" message && [[ $message != *'"error"'* ]]; do
+		[[ $message != *"$1"* ]] || return 0
+	done
+	echo "# QEMU did not say $1: $message"
+	return 1
+}
+
+# execute COMMAND ARGUMENTS [WHAT-TO-AWAIT]
+execute()
+{
+	echo "{ \"execute\": \"$1\", \"arguments\": { $2 } }" >&"$commands"
+	await "${3:-\"return\"}"
+}
+
+serve()
+{
+	local line
+
+	while IFS= read -r line; do
+		echo "$line"
+		case $line in
+		'TAP version'*) execute qmp_capabilities '' ;;
+		'# request: plug') execute device_add '"driver": "wda", "id": "wda1", "bus": "bridge"' ;;
+		'# request: unplug') execute device_del '"id": "wda1"' '"device": "wda1"' ;;
+		esac
+	done
+}
+
+flavour=${FLAVOUR:-release}
+options=(--timeout 900 --module "$top/build/selftests/modules/$flavour/wd_minimal.ko")
+[ "$flavour" = release ] || options+=(--debug)
+"$top/qemu/wd-vm" "${options[@]}" \
+	--qemu -device --qemu pcie-root-port,id=bridge,chassis=1,mem-reserve=8M,pref64-reserve=8M \
+	--qemu -qmp --qemu pipe:monitor \
+	"$top/build/selftests/hotplug" "$@" | serve

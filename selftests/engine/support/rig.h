@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A body for the engine in a test process. An address is the process's own,
+ * and the test says which pages there are and when they arrive.
+ */
+#ifndef RIG_H
+#define RIG_H
+
+#include "../../support/support.h"
+#include "engine/backend.h"
+
+#define RIG_WORKERS	2
+#define RIG_QUEUES	8
+
+struct rig_queue {
+	struct wde_queue engine;
+	struct wda_rings rings;
+	unsigned int interrupts;
+	unsigned int reports;
+	unsigned int misses;
+	bool waiting;		/* for rig_supply() */
+	bool echoes;		/* rig_submit() does */
+};
+
+struct rig {
+	struct wde_worker workers[RIG_WORKERS];
+	struct wde_engine engine;
+	struct wde_space space;
+	struct rig_queue queues[RIG_QUEUES];
+
+	/* NULL for no page. Without this, every address is its own translation. */
+	void *(*translate)(u64 page, bool write);
+	bool slow_pages;	/* a miss waits for rig_supply() */
+	unsigned int fill_limit;	/* pages a miss, if not 0 */
+	u64 clock;
+	bool busy_cpu;
+};
+
+extern struct rig rig;
+
+void rig_init(void);
+void rig_supply(struct rig_queue *queue);
+void rig_submit(struct rig_queue *queue, struct wda_descriptor desc);
+bool rig_has_completion(struct rig_queue *queue);
+struct wda_completion rig_take(struct rig_queue *queue);
+struct wda_completion rig_run(struct rig_queue *queue, struct wda_descriptor desc);
+struct wda_descriptor rig_job(enum wda_op op, void *dst, u64 dst_len, const void *src, u64 src_len);
+
+#endif /* RIG_H */

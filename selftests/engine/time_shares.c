@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The arbiter's shares, limits and recovery, by a clock that ticks when it is read. */
+
+#include "../support/harness.h"
+#include "support/rig.h"
+
+static struct wde_space spaces[RIG_QUEUES];
+static struct rig_queue *const q = rig.queues;
+
+/* A queue of that address space, with work that never ends. */
+static void keep_busy(int queue, int space, struct wde_policy policy)
+{
+	if (!spaces[space].engine)
+		wde_space_init(&spaces[space], &rig.engine);
+	wde_queue_stop(&q[queue].engine);
+	wde_queue_set_policy(&q[queue].engine, &policy);
+	wde_queue_start(&q[queue].engine, &spaces[space], &q[queue].rings);
+	rig_submit(&q[queue], rig_job(WDA_OP_CRC32, NULL, 0, (void *)GIB, 1ULL << 40));
+}
+
+static void *one_page(u64 page, bool write)
+{
+	static u8 only[PAGE];
+
+	return only;
+}
+
+static void set_up(void)
+{
+	rig_init();
+	rig.translate = one_page;
+}
+
+static const struct wde_policy usual = { .weight = 1024 };
+
+/* Runs 1000 turns, and gives each queue's number of them. */
+static const int *turns(void)
+{
+	static int counts[RIG_QUEUES];
+
+	memset(counts, 0, sizeof(counts));
+	for (int turn = 0; turn < 1000; turn++) {
+		u64 before[RIG_QUEUES];
+
+		for (int i = 0; i < RIG_QUEUES; i++)
+			before[i] = q[i].engine.usage.time_ns;
+		wde_worker_turn(&rig.workers[0]);
+		for (int i = 0; i < RIG_QUEUES; i++)
+			counts[i] += q[i].engine.usage.time_ns != before[i];
+	}
+	return counts;
+}
+
+static bool about(int expected, int seen)
+{
+	return abs(expected - seen) <= 5;
+}
+
+TEST(more_queues_win_nothing)
+{
+	const int *counts;
+
+	set_up();
+	for (int i = 0; i < 5; i++)
+		keep_busy(i, !!i, usual);
+	counts = turns();
+	EXPECT_TRUE(about(500, counts[0]));
+	for (int i = 1; i < 5; i++)
+		EXPECT_TRUE(about(125, counts[i]));
+}
+
+TEST(shares_go_by_weight_and_follow_a_change)
+{
+	set_up();
+	keep_busy(0, 0, usual);
+	keep_busy(1, 1, (struct wde_policy){ .weight = 3072 });
+	EXPECT_TRUE(about(250, turns()[0]));
+	wde_queue_set_policy(&q[1].engine, &(struct wde_policy){ .weight = 256 });
+	EXPECT_TRUE(about(800, turns()[0]));
+}
+
+TEST(spare_time_is_free_and_sleeping_saves_none)
+{
+	set_up();
+	keep_busy(0, 0, (struct wde_policy){ .weight = 15 });
+	EXPECT_EQ(1000, turns()[0]);
+	wde_queue_set_policy(&q[0].engine, &usual);
+	keep_busy(1, 1, usual);
+	EXPECT_TRUE(about(500, turns()[0]));
+}
+
+TEST(real_time_goes_first_and_leaves_a_twentieth)
+{
+	set_up();
+	keep_busy(0, 0, (struct wde_policy){ .weight = 1024, .realtime = true });
+	EXPECT_EQ(1000, turns()[0]);
+	keep_busy(1, 1, usual);
+	turns();
+	EXPECT_TRUE(about(50, turns()[1]));
+}
+
+TEST(in_turn_a_job_is_not_preempted)
+{
+	struct wde_policy round_robin = { .weight = 1024, .round_robin = true };
+
+	set_up();
+	keep_busy(0, 0, round_robin);
+	wde_worker_turn(&rig.workers[0]);
+	keep_busy(1, 1, round_robin);
+	EXPECT_EQ(1000, turns()[0]);
+}
+
+TEST(a_job_s_limit_counts_only_its_own_time)
+{
+	const struct wde_policy limited = { .weight = 1024, .max_job_ns = 60000000 };
+
+	set_up();
+	keep_busy(0, 0, limited);
+	keep_busy(1, 1, usual);
+	EXPECT_EQ(WDA_TIMED_OUT, rig_take(&q[0]).status);
+	EXPECT_EQ(60, q[0].engine.usage.time_ns / 1000000);
+	EXPECT_LT(50, q[1].engine.usage.time_ns / 1000000);
+	EXPECT_EQ(1, q[0].engine.usage.timeouts);
+	EXPECT_EQ(1, q[0].reports);
+}
+
+TEST(a_hang_shows_its_queue_and_a_reset_ends_only_that)
+{
+	u64 turn;
+	u32 id;
+
+	set_up();
+	keep_busy(0, 0, usual);
+	turns();
+	EXPECT_EQ(0, wde_engine_oldest_turn(&rig.engine, &id));
+	wde_engine_hang_soon(&rig.engine);
+	keep_busy(3, 1, usual);
+	EXPECT_GE(1, turns()[0]);
+	turn = wde_engine_oldest_turn(&rig.engine, &id);
+	EXPECT_NE(0, turn);
+	EXPECT_EQ(3, id);
+
+	wde_engine_reset(&rig.engine, &q[3].engine);
+	EXPECT_EQ(WDA_QUEUE_HUNG, q[3].rings.control.state);
+	EXPECT_EQ(1000, turns()[0]);
+}
+
+TEST_HARNESS_MAIN

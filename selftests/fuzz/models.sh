@@ -1,0 +1,42 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Checks each model with spin: it must hold, and must fail without any one of its
+# barriers. Each barrier must also still be in the code.
+# shellcheck disable=SC2317
+
+top=$(realpath "$(dirname "$0")/../..")
+# shellcheck source=selftests/support/tap.sh
+. "$top/selftests/support/tap.sh"
+
+# search MODEL BARRIER: the checker stops at its first error.
+search()
+{
+	WITHOUT=$2 "$top/build/selftests/models/$1" -n -w20 | tee found
+	! grep -E 'too small|invalid array index|out of memory' found || return 1
+}
+
+is_sound()
+{
+	search "$1" 0
+	grep -q 'errors: 0$' found
+}
+
+# needs MODEL BARRIER FILE FUNCTION TEXT
+needs()
+{
+	search "$1" "$2"
+	grep -E '^pan:1: (assertion violated|invalid end state)' found
+	sed -n "/^[a-z].*[ *]$4(.*[^;]\$/,/^}/p" "$top/$3" >body
+	grep -F "$5" body
+}
+
+for path in "$top"/selftests/fuzz/models/*.pml; do
+	model=$(basename "$path" .pml)
+	[ "$model" != memory ] || continue
+	tap_run "$model.holds" is_sound "$model"
+	while read -r name number file function text; do
+		tap_run "$model.fails_without_${name,,}" needs "$model" "$number" "$file" "$function" "$text"
+	done < <(sed -nE 's|^#define (\w+)\s+([0-9]+)\s+/\* (\S+\.[ch] .*) \*/$|\1 \2 \3|p' "$path")
+done
+tap_end

@@ -1,0 +1,95 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Debian's own kernels, and arm64. ALL=1 runs every test of the software device on 6.12 and 6.1.
+# shellcheck disable=SC2317
+top=$(realpath "$(dirname "$0")/../..")
+. "$top/selftests/support/tap.sh"
+
+series=(6.12)
+programs=(interface configfs ring operations sha256 memory cancel netlink threads programs)
+if [ -n "${ALL:-}" ]; then
+	series+=(6.1)
+	mapfile -t programs < <(sed 's/^warpdrive://' "$top/build/kselftest/kselftest-list.txt" |
+		grep -vxE 'allocation_failures|device_selection|iommu|large_jobs|libwd|code_patching')
+fi
+
+# The tests of the software device, but for those that need the PCI device beside it, or Linux 6.13.
+choice=(-T the_doorbell_is_out_of_a_job_s_reach -T a_device_s_registers_are_out_of_reach
+	-T libwda_skips_an_isolated_device_or_says_why_it_cannot
+	-T starting_a_queue_on_another_device_holds_up_nobody_else
+	-T is_too_few_so_a_grid_with_no_device_named_goes_to_the_cpu -T guard_pages
+	-f configfs -v soft -v soft_job -v soft_thread -v soft_program)
+
+the_kernel_is_debian_s()
+{
+	[[ $(uname -r) == "$1".*-amd64 ]]
+}
+
+wd_list_says_why_the_pci_device_is_missing()
+{
+	same 'NAME wd_soft-0' "$(wd list 2>err | cut -d' ' -f1 | xargs)"
+	grep 'wd_pci cannot use 0000:.*no shared virtual addressing: this kernel has it switched off' err
+}
+
+# In the guest's working directory, whose files have real writeback.
+passes_on_the_software_device()
+{
+	env -C "$shared" "$top/build/selftests/$1" "${choice[@]}" | tee out
+	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0 skip:0' out
+}
+
+if [ "${1:-}" = --in-guest ]; then
+	tap_count=$3 shared=$PWD
+	tap_run "$2.the_kernel_is_debian_s" the_kernel_is_debian_s "$2"
+	tap_run "$2.wd_list_says_why_the_pci_device_is_missing" wd_list_says_why_the_pci_device_is_missing
+	tap_run "$2.wd_check" wd check wd_soft-0
+	for program in "${programs[@]}"; do
+		tap_run "$2.$program" passes_on_the_software_device "$program"
+	done
+	exit $tap_failed
+fi
+
+# built_for DIRECTORY MACHINE SERIES
+built_for()
+{
+	local module
+
+	for module in "$top/build/stock/$1"/kernel/{warpdrive,wd_soft,wd_pci}.ko; do
+		readelf -h "$module" | grep "Machine: .*$2"
+		PATH=$PATH:/usr/sbin:/sbin modinfo -F vermagic "$module" | grep "^$3\."
+	done
+	exits 1 grep -i warning "$top/build/stock/$1/log"
+}
+
+arm64_samples_give_what_x86_64_s_do()
+{
+	local sample
+
+	export WD_DEVICE=host
+	for sample in hello counter cores pipeline; do
+		same "$("$top/build/samples/$sample" word)" \
+			"$(qemu-aarch64 -L /usr/aarch64-linux-gnu "$top/build/stock/arm64/build/$sample" word)"
+	done
+}
+
+a_kernel_that_cannot_be_booted_is_named()
+{
+	exits 125 "$top/qemu/wd-vm" --kernel missing true
+	grep 'cannot read the kernel missing' err
+	exits 125 "$top/qemu/wd-vm" --kernel "$top/README.md" true
+	grep 'is not an installed kernel' err
+}
+
+echo 'TAP version 13'
+tap_run the_modules_build_for_6.1 built_for 6.1-amd64 X86-64 6.1
+tap_run the_modules_build_for_arm64 built_for 6.12-arm64 AArch64 6.12
+for test in arm64_samples_give_what_x86_64_s_do a_kernel_that_cannot_be_booted_is_named; do
+	tap_run $test $test
+done
+for one in "${series[@]}"; do
+	"$top/qemu/wd-vm" --kernel "$one" --append secretmem.enable=1 --env ALL --timeout 7200 \
+		"$top/selftests/guest/debian_kernels.sh" --in-guest "$one" "$tap_count" </dev/null || tap_failed=1
+	((tap_count += 3 + ${#programs[@]}))
+done
+tap_end

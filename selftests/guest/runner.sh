@@ -1,0 +1,129 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# The test runner against bugs planted in the kernel, and the kernel's own runner.
+# shellcheck disable=SC2317
+top=$(realpath "$(dirname "$0")/../..")
+. "$top/selftests/support/tap.sh"
+
+# plant FLAVOUR STATUS BUG...: leaves the runner's output in "out".
+plant()
+{
+	FLAVOUR=$1 WD_BUGS=${*:3} WD_TEST_LOGS=$PWD/logs \
+		exits "$2" "$top/selftests/run" "$top/selftests/guest/runner/plant" | tee out
+}
+
+verdict()
+{
+	same "$1 passed, $2 failed, 0 skipped" "$(tail -n 1 out)"
+}
+
+test_with_no_bug_it_passes()
+{
+	plant release 0 none
+	verdict 2 0
+}
+
+test_a_warning_fails_the_test_that_caused_it()
+{
+	plant release 1 none warning none
+	grep '^not ok plant: warning; the kernel: ' out
+	same 2 "$(grep -cx 'ok plant: none' out)"
+	grep "^not ok the guest: wd-vm's status is 125" out
+	verdict 3 2
+}
+
+test_a_panic_fails_the_run()
+{
+	plant release 1 panic none
+	grep '^not ok plant: the guest ended after 0 tests' out
+	grep '^not ok kernel_state: never ran' out
+	grep 'Kernel panic - not syncing: planted' err
+	verdict 0 3
+}
+
+test_a_hang_fails_the_run()
+{
+	WD_TEST_PATIENCE=5 plant release 1 hang none
+	grep '^not ok plant: the guest hung for 5 s after 0 tests, in hang' out
+	verdict 0 3
+}
+
+# One boot for all, since the debug kernel's is slow. KASAN's report switches lockdep off.
+each_checker_finds_its_bug()
+{
+	plant debug 1 leak lock_order use_after_free none bad_index
+	grep '^not ok plant: use_after_free; the kernel: BUG: KASAN: slab-use-after-free' out
+	grep '^not ok plant: bad_index; the kernel: UBSAN: array-index-out-of-bounds' out
+	grep '^not ok plant: lock_order; the kernel: WARNING: possible circular locking' out
+	grep '^not ok kernel_state: nothing_has_leaked' out
+	grep 'planted and lost' out
+	grep '^not ok kernel_state: lockdep_was_on_to_the_end' out
+	verdict 3 6
+}
+
+test_a_program_that_stops_short_or_fails_silently_fails()
+{
+	local report=$top/selftests/runner/report
+
+	printf '1..2\nok 1 a\n' >short
+	same $'ok x: a\nnot ok x: status 0 after 1 tests' "$("$report" x short 0)"
+	printf '1..1\nok 1 a\n' >whole
+	same $'ok x: a\nnot ok x: status 3 after 1 tests' "$("$report" x whole 3)"
+	echo '# kernel: BUG: late' >>whole
+	"$report" x whole 0 | grep '^not ok x: .*the kernel: BUG: late'
+}
+
+test_only_lack_of_memory_excuses_a_call_trace()
+{
+	printf 'a invoked oom-killer\nCall Trace:\n' >log
+	exits 1 "$top/qemu/scripts/find-warnings" log
+	echo 'Call Trace:' >>log
+	same '3 Call Trace:' "$("$top/qemu/scripts/find-warnings" log)"
+}
+
+test_only_builds_what_its_programs_need()
+{
+	MAKEFLAGS='' make -nB -C "$top" test-build ONLY='iommu tlb' >commands
+	same 'selftests/engine/tlb.c selftests/sva/iommu.c' \
+		"$(grep -oE 'selftests/\w+/\w+\.c' commands | grep -vE 'support|runner' | sort -u | xargs)"
+}
+
+test_a_mistake_ends_a_bisection()
+{
+	exits 128 "$top/selftests/bisect" sva
+	grep 'at the top of a Linux tree' err
+	touch Kbuild
+	exits 128 "$top/selftests/bisect" nonsense
+	grep 'there is no test program or subject nonsense' err
+}
+
+# From a copy, as on another machine.
+test_run_kselftest_runs_the_suite()
+{
+	cp -a "$top/build/kselftest" .
+	same "$(printf '%s\n' "$top"/selftests/*/*.c | grep -vE '/(engine|runner|support)/[^/]*$' |
+			xargs basename -s .c | sort)" \
+		"$(kselftest/run_kselftest.sh --list | sed 's/^warpdrive://' | sort)"
+	"$top/qemu/wd-vm" --timeout 900 env -u LD_LIBRARY_PATH -u WD_TEST_FILES \
+		kselftest/run_kselftest.sh -t warpdrive:libwd -t warpdrive:calls | tee out
+	grep "^# timeout set to $(sed -n 's/^timeout=//p' "$top/selftests/settings")" out
+	grep '^# Totals: pass:2 fail:0 xfail:0 xpass:0 skip:0' out
+}
+
+test_the_guest_s_kernel_has_what_kselftest_s_config_asks_for()
+{
+	local wanted
+
+	wanted=$(grep '^CONFIG_' "$top/selftests/config")
+	[ "$FLAVOUR" = debug ] || wanted=$(grep -vxFf "$top/qemu/config/linux-debug.config" <<<"$wanted")
+	exits 1 grep -vxFf "$top/build/guest/linux-$FLAVOUR/.config" <<<"$wanted"
+}
+
+FLAVOUR=${FLAVOUR:-debug}
+echo 'TAP version 13'
+for test in $(tap_tests); do
+	tap_run "${test#test_}" "$test"
+done
+[ "$FLAVOUR" != debug ] || tap_run each_checker_finds_its_bug each_checker_finds_its_bug
+tap_end

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: MIT
+/* libwda's batches and waits, with threads, signals and fork(). */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/time.h>
+#include <zlib.h>
+
+#include "../support/fixtures.h"
+
+#define THREADS	8
+
+QUEUE_FIXTURE(async);
+AND_ON_THE_CPU(async);
+
+/* For what only shows while a job is under way. */
+QUEUE_FIXTURE(slow);
+
+/* Takes a good part of a second on either device, and needs no page fault. */
+static void prep_slow(struct wda_job *job)
+{
+	static uint8_t *text, *packed;
+
+	if (!text) {
+		text = text_bytes(2 * MIB, 1);
+		packed = memset(untouched(2 * MIB), 0, 2 * MIB);
+	}
+	wda_prep_deflate(job, NULL, 0, packed, 2 * MIB, text, 2 * MIB, 9);
+}
+
+TEST_F(async, a_batch_runs_in_order_and_each_job_comes_back_once)
+{
+	struct wda_job jobs[100], *done[100];
+	uint8_t cells[101] = { 42 };
+	int count = 0, n;
+
+	for (int i = 0; i < 100; i++)
+		wda_prep_copy(&jobs[i], &cells[i + 1], &cells[i], 1);
+	ASSERT_EQ(100, wda_submit(self->queue, jobs, 100));
+	EXPECT_EQ(-EBUSY, wda_submit(self->queue, jobs, 1));
+	EXPECT_EQ(0, wda_wait(self->queue, &jobs[99], -1));
+	EXPECT_EQ(-EINVAL, wda_wait(self->queue, &jobs[99], -1));
+	EXPECT_EQ(-EINVAL, wda_wait(NULL, &jobs[50], -1));
+	while ((n = wda_reap(self->queue, done + count, 7, -1)) > 0)
+		count += n;
+	ASSERT_EQ(99, count);
+	for (int i = 0; i < count; i++)
+		ASSERT_EQ(&jobs[i], done[i]);
+	EXPECT_TRUE(all_are(cells, 42, sizeof(cells)));
+}
+
+TEST_F(async, one_bad_job_spoils_no_other)
+{
+	struct wda_job jobs[3];
+	char text[3] = "";
+
+	wda_prep_fill(&jobs[0], text, 'a', 1);
+	wda_prep_fill(&jobs[1], NULL, 'x', 1);
+	wda_prep_fill(&jobs[2], text + 1, 'b', 1);
+	ASSERT_EQ(3, wda_submit(self->queue, jobs, 3));
+	EXPECT_EQ(0, wda_wait(self->queue, &jobs[2], -1));
+	EXPECT_EQ(-EFAULT, wda_wait(self->queue, &jobs[1], 0));
+	EXPECT_EQ(0, wda_wait(self->queue, &jobs[0], 0));
+	EXPECT_STREQ("ab", text);
+}
+
+TEST_F(async, the_descriptor_is_readable_while_a_job_waits_to_be_reaped)
+{
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+	struct pollfd level = { .fd = wda_fd(self->queue), .events = POLLIN };
+	int epoll = epoll_create1(0);
+	struct wda_job job, *done;
+
+	ASSERT_EQ(0, epoll_ctl(epoll, EPOLL_CTL_ADD, level.fd, &event));
+	for (int round = 0; round < 20; round++) {
+		ASSERT_EQ(0, poll(&level, 1, 0));
+		wda_prep_nop(&job);
+		ASSERT_EQ(1, wda_submit(self->queue, &job, 1));
+		/* A blocking call takes the completion from the device, but not from us. */
+		if (round % 2)
+			ASSERT_EQ(0, wda_nop(self->queue));
+		ASSERT_EQ(1, epoll_wait(epoll, &event, 1, 10000));
+		ASSERT_EQ(1, poll(&level, 1, 0));
+		ASSERT_EQ(1, wda_reap(self->queue, &done, 1, 0));
+	}
+}
+
+static void *checksum_many(void *queue)
+{
+	uint8_t *data = random_bytes(64 * KIB, gettid());
+	uintptr_t wrong = 0;
+
+	for (size_t len = 0; len < 64 * KIB; len += 331) {
+		uint32_t crc = 0;
+
+		wrong += wda_crc32(queue, &crc, data, len) || crc != crc32(0, data, len);
+	}
+	return (void *)wrong;
+}
+
+static uintptr_t wrong_in_threads(struct wda_queue *queue, void (*meanwhile)(struct wda_queue *))
+{
+	pthread_t threads[THREADS];
+	uintptr_t total = 0;
+
+	for (int i = 0; i < THREADS; i++)
+		MUST(!pthread_create(&threads[i], NULL, checksum_many, queue));
+	if (meanwhile)
+		meanwhile(queue);
+	for (int i = 0; i < THREADS; i++) {
+		void *wrong;
+
+		MUST(!pthread_join(threads[i], &wrong));
+		total += (uintptr_t)wrong;
+	}
+	return total;
+}
+
+TEST_F_TIMEOUT(async, threads_share_a_queue, 120)
+{
+	struct wda_queue *sleepy = wda_open(variant->device, WDA_OPEN_SLEEP);
+
+	EXPECT_EQ(0, wrong_in_threads(self->queue, NULL));
+	EXPECT_EQ(0, wrong_in_threads(sleepy, NULL));
+}
+
+TEST_F_TIMEOUT(slow, threads_have_queues_of_their_own_until_they_exit, 120)
+{
+	long long queues = attribute(variant->device, "available_instances");
+
+	setenv("WD_DEVICE", variant->device, 1);
+	EXPECT_EQ(0, wrong_in_threads(NULL, NULL));
+	EXPECT_EQ(queues, attribute(variant->device, "available_instances"));
+}
+
+static void fork_workers(struct wda_queue *queue)
+{
+	for (int i = 0; i < 10; i++) {
+		pid_t child = fork();
+		char byte = 0;
+
+		if (!child)
+			_exit(wda_fill(queue, &byte, 1, 1) || byte != 1);
+		MUST(exit_status(child) == 0);
+	}
+}
+
+TEST_F_TIMEOUT(async, a_child_forked_among_busy_threads_can_work, 120)
+{
+	EXPECT_EQ(0, wrong_in_threads(self->queue, fork_workers));
+}
+
+static void *read_for_ever(void *queue)
+{
+	uint32_t crc = 0;
+
+	wda_crc32(queue, &crc, untouched(1024 * GIB), 1024 * GIB);
+	return NULL;
+}
+
+TEST(fork_does_not_wait_for_another_thread_s_job_on_the_cpu)
+{
+	struct wda_queue *queue = wda_open("host", 0);
+	pthread_t thread;
+	pid_t child;
+
+	ASSERT_EQ(0, pthread_create(&thread, NULL, read_for_ever, queue));
+	usleep(100000);
+	child = fork();
+	if (!child)
+		_exit(!!wda_nop(queue));
+	EXPECT_EQ(0, exit_status(child));
+}
+
+TEST_F_TIMEOUT(slow, a_job_under_way_at_fork_stays_the_parent_s, 120)
+{
+	struct wda_job job;
+	pid_t child;
+
+	prep_slow(&job);
+	ASSERT_EQ(1, wda_submit(self->queue, &job, 1));
+	child = fork();
+	if (!child) {
+		EXPECT_EQ(-ECANCELED, wda_wait(self->queue, &job, -1));
+		EXPECT_EQ(0, wda_nop(self->queue));
+		EXPECT_STREQ(variant->device, wda_last_device());
+		wda_close(self->queue);
+		_exit(_metadata->exit_code);
+	}
+	EXPECT_EQ(0, exit_status(child));
+	ASSERT_EQ(0, wda_wait(self->queue, &job, -1));
+	EXPECT_TRUE(zlib_inflates_to(job.dst, job.result.produced, job.src, job.src_len));
+}
+
+TEST_F_TIMEOUT(slow, a_full_queue_and_a_timeout_lose_nothing, 120)
+{
+	static struct wda_job jobs[WDA_RING_ENTRIES + 1];
+	struct wda_job *done;
+
+	for (int i = 0; i < 4; i++)
+		prep_slow(&jobs[i]);
+	ASSERT_EQ(WDA_RING_ENTRIES, wda_submit(self->queue, jobs, WDA_RING_ENTRIES + 1));
+	EXPECT_EQ(-EAGAIN, wda_submit(self->queue, &jobs[WDA_RING_ENTRIES], 1));
+	EXPECT_EQ(-ETIMEDOUT, wda_wait(self->queue, &jobs[3], 1));
+	EXPECT_EQ(0, wda_nop(self->queue));
+	for (int i = 0; i < WDA_RING_ENTRIES; i++) {
+		ASSERT_EQ(1, wda_reap(self->queue, &done, 1, 0));
+		ASSERT_EQ(0, wda_job_error(done));
+	}
+}
+
+static volatile sig_atomic_t signals;
+
+static void count_signal(int signo)
+{
+	signals++;
+}
+
+TEST_F_TIMEOUT(slow, a_wait_goes_on_after_a_signal, 120)
+{
+	struct itimerval often = { { 0, 5000 }, { 0, 5000 } };
+	struct sigaction action = { .sa_handler = count_signal };
+	struct wda_job job;
+
+	prep_slow(&job);
+	ASSERT_EQ(0, sigaction(SIGALRM, &action, NULL));
+	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
+	EXPECT_EQ(0, wda_run(self->queue, &job));
+	EXPECT_LT(0, signals);
+}
+
+/* Any system call but the one that ends the process kills it. */
+static void forbid_system_calls(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __NR_exit_group, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+	};
+	struct sock_fprog program = { ARRAY_SIZE(code), code };
+
+	MUST(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+}
+
+/* A hundred jobs are always waiting, so the device has no time to fall asleep. */
+static int keep_busy_without_system_calls(struct wda_queue *queue)
+{
+	uint8_t *data = random_bytes(MIB, 1);
+	uint32_t expected = crc32(0, data, MIB);
+	struct wda_job jobs[100], *done;
+
+	for (int i = 0; i < 100; i++)
+		wda_prep_crc32(&jobs[i], 0, data, MIB);
+	MUST(wda_submit(queue, jobs, 100) == 100);
+	forbid_system_calls();
+	for (int count = 0; count < 300; count++) {
+		while (!wda_reap(queue, &done, 1, 0))
+			;
+		if (done->result.value != expected || wda_submit(queue, done, 1) != 1)
+			return 1;
+	}
+	return 0;
+}
+
+TEST_F_TIMEOUT(slow, a_busy_queue_makes_no_system_call, 300)
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit(keep_busy_without_system_calls(self->queue));
+	EXPECT_EQ(0, exit_status(child));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: MIT
+/* Every way in which x86-64 passes and returns a value. */
+#include <stdarg.h>
+#include <stdbool.h>
+#include <wda.h>
+
+#include "../support/other_files.h"
+
+#ifdef __WDCC__
+#define OURS(name)	device_##name
+#else
+#define OURS(name)	cpu_##name
+#endif
+
+typedef float floats __attribute__((vector_size(16)));
+
+struct mixed { double d; int i; };
+struct three { float x, y, z; };
+struct bits { signed int low : 3; unsigned int high : 19; char c; };
+struct big { long words[5]; char tail[3]; };
+struct aligned { _Alignas(64) int values[9]; };
+
+static WD_KERNEL signed char narrow(signed char a, unsigned short b, bool c, int d)
+{
+	return (signed char)(a - b * c + d);
+}
+
+static WD_KERNEL double many(int a, double b, long c, float d, char e, double f, void *g, double h,
+			     short i, float j, long k, double l, int m, double n, double o, long p,
+			     float q, double r)
+{
+	return a + 2 * b + 3.0 * (double)c + 4 * d + 5 * e + 6 * f + !g + 7 * h + 8 * i + 9 * j +
+	       10.0 * (double)k + 11 * l + 12 * m + 13 * n + 14 * o + 15.0 * (double)p + 16 * q +
+	       17 * r;
+}
+
+static WD_KERNEL __int128 wide(__int128 a, int b, int c, __int128 d, long e, __int128 f)
+{
+	return a * b + c - d / e + f % 1000003;
+}
+
+static WD_KERNEL struct mixed small_structs(struct mixed a, struct three b, struct bits c)
+{
+	return (struct mixed){ a.d * b.x - b.y / b.z, a.i + c.low * (int)c.high + c.c };
+}
+
+static WD_KERNEL struct three three_floats(float scale, struct three a)
+{
+	return (struct three){ a.z * scale, a.x, a.y + scale };
+}
+
+/* Changes its copies, which the caller must not see. */
+static WD_KERNEL struct big in_memory(int a, struct big b, struct aligned c, struct big d)
+{
+	struct aligned *volatile copy = &c;
+
+	b.words[4] += (long)a * c.values[8] + d.words[0];
+	b.words[4] += (long)((uintptr_t)copy % _Alignof(struct aligned));
+	b.tail[2] = d.tail[1]++;
+	return b;
+}
+
+static WD_KERNEL double _Complex complexes(double _Complex a, float _Complex b, double _Complex c)
+{
+	return a * b / c + b / (b + 1);
+}
+
+static WD_KERNEL floats vectors(floats a, float b, floats c)
+{
+	return a * b - c;
+}
+
+static WD_KERNEL double by_list(const char *kinds, va_list args)
+{
+	double sum = 0;
+
+	for (; *kinds; kinds++) {
+		sum *= 3;
+		if (*kinds == 'i')
+			sum += va_arg(args, int);
+		else if (*kinds == 'd')
+			sum += va_arg(args, double) / 2;
+		else if (*kinds == 'm')
+			sum += va_arg(args, struct mixed).i;
+		else
+			sum += (double)va_arg(args, struct big).words[3];
+	}
+	return sum;
+}
+
+static WD_KERNEL double variadic(double (*reader)(const char *, va_list), double first,
+				 const char *kinds, ...)
+{
+	va_list args, again;
+
+	va_start(args, kinds);
+	va_copy(again, args);
+	first += reader(kinds, args) + by_list(kinds + strlen(kinds), again) + by_list("i", again);
+	va_end(again);
+	va_end(args);
+	return first;
+}
+
+struct shapes {
+	__typeof__(narrow) *narrow;
+	__typeof__(many) *many;
+	__typeof__(wide) *wide;
+	__typeof__(small_structs) *small_structs;
+	__typeof__(three_floats) *three_floats;
+	__typeof__(in_memory) *in_memory;
+	__typeof__(complexes) *complexes;
+	__typeof__(vectors) *vectors;
+	__typeof__(by_list) *by_list;
+	__typeof__(variadic) *variadic;
+};
+
+const struct shapes *const OURS(shapes) = &(const struct shapes){
+	narrow, many, wide, small_structs, three_floats, in_memory, complexes, vectors, by_list,
+	variadic,
+};
+
+static uint64_t mix(uint64_t hash, const void *data, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		hash = (hash ^ ((const uint8_t *)data)[i]) * 0x100000001b3;
+	return hash;
+}
+
+#define MIX(value) ({ __auto_type copy = (value); hash = mix(hash, &copy, sizeof(copy)); })
+
+WD_KERNEL uint64_t OURS(exercise)(const struct shapes *call)
+{
+	struct big big = { { 1, 2, 3, 4, 5 }, "abc" }, other = { { 60, 70, 80, 90 }, "xyz" };
+	struct three three = { 0.1f, 2.5f, -7 };
+	struct mixed mixed = { 1.0 / 3, -9 };
+	__int128 huge = (__int128)0x123456789abcdef << 40;
+	floats up = { 1, 2, 3, 4 }, down = { 8, 7, 6, 5 };
+	uint64_t hash = 0;
+
+	MIX((long)call->narrow(-100, 60000, true, -3));
+	MIX(call->many(-1, 0.2, 3, 0.4f, -5, 0.6, NULL, 0.8, -9, 0.1f, 11, 1.2, -13, 1.4, 1.5, -16,
+		       1.7f, 1.8));
+	MIX(call->wide(huge, -77, 3, -huge * 5, 12345, huge + 1));
+	mixed = call->small_structs(mixed, three, (struct bits){ -3, 400000, 'q' });
+	MIX(mixed.d);
+	MIX(mixed.i);
+	MIX(call->three_floats(1.1f, three));
+	big = call->in_memory(7, big, (struct aligned){ { [8] = 11 } }, other);
+	MIX(big.words[4] + big.tail[2] + other.tail[1]);
+	MIX(call->complexes(0.3 + 2.0i, 0.7f - 1.5fi, -3 + 0.1i));
+	MIX(call->vectors(up, 0.3f, down));
+	MIX(call->variadic(call->by_list, 0.5, "idmbiiiiddddddddddm", 1, 2.0, mixed, other, 3, 4, 5,
+			   6, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.1, mixed));
+	return hash;
+}

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: MIT
+/* A shared library that hands over to the program while the loader holds its lock. */
+#include <wda.h>
+
+#include "../support/other_files.h"
+
+static WD_KERNEL int three(void)
+{
+	return 3;
+}
+
+static __attribute__((constructor)) void load(void)
+{
+	while_loading(three);
+}
+
+static __attribute__((destructor)) void unload(void)
+{
+	while_unloading(three);
+}

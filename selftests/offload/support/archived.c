@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: MIT
+/* A second source file. */
+#include <wda.h>
+
+#include "other_files.h"
+
+int other_calls;
+__thread int other_local = 5;
+
+/* Its namesake in calls.c is another variable. */
+static int counter = 1000;
+
+int is_odd(unsigned int n)
+{
+	other_calls++;
+	return n && is_even(n - 1);
+}
+
+WD_KERNEL int other_kernel(void)
+{
+	return ++counter + other_local++;
+}
+
+int replaced(void)
+{
+	return 2;
+}

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: MIT
+/* What befalls a process or its device, under each form of work. */
+#include <sched.h>
+#include <signal.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+
+#include "../support/offload.h"
+#include "../support/work/work.h"
+
+#define WAITERS		4
+
+WORK_FIXTURE(code, AS_CODE);
+WORK_FIXTURE(any, IN_EVERY_FORM);
+
+TEST_F(code, a_child_starts_its_own_while_its_parent_s_runs)
+{
+	work_set_going(&self->work);
+	for (int i = 0; i < 2; i++)
+		EXPECT_EQ(0, IN_CHILD(!work_succeeds(variant->form, variant->device)));
+	EXPECT_TRUE(work_goes_on(&self->work) && work_ends_right(&self->work));
+}
+
+static _Noreturn void die_at_work(const struct form *form, const char *device, int way)
+{
+	struct work work;
+
+	MUST(!work_open(&work, form, device));
+	work_set_going(&work);
+	if (way == 0)
+		exit(0);
+	if (way == 1)
+		execl("/bin/true", "true", NULL);
+	raise(SIGKILL);
+	abort();
+}
+
+TEST_F_TIMEOUT(code, exit_exec_and_a_kill_return_every_queue_and_harm_nobody, 120)
+{
+	long long queues;
+
+	work_set_going(&self->work);
+	queues = attribute(variant->device, "available_instances");
+	for (int round = 0; round < 3; round++) {
+		pid_t child = fork_tied();
+
+		if (!child)
+			die_at_work(variant->form, variant->device, round % 3);
+		ASSERT_EQ(round % 3 == 2 ? 128 + SIGKILL : 0, exit_status(child));
+	}
+	EXPECT_TRUE(EVENTUALLY(attribute(variant->device, "available_instances") == queues));
+	EXPECT_TRUE(work_goes_on(&self->work) && work_ends_right(&self->work));
+}
+
+/* The buffers are the caller's again at once. Other work gives a straggler time to show. */
+TEST_F_TIMEOUT(any, after_a_timeout_a_cancel_or_a_close_frees_the_buffers, 120)
+{
+	uint8_t *buffers = untouched(2 * PAGE);
+	struct work *work = &self->work;
+
+	for (int round = 0; round < 4; round++) {
+		ASSERT_OUTCOME(0, work, work_start(work, buffers + PAGE, buffers, PAGE, ENDLESS));
+		ASSERT_TRUE(work_goes_on(work));
+		ASSERT_OUTCOME(-ETIMEDOUT, work, work_wait(work, 1));
+		if (round % 2)
+			work_close(work);
+		else
+			ASSERT_OUTCOME(-ECANCELED, work, work_cancel(work));
+		memset(buffers, 1, PAGE);
+		memset(buffers + PAGE, 2, PAGE);
+		ASSERT_TRUE(work_succeeds(variant->form, variant->device));
+		ASSERT_TRUE(all_are(buffers, 1, PAGE) && all_are(buffers + PAGE, 2, PAGE));
+		if (round % 2)
+			ASSERT_EQ(0, work_open(work, variant->form, variant->device));
+	}
+}
+
+static struct work *interrupted;
+
+static void end_work_at_fifth(int signo)
+{
+	static int signals;
+
+	if (++signals == 5)
+		interrupted->limit = 0;
+}
+
+TEST_F(code, a_wait_goes_on_after_a_signal)
+{
+	struct itimerval often = { { 0, 10000 }, { 0, 10000 } }, never = { 0 };
+	struct sigaction action = { .sa_handler = end_work_at_fifth };
+
+	interrupted = &self->work;
+	work_set_going(interrupted);
+	ASSERT_EQ(0, sigaction(SIGALRM, &action, NULL));
+	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
+	ASSERT_OUTCOME(0, interrupted, work_wait(interrupted, PATIENCE_MS));
+	ASSERT_EQ(0, setitimer(ITIMER_REAL, &never, NULL));
+	EXPECT_TRUE(work_ends_right(interrupted));
+}
+
+struct waiter {
+	struct work work;
+	pthread_t thread;
+	atomic_int task;
+};
+
+static void *await_work(void *arg)
+{
+	struct waiter *waiter = arg;
+
+	waiter->task = gettid();
+	work_wait(&waiter->work, PATIENCE_MS);
+	return NULL;
+}
+
+TEST_F_TIMEOUT(code, more_waiters_than_cpus_all_sleep_and_the_work_goes_on, 120)
+{
+	static struct waiter waiters[WAITERS];
+
+	for (struct waiter *at = waiters; at < waiters + WAITERS; at++) {
+		ASSERT_EQ(0, work_open(&at->work, variant->form, variant->device));
+		work_set_going(&at->work);
+		ASSERT_EQ(0, pthread_create(&at->thread, NULL, await_work, at));
+	}
+	for (struct waiter *at = waiters; at < waiters + WAITERS; at++) {
+		long rounds = at->work.rounds;
+
+		EXPECT_TRUE(EVENTUALLY(at->task && is_asleep(at->task)));
+		EXPECT_TRUE(EVENTUALLY(at->work.rounds > rounds));
+	}
+	for (struct waiter *at = waiters; at < waiters + WAITERS; at++) {
+		at->work.limit = 0;
+		ASSERT_EQ(0, pthread_join(at->thread, NULL));
+		EXPECT_TRUE(work_ends_right(&at->work));
+		work_close(&at->work);
+	}
+}
+
+FIXTURE(hang) {
+	struct settings saved;
+};
+
+AS_CODE(hang);
+
+FIXTURE_SETUP(hang)
+{
+	settings_save(&self->saved, variant->device);
+	SET("watchdog_ms", "500");
+}
+
+FIXTURE_TEARDOWN_PARENT(hang)
+{
+	settings_restore(&self->saved, variant->device);
+}
+
+/* The device hangs on the next job that it starts, which may be either's. */
+TEST_F_TIMEOUT(hang, one_is_blamed_and_can_try_again_and_the_other_resumes, 120)
+{
+	struct work works[2], *culprit = works, *other = works + 1;
+
+	for (int i = 0; i < 2; i++)
+		ASSERT_EQ(0, work_open(&works[i], variant->form, variant->device));
+	work_set_going(other);
+	SET("device/hang", "1");
+	ASSERT_EQ(0, work_start(culprit, untouched(PAGE), untouched(PAGE), PAGE, ENDLESS));
+	ASSERT_TRUE(EVENTUALLY(work_wait(culprit, 0) != -ETIMEDOUT ||
+			       work_wait(other, 0) != -ETIMEDOUT));
+	if (culprit->running) {
+		ASSERT_OUTCOME(true, culprit, work_goes_on(culprit) && !work_finish(culprit));
+		culprit = other;
+	} else {
+		ASSERT_OUTCOME(true, other, work_goes_on(other) && work_ends_right(other));
+	}
+	ASSERT_OUTCOME(-EIO, culprit, culprit->outcome);
+	EXPECT_NE(NULL, strstr(culprit->error, "hung"));
+	work_close(culprit);
+	EXPECT_TRUE(work_succeeds(variant->form, variant->device));
+}
+
+PLAIN_FIXTURE(refusal);
+
+static void check_refused(struct __test_metadata *_metadata, const char *device, int error,
+			  const char *words)
+{
+	uint64_t from = 1, to;
+	struct work work;
+
+	for (int i = 0; i < FORMS; i++) {
+		ASSERT_OUTCOME(-error, &work, work_open(&work, forms[i], device) ?:
+					      work_copy(&work, &to, &from, sizeof(to)));
+		EXPECT_TRUE(strstr(work.error, "/dev/") && strstr(work.error, device) &&
+			    strstr(work.error, words)) {
+			TH_LOG("%s", work.error);
+		}
+		work_close(&work);
+	}
+}
+
+TEST_F_TIMEOUT(refusal, with_no_queue_left_it_says_who_has_them, 120)
+{
+	struct rlimit files = { 2048, 2048 };
+	char words[128];
+	pid_t other;
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &files));
+	other = fork_tied();
+	if (!other) {
+		for (int i = 0; i < 1000; i++)
+			MUST(open_node(variant->device) >= 0);
+		raise(SIGSTOP);
+	}
+	ASSERT_EQ(other, waitpid(other, NULL, WUNTRACED));
+	for (int i = 0; i < 24; i++)
+		ASSERT_LE(0, open_node(variant->device));
+	snprintf(words, sizeof(words), "1000 by process %d (mishaps), 24 by process %d (mishaps)",
+		 other, getpid());
+	check_refused(_metadata, variant->device, EBUSY, words);
+	ASSERT_EQ(0, kill(other, SIGKILL));
+	ASSERT_EQ(128 + SIGKILL, exit_status(other));
+	EXPECT_TRUE(device_works(variant->device));
+}
+
+TEST_F(refusal, without_permission_it_names_the_node_and_the_mend)
+{
+	ASSERT_EQ(0, setresuid(NOBODY, NOBODY, 0));
+	check_refused(_metadata, variant->device, EACCES, "permission denied (have root");
+}
+
+TEST_F(refusal, in_a_container_without_the_node_it_does_the_same)
+{
+	ASSERT_EQ(0, unshare(CLONE_NEWNS));
+	ASSERT_EQ(0, mount("none", "/dev", "tmpfs", 0, NULL));
+	check_refused(_metadata, variant->device, ENOENT, "a container must be given it");
+}
+
+TEST(with_no_device_every_form_runs_on_the_cpu)
+{
+	long long jobs = attribute(SOFT, "stats/jobs") + attribute(PCI, "stats/jobs");
+
+	ASSERT_EQ(0, unshare(CLONE_NEWNS));
+	ASSERT_EQ(0, mount("none", "/sys/class", "tmpfs", 0, NULL));
+	for (int i = 0; i < FORMS; i++)
+		EXPECT_TRUE(work_succeeds(forms[i], NULL));
+	ASSERT_EQ(0, umount("/sys/class"));
+	EXPECT_EQ(jobs, attribute(SOFT, "stats/jobs") + attribute(PCI, "stats/jobs"));
+}
+
+static void remove_soft(void)
+{
+	soft_remove("mishaps");
+}
+
+TEST(removing_a_software_device_ends_all_work)
+{
+	remove_soft();
+	check_removal(soft_create("mishaps", 64, 2), remove_soft);
+}
+
+static const char *pci_address;
+
+static void unbind_pci(void)
+{
+	MUST(!write_text(pci_address, PCI_DRIVER "/unbind"));
+}
+
+static int check_unbinding(void)
+{
+	check_removal(PCI, unbind_pci);
+	return 0;
+}
+
+TEST(unbinding_the_pci_device_ends_all_work)
+{
+	pci_address = find_pci_address();
+	EXPECT_EQ(0, IN_CHILD(check_unbinding()));
+	ASSERT_EQ(0, write_text(pci_address, PCI_DRIVER "/bind"));
+	for (int i = 0; i < FORMS; i++)
+		EXPECT_TRUE(work_succeeds(forms[i], PCI));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT
+/* One owner after another dies with a thread writing, and the next has its queue at once. */
+#include <signal.h>
+
+#include "../support/fixtures.h"
+
+PLAIN_FIXTURE(deaths);
+
+static long long queue_id(int fd)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
+	return number_in(path, "wd-queue:");
+}
+
+/* Every generation has these at the same addresses. The last one wrote the other of the two. */
+static volatile uint64_t counters[2];
+
+static void inherit_and_die(const char *device, long long id, int generation)
+{
+	struct raw raw;
+
+	counters[0] = 0;
+	counters[1] = 0;
+	raw_open(&raw, device);
+	MUST(queue_id(raw.fd) == id);
+	raw_start_counting(&raw, &counters[generation % 2]);
+	MUST(!raw.rings->control.cq_tail && !counters[!(generation % 2)]);
+	if (generation % 4 < 2)
+		raise(SIGKILL);
+	_exit(0);
+}
+
+/* PASIDs come round again too, a few generations later. */
+TEST_F_TIMEOUT(deaths, a_thousand_leave_nothing_to_the_next_owner, 900)
+{
+	int fd = open_node(variant->device);
+	long long id = queue_id(fd);
+
+	close(fd);
+	for (int generation = 0; generation < 1000; generation++) {
+		pid_t owner = fork();
+
+		if (!owner)
+			inherit_and_die(variant->device, id, generation);
+		ASSERT_EQ(generation % 4 < 2 ? 128 + SIGKILL : 0, exit_status(owner));
+	}
+	EXPECT_TRUE(all_queues_are_free(variant->device));
+	EXPECT_TRUE(device_works(variant->device));
+}
+
+TEST_HARNESS_MAIN

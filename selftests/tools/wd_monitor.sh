@@ -1,0 +1,167 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# wd top, wd monitor, and life in a container.
+# shellcheck disable=SC2317,SC2016
+top=$(realpath "$(dirname "$0")/../..")
+. "$top/selftests/support/tap.sh"
+
+odd=$'a b\e[1m\n"\\\xff'
+escaped='a\x20b\x1b[1m\x0a"\x5c\xff'
+as_user=(setpriv --reuid 1234 --regid 1234 --clear-groups)
+socket_size=/proc/sys/net/core/rmem_default
+usual_socket_size=$(<$socket_size)
+
+on_device()
+{
+	export WD_DEVICE=$1
+	settings=/sys/class/uacce/$1
+	trap clean_up EXIT
+	"$2"
+}
+
+clean_up()
+{
+	local pid
+
+	for pid in $(jobs -p); do
+		kill -KILL "$pid" || true
+	done
+	wait
+	echo "$usual_socket_size" >"$socket_size"
+	echo 0 >"$settings/max_job_ms"
+	echo 0 >"$settings/isolate"
+	chmod "${mode:-+0}" "/dev/uacce/$WD_DEVICE"
+}
+
+eventually()
+{
+	within 20 "$@"
+}
+
+has_a_queue()
+{
+	grep -qs '^wd-jobs:.[1-9]' "/proc/$1"/fdinfo/*
+}
+
+# Leaves a process with an odd name compressing for ever.
+start_work()
+{
+	ln -s "$top/build/bin/wd" "$odd"
+	"./$odd" gzip -9 </dev/urandom >/dev/null &
+	worker=$!
+}
+
+# Another user may be unable to reach the build directory.
+copy_wd_here()
+{
+	install "$top/build/bin/wd" "$top"/build/lib/libwd{,a}.so.* .
+	chmod 755 . ..
+}
+
+start_monitor()
+{
+	wd monitor "$@" >events 2>ready &
+	monitor=$!
+	eventually grep -qs waiting ready
+}
+
+test_top_shows_a_busy_process_and_escapes_its_name()
+{
+	start_work
+	eventually has_a_queue "$worker"
+	wd top --once -d "$WD_DEVICE" | tee table
+	same 3 "$(wc -l <table)"
+	same "$worker 1 1024 $escaped" "$(awk 'END { print $1, $2, $3, $NF }' table)"
+	wd top --json | tee json
+	ODD=$odd perl -MJSON::PP -0e '
+		($device) = grep { $_->{name} eq $ENV{WD_DEVICE} } @{decode_json <STDIN>};
+		($p) = @{$device->{processes}};
+		exit !($p->{pid} == shift && $p->{name} eq $ENV{ODD} && $p->{jobs} && $p->{bytes} &&
+		       $p->{time_ns} && $p->{utilisation} > 0 && $p->{utilisation} <= 1)' "$worker" <json
+	copy_wd_here
+	same 2 "$(LD_LIBRARY_PATH=. "${as_user[@]}" ./wd top --once -d "$WD_DEVICE" | wc -l)"
+}
+
+test_monitor_prints_a_timeout_and_escapes_the_name()
+{
+	start_monitor -d "$WD_DEVICE"
+	echo 1 >"$settings/max_job_ms"
+	start_work
+	eventually grep -q timeout events
+	same "timeout $WD_DEVICE queue=0 pid=$worker uid=0 process=$escaped" \
+		"$(head -1 events | cut -d' ' -f2-)"
+}
+
+isolate_briefly()
+{
+	echo 1 >"$settings/isolate"
+	echo 0 >"$settings/isolate"
+}
+
+is_asleep()
+{
+	grep -q '^State:.S' "/proc/$1/status"
+}
+
+has_lines()
+{
+	(($(wc -l <events) == $1))
+}
+
+test_monitor_tells_of_an_overrun_and_carries_on()
+{
+	local i seen
+
+	echo 8192 >"$socket_size"
+	start_monitor
+	kill -STOP "$monitor"
+	for ((i = 0; i < 30; i++)); do
+		isolate_briefly
+	done
+	kill -CONT "$monitor"
+	eventually grep -q overrun events
+	eventually is_asleep "$monitor"
+	seen=$(wc -l <events)
+	isolate_briefly
+	eventually has_lines $((seen + 1))
+	tail -1 events | grep " isolated $WD_DEVICE$"
+}
+
+test_an_unprivileged_container_runs_jobs()
+{
+	local node=/dev/uacce/$WD_DEVICE before
+
+	copy_wd_here
+	mode=$(stat -c %a "$node")
+	chmod 666 "$node"
+	before=$(<"$settings/stats/jobs")
+	same "$(sha256sum <wd)" "$("${as_user[@]}" bwrap --unshare-user --unshare-pid \
+		--ro-bind /usr/lib /usr/lib --symlink usr/lib /lib --ro-bind-try /lib64 /lib64 \
+		--ro-bind "$PWD" /app --setenv LD_LIBRARY_PATH /app \
+		--ro-bind /sys /sys --dev-bind "$node" "$node" /app/wd sha256 <wd)"
+	(($(<"$settings/stats/jobs") > before))
+}
+
+top_redraws_a_terminal()
+{
+	exits 124 script -qec 'timeout --foreground 2.5 wd top' /dev/null >shown
+	(($(grep -c $'\e\\[H' shown) >= 2))
+}
+
+mistakes_are_named()
+{
+	exits 1 wd top -d wd_pci-7
+	grep 'no device wd_pci-7' err
+	exits 1 wd monitor --once
+	grep "unrecognized option '--once'" err
+	grep 'the options of monitor' err
+	exits 1 wd top file
+	grep 'takes no file' err
+}
+
+echo 'TAP version 13'
+tap_run_on_both on_device
+tap_run top_redraws_a_terminal top_redraws_a_terminal
+tap_run mistakes_are_named mistakes_are_named
+tap_end

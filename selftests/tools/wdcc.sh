@@ -1,0 +1,252 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# The kinds of program that wdcc builds, and its refusals.
+# shellcheck disable=SC2016,SC2317
+top=$(realpath "$(dirname "$0")/../..")
+. "$top/selftests/support/tap.sh"
+. "$top/selftests/tools/support/wdcc.sh"
+
+test_the_usual_kinds_of_build_work()
+{
+	local all=(-Iinclude -DFACTOR=3 main.c kernel.c helper.c -lm)
+
+	write_project
+	wdcc "${all[@]}"
+	wdcc -Os -g -fno-pie -no-pie "${all[@]}" -o fixed
+	wdcc -O3 -flto -D_FORTIFY_SOURCE=2 -fstack-protector-all -fcf-protection -ffunction-sections \
+		-Wl,--gc-sections,-z,now -s "${all[@]}" -o hardened
+	wdcc -O2 -fPIC -shared -Iinclude -DFACTOR=3 kernel.c helper.c -lm -o libparts.so
+	wdcc -O2 -Iinclude main.c -L. -lparts -Wl,-rpath,'$ORIGIN' -o shared
+	cc -Iinclude -I"$top/include" main.c -L. -lparts -Wl,-rpath,'$ORIGIN' -o by-cc
+	wdcc -O1 -S -Iinclude -DFACTOR=3 kernel.c helper.c
+	wdcc -c kernel.s helper.s
+	wdcc -r kernel.o helper.o -o both.o
+	printf '%s\r\n' '-I "include"' "-o 'from a file'" '-x c - -x none both.o -lm' >options
+	wdcc @options <main.c
+	mv 'from a file' pieces
+	wdcc -fno-pie -no-pie -Iinclude main.c -L. -lparts -Wl,-rpath,'$ORIGIN' -o fixed-shared
+	wdcc -c -Iinclude main.c
+	ar rcs liball.a main.o both.o
+	wdcc -L. -lall -lm -o from-options
+	offloads 47 ./a.out ./fixed ./hardened ./shared ./by-cc ./pieces ./fixed-shared ./from-options
+}
+
+test_there_are_three_ways_to_mark_a_function()
+{
+	cat >program.c <<-'END'
+		#include <stdio.h>
+		#include <wda.h>
+		#if !__has_attribute(linx_kernel)
+		#error
+		#endif
+		static MARK int square(int n) { return n * n; }
+		__attribute__((flatten)) int main(void) { printf("%d\n", square(7)); }
+	END
+	wdcc -O2 -DMARK=WD_KERNEL program.c -o macro
+	wdcc -O2 -DMARK='__attribute__((linx_kernel))' program.c -o attribute
+	wdcc -O2 -DMARK= --offload=square program.c -o option
+	offloads 49 ./macro ./attribute ./option
+	wdcc -DMARK= --offload=sqaure program.c 2>err
+	grep "warning: nothing was offloaded as 'sqaure'" err
+}
+
+test_a_plugin_s_kernel_calls_a_program_that_has_none_on_the_device()
+{
+	cat >main.c <<-'END'
+		#include <dlfcn.h>
+		#include <stdio.h>
+		static int square(int n) { return n * n; }
+		int main(void)
+		{
+			int (*apply)(int (*)(int)) = dlsym(dlopen("./plugin.so", RTLD_NOW), "apply");
+
+			printf("%d\n", apply(square));
+		}
+	END
+	echo 'int apply(int (*function)(int)) { return function(7); }' >plugin.c
+	wdcc -O2 --offload=apply -fPIC -shared plugin.c -o plugin.so
+	wdcc -O2 main.c
+	offloads 49 ./a.out
+}
+
+test_options_that_change_floating_point_leave_both_sides_alike()
+{
+	cat >program.c <<-'END'
+		#include <math.h>
+		#include <stdio.h>
+		#include <wda.h>
+		volatile double zero, tenth = 0.1, huge = 1e300;
+		double results[5];
+		WD_KERNEL void kernel(void)
+		{
+		#pragma clang fp contract(fast)
+			results[0] = fmin(tenth, zero);
+			results[1] = tenth * 10 - 1;
+			results[2] = floor(tenth * 25) + fmod(25, tenth * 100);
+			results[3] = (double)LRINT(huge);
+			results[4] = ldexp(tenth, 4);
+		}
+		int main(void)
+		{
+			kernel();
+			printf("%g %g %g %g %g\n", results[0], results[1], results[2], results[3], results[4]);
+		}
+	END
+	wdcc -O2 -DLRINT=lrint -fno-math-errno program.c -lm -o no-errno
+	wdcc -O2 -DLRINT=-0x1p63+0* -frounding-math -fno-math-errno program.c -lm -o strict
+	offloads '0 0 7 -9.22337e+18 1.6' ./no-errno ./strict
+}
+
+test_an_exception_passes_through_a_kernel()
+{
+	echo 'void *frame(void (*back)(void)) { if (back) back(); return __builtin_frame_address(0); }' \
+		>frame.c
+	cat >main.cc <<-'END'
+		#include <pthread.h>
+		extern "C" void *frame(void (*back)());
+		int main()
+		{
+			void *first = frame(nullptr);
+
+			try { frame([] { throw 1; }); } catch (int) { }
+			if (frame(nullptr) == first)
+				pthread_exit(nullptr);
+			return 1;
+		}
+	END
+	wdcc -O2 --offload=frame frame.c main.cc -lstdc++
+	"$top/qemu/wd-vm" --timeout 120 sh -ec 'WD_DEVICE=wd_soft-0 ./a.out; WD_DEVICE=wd_pci-0 ./a.out'
+}
+
+test_instrumentation_and_other_targets_compile()
+{
+	local option
+
+	cat >f.c <<-'END'
+		int f(int a, int b) { __attribute__((annotate("a note"))) int c = a + b; return c; }
+		double g(_BitInt(200) *wide) { return *wide; }
+	END
+	for option in -fsanitize=undefined -fprofile-instr-generate --coverage; do
+		wdcc -O2 --offload=f "$option" -c f.c
+	done
+	holds f.c f.gcno f.o
+	grep -F "$PWD/f.gcda" f.o
+	wdcc -m32 -c f.c
+}
+
+# refused REASON STATEMENT
+refused()
+{
+	printf '%s\n' '#include <immintrin.h>' '#include <setjmp.h>' '#include <wda.h>' \
+		'volatile long v; jmp_buf place; void use(void *);' \
+		'WD_KERNEL void kernel(void) {' "$2" '}' >bad.c
+	for level in -O0 -O2; do
+		exits 1 wdcc "$level" -mavx2 -c bad.c
+		grep "^bad.c:6: error: 'kernel' cannot be offloaded: .*$1" err || { cat err; false; }
+		holds bad.c
+	done
+}
+
+test_what_cannot_be_offloaded_is_an_error_with_its_place_and_reason()
+{
+	refused 'inline assembly' '__asm__ volatile("nop");'
+	refused 'inline assembly' '__asm__ volatile("" : "=a"(v));'
+	refused 'inline assembly' '__asm__ goto("jmp %l0" : : : : out); v = 1; out: v = 2;'
+	refused 'target intrinsic' 'v = __builtin_ia32_rdtsc();'
+	refused 'target intrinsic' 'v = _mm_crc32_u32(v, v);'
+	refused setjmp 'v = setjmp(place);'
+	refused longjmp 'longjmp(place, 1);'
+	refused 'long double' 'v = v / 3.1L;'
+	refused '16 or 128 bits' 'v = v / (__float128)3.1;'
+	refused atomic 'static __int128 wide; v = __sync_fetch_and_add(&wide, v);'
+	refused '128 bits' 'extern _BitInt(200) wide; v = wide / 3.1;'
+	refused 'call stack' 'use(__builtin_return_address(0));'
+	refused vector '((void (*)(__m256))use)(_mm256_set1_ps(v));'
+}
+
+# An image has each kernel's name twice, which is far quicker to make than as much code.
+test_an_image_beyond_the_limit_is_refused()
+{
+	printf '__attribute__((linx_kernel)) void %s(void) {}\n' \
+		"$(head -c 33M /dev/zero | tr '\0' f)" >huge.c
+	exits 1 wdcc -c huge.c
+	grep 'image has [0-9]* bytes, and the limit is 64 MiB' err
+	holds huge.c
+}
+
+test_a_refusal_in_another_file_comes_at_the_link()
+{
+	printf '#include <wda.h>\nvoid a(void);\nWD_KERNEL int main(void) { a(); }\n' >main.c
+	printf 'void b(void);\nvoid a(void) { b(); }\n' >a.c
+	printf '\n\nvoid b(void) { __asm__("nop"); }\n' >b.c
+	wdcc -O2 -c main.c a.c b.c
+	ar rcs parts.a a.o b.o
+	exits 1 wdcc main.o parts.a -o program
+	same "b.c:3: error: 'b' cannot be offloaded: it uses inline assembly
+wdcc: note: 'b' is called by 'a'
+wdcc: note: 'a' is called by the kernel 'main'" "$(cat err)"
+	[ ! -e program ]
+}
+
+test_code_that_no_kernel_needs_may_use_anything_and_needs_no_library()
+{
+	cat >program.c <<-'END'
+		#include <setjmp.h>
+		#include <stdio.h>
+		static int debug;
+		void never_defined(void);
+		void trace(void) { if (debug) never_defined(); }
+		long double third(long double x) { __asm__("nop"); return x / 3; }
+		int main(void) { jmp_buf place; if (!setjmp(place)) longjmp(place, 1); printf("%Lg\n", third(9)); }
+	END
+	wdcc -O2 program.c
+	same 3 "$(./a.out)"
+	same 0 "$(readelf -d a.out | grep -c 'NEEDED.*libwd')"
+	wdcc -O2 -static program.c
+	same 3 "$(./a.out)"
+}
+
+test_debugging_information_is_only_there_when_asked_for()
+{
+	echo 'int f(void) { return 1; }' >f.c
+	wdcc -c f.c
+	same 0 "$(readelf -S f.o | grep -c debug)"
+	wdcc -g -c f.c
+	readelf -S f.o | grep -F .debug_info
+}
+
+test_mistakes_are_named_and_leave_nothing_behind()
+{
+	mkdir tmp
+	export TMPDIR=$PWD/tmp
+	echo 'int main(void) { return missing; }' >wrong.c
+	printf '#include <wda.h>\nWD_KERNEL int variable;\n' >variable.c
+	printf '#include <wda.h>\nWD_KERNEL int main(void) { }\n' >good.c
+	exits 1 wdcc wrong.c
+	grep 'wrong.c:1:.*missing' err
+	exits 1 wdcc -c variable.c
+	grep "variable.c:2: error: 'variable' is not a function" err
+	exits 1 wdcc absent.c
+	grep absent.c err
+	exits 1 wdcc @absent
+	grep "no such file.*@absent" err
+	exits 1 wdcc good.c --offload=
+	grep 'needs the name' err
+	exits 1 wdcc -c good.c wrong.c -o one.o
+	grep 'multiple output files' err
+	exits 1 wdcc -static good.c
+	grep 'cannot be linked with -static' err
+	exits 1 wdcc -c -m32 -ffreestanding --offload=f -x c - <<<'void f(void) { }'
+	grep 'only programs for x86-64' err
+	exits 1 wdcc
+	wdcc --help | grep ^usage
+	wdcc -E good.c | grep 'annotate.*main'
+	holds good.c tmp variable.c wrong.c
+}
+
+echo 'TAP version 13'
+for test in $(tap_tests); do
+	tap_run "${test#test_}" "$test"
+done
+tap_end

@@ -1,8 +1,0 @@
-// SPDX-License-Identifier: MIT
-/* For situations.c: gives it control while the loader is busy. */
-#include "plugin.h"
-
-static void __attribute__((constructor)) call_the_program(void)
-{
-	while_loading();
-}

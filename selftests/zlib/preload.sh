@@ -1,0 +1,320 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Debian's python3, git and pigz through libwdz. GNU gzip, which has no zlib in it, judges.
+# shellcheck disable=SC2317
+top=$(realpath "$(dirname "$0")/../..")
+. "$top/selftests/support/tap.sh"
+
+python=(/usr/bin/python3 -IS)
+situations=(timeout -s KILL 120 "$top/build/selftests/zlib-situations")
+# What one of its round trips gives a device, at the least.
+trip=200000
+spare=/sys/kernel/config/wd_soft/zlib
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+
+# Some of each file of the corpus.
+plain=$(mktemp)
+trap 'rm "$plain"' EXIT
+IFS=: read -ra files <<<"$WD_TEST_FILES"
+head -qc $((800000 / ${#files[@]})) "${files[@]}" >"$plain"
+size=$(stat -c %s "$plain")
+
+shim()
+{
+	LD_PRELOAD=libwdz.so "$@"
+}
+
+counter()
+{
+	cat "/sys/class/uacce/$WD_DEVICE/stats/bytes"
+}
+
+has_passed()
+{
+	(($(counter) > $1))
+}
+
+# offloads BYTES COMMAND...: the device takes more than so many.
+offloads()
+{
+	local before
+
+	before=$(counter)
+	shim "${@:2}"
+	has_passed $((before + $1))
+}
+
+restores()
+{
+	local file
+
+	for file; do
+		gzip -dc "$file" | cmp - "$plain"
+	done
+}
+
+on_device()
+{
+	export WD_DEVICE=$1
+	"$2"
+}
+
+test_python()
+{
+	shim "${python[@]}" "$top/selftests/zlib/preload/streams.py" "$plain"
+	restores whole.gz copy.gz original.gz
+}
+
+pigz_is_offloaded()
+{
+	offloads $((size * 3 / 4)) pigz -1 -p 3 <"$plain" >packed.gz
+	restores packed.gz
+	offloads $(($(stat -c %s packed.gz) / 2)) pigz -dc packed.gz | cmp - "$plain"
+}
+
+git_is_offloaded()
+{
+	local blob pack
+
+	git init -q --template= --bare .
+	blob=$(offloads $((size * 3 / 4)) git hash-object -w "$plain")
+	git cat-file blob "$blob" | cmp - "$plain"
+	pack=$(offloads "$size" git -c pack.compression=1 pack-objects -q out <<<"$blob")
+	git verify-pack "out-$pack.idx"
+	shim git index-pack -o again.idx "out-$pack.pack"
+	cmp again.idx "out-$pack.idx"
+	offloads $(($(stat -c %s "out-$pack.pack") / 2)) git fsck --no-dangling
+}
+
+test_random_calls_agree_with_zlib()
+{
+	shim "$top/build/selftests/zlib-sequences" deflate 0 3 300
+	shim "$top/build/selftests/zlib-sequences" inflate 0 12 300
+}
+
+# Each device says where its blocks begin, and the CPU goes on from there.
+test_small_calls_are_not_a_job_each()
+{
+	shim "$top/build/selftests/zlib-sequences" calls 0 1 1000
+}
+
+over_zlib_ng()
+{
+	export LD_LIBRARY_PATH=$top/build/zlib-ng:$LD_LIBRARY_PATH
+	shim "${python[@]}" -c 'import zlib; print(zlib.ZLIB_RUNTIME_VERSION)' | grep zlib-ng
+	test_python
+}
+
+cpython_s_own_tests_pass()
+{
+	offloads 1000000 "${python[@]}" "$top/selftests/zlib/preload/cpython.py"
+}
+
+# situation TRIPS NAME [ARGUMENT]...
+situation()
+{
+	offloads $(($1 * trip)) "${situations[@]}" "${@:2}"
+}
+
+fork_in_a_signal_handler()
+{
+	shim "${situations[@]}" fork-in-handler small
+	situation 1 fork-in-handler large
+}
+
+closefrom_takes_nothing_from_the_program()
+{
+	situation 10 close-all
+}
+
+a_handler_may_jump_out_of_deflate()
+{
+	shim "${situations[@]}" jump cat "/sys/class/uacce/$WD_DEVICE/stats/bytes" >before
+	has_passed $(($(<before) + trip))
+}
+
+fork_beside_other_threads()
+{
+	situation 5 fork-beside-threads
+}
+
+no_call_is_a_cancellation_point()
+{
+	situation 2 cancel
+}
+
+dlclose_leaves_nothing_dangling()
+{
+	local before
+
+	before=$(counter)
+	"${situations[@]}" unload libwdz.so
+	has_passed $((before + 3 * trip))
+}
+
+a_constructor_may_wait_for_the_first_call()
+{
+	situation 1 load "$top/build/selftests/zlib_plugin.so"
+}
+
+calls_from_destructors_and_atexit()
+{
+	situation 4 ends
+}
+
+the_smallest_stack_is_enough()
+{
+	situation 1 small-stack
+	WD_DEVICE='' shim "${situations[@]}" small-stack
+	WD_DEVICE=absent shim "${situations[@]}" small-stack
+}
+
+# The manual's list: the indented lines of its section.
+read -r -d '' -a allowed < <(sed -n '/^## seccomp/,/^## /s/^    //p' "$top/Documentation/user/zlib.md")
+
+test_the_manual_s_seccomp_filter_is_enough()
+{
+	situation 4 confine 3 "${allowed[@]}"
+	exits 159 shim "${situations[@]}" confine 3 "${allowed[@]/#ioctl/getpid}"
+}
+
+seccomp_with_any_device_or_none()
+{
+	shim env WD_DEVICE= "${situations[@]}" confine 3 "${allowed[@]}"
+	WD_DEVICE=absent shim "${situations[@]}" confine 3 "${allowed[@]}"
+}
+
+# libwd looks for the reason, though nobody will read it.
+seccomp_with_a_device_that_is_denied_or_full()
+{
+	add_spare_device 1
+	chown nobody:disk /dev/{,uacce/}"$WD_DEVICE"
+	chmod 660 /dev/{,uacce/}"$WD_DEVICE"
+	shim setpriv --bounding-set -all "${situations[@]}" confine 3 "${allowed[@]}"
+	shim setpriv --bounding-set -all "${situations[@]}" small-stack
+	exec 3<>"/dev/uacce/$WD_DEVICE"
+	shim "${situations[@]}" confine 3 "${allowed[@]}"
+	shim "${situations[@]}" small-stack
+	same 0 "$(counter)"
+}
+
+# As if the modules were not loaded.
+with_no_device_the_bytes_are_zlib_s()
+{
+	head -c 150000 "$plain" >part
+	cat >programs <<-END
+	pigz -1 <part | tee packed.gz
+	pigz -d <packed.gz
+	${python[*]} -c 'import zlib; print(zlib.compress(open("part", "rb").read(), 1))'
+	git init -q --template= --bare repository
+	git -C repository hash-object -w ../part
+	cat repository/objects/??/*
+	rm -r repository
+	END
+	sh -e programs >expected
+	shim unshare -m sh -ec 'mount -t tmpfs none /sys/class; . ./programs' >seen 2>err
+	cmp expected seen
+	same '' "$(<err)"
+}
+
+# add_spare_device [QUEUES]
+add_spare_device()
+{
+	mkdir "$spare"
+	trap '[ ! -e $spare ] || rmdir $spare' EXIT
+	(($# == 0)) || echo "$1" >"$spare/queues"
+	echo 1 >"$spare/live"
+	WD_DEVICE=$(<"$spare/name")
+	export WD_DEVICE
+}
+
+# cut_short FILE: writes it out, and removes the device once that has had some of the first part.
+cut_short()
+{
+	local part
+
+	part=$(($(stat -c %s "$1") * 3 / 4))
+	head -c "$part" "$1"
+	within 60 has_passed 40000
+	rmdir "$spare"
+	tail -c +$((part + 1)) "$1"
+}
+
+python_outlives_the_software_device()
+{
+	add_spare_device
+	shim "${python[@]}" "$top/selftests/zlib/preload/streams.py" "$plain" "rmdir $spare"
+	restores removed.gz
+}
+
+python_outlives_the_pci_device()
+{
+	export WD_DEVICE=wd_pci-0
+	driver=/sys/bus/pci/drivers/wd_pci
+	address=$(basename "$(realpath /sys/class/uacce/wd_pci-0/device)")
+	trap '[ -e "$driver/$address" ] || echo "$address" >$driver/bind' EXIT
+	shim "${python[@]}" "$top/selftests/zlib/preload/streams.py" "$plain" "echo $address >$driver/unbind"
+	restores removed.gz
+}
+
+pigz_outlives_the_device()
+{
+	add_spare_device
+	cut_short "$plain" | shim pigz -1 -p 3 >packed.gz
+	restores packed.gz
+	add_spare_device
+	cut_short packed.gz | shim pigz -d | cmp - "$plain"
+}
+
+# It lives on past the next search for a device.
+seccomp_outlives_the_device()
+{
+	local program
+
+	add_spare_device
+	LD_PRELOAD=libwdz.so "${situations[@]}" confine -1 "${allowed[@]}" &
+	program=$!
+	within 60 has_passed "$trip"
+	rmdir "$spare"
+	sleep 2
+	kill "$program"
+	exits 143 wait "$program"
+}
+
+git_outlives_the_device()
+{
+	local blob
+
+	git init -q --template= --bare from
+	git init -q --template= --bare to
+	blob=$(git -C from hash-object -w "$plain")
+	git -C from -c pack.compression=1 pack-objects -q --stdout <<<"$blob" >pack
+	add_spare_device
+	# Above the threshold, it inflates the pack and deflates the object as they come.
+	cut_short pack | shim git -C to -c core.bigFileThreshold=1k unpack-objects -q
+	git -C to cat-file blob "$blob" | cmp - "$plain"
+}
+
+tap_run_on_both on_device
+# These two meet a software device below.
+for test in {pigz,git}_is_offloaded; do
+	tap_run "wd_pci-0.$test" on_device wd_pci-0 "$test"
+done
+for test in cpython_s_own_tests_pass fork_{in_a_signal_handler,beside_other_threads} \
+	    closefrom_takes_nothing_from_the_program a_handler_may_jump_out_of_deflate \
+	    no_call_is_a_cancellation_point dlclose_leaves_nothing_dangling \
+	    a_constructor_may_wait_for_the_first_call calls_from_destructors_and_atexit \
+	    the_smallest_stack_is_enough seccomp_with_any_device_or_none; do
+	tap_run "wd_pci-0.$test" on_device wd_pci-0 "$test"
+done
+if [ -e "$top/build/zlib-ng/libz.so.1" ]; then
+	tap_run wd_pci-0.over_zlib_ng on_device wd_pci-0 over_zlib_ng
+else
+	echo "ok $((++tap_count)) wd_pci-0.over_zlib_ng # SKIP zlib-ng is installed with micromamba"
+fi
+for test in with_no_device_the_bytes_are_zlib_s python_outlives_the_{software,pci}_device \
+	    {pigz,git,seccomp}_outlives_the_device seccomp_with_a_device_that_is_denied_or_full; do
+	tap_run "$test" "$test"
+done
+tap_end

@@ -10,9 +10,8 @@ endif
 define HELP
 make            the libraries, wd, wdcc and the samples, in build/
 make run        hash, compress and restore FILE on both devices, in the guest
-make test       every test; ONLY=NAME picks programs, FLAVOUR=release a kernel without
-                sanitizers, and ALL=1 takes all of the torture and csmith programs,
-                and puts the slow tests under the sanitizers too
+make test       the tests of every subject; ALL=1 adds the long ones, ONLY=NAME picks programs
+                or subjects, and FLAVOUR=release uses no kernel with sanitizers
 make kselftest  the guest's tests with the kernel's run_kselftest.sh, in build/kselftest
 make soak       32 processes under every disturbance, for MINUTES; SEED repeats one
 make fuzz       each fuzzer for MINUTES; ONLY=NAME picks some
@@ -51,9 +50,14 @@ endif
 
 objects = $(patsubst %.c,build/obj/%.o,$(wildcard $(1)))
 
-build/obj/%.o: %.c Makefile $(wildcard */build.mk) | packages-build
+build/obj/%.o: %.c Makefile | packages-build
 	$(call say,CC)
 	$(COMPILE) -c $< -o $@
+
+# An object's own flags come from a build.mk above its source. The engine's come from lib/.
+$(foreach rules,$(wildcard */build.mk */*/build.mk), \
+	$(eval $(call objects,$(addprefix $(dir $(rules)),*.c */*.c */*/*.c */*/*/*.c)): $(rules)))
+$(call objects,engine/*/*.c): lib/build.mk
 
 packages-%: FORCE
 	scripts/install-packages $*

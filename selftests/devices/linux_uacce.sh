@@ -23,7 +23,7 @@ our_core_takes_its_own_class_and_says_so_once()
 
 libwd_finds_the_devices_of_both_classes()
 {
-	same 'NAME wd_uacce-0 wd_pci-0 wd_soft-0' "$(wd list | cut -d' ' -f1 | xargs)"
+	same 'NAME wd_pci-0 wd_soft-0 wd_uacce-0' "$(wd list | cut -d' ' -f1 | xargs)"
 }
 
 libwd_drives_the_in_tree_device()
@@ -33,7 +33,7 @@ libwd_drives_the_in_tree_device()
 
 cdi_has_the_nodes_of_both_classes()
 {
-	same '/dev/uacce/wd_pci-0 /dev/uacce/wd_soft-0 /dev/wd_uacce-0 /dev/wd_pci-0 /dev/wd_soft-0' \
+	same '/dev/uacce/wd_pci-0 /dev/uacce/wd_soft-0 /dev/wd_pci-0 /dev/wd_soft-0 /dev/wd_uacce-0' \
 		"$(wd cdi | grep -oP '"path": "\K[^"]+' | LC_ALL=C sort -u | xargs)"
 }
 

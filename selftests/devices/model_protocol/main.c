@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The model protocol from both ends. Accesses by PASID need a guest: see selftests/histogram. */
+/* The model protocol from both ends. Accesses by PASID need a guest: see histogram.sh. */
 #include <linux/pci_regs.h>
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -17,12 +17,16 @@ PROGRAM_C := $(filter-out $(MODULE_C) $(MODEL_C),$(filter %.c,$(C_FILES)))
 
 LINT_FLAGS := $(BASE_FLAGS) $(HARNESS) -I. $(WDCC_FLAGS) $(WDRT_FLAGS)
 
-lint: lint-checkpatch lint-sparse lint-tidy lint-shell lint-python lint-verilog lint-abi
+lint: lint-checkpatch lint-sparse lint-tidy lint-shell lint-python lint-verilog lint-abi \
+      lint-layers
 	echo "lint: nothing was found"
 
 # libwdrt is libwda's own, and always of the same release.
 lint-abi abi: $(filter-out %/libwdrt.so.0,$(SHARED_OBJECTS)) | packages-lint
 	packaging/abi/check $(if $(filter abi,$@),--record) packaging/abi/baseline include $^
+
+lint-layers: $(call objects,$(LIBWDA_SOURCES) lib/wd/*.c)
+	scripts/layers $^
 
 lint-checkpatch: $(addprefix checkpatch/,$(C_FILES))
 
@@ -78,4 +82,5 @@ tidy-module/%: build/modules/release/.built | packages-lint
 tidy-model/%: guest-qemu | packages-lint
 	scripts/tidy $* --model
 
-.PHONY: abi lint lint-abi lint-checkpatch lint-python lint-shell lint-sparse lint-tidy lint-verilog
+.PHONY: abi lint lint-abi lint-checkpatch lint-layers lint-python lint-shell lint-sparse lint-tidy \
+	lint-verilog

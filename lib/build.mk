@@ -21,9 +21,9 @@ LIBRARY_FLAGS := -fPIC -flto -flto-partition=one -fno-semantic-interposition -fn
 build/obj/lib/%.o: OWN_FLAGS := $(LIBRARY_FLAGS)
 
 # Link-time optimisation cannot see what its assembly refers to.
-build/obj/lib/wda/offload/frame.o: OWN_FLAGS := -fPIC
+build/obj/lib/wda/offload/frame-x86_64.o: OWN_FLAGS := -fPIC
 # A C++ exception may pass through a kernel.
-build/obj/lib/wda/offload/plain.o: OWN_FLAGS := -fPIC -fexceptions
+build/obj/lib/wda/offload/plain-call.o: OWN_FLAGS := -fPIC -fexceptions
 
 build/lib/%.so.0:
 	$(call say,LD)

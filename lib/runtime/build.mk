@@ -26,12 +26,12 @@ $(SHARED_DEVICE_OBJECTS): $(DEVICE_OBJ)/%.o: lib/runtime/%.c Makefile lib/runtim
 
 # This lets the linker inline each function into its entry point.
 $(SHARED_DEVICE_OBJECTS): private DEVICE_FLAGS += -flto
-$(DEVICE_OBJ)/kernels.o $(DEVICE_OBJ)/machine.o: private DEVICE_FLAGS += -flto
+$(DEVICE_OBJ)/grid-calls.o $(DEVICE_OBJ)/machine.o: private DEVICE_FLAGS += -flto
 
 # A unit has no libm to call.
 $(DEVICE_OBJ)/complex.o: private DEVICE_CC += -fbuiltin
 
-build/lib/wdcc/builtins.o: $(addprefix $(DEVICE_OBJ)/,complex.o memory.o wide.o) | packages-build
+build/lib/wdcc/builtins.o: $(addprefix $(DEVICE_OBJ)/,complex.o memory.o int128.o) | packages-build
 	$(call say,LD)
 	$(LLVM)/bin/ld.lld -r $^ -o $@
 

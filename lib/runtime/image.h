@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* How the runtime's RV64 image describes itself to the code that loads it. */
+/* Describes the runtime's RV64 image to the code that loads it. */
 #ifndef WDRT_IMAGE_H
 #define WDRT_IMAGE_H
 
 #include "wdrt.h"
 
-/* When an entry point gives the host's results. Each condition includes those before it. */
+/* The condition for a device function to give the host's results. Each includes those before it. */
 enum wdrt_condition {
 	WDRT_ALWAYS,
 	WDRT_SAME_LIBM,		/* the host runs the same code, with FMA where glibc has a choice */
-	WDRT_LATER_FMA,		/* and glibc has that choice for expm1, log1p and log2 */
+	WDRT_NEWER_FMA,		/* and glibc has that choice for expm1, log1p and log2 */
 };
 
 struct wdrt_export {

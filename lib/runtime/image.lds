@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One segment whose addresses are its offsets in the file. The loader finishes a copy of it. */
+/* Links the runtime's image as one segment whose addresses are its offsets in the file. */
 #include <features.h>
 
 #define LIBM(name)	*libm.a:name.o(.text)
@@ -11,12 +11,12 @@ PHDRS {
 }
 SECTIONS {
 	. = SIZEOF_HEADERS;
-	/* What glibc builds for x86-64 only without FMA, and for RV64 with it. */
+	/* glibc builds these without FMA for x86-64, and with it for RV64. */
 	.unfused : {
 		LIBM(e_acosh) LIBM(s_asinh) LIBM(s_cbrt) LIBM(e_cosh) LIBM(s_erf) LIBM(e_exp2)
 		LIBM(e_exp10) LIBM(e_exp10f) LIBM(e_log10)
 #if __GLIBC_MINOR__ < 41
-		/* Since then these round correctly, with or without. */
+		/* From 2.41 on, these round correctly with or without FMA. */
 		LIBM(e_acosf) LIBM(e_acoshf) LIBM(e_asinf) LIBM(s_asinhf) LIBM(s_atanf)
 		LIBM(e_atan2f) LIBM(s_cbrtf) LIBM(e_coshf) LIBM(s_erff) LIBM(s_expm1f)
 		LIBM(e_log10f) LIBM(s_log1pf) LIBM(e_sinhf) LIBM(k_tanf) LIBM(s_tanf)

@@ -34,8 +34,8 @@ static void add(struct runtime *runtime, struct wdrt_export *export, const void 
 }
 
 /*
- * The libraries are asked directly, since a function of the same name in the
- * program or a preloaded library may do anything. A few, like ldexp, are in both.
+ * Look in the library itself, because a function of the same name in the program or in a preloaded
+ * library may do something else. A few functions, such as ldexp, are in both libc and libm.
  */
 static void add_all(struct runtime *runtime, const char *name)
 {
@@ -74,8 +74,8 @@ static bool fill_in(struct runtime *runtime, const struct wdrt_image *image)
 	return !mprotect(image->base, image->size, PROT_READ);
 }
 
-/* Each thread that comes here makes a copy, and the first to finish has its copy chosen. */
-static int offer_copy(void)
+/* Each calling thread loads its own copy of the image. The first copy to be ready is kept. */
+static int load_copy(void)
 {
 	struct runtime *runtime, *other = NULL;
 	const struct wdrt_span *entry_points;
@@ -99,7 +99,7 @@ static int offer_copy(void)
 
 int wdrt_init(const struct wda_services **services)
 {
-	int err = __atomic_load_n(&chosen, __ATOMIC_RELAXED) ? 0 : offer_copy();
+	int err = __atomic_load_n(&chosen, __ATOMIC_RELAXED) ? 0 : load_copy();
 	struct runtime *runtime = __atomic_load_n(&chosen, __ATOMIC_ACQUIRE);
 
 	if (err)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Declares what the files of libwdrt's loader share. */
 #ifndef WDRT_INTERNAL_H
 #define WDRT_INTERNAL_H
 
@@ -22,7 +23,7 @@ int wdrt_load(struct wdrt_image *image);
 /* unfuse.c */
 int wdrt_unfuse(char *base, struct wdrt_span code, struct wdrt_span detours);
 
-/* condition.c */
+/* host-libm.c */
 enum wdrt_condition wdrt_host_condition(unsigned int glibc_minor);
 
 #endif /* WDRT_INTERNAL_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Makes a copy of the embedded image that can run. */
+/* Copies and relocates the embedded image, so that it can run. */
 #include <elf.h>
 #include <errno.h>
 #include <string.h>

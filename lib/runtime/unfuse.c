@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Debian's libm for RV64 fuses multiplications with additions throughout, and
- * so rounds once where most of x86-64's rounds twice. Here each such instruction
- * becomes a jump to a detour that does the two separately.
+ * Replaces each fused multiply-add in the image by a jump to a separate multiplication and
+ * addition. Debian's libm for RV64 fuses them and rounds once, where most of the libm for x86-64
+ * rounds twice.
  */
 #include <errno.h>
 #include <stdbool.h>
@@ -15,7 +15,7 @@
 enum opcode { FMADD = 0x43, FMSUB = 0x47, FNMSUB = 0x4b, FNMADD = 0x4f, OP_FP = 0x53, JAL = 0x6f };
 enum operation { FADD, FSUB, FMUL, FSGNJ = 4 };
 
-/* Each lacks its register. The device has no interrupts, so the space below sp is free. */
+/* The caller adds the register. The device has no interrupts, so the space below sp is free. */
 #define SAVE		0xfe013c27	/* fsd rs2, -8(sp) */
 #define RESTORE		0xff813007	/* fld rd, -8(sp) */
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What libwda and the device's runtime share. The two are always of one release. */
+/* Declares the interface between libwda and libwdrt, which are always of the same release. */
 #ifndef WDRT_H
 #define WDRT_H
 
@@ -12,7 +12,7 @@ struct wdrt_entry_point {
 	void (*entry)(struct wda_frame *frame);	/* NULL once its unit has gone */
 };
 
-/* By linear probing from wdrt_hash(). There is always a free slot. */
+/* A hash table with linear probing from wdrt_hash(). It always has a free slot. */
 struct wdrt_entry_table {
 	uint64_t mask;
 	struct wdrt_entry_point slots[];
@@ -23,7 +23,7 @@ static inline uint64_t wdrt_hash(const void *address)
 	return (uintptr_t)address * 0x9e3779b97f4a7c15ULL >> 32;
 }
 
-/* A device thread's own, at gp. */
+/* The private data of a device thread, at gp. */
 struct wdrt_local {
 	struct wda_services services;
 	struct wdrt_entry_table *const *table;	/* the table is replaced as it grows */
@@ -32,7 +32,7 @@ struct wdrt_local {
 	int error;				/* errno; tp points here */
 };
 
-/* In a7 at an ecall. The thread goes on after it, with its registers as they were. */
+/* An ecall has one of these in a7. The thread then continues with its registers unchanged. */
 enum wdrt_request {
 	WDRT_EXIT,
 	WDRT_CALL,		/* the function at a1, with the frame at a0 */
@@ -40,8 +40,8 @@ enum wdrt_request {
 };
 
 /*
- * The library's one export, which any threads may call at once. It registers the entry points of
- * the C library's functions, and sets @services. Returns 0 or -errno.
+ * Registers the entry points of the C library's functions, and sets @services. This is the only
+ * export of libwdrt, and is thread-safe. Returns 0 or -errno.
  */
 int wdrt_init(const struct wda_services **services);
 

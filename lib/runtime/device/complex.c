@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: MIT
 /*
- * Complex multiplication and division, which clang's front end leaves to libgcc.
- * Debian's libgcc for RV64 fuses, so these follow x86-64's rounding step by step.
- * Infinities are recovered as Annex G of C99 asks.
+ * Implements complex multiplication and division, for which clang calls libgcc. Debian's libgcc for
+ * RV64 uses FMA, so these versions repeat each rounding step of x86-64. Infinities are recovered as
+ * Annex G of C99 requires.
  */
 #include <float.h>
 #include <math.h>
 #include <stdbool.h>
 
-#include "entries.h"
+#include "prototypes.h"
 
-/* A sum or product of floats is the same for having been rounded to a double first. */
+/* Rounding a sum or product of floats to double first does not change the float result. */
 static double rounded(double x, bool single)
 {
 	return single ? (float)x : x;
@@ -38,7 +38,7 @@ static bool is_finite(struct pair z)
 	return isfinite(z.re) && isfinite(z.im);
 }
 
-static bool is_lost(struct pair z)
+static bool is_all_nan(struct pair z)
 {
 	return isnan(z.re) && isnan(z.im);
 }
@@ -81,8 +81,8 @@ static struct pair multiply(struct pair x, struct pair y, bool single)
 {
 	struct pair z = times(x, y, single);
 
-	if (!is_lost(z) || !(is_infinite(x) || is_infinite(y) ||
-			     overflows(x, y.re, single) || overflows(x, y.im, single)))
+	if (!is_all_nan(z) || !(is_infinite(x) || is_infinite(y) ||
+				overflows(x, y.re, single) || overflows(x, y.im, single)))
 		return z;
 	x = is_infinite(x) ? direction(x) : without_nans(x);
 	y = is_infinite(y) ? direction(y) : without_nans(y);
@@ -91,7 +91,7 @@ static struct pair multiply(struct pair x, struct pair y, bool single)
 
 static struct pair recover_quotient(struct pair z, struct pair x, struct pair y, bool single)
 {
-	if (!is_lost(z))
+	if (!is_all_nan(z))
 		return z;
 	if (y.re == 0 && y.im == 0)
 		return scale(x, copysign(INFINITY, y.re));
@@ -102,7 +102,7 @@ static struct pair recover_quotient(struct pair z, struct pair x, struct pair y,
 	return z;
 }
 
-/* What keeps Smith's method clear of overflow and underflow, as GCC has it since release 12. */
+/* Returns a scale factor that keeps Smith's method from overflow and underflow, as in GCC 12. */
 static double safe_factor(struct pair x, double divisor)
 {
 	const double large = DBL_MAX / 2 * DBL_EPSILON;

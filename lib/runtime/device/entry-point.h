@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Provides the macros that define a device entry point for a function of the host. */
 #ifndef WDRT_ENTRY_POINT_H
 #define WDRT_ENTRY_POINT_H
 
@@ -12,14 +13,14 @@
 	static struct wdrt_export export_##name EXPORTED = { #name, wdrt_##name, condition }; \
 	static void wdrt_##name(struct wda_frame *frame)
 
-/* An entry point's arguments, counted within their class. Results go to the first of each. */
+/* These read the nth integer or floating-point argument. The result replaces argument 0. */
 #define WORD(n)		(frame->integer[n])
 #define INT(n)		((int)WORD(n))
 #define POINTER(n)	((void *)WORD(n))
 #define DOUBLE(n)	(frame->vector[n].d)
 #define FLOAT(n)	(frame->vector[n].f[0])
 
-/* The only thread-local variable, and so the one at tp. */
+/* This is the only thread-local variable, so it is at tp. */
 extern __thread int errno __attribute__((tls_model("local-exec")));
 
 static inline void ask_host(enum wdrt_request request, struct wda_frame *frame, const void *address)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* What glibc's objects expect of the rest of their library. */
-#include "entries.h"
+/* Supplies the symbols that the objects taken from glibc need from the rest of that library. */
+#include "prototypes.h"
 #include "entry-point.h"
 
 const uintptr_t __stack_chk_guard = 0x9d3c61f4a7e25b00;

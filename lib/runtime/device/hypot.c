@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * For doubles, glibc uses one method with FMA and another without. x86-64 has
- * the second: the corrected unfused one of Borges, "An Improved Algorithm for
- * hypot(a,b)", 2019.
+ * Computes hypot() as glibc does on x86-64. For doubles, glibc has one method with FMA and one
+ * without, and x86-64 uses the second: the corrected unfused method of Borges, "An Improved
+ * Algorithm for hypot(a,b)", 2019.
  */
 #include <linux/errno.h>
 #include <math.h>

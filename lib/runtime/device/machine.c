@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* What a grid's runtime needs of the device: jobs, which a thread can run by itself. */
+/* Implements, for the device, the machine functions that lib/runtime/grid calls. */
 #include "../grid/cores.h"
 
-/* From here on, a job is quicker than a loop. */
+/* From this size on, a job is faster than a loop. */
 #define WORTH_A_JOB	1024
 
-static inline struct wdrt_outcome job(uint64_t head, uint64_t src, uint64_t src_len, uint64_t dst,
-				      uint64_t dst_len, uint64_t arg)
+static inline struct wdrt_result job(uint64_t head, uint64_t src, uint64_t src_len, uint64_t dst,
+				     uint64_t dst_len, uint64_t arg)
 {
 	register uint64_t a0 asm("a0") = head;
 	register uint64_t a1 asm("a1") = 0;
@@ -20,10 +20,10 @@ static inline struct wdrt_outcome job(uint64_t head, uint64_t src, uint64_t src_
 	asm volatile(".word %8"
 		     : "+r"(a0), "+r"(a1), "+r"(a2), "+r"(a3)
 		     : "r"(a4), "r"(a5), "r"(a6), "r"(a7), "i"(WDA_INSN_JOB) : "memory");
-	return (struct wdrt_outcome){ (uint16_t)a0, a2, a3 };
+	return (struct wdrt_result){ (uint16_t)a0, a2, a3 };
 }
 
-struct wdrt_outcome wdrt_operate(struct wdrt_scheduler *sched, const struct wda_descriptor *desc)
+struct wdrt_result wdrt_run_job(struct wdrt_scheduler *sched, const struct wda_descriptor *desc)
 {
 	uint64_t head;
 
@@ -43,7 +43,7 @@ void wdrt_machine_wake(struct wdrt_scheduler *sched)
 
 void wdrt_machine_wake_host(struct wdrt_grid *grid)
 {
-	job(WDA_OP_WAKE, (uintptr_t)&grid->news, sizeof(grid->news), 0, 0, 0);
+	job(WDA_OP_WAKE, (uintptr_t)&grid->notify_seq, sizeof(grid->notify_seq), 0, 0, 0);
 }
 
 /* The job refuses buffers that overlap. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Entry points of the maths functions, for double and for float. */
+/* Defines the device entry points of the maths functions, for double and for float. */
 #include <limits.h>
 #include <math.h>
 
@@ -66,12 +66,12 @@ BOTH(BINARY, atan2, WDRT_SAME_LIBM)
 BOTH(UNARY, erf, WDRT_SAME_LIBM)
 BOTH(UNARY, erfc, WDRT_SAME_LIBM)
 
-BOTH(UNARY, log2, WDRT_LATER_FMA)
-BOTH(UNARY, expm1, WDRT_LATER_FMA)
-BOTH(UNARY, log1p, WDRT_LATER_FMA)
-BOTH(UNARY, sinh, WDRT_LATER_FMA)
-BOTH(UNARY, cosh, WDRT_LATER_FMA)
-BOTH(UNARY, tanh, WDRT_LATER_FMA)
-BOTH(UNARY, asinh, WDRT_LATER_FMA)
-BOTH(UNARY, acosh, WDRT_LATER_FMA)
-BOTH(UNARY, atanh, WDRT_LATER_FMA)
+BOTH(UNARY, log2, WDRT_NEWER_FMA)
+BOTH(UNARY, expm1, WDRT_NEWER_FMA)
+BOTH(UNARY, log1p, WDRT_NEWER_FMA)
+BOTH(UNARY, sinh, WDRT_NEWER_FMA)
+BOTH(UNARY, cosh, WDRT_NEWER_FMA)
+BOTH(UNARY, tanh, WDRT_NEWER_FMA)
+BOTH(UNARY, asinh, WDRT_NEWER_FMA)
+BOTH(UNARY, acosh, WDRT_NEWER_FMA)
+BOTH(UNARY, atanh, WDRT_NEWER_FMA)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The functions that LLVM's back end calls of its own accord. Each unit has a copy. */
+/* Implements the memory functions that LLVM generates calls to. Each unit has a copy. */
 #include <stdint.h>
 #include <string.h>
 

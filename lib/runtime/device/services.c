@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* What a unit's code finds at gp. */
+/* Implements the services that the code of a unit finds at gp. */
 #include <stddef.h>
 
-#include "entries.h"
+#include "prototypes.h"
 #include "entry-point.h"
 
 /* The device keeps loads in order, as the host does, so it needs no fence to acquire. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Entry points of the functions on strings and memory that no locale affects. */
+/* Defines the device entry points of the string and memory functions that no locale affects. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +8,7 @@
 #define RETURNS(name, result)	ENTRY_POINT(name, WDRT_ALWAYS) { WORD(0) = (uint64_t)(result); }
 #define PLAIN(name, ...)	RETURNS(name, name(__VA_ARGS__))
 
-/* For _FORTIFY_SOURCE. It is left to the host's function to report an overflow. */
+/* These are for _FORTIFY_SOURCE. On an overflow they call the host's function, which reports it. */
 #define CHECKED(name, fits, result)						\
 	ENTRY_POINT(name, WDRT_ALWAYS)						\
 	{									\

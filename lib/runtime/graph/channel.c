@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Both ends of a graph's channels, for nodes and for the host alike. */
+/* Writes and reads the channels of a graph, for nodes and for the host. */
 #include "channel.h"
 
-static void alert(struct wdrt_scheduler *sched, struct wdrt_node *node, uint32_t *awaited)
+static void wake_node(struct wdrt_scheduler *sched, struct wdrt_node *node, uint32_t *awaited)
 {
-	if (!wdrt_take_flag(awaited))
+	if (!wdrt_take_wakeup(awaited))
 		return;
 	if (node->core)
 		wdrt_wake_core(sched, node->core);
 	else
-		wdrt_tell_host(node->grid);
+		wdrt_notify_host(node->grid);
 }
 
 static struct wdrt_channel *after(const struct wdrt_channel *channel)
@@ -17,7 +17,7 @@ static struct wdrt_channel *after(const struct wdrt_channel *channel)
 	return channel->next_of_input ?: channel->to->channels;
 }
 
-/* The next item, or NULL. It stays the next until it is popped. */
+/* Returns the next item, or NULL. The same item is returned until it is popped. */
 struct wda_item *wdrt_peek(struct wdrt_port *input)
 {
 	struct wdrt_channel *channel = input->turn;
@@ -39,10 +39,10 @@ void wdrt_pop(struct wdrt_scheduler *sched, struct wdrt_port *input)
 		channel->front = 0;
 	input->turn = after(channel);
 	STORE(channel->popped, channel->popped + 1);
-	alert(sched, channel->from->node, &channel->awaited);
+	wake_node(sched, channel->from->node, &channel->awaited);
 }
 
-/* NULL if the output's next slot is free. */
+/* Returns a full channel of the output, or NULL if its next slot is free. */
 struct wdrt_channel *wdrt_full_channel(const struct wdrt_port *output)
 {
 	struct wdrt_channel *channel = output->channels;
@@ -59,5 +59,5 @@ void wdrt_push(struct wdrt_scheduler *sched, struct wdrt_port *output, size_t si
 		output->back = 0;
 	STORE(output->pushed, output->pushed + 1);
 	for (struct wdrt_channel *at = output->channels; at; at = at->next_of_output)
-		alert(sched, at->to->node, &at->to->awaited);
+		wake_node(sched, at->to->node, &at->to->awaited);
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A graph as it runs. Each node is a kernel of one program, and the host's sources
- * and sinks are nodes that have no core.
+ * Declares the state of a running graph. Each node is a kernel of one program, except for the
+ * host's sources and sinks, which have no core.
  *
- * An output owns a ring of items. A *channel* is one reader's place in that ring,
- * so an item is never copied, and its slot is free once every reader has passed it.
+ * An output owns a ring of items. A *channel* is one reader's position in that ring. So an item is
+ * never copied, and its slot is free once every reader has passed it.
  */
 #ifndef WDRT_CHANNEL_H
 #define WDRT_CHANNEL_H
@@ -18,7 +18,7 @@ struct wdrt_channel {
 	uint32_t depth;
 	uint32_t popped;
 	uint32_t front;			/* the slot to read next */
-	uint32_t awaited;		/* its writer wants room; see wdrt_ask() */
+	uint32_t awaited;		/* its writer waits for room */
 };
 
 struct wdrt_port {
@@ -28,11 +28,11 @@ struct wdrt_port {
 	struct wdrt_channel *channels;
 	struct wda_item constant;
 
-	/* An input's */
-	struct wdrt_channel *turn;	/* the one to read, or to look at first */
+	/* These are for an input. */
+	struct wdrt_channel *turn;	/* the channel to check first */
 	uint32_t awaited;
 
-	/* An output's */
+	/* These are for an output. */
 	uint32_t pushed;
 	uint32_t back;			/* the slot to fill next */
 	uint32_t nr_slots;

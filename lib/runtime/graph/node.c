@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The kernel that each of a graph's nodes runs: wait, fire, pass on, for ever. */
+/* Implements the kernel of each graph node, which waits for its ports, fires, and repeats. */
 #include "channel.h"
 #include "../grid/coroutine.h"
 
-/* A node that never has to wait lets the others run after so many. */
+/* A node that never has to wait yields after this many firings. */
 #define FIRINGS_IN_A_ROW	16
 
 static struct wda_item await_item(struct wda_core *self, struct wdrt_port *input)
@@ -11,13 +11,13 @@ static struct wda_item await_item(struct wda_core *self, struct wdrt_port *input
 	const struct wda_item *item;
 
 	while (!(item = wdrt_peek(input))) {
-		wdrt_ask(&input->awaited);
+		wdrt_request_wakeup(&input->awaited);
 		if (!wdrt_peek(input))
 			wdrt_block(self, &input->awaited, WDRT_UNTIL_EQUAL, 0);
 	}
 	if (input->size && item->size != input->size)
-		MISTAKE(self, "has got an item of %lu bytes on port %lu, which takes %lu",
-			item->size, input - input->node->ports, input->size);
+		MISUSE(self, "has got an item of %lu bytes on port %lu, which takes %lu",
+		       item->size, input - input->node->ports, input->size);
 	return *item;
 }
 
@@ -26,7 +26,7 @@ static struct wda_item await_room(struct wda_core *self, struct wdrt_port *outpu
 	struct wdrt_channel *full;
 
 	while ((full = wdrt_full_channel(output))) {
-		wdrt_ask(&full->awaited);
+		wdrt_request_wakeup(&full->awaited);
 		if (wdrt_is_full(full))
 			wdrt_block(self, &full->awaited, WDRT_UNTIL_EQUAL, 0);
 	}
@@ -66,7 +66,7 @@ static void operate(struct wda_core *self, const struct wdrt_node *node, struct 
 		.src = (uintptr_t)items[0].data,
 		.src_len = items[0].size,
 	};
-	struct wdrt_outcome outcome;
+	struct wdrt_result job;
 
 	if (node->op == WDA_OP_COMPARE) {
 		desc.src_len = items[0].size < items[2].size ? items[0].size : items[2].size;
@@ -81,15 +81,15 @@ static void operate(struct wda_core *self, const struct wdrt_node *node, struct 
 	if (node->op >= WDA_OP_DEFLATE)
 		desc.stream = self->sched->streams[node->op - WDA_OP_DEFLATE];
 
-	outcome = wdrt_operate(self->sched, &desc);
-	if (outcome.status != WDA_OK)
-		GIVE_UP(self, EIO, outcome.status, NULL, desc.dst_len);
+	job = wdrt_run_job(self->sched, &desc);
+	if (job.status != WDA_OK)
+		FAIL(self, EIO, job.status, NULL, desc.dst_len);
 	if (node->op == WDA_OP_COMPARE)
-		outcome.result = order_of(&items[0], &items[2], outcome.result);
+		job.result = order_of(&items[0], &items[2], job.result);
 	if (node->op == WDA_OP_COMPARE || node->op == WDA_OP_CRC32)
-		wdrt_move(items[1].data, &(uint32_t){ outcome.result }, sizeof(uint32_t));
+		wdrt_move(items[1].data, &(uint32_t){ job.result }, sizeof(uint32_t));
 	else
-		items[1].size = outcome.produced;
+		items[1].size = job.produced;
 }
 
 static void call(struct wda_core *self, const struct wdrt_node *node, struct wda_item *items)
@@ -97,11 +97,11 @@ static void call(struct wda_core *self, const struct wdrt_node *node, struct wda
 	int result = wdrt_invoke(node->code, items, node->arg);
 
 	if (result)
-		GIVE_UP(self, ECANCELED, WDA_OK, "returned %ld", result);
+		FAIL(self, ECANCELED, WDA_OK, "returned %ld", result);
 }
 
-static void pass_on(struct wda_core *self, const struct wdrt_node *node,
-		    const struct wda_item *items)
+static void send_outputs(struct wda_core *self, const struct wdrt_node *node,
+			 const struct wda_item *items)
 {
 	for (uint32_t i = 0; i < node->nr_ports; i++) {
 		struct wdrt_port *port = &node->ports[i];
@@ -111,10 +111,10 @@ static void pass_on(struct wda_core *self, const struct wdrt_node *node,
 		if (port->kind != WDA_PORT_OUTPUT || items[i].size == WDA_NO_ITEM)
 			continue;
 		if (items[i].size > port->size)
-			MISTAKE(self, "sends %lu bytes from port %lu, which has room for %lu",
-				items[i].size, i, port->size);
+			MISUSE(self, "sends %lu bytes from port %lu, which has room for %lu",
+			       items[i].size, i, port->size);
 		if (items[i].data != port->slots[port->back].data)
-			MISTAKE(self, "has changed where the item of port %lu is", i);
+			MISUSE(self, "has changed where the item of port %lu is", i);
 		wdrt_push(self->sched, port, items[i].size);
 	}
 }
@@ -128,7 +128,7 @@ void wda_graph_node(struct wda_core *self)
 		for (int i = 0; i < FIRINGS_IN_A_ROW; i++) {
 			gather(self, node, items);
 			(node->code ? call : operate)(self, node, items);
-			pass_on(self, node, items);
+			send_outputs(self, node, items);
 		}
 		wda_yield(self);
 	}

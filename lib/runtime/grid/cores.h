@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The runtime of a grid. It is compiled twice: for the device, into the runtime's
- * image, and for the CPU, into libwda. All of its state is the process's memory.
+ * Declares the grid's runtime, which runs kernels and commands. It is compiled for the device into
+ * libwdrt's image, and for the CPU into libwda. All of its state is in process memory.
  *
- * A *scheduler* is a device thread, one for each worker, that runs its share of the
- * cores. Kernels are coroutines on it, so those of one core need no lock between
- * them. The first scheduler also *dispatches* the command queues.
+ * A *scheduler* is a thread that runs its share of the cores; there is one for each worker. Kernels
+ * are coroutines on it, so the kernels of one core need no lock. The first scheduler also runs the
+ * *dispatcher*, which executes the command queues.
  *
- * Whoever changes what a core may be waiting for *stirs* it, and its scheduler then
- * looks at its kernels. A scheduler with nothing stirred naps in a WAIT job. There
- * is no lock, because a scheduler can be preempted, or cancelled, anywhere.
+ * Code that changes something that a core may be waiting for calls wdrt_wake_core(), and the
+ * scheduler then checks that core's kernels. A scheduler with no runnable core sleeps in a WAIT
+ * job. There is no lock, because a scheduler can be preempted or cancelled at any point.
  */
 #ifndef WDRT_CORES_H
 #define WDRT_CORES_H
@@ -33,7 +33,7 @@
 #define ANNOUNCE_RELEASE(word)	wda_announce_release(word)
 #endif
 
-/* These acquire and release. x86-64 needs no fence for that, nor does a device beside it. */
+/* LOAD() acquires and STORE() releases. x86-64 needs no fence for that, nor does its device. */
 #if defined(__x86_64__) || defined(WDRT_BESIDE_x86_64)
 #define KEEP_ORDER()	__atomic_signal_fence(__ATOMIC_SEQ_CST)
 #else
@@ -56,7 +56,7 @@
 })
 #define FULL_FENCE()	__atomic_thread_fence(__ATOMIC_SEQ_CST)
 
-/* Where a coroutine left off. The compiler has put its other registers on its stack. */
+/* The saved state of a coroutine. The compiler has put its other registers on its stack. */
 struct wdrt_context {
 	void *pc;
 	void *sp;
@@ -69,7 +69,7 @@ enum wdrt_state {
 	WDRT_NEW,
 	WDRT_READY,
 	WDRT_DONE,
-	/* These wait until *word compares so with value. */
+	/* In these states, the kernel waits for *word to compare with value as the name says. */
 	WDRT_UNTIL_EQUAL,
 	WDRT_UNTIL_AT_LEAST,
 	WDRT_UNTIL_REACHED,	/* a counter, which wraps */
@@ -82,7 +82,7 @@ struct wda_core {
 	enum wdrt_state state;
 	uint32_t value;
 	const uint32_t *word;
-	/* For a diagnosis: a format, for these two numbers and then the word */
+	/* A format for deadlock reports. It takes these two numbers, and then the word. */
 	const char *wait;
 	uint32_t wait_numbers[2];
 
@@ -116,7 +116,7 @@ struct wdrt_part {
 	uint32_t initial[WDA_SEMAPHORES_PER_CORE];
 };
 
-/* It has its cores to itself while it runs, and so runs once at a time. */
+/* A program has exclusive use of its cores, so only one launch of it runs at a time. */
 struct wdrt_program {
 	struct wdrt_part *parts;
 	struct wdrt_part **by_core;
@@ -132,14 +132,14 @@ struct wdrt_core {
 	struct wdrt_part *part;		/* while its kernels run */
 	bool taken;			/* by a launch; the dispatcher's own */
 
-	bool listed;			/* these two are the scheduler's own */
-	struct wdrt_core *next_listed;
+	bool runnable;			/* these two are the scheduler's own */
+	struct wdrt_core *next_runnable;
 	uint32_t posted;		/* it is in the inbox, or about to be */
 	struct wdrt_core *next_posted;
 };
 
-/* What ended a scheduler: a format for the numbers, or else the status of an operation. */
-struct wdrt_mistake {
+/* Why a scheduler ended: a format with its numbers, or else the status of a job. */
+struct wdrt_failure {
 	int error;
 	enum wda_status status;
 	const char *format;
@@ -150,13 +150,13 @@ struct wdrt_scheduler {
 	struct wdrt_context context;
 	struct wdrt_grid *grid;
 	struct wda_core *running;
-	struct wdrt_core *first, *last;	/* stirred cores, in turn */
+	struct wdrt_core *first, *last;	/* the runnable cores, in order */
 	uint32_t streams[2];		/* its queue's, for deflate and inflate */
-	struct wdrt_mistake mistake;
+	struct wdrt_failure failure;
 
-	/* Others write these. */
+	/* Other threads write these. */
 	struct wdrt_core *inbox __attribute__((aligned(64)));
-	uint32_t sleep_seq;		/* odd while it naps; whoever makes it even wakes it */
+	uint32_t sleep_seq;		/* odd while it sleeps; whoever makes it even wakes it */
 };
 
 /* The head of a struct wda_buffer. */
@@ -211,13 +211,13 @@ struct wdrt_command {
 struct wdrt_cq {
 	uint64_t enqueued;		/* by the host */
 
-	/* The dispatcher's */
+	/* Only the dispatcher writes these. */
 	uint64_t done __attribute__((aligned(64)));
-	const struct wdrt_command *current;	/* at its head, or in the trace there */
+	const struct wdrt_command *current;	/* the first command, or one in its trace */
 	const struct wdrt_command *trace_end;
 	bool launched;			/* current is a launch, and has begun */
 	struct wdrt_command commands[WDRT_COMMANDS];
-	/* See wdrt_ask(). A slot's next command may come before its flag has been taken. */
+	/* See wdrt_request_wakeup(). A slot may be reused before its flag has been taken. */
 	uint32_t awaited[WDRT_COMMANDS];
 };
 
@@ -225,38 +225,38 @@ struct wdrt_grid {
 	uint32_t width, height;
 	size_t fast_size;
 	struct wdrt_core *cores;	/* row by row */
-	struct wdrt_core dispatcher;	/* stirred like a core */
+	struct wdrt_core dispatcher;	/* scheduled like a core */
 	uint32_t nr_schedulers;
 	struct wdrt_scheduler *schedulers;
 	uint32_t nr_cqs;
 	struct wdrt_cq *cqs[WDA_CQS_PER_GRID];
-	struct wdrt_program *next_in_line;	/* it waits for cores, which no other may take */
+	struct wdrt_program *first_waiting;	/* no other launch may take its cores */
 	uint32_t stop;
 
-	uint32_t news __attribute__((aligned(64)));	/* the host waits for this to change */
-	uint32_t idle_awaited;		/* it wants to hear when all schedulers nap */
+	uint32_t notify_seq __attribute__((aligned(64)));	/* the host waits on this */
+	uint32_t idle_awaited;		/* the host wants to know when all schedulers sleep */
 };
 
-struct wdrt_outcome {
+struct wdrt_result {
 	enum wda_status status;
 	uint64_t produced;
 	uint64_t result;
 };
 
-/* Each side has its own: device/machine.c, and libwda's grid/machine.c. */
+/* lib/runtime/device/machine.c and lib/wda/grid/machine.c each implement these. */
 void wdrt_machine_sleep(struct wdrt_scheduler *sched, uint32_t sleep_seq);
 void wdrt_machine_wake(struct wdrt_scheduler *sched);
 void wdrt_machine_wake_host(struct wdrt_grid *grid);
-struct wdrt_outcome wdrt_operate(struct wdrt_scheduler *sched, const struct wda_descriptor *desc);
+struct wdrt_result wdrt_run_job(struct wdrt_scheduler *sched, const struct wda_descriptor *desc);
 void wdrt_move(void *dst, const void *src, size_t len);
 
 /* scheduler.c; @from is NULL for the host */
 void *wda_grid_schedule(void *sched);
 void wdrt_wake_core(struct wdrt_scheduler *from, struct wdrt_core *core);
 void wdrt_wake_scheduler(struct wdrt_scheduler *sched);
-void wdrt_tell_host(struct wdrt_grid *grid);
-void wdrt_leave(struct wda_core *self);
-_Noreturn void wdrt_give_up(struct wda_core *self, const struct wdrt_mistake *mistake);
+void wdrt_notify_host(struct wdrt_grid *grid);
+void wdrt_suspend(struct wda_core *self);
+_Noreturn void wdrt_fail(struct wda_core *self, const struct wdrt_failure *failure);
 
 /* dispatch.c */
 void wdrt_dispatch(struct wdrt_scheduler *sched);
@@ -266,10 +266,10 @@ uint8_t *wdrt_page_address(const struct wdrt_buffer *buffer, size_t page);
 struct wdrt_core *wdrt_core_at(struct wda_core *self, uint64_t x, uint64_t y);
 void wdrt_check_range(struct wda_core *self, const struct wda_range *range);
 
-/* The format follows a kernel's name, and takes up to four %lu. */
-#define GIVE_UP(self, error, status, format, ...) \
-	wdrt_give_up(self, &(struct wdrt_mistake){ error, status, format, { __VA_ARGS__ } })
-#define MISTAKE(self, format, ...)	GIVE_UP(self, EINVAL, WDA_OK, format, __VA_ARGS__)
+/* The message follows the kernel's name. Its format takes up to four %lu. */
+#define FAIL(self, error, status, format, ...) \
+	wdrt_fail(self, &(struct wdrt_failure){ error, status, format, { __VA_ARGS__ } })
+#define MISUSE(self, format, ...)	FAIL(self, EINVAL, WDA_OK, format, __VA_ARGS__)
 
 static inline void wdrt_block(struct wda_core *self, const uint32_t *word, enum wdrt_state until,
 			      uint32_t value)
@@ -277,20 +277,20 @@ static inline void wdrt_block(struct wda_core *self, const uint32_t *word, enum 
 	self->state = until;
 	self->word = word;
 	self->value = value;
-	wdrt_leave(self);
+	wdrt_suspend(self);
 }
 
 /*
- * Whoever is about to wait sets a flag, and then looks again. Whoever has made the
- * change takes the flag, and if it was set wakes the waiter, who may set it anew.
+ * A waiter sets a flag, and then checks its condition again. Code that changes the condition takes
+ * the flag, and wakes the waiter if it was set. The waiter may then set it again.
  */
-static inline void wdrt_ask(uint32_t *flag)
+static inline void wdrt_request_wakeup(uint32_t *flag)
 {
 	__atomic_store_n(flag, 1, __ATOMIC_RELAXED);
 	FULL_FENCE();
 }
 
-static inline bool wdrt_take_flag(uint32_t *flag)
+static inline bool wdrt_take_wakeup(uint32_t *flag)
 {
 	FULL_FENCE();
 	if (!__atomic_load_n(flag, __ATOMIC_RELAXED))

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Switching stacks, and calling the program's code, on each of the two sides.
+ * Switches between coroutines and calls the program's code, on each architecture.
  *
- * A switch declares every register lost, so the compiler saves each of them once
- * for a whole function, and a kernel that never waits costs no saving at all.
+ * A switch declares all registers clobbered. So the compiler saves them once for a whole function,
+ * and a kernel that never waits saves none.
  */
 #ifndef WDRT_COROUTINE_H
 #define WDRT_COROUTINE_H
@@ -12,7 +12,7 @@
 
 #ifdef __riscv
 
-/* To the context at a1. */
+/* Jumps to the context at a1. */
 #define WDRT_ENTER					\
 	"ld t0, 24(a1)\n"				\
 	"ld t1, 32(a1)\n"				\
@@ -67,7 +67,7 @@ static inline int wdrt_invoke(const void *code, void *first, void *second)
 	return (int)frame.integer[0];
 }
 
-static inline void wdrt_check_side(struct wda_core *self)
+static inline void wdrt_check_can_suspend(struct wda_core *self)
 {
 }
 
@@ -81,7 +81,7 @@ static inline void wdrt_after_kernel(struct wdrt_scheduler *sched)
 
 #elif defined(__aarch64__)
 
-/* To the context at x1. A return may go anywhere, whatever the rules for branch targets. */
+/* Jumps to the context at x1. It uses ret, which branch target checks do not restrict. */
 #define WDRT_ENTER		\
 	"ldp x2, x29, [x1, 8]\n"	\
 	"mov sp, x2\n"		\
@@ -125,7 +125,7 @@ static inline void *wdrt_first_sp(void *top)
 
 #else
 
-/* To the context at rsi. */
+/* Jumps to the context at rsi. */
 #define WDRT_ENTER			\
 	"mov 8(%%rsi), %%rsp\n"		\
 	"mov 16(%%rsi), %%rbp\n"	\
@@ -153,7 +153,7 @@ static inline __attribute__((always_inline)) void wdrt_switch(struct wdrt_contex
 		       "xmm15");
 }
 
-/* As after a call, from an address at which an unwinder stops. */
+/* Makes the stack look as after a call, with a NULL return address that stops unwinders. */
 static inline void *wdrt_first_sp(void *top)
 {
 	void **sp = (void **)top - 1;
@@ -171,10 +171,10 @@ static inline int wdrt_invoke(const void *code, void *first, void *second)
 	return ((int (*)(void *, void *))code)(first, second);
 }
 
-/* Does not return if the kernel is the device's, and has got here by a library call. */
-void wdrt_check_side(struct wda_core *self);
+/* Does not return if a kernel on the device has reached the CPU through a library call. */
+void wdrt_check_can_suspend(struct wda_core *self);
 
-/* A scheduler calls these around each turn that it gives a kernel, for the sake of checkers. */
+/* A scheduler calls these around each turn of a kernel, to inform sanitizers and valgrind. */
 void wdrt_before_kernel(struct wdrt_scheduler *sched, struct wda_core *kernel);
 void wdrt_after_kernel(struct wdrt_scheduler *sched);
 

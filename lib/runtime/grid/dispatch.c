@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * Runs the command queues, on the first scheduler. A command that cannot end yet is
- * simply tried again when the dispatcher is next stirred.
+ * Executes the command queues, on the first scheduler. A command that cannot finish yet is tried
+ * again when the dispatcher is next woken.
  */
 #include "cores.h"
 
-/* Over the queues, before the cores have a turn. */
+/* The most rounds over the queues before the cores get a turn. */
 #define ROUNDS	8
 
-/* Pages that lie one after another move together. */
+/* Adjacent pages are copied together. */
 static void transfer(const struct wdrt_command *command)
 {
 	const struct wdrt_buffer *buffer = command->transfer.buffer;
@@ -49,23 +49,23 @@ static void prepare(struct wdrt_part *part)
 
 static bool is_free(const struct wdrt_grid *grid, const struct wdrt_part *part)
 {
-	const struct wdrt_program *ahead = grid->next_in_line;
+	const struct wdrt_program *ahead = grid->first_waiting;
 
 	return !part->core->taken &&
 	       (!ahead || ahead == part->program || !ahead->by_core[part->core - grid->cores]);
 }
 
-/* The line keeps launches on a few cores each from starving one that needs them all. */
+/* first_waiting keeps small launches from starving one that needs many cores. */
 static bool may_begin(struct wdrt_grid *grid, struct wdrt_program *program)
 {
 	for (const struct wdrt_part *part = program->parts; part; part = part->next) {
 		if (!is_free(grid, part)) {
-			grid->next_in_line = grid->next_in_line ?: program;
+			grid->first_waiting = grid->first_waiting ?: program;
 			return false;
 		}
 	}
-	if (grid->next_in_line == program)
-		grid->next_in_line = NULL;
+	if (grid->first_waiting == program)
+		grid->first_waiting = NULL;
 	return true;
 }
 
@@ -138,8 +138,8 @@ static void advance(struct wdrt_scheduler *sched, struct wdrt_cq *cq)
 		return;
 	cq->trace_end = NULL;
 	STORE(cq->done, cq->done + 1);
-	if (wdrt_take_flag(&cq->awaited[slot]))
-		wdrt_tell_host(sched->grid);
+	if (wdrt_take_wakeup(&cq->awaited[slot]))
+		wdrt_notify_host(sched->grid);
 	cq->current = next_command(cq);
 }
 
@@ -162,7 +162,7 @@ static bool step(struct wdrt_scheduler *sched, struct wdrt_cq *cq)
 	return true;
 }
 
-/* A step of each queue in turn. */
+/* Advances the queues in round-robin order. */
 void wdrt_dispatch(struct wdrt_scheduler *sched)
 {
 	struct wdrt_grid *grid = sched->grid;
@@ -173,7 +173,7 @@ void wdrt_dispatch(struct wdrt_scheduler *sched)
 
 		for (uint32_t i = 0; i < count; i++)
 			again |= step(sched, grid->cqs[i]);
-		/* With one queue, nothing can follow until its launch has ended. */
+		/* With one queue, no command can start until its launch has ended. */
 		if (!again || (count == 1 && grid->cqs[0]->launched))
 			return;
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Finding memory: a buffer's pages, and the fast memory of other cores. */
+/* Gives kernels access to the pages of buffers, and to the fast memory of other cores. */
 #include "cores.h"
 
 static uint8_t *shard_address(const struct wdrt_buffer *buffer, size_t x, size_t y)
@@ -34,8 +34,8 @@ static const struct wdrt_buffer *check_buffer(struct wda_core *self,
 	const struct wdrt_buffer *buffer = (const void *)handle;
 
 	if (!buffer || buffer->grid != self->sched->grid)
-		MISTAKE(self, "uses 0x%lx as a buffer, and the grid has none there",
-			(uintptr_t)buffer);
+		MISUSE(self, "uses 0x%lx as a buffer, and the grid has none there",
+		       (uintptr_t)buffer);
 	return buffer;
 }
 
@@ -44,7 +44,7 @@ void *wda_page(struct wda_core *self, const struct wda_buffer *handle, size_t pa
 	const struct wdrt_buffer *buffer = check_buffer(self, handle);
 
 	if (page >= buffer->pages)
-		MISTAKE(self, "uses page %lu of a buffer that has only %lu", page, buffer->pages);
+		MISUSE(self, "uses page %lu of a buffer that has only %lu", page, buffer->pages);
 	return wdrt_page_address(buffer, page);
 }
 
@@ -69,7 +69,7 @@ void *wda_shard(struct wda_core *self, const struct wda_buffer *handle)
 	uint32_t x = self->part->core->x - buffer->over.x, y = self->part->core->y - buffer->over.y;
 
 	if (!buffer->is_fast || x >= buffer->over.width || y >= buffer->over.height)
-		MISTAKE(self, "asks for its shard of a buffer that is not on that core", 0);
+		MISUSE(self, "asks for its shard of a buffer that is not on that core", 0);
 	return shard_address(buffer, x, y);
 }
 
@@ -78,15 +78,15 @@ struct wdrt_core *wdrt_core_at(struct wda_core *self, uint64_t x, uint64_t y)
 	const struct wdrt_grid *grid = self->sched->grid;
 
 	if (x >= grid->width || y >= grid->height)
-		MISTAKE(self, "names core (%lu, %lu), which is outside the %lu by %lu grid", x, y,
-			grid->width, grid->height);
+		MISUSE(self, "names core (%lu, %lu), which is outside the %lu by %lu grid", x, y,
+		       grid->width, grid->height);
 	return &grid->cores[y * grid->width + x];
 }
 
 void wdrt_check_range(struct wda_core *self, const struct wda_range *range)
 {
 	if (!range || !range->width || !range->height)
-		MISTAKE(self, "multicasts to a range with no cores", 0);
+		MISUSE(self, "multicasts to a range with no cores", 0);
 	wdrt_core_at(self, (uint64_t)range->x + range->width - 1,
 		     (uint64_t)range->y + range->height - 1);
 }
@@ -98,8 +98,8 @@ static uint8_t *remote(struct wda_core *self, unsigned int x, unsigned int y, co
 	size_t size = self->sched->grid->fast_size;
 
 	if (!self->part->core->fast || offset > size || len > size - offset)
-		MISTAKE(self, "names %lu bytes at 0x%lx, which are not in that core's fast memory",
-			len, (uintptr_t)place);
+		MISUSE(self, "names %lu bytes at 0x%lx, which are not in that core's fast memory",
+		       len, (uintptr_t)place);
 	return wdrt_core_at(self, x, y)->fast + offset;
 }
 

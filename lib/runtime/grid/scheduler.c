@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* A scheduler: runs the kernels of the cores that have been stirred, and naps. */
+/* Runs a scheduler, which gives turns to the kernels of runnable cores, and sleeps when idle. */
 #include "coroutine.h"
 
-/* Over one core's kernels, before the next core has a turn. */
+/* The most passes over one core's kernels before the next core gets a turn. */
 #define PASSES	8
 
-static void list_core(struct wdrt_scheduler *sched, struct wdrt_core *core)
+static void add_runnable(struct wdrt_scheduler *sched, struct wdrt_core *core)
 {
-	if (core->listed)
+	if (core->runnable)
 		return;
-	core->listed = true;
-	core->next_listed = NULL;
-	*(sched->first ? &sched->last->next_listed : &sched->first) = core;
+	core->runnable = true;
+	core->next_runnable = NULL;
+	*(sched->first ? &sched->last->next_runnable : &sched->first) = core;
 	sched->last = core;
 }
 
@@ -34,7 +34,7 @@ void wdrt_wake_core(struct wdrt_scheduler *from, struct wdrt_core *core)
 	struct wdrt_scheduler *sched = core->sched;
 
 	if (sched == from) {
-		list_core(sched, core);
+		add_runnable(sched, core);
 		return;
 	}
 	if (__atomic_exchange_n(&core->posted, 1, __ATOMIC_SEQ_CST))
@@ -52,17 +52,17 @@ static void empty_inbox(struct wdrt_scheduler *sched)
 
 	for (struct wdrt_core *next; core; core = next) {
 		next = core->next_posted;
-		/* Whoever has found it posted has made its change by now. */
+		/* This makes visible the changes of all wakers that found the core posted. */
 		__atomic_exchange_n(&core->posted, 0, __ATOMIC_SEQ_CST);
-		list_core(sched, core);
+		add_runnable(sched, core);
 	}
 }
 
-/* Every waiter on the host looks again, and asks again for what it still wants. */
-void wdrt_tell_host(struct wdrt_grid *grid)
+/* Each waiter on the host checks its condition again, and requests a new wakeup if needed. */
+void wdrt_notify_host(struct wdrt_grid *grid)
 {
 	__atomic_store_n(&grid->idle_awaited, 0, __ATOMIC_RELAXED);
-	__atomic_fetch_add(&grid->news, 1, __ATOMIC_SEQ_CST);
+	__atomic_fetch_add(&grid->notify_seq, 1, __ATOMIC_SEQ_CST);
 	wdrt_machine_wake_host(grid);
 }
 
@@ -79,30 +79,32 @@ static void go_to_sleep(struct wdrt_scheduler *sched)
 	uint32_t seq = __atomic_add_fetch(&sched->sleep_seq, 1, __ATOMIC_SEQ_CST);
 	struct wdrt_grid *grid = sched->grid;
 
-	/* Whoever posts or stops does that first, and then looks whether we nap. */
+	/* A waker first writes inbox or stop, and then reads sleep_seq. */
 	FULL_FENCE();
 	if (LOAD(sched->inbox) || LOAD(grid->stop)) {
 		mark_awake(sched);
 		return;
 	}
 	if (LOAD(grid->idle_awaited) && all_asleep(grid))
-		wdrt_tell_host(grid);
+		wdrt_notify_host(grid);
 	while (LOAD(sched->sleep_seq) == seq)
 		wdrt_machine_sleep(sched, seq);
 }
 
-/* Returns when the kernel may go on. If it were inline, each caller would save all registers. */
-__attribute__((noinline)) void wdrt_leave(struct wda_core *self)
+/*
+ * Returns when the kernel can continue. If this were inline, each caller would save all registers.
+ */
+__attribute__((noinline)) void wdrt_suspend(struct wda_core *self)
 {
-	wdrt_check_side(self);
+	wdrt_check_can_suspend(self);
 	wdrt_switch(&self->context, &self->sched->context);
 }
 
-__attribute__((noinline, cold)) void wdrt_give_up(struct wda_core *self,
-						  const struct wdrt_mistake *mistake)
+__attribute__((noinline, cold)) void wdrt_fail(struct wda_core *self,
+					       const struct wdrt_failure *failure)
 {
-	self->sched->mistake = *mistake;
-	wdrt_leave(self);
+	self->sched->failure = *failure;
+	wdrt_suspend(self);
 	__builtin_trap();
 }
 
@@ -111,15 +113,15 @@ void wda_core_lacks_arg(struct wda_core *self, unsigned int index, int is_common
 	const struct wda_core_args *args = self->head.args;
 
 	if (is_common)
-		MISTAKE(self, "reads common argument %lu, and has only %lu", index,
-			args->nr_common);
-	MISTAKE(self, "reads argument %lu, and has only %lu", index, args->nr_own);
+		MISUSE(self, "reads common argument %lu, and has only %lu", index,
+		       args->nr_common);
+	MISUSE(self, "reads argument %lu, and has only %lu", index, args->nr_own);
 }
 
 void wda_yield(struct wda_core *self)
 {
 	self->state = WDRT_READY;
-	wdrt_leave(self);
+	wdrt_suspend(self);
 }
 
 static _Noreturn void begin(struct wdrt_context *from, struct wdrt_context *context)
@@ -157,8 +159,8 @@ static bool can_run(struct wda_core *kernel)
 }
 
 /* Runs each kernel that can run. Returns whether another pass may find one that can. */
-static inline __attribute__((always_inline)) bool pass(struct wdrt_scheduler *sched,
-						       struct wdrt_part *part)
+static inline __attribute__((always_inline)) bool run_pass(struct wdrt_scheduler *sched,
+							   struct wdrt_part *part)
 {
 	struct wda_core *kernel = part->kernels, *end = kernel + part->nr_kernels;
 	bool more = false;
@@ -170,27 +172,27 @@ static inline __attribute__((always_inline)) bool pass(struct wdrt_scheduler *sc
 		wdrt_before_kernel(sched, kernel);
 		wdrt_switch(&sched->context, &kernel->context);
 		wdrt_after_kernel(sched);
-		if (sched->mistake.error)
+		if (sched->failure.error)
 			return false;
 		__atomic_store_n(&sched->running, NULL, __ATOMIC_RELAXED);
 		if (!part->kernels_left)
 			return false;
-		/* Circular buffers change without a stir. */
+		/* A change to a circular buffer does not wake the core, so check again. */
 		more |= part->nr_kernels > 1 || kernel->state == WDRT_READY;
 	}
 	return more;
 }
 
-static inline __attribute__((always_inline)) void visit(struct wdrt_scheduler *sched,
-							struct wdrt_core *core)
+static inline __attribute__((always_inline)) void run_core(struct wdrt_scheduler *sched,
+							   struct wdrt_core *core)
 {
 	struct wdrt_part *part = LOAD(core->part);
 
 	if (!part)
 		return;
-	for (int passes = 1; pass(sched, part); passes++) {
+	for (int passes = 1; run_pass(sched, part); passes++) {
 		if (passes == PASSES) {
-			list_core(sched, core);
+			add_runnable(sched, core);
 			return;
 		}
 	}
@@ -203,13 +205,13 @@ static inline __attribute__((always_inline)) void visit(struct wdrt_scheduler *s
 		wdrt_wake_core(sched, &sched->grid->dispatcher);
 }
 
-/* A scheduler's thread. It ends at a mistake, or when it is told to stop. */
+/* The function of a scheduler thread. It ends when a kernel fails, or when it is told to stop. */
 void *wda_grid_schedule(void *arg)
 {
 	struct wdrt_scheduler *sched = arg;
 	struct wdrt_grid *grid = sched->grid;
 
-	while (!sched->mistake.error && !__atomic_load_n(&grid->stop, __ATOMIC_RELAXED)) {
+	while (!sched->failure.error && !__atomic_load_n(&grid->stop, __ATOMIC_RELAXED)) {
 		struct wdrt_core *core;
 
 		if (__atomic_load_n(&sched->inbox, __ATOMIC_RELAXED))
@@ -219,12 +221,12 @@ void *wda_grid_schedule(void *arg)
 			go_to_sleep(sched);
 			continue;
 		}
-		sched->first = core->next_listed;
-		core->listed = false;
+		sched->first = core->next_runnable;
+		core->runnable = false;
 		if (core == &grid->dispatcher)
 			wdrt_dispatch(sched);
 		else
-			visit(sched, core);
+			run_core(sched, core);
 	}
 	return NULL;
 }

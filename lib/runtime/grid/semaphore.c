@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Semaphores: words of a core's fast memory that any core can change. */
+/* Implements semaphores, which are words in a core's fast memory that any core can change. */
 #include "cores.h"
 
 static uint32_t *find(struct wda_core *self, unsigned int index, const struct wdrt_core *core)
@@ -8,8 +8,8 @@ static uint32_t *find(struct wda_core *self, unsigned int index, const struct wd
 	const struct wdrt_part *part = self->part->program->by_core[place];
 
 	if (index >= WDA_SEMAPHORES_PER_CORE || !part || !part->semaphores[index])
-		MISTAKE(self, "uses semaphore %lu of core (%lu, %lu), which has no such semaphore",
-			index, core->x, core->y);
+		MISUSE(self, "uses semaphore %lu of core (%lu, %lu), which has no such semaphore",
+		       index, core->x, core->y);
 	return part->semaphores[index];
 }
 

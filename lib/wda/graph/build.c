@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A graph's nodes and channels, checked as they are added. */
-#include <stdlib.h>
-
+/* Builds a graph, and checks each node and channel as it is added. */
 #include "graph.h"
 
 #define MAX_DEPTH	65536
@@ -48,7 +46,8 @@ void wda_graph_destroy(struct wda_graph *graph)
 {
 	if (!graph)
 		return;
-	wda_graph_stop(graph);
+	wda_grid_close(graph->grid);
+	wda_items_unmap(graph);
 	for_each_node(node, graph)
 		free_node(node);
 	free(graph->nodes);
@@ -123,7 +122,7 @@ static int check_node(const struct wda_graph *graph, const char *name,
 	return err;
 }
 
-/* Returns its index. @like has all but the name and the ports. */
+/* Returns the node's index. @like supplies every field except the name and the ports. */
 static int add_node(struct wda_graph *graph, const char *name, const struct wda_node *like,
 		    const struct wda_port *ports, unsigned int count)
 {
@@ -293,7 +292,7 @@ int wda_graph_connect(struct wda_graph *graph, const char *output, const char *i
 		;
 	*end = channel;
 	to->turn = to->channels;
-	from->nr_slots = depth > from->nr_slots ? depth : from->nr_slots;
+	from->nr_slots = MAX(from->nr_slots, depth);
 	return 0;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A graph in Graphviz's language. */
+/* Writes a graph in the DOT language of Graphviz. */
 #include "graph.h"
 
 static void escape(FILE *file, const char *text)
@@ -11,7 +11,7 @@ static void escape(FILE *file, const char *text)
 	}
 }
 
-/* A node's name, or a port's. The two cannot clash, since a name has no '.'. */
+/* Writes the name of a node or a port. They cannot clash, because a name contains no '.'. */
 static void identify(FILE *file, const struct wda_node *node, const struct wdrt_port *port)
 {
 	fputc('"', file);

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A graph is one program, launched once, on a grid of its own. lib/runtime/graph/node.c
- * is its kernel. The graph's lock guards it until the start, and the grid's after.
+ * Declares the graph layer, which runs a graph as one program on a grid of its own.
+ *
+ * Each node runs the kernel in lib/runtime/graph. An *endpoint* is a source or a sink, and is run
+ * by the host. The graph's lock guards it until the start, and the grid's lock afterwards.
  */
 #ifndef WDA_GRAPH_INTERNAL_H
 #define WDA_GRAPH_INTERNAL_H
@@ -22,7 +24,7 @@ struct wda_node {
 	char *name;
 	const void *function;
 	bool refused;			/* a source whose last push found no room */
-	bool stalled;			/* its last push or pull said so */
+	bool stalled;			/* its last push or pull reported a deadlock */
 	bool may_fire;			/* see stall.c */
 	struct wdrt_port ports[];
 };
@@ -35,7 +37,7 @@ struct wda_graph {
 	struct wda_node **nodes;	/* a source's or a sink's number is its index */
 	size_t nr_nodes;
 
-	/* From the start. The grid is set last, and atomically. */
+	/* These are set at the start. The grid is set last, and atomically. */
 	struct wda_grid *grid;
 	struct wda_cq *cq;
 	bool can_stall;
@@ -63,7 +65,7 @@ static inline struct wda_node *wda_node_of(const struct wdrt_port *port)
 	return (struct wda_node *)port->node;
 }
 
-static inline bool wda_node_is_edge(const struct wda_node *node)
+static inline bool wda_node_is_endpoint(const struct wda_node *node)
 {
 	return node->kind == NODE_SOURCE || node->kind == NODE_SINK;
 }
@@ -78,12 +80,13 @@ void wda_graph_unlock(struct wda_graph **graph);
 	struct wda_graph *locked __attribute__((cleanup(wda_graph_unlock))) = \
 		wda_graph_lock(graph, to_build)
 
-/* start.c */
-void wda_graph_stop(struct wda_graph *graph);
+/* items.c */
+int wda_items_map(struct wda_graph *graph);
+void wda_items_unmap(struct wda_graph *graph);
 
 /* stall.c */
 bool wda_graph_can_stall(struct wda_graph *graph);
-int wda_graph_check_stall(struct wda_graph *graph, const struct wda_node *edge, bool ask);
-bool wda_graph_is_stalled(struct wda_graph *graph, const struct wda_node *edge, bool ask);
+int wda_graph_check_stall(struct wda_graph *graph, const struct wda_node *endpoint, bool notify);
+bool wda_graph_is_stalled(struct wda_graph *graph, const struct wda_node *endpoint, bool notify);
 
 #endif /* WDA_GRAPH_INTERNAL_H */

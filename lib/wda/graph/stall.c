@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Whether a push or a pull could ever succeed. An idle graph is not deadlocked as
- * such: another thread may yet push or pull elsewhere. So this works out which
- * nodes could fire once more if the host did all that it can.
+ * Decides whether a push or a pull can ever succeed. An idle graph need not be deadlocked, because
+ * another thread may push or pull elsewhere. So this finds the nodes that could fire again if the
+ * host made every possible push and pull.
  */
-#include <stdlib.h>
-
 #include "graph.h"
 
 static bool may_get_item(const struct wdrt_port *input)
@@ -39,7 +37,9 @@ static bool may_fire(struct wda_node *node)
 	return true;
 }
 
-/* Whether it has one input at most, and that only from nodes of which the same is known. */
+/*
+ * Returns whether the node has at most one input, fed only by nodes that already passed this test.
+ */
 static bool is_downstream_only(struct wda_node *node)
 {
 	int inputs = 0;
@@ -55,7 +55,7 @@ static bool is_downstream_only(struct wda_node *node)
 	return inputs <= 1;
 }
 
-/* Sets may_fire in as few nodes as agree with @rule. */
+/* Computes the least fixed point: sets may_fire only in the nodes where @rule forces it. */
 static void spread(struct wda_graph *graph, bool (*rule)(struct wda_node *node))
 {
 	bool more = true;
@@ -73,7 +73,7 @@ static void spread(struct wda_graph *graph, bool (*rule)(struct wda_node *node))
 	}
 }
 
-/* It takes a cycle, or a node that joins two inputs. */
+/* Only a graph with a cycle, or with a node that has several inputs, can stall. */
 bool wda_graph_can_stall(struct wda_graph *graph)
 {
 	spread(graph, is_downstream_only);
@@ -83,13 +83,13 @@ bool wda_graph_can_stall(struct wda_graph *graph)
 	return false;
 }
 
-/* If the graph is not idle and @ask is set, there will be news when it is. */
-bool wda_graph_is_stalled(struct wda_graph *graph, const struct wda_node *edge, bool ask)
+/* With @notify, a graph that is still busy notifies the host when it becomes idle. */
+bool wda_graph_is_stalled(struct wda_graph *graph, const struct wda_node *endpoint, bool notify)
 {
-	if (!graph->can_stall || !wda_schedulers_idle(graph->grid, ask))
+	if (!graph->can_stall || !wda_schedulers_idle(graph->grid, notify))
 		return false;
 	spread(graph, may_fire);
-	return !edge->may_fire;
+	return !endpoint->may_fire;
 }
 
 static void describe_wait(FILE *file, const struct wdrt_port *port)
@@ -108,14 +108,14 @@ static void describe_wait(FILE *file, const struct wdrt_port *port)
 				channel->to->name, channel->depth);
 }
 
-/* 0, or -EDEADLK with every wait that will never end. */
-int wda_graph_check_stall(struct wda_graph *graph, const struct wda_node *edge, bool ask)
+/* Returns 0, or -EDEADLK with an error that lists each wait that will never end. */
+int wda_graph_check_stall(struct wda_graph *graph, const struct wda_node *endpoint, bool notify)
 {
 	char *text = NULL;
 	FILE *file;
 	size_t len;
 
-	if (!wda_graph_is_stalled(graph, edge, ask))
+	if (!wda_graph_is_stalled(graph, endpoint, notify))
 		return 0;
 	file = open_memstream(&text, &len);
 	if (file) {

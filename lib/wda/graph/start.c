@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Makes a program of a graph, and launches it. */
-#include <stdlib.h>
-#include <sys/mman.h>
-
+/* Turns a graph into a program, and launches it. */
 #include "graph.h"
 
 static int check_ports(const struct wda_graph *graph)
 {
-	int loose = 0;
+	int unconnected = 0;
 
 	if (!graph->nr_nodes)
 		return wda_fail(EINVAL, "the graph has no nodes");
@@ -15,65 +12,24 @@ static int check_ports(const struct wda_graph *graph)
 		for_each_port(port, node) {
 			if (port->channels || port->constant.data)
 				continue;
-			if (!loose++)
+			if (!unconnected++)
 				wda_fail(ENOTCONN, "the graph cannot start");
-			wda_fail_further("%s %s.%s is not %s", loose > 1 ? "," : ":", node->name,
-					 port->name,
+			wda_fail_further("%s %s.%s is not %s", unconnected > 1 ? "," : ":",
+					 node->name, port->name,
 					 port->kind == WDA_PORT_CONSTANT ? "set" : "connected");
 		}
 	}
-	return loose ? -ENOTCONN : 0;
+	return unconnected ? -ENOTCONN : 0;
 }
 
-static size_t ring_size(const struct wdrt_port *port)
-{
-	return wda_aligned(port->nr_slots * sizeof(*port->slots)) +
-	       port->nr_slots * wda_aligned(port->size);
-}
-
-static void lay_out_ring(struct wdrt_port *port, uint8_t *at)
-{
-	port->slots = (struct wda_item *)at;
-	at += wda_aligned(port->nr_slots * sizeof(*port->slots));
-	for (uint32_t i = 0; i < port->nr_slots; i++)
-		port->slots[i].data = at + i * wda_aligned(port->size);
-}
-
-/* Items can be far larger than a core's fast memory, so they are in ordinary memory. */
-static int map_items(struct wda_graph *graph)
-{
-	bool too_large = false;
-	size_t size = 0;
-	uint8_t *at;
-
-	for_each_node(node, graph)
-		for_each_port(port, node)
-			too_large |= __builtin_add_overflow(size, ring_size(port), &size);
-	at = too_large ? MAP_FAILED :
-			 mmap(NULL, size ?: 1, PROT_READ | PROT_WRITE,
-			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (at == MAP_FAILED)
-		return wda_fail(ENOMEM, "cannot map %zu bytes for the graph's channels", size);
-	graph->items = at;
-	graph->items_size = size ?: 1;
-	wda_announce_mapped(graph->items, graph->items_size);
-	for_each_node(node, graph) {
-		for_each_port(port, node) {
-			lay_out_ring(port, at);
-			at += ring_size(port);
-		}
-	}
-	return 0;
-}
-
-/* As for a thread: with no device named, what has no code for one runs on the CPU. */
+/* If no device is named and a kernel has no device code, the graph runs on the CPU. */
 static struct wda_grid *open_grid(const struct wda_graph *graph)
 {
 	const char *device = graph->wanted;
 	unsigned int busy = 0;
 
 	for_each_node(node, graph) {
-		busy += !wda_node_is_edge(node);
+		busy += !wda_node_is_endpoint(node);
 		if (!*device && node->function && !wda_entry_point_of(node->function, NULL))
 			device = HOST_NAME;
 	}
@@ -101,7 +57,7 @@ static int place_node(struct wda_program *program, struct wda_node *node, size_t
 				&(struct wda_range){ core->x, core->y, 1, 1 }, 1);
 	if (!kernel)
 		return -errno;
-	kernel->is_node = true;
+	kernel->role = "node";
 	return wda_kernel_set_common_args(kernel, &arg, 1);
 }
 
@@ -116,21 +72,12 @@ static int launch(struct wda_graph *graph, struct wda_grid *grid)
 	graph->can_stall = wda_graph_can_stall(graph);
 	for_each_node(node, graph) {
 		node->shared.grid = &grid->shared;
-		if (!wda_node_is_edge(node) && place_node(program, node, placed++))
+		if (!wda_node_is_endpoint(node) && place_node(program, node, placed++))
 			return -errno;
 	}
 	if (!placed)
 		return wda_fail(EINVAL, "the graph has no kernel or operation");
 	return wda_enqueue_launch(graph->cq, program);
-}
-
-static void unmap_items(struct wda_graph *graph)
-{
-	if (!graph->items)
-		return;
-	wda_announce_unmapped(graph->items, graph->items_size);
-	munmap(graph->items, graph->items_size);
-	graph->items = NULL;
 }
 
 int wda_graph_start(struct wda_graph *graph)
@@ -141,7 +88,7 @@ int wda_graph_start(struct wda_graph *graph)
 	NO_CANCEL_IN_SCOPE();
 	LOCK_GRAPH(graph, true);
 
-	err = locked ? check_ports(graph) ?: map_items(graph) : -errno;
+	err = locked ? check_ports(graph) ?: wda_items_map(graph) : -errno;
 	if (err)
 		return err;
 	grid = open_grid(graph);
@@ -151,13 +98,7 @@ int wda_graph_start(struct wda_graph *graph)
 		return 0;
 	}
 	wda_grid_close(grid);
-	unmap_items(graph);
+	wda_items_unmap(graph);
 	errno = -err;
 	return err;
-}
-
-void wda_graph_stop(struct wda_graph *graph)
-{
-	wda_grid_close(graph->grid);
-	unmap_items(graph);
 }

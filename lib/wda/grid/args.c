@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Kernels' arguments. Launches share a copy of them all, until one changes. */
-#include <stdlib.h>
-
+/* Stores the arguments of kernels. Launches share one copy of them until an argument changes. */
 #include "grid.h"
 
 void wda_kernel_free_args(struct wda_kernel *kernel)
@@ -107,7 +105,7 @@ static void release(struct wda_object *object)
 	free(container_of(object, struct wda_args, object));
 }
 
-/* Of a built program, which keeps the reference. */
+/* Returns the current arguments of a built program. The program owns the reference. */
 struct wda_args *wda_program_args(struct wda_program *program)
 {
 	size_t size;

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * A grid's memories, and their allocator. They are private mappings of the process:
- * so Linux zeroes them, charges them to its cgroup, and takes them back at its exit.
+ * Maps a grid's memories and stacks, and allocates from them. They are private mappings, so Linux
+ * zeroes them, charges them to the process's cgroup, and frees them at its exit.
  */
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "grid.h"
 
@@ -13,12 +12,10 @@ static size_t nr_banks(const struct wda_banks *banks)
 	return (size_t)banks->across * banks->down;
 }
 
-/* A page that nothing may touch follows each bank, and each stack. */
+/* A guard page follows each bank and each stack. */
 static size_t with_guard(size_t size)
 {
-	size_t page = getpagesize();
-
-	return (size + page - 1) / page * page + page;
+	return roundup(size, getpagesize()) + getpagesize();
 }
 
 static size_t stacks_size(const struct wda_grid *grid)
@@ -77,7 +74,7 @@ int wda_banks_map(struct wda_grid *grid, struct wda_banks *banks)
 
 	if (banks->base)
 		return 0;
-	/* The other way round, opening the banks would take valgrind seconds. */
+	/* Mapping with PROT_NONE and then opening each bank would take seconds under valgrind. */
 	base = reserve(size, PROT_READ | PROT_WRITE, true);
 	for (size_t end = banks->stride; base && end <= size; end += banks->stride) {
 		if (mprotect(base + end - guard, guard, PROT_NONE)) {
@@ -99,13 +96,13 @@ void *wda_stack_for(struct wda_grid *grid, size_t core, unsigned int slot)
 	size_t stride = with_guard(grid->stack_size);
 	uint8_t *stack;
 
-	/* On the CPU a child may run on one: a sanitizer forks in order to print its report. */
+	/* Stacks on the CPU are not wiped, because a sanitizer forks on one to print a report. */
 	grid->stacks = grid->stacks ?: reserve(stacks_size(grid), PROT_NONE, grid->on_device);
 	if (grid->stacks) {
 		stack = grid->stacks + (slot * wda_nr_cores(grid) + core + 1) * stride -
 			grid->stack_size;
 		if (!mprotect(stack, grid->stack_size, PROT_READ | PROT_WRITE)) {
-			/* A fault costs the CPU a tenth of what it costs the device. */
+			/* A page fault is ten times cheaper here than on the device. */
 			wda_bring_in((uintptr_t)stack + grid->stack_size - 1, 1, true);
 			return stack;
 		}
@@ -120,7 +117,7 @@ static bool intersect(const struct wda_range *a, const struct wda_range *b)
 	       a->y < b->y + b->height && b->y < a->y + a->height;
 }
 
-/* The most that a built program uses, in any of these banks. */
+/* Returns the most memory that a built program uses in any of these banks. */
 static size_t floor_of(const struct wda_banks *banks, const struct wda_range *range)
 {
 	const struct wda_program *program;
@@ -129,12 +126,13 @@ static size_t floor_of(const struct wda_banks *banks, const struct wda_range *ra
 	LIST_FOREACH(program, &banks->programs, link)
 		for (uint32_t y = range->y; y < range->y + range->height; y++)
 			for (uint32_t x = range->x; x < range->x + range->width; x++)
-				if (program->fast_used[y * banks->across + x] > floor)
-					floor = program->fast_used[y * banks->across + x];
+				floor = MAX(floor, program->fast_used[y * banks->across + x]);
 	return floor;
 }
 
-/* The end of the highest gap of @size in all of these banks, or 0. Sets *@largest in that case. */
+/*
+ * Returns the end of the highest gap of @size in these banks. If none, sets *@largest and gives 0.
+ */
 static size_t find_gap(const struct wda_banks *banks, const struct wda_range *range, size_t size,
 		       size_t *largest)
 {
@@ -146,14 +144,14 @@ static size_t find_gap(const struct wda_banks *banks, const struct wda_range *ra
 
 		if (span && !intersect(&span->banks, range))
 			continue;
-		bottom = bottom > floor ? bottom : floor;
+		bottom = MAX(bottom, floor);
 		gap = top > bottom ? top - bottom : 0;
 		if (gap >= size)
 			return top;
-		*largest = gap > *largest ? gap : *largest;
+		*largest = MAX(*largest, gap);
 		if (!span)
 			return 0;
-		top = span->offset < top ? span->offset : top;
+		top = MIN(top, span->offset);
 	}
 }
 
@@ -179,10 +177,10 @@ int wda_banks_take(struct wda_banks *banks, struct wda_span *span)
 	return 0;
 }
 
-/* Its whole pages go back to the system. */
+/* Frees the span, and returns its whole pages to the system. */
 void wda_banks_give_back(struct wda_banks *banks, struct wda_span *span)
 {
-	size_t page = getpagesize(), first = (span->offset + page - 1) / page * page;
+	size_t page = getpagesize(), first = roundup(span->offset, page);
 	size_t end = (span->offset + span->size) / page * page;
 	const struct wda_range *range = &span->banks;
 
@@ -193,7 +191,7 @@ void wda_banks_give_back(struct wda_banks *banks, struct wda_span *span)
 				end - first, MADV_DONTNEED);
 }
 
-/* Where the bank's lowest buffer begins. */
+/* Returns the offset of the lowest buffer in the bank. */
 size_t wda_banks_ceiling(const struct wda_banks *banks, uint32_t x, uint32_t y)
 {
 	const struct wda_range bank = { x, y, 1, 1 };
@@ -237,7 +235,7 @@ int wda_memory_use(struct wda_grid *grid, enum wda_memory memory, struct wda_mem
 		size_t used = used_in(banks, &bank);
 
 		use->used += used;
-		use->fullest = used > use->fullest ? used : use->fullest;
+		use->fullest = MAX(use->fullest, used);
 	}
 	find_gap(banks, &(struct wda_range){ 0, 0, banks->across, banks->down }, SIZE_MAX,
 		 &use->largest_free);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Buffers: how their pages are laid out over banks, and the commands that fill and read them. */
-#include <stdlib.h>
-
+/* Lays buffers out over banks, and enqueues the commands that write and read them. */
 #include "grid.h"
 
 static size_t divide_up(size_t count, size_t parts)
@@ -20,7 +18,7 @@ static int check_config(const struct wda_buffer_config *config)
 	return 0;
 }
 
-/* All banks, in a rectangle that is as square as can be. */
+/* Arranges all banks in a rectangle that is as close to a square as possible. */
 static struct wda_range all_banks(uint32_t count)
 {
 	uint32_t height = 1;
@@ -106,7 +104,7 @@ static void release(struct wda_object *object)
 	struct wda_buffer *buffer = container_of(object, struct wda_buffer, object);
 
 	wda_banks_give_back(banks_of(buffer), &buffer->span);
-	/* So that a kernel which still has it is more likely to be told. */
+	/* This makes it more likely that a kernel which still uses the buffer gets an error. */
 	explicit_bzero(&buffer->shared, sizeof(buffer->shared));
 	free(buffer);
 }
@@ -155,8 +153,8 @@ void *wda_buffer_page(const struct wda_buffer *buffer, size_t page)
 	return NULL;
 }
 
-/* On the CPU a bad pointer would end the process, and not the command. */
-static int check_reach(const void *memory, size_t len, bool write)
+/* Without this check, a bad pointer on the CPU would crash the process. */
+static int check_accessible(const void *memory, size_t len, bool write)
 {
 	struct wda_job job = { 0 };
 
@@ -177,7 +175,7 @@ static int transfer(struct wda_cq *cq, enum wdrt_command_kind kind, struct wda_b
 	if (offset > wda_buffer_size(buffer) || len > wda_buffer_size(buffer) - offset)
 		return wda_fail(EINVAL, "%zu bytes at offset %zu are beyond a buffer of %zu", len,
 				offset, wda_buffer_size(buffer));
-	err = cq->grid->on_device ? 0 : check_reach(memory, len, kind == WDRT_READ);
+	err = cq->grid->on_device ? 0 : check_accessible(memory, len, kind == WDRT_READ);
 	return err ?: wda_cq_add(cq, &(struct wdrt_command){
 		.kind = kind,
 		.transfer = { &buffer->shared, offset, memory, len },

@@ -1,34 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Command queues: rings in the process's memory, which the first scheduler reads. */
-#include <stdlib.h>
-
+/* Implements command queues, which are rings in process memory that the first scheduler reads. */
 #include "grid.h"
-
-void wda_command_copy(struct wdrt_command *to, const struct wdrt_command *from)
-{
-	*to = *from;
-	wda_object_get(to->held[0]);
-	wda_object_get(to->held[1]);
-}
-
-void wda_command_drop(const struct wdrt_command *command)
-{
-	wda_object_put(command->held[0]);
-	wda_object_put(command->held[1]);
-}
-
-static void retire(struct wda_cq *cq, uint64_t done)
-{
-	while (cq->retired < done && !wda_schedulers_stopping(cq->grid))
-		wda_command_drop(&cq->shared.commands[cq->retired++ % WDRT_COMMANDS]);
-}
-
-/* Lets go of what finished commands hold. */
-void wda_grid_retire(struct wda_grid *grid)
-{
-	for (uint32_t i = 0; i < grid->shared.nr_cqs; i++)
-		retire(wda_cq_at(grid, i), LOAD(grid->shared.cqs[i]->done));
-}
 
 static void stop_recording(struct wda_cq *cq)
 {
@@ -40,11 +12,11 @@ static void stop_recording(struct wda_cq *cq)
 /* The schedulers have stopped. */
 void wda_cq_free(struct wda_cq *cq)
 {
-	retire(cq, cq->shared.enqueued);
+	wda_cq_retire(cq, cq->shared.enqueued);
 	stop_recording(cq);
-	for (struct wda_loss *loss = cq->losses, *next; loss; loss = next) {
-		next = loss->next;
-		free(loss);
+	for (struct wda_dropped *range = cq->dropped, *next; range; range = next) {
+		next = range->next;
+		free(range);
 	}
 	free(cq);
 }
@@ -86,15 +58,15 @@ static bool has_happened(const struct wda_event *event)
 	return LOAD(event->cq->shared.done) >= event->position;
 }
 
-static int look_at_event(void *arg)
+static int poll_event(void *arg)
 {
 	const struct wda_event *event = arg;
 	struct wda_cq *cq = event->cq;
 
 	if (has_happened(event))
 		return 0;
-	wdrt_ask(&cq->shared.awaited[(event->position - 1) % WDRT_COMMANDS]);
-	/* Programs share no semaphore, so nothing that the host could add would help. */
+	wdrt_request_wakeup(&cq->shared.awaited[(event->position - 1) % WDRT_COMMANDS]);
+	/* Programs share no semaphore, so no later command could end this wait. */
 	if (wda_schedulers_idle(cq->grid, true) && !has_happened(event))
 		wda_grid_end_deadlock(cq->grid);
 	return has_happened(event) ? 0 : -EAGAIN;
@@ -104,7 +76,7 @@ static int await(struct wda_cq *cq, uint64_t position, int timeout_ms)
 {
 	struct wda_event event = { cq, position };
 
-	if (!wda_grid_wait(cq->grid, look_at_event, &event, timeout_ms))
+	if (!wda_grid_wait(cq->grid, poll_event, &event, timeout_ms))
 		return 0;
 	wda_fail(ETIMEDOUT, "%lu command(s) have not finished after %d ms",
 		 position - LOAD(cq->shared.done), timeout_ms);
@@ -117,17 +89,17 @@ static int finish(struct wda_cq *cq, int timeout_ms)
 	uint64_t position = cq->shared.enqueued;
 	int err;
 
-	/* Other threads that wait for dropped commands are told too, but no later caller. */
-	if (position == cq->told)
+	/* A failure is reported to each thread that is waiting, but not to later callers. */
+	if (position == cq->reported)
 		return 0;
 	err = await(cq, position, timeout_ms);
 	if (err)
 		return err;
-	retire(cq, LOAD(cq->shared.done));
-	err = wda_cq_outcome(cq, position);
+	wda_cq_retire(cq, LOAD(cq->shared.done));
+	err = wda_cq_error(cq, position);
 	if (err && position == cq->shared.enqueued) {
 		cq->failed = false;
-		cq->told = position;
+		cq->reported = position;
 	}
 	return err;
 }
@@ -161,12 +133,7 @@ void wda_cq_destroy(struct wda_cq *cq)
 	wda_error_restore(&saved);
 }
 
-int wda_cq_check_open(const struct wda_cq *cq)
-{
-	return cq->in_use ? 0 : wda_fail(EINVAL, "the command queue has been destroyed");
-}
-
-/* Whether the queue can take a command for this object. */
+/* Checks that the queue can take a command for this object. */
 int wda_cq_check(const struct wda_cq *cq, const struct wda_object *object, const char *what)
 {
 	if (!object || object->grid != cq->grid)
@@ -178,24 +145,26 @@ static int make_room(struct wda_cq *cq)
 {
 	struct wdrt_cq *shared = &cq->shared;
 
-	wda_grid_review(cq->grid);
-	/* A wait lets other threads in. */
+	wda_grid_check_failure(cq->grid);
+	/* The lock is dropped during a wait, so other threads may fill the ring again. */
 	while (shared->enqueued - LOAD(shared->done) == WDRT_COMMANDS)
 		await(cq, shared->enqueued - WDRT_COMMANDS + 1, -1);
 	if (cq->failed)
-		return wda_cq_outcome(cq, shared->enqueued);
+		return wda_cq_error(cq, shared->enqueued);
 	return wda_schedulers_start(cq->grid);
 }
 
-/* Only now is it sure that the event's commands cannot be dropped without this one. */
+/*
+ * Call this after the last wait. A failure after it drops this command together with the event's.
+ */
 static int check_awaited(const struct wdrt_command *command)
 {
 	if (command->kind != WDRT_AWAIT)
 		return 0;
-	return wda_cq_outcome((const struct wda_cq *)command->await.cq, command->await.position);
+	return wda_cq_error((const struct wda_cq *)command->await.cq, command->await.position);
 }
 
-/* Takes references of its own. */
+/* The queue takes its own references to the command's objects. */
 int wda_cq_add(struct wda_cq *cq, const struct wdrt_command *command)
 {
 	struct wdrt_cq *shared = &cq->shared;
@@ -204,14 +173,14 @@ int wda_cq_add(struct wda_cq *cq, const struct wdrt_command *command)
 
 	if (cq->recording)
 		return wda_trace_record(cq->recording, command);
-	/* First, or another thread could replace the arguments while we wait. */
+	/* Copy it first, because another thread may replace the arguments while we wait. */
 	wda_command_copy(&own, command);
 	err = make_room(cq) ?: check_awaited(&own);
 	if (err) {
 		wda_command_drop(&own);
 		return err;
 	}
-	retire(cq, LOAD(shared->done));
+	wda_cq_retire(cq, LOAD(shared->done));
 	shared->commands[shared->enqueued % WDRT_COMMANDS] = own;
 	STORE(shared->enqueued, shared->enqueued + 1);
 	wdrt_wake_core(NULL, &cq->grid->shared.dispatcher);
@@ -225,7 +194,7 @@ int wda_enqueue_launch(struct wda_cq *cq, struct wda_program *program)
 	GUARD(cq ? cq->grid : NULL);
 
 	if (!guard.grid || wda_cq_check(cq, program ? &program->object : NULL, "program") ||
-	    wda_program_seal(program))
+	    wda_program_build_locked(program))
 		return -errno;
 	args = wda_program_args(program);
 	if (!args)
@@ -234,6 +203,19 @@ int wda_enqueue_launch(struct wda_cq *cq, struct wda_program *program)
 		.kind = WDRT_LAUNCH,
 		.launch = { &program->shared, args->lists },
 		.held = { &program->object, &args->object },
+	});
+}
+
+int wda_enqueue_trace(struct wda_cq *cq, struct wda_trace *trace)
+{
+	GUARD(cq ? cq->grid : NULL);
+
+	if (!guard.grid || wda_cq_check(cq, trace ? &trace->object : NULL, "trace") || !trace)
+		return -errno;
+	return wda_cq_add(cq, &(struct wdrt_command){
+		.kind = WDRT_REPLAY,
+		.replay = { trace->commands, trace->count },
+		.held = { &trace->object },
 	});
 }
 
@@ -251,8 +233,8 @@ int wda_enqueue_event(struct wda_cq *cq, struct wda_event *event)
 	if (!guard.grid || check_event_call(cq))
 		return -errno;
 	*event = (struct wda_event){ cq, cq->shared.enqueued };
-	/* What wda_finish() has reported is over, and no part of this event. */
-	if (event->position == cq->told)
+	/* The event does not repeat a failure that wda_finish() has already reported. */
+	if (event->position == cq->reported)
 		event->position = 0;
 	return 0;
 }
@@ -286,5 +268,5 @@ int wda_event_wait(const struct wda_event *event, int timeout_ms)
 	if (!guard.grid || check_event(event, guard.grid))
 		return -errno;
 	return await(event->cq, event->position, timeout_ms) ?:
-	       wda_cq_outcome(event->cq, event->position);
+	       wda_cq_error(event->cq, event->position);
 }

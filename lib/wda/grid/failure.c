@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What has gone wrong on a grid, in words, and which commands it has cost. */
-#include <stdlib.h>
-
+/* Describes the failures of a grid, and records which commands they dropped. */
 #include "grid.h"
 
 struct report {
@@ -13,17 +11,17 @@ struct report {
 static void drop_commands(struct wda_cq *cq, int error, const char *reason)
 {
 	struct wdrt_cq *shared = &cq->shared;
-	struct wda_loss *loss;
+	struct wda_dropped *range;
 
 	if (shared->done == shared->enqueued)
 		return;
-	loss = malloc(sizeof(*loss) + strlen(reason) + 1);
-	if (loss) {
-		*loss = (struct wda_loss){ cq->losses, shared->done, shared->enqueued, error };
-		memcpy(loss->reason, reason, strlen(reason) + 1);
-		cq->losses = loss;
+	range = malloc(sizeof(*range) + strlen(reason) + 1);
+	if (range) {
+		*range = (struct wda_dropped){ cq->dropped, shared->done, shared->enqueued, error };
+		memcpy(range->reason, reason, strlen(reason) + 1);
+		cq->dropped = range;
 	} else {
-		cq->untold = shared->enqueued;
+		cq->unexplained = shared->enqueued;
 	}
 	cq->failed = true;
 	shared->done = shared->enqueued;
@@ -32,13 +30,13 @@ static void drop_commands(struct wda_cq *cq, int error, const char *reason)
 	shared->launched = false;
 }
 
-/* The schedulers run no command any more. */
+/* The schedulers must have been told to stop. */
 static void fail(struct wda_grid *grid, int error, const char *reason)
 {
 	for (uint32_t i = 0; i < grid->shared.nr_cqs; i++)
 		drop_commands(wda_cq_at(grid, i), error, reason);
 	wda_grid_retire(grid);
-	wdrt_tell_host(&grid->shared);
+	wdrt_notify_host(&grid->shared);
 }
 
 static void fail_with(struct wda_grid *grid, int error, struct report *report)
@@ -49,13 +47,13 @@ static void fail_with(struct wda_grid *grid, int error, struct report *report)
 	free(report->text);
 }
 
-/* Of a command that has ended: 0, or the error that dropped it. */
-int wda_cq_outcome(const struct wda_cq *cq, uint64_t position)
+/* Returns 0 for a command that has finished, or the error that dropped it. */
+int wda_cq_error(const struct wda_cq *cq, uint64_t position)
 {
-	for (const struct wda_loss *loss = cq->losses; loss; loss = loss->next)
-		if (position > loss->first && position <= loss->last)
-			return wda_fail_at_length(loss->error, loss->reason);
-	if (position && position <= cq->untold)
+	for (const struct wda_dropped *range = cq->dropped; range; range = range->next)
+		if (position > range->first && position <= range->last)
+			return wda_fail_at_length(range->error, range->reason);
+	if (position && position <= cq->unexplained)
 		return wda_fail(ENOMEM, "commands were dropped, and no memory was left to say why");
 	return 0;
 }
@@ -64,8 +62,8 @@ static void name(FILE *file, const struct wda_core *instance)
 {
 	const struct wdrt_core *core = instance->part->core;
 
-	if (instance->kernel->is_node)
-		fprintf(file, "node \"%s\"", instance->kernel->name);
+	if (instance->kernel->role)
+		fprintf(file, "%s \"%s\"", instance->kernel->role, instance->kernel->name);
 	else
 		fprintf(file, "%s on core (%u, %u)", instance->kernel->name, core->x, core->y);
 }
@@ -73,14 +71,14 @@ static void name(FILE *file, const struct wda_core *instance)
 static int explain(struct wda_grid *grid, uint32_t index, FILE *file)
 {
 	const struct wdrt_scheduler *sched = &grid->shared.schedulers[index];
-	const struct wdrt_mistake *mistake = &sched->mistake;
-	const uint64_t *numbers = mistake->numbers;
-	const struct wda_job operation = { .dst_len = numbers[0], .result = { mistake->status } };
+	const struct wdrt_failure *failure = &sched->failure;
+	const uint64_t *numbers = failure->numbers;
+	const struct wda_job operation = { .dst_len = numbers[0], .result = { failure->status } };
 	int err = wda_scheduler_join(grid, index);
 
 	err = err ?: wda_job_error(&operation);
 	if (!file)
-		return -err ?: mistake->error ?: ECANCELED;
+		return -err ?: failure->error ?: ECANCELED;
 	if (sched->running)
 		name(file, sched->running);
 	else
@@ -90,13 +88,13 @@ static int explain(struct wda_grid *grid, uint32_t index, FILE *file)
 		return -err;
 	}
 	fputc(' ', file);
-	fprintf(file, mistake->format ?: "ended its thread", numbers[0], numbers[1], numbers[2],
+	fprintf(file, failure->format ?: "ended its thread", numbers[0], numbers[1], numbers[2],
 		numbers[3]);
-	return mistake->error ?: ECANCELED;
+	return failure->error ?: ECANCELED;
 }
 
-/* Deals with a scheduler that has ended, if there is one. */
-void wda_grid_review(struct wda_grid *grid)
+/* If a scheduler has ended by itself, this stops the grid and drops its commands. */
+void wda_grid_check_failure(struct wda_grid *grid)
 {
 	for (uint32_t i = 0; grid->running && !grid->shared.stop && i < grid->shared.nr_schedulers;
 	     i++) {
@@ -112,7 +110,7 @@ void wda_grid_review(struct wda_grid *grid)
 	}
 }
 
-/* Adds to the last error. A kernel that never waits keeps others from running, and is named. */
+/* Names the running kernels in the last error. One that never waits keeps others from running. */
 void wda_grid_name_running(const struct wda_grid *grid)
 {
 	for (uint32_t i = 0; i < grid->shared.nr_schedulers; i++) {
@@ -139,7 +137,7 @@ static void list_waiters(FILE *file, const struct wdrt_part *part)
 	}
 }
 
-/* The schedulers are idle, and a command is unfinished. */
+/* Call this when the schedulers are idle although a command is unfinished. */
 void wda_grid_end_deadlock(struct wda_grid *grid)
 {
 	struct report report = { 0 };
@@ -162,7 +160,7 @@ int wda_grid_cancel(struct wda_grid *grid)
 
 	if (!guard.grid)
 		return -errno;
-	wda_grid_review(grid);
+	wda_grid_check_failure(grid);
 	err = wda_schedulers_stop(grid);
 	fail(grid, ECANCELED, "the grid's commands were cancelled");
 	return err;

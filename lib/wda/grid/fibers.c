@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * Tells the sanitizers and valgrind about kernels' stacks on the CPU. To them each stack is
- * a *fiber*, from its first kernel until its scheduler ends. With no checker there are none.
+ * Tells the sanitizers and valgrind about the stacks of kernels on the CPU. To them each stack is a
+ * *fiber*, from its first kernel until its scheduler ends. Without such a tool there are none.
  *
- * A switch orders memory for ThreadSanitizer, since one scheduler's kernels do take turns,
- * and may share errno and other thread-locals.
+ * A switch orders memory for ThreadSanitizer, because the kernels of one scheduler take turns, and
+ * may share errno and other thread-local variables.
  */
 #include <valgrind/valgrind.h>
 
@@ -89,15 +89,13 @@ static OFF_PATH void leave(void)
 
 void wdrt_before_kernel(struct wdrt_scheduler *sched, struct wda_core *kernel)
 {
-	const struct wda_grid *grid = (struct wda_grid *)sched->grid;
-
-	if (grid->fibers)
-		enter(grid, kernel);
+	if (wda_grid_of(sched)->fibers)
+		enter(wda_grid_of(sched), kernel);
 }
 
 void wdrt_after_kernel(struct wdrt_scheduler *sched)
 {
-	if (((struct wda_grid *)sched->grid)->fibers)
+	if (wda_grid_of(sched)->fibers)
 		leave();
 }
 
@@ -127,7 +125,7 @@ void wda_fibers_end(struct wda_grid *grid, const struct wdrt_scheduler *sched)
 			end(&grid->fibers[i]);
 }
 
-/* In a child of fork(), the schedulers have gone without ending theirs. */
+/* In a child of fork(), the schedulers have disappeared without ending their fibers. */
 void wda_fibers_free(struct wda_grid *grid)
 {
 	for (size_t i = 0; grid->fibers && i < nr_fibers(grid); i++)

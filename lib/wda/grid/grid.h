@@ -1,26 +1,26 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The host's side of grids. lib/runtime/grid is the other, and explains schedulers.
+ * Declares the grid layer, which runs programs on cores. It is built on the offload layer. This is
+ * the host's side; lib/runtime/grid has the schedulers that run the kernels.
  *
- * The grid's lock guards all that is made from it, and comes before any queue's.
- * Schedulers never take it. Each scheduler has a queue, and the host has one more, on
- * which it *listens*: a WAIT job there ends when the grid has news.
+ * The grid's lock guards all of its objects, and is taken before any queue's lock. Schedulers never
+ * take it. Each scheduler has a queue. The host has one more, the wait queue, where a WAIT job ends
+ * when the grid notifies the host.
  *
- * A failure stops every scheduler, and drops all unfinished commands. The next
- * command starts the schedulers again.
+ * A failure stops every scheduler, and drops all unfinished commands. The next command starts the
+ * schedulers again.
  */
 #ifndef WDA_GRID_H
 #define WDA_GRID_H
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "../../runtime/grid/cores.h"
 #include "../offload/offload.h"
 
 #define MEMORY_ALIGNMENT	64UL
 
-/* Counted, since commands keep what they use. */
+/* Objects are reference-counted, because commands keep what they use. */
 struct wda_object {
 	LIST_ENTRY(wda_object) link;	/* while the caller owns it */
 	struct wda_grid *grid;
@@ -28,9 +28,9 @@ struct wda_object {
 	void (*release)(struct wda_object *object);
 };
 
-/* The same bytes of each of a range of banks. */
+/* An allocation, which has the same offset and size in each bank of a range. */
 struct wda_span {
-	LIST_ENTRY(wda_span) link;	/* by falling end */
+	LIST_ENTRY(wda_span) link;	/* sorted by end offset, highest first */
 	struct wda_range banks;
 	size_t offset;
 	size_t size;
@@ -62,14 +62,14 @@ struct wda_grid {
 	struct wda_scheduler *schedulers;
 	struct wda_fiber *fibers;	/* one for each stack, if a checker is watching */
 
-	struct wda_queue *listener;
-	struct wda_job listening;	/* under the listener's lock */
+	struct wda_queue *wait_queue;
+	struct wda_job wait_job;	/* under the lock of wait_queue */
 	struct wd_descriptor *event;	/* NULL until wda_grid_fd(); atomic */
 
 	pthread_mutex_t lock;		/* guards the rest */
 	bool event_set;
 	bool running;			/* the schedulers */
-	bool codecs[2];			/* they need a stream for deflate, or for inflate */
+	bool codecs[2];			/* the schedulers need a deflate or an inflate stream */
 	struct wda_banks memories[2];	/* by enum wda_memory */
 	uint8_t *stacks;
 	size_t stack_size;
@@ -92,14 +92,14 @@ struct wda_kernel {
 	struct wda_kernel *next;
 	struct wda_program *program;
 	char *name;
-	bool is_node;
+	const char *role;		/* what messages call it, if libwda placed it */
 	void *library;			/* from dlopen() */
 	struct wda_arg_list common;
 	const uint64_t *common_copy;	/* in the program's args */
 	struct wda_arg_list own[];	/* by core */
 };
 
-/* A program's arguments as one launch has them. The values follow the lists. */
+/* A copy of a program's arguments for one launch. The values follow the lists. */
 struct wda_args {
 	struct wda_object object;
 	size_t size;
@@ -127,25 +127,25 @@ struct wda_trace {
 	bool has_gap;			/* a command did not fit */
 };
 
-/* Commands that a failure has dropped: those after first, up to last. */
-struct wda_loss {
-	struct wda_loss *next;
+/* The commands that a failure has dropped: those after first, up to and including last. */
+struct wda_dropped {
+	struct wda_dropped *next;
 	uint64_t first, last;
 	int error;
 	char reason[];
 };
 
-/* It lasts as long as its grid, for the sake of events, and is used again once destroyed. */
+/* Events point to it, so it is freed only with its grid. A destroyed one is reused. */
 struct wda_cq {
 	struct wdrt_cq shared;
 	struct wda_grid *grid;
 	bool in_use;
-	uint64_t retired;		/* these commands hold nothing any more */
+	uint64_t retired;		/* this many commands have dropped their references */
 	struct wda_trace *recording;
-	struct wda_loss *losses;	/* the newest first */
-	uint64_t untold;		/* the end of the last one that could not be kept */
-	bool failed;			/* until wda_finish() has said so */
-	uint64_t told;			/* where it last did */
+	struct wda_dropped *dropped;	/* the newest first */
+	uint64_t unexplained;		/* the end of a dropped range that was not recorded */
+	bool failed;			/* until wda_finish() has reported it */
+	uint64_t reported;		/* the position of that report */
 };
 
 struct wda_guard {
@@ -155,23 +155,34 @@ struct wda_guard {
 
 /* grid.c */
 struct wda_grid *wda_grid_create(const char *device, unsigned int flags, unsigned int max_workers);
+int wda_check_stack_size(size_t size);
+
+/* object.c */
+extern __thread const struct wda_grid *wda_current_grid;	/* on a scheduler's pthread */
 struct wda_guard wda_grid_enter(struct wda_grid *grid);
 void wda_grid_leave(struct wda_guard *guard);
 int wda_no_memory(void);
 void *wda_no_handle(void);
 void *wda_alloc(size_t size);
-int wda_check_stack_size(size_t size);
 int wda_check_range(const struct wda_grid *grid, const struct wda_range *range);
 void wda_object_init(struct wda_object *object, struct wda_grid *grid,
 		     void (*release)(struct wda_object *object));
 void wda_object_own(struct wda_object *object);
-struct wda_object *wda_object_get(struct wda_object *object);
 void wda_object_put(struct wda_object *object);
 void wda_object_destroy(struct wda_object *object);
+void wda_command_copy(struct wdrt_command *to, const struct wdrt_command *from);
+void wda_command_drop(const struct wdrt_command *command);
+void wda_cq_retire(struct wda_cq *cq, uint64_t done);
+void wda_grid_retire(struct wda_grid *grid);
 
 /* Locks the grid until the end of the scope. If guard.grid is NULL, return -errno. */
 #define GUARD(grid) \
 	struct wda_guard guard __attribute__((cleanup(wda_grid_leave))) = wda_grid_enter(grid)
+
+static inline struct wda_grid *wda_grid_of(const struct wdrt_scheduler *sched)
+{
+	return (struct wda_grid *)sched->grid;
+}
 
 static inline size_t wda_nr_cores(const struct wda_grid *grid)
 {
@@ -194,16 +205,20 @@ static inline struct wda_cq *wda_cq_at(const struct wda_grid *grid, uint32_t ind
 	return (struct wda_cq *)grid->shared.cqs[index];
 }
 
+static inline int wda_cq_check_open(const struct wda_cq *cq)
+{
+	return cq->in_use ? 0 : wda_fail(EINVAL, "the command queue has been destroyed");
+}
+
 /* schedulers.c; the grid is locked for all that follow */
-extern __thread const struct wda_grid *wda_current_grid;	/* on a scheduler's pthread */
 int wda_schedulers_open(struct wda_grid *grid, unsigned int flags, unsigned int max_workers);
 void wda_schedulers_close(struct wda_grid *grid);
 int wda_schedulers_start(struct wda_grid *grid);
 int wda_scheduler_join(struct wda_grid *grid, uint32_t index);
 int wda_schedulers_stop(struct wda_grid *grid);
-bool wda_schedulers_idle(struct wda_grid *grid, bool ask);
+bool wda_schedulers_idle(struct wda_grid *grid, bool notify);
 
-/* They have been told to stop, and one is in a call that may still use its launch. */
+/* True while a scheduler that was told to stop is still in a call that may use its launch. */
 static inline bool wda_schedulers_stopping(const struct wda_grid *grid)
 {
 	return grid->running && grid->shared.stop;
@@ -214,16 +229,16 @@ int wda_fibers_alloc(struct wda_grid *grid);
 void wda_fibers_end(struct wda_grid *grid, const struct wdrt_scheduler *sched);
 void wda_fibers_free(struct wda_grid *grid);
 
-/* listen.c */
-int wda_grid_wait(struct wda_grid *grid, int (*look)(void *arg), void *arg, int timeout_ms);
+/* wait.c */
+int wda_grid_wait(struct wda_grid *grid, int (*check)(void *arg), void *arg, int timeout_ms);
 int wda_grid_fd(struct wda_grid *grid);
 void wda_grid_update_fd(struct wda_grid *grid, bool (*is_ready)(void *arg), void *arg);
 
 /* failure.c */
-void wda_grid_review(struct wda_grid *grid);
+void wda_grid_check_failure(struct wda_grid *grid);
 void wda_grid_name_running(const struct wda_grid *grid);
 void wda_grid_end_deadlock(struct wda_grid *grid);
-int wda_cq_outcome(const struct wda_cq *cq, uint64_t position);
+int wda_cq_error(const struct wda_cq *cq, uint64_t position);
 
 /* banks.c */
 void wda_banks_init(struct wda_grid *grid);
@@ -237,7 +252,7 @@ void *wda_stack_for(struct wda_grid *grid, size_t core, unsigned int slot);
 /* program.c */
 struct wdrt_part **wda_parts_on(struct wda_program *program, const struct wda_range *ranges,
 				unsigned int count);
-int wda_program_seal(struct wda_program *program);
+int wda_program_build_locked(struct wda_program *program);
 
 static inline void wda_free_parts(struct wdrt_part ***set)
 {
@@ -260,13 +275,9 @@ struct wda_args *wda_program_args(struct wda_program *program);
 void wda_kernel_free_args(struct wda_kernel *kernel);
 
 /* cq.c */
-int wda_cq_check_open(const struct wda_cq *cq);
 int wda_cq_check(const struct wda_cq *cq, const struct wda_object *object, const char *what);
 int wda_cq_add(struct wda_cq *cq, const struct wdrt_command *command);
-void wda_grid_retire(struct wda_grid *grid);
 void wda_cq_free(struct wda_cq *cq);
-void wda_command_copy(struct wdrt_command *to, const struct wdrt_command *from);
-void wda_command_drop(const struct wdrt_command *command);
 
 /* trace.c */
 int wda_trace_record(struct wda_trace *trace, const struct wdrt_command *command);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Placing kernels, from the process or from a shared object. */
+/* Places kernels on cores, taking them from the process or from a shared object. */
 #include <dlfcn.h>
 
 #include "grid.h"
 
-/* For wdrt_invoke(). Fails if the grid is on a device that the function has no code for. */
+/* Returns the code for wdrt_invoke(). Fails if the grid's device has none for the function. */
 const void *wda_code_for(const struct wda_grid *grid, const void *function, const char *name)
 {
 	const void *code = grid->on_device ? wda_entry_point_of(function, NULL) : function;
@@ -55,7 +55,7 @@ static int place_kernel(struct wda_kernel *kernel, const void *function, struct 
 	return 0;
 }
 
-/* @name may be NULL, for the function's own. */
+/* If @name is NULL, the kernel gets the function's name. */
 struct wda_kernel *wda_kernel_add(struct wda_program *program, const void *function,
 				  const char *name, const struct wda_range *ranges,
 				  unsigned int count)

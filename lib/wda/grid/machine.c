@@ -1,19 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* What a grid's runtime needs of the CPU: as a scheduler there, and as the host of any. */
+/* Implements, for the CPU, the machine functions that lib/runtime/grid calls. */
 #include <limits.h>
-#include <unistd.h>
 
 #include "../../runtime/grid/coroutine.h"
 #include "grid.h"
 
-static struct wda_grid *grid_of(const struct wdrt_scheduler *sched)
-{
-	return (struct wda_grid *)sched->grid;
-}
-
 static struct wda_queue *queue_of(const struct wdrt_scheduler *sched)
 {
-	return grid_of(sched)->schedulers[sched - sched->grid->schedulers].tq->queue;
+	return wda_grid_of(sched)->schedulers[sched - sched->grid->schedulers].tq->queue;
 }
 
 static void wake(const struct wda_grid *grid, struct wda_queue *queue, uint32_t *word)
@@ -33,7 +27,7 @@ void wdrt_machine_sleep(struct wdrt_scheduler *sched, uint32_t sleep_seq)
 
 void wdrt_machine_wake(struct wdrt_scheduler *sched)
 {
-	wake(grid_of(sched), queue_of(sched), &sched->sleep_seq);
+	wake(wda_grid_of(sched), queue_of(sched), &sched->sleep_seq);
 }
 
 void wdrt_machine_wake_host(struct wdrt_grid *shared)
@@ -43,12 +37,12 @@ void wdrt_machine_wake_host(struct wdrt_grid *shared)
 
 	NO_CANCEL_IN_SCOPE();
 
-	wake(grid, grid->listener, &shared->news);
+	wake(grid, grid->wait_queue, &shared->notify_seq);
 	if (!grid->on_device && event)
 		wda_event_set(event, true);
 }
 
-struct wdrt_outcome wdrt_operate(struct wdrt_scheduler *sched, const struct wda_descriptor *desc)
+struct wdrt_result wdrt_run_job(struct wdrt_scheduler *sched, const struct wda_descriptor *desc)
 {
 	struct wda_job job;
 
@@ -58,7 +52,7 @@ struct wdrt_outcome wdrt_operate(struct wdrt_scheduler *sched, const struct wda_
 	job.level = desc->level;
 	job.result.status = WDA_NO_MEMORY;
 	wda_run(queue_of(sched), &job);
-	return (struct wdrt_outcome){ job.result.status, job.result.produced, job.result.value };
+	return (struct wdrt_result){ job.result.status, job.result.produced, job.result.value };
 }
 
 void wdrt_move(void *dst, const void *src, size_t len)
@@ -67,13 +61,13 @@ void wdrt_move(void *dst, const void *src, size_t len)
 		memmove(dst, src, len);
 }
 
-/* The kernel's other registers are on the device, so there is nothing here to switch to. */
-void wdrt_check_side(struct wda_core *self)
+/* A device kernel that got here through a library call cannot switch stacks, so it fails. */
+void wdrt_check_can_suspend(struct wda_core *self)
 {
-	if (!grid_of(self->sched)->on_device)
+	if (!wda_grid_of(self->sched)->on_device)
 		return;
-	if (!self->sched->mistake.error)
-		self->sched->mistake = (struct wdrt_mistake){
+	if (!self->sched->failure.error)
+		self->sched->failure = (struct wdrt_failure){
 			.error = ENOEXEC,
 			.format = "waits in a function that has no code for the device",
 		};

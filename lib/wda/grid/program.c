@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* A program's life: its parts on the cores, and the checks before its first launch. */
+/* Creates a program and its part on each core, and checks it before its first launch. */
 #include <dlfcn.h>
-#include <stdlib.h>
 
 #include "grid.h"
 
@@ -62,8 +61,8 @@ static bool is_in(const struct wdrt_core *core, const struct wda_range *ranges, 
 	return false;
 }
 
-static int check_placing(const struct wda_program *program, const struct wda_range *ranges,
-			 unsigned int count)
+static int check_placement(const struct wda_program *program, const struct wda_range *ranges,
+			   unsigned int count)
 {
 	int err = 0;
 
@@ -76,14 +75,16 @@ static int check_placing(const struct wda_program *program, const struct wda_ran
 	return err;
 }
 
-/* The program's parts on these cores, each once, and then NULL. Free it. */
+/*
+ * Returns the program's parts on these cores, in an array that ends with NULL. The caller frees it.
+ */
 struct wdrt_part **wda_parts_on(struct wda_program *program, const struct wda_range *ranges,
 				unsigned int count)
 {
 	struct wda_grid *grid = program->object.grid;
 	struct wdrt_part **set, **next;
 
-	if (check_placing(program, ranges, count))
+	if (check_placement(program, ranges, count))
 		return NULL;
 	set = wda_alloc((wda_nr_cores(grid) + 1) * sizeof(void *));
 	next = set;
@@ -125,7 +126,7 @@ static int fit_part(struct wda_program *program, struct wdrt_part *part)
 	return 0;
 }
 
-int wda_program_seal(struct wda_program *program)
+int wda_program_build_locked(struct wda_program *program)
 {
 	struct wdrt_program *shared = &program->shared;
 	struct wda_grid *grid = program->object.grid;
@@ -161,5 +162,5 @@ int wda_program_build(struct wda_program *program)
 {
 	GUARD(program ? program->object.grid : NULL);
 
-	return guard.grid ? wda_program_seal(program) : -errno;
+	return guard.grid ? wda_program_build_locked(program) : -errno;
 }

@@ -1,29 +1,21 @@
 // SPDX-License-Identifier: MIT
-/* Starting and stopping the threads that carry a grid's cores. */
-#include <stdlib.h>
-#include <unistd.h>
-
+/* Starts and stops the scheduler threads that run a grid's cores. */
 #include "grid.h"
 
 #define MAX_CPU_SCHEDULERS	16
 #define STOP_MS			3000
 
-__thread const struct wda_grid *wda_current_grid;
-
-static size_t min(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
 static size_t workers_of(struct wda_grid *grid)
 {
 	size_t count;
 
-	if (!grid->on_device)
-		return min(sysconf(_SC_NPROCESSORS_ONLN), MAX_CPU_SCHEDULERS);
-	wda_lock(grid->listener);
-	count = grid->listener->rings->control.workers;
-	wda_unlock(grid->listener);
+	if (!grid->on_device) {
+		count = sysconf(_SC_NPROCESSORS_ONLN);
+		return MIN(count, MAX_CPU_SCHEDULERS);
+	}
+	wda_lock(grid->wait_queue);
+	count = grid->wait_queue->rings->control.workers;
+	wda_unlock(grid->wait_queue);
 	return count ?: 1;
 }
 
@@ -41,14 +33,15 @@ static void divide_cores(struct wdrt_grid *shared)
 	shared->dispatcher = (struct wdrt_core){ .sched = shared->schedulers };
 }
 
-/* Fewer schedulers will do, if the queues run out. */
+/* Opens a queue for each scheduler. If queues run out, the grid has fewer schedulers. */
 int wda_schedulers_open(struct wda_grid *grid, unsigned int flags, unsigned int max_workers)
 {
-	size_t wanted = min(min(workers_of(grid), max_workers), wda_nr_cores(grid));
+	size_t workers = workers_of(grid), cores = wda_nr_cores(grid);
+	size_t wanted = MIN(MIN(workers, max_workers), cores);
 	struct wdrt_grid *shared = &grid->shared;
 
 	grid->schedulers = calloc(wanted, sizeof(*grid->schedulers));
-	shared->cores = calloc(wda_nr_cores(grid), sizeof(*shared->cores));
+	shared->cores = calloc(cores, sizeof(*shared->cores));
 	shared->schedulers = aligned_alloc(_Alignof(struct wdrt_scheduler),
 					   wanted * sizeof(*shared->schedulers));
 	if (!grid->schedulers || !shared->cores || !shared->schedulers)
@@ -82,19 +75,19 @@ void wda_schedulers_close(struct wda_grid *grid)
 /* These two run on a scheduler's pthread. A kernel that it calls there stays on the CPU. */
 static void began(void *arg)
 {
-	wda_current_grid = (struct wda_grid *)((struct wdrt_scheduler *)arg)->grid;
+	wda_current_grid = wda_grid_of(arg);
 	if (!wda_current_grid->on_device)
-		wda_caller = CALLER_TIED;
+		wda_caller = CALLER_CPU_ONLY;
 }
 
 static void ended(void *arg)
 {
 	struct wdrt_scheduler *sched = arg;
-	struct wda_grid *grid = (struct wda_grid *)sched->grid;
+	struct wda_grid *grid = wda_grid_of(sched);
 
 	wda_fibers_end(grid, sched);
 	STORE(grid->schedulers[sched - grid->shared.schedulers].ended, true);
-	wdrt_tell_host(&grid->shared);
+	wdrt_notify_host(&grid->shared);
 }
 
 static int open_streams(struct wda_grid *grid, struct wda_queue *queue, uint32_t ids[2])
@@ -126,7 +119,7 @@ static int start(struct wda_grid *grid, uint32_t index)
 	sched->thread = wda_thread_create(grid->device, wda_grid_schedule, shared);
 	if (!sched->thread)
 		return -errno;
-	return wda_thread_start_resident(sched->thread, sched->tq, &hooks);
+	return wda_thread_start_internal(sched->thread, sched->tq, &hooks);
 }
 
 int wda_schedulers_start(struct wda_grid *grid)
@@ -137,7 +130,7 @@ int wda_schedulers_start(struct wda_grid *grid)
 	if (grid->running)
 		return err;
 	shared->stop = false;
-	shared->next_in_line = NULL;
+	shared->first_waiting = NULL;
 	for (uint32_t i = 0; i < shared->nr_schedulers; i++)
 		shared->schedulers[i] = (struct wdrt_scheduler){ .grid = shared };
 	divide_cores(shared);
@@ -151,15 +144,15 @@ int wda_schedulers_start(struct wda_grid *grid)
 	return err;
 }
 
-/* Of one that has ended by itself: 0, or its fault and a wda_last_error(). */
+/* Joins a scheduler that ended by itself. Returns 0, or its fault with the error set. */
 int wda_scheduler_join(struct wda_grid *grid, uint32_t index)
 {
 	const struct wda_core *kernel = grid->shared.schedulers[index].running;
 	struct wda_thread *thread = grid->schedulers[index].thread;
 
-	/* A fault is under the kernel, as far as its author is concerned. */
+	/* The message should name the user's kernel, and not the scheduler's function. */
 	if (thread->task)
-		thread->task->entry = kernel && !kernel->kernel->is_node ? kernel->code : NULL;
+		thread->task->entry = kernel && !kernel->kernel->role ? kernel->code : NULL;
 	return wda_thread_join(thread, NULL);
 }
 
@@ -186,7 +179,7 @@ static int await_end(struct wda_grid *grid, uint32_t index)
 	return 0;
 }
 
-/* Each kernel stays as it was, for a diagnosis. No command runs any more, even after an error. */
+/* Kernels keep their state, for error reports. No command runs afterwards, even if this fails. */
 int wda_schedulers_stop(struct wda_grid *grid)
 {
 	struct wdrt_grid *shared = &grid->shared;
@@ -221,15 +214,15 @@ static bool all_asleep(const struct wdrt_grid *shared, uint64_t *sum)
 }
 
 /*
- * Whether nothing will run until the host acts. With @ask, there will be news when
- * that next is so. Two looks that agree show that all schedulers napped at one moment.
+ * Returns whether nothing will run until the host acts. With @notify, the host is notified when the
+ * grid next becomes idle. Two equal readings prove that all schedulers slept at the same time.
  */
-bool wda_schedulers_idle(struct wda_grid *grid, bool ask)
+bool wda_schedulers_idle(struct wda_grid *grid, bool notify)
 {
 	uint64_t before, after;
 
-	if (ask)
-		wdrt_ask(&grid->shared.idle_awaited);
+	if (notify)
+		wdrt_request_wakeup(&grid->shared.idle_awaited);
 	return all_asleep(&grid->shared, &before) && all_asleep(&grid->shared, &after) &&
 	       before == after;
 }

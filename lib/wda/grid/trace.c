@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Traces: commands that are kept, and that one command replays. */
-#include <stdlib.h>
-
+/* Records traces, which are lists of commands that one command replays. */
 #include "grid.h"
 
 static void release(struct wda_object *object)
@@ -15,7 +13,7 @@ static void release(struct wda_object *object)
 	free(trace);
 }
 
-/* A launch counts with its arguments, unless the command before it has the same. */
+/* The size of a launch includes its arguments, unless the previous command has the same ones. */
 static size_t size_of(const struct wdrt_command *command, const struct wdrt_command *before)
 {
 	if (command->kind != WDRT_LAUNCH || (before && before->held[1] == command->held[1]))
@@ -54,7 +52,7 @@ static int append(struct wda_trace *trace, const struct wdrt_command *commands, 
 	return 0;
 }
 
-/* A trace within a trace is copied, so that the dispatcher need keep only one place. */
+/* A nested trace is copied, so that the dispatcher needs only one position for each queue. */
 int wda_trace_record(struct wda_trace *trace, const struct wdrt_command *command)
 {
 	int err = command->kind == WDRT_REPLAY ?
@@ -101,19 +99,6 @@ struct wda_trace *wda_trace_end(struct wda_cq *cq)
 	}
 	wda_object_own(&trace->object);
 	return trace;
-}
-
-int wda_enqueue_trace(struct wda_cq *cq, struct wda_trace *trace)
-{
-	GUARD(cq ? cq->grid : NULL);
-
-	if (!guard.grid || wda_cq_check(cq, trace ? &trace->object : NULL, "trace") || !trace)
-		return -errno;
-	return wda_cq_add(cq, &(struct wdrt_command){
-		.kind = WDRT_REPLAY,
-		.replay = { trace->commands, trace->count },
-		.held = { &trace->object },
-	});
 }
 
 void wda_trace_destroy(struct wda_trace *trace)

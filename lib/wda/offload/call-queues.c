@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * The queues that plain calls run on. A call takes one for each job, so there are only as many
- * as there have been jobs at once. All who come here are uninterrupted.
+ * Keeps the pools of queues that plain calls run on. A call takes a queue for each job, so a pool
+ * grows only to the largest number of jobs at once. Callers block signals and cancellation.
  */
-#include <stdlib.h>
-
 #include "offload.h"
 
 #define MAX_CALL_QUEUES	32
@@ -13,12 +11,12 @@ struct wda_call_pool {
 	struct wda_call_pool *next;
 	char wanted[WD_NAME_SIZE];
 	struct wda_call_queue queues[MAX_CALL_QUEUES];
-	struct wda_call_queue last_resort;
+	struct wda_call_queue fallback;
 };
 
 static struct wda_call_pool *pools;	/* only ever grows, at its head */
 
-/* For the device that $WD_DEVICE names, or for any. Returns NULL if there is none yet. */
+/* Returns the pool for the device @wanted, or NULL if it has not been created. */
 struct wda_call_pool *wda_call_pool_find(const char *wanted)
 {
 	struct wda_call_pool *pool = __atomic_load_n(&pools, __ATOMIC_ACQUIRE);
@@ -50,17 +48,15 @@ struct wda_call_pool *wda_call_pool_create(const char *wanted)
 	return other ?: pool;
 }
 
-/* The thread that forked has none: see wda_plain_call_pause(). */
-static void repair_after_fork(void)
+/* The thread that forked uses no queue, because its call was paused before the fork. */
+void wda_call_pools_after_fork(void)
 {
 	for (struct wda_call_pool *pool = pools; pool; pool = pool->next) {
 		for (int i = 0; i < MAX_CALL_QUEUES; i++)
 			pool->queues[i].users = 0;
-		pool->last_resort.users = 0;
+		pool->fallback.users = 0;
 	}
 }
-
-WDA_FORK_HOOK(.repair = repair_after_fork, .prepare = wda_plain_call_pause);
 
 static unsigned int users_of(const struct wda_call_queue *slot)
 {
@@ -75,7 +71,7 @@ static bool claim(struct wda_call_queue *slot)
 							      __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
-/* Unlocks nothing. */
+/* This does not unlock the queue. */
 void wda_call_queue_put(struct wda_call_queue *slot)
 {
 	unsigned int users = users_of(slot);
@@ -86,7 +82,7 @@ void wda_call_queue_put(struct wda_call_queue *slot)
 		;
 }
 
-/* Only a hint, without the lock. */
+/* The answer is only a hint, because the queue is not locked. */
 static bool is_attached(const struct wda_call_queue *slot)
 {
 	const struct wda_queue *queue = __atomic_load_n(&slot->queue, __ATOMIC_ACQUIRE);
@@ -100,7 +96,7 @@ static struct wda_queue *queue_of(struct wda_call_pool *pool, struct wda_call_qu
 
 	if (queue)
 		return queue;
-	if (slot == &pool->last_resort)
+	if (slot == &pool->fallback)
 		queue = wda_queue_create(pool->wanted, 0, OWNER_PROGRAM);
 	else
 		queue = wda_queue_create(pool->wanted, WDA_OPEN_HIDDEN, OWNER_LIBRARY);
@@ -135,7 +131,7 @@ static struct wda_call_queue *share(struct wda_call_pool *pool, struct wda_call_
 	return lock_attached(pool, slot);
 }
 
-/* A queue that is open and free, locked; or NULL. */
+/* Returns a queue that is open and unused, with its lock held; or NULL. */
 struct wda_call_queue *wda_call_queue_take(struct wda_call_pool *pool)
 {
 	wda_notice_fork();
@@ -165,22 +161,22 @@ static struct wda_call_queue *least_used(struct wda_call_pool *pool)
 }
 
 /*
- * For when none is free. A caller that can use the CPU instead is not @desperate, and
- * gets only a queue to itself on hardware. Returns it locked, or NULL with the error set.
+ * Opens another queue when none is free. Unless a device is @required, the caller gets only an
+ * unshared queue on hardware. Returns it locked, or NULL with the error set.
  */
-struct wda_call_queue *wda_call_queue_open(struct wda_call_pool *pool, bool desperate)
+struct wda_call_queue *wda_call_queue_open(struct wda_call_pool *pool, bool required)
 {
 	const bool named = pool->wanted[0];
 	struct wda_call_queue *slot = open_another(pool);
 	struct wda_saved_error cause;
 
-	if (slot || !desperate)
+	if (slot || !required)
 		return slot;
 	wda_error_save(&cause);
 	slot = least_used(pool);
 	if (slot)
 		slot = share(pool, slot);
-	slot = slot ?: share(pool, &pool->last_resort);
+	slot = slot ?: share(pool, &pool->fallback);
 	if (!slot && !named)
 		wda_error_restore(&cause);
 	return slot;

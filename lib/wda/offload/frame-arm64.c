@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * frame.c for arm64. wdcc makes no kernels for it, so a frame only ever comes from
- * libwda and its runtime, whose functions take and return integers.
+ * Calls a function with the arguments in a struct wda_frame, on arm64. wdcc makes no kernels for
+ * arm64, so frames come only from libwda and its runtime, which pass only integers.
  */
 #include "offload.h"
 
@@ -27,7 +27,7 @@ uint32_t wda_fcsr_from_cpu(void)
 	       FCSR_ROUNDING_SHIFT;
 }
 
-/* None of the program's code has run on the device, so there is nothing to bring back. */
+/* None of the program's code has run on the device, so there are no flags to copy. */
 void wda_fcsr_to_cpu(uint32_t fcsr)
 {
 }

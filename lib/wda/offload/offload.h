@@ -1,17 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Functions on the device.
+ * Declares the offload layer, which runs functions on a device. It is built on the queue layer.
  *
- * A *task* is one call of a function there: its registers, its stack, and the
- * job that runs it. The job ends whenever the task needs the CPU, and is
- * submitted again once it has been served. A plain call's task is served by its
- * caller. A thread's is served by a *proxy thread*, a pthread that is only made when
- * the need first arises, and whose thread-locals are then the thread's.
+ * A *task* is one call of a function on the device: its registers, its stack and its job. The job
+ * ends whenever the task needs the CPU, and is submitted again afterwards. For a plain call, the
+ * caller does that work. For a thread, a *proxy thread* does: a pthread that is created at the
+ * first need, and whose thread-local variables the thread then uses.
  *
- * The lock of the units is innermost, and is only taken without interruptions.
+ * The lock in units.c is the innermost one. Take it only with signals and cancellation blocked.
  */
 #ifndef WDA_OFFLOAD_H
 #define WDA_OFFLOAD_H
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "../../runtime/wdrt.h"
 #include "../queue/queue.h"
@@ -21,7 +24,7 @@
 struct wda_task {
 	struct wda_context context;
 	struct wdrt_local local;
-	struct wda_frame frame;		/* a thread's; a plain call has its caller's */
+	struct wda_frame frame;		/* of a thread; a plain call uses its caller's */
 	struct wda_job job;
 	const void *entry;
 
@@ -29,13 +32,13 @@ struct wda_task {
 	size_t stack_size;
 
 	void *last_fault;
-	unsigned int faults;		/* there, with no instruction done in between */
+	unsigned int faults;		/* at last_fault, with no progress between them */
 	uint64_t instructions_at_fault;
-	int fault_errno;		/* why the page would not come */
-	bool bad_call;			/* the fault was a call of what is not code */
+	int fault_errno;		/* why the page could not be faulted in */
+	bool bad_call;			/* the task called an address that is not code */
 } __attribute__((aligned(1024)));
 
-/* A queue that only threads use. Unless private, it is shared by the process and never closed. */
+/* A queue for threads. A grid has private ones; the others are shared and never closed. */
 struct wda_thread_queue {
 	struct wda_thread_queue *next;
 	struct wda_queue *queue;
@@ -44,7 +47,7 @@ struct wda_thread_queue {
 	LIST_HEAD(, wda_thread) unproxied;	/* under the queue's lock */
 };
 
-/* A place in a pool of queues for plain calls. */
+/* A slot in a pool of queues for plain calls. */
 struct wda_call_queue {
 	struct wda_queue *queue;	/* NULL until first needed, and never closed; atomic */
 	unsigned int users;		/* atomic */
@@ -52,7 +55,7 @@ struct wda_call_queue {
 
 struct wda_call_pool;
 
-/* Both get the thread's argument, on its pthread. */
+/* These run on the proxy thread, and get the thread's argument. */
 struct wda_thread_hooks {
 	void (*began)(void *arg);
 	void (*ended)(void *arg);
@@ -63,16 +66,16 @@ struct wda_thread {
 	const void *function;		/* NULL if it is a job */
 	uint64_t args[3];
 	size_t stack_size;
-	const struct wda_thread_hooks *hooks;	/* if it is resident */
+	const struct wda_thread_hooks *hooks;	/* only for libwda's own threads */
 
-	/* From the start until the join */
+	/* These are valid from the start until the join. */
 	struct wda_thread_queue *tq;	/* cleared under its queue's lock */
 	struct wda_task *task;		/* NULL on the CPU */
 	struct wda_job *job;		/* the task's, or the caller's */
-	unsigned int forks;		/* that the process had come through */
-	sigset_t blocked;		/* for its proxy thread */
+	unsigned int forks;		/* wda_forks() at the start */
+	sigset_t blocked;		/* the signal mask of its proxy thread */
 
-	/* Under the lock of the thread queue's queue */
+	/* The lock of tq->queue guards these. */
 	enum { THREAD_UNPROXIED, THREAD_PROXIED, THREAD_ENDED } state;
 	LIST_ENTRY(wda_thread) link;
 	bool cancelled;
@@ -94,16 +97,16 @@ int wda_thread_locals(struct wdrt_local *local);
 const char *wda_image_name_at(const void *image, uint64_t pc);
 bool wda_is_code(const void *address);
 
-/* frame.c */
+/* frame-x86_64.c or frame-arm64.c */
 void wda_frame_call(struct wda_frame *frame, const void *function);
 uint32_t wda_fcsr_from_cpu(void);
 void wda_fcsr_to_cpu(uint32_t fcsr);
 
 /* thread.c */
-int wda_thread_start_resident(struct wda_thread *thread, struct wda_thread_queue *tq,
+int wda_thread_start_internal(struct wda_thread *thread, struct wda_thread_queue *tq,
 			      const struct wda_thread_hooks *hooks);
 
-/* runtime.c */
+/* load-runtime.c */
 const struct wda_services *wda_runtime_services(void);
 int wda_runtime_load(void);
 void wda_runtime_load_early(void);
@@ -111,34 +114,34 @@ void wda_runtime_load_early(void);
 /* stacks.c */
 bool wda_memory_is_tight(void);
 struct wda_task *wda_task_alloc(size_t stack_size);
-struct wda_task *wda_task_alloc_for_call(bool desperate);
-void wda_task_end(struct wda_task *task);
+struct wda_task *wda_task_alloc_for_call(bool required);
+void wda_task_free(struct wda_task *task);
 
 /* task.c */
-void wda_task_begin(struct wda_task *task, const void *entry, struct wda_frame *frame);
-bool wda_task_needs_cpu(const struct wda_task *task);
-void wda_task_lend_state(struct wda_task *task);
-void wda_task_take_state(struct wda_task *task);
-bool wda_task_serve(struct wda_task *task);
-int wda_task_outcome(struct wda_task *task, const char *device);
-
-/* plain.c */
 enum wda_caller {
-	CALLER_FREE,
+	CALLER_PROGRAM,
 	CALLER_PROXY,		/* a call is a cancellation point */
-	CALLER_TIED,		/* it may hold our locks, or be cancelled anywhere: use the CPU */
+	CALLER_CPU_ONLY,	/* it may hold our locks, or be cancelled at any point */
 };
 
 extern __thread enum wda_caller wda_caller __attribute__((tls_model("initial-exec")));
+void wda_task_begin(struct wda_task *task, const void *entry, struct wda_frame *frame);
+bool wda_task_needs_cpu(const struct wda_task *task);
+void wda_task_state_to_cpu(struct wda_task *task);
+void wda_task_state_from_cpu(struct wda_task *task);
+bool wda_task_serve(struct wda_task *task);
+int wda_task_error(struct wda_task *task, const char *device);
+
+/* plain-call.c */
 const void *wda_plain_call(const struct wda_function *function, struct wda_frame *frame);
-void wda_plain_call_pause(void);
 
 /* call-queues.c */
 struct wda_call_pool *wda_call_pool_find(const char *wanted);
 struct wda_call_pool *wda_call_pool_create(const char *wanted);
 struct wda_call_queue *wda_call_queue_take(struct wda_call_pool *pool);
-struct wda_call_queue *wda_call_queue_open(struct wda_call_pool *pool, bool desperate);
+struct wda_call_queue *wda_call_queue_open(struct wda_call_pool *pool, bool required);
 void wda_call_queue_put(struct wda_call_queue *slot);
+void wda_call_pools_after_fork(void);
 
 /* signals.c */
 bool wda_in_signal_handler(const sigset_t *blocked);
@@ -157,6 +160,6 @@ int wda_watcher_start(void);
 
 /* proxy.c; the thread's queue is locked */
 int wda_proxy_start(struct wda_thread *thread);
-void wda_thread_settle(struct wda_thread *thread);
+void wda_thread_update(struct wda_thread *thread);
 
 #endif /* WDA_OFFLOAD_H */

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* A range, divided among threads. There are more of them than workers, to even the load out. */
-#include <stdlib.h>
-
+/* Divides a range among threads, with more threads than workers in order to balance the load. */
 #include "offload.h"
 
-/* How long one thread's join may hide that another has failed. */
-#define LOOK_AROUND_MS	20
+/* A join waits only this long, so that the failure of another thread is seen soon. */
+#define JOIN_POLL_MS	20
 
 static int start_part(struct wda_thread **thread, const char *device, const void *body,
 		      size_t begin, size_t end, void *arg)
@@ -22,7 +20,7 @@ static int start_part(struct wda_thread **thread, const char *device, const void
 static int join_all(struct wda_thread **threads, size_t count)
 {
 	for (size_t left = count; left;) {
-		int timeout_ms = LOOK_AROUND_MS;
+		int timeout_ms = JOIN_POLL_MS;
 
 		for (size_t i = 0; i < count; i++) {
 			int err;
@@ -52,7 +50,7 @@ int wda_parallel_for(const char *device, size_t begin, size_t end,
 
 	if (parts < 0 || !length)
 		return parts < 0 ? parts : 0;
-	count = length < (size_t)parts ? length : (size_t)parts;
+	count = MIN(length, (size_t)parts);
 	threads = calloc(count, sizeof(void *));
 	if (!threads)
 		return wda_fail(ENOMEM, "out of memory");

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * A thread's pthread: it makes the library calls of a thread on the device, or
- * runs the whole of one on the CPU. It can be cancelled only in the thread's
- * own code, and what it returns is the thread's value.
+ * Runs a thread's proxy: the pthread that makes its library calls, or that runs all of it on the
+ * CPU. The proxy can be cancelled only in the thread's own code, and returns the thread's value.
  */
 #include "offload.h"
 
-/* Beyond the thread's own stack size: ours, the C library's, and thread-locals. */
+/* Extra stack for libwda, the C library and thread-local variables. */
 #define STACK_MARGIN	(256UL << 10)
 
 static void *run_on_cpu(struct wda_thread *thread)
@@ -18,7 +17,7 @@ static void *run_on_cpu(struct wda_thread *thread)
 	wda_entry_point_of(thread->function, &function);
 	/* Code that calls no library holds none of its locks, and may never reach a safe point. */
 	if (function && function->flags & WDA_FUNCTION_CLOSED) {
-		wda_caller = CALLER_TIED;
+		wda_caller = CALLER_CPU_ONLY;
 		pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
 	}
 	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
@@ -36,7 +35,7 @@ static void resume(struct wda_thread *thread)
 	else if (wda_job_start(queue, thread->job))
 		thread->job->result.status = WDA_NO_DEVICE;
 	else if (thread->cancelled)
-		/* It came while we waited for room. */
+		/* The cancel came while we waited for room in the ring. */
 		wda_ring_cancel(queue, thread->job);
 	wda_job_await(queue, thread->job, -1);
 	wda_unlock(queue);
@@ -49,12 +48,12 @@ static void *serve_device(struct wda_thread *thread)
 	if (thread->hooks)
 		resume(thread);
 	while (wda_task_needs_cpu(task)) {
-		bool go_on;
+		bool can_resume;
 
 		pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
-		go_on = wda_task_serve(task);
+		can_resume = wda_task_serve(task);
 		wda_disable_cancel();
-		if (!go_on)
+		if (!can_resume)
 			break;
 		resume(thread);
 	}
@@ -71,7 +70,7 @@ static bool bring_in(const void *address, size_t len, bool write)
 	return good;
 }
 
-/* A job cannot go on from a fault, so all its pages are brought in, and it begins again. */
+/* A job cannot resume after a fault. So this faults in all of its pages, and runs it again. */
 static void *serve_job(struct wda_thread *thread)
 {
 	const struct wda_job *job = thread->job;
@@ -125,8 +124,8 @@ int wda_proxy_start(struct wda_thread *thread)
 	return err;
 }
 
-/* If the thread's job has ended, so has the thread, or it gets its proxy thread. */
-void wda_thread_settle(struct wda_thread *thread)
+/* Once the thread's job has ended, this ends the thread, or starts a proxy if it needs the CPU. */
+void wda_thread_update(struct wda_thread *thread)
 {
 	if (thread->state != THREAD_UNPROXIED || thread->job->library.place == JOB_IN_RING)
 		return;

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* What a plain call must know and do about the program's signals. */
-#include <stdlib.h>
+/* Detects signal handlers and raises faults, on behalf of plain calls. */
 #include <sys/syscall.h>
-#include <unistd.h>
 #include <unwind.h>
 
 #include "offload.h"
 
-/* A handler's own signal is blocked and still has it, unless its flags say otherwise. */
+/* While a handler runs, it is installed and its signal is blocked, unless its flags differ. */
 static bool any_handler_may_be_running(const sigset_t *blocked)
 {
 	struct sigaction action;
@@ -22,34 +20,33 @@ static bool any_handler_may_be_running(const sigset_t *blocked)
 	return false;
 }
 
-static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *interrupted)
+static _Unwind_Reason_Code check_frame(struct _Unwind_Context *frame, void *interrupted)
 {
 	_Unwind_GetIPInfo(frame, interrupted);
 	return *(int *)interrupted ? _URC_NORMAL_STOP : _URC_NO_REASON;
 }
 
 /*
- * Whether a signal handler has called us, so that the C library's locks may be held.
- * @blocked is the caller's mask. Most callers are spared the unwinding, which a
- * coroutine's stack may not bear.
+ * Returns whether a signal handler called us, so that the C library's locks may be held. @blocked
+ * is the caller's mask. We unwind only when we must, since that can crash on a coroutine's stack.
  */
 bool wda_in_signal_handler(const sigset_t *blocked)
 {
 	int interrupted = 0;
 
 	if (any_handler_may_be_running(blocked))
-		_Unwind_Backtrace(look_at_frame, &interrupted);
+		_Unwind_Backtrace(check_frame, &interrupted);
 	return interrupted;
 }
 
 /*
- * When a handler jumps from a signal stack that is part of the thread's own, glibc takes our
- * frames for dead and runs no cleanup. So such a stack is out of use while a job runs.
- * @saved gets it, or is left alone.
+ * If a handler jumps from a signal stack that lies inside the thread's own stack, glibc thinks that
+ * our frames have returned and skips our cleanup. So this disables such a stack while a job runs,
+ * and stores it in @saved. Otherwise @saved is unchanged.
  */
 void wda_suspend_signal_stack(stack_t *saved)
 {
-	/* glibc keeps a thread's descriptor above its stack, but for the first thread. */
+	/* glibc keeps a thread's descriptor above its stack, except for the main thread. */
 	uintptr_t here = (uintptr_t)__builtin_frame_address(0), top = pthread_self();
 	const stack_t none = { .ss_flags = SS_DISABLE };
 	stack_t stack;
@@ -67,14 +64,14 @@ void wda_resume_signal_stack(stack_t *saved)
 	saved->ss_sp = NULL;
 }
 
-/* What the CPU would have raised for the mistake that has ended @task. */
+/* Returns the signal that the CPU would have raised for the error that ended @task. */
 siginfo_t wda_signal_for(const struct wda_task *task)
 {
 	siginfo_t info = { .si_signo = SIGSEGV, .si_code = SEGV_MAPERR };
 
 	switch (task->job.result.status) {
 	case WDA_FAULT:
-		/* What madvise() says of a page beyond the end of its file. */
+		/* madvise() gives EFAULT for a page beyond the end of its file. */
 		if (task->fault_errno == EFAULT || task->fault_errno == EHWPOISON)
 			info = (siginfo_t){ .si_signo = SIGBUS, .si_code = BUS_ADRERR };
 		else if (task->fault_errno == EINVAL)
@@ -101,7 +98,7 @@ siginfo_t wda_signal_for(const struct wda_task *task)
 	return info;
 }
 
-/* As from a CPU, the signal can be caught but neither blocked nor ignored. */
+/* Like a fault of the CPU, the signal can be caught, but not blocked or ignored. */
 void wda_raise_fault(siginfo_t *info, bool fatal)
 {
 	struct sigaction action;

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * Tasks' memory: a guard page, the task, its stack and another guard page. The device checks
- * sp itself, so the guards are for buffers that overrun. A signal handler may come here.
+ * Allocates tasks with their stacks, between two guard pages. The device checks sp itself, so the
+ * guards are only for buffer overruns. These functions are safe in a signal handler.
  */
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "offload.h"
 
@@ -15,9 +13,9 @@
 #define SPARES			16
 
 /* A limit on memory is tight unless it has room for this many stacks. */
-#define ROOMY_STACKS		16
+#define ENOUGH_STACKS		16
 
-/* Tasks that are kept for their warm pages. Exchanged atomically. */
+/* Free tasks are cached here, since their pages are already present. Access is atomic. */
 static struct wda_task *default_spares[SPARES], *large_spares[SPARES];
 
 static rlim_t limit_on(int resource)
@@ -28,7 +26,7 @@ static rlim_t limit_on(int resource)
 	return limit.rlim_cur;
 }
 
-/* A program that has raised its limit needs as much on the device. */
+/* A program that has raised its stack limit needs as much stack on the device. */
 static size_t call_stack_size(void)
 {
 	static size_t known;	/* atomic */
@@ -42,15 +40,15 @@ static size_t call_stack_size(void)
 	return size;
 }
 
-/* Whether our stacks and the runtime would take memory that the program may be counting on. */
+/* Returns whether our stacks and the runtime would use up memory that the program may need. */
 bool wda_memory_is_tight(void)
 {
-	rlim_t roomy = ROOMY_STACKS * call_stack_size();
+	rlim_t enough = ENOUGH_STACKS * call_stack_size();
 
-	return limit_on(RLIMIT_AS) < roomy || limit_on(RLIMIT_DATA) < roomy;
+	return limit_on(RLIMIT_AS) < enough || limit_on(RLIMIT_DATA) < enough;
 }
 
-/* NULL if tasks with such a stack are not kept. */
+/* Returns the cache for this stack size, or NULL if such tasks are not cached. */
 static struct wda_task **spares_for(size_t stack_size)
 {
 	if (stack_size == DEFAULT_STACK_SIZE)
@@ -95,20 +93,20 @@ struct wda_task *wda_task_alloc(size_t stack_size)
 	return task;
 }
 
-/* A caller that cannot use the CPU instead is @desperate, and takes what stack it can get. */
-struct wda_task *wda_task_alloc_for_call(bool desperate)
+/* If a device is @required, this tries smaller stacks when memory is short. */
+struct wda_task *wda_task_alloc_for_call(bool required)
 {
 	size_t size = call_stack_size();
 	struct wda_task *task = wda_task_alloc(size);
 
-	while (!task && desperate && size / 2 >= MIN_CALL_STACK_SIZE) {
+	while (!task && required && size / 2 >= MIN_CALL_STACK_SIZE) {
 		size = size / 2 & -getpagesize();
 		task = wda_task_alloc(size);
 	}
 	return task;
 }
 
-void wda_task_end(struct wda_task *task)
+void wda_task_free(struct wda_task *task)
 {
 	struct wda_task **spares = spares_for(task->stack_size);
 	size_t guard;

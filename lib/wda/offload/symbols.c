@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* What lies at an address: a function of a device image, or code of the CPU's. */
+/* Finds what is at an address: a function in a device image, or code for the CPU. */
 #include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "offload.h"
 
 /* Removes the prefix that wdcc or the runtime gives to the symbol of an entry point. */
-static const char *as_in_source(const char *name)
+static const char *source_name(const char *name)
 {
 	static const char *const prefixes[] = { "twin.", "wdrt_" };
 
@@ -19,7 +17,7 @@ static const char *as_in_source(const char *name)
 	return name;
 }
 
-/* NULL unless @pc is in one of the image's functions. */
+/* Returns the name of the image's function that contains @pc, or NULL. */
 const char *wda_image_name_at(const void *image, uint64_t pc)
 {
 	const Elf64_Ehdr *header = image;
@@ -36,7 +34,7 @@ const char *wda_image_name_at(const void *image, uint64_t pc)
 		     i++)
 			if (ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
 			    offset - symbols[i].st_value < symbols[i].st_size)
-				return as_in_source(names + symbols[i].st_name);
+				return source_name(names + symbols[i].st_name);
 	}
 	return NULL;
 }
@@ -59,7 +57,7 @@ static bool object_has_code(const struct dl_find_object *object, uintptr_t addre
 	return false;
 }
 
-/* For code that a program has made itself. With no /proc or no descriptor, any mapping may be. */
+/* Finds code made at run time. If /proc cannot be opened, any readable address is accepted. */
 static bool is_mapped_executable(uintptr_t address)
 {
 	bool found = false;

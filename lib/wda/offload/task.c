@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* One call of a function on the device, and what the CPU does for it on the way. */
+/* Sets up one call of a function on the device, and serves its requests to the CPU. */
 #include "offload.h"
 
 enum { RA = 1, SP = 2, GP = 3, TP = 4, A0 = 10, A1 = 11, A7 = 17 };
@@ -7,7 +7,9 @@ enum { RA = 1, SP = 2, GP = 3, TP = 4, A0 = 10, A1 = 11, A7 = 17 };
 #define ECALL		0x00000073
 #define LOAD_A7(value)	(0x00000893 | (value) << 20)
 
-/* Where the first function returns to. */
+__thread enum wda_caller wda_caller;
+
+/* The task's first function returns to this code. */
 static const uint32_t exit_code[] = { LOAD_A7(WDRT_EXIT), ECALL };
 
 /*
@@ -36,22 +38,22 @@ void wda_task_begin(struct wda_task *task, const void *entry, struct wda_frame *
 	wda_prep(&task->job, WDA_OP_RUN, context, sizeof(*context), NULL, 0);
 }
 
-/* Of a task whose job has ended. */
+/* The task's job must have ended. */
 bool wda_task_needs_cpu(const struct wda_task *task)
 {
 	return task->job.result.status == WDA_FAULT ||
 	       (task->job.result.status == WDA_OK && task->context.x[A7] != WDRT_EXIT);
 }
 
-/* The task goes on with the calling thread's errno, rounding mode and thread-locals. */
-void wda_task_take_state(struct wda_task *task)
+/* Gives the task the calling thread's errno, rounding mode and thread-local variables. */
+void wda_task_state_from_cpu(struct wda_task *task)
 {
 	task->local.error = errno;
 	task->context.fcsr = wda_fcsr_from_cpu();
 	wda_thread_locals(&task->local);
 }
 
-void wda_task_lend_state(struct wda_task *task)
+void wda_task_state_to_cpu(struct wda_task *task)
 {
 	wda_fcsr_to_cpu(task->context.fcsr);
 	errno = task->local.error;
@@ -64,7 +66,7 @@ static bool fail(struct wda_task *task, enum wda_status status, const void *addr
 	return false;
 }
 
-/* Some pages only come for their owner: userfaultfd serves no IOMMU. */
+/* Only the process itself can fault in some pages: userfaultfd does not serve an IOMMU. */
 static bool bring_in_page(struct wda_task *task)
 {
 	__typeof__(wda_bring_in) *bring_in = wda_caller == CALLER_PROXY ?
@@ -84,23 +86,23 @@ static bool bring_in_page(struct wda_task *task)
 	return false;
 }
 
-static bool call_for(struct wda_task *task)
+static bool call_on_cpu(struct wda_task *task)
 {
 	const void *function = (void *)task->context.x[A1];
 
-	/* Or a wild pointer would take the whole process with it. */
+	/* Without this check, a bad function pointer would crash the whole process. */
 	if (!wda_is_code(function)) {
 		task->fault_errno = ENOMEM;
 		task->bad_call = true;
 		return fail(task, WDA_FAULT, function);
 	}
-	wda_task_lend_state(task);
+	wda_task_state_to_cpu(task);
 	wda_frame_call((void *)task->context.x[A0], function);
-	wda_task_take_state(task);
+	wda_task_state_from_cpu(task);
 	return true;
 }
 
-/* The task needs the CPU. Returns whether it can go on; if not, its job's result says why. */
+/* Serves the task's request. Returns whether it can resume; if not, its job's result says why. */
 bool wda_task_serve(struct wda_task *task)
 {
 	task->bad_call = false;
@@ -108,7 +110,7 @@ bool wda_task_serve(struct wda_task *task)
 		return bring_in_page(task);
 	switch (task->context.x[A7]) {
 	case WDRT_CALL:
-		if (!call_for(task))
+		if (!call_on_cpu(task))
 			return false;
 		break;
 	case WDRT_THREAD_LOCALS:
@@ -122,8 +124,8 @@ bool wda_task_serve(struct wda_task *task)
 	return true;
 }
 
-/* A call of a wild pointer fails in the runtime, and is the caller's doing. */
-static void say_where(struct wda_task *task, const char *device)
+/* A call through a bad pointer fails inside the runtime, so the message names the caller. */
+static void add_location(struct wda_task *task, const char *device)
 {
 	struct wda_result *result = &task->job.result;
 	const char *first = wda_name_at((uintptr_t)task->entry);
@@ -135,8 +137,8 @@ static void say_where(struct wda_task *task, const char *device)
 	wda_fail_further(", on %s", device);
 }
 
-/* Of a task that has ended: 0, or an errno and a wda_last_error(). It completes the result. */
-int wda_task_outcome(struct wda_task *task, const char *device)
+/* Completes the result of an ended task. Returns 0, or a negative errno with the error set. */
+int wda_task_error(struct wda_task *task, const char *device)
 {
 	struct wda_result *result = &task->job.result;
 	int err;
@@ -158,6 +160,6 @@ int wda_task_outcome(struct wda_task *task, const char *device)
 		break;
 	}
 	err = wda_job_error(&task->job);
-	say_where(task, device);
+	add_location(task, device);
 	return err;
 }

@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * The queues that threads run on, and the pthread that watches them.
+ * Gives each thread a queue, and runs the pthread that watches those queues.
  *
- * A queue has one worker at a time, and waits as a whole for a page. So each
- * thread gets a thread queue to itself while there are few, and only then do they share.
+ * One worker at a time serves a queue, and a page fault stops the whole queue. So each thread gets
+ * its own queue while there are few threads. After that they share.
  *
- * A thread may need the CPU while nobody is joining it. An interrupt for every
- * completion would cost far more than a short thread does, so the watcher looks
- * from time to time instead, and ends when there have long been no threads.
+ * A thread may need the CPU while nobody is joining it. An interrupt for each completion would cost
+ * much more than a short thread. So the watcher polls, and exits after a time with no threads.
  */
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "offload.h"
 
 #define QUEUES_PER_WORKER	4
@@ -19,7 +15,7 @@
 #define MAX_QUEUES		128
 #define FIRST_PAUSE_US		1000
 #define LONGEST_PAUSE_US	16000
-#define IDLE_LOOKS		64
+#define IDLE_POLLS		64
 
 static struct wda_thread_queue *thread_queues;	/* only ever grows, at its head */
 
@@ -44,7 +40,7 @@ static void repair_after_fork(void)
 
 WDA_FORK_HOOK(.repair = repair_after_fork);
 
-/* Takes what wda_queue_create() gave. */
+/* Takes ownership of @queue, which is the result of wda_queue_create() and may be NULL. */
 static struct wda_thread_queue *open_thread_queue(struct wda_queue *queue)
 {
 	struct wda_thread_queue *tq;
@@ -74,7 +70,7 @@ void wda_thread_queue_close(struct wda_thread_queue *tq)
 	free(tq);
 }
 
-/* With every queue taken, sharing one that is @like is better than falling back on the CPU. */
+/* If @like is on a device and the new queue is not, this fails: sharing is better than the CPU. */
 static struct wda_thread_queue *open_shared(const char *wanted, const struct wda_thread_queue *like)
 {
 	struct wda_thread_queue *tq = open_thread_queue(wda_queue_create(wanted, 0, OWNER_LIBRARY));
@@ -93,7 +89,7 @@ static struct wda_thread_queue *open_shared(const char *wanted, const struct wda
 	return tq;
 }
 
-/* How many thread queues keep the workers behind this one busy, whatever each thread takes. */
+/* Returns how many queues keep the device's workers busy, even if threads differ in length. */
 static int useful_count(struct wda_thread_queue *tq)
 {
 	struct wda_queue *queue = wda_lock(tq->queue);
@@ -126,7 +122,7 @@ static struct wda_thread_queue *least_loaded(const char *wanted, unsigned int *l
 	return best;
 }
 
-/* A thread queue with room for one more thread, or NULL. */
+/* Returns a queue with room for one more thread, or NULL. */
 struct wda_thread_queue *wda_thread_queue_get(const char *wanted)
 {
 	struct wda_thread_queue *tq, *fresh;
@@ -160,7 +156,7 @@ void wda_thread_queue_put(struct wda_thread_queue *tq)
 	__atomic_fetch_sub(&tq->load, 1, __ATOMIC_RELAXED);
 }
 
-/* Into how many threads work should be divided, or a negative errno. */
+/* Returns the number of threads to divide work into, or a negative errno. */
 int wda_parallelism(const char *device)
 {
 	const char *wanted = wda_wanted(device);
@@ -187,7 +183,7 @@ static unsigned int poll_threads(void)
 			wda_ring_harvest(tq->queue);
 		for (thread = LIST_FIRST(&tq->unproxied); thread; thread = next) {
 			next = LIST_NEXT(thread, link);
-			wda_thread_settle(thread);
+			wda_thread_update(thread);
 			left += thread->state == THREAD_UNPROXIED;
 		}
 		wda_unlock(tq->queue);
@@ -195,36 +191,36 @@ static unsigned int poll_threads(void)
 	return left;
 }
 
-/* Returns whether the caller is to see to it that there is a watcher. */
-static bool take_watch(void)
+/* Returns true if there is no watcher. The caller must then start one, or be one. */
+static bool claim_watcher(void)
 {
 	return !__atomic_load_n(&watching, __ATOMIC_SEQ_CST) &&
 	       !__atomic_exchange_n(&watching, true, __ATOMIC_SEQ_CST);
 }
 
-/* It must end, or a process whose last thread calls pthread_exit() never would. */
+/* The watcher must exit, or a process whose last thread calls pthread_exit() would never end. */
 static void *watch(void *unused)
 {
 	unsigned int pause_us = FIRST_PAUSE_US;
 
 	pthread_setname_np(pthread_self(), "wda-watcher");
 	do {
-		for (int idle = 0; idle < IDLE_LOOKS; idle = poll_threads() ? 0 : idle + 1) {
+		for (int idle = 0; idle < IDLE_POLLS; idle = poll_threads() ? 0 : idle + 1) {
 			usleep(pause_us);
 			pause_us *= pause_us < LONGEST_PAUSE_US ? 2 : 1;
 		}
-		/* A thread is on its thread queue before its starter looks whether we are here. */
+		/* A thread is listed before its starter reads this flag, so poll once more. */
 		__atomic_store_n(&watching, false, __ATOMIC_SEQ_CST);
-	} while (poll_threads() && take_watch());
+	} while (poll_threads() && claim_watcher());
 	return NULL;
 }
 
-/* Follows the putting of a thread on its thread queue. */
+/* Call this after adding a thread to the list of its queue. */
 int wda_watcher_start(void)
 {
 	int err;
 
-	if (!take_watch())
+	if (!claim_watcher())
 		return 0;
 	err = wda_spawn_helper(watch, NULL);
 	if (err)

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The calls on threads. */
-#include <stdlib.h>
-#include <unistd.h>
-
+/* Implements the public wda_thread_*() functions. */
 #include "offload.h"
 
 #define MIN_STACK_SIZE	4096UL
@@ -58,25 +55,23 @@ static int not_joined(void)
 
 int wda_thread_set_stack_size(struct wda_thread *thread, size_t size)
 {
-	size_t page = getpagesize();
-
 	if (thread->tq)
 		return not_joined();
 	if (size < MIN_STACK_SIZE || size > MAX_STACK_SIZE)
 		return wda_fail(EINVAL, "a stack has from %lu to %lu bytes, not %zu",
 				MIN_STACK_SIZE, MAX_STACK_SIZE, size);
-	thread->stack_size = (size + page - 1) / page * page;
+	thread->stack_size = roundup(size, getpagesize());
 	return 0;
 }
 
-/* Leaves a thread that is to run on the CPU without a task. */
+/* Gives the thread a task, unless it will run on the CPU. */
 static int find_task(struct wda_thread *thread, bool on_device)
 {
 	const struct wda_function *function;
 	const void *entry = on_device ? wda_entry_point_of(thread->function, &function) : NULL;
 
 	thread->job = NULL;
-	/* As a pthread would, if any of the program's code can run on the CPU. */
+	/* If any of its code can run on the CPU, it inherits our signal mask, like a pthread. */
 	if (!thread->hooks && (!entry || !(function->flags & WDA_FUNCTION_CLOSED)))
 		pthread_sigmask(SIG_BLOCK, NULL, &thread->blocked);
 	if (!entry && on_device && thread->wanted[0])
@@ -125,12 +120,12 @@ static void release(struct wda_thread *thread)
 {
 	struct wda_thread_queue *tq = thread->tq;
 
-	/* First, or a late cancel could find the task's job when it is another thread's. */
+	/* Clear this first. Otherwise a late cancel could hit a job that another thread reuses. */
 	wda_lock(tq->queue);
 	__atomic_store_n(&thread->tq, NULL, __ATOMIC_RELAXED);
 	wda_unlock(tq->queue);
 	if (thread->task)
-		wda_task_end(thread->task);
+		wda_task_free(thread->task);
 	thread->task = NULL;
 	if (thread->forks == wda_forks() && !thread->hooks)
 		wda_thread_queue_put(tq);
@@ -168,7 +163,7 @@ int wda_thread_start(struct wda_thread *thread)
 		return not_joined();
 	tq = wda_thread_queue_get(thread->wanted);
 	err = tq ? start_on(thread, tq) : -errno;
-	/* On the CPU a job has run by now. */
+	/* A job on the CPU has already run, so it needs no watcher. */
 	if (err || !thread->job || !strcmp(thread->device, HOST_NAME) || !wda_watcher_start())
 		return err;
 	abandon(thread);
@@ -176,10 +171,10 @@ int wda_thread_start(struct wda_thread *thread)
 }
 
 /*
- * For a thread of the library's own, which may last for ever. It has its proxy thread from
- * the start, so nothing need watch it, and takes no signal but those of its own faults.
+ * Starts one of libwda's own threads, which may run for ever. Its proxy starts at once, so it needs
+ * no watcher. The proxy blocks all signals except faults.
  */
-int wda_thread_start_resident(struct wda_thread *thread, struct wda_thread_queue *tq,
+int wda_thread_start_internal(struct wda_thread *thread, struct wda_thread_queue *tq,
 			      const struct wda_thread_hooks *hooks)
 {
 	wda_fill_but_faults(&thread->blocked);
@@ -187,7 +182,7 @@ int wda_thread_start_resident(struct wda_thread *thread, struct wda_thread_queue
 	return start_on(thread, tq);
 }
 
-/* Then its proxy thread, if it has one, is about to end by itself. */
+/* After a cancelled job, the proxy ends by itself. */
 static bool is_cancelled(const struct wda_job *job)
 {
 	return job && job->result.status == WDA_CANCELLED;
@@ -207,7 +202,7 @@ int wda_thread_cancel(struct wda_thread *thread)
 		thread->cancelled = true;
 		if (thread->job)
 			err = wda_ring_cancel(tq->queue, thread->job);
-		/* Its first use maps a library, and so could wait for a page that is stuck. */
+		/* The first pthread_cancel() loads a library, which a stuck page could block. */
 		if (thread->state == THREAD_PROXIED && !is_cancelled(thread->job))
 			pthread_cancel(thread->proxy);
 	}
@@ -232,7 +227,7 @@ static bool await_end(struct wda_thread *thread, int timeout_ms, void **value)
 	if (timeout_ms >= 0)
 		until = wda_time_after(timeout_ms);
 	stopped = wda_wait_until(wda_lock(queue), has_stopped, thread, timeout_ms);
-	wda_thread_settle(thread);
+	wda_thread_update(thread);
 	wda_unlock(queue);
 	if (stopped && thread->has_proxy)
 		return wda_join(thread->proxy, timeout_ms < 0 ? NULL : &until, value);
@@ -257,7 +252,7 @@ int wda_thread_timed_join(struct wda_thread *thread, void **value, int timeout_m
 	if (thread->cancelled && thread->has_proxy && returned == PTHREAD_CANCELED)
 		job->result.status = WDA_CANCELLED;
 
-	err = thread->task ? wda_task_outcome(thread->task, thread->device) : wda_job_error(job);
+	err = thread->task ? wda_task_error(thread->task, thread->device) : wda_job_error(job);
 	thread->result = job->result;
 	release(thread);
 	if (value)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* The units that the process has loaded, and the table of their functions' entry points. */
+/* Keeps the list of loaded units, and the table of their device entry points. */
 #include <elf.h>
-#include <stdlib.h>
 
 #include "offload.h"
 
@@ -9,7 +8,7 @@
 
 #define NEXT(unit)	((unit)->library[0])
 
-/* A child of fork() does not wait for it, so what it guards is whole after every store. */
+/* A child of fork() resets this lock, so the data must be consistent after every store. */
 static struct wda_mutex lock;
 static struct wda_unit *units;
 static uint64_t nr_thread_locals;	/* only ever grows; atomic */
@@ -18,7 +17,7 @@ static uint64_t nr_thread_locals;	/* only ever grows; atomic */
 struct wdrt_entry_table *wda_entry_table;
 static size_t slots_used;
 
-/* What follows a table's slots, for the CPU alone. */
+/* This follows the slots of a table, and only the CPU reads it. */
 struct table_tail {
 	struct wdrt_entry_table *older;		/* for leak checkers */
 	const struct wda_function *functions[];	/* by slot; atomic */
@@ -35,11 +34,6 @@ static void take_lock(void)
 {
 	wda_watch_forks();
 	wda_mutex_lock(&lock);
-}
-
-static void drop_lock(void)
-{
-	wda_mutex_unlock(&lock);
 }
 
 static void repair_after_fork(void)
@@ -72,7 +66,7 @@ static size_t slot_of(const struct wdrt_entry_table *table, const void *address)
 	}
 }
 
-/* The table doubles each time. */
+/* Makes room for @more entries, by doubling the table's size if necessary. */
 static bool make_room(size_t more)
 {
 	size_t old_size = wda_entry_table ? wda_entry_table->mask + 1 : 0;
@@ -103,7 +97,7 @@ static bool make_room(size_t more)
 	return true;
 }
 
-/* Only an empty function shares its address, with the next one: so the later wins. */
+/* An empty function can have the same address as the next one, so the later entry wins. */
 static void add_entry_point(const struct wda_unit *unit, uint32_t index)
 {
 	const struct wda_head *head = unit->image + ((const Elf64_Ehdr *)unit->image)->e_entry;
@@ -128,7 +122,7 @@ static bool is_registered(const struct wda_unit *unit)
 	return at;
 }
 
-/* With no memory for its entry points, a unit's functions run on the CPU. */
+/* If the table cannot grow, the unit's functions run on the CPU. */
 static void add_unit(struct wda_unit *unit)
 {
 	if (make_room(unit->nr_functions))
@@ -151,7 +145,7 @@ void wda_unit_register(struct wda_unit *unit)
 	/* Several threads may be loading the runtime. */
 	if (!(unit->flags & WDA_UNIT_RUNTIME) || !is_registered(unit))
 		add_unit(unit);
-	drop_lock();
+	wda_mutex_unlock(&lock);
 	wda_runtime_load_early();
 	errno = error;
 }
@@ -176,17 +170,17 @@ void wda_unit_unregister(struct wda_unit *unit)
 			__atomic_store_n(&wda_entry_table->slots[slot].entry, NULL,
 					 __ATOMIC_RELAXED);
 	}
-	drop_lock();
+	wda_mutex_unlock(&lock);
 }
 
-/* The device's code for the function at @address, or NULL. */
+/* Returns the device entry point of the function at @address, or NULL. */
 const void *wda_entry_point_of(const void *address, const struct wda_function **function)
 {
 	struct wdrt_entry_table *table = __atomic_load_n(&wda_entry_table, __ATOMIC_ACQUIRE);
 	size_t slot = table ? slot_of(table, address) : 0;
 	const void *entry;
 
-	/* A free slot may be in the middle of being given to another function. */
+	/* Another thread may be filling a free slot, so check the address again. */
 	if (!table || __atomic_load_n(&table->slots[slot].address, __ATOMIC_ACQUIRE) != address)
 		return NULL;
 	entry = __atomic_load_n(&table->slots[slot].entry, __ATOMIC_ACQUIRE);
@@ -195,7 +189,7 @@ const void *wda_entry_point_of(const void *address, const struct wda_function **
 	return entry;
 }
 
-/* The function that has device code at @pc, or NULL. */
+/* Returns the name of the function whose device code contains @pc, or NULL. */
 const char *wda_name_at(uint64_t pc)
 {
 	const char *name = NULL;
@@ -205,7 +199,7 @@ const char *wda_name_at(uint64_t pc)
 	take_lock();
 	for (const struct wda_unit *unit = units; unit && !name; unit = NEXT(unit))
 		name = wda_image_name_at(unit->image, pc);
-	drop_lock();
+	wda_mutex_unlock(&lock);
 	return name;
 }
 
@@ -236,11 +230,11 @@ static OFF_PATH bool update_locals(void)
 
 	take_lock();
 	located = locate_all();
-	drop_lock();
+	wda_mutex_unlock(&lock);
 	return located;
 }
 
-/* Then wda_thread_locals() allocates nothing. */
+/* If this is true, wda_thread_locals() allocates nothing. */
 bool wda_thread_locals_are_known(void)
 {
 	return locals.count == __atomic_load_n(&nr_thread_locals, __ATOMIC_RELAXED);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Functions that compiled code and the loader reach, and no C names. */
-#ifndef WDRT_ENTRIES_H
-#define WDRT_ENTRIES_H
+/* Declares the functions that only generated code and the loader call. */
+#ifndef WDRT_PROTOTYPES_H
+#define WDRT_PROTOTYPES_H
 
 #include "wda_unit.h"
 
@@ -27,4 +27,18 @@ struct pair __divdc3(double a, double b, double c, double d);
 struct float_pair __mulsc3(float a, float b, float c, float d);
 struct float_pair __divsc3(float a, float b, float c, float d);
 
-#endif /* WDRT_ENTRIES_H */
+/* int128.c */
+typedef unsigned __int128 u128;
+typedef __int128 s128;
+
+u128 __udivti3(u128 a, u128 b);
+u128 __umodti3(u128 a, u128 b);
+s128 __divti3(s128 a, s128 b);
+s128 __modti3(s128 a, s128 b);
+s128 __muloti4(s128 a, s128 b, int *overflow);
+double __floatuntidf(u128 a);
+float __floatuntisf(u128 a);
+double __floattidf(s128 a);
+float __floattisf(s128 a);
+
+#endif /* WDRT_PROTOTYPES_H */

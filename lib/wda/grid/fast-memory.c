@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* What a program has in fast memory: circular buffers and semaphores. */
+/* Allocates a program's circular buffers and semaphores in fast memory. */
 #include "grid.h"
 
-/* The same bytes on each core, so that a kernel knows where the others have theirs. */
+/* The offset is the same on each core, so a kernel can find the data of other cores. */
 static int take_fast(struct wda_program *program, struct wdrt_part **set, size_t size,
 		     const char *what, unsigned int number, size_t *offset)
 {
@@ -58,7 +58,7 @@ int wda_program_add_cb(struct wda_program *program, unsigned int cb, size_t page
 		return -errno;
 	for_each_part(part, set) {
 		part->cbs[cb] = (struct wdrt_cb){ part->core->fast + offset, page_size, pages };
-		part->nr_cbs = cb < part->nr_cbs ? part->nr_cbs : cb + 1;
+		part->nr_cbs = MAX(part->nr_cbs, cb + 1);
 	}
 	return 0;
 }
@@ -86,8 +86,7 @@ int wda_program_add_semaphore(struct wda_program *program, unsigned int semaphor
 	for_each_part(part, set) {
 		part->semaphores[semaphore] = (void *)(part->core->fast + offset);
 		part->initial[semaphore] = initial;
-		if (semaphore >= part->nr_semaphores)
-			part->nr_semaphores = semaphore + 1;
+		part->nr_semaphores = MAX(part->nr_semaphores, semaphore + 1);
 	}
 	return 0;
 }

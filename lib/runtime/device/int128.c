@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * The operations on 128-bit integers whose versions in libgcc reach a table
- * through the GOT, which a unit's image cannot have, and one that libgcc lacks.
+ * Implements the 128-bit integer operations that a unit cannot take from libgcc. libgcc lacks one,
+ * and its versions of the others use the GOT, which a unit's image cannot have.
  */
 #include <stdint.h>
 
-#include "wide.h"
+#include "prototypes.h"
 
 /* One 32-bit digit of long division. @divisor has its top bit set, and exceeds *@rest. */
 static uint64_t next_digit(uint64_t *rest, uint32_t brought_down, uint64_t divisor)
@@ -29,7 +29,7 @@ static uint64_t divide_by_word(u128 a, uint64_t b)
 	return high << 32 | next_digit(&rest, (uint32_t)low, b << shift);
 }
 
-/* A divisor of 0 comes to a division instruction, and so traps as on the CPU. */
+/* A divisor of 0 reaches a division instruction, and so traps as on the CPU. */
 u128 __udivti3(u128 a, u128 b)
 {
 	uint64_t high = a >> 64, word = (uint64_t)b, guess;
@@ -41,7 +41,7 @@ u128 __udivti3(u128 a, u128 b)
 		guess = high / word;
 		return (u128)guess << 64 | divide_by_word(a - ((u128)(guess * word) << 64), word);
 	}
-	/* From the divisor's top 64 bits comes the quotient, or one more. */
+	/* Dividing by the divisor's top 64 bits gives the quotient, or one more than it. */
 	excess = 64 - __builtin_clzll(b >> 64);
 	guess = divide_by_word(a >> 1, (uint64_t)(b >> excess)) >> (excess - 1);
 	guess -= !!guess;
@@ -79,8 +79,8 @@ s128 __muloti4(s128 a, s128 b, int *overflow)
 }
 
 /*
- * Narrows a number to 62 bits or fewer, whose last tells whether any were lost.
- * Converting that rounds as converting the whole would.
+ * Narrows a number to at most 62 bits, of which the lowest is a sticky bit. Converting the result
+ * rounds in the same way as converting the whole number.
  */
 static int64_t narrow(u128 a, int negative, double *scale)
 {

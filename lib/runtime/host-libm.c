@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Finds out whether the host's inexact maths functions round as the device's do. */
+/* Finds out whether the host's inexact maths functions round in the same way as the device's. */
 #include <fenv.h>
 #include <gnu/libc-version.h>
 #include <math.h>
@@ -29,8 +29,10 @@ static bool gives(double (*volatile function)(double), double x, double result)
 	return function(x) == result;
 }
 
-/* Updates to 2.36 added it, under the same number. Without it the last bit of these differs. */
-static bool has_later_fma(void)
+/*
+ * Updates to 2.36 added FMA versions of these without a new release number. The last bit differs.
+ */
+static bool has_newer_fma(void)
 {
 	fenv_t saved;
 	bool has;
@@ -52,5 +54,5 @@ enum wdrt_condition wdrt_host_condition(unsigned int glibc_minor)
 	if (!was_measured(glibc_minor) || strcmp(release, gnu_get_libc_version()) != 0 || !HAS_FMA)
 		return WDRT_ALWAYS;
 
-	return has_later_fma() ? WDRT_LATER_FMA : WDRT_SAME_LIBM;
+	return has_newer_fma() ? WDRT_NEWER_FMA : WDRT_SAME_LIBM;
 }

@@ -2,7 +2,7 @@
 /* Defines the device entry points of libwda's functions that run on a grid. */
 #include "../graph/channel.h"
 
-/* entry-point.h has the device's own. */
+/* entry-point.h declares the device's own errno. */
 #undef errno
 #include "entry-point.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* All that depends on the CPU: between a struct wda_frame and x86-64's registers. */
+/* Moves arguments and results between a struct wda_frame and the registers of x86-64. */
 #include "offload.h"
 
 #ifdef __x86_64__
@@ -8,7 +8,7 @@ _Static_assert(offsetof(struct wda_frame, vector) == 48 &&
 	       offsetof(struct wda_frame, stack) == 176 && sizeof(struct wda_frame) == 192,
 	       "the assembly's offsets");
 
-/* From the frame at r10. */
+/* Loads the argument registers from the frame at r10. */
 #define LOAD_ARGUMENTS					\
 	".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"		\
 	"movups 48 + 16 * \\n(%r10), %xmm\\n\n"	\
@@ -21,9 +21,9 @@ _Static_assert(offsetof(struct wda_frame, vector) == 48 &&
 	"mov 40(%r10), %r9\n"
 
 /*
- * Puts the caller's arguments in a frame. Then either returns the results that
- * the device has left there, or goes on to the function's code for the CPU as
- * if nothing had happened. The slot above the frame keeps al, for a variadic one.
+ * Puts the caller's arguments in a frame. Then it either returns the results that the device has
+ * left there, or restores the arguments and jumps to the function's CPU code. The word above the
+ * frame saves al, which a variadic function needs.
  */
 __asm__(".text\n"
 	".globl wda_unit_enter\n"
@@ -69,7 +69,7 @@ __asm__(".text\n"
 	".cfi_endproc\n"
 	".size wda_unit_enter, . - wda_unit_enter\n");
 
-/* The arguments on the stack are copied from the top, so that a guard page is met in order. */
+/* Stack arguments are copied from the top down, so that the copy cannot skip a guard page. */
 __asm__(".text\n"
 	".globl wda_frame_call\n"
 	".type wda_frame_call, @function\n"
@@ -119,7 +119,7 @@ static uint32_t read_mxcsr(void)
 	return mxcsr;
 }
 
-/* The calling thread's rounding mode, and no exception flags. */
+/* Returns the calling thread's rounding mode, with no exception flags. */
 uint32_t wda_fcsr_from_cpu(void)
 {
 	static const uint8_t roundings[] = { 0, 2, 3, 1 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Circular buffers. Only the kernels of one core use one, and they never run at once. */
+/* Implements circular buffers. They need no atomics, since one core's kernels never run at once. */
 #include "cores.h"
 
 static struct wdrt_cb *find(struct wda_core *self, unsigned int index, unsigned int pages)
@@ -7,10 +7,10 @@ static struct wdrt_cb *find(struct wda_core *self, unsigned int index, unsigned 
 	struct wdrt_cb *cb = &self->part->cbs[index % WDA_CBS_PER_CORE];
 
 	if (index >= WDA_CBS_PER_CORE || !cb->pages)
-		MISTAKE(self, "uses circular buffer %lu, which that core does not have", index);
+		MISUSE(self, "uses circular buffer %lu, which that core does not have", index);
 	if (pages > cb->pages)
-		MISTAKE(self, "asks for %lu pages of circular buffer %lu, which has only %lu",
-			pages, index, cb->pages);
+		MISUSE(self, "asks for %lu pages of circular buffer %lu, which has only %lu",
+		       pages, index, cb->pages);
 	return cb;
 }
 
@@ -19,9 +19,9 @@ static void *pages_at(struct wda_core *self, unsigned int index, uint32_t at, un
 	const struct wdrt_cb *cb = &self->part->cbs[index];
 
 	if (pages > cb->pages - at)
-		MISTAKE(self,
-			"asks for %lu pages from page %lu of circular buffer %lu, which would wrap (give it a multiple of that many pages)",
-			pages, at, index);
+		MISUSE(self,
+		       "asks for %lu pages from page %lu of circular buffer %lu, which would wrap (give it a multiple of that many pages)",
+		       pages, at, index);
 	return cb->base + at * cb->page_size;
 }
 
@@ -55,8 +55,8 @@ void wda_cb_push(struct wda_core *self, unsigned int index, unsigned int pages)
 	uint32_t room = cb->pages - (cb->pushed - cb->popped);
 
 	if (pages > room)
-		MISTAKE(self, "pushes %lu page(s) to circular buffer %lu, which has room for %lu",
-			pages, index, room);
+		MISUSE(self, "pushes %lu page(s) to circular buffer %lu, which has room for %lu",
+		       pages, index, room);
 	cb->pushed += pages;
 	cb->back = advance(cb, cb->back, pages);
 }
@@ -77,8 +77,8 @@ void wda_cb_pop(struct wda_core *self, unsigned int index, unsigned int pages)
 	uint32_t filled = cb->pushed - cb->popped;
 
 	if (pages > filled)
-		MISTAKE(self, "pops %lu page(s) from circular buffer %lu, which holds %lu", pages,
-			index, filled);
+		MISUSE(self, "pops %lu page(s) from circular buffer %lu, which holds %lu", pages,
+		       index, filled);
 	cb->popped += pages;
 	cb->front = advance(cb, cb->front, pages);
 }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The host's pushes and pulls, and the descriptor that says when they will succeed. */
+/*
+ * Pushes items to sources and pulls them from sinks, and keeps the graph's descriptor up to date.
+ */
 #include "graph.h"
 
-struct visit {
+struct request {
 	struct wda_graph *graph;
-	struct wda_node *edge;
+	struct wda_node *endpoint;
 	bool blocking;
 };
 
@@ -21,19 +23,19 @@ static struct wda_guard enter(struct wda_graph *graph)
 #define GUARD_GRAPH(graph) \
 	struct wda_guard guard __attribute__((cleanup(wda_grid_leave))) = enter(graph)
 
-/* If not, there will be news when that changes. */
-static bool is_open(struct wda_node *edge)
+/* Returns whether a push or pull would succeed. If not, the host is notified when it would. */
+static bool can_proceed(struct wda_node *endpoint)
 {
-	struct wdrt_port *port = edge->ports;
+	struct wdrt_port *port = endpoint->ports;
 	struct wdrt_channel *full;
 
-	if (edge->kind == NODE_SINK) {
+	if (endpoint->kind == NODE_SINK) {
 		if (!wdrt_peek(port))
-			wdrt_ask(&port->awaited);
+			wdrt_request_wakeup(&port->awaited);
 		return wdrt_peek(port);
 	}
 	while ((full = wdrt_full_channel(port))) {
-		wdrt_ask(&full->awaited);
+		wdrt_request_wakeup(&full->awaited);
 		if (wdrt_is_full(full))
 			return false;
 	}
@@ -47,7 +49,7 @@ static bool has_work_for_host(void *arg)
 	if (graph->cq->failed)
 		return true;
 	for_each_node(node, graph)
-		if ((node->kind == NODE_SINK || node->refused) && is_open(node))
+		if ((node->kind == NODE_SINK || node->refused) && can_proceed(node))
 			return true;
 	for_each_node(node, graph)
 		if ((node->refused || (node->kind == NODE_SINK && !node->stalled)) &&
@@ -61,42 +63,43 @@ static void update_fd(struct wda_graph *graph)
 	wda_grid_update_fd(graph->grid, has_work_for_host, graph);
 }
 
-static int look(void *arg)
+static int check(void *arg)
 {
-	const struct visit *visit = arg;
-	struct wda_graph *graph = visit->graph;
+	const struct request *request = arg;
+	struct wda_graph *graph = request->graph;
 	int err;
 
-	/* What a sink has is not lost to a failure. */
-	if ((visit->edge->kind == NODE_SINK || !graph->cq->failed) && is_open(visit->edge))
+	/* The items in a sink can still be pulled after a failure. */
+	if ((request->endpoint->kind == NODE_SINK || !graph->cq->failed) &&
+	    can_proceed(request->endpoint))
 		return 0;
 	if (graph->cq->failed)
-		return wda_cq_outcome(graph->cq, graph->cq->shared.enqueued);
-	err = wda_graph_check_stall(graph, visit->edge, visit->blocking);
+		return wda_cq_error(graph->cq, graph->cq->shared.enqueued);
+	err = wda_graph_check_stall(graph, request->endpoint, request->blocking);
 	if (err)
 		return err;
-	/* This wait may take news that the descriptor's users are waiting for. */
-	if (visit->blocking)
+	/* This wait may consume a notification that users of the descriptor need. */
+	if (request->blocking)
 		update_fd(graph);
 	return -EAGAIN;
 }
 
-static int await(struct wda_graph *graph, struct wda_node *edge, int timeout_ms)
+static int await(struct wda_graph *graph, struct wda_node *endpoint, int timeout_ms)
 {
-	const char *lack = edge->kind == NODE_SINK ? "item" : "room";
-	struct visit visit = { graph, edge, timeout_ms };
-	int err = wda_grid_wait(graph->grid, look, &visit, timeout_ms);
+	const char *missing = endpoint->kind == NODE_SINK ? "item" : "room";
+	struct request request = { graph, endpoint, timeout_ms };
+	int err = wda_grid_wait(graph->grid, check, &request, timeout_ms);
 
-	edge->refused = edge->kind == NODE_SOURCE && err == -ETIMEDOUT;
-	edge->stalled = err == -EDEADLK;
+	endpoint->refused = endpoint->kind == NODE_SOURCE && err == -ETIMEDOUT;
+	endpoint->stalled = err == -EDEADLK;
 	if (err != -ETIMEDOUT)
 		return err;
 	if (!timeout_ms)
-		return wda_fail(EAGAIN, "%s has no %s", edge->name, lack);
-	return wda_fail(ETIMEDOUT, "%s has no %s after %d ms", edge->name, lack, timeout_ms);
+		return wda_fail(EAGAIN, "%s has no %s", endpoint->name, missing);
+	return wda_fail(ETIMEDOUT, "%s has no %s after %d ms", endpoint->name, missing, timeout_ms);
 }
 
-/* Keeps the caller's error. */
+/* Updates the descriptor, and preserves the caller's error. */
 static ssize_t leave(struct wda_graph *graph, ssize_t ret)
 {
 	struct wda_saved_error saved;
@@ -109,7 +112,8 @@ static ssize_t leave(struct wda_graph *graph, ssize_t ret)
 	return ret;
 }
 
-static struct wda_node *find_edge(const struct wda_graph *graph, int number, enum node_kind kind)
+static struct wda_node *find_endpoint(const struct wda_graph *graph, int number,
+				      enum node_kind kind)
 {
 	if (number >= 0 && (size_t)number < graph->nr_nodes && graph->nodes[number]->kind == kind)
 		return graph->nodes[number];
@@ -134,18 +138,18 @@ static int check_size(const struct wdrt_port *port, size_t size)
 int wda_graph_push(struct wda_graph *graph, int source, const void *data, size_t size,
 		   int timeout_ms)
 {
-	struct wda_node *edge;
+	struct wda_node *endpoint;
 	int err;
 
 	GUARD_GRAPH(graph);
 
-	edge = guard.grid ? find_edge(graph, source, NODE_SOURCE) : NULL;
-	if (!edge || check_size(edge->ports, size))
+	endpoint = guard.grid ? find_endpoint(graph, source, NODE_SOURCE) : NULL;
+	if (!endpoint || check_size(endpoint->ports, size))
 		return -errno;
-	err = await(graph, edge, timeout_ms);
+	err = await(graph, endpoint, timeout_ms);
 	if (!err) {
-		wdrt_move(edge->ports->slots[edge->ports->back].data, data, size);
-		wdrt_push(NULL, edge->ports, size);
+		wdrt_move(endpoint->ports->slots[endpoint->ports->back].data, data, size);
+		wdrt_push(NULL, endpoint->ports, size);
 	}
 	return (int)leave(graph, err);
 }
@@ -165,14 +169,14 @@ static ssize_t take(struct wda_node *sink, void *data, size_t room)
 
 ssize_t wda_graph_pull(struct wda_graph *graph, int sink, void *data, size_t room, int timeout_ms)
 {
-	struct wda_node *edge;
+	struct wda_node *endpoint;
 
 	GUARD_GRAPH(graph);
 
-	edge = guard.grid ? find_edge(graph, sink, NODE_SINK) : NULL;
-	if (!edge)
+	endpoint = guard.grid ? find_endpoint(graph, sink, NODE_SINK) : NULL;
+	if (!endpoint)
 		return -errno;
-	return leave(graph, await(graph, edge, timeout_ms) ?: take(edge, data, room));
+	return leave(graph, await(graph, endpoint, timeout_ms) ?: take(endpoint, data, room));
 }
 
 int wda_graph_fd(struct wda_graph *graph)

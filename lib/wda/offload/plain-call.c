@@ -1,95 +1,90 @@
 // SPDX-License-Identifier: MIT
 /*
- * A plain call of a kernel. It has no way to return an error, so this alone in
- * libwda prints, and raises the signal that the CPU would have.
+ * Runs a plain call of a kernel on a device. Such a call cannot return an error, so this is the
+ * only part of libwda that prints. It raises the signal that the CPU would have raised.
  *
- * To the program a kernel is a function like any other, which a signal handler may leave by a
- * jump or may fork in. So signals are blocked in here, except where we hold no lock and are
- * in no call of the C library: while we sleep, and while the CPU works for the kernel.
+ * A signal handler may jump out of a kernel or fork in it, as with any function. So signals are
+ * blocked here, except while we sleep and while the CPU runs a call for the kernel. At those times
+ * we hold no lock, and are not inside the C library.
  */
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/param.h>
-#include <unistd.h>
 
 #include "offload.h"
 
-/* Another call may come to share the queue, and take the completion that would wake us. */
+/* Sleeps are limited, because another call on the same queue may take our completion. */
 #define FIRST_SLEEP_NS		NS_PER_MS
 #define LONGEST_SLEEP_NS	(64 * NS_PER_MS)
-#define CANCEL_LOOK_NS		(16 * NS_PER_MS)
+#define CANCEL_POLL_NS		(16 * NS_PER_MS)
 #define LONGEST_SHORTAGE_NS	(30 * NS_PER_S)
 
 struct call {
-	struct wda_task *task;		/* NULL once it has been given back */
+	struct wda_task *task;		/* NULL once it has been freed */
 	struct wda_call_queue *slot;	/* while the task has a job, or is about to */
-	bool paused;			/* its last job, for a fork */
+	bool paused;			/* its last job was stopped for a fork */
 	enum wda_caller caller;		/* outside the call */
 	struct wda_interruptions outside;
 	stack_t signal_stack;
 	char device[WD_NAME_SIZE];
 };
 
-__thread enum wda_caller wda_caller;
-
 static __thread struct {
 	struct wda_call_pool *pool;
-	bool named;		/* its device, so that the CPU must not stand in */
+	bool named;		/* the user named a device, so never use the CPU */
 	int64_t cpu_until;	/* no device is tried before then; or 0 */
 	struct call *asleep;
 } self __attribute__((tls_model("initial-exec")));
 
-static void complain(void)
+static void print_error(void)
 {
 	dprintf(STDERR_FILENO, "%s: %s\n", program_invocation_short_name, wda_last_error());
 }
 
-static void step_in(struct call *call)
+static void enter_library(struct call *call)
 {
 	call->outside = wda_hold_interruptions();
-	wda_caller = CALLER_TIED;
+	wda_caller = CALLER_CPU_ONLY;
 }
 
-static void step_out(struct call *call)
+static void leave_library(struct call *call)
 {
 	wda_caller = call->caller;
 	wda_allow_interruptions(&call->outside);
 }
 
-static _Noreturn void give_up(struct call *call)
+static _Noreturn void abort_call(struct call *call)
 {
-	complain();
-	step_out(call);
+	print_error();
+	leave_library(call);
 	abort();
 }
 
-/* Returns if a handler does, and then the instruction is tried again. */
-static void report(struct call *call)
+/* If the signal handler returns, the instruction is tried again. */
+static void raise_fault(struct call *call)
 {
 	struct wda_task *task = call->task;
 	siginfo_t info;
 
-	wda_task_outcome(task, call->device);
-	complain();
-	step_out(call);
+	wda_task_error(task, call->device);
+	print_error();
+	leave_library(call);
 	info = wda_signal_for(task);
 	wda_raise_fault(&info, false);
 	if (task->job.result.status == WDA_STACK_OVERFLOW ||
 	    task->job.result.status == WDA_BREAKPOINT)
 		wda_raise_fault(&info, true);
-	step_in(call);
+	enter_library(call);
 	task->faults = 0;
 }
 
 static bool serve(struct call *call)
 {
-	bool go_on;
+	bool can_resume;
 
-	step_out(call);
-	go_on = wda_task_serve(call->task);
-	step_in(call);
-	return go_on;
+	leave_library(call);
+	can_resume = wda_task_serve(call->task);
+	enter_library(call);
+	return can_resume;
 }
 
 static void release_queue(struct call *call)
@@ -99,7 +94,7 @@ static void release_queue(struct call *call)
 	call->slot = NULL;
 }
 
-/* Takes the job off the device, which leaves in the context where it had got to. */
+/* Cancels the job. The context keeps the task's state, so the task can continue later. */
 static void stop_job(struct call *call)
 {
 	struct wda_queue *queue = call->slot->queue;
@@ -109,15 +104,25 @@ static void stop_job(struct call *call)
 	release_queue(call);
 }
 
-/* Without its descriptor, a queue stops a job only by ending. */
+/* A queue that has lost its descriptor can stop a job only by being closed. */
 static bool can_pause(struct wda_queue *queue)
 {
 	return wda_device_fd(queue) >= 0 ||
 	       (wda_in_ring(queue) == 1 && wda_can_open_another(queue));
 }
 
-static void pause_call(struct call *call)
+/*
+ * A signal handler may fork while its thread sleeps in a call. The job is stopped first, so that
+ * both processes can continue the kernel when the handler returns.
+ */
+static void pause_before_fork(void)
 {
+	struct call *call = self.asleep;
+	int error = errno;
+
+	if (!call)
+		return;
+
 	UNINTERRUPTED_IN_SCOPE();
 
 	if (!call->slot)
@@ -127,23 +132,13 @@ static void pause_call(struct call *call)
 		stop_job(call);
 	else
 		wda_unlock(call->slot->queue);
-}
-
-/*
- * Comes before a fork. If the caller is a signal handler that has interrupted a kernel, both
- * processes must be able to go on with it. They do so when the handler returns.
- */
-void wda_plain_call_pause(void)
-{
-	int error = errno;
-
-	if (self.asleep)
-		pause_call(self.asleep);
 	errno = error;
 }
 
-/* With the program's signals, and its asynchronous cancellation. */
-static short sleep_in_the_open(struct call *call, int fd, int64_t ns)
+WDA_FORK_HOOK(.repair = wda_call_pools_after_fork, .prepare = pause_before_fork);
+
+/* Sleeps with the program's signal mask and cancellation state. */
+static short sleep_interruptible(struct call *call, int fd, int64_t ns)
 {
 	short events;
 
@@ -160,21 +155,21 @@ static short sleep_in_the_open(struct call *call, int fd, int64_t ns)
 /* Afterwards the queue is locked again, unless the call has been paused and has none. */
 static void sleep_on_queue(struct call *call, int64_t waited)
 {
-	int64_t longest = call->caller == CALLER_PROXY ? CANCEL_LOOK_NS : LONGEST_SLEEP_NS;
+	int64_t longest = call->caller == CALLER_PROXY ? CANCEL_POLL_NS : LONGEST_SLEEP_NS;
 	struct wda_queue *queue = call->slot->queue;
 	unsigned long epoch = queue->epoch;
 	int fd = wda_device_fd(queue);
 	short events;
 
 	wda_unlock(queue);
-	events = sleep_in_the_open(call, fd, fd < 0 ? wda_nap_for(waited) :
+	events = sleep_interruptible(call, fd, fd < 0 ? wda_nap_for(waited) :
 						      MIN(MAX(waited, FIRST_SLEEP_NS), longest));
 	if (!call->slot)
 		return;
 	wda_ring_harvest(wda_lock(queue));
 	if (queue->epoch != epoch || queue->attachment != ATTACHED_TO_DEVICE)
 		return;
-	/* A poll that found its completion has left a request for an interrupt behind. */
+	/* If poll() found a completion at once, its request for an interrupt is still set. */
 	__atomic_store_n(&queue->rings->control.notify, 0, __ATOMIC_RELAXED);
 	if (events & (POLLERR | POLLHUP) && !queue->attendant && wda_device_fd(queue) == fd)
 		wda_detach(queue, WDA_NO_DEVICE);
@@ -202,7 +197,7 @@ static OFF_PATH void sleep_until(struct call *call, bool (*done)(const struct ca
 }
 
 /* A kernel that has begun on a device cannot move to the CPU, so it waits out a shortage. */
-static OFF_PATH void open_queue_to_go_on(struct call *call)
+static OFF_PATH void wait_for_queue(struct call *call)
 {
 	int64_t deadline = wda_now_ns() + LONGEST_SHORTAGE_NS;
 
@@ -212,9 +207,9 @@ static OFF_PATH void open_queue_to_go_on(struct call *call)
 			return;
 		if (!wda_is_shortage(-errno) || wda_now_ns() > deadline) {
 			wda_fail_further(", and a kernel that has begun on a device needs one");
-			give_up(call);
+			abort_call(call);
 		}
-		sleep_in_the_open(call, -1, LONGEST_SLEEP_NS);
+		sleep_interruptible(call, -1, LONGEST_SLEEP_NS);
 	}
 }
 
@@ -226,7 +221,7 @@ static void take_queue_with_room(struct call *call)
 		else
 			call->slot = wda_call_queue_take(self.pool);
 		if (!call->slot)
-			open_queue_to_go_on(call);
+			wait_for_queue(call);
 	}
 }
 
@@ -248,7 +243,7 @@ static void run_job(struct call *call)
 	if (call->slot)
 		release_queue(call);
 	if (err)
-		give_up(call);
+		abort_call(call);
 }
 
 /* The program has left the call by longjmp, pthread_exit, cancellation or an exception. */
@@ -263,7 +258,7 @@ static void clean_up(struct call *call)
 		stop_job(call);
 	}
 	if (call->task)
-		wda_task_end(call->task);
+		wda_task_free(call->task);
 	call->task = NULL;
 	wda_resume_signal_stack(&call->signal_stack);
 	self.asleep = NULL;
@@ -271,7 +266,7 @@ static void clean_up(struct call *call)
 	errno = error;
 }
 
-/* It can come twice, and also comes at the end of every call. */
+/* This can be called twice for one call, and is also called at the normal end of each. */
 static void abandon(void *arg)
 {
 	struct call *call = arg;
@@ -280,16 +275,16 @@ static void abandon(void *arg)
 		clean_up(call);
 }
 
-/* An exception knows nothing of glibc's list. */
-static void leave(struct _pthread_cleanup_buffer *cleanup)
+/* A C++ exception does not run glibc's list of cleanups, so this does it. */
+static void pop_cleanup(struct _pthread_cleanup_buffer *cleanup)
 {
 	_pthread_cleanup_pop(cleanup, true);
 }
 
-/* Leaves errno as the kernel did. */
+/* On return, errno has the value that the kernel left in it. */
 static void run(struct call *call)
 {
-	struct _pthread_cleanup_buffer cleanup __attribute__((cleanup(leave)));
+	struct _pthread_cleanup_buffer cleanup __attribute__((cleanup(pop_cleanup)));
 	struct wda_task *task = call->task;
 	int error;
 
@@ -302,17 +297,17 @@ static void run(struct call *call)
 			continue;
 		if (task->job.result.status == WDA_OK)
 			break;
-		report(call);
+		raise_fault(call);
 	}
 	wda_note_last(&task->job.result, call->device);
-	wda_task_lend_state(task);
+	wda_task_state_to_cpu(task);
 	error = errno;
 	call->task = NULL;
-	wda_task_end(task);
+	wda_task_free(task);
 	errno = error;
 }
 
-/* Leaves the thread without a pool if it is to use the CPU for good. */
+/* Leaves self.pool NULL if this thread must always use the CPU. */
 static int find_pool(bool may_create)
 {
 	const char *wanted = wda_wanted(NULL);
@@ -331,7 +326,7 @@ static int find_pool(bool may_create)
 	return self.pool ? 0 : -errno;
 }
 
-/* All that calls malloc() or the loader, which a signal handler must not. */
+/* Does the steps that call malloc() or the loader, which are not safe in a signal handler. */
 static OFF_PATH int set_up(struct call *call)
 {
 	struct wdrt_local local;
@@ -381,21 +376,21 @@ static OFF_PATH bool call_on_device(const struct wda_function *function, struct 
 
 	if (!entry)
 		return false;
-	step_in(&call);
+	enter_library(&call);
 	self.cpu_until = 0;
 	err = begin(&call);
 	if (err && self.named)
-		give_up(&call);
+		abort_call(&call);
 	if (err)
 		self.cpu_until = wda_is_shortage(err) ? wda_coarse_ns() + SHORTAGE_NS : NEVER;
 	on_device = call.task;
 	errno = error;
 	if (on_device) {
 		wda_task_begin(call.task, entry, frame);
-		wda_task_take_state(call.task);
+		wda_task_state_from_cpu(call.task);
 		run(&call);
 	}
-	step_out(&call);
+	leave_library(&call);
 	return on_device;
 }
 
@@ -404,7 +399,7 @@ const void *wda_plain_call(const struct wda_function *function, struct wda_frame
 {
 	int64_t until = self.cpu_until;
 
-	if (wda_caller == CALLER_TIED)
+	if (wda_caller == CALLER_CPU_ONLY)
 		return function->cpu;
 	if (until != NEVER && (!until || wda_coarse_ns() >= until) &&
 	    call_on_device(function, frame))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Loads the device's runtime. No lock of ours is held meanwhile: the loader's own
+ * Loads libwdrt, the device's runtime. We hold no lock during the load, because the loader's lock
  * may be held by a thread whose constructor is about to call a kernel.
  */
 #include <dlfcn.h>
@@ -9,7 +9,7 @@
 
 static const struct wda_services *services;	/* atomic */
 
-/* NULL until it is loaded. */
+/* Returns NULL until the runtime is loaded. */
 const struct wda_services *wda_runtime_services(void)
 {
 	return __atomic_load_n(&services, __ATOMIC_ACQUIRE);
@@ -50,8 +50,9 @@ static bool will_be_needed(void)
 }
 
 /*
- * For a unit's constructor. By its first call the program may have changed its root, or
- * be in a constructor that waits for the calling thread. A failure is met again then.
+ * A unit's constructor calls this. Loading at the first kernel call can be too late: the program
+ * may have changed its root, or a constructor may be waiting for the caller. If the load fails
+ * here, that first call tries again and reports the error.
  */
 void wda_runtime_load_early(void)
 {

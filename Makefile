@@ -16,7 +16,7 @@ make kselftest  the guest's tests with the kernel's run_kselftest.sh, in build/k
 make soak       32 processes under every disturbance, for MINUTES; SEED repeats one
 make fuzz       each fuzzer for MINUTES; ONLY=NAME picks some
 make bench      measure against baselines, into build/bench.tsv
-make lint       checkpatch, sparse, clang-tidy, shellcheck, and the interfaces in packaging/abi/
+make lint       checkpatch, sparse, clang-tidy, shellcheck, libwda's layers, and the interfaces in packaging/abi/
 make abi        record additions to the interfaces in packaging/abi/
 make man        the manual pages, in build/man
 make guest      QEMU, the guest's kernel and its modules; qemu/wd-vm does this itself

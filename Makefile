@@ -65,7 +65,7 @@ packages-%: FORCE
 include lib/build.mk $(wildcard lib/*/build.mk) tools/build.mk kernel/build.mk
 include samples/build.mk $(wildcard samples/*/build.mk)
 include qemu/build.mk selftests/build.mk $(wildcard selftests/*/build.mk) bench/build.mk
--include Documentation/man/build.mk
+include packaging/man/build.mk
 include packaging/install.mk scripts/lint.mk
 -include $(shell find build/obj -name '*.d' 2>/dev/null)
 

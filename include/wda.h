@@ -1,16 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * libwda: runs jobs, threads, programs and graphs on a WDA accelerator, or on the
- * CPU when there is none. Buffers are ordinary memory.
- *
- * A call that returns int gives a negative errno on failure, and one that
- * returns a pointer gives NULL and sets errno. wda_last_error() has the reason
- * in words. Threads may share a queue, and a child of fork() may go on using
- * its parent's. Wherever a queue is expected, NULL is the calling thread's own.
- *
- * Link: -lwda
- * See also: wda_last_error(3), libwda(7), warpdrive-errors(7)
- */
+/* libwda runs jobs, threads, programs and graphs on a WDA accelerator, or else on the CPU. */
 #ifndef WDA_H
 #define WDA_H
 
@@ -26,6 +15,16 @@
 extern "C" {
 #endif
 
+/**
+ * DOC: Notes
+ * A call that returns int gives a negative errno on failure. A call that returns a pointer gives
+ * NULL and sets errno. wda_last_error() then has the reason in words. Buffers are any memory of the
+ * process, at any alignment and of any length. Threads may share a queue, and a child of fork() may
+ * go on using its parent's. A NULL queue is the calling thread's own, which is opened at its first
+ * use and closed when the thread ends. Signals do not end a wait. See libwda(7), wda-threads(7) and
+ * warpdrive-errors(7).
+ */
+
 struct wda_queue;
 struct wda_stream;
 struct wda_thread;
@@ -33,9 +32,8 @@ struct wda_thread;
 /**
  * WD_KERNEL - mark a function to run on the accelerator
  *
- * It goes before the function's type: `static WD_KERNEL long sum(void)`. If
- * wdcc(1) has compiled the function, a call runs it on the device, and waits.
- * Under another compiler the mark means nothing.
+ * The mark goes before the function's type, as in "static WD_KERNEL long sum(void)". If wdcc(1) has
+ * compiled the function, a call runs it on the device and waits. Other compilers ignore the mark.
  */
 #ifdef __WDCC__
 #define WD_KERNEL	__attribute__((__annotate__("wd_kernel")))
@@ -43,74 +41,87 @@ struct wda_thread;
 #define WD_KERNEL
 #endif
 
-/**
- * wda_last_error - say how the thread's last call went, and where it ran
- *
- * Return: Each gives memory of the calling thread's, which its next call of
- * libwda may change. None gives NULL.
- */
-
-/* In wda_result.flags, beside WDA_C_END and WDA_C_WRITE: the job ran on the CPU. */
+/* A flag of struct wda_result. */
 #define WDA_C_HOST	0x10000
 
+/**
+ * struct wda_result - how a job ended
+ * @status: an enum wda_status
+ * @flags: WDA_C_END if the stream is complete, WDA_C_WRITE if the fault was a write, and WDA_C_HOST
+ *   if the job ran on the CPU
+ * @consumed: the bytes taken from the input; for a comparison, the length that is equal
+ * @produced: the bytes written to the output
+ * @value: a CRC-32, or a comparison's -1, 0 or 1
+ * @fault_address: the address that could not be read or written
+ * @function: the function in which a thread failed, or NULL
+ * @reserved: for later versions
+ */
 struct wda_result {
-	uint32_t status;	/* enum wda_status */
+	uint32_t status;
 	uint32_t flags;
-	size_t consumed;	/* of src; for a comparison, the length that is equal */
-	size_t produced;	/* of dst */
-	int64_t value;		/* a CRC-32, or a comparison's -1, 0 or 1 */
+	size_t consumed;
+	size_t produced;
+	int64_t value;
 	void *fault_address;
-	const char *function;	/* where a thread failed, or NULL */
+	const char *function;
 	uint64_t reserved[2];
 };
 
-/* Why the last call that failed did so, in words. A deadlock's report has several lines. */
+/**
+ * wda_last_error() - say why the thread's last failed call failed
+ * Return: The reason in words, never NULL. A deadlock's report has several lines. The thread's next
+ * call of libwda may change the text.
+ */
 const char *wda_last_error(void);
 
-/*
- * About the last blocking call other than wda_run(), or call of a kernel: its
- * result, and a device's name or "host". The name is "" if the job did not start.
+/**
+ * wda_last_result() - get the result of the thread's last blocking call
+ * Return: The &struct wda_result of the last kernel or blocking call other than wda_run(), never
+ * NULL. The thread's next call of libwda may change it.
  */
 const struct wda_result *wda_last_result(void);
+
+/**
+ * wda_last_device() - say where the thread's last blocking call ran
+ * Return: For the same call as wda_last_result(), a device's name, "local" or "host"; or "" if the
+ * job did not start. The thread's next call of libwda may change the text.
+ */
 const char *wda_last_device(void);
 
 /**
- * wda_run - run a job and wait for it, or learn a job's outcome
+ * struct wda_job - one operation and its result
+ * @op: an enum wda_op
+ * @level: the level of compression
+ * @flags: the WDA_F_ flags; see wda_prep_deflate()
+ * @value: the byte to fill with, or the CRC so far
+ * @src: the input
+ * @src_len: the length of @src
+ * @dst: the output
+ * @dst_len: the size of @dst
+ * @stream: a stream from wda_stream_open(), or NULL
+ * @state: the state of a hash that is computed in parts, or NULL
+ * @reserved: must be zero
+ * @user: free for the caller's use
+ * @result: a &struct wda_result, which is valid once the job has come back
+ * @library: private to libwda
  *
- * @queue is from wda_open(), or NULL for the calling thread's own.
- *
- * Return: 0 or a negative errno. The job's result has the details.
- *
- * Errors: Those of wda_submit() but EAGAIN, and the job's outcome:
- * * EFAULT: A buffer could not be read or written.
- * * ENOSPC: The output does not fit.
- * * EBADMSG, ENODATA: The compressed data is corrupt, or ends too soon.
- * * EINVAL, EOPNOTSUPP: A field is wrong or the buffers overlap; no such operation.
- * * EPROTO: The stream has not begun, has ended, or needs wda_prep_continue().
- * * ECANCELED: It was cancelled, or is the parent process's.
- * * ETIME: It had more of the device's time than max_job_ms.
- * * ENODEV, EIO: The device went away, or hung on this queue.
- * * EINPROGRESS: It has not finished.
- */
-
-/*
- * The caller owns a job, and fills it in with wda_prep() or its kin. From its
- * submission until it is given back, the job and its buffers must be left alone.
+ * The caller owns a job, and fills it in with wda_prep() or one of the wda_prep_ calls. Do not
+ * touch the job or its buffers from its submission until it has come back.
  */
 struct wda_job {
-	uint8_t op;		/* enum wda_op */
+	uint8_t op;
 	uint8_t level;
-	uint16_t flags;		/* WDA_F_* */
-	uint32_t value;		/* the byte to fill with, or the CRC so far */
+	uint16_t flags;
+	uint32_t value;
 	const void *src;
 	size_t src_len;
 	void *dst;
 	size_t dst_len;
 	struct wda_stream *stream;
 	struct wda_sha256_state *state;
-	uint64_t reserved[4];	/* zero */
+	uint64_t reserved[4];
 
-	void *user;		/* the caller's */
+	void *user;
 	struct wda_result result;
 
 	struct {
@@ -119,290 +130,393 @@ struct wda_job {
 	} library;
 };
 
-/* Runs any job, and waits for it. */
+/**
+ * wda_run() - run any job, and wait for it
+ * @queue: a queue from wda_open(), or NULL
+ * @job: a &struct wda_job; its result has the details afterwards
+ * Return: 0, an error of wda_submit() other than EAGAIN, or an outcome from wda_job_error().
+ */
 int wda_run(struct wda_queue *queue, struct wda_job *job);
 
-/* The outcome of a job that has come back. A failure sets wda_last_error(). */
+/**
+ * wda_job_error() - get the outcome of a job
+ * @job: a job that has come back
+ * Return: 0, or one of these negative errnos, which also sets wda_last_error():
+ * * EFAULT: A buffer could not be read or written.
+ * * ENOSPC: The output does not fit.
+ * * EBADMSG, ENODATA: The compressed data is corrupt, or ends too soon.
+ * * EINVAL: A field is wrong, or the buffers overlap.
+ * * EOPNOTSUPP: There is no such operation.
+ * * EPROTO: The stream has not begun, has ended, or needs wda_prep_continue().
+ * * ECANCELED: The job was cancelled, or belongs to the parent process.
+ * * ETIME: The job used more of the device's time than max_job_ms allows.
+ * * ENODEV, EIO: The device went away, or hung on this queue.
+ * * EINPROGRESS: The job has not finished.
+ */
 int wda_job_error(const struct wda_job *job);
 
 /**
- * wda_copy - copy, fill, compare and hash memory on an accelerator
- *
- * Each call runs one job and waits for it. Buffers are any memory of the process,
- * at any alignment and of any length. @queue is from wda_open(), or NULL for the
- * calling thread's own.
- *
- * Return: 0 or a negative errno.
- *
- * Errors: Those of wda_run(), and chiefly:
+ * wda_copy() - copy memory as memcpy() does, and wait
+ * @queue: a queue from wda_open(), or NULL
+ * @dst: the output
+ * @src: the input
+ * @len: the number of bytes
+ * Return: 0, or an error of wda_run(), such as:
  * * EFAULT: A buffer could not be read or written. wda_last_result() has the address.
- * * EINVAL: The buffers of a copy overlap.
+ * * EINVAL: The buffers overlap.
  */
-
-/* As memcpy() and memset(). */
 int wda_copy(struct wda_queue *queue, void *dst, const void *src, size_t len);
+
+/**
+ * wda_fill() - fill memory as memset() does, and wait
+ * @queue: a queue from wda_open(), or NULL
+ * @dst: the output
+ * @byte: the value for every byte
+ * @len: the number of bytes
+ * Return: 0, or an error of wda_run(). After EFAULT, wda_last_result() has the address.
+ */
 int wda_fill(struct wda_queue *queue, void *dst, int byte, size_t len);
 
-/* Sets *@order as memcmp() would, and *@equal to the length that matches. Either may be NULL. */
+/**
+ * wda_compare() - compare memory, and wait
+ * @queue: a queue from wda_open(), or NULL
+ * @a: the first buffer
+ * @b: the second buffer
+ * @len: the number of bytes
+ * @order: receives the order as memcmp() gives it; may be NULL
+ * @equal: receives the length that matches; may be NULL
+ * Return: 0, or an error of wda_run(). After EFAULT, wda_last_result() has the address.
+ */
 int wda_compare(struct wda_queue *queue, const void *a, const void *b, size_t len, int *order,
 		size_t *equal);
 
-/* Updates *@crc, which starts as 0. This is gzip's CRC. */
+/**
+ * wda_crc32() - update gzip's CRC-32, and wait
+ * @queue: a queue from wda_open(), or NULL
+ * @crc: the CRC so far, which starts as 0; receives the new one
+ * @src: the input
+ * @len: the number of bytes
+ * Return: 0, or an error of wda_run(). After EFAULT, wda_last_result() has the address.
+ */
 int wda_crc32(struct wda_queue *queue, uint32_t *crc, const void *src, size_t len);
 
-/* Writes the 32 bytes of a whole message's hash. For one in parts, see wda_prep_sha256(). */
+/**
+ * wda_sha256() - hash a whole message, and wait
+ * @queue: a queue from wda_open(), or NULL
+ * @digest: receives the 32 bytes of the hash
+ * @src: the message; for a message in parts, see wda_prep_sha256()
+ * @len: the number of bytes
+ * Return: 0, or an error of wda_run(). After EFAULT, wda_last_result() has the address.
+ */
 int wda_sha256(struct wda_queue *queue, uint8_t digest[WDA_SHA256_SIZE], const void *src,
 	       size_t len);
 
-/* Does nothing, in its turn. */
+/**
+ * wda_nop() - run a job that does nothing, after the queue's earlier jobs
+ * @queue: a queue from wda_open(), or NULL
+ * Return: 0, or an error of wda_run().
+ */
 int wda_nop(struct wda_queue *queue);
 
 /**
- * wda_deflate - compress and decompress a buffer on an accelerator
- *
- * The compressed form is a whole raw deflate stream (RFC 1951), with no zlib or
- * gzip wrapper. *@dst_len is the room before the call, and the length of the
- * output after it, even after a failure. @queue is from wda_open(), or NULL for
- * the calling thread's own. For data in parts, see wda_stream_open().
- *
- * Return: wda_deflate() and wda_inflate() give 0 or a negative errno.
- *
- * Errors: Those of wda_run(), and chiefly:
- * * ENOSPC: The output does not fit.
- * * EBADMSG: The input is not a deflate stream.
- * * ENODATA: The input ends before the stream does.
+ * wda_deflate() - compress a buffer, and wait
+ * @queue: a queue from wda_open(), or NULL
+ * @dst: receives a whole raw deflate stream (RFC 1951), with no zlib or gzip wrapper
+ * @dst_len: the size of @dst; receives the length of the output, even after a failure
+ * @src: the input; for data in parts, see wda_stream_open()
+ * @src_len: the length of @src
+ * @level: 1 to 9, or 0 for the default of 6
+ * Return: 0, or an error of wda_run(), such as:
+ * * ENOSPC: The output does not fit. wda_deflate_bound() gives a size that always does.
  * * EINVAL: @level is out of range, or the buffers overlap.
  */
-
-/* @level is 1 to 9, or 0 for the default of 6. */
 int wda_deflate(struct wda_queue *queue, void *dst, size_t *dst_len, const void *src,
 		size_t src_len, int level);
 
-/* Stops at the stream's end. wda_last_result() says how much of @src it consumed. */
+/**
+ * wda_inflate() - decompress a buffer, and wait
+ * @queue: a queue from wda_open(), or NULL
+ * @dst: the output
+ * @dst_len: the size of @dst; receives the length of the output, even after a failure
+ * @src: a whole raw deflate stream (RFC 1951), with no zlib or gzip wrapper
+ * @src_len: the length of @src
+ *
+ * The job stops at the end of the stream, and wda_last_result() says how much of @src it consumed.
+ * For data in parts, see wda_stream_open().
+ * Return: 0, or an error of wda_run(), such as:
+ * * ENOSPC: The output does not fit.
+ * * EBADMSG: The input is not a deflate stream.
+ * * ENODATA: The input ends before the stream does.
+ * * EINVAL: The buffers overlap.
+ */
 int wda_inflate(struct wda_queue *queue, void *dst, size_t *dst_len, const void *src,
 		size_t src_len);
 
-/* Room that is always enough for wda_deflate(). */
+/**
+ * wda_deflate_bound() - get the largest size of compressed data
+ * @src_len: the length of the input
+ * Return: A size that is always enough for the output of wda_deflate().
+ */
 size_t wda_deflate_bound(size_t src_len);
 
+/* The flags of wda_open(). */
+#define WDA_OPEN_SLEEP	0x1
+#define WDA_OPEN_REALTIME	0x2
+#define WDA_OPEN_HIDDEN	0x4
+
 /**
- * wda_open - open and close a queue for jobs
+ * wda_open() - open a queue for jobs
+ * @device: a name such as "wd_pci-0", "local" for the embedded device, "host" for the CPU, or NULL
+ * @flags: 0, or any of the flags below
  *
- * Threads may share a queue, and a child of fork() may go on using its parent's.
- * Wherever a queue is expected, NULL is the calling thread's own, which is opened
- * at its first use and closed when the thread ends.
- *
- * Return: A queue, or a name that it owns. On failure, NULL with errno set.
- *
- * Errors: With no device named, one that cannot be opened is passed over.
+ * NULL means the device in $WD_DEVICE. If that is not set, it means the best device that can be
+ * opened, or else the CPU. The embedded device is made of the process's own threads, and is used
+ * only when it is named.
+ * * WDA_OPEN_SLEEP: Waits sleep at once, and never spin.
+ * * WDA_OPEN_REALTIME: The queue's jobs go before those of other processes. This needs
+ *   CAP_SYS_NICE, or an RLIMIT_RTPRIO above 0.
+ * * WDA_OPEN_HIDDEN: This is for a library that has its own way to do the work, in a program that
+ *   knows of no queue. The queue counts towards the limit on hidden descriptors, and gets a
+ *   software device only by name. Where another queue would move to the CPU, this one fails with
+ *   ENODEV or with the error of the shortage that it met.
+ * Return: A queue, or NULL with errno set:
  * * EINVAL: A flag is unknown.
  * * EPERM: The caller has no right to WDA_OPEN_REALTIME.
  * * ENODEV: The device is missing, out of service, or not a WDA.
- * * EACCES, ENOENT, EBUSY, EDQUOT, EMFILE: As for wd_request_ctx().
- * * ENOMEM: Out of memory.
- */
-
-/* Waits sleep at once, and never spin. */
-#define WDA_OPEN_SLEEP	0x1
-/* Its jobs go before other processes'. It needs CAP_SYS_NICE, or an RLIMIT_RTPRIO above 0. */
-#define WDA_OPEN_REALTIME	0x2
-/*
- * For a library whose program knows of no queue, and which has its own way to do the work. The
- * queue counts towards the limit on hidden descriptors. It gets a software device only by name.
- * Where another would move to the CPU, it fails with ENODEV or with the shortage that it met.
- */
-#define WDA_OPEN_HIDDEN	0x4
-
-/*
- * @device is a name such as "wd_pci-0", or "host" for the CPU. NULL means the
- * one in $WD_DEVICE, or failing that the best there is, or the CPU. @flags is 0,
- * or any of WDA_OPEN_SLEEP, WDA_OPEN_REALTIME and WDA_OPEN_HIDDEN.
+ * * EACCES, ENOENT, EBUSY, EDQUOT, EMFILE: These are as for wd_request_ctx().
+ * * ENOMEM: There is not enough memory.
  */
 struct wda_queue *wda_open(const char *device, unsigned int flags);
 
-/*
- * Drops unfinished jobs; nothing touches their memory afterwards. Close the
- * streams first. NULL is ignored.
+/**
+ * wda_close() - close a queue
+ * @queue: a queue whose streams have been closed; NULL is ignored
+ *
+ * Unfinished jobs are dropped, and nothing touches their memory afterwards.
  */
 void wda_close(struct wda_queue *queue);
 
-/* Where the queue's jobs go: a device's name, or "host". */
+/**
+ * wda_queue_device() - say where a queue's jobs go
+ * @queue: a queue from wda_open(), or NULL
+ * Return: A device's name, "local" or "host", which the queue owns; or NULL with errno set as by
+ * wda_open().
+ */
 const char *wda_queue_device(struct wda_queue *queue);
 
 /**
- * wda_submit - start jobs, and get them back
+ * wda_submit() - start jobs
+ * @queue: a queue from wda_open(), or NULL
+ * @jobs: an array of &struct wda_job
+ * @count: the number of jobs
  *
- * A queue holds 128 unfinished jobs, and runs them in order. Each comes back
- * once, from wda_reap() or wda_wait(). A @timeout_ms of 0 only looks, and -1 has
- * no limit. Signals do not end a wait.
- *
- * Return: A count, a descriptor or 0; or a negative errno.
- *
- * Errors: Those of wda_open() and wda_stream_open(), and:
+ * A queue holds 128 unfinished jobs, and runs them in order. Each job comes back once, from
+ * wda_reap() or wda_wait().
+ * Return: The number of jobs started, which may be less than @count. If none can start, an error of
+ * wda_open() or wda_stream_open(), or:
  * * EAGAIN: The queue is full.
  * * EBUSY: The job has been submitted, and has not come back.
  * * EDEADLK: The caller is a signal handler that has interrupted a call on this queue.
- * * EINVAL: Its stream is for another queue or operation; or the job that is
- *   waited for is not on this queue, or has come back already.
- * * ETIMEDOUT: The job that is waited for is still under way.
+ * * EINVAL: The job's stream is for another queue or operation.
  */
-
-/* Starts up to @count jobs, and gives how many. It fails only if it can start none. */
 int wda_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count);
 
-/*
- * Gives back up to @max finished jobs, and returns how many: 0 if none finishes
- * in time, or none is under way. wda_job_error() has the outcome of each.
+/**
+ * wda_reap() - get finished jobs back
+ * @queue: a queue from wda_open(), or NULL
+ * @jobs: receives pointers to the jobs; wda_job_error() has the outcome of each
+ * @max: the length of @jobs
+ * @timeout_ms: the longest wait; 0 does not wait, and -1 has no limit
+ * Return: The number of jobs, which is 0 if none finishes in time or none is under way. On failure,
+ * an error of wda_open(), or EDEADLK as for wda_submit().
  */
 int wda_reap(struct wda_queue *queue, struct wda_job **jobs, unsigned int max, int timeout_ms);
 
-/* Gives back this job, and returns its outcome as wda_run() does. */
+/**
+ * wda_wait() - get one job back
+ * @queue: a queue from wda_open(), or NULL
+ * @job: a job that was submitted to @queue
+ * @timeout_ms: the longest wait; 0 does not wait, and -1 has no limit
+ * Return: The job's outcome from wda_job_error(), an error of wda_reap(), or:
+ * * EINVAL: The job is not on this queue, or has come back already.
+ * * ETIMEDOUT: The job is still under way.
+ */
 int wda_wait(struct wda_queue *queue, struct wda_job *job, int timeout_ms);
 
-/*
- * A descriptor for poll() and epoll, which the queue owns. It is readable when
- * wda_reap() has something to do, which is now and then only a page to bring in.
+/**
+ * wda_fd() - get a queue's descriptor for poll() and epoll
+ * @queue: a queue from wda_open(), or NULL
+ *
+ * The descriptor is readable when wda_reap() has something to do. Sometimes that is only to bring
+ * in a page, and no job comes back.
+ * Return: A descriptor that the queue owns, or an error of wda_reap().
  */
 int wda_fd(struct wda_queue *queue);
 
 /**
- * wda_cancel - end jobs early
+ * wda_cancel() - end a job, unless it has finished
+ * @queue: a queue from wda_open(), or NULL
+ * @job: a job that was submitted to @queue
  *
- * When these return, nothing touches a cancelled job's buffers, even if it was
- * waiting for a page. Its outcome is ECANCELED, with no progress in its result,
- * so its stream must begin again.
- *
- * Return: 0, or wda_drain()'s count, or a negative errno.
- *
- * Errors:
- * * EINVAL: The job is on another queue; for wda_wait_or_cancel(), on none.
- * * ETIMEDOUT: wda_wait_or_cancel() has cancelled the job, and given it back.
+ * On return nothing touches the job's buffers, even if it was waiting for a page. The job comes
+ * back as usual. Its outcome is ECANCELED and its result shows no progress, so its stream must
+ * begin again.
+ * Return: 0 or a negative errno, which is EINVAL if the job is on another queue.
  */
-
-/* Ends a job unless it has finished, and gives 0. It comes back as usual. */
 int wda_cancel(struct wda_queue *queue, struct wda_job *job);
 
-/* As wda_wait(), but when the time is up it cancels the job. */
+/**
+ * wda_wait_or_cancel() - get one job back, and cancel it if it is late
+ * @queue: a queue from wda_open(), or NULL
+ * @job: a job that was submitted to @queue
+ * @timeout_ms: the longest wait; 0 does not wait, and -1 has no limit
+ * Return: The same as wda_wait(). ETIMEDOUT means that the job was cancelled as by wda_cancel(),
+ * and has come back.
+ */
 int wda_wait_or_cancel(struct wda_queue *queue, struct wda_job *job, int timeout_ms);
 
-/*
- * Waits up to @timeout_ms for all of the queue's jobs, and cancels the rest.
- * Returns how many it cancelled. All of them then wait for wda_reap() or wda_wait().
+/**
+ * wda_drain() - wait for all of a queue's jobs, and cancel those that are late
+ * @queue: a queue from wda_open(), or NULL
+ * @timeout_ms: the longest wait; 0 does not wait, and -1 has no limit
+ *
+ * Late jobs end as by wda_cancel(). Every job must still come back from wda_reap() or wda_wait().
+ * Return: The number of jobs cancelled, or a negative errno.
  */
 int wda_drain(struct wda_queue *queue, int timeout_ms);
 
 /**
- * wda_thread_create - make and destroy a device thread
+ * wda_thread_create() - make a device thread that runs a function
+ * @device: as for wda_open()
+ * @function: any function that wdcc(1) could offload
+ * @arg: the function's argument
  *
- * @device is as for wda_open(). A thread does nothing until wda_thread_start().
- * One caller at a time may start, join or destroy it. See wda-threads(7).
- *
- * Return: A thread, or NULL with errno set. wda_thread_set_stack_size() gives 0 or
- * a negative errno.
- *
- * Errors:
- * * EINVAL: There is no function or job, the job has a stream, or @size is out of range.
- * * EBUSY: The thread has been started, and not joined.
+ * The thread does nothing until wda_thread_start(). Only one caller at a time may start, join or
+ * destroy it.
+ * Return: A thread, or NULL with errno set:
+ * * EINVAL: @function is NULL.
  * * ENODEV: @device is too long to be a device's name.
- * * ENOMEM: Out of memory.
+ * * ENOMEM: There is not enough memory.
  */
-
-/* A thread that will run @function(@arg). Any function that wdcc(1) could offload will do. */
 struct wda_thread *wda_thread_create(const char *device, void *(*function)(void *), void *arg);
 
-/* A thread that will run one job, which has no stream. */
+/**
+ * wda_thread_create_job() - make a device thread that runs one job
+ * @device: as for wda_open()
+ * @job: a &struct wda_job that has no stream
+ * Return: The same as wda_thread_create(). EINVAL means that @job is NULL or has a stream.
+ */
 struct wda_thread *wda_thread_create_job(const char *device, struct wda_job *job);
 
-/* From 4 KiB to 1 TiB. The default is 8 MiB, of which only what is used takes memory. */
+/**
+ * wda_thread_set_stack_size() - set the size of a device thread's stack
+ * @thread: the thread
+ * @size: 4 KiB to 1 TiB; the default is 8 MiB, and only the part that is used takes memory
+ * Return: 0, or a negative errno:
+ * * EINVAL: @size is out of range.
+ * * EBUSY: The thread has been started, and not joined.
+ */
 int wda_thread_set_stack_size(struct wda_thread *thread, size_t size);
 
-/* Cancels and joins it first, if need be. NULL is ignored. */
+/**
+ * wda_thread_destroy() - free a device thread, after cancelling and joining it if it runs
+ * @thread: the thread; NULL is ignored
+ */
 void wda_thread_destroy(struct wda_thread *thread);
 
 /**
- * wda_thread_start - start, join and cancel a device thread
- *
- * @thread is from wda_thread_create(). See wda-threads(7).
- *
- * Return: Those that return int give 0 or a negative errno.
- *
- * Errors: A start has those of wda_open(), and a join has the thread's outcome,
- * which warpdrive-errors(7) lists. Besides:
+ * wda_thread_start() - start a device thread
+ * @thread: a thread from wda_thread_create(), which is new or has been joined
+ * Return: 0, an error of wda_open(), or:
  * * EBUSY: The thread has been started, and not joined.
- * * ENOEXEC: A device was named, and wdcc(1) has made no code of the function for it.
+ * * ENOEXEC: A device was named, and wdcc(1) has made no device code for the function.
  * * ELIBACC: The device's runtime, libwdrt.so.0, cannot be loaded.
  * * EAGAIN: Too many threads have not been joined, or no pthread can be made.
- * * ENOMEM: There is no memory for its stack.
- * * EINVAL: The thread to join has not been started, or has been joined.
- * * ETIMEDOUT: It is still under way after @timeout_ms.
+ * * ENOMEM: There is no memory for the stack.
  */
-
-/* A thread that has been joined can be started again. */
 int wda_thread_start(struct wda_thread *thread);
 
-/*
- * These wait for the thread, and return its outcome. @value, unless NULL, gets
- * what it returned. A @timeout_ms of 0 only looks, and -1 has no limit.
+/**
+ * wda_thread_join() - wait for a device thread to end
+ * @thread: the thread
+ * @value: receives what the thread returned; may be NULL
+ * Return: 0, the thread's outcome as warpdrive-errors(7) lists it, or:
+ * * EINVAL: The thread has not been started, or has been joined.
  */
 int wda_thread_join(struct wda_thread *thread, void **value);
+
+/**
+ * wda_thread_timed_join() - wait a limited time for a device thread to end
+ * @thread: the thread
+ * @value: receives what the thread returned; may be NULL
+ * @timeout_ms: the longest wait; 0 does not wait, and -1 has no limit
+ * Return: The same as wda_thread_join(), or ETIMEDOUT if the thread is still under way.
+ */
 int wda_thread_timed_join(struct wda_thread *thread, void **value, int timeout_ms);
 
-/* On return the device has stopped running the thread. It must still be joined. */
+/**
+ * wda_thread_cancel() - stop a device thread
+ * @thread: the thread, which must still be joined afterwards
+ * Return: 0 when the device has stopped running the thread, or a negative errno.
+ */
 int wda_thread_cancel(struct wda_thread *thread);
 
-/* How the thread last ended, and where it was last started. The thread owns both. */
+/**
+ * wda_thread_result() - say how a device thread last ended
+ * @thread: the thread
+ * Return: A &struct wda_result that the thread owns.
+ */
 const struct wda_result *wda_thread_result(const struct wda_thread *thread);
+
+/**
+ * wda_thread_device() - say where a device thread was last started
+ * @thread: the thread
+ * Return: A device's name, "local" or "host", which the thread owns.
+ */
 const char *wda_thread_device(const struct wda_thread *thread);
 
 /**
- * wda_parallel_for - divide a range among device threads
- *
- * Calls @body on parts of [@begin, @end), four for each of the device's workers,
- * and waits. @device is as for wda_open(). See wda-threads(7).
- *
- * Return: 0 or a negative errno. If a part fails, the rest are cancelled, and this
- * is its outcome.
- *
- * Errors: Those of wda_thread_create() and wda_thread_start().
+ * wda_parallel_for() - divide a range among device threads, and wait for them
+ * @device: as for wda_open()
+ * @begin: the first index
+ * @end: the index after the last
+ * @body: called for each part of the range; there are four parts for each of the device's workers
+ * @arg: the last argument of @body
+ * Return: 0, or an error of wda_thread_create() or wda_thread_start(). If a part fails, the others
+ * are cancelled, and its outcome is returned.
  */
 int wda_parallel_for(const char *device, size_t begin, size_t end,
 		     void (*body)(size_t begin, size_t end, void *arg), void *arg);
 
 /**
- * wda_stream_open - keep a compressed stream from job to job
- *
- * A stream's jobs come from wda_prep_deflate() or wda_prep_inflate(), and go to
- * the queue that it was opened on.
- *
- * Return: A stream, or NULL with errno set.
- *
- * Errors: Those of wda_open(), and:
+ * wda_stream_open() - keep a compressed stream from job to job
+ * @queue: the queue that the stream's jobs must go to, or NULL
+ * @op: WDA_OP_DEFLATE for jobs of wda_prep_deflate(), or WDA_OP_INFLATE for wda_prep_inflate()
+ * Return: A stream, or NULL with errno set as by wda_open(), or to:
  * * EINVAL: @op is another operation.
- * * EMFILE: The queue has 16 streams, of which jobs that bring none take up to two.
+ * * EMFILE: The queue has 16 streams. Jobs without a stream use up to two of them.
  * * EBUSY: The device has no free context.
  */
-
-/* @op is WDA_OP_DEFLATE or WDA_OP_INFLATE. */
 struct wda_stream *wda_stream_open(struct wda_queue *queue, enum wda_op op);
 
-/* Its jobs must have finished. NULL is ignored. */
+/**
+ * wda_stream_close() - free a stream
+ * @stream: a stream whose jobs have finished; NULL is ignored
+ */
 void wda_stream_close(struct wda_stream *stream);
 
 /**
- * wda_prep - fill in a job
+ * wda_prep() - clear a job, and set the fields that every operation has
+ * @job: a &struct wda_job, for wda_submit() or wda_run()
+ * @op: the operation
+ * @dst: the output
+ * @dst_len: the size of @dst
+ * @src: the input
+ * @src_len: the length of @src
  *
- * These make @job ready for wda_submit() or wda_run(), whose page has the struct.
- * They check nothing: a mistake is the job's outcome. Set its `user` afterwards.
- *
- * In @flags, WDA_F_FIRST begins a hash or a stream, and WDA_F_LAST marks its last
- * input. WDA_F_FLUSH has deflate output all the input so far, and needs 32 bytes of
- * room. With WDA_F_CRC32 on a stream's first job, each result's `value` is the CRC
- * of the plain bytes so far. With WDA_F_BLOCKS in its place, inflate gives the bits
- * consumed since a block began in the low half of `value`, and the bytes produced
- * in the high half. A result has WDA_C_END once the stream is complete.
+ * This and the wda_prep_ calls check nothing: a mistake becomes the job's outcome. Set the job's
+ * user field afterwards.
  */
-
-/* Clears the whole job, and sets what every operation has. */
 static inline void wda_prep(struct wda_job *job, enum wda_op op, void *dst, size_t dst_len,
 			    const void *src, size_t src_len)
 {
@@ -419,39 +533,75 @@ static inline void wda_prep(struct wda_job *job, enum wda_op op, void *dst, size
 	job->src_len = src_len;
 }
 
-/* The jobs of wda_nop(), wda_copy() and wda_fill(). */
+/**
+ * wda_prep_nop() - fill in the job of wda_nop()
+ * @job: the job to fill in, as by wda_prep()
+ */
 static inline void wda_prep_nop(struct wda_job *job)
 {
 	wda_prep(job, WDA_OP_NOP, NULL, 0, NULL, 0);
 }
 
+/**
+ * wda_prep_copy() - fill in the job of wda_copy()
+ * @job: the job to fill in, as by wda_prep()
+ * @dst: the output
+ * @src: the input
+ * @len: the number of bytes
+ */
 static inline void wda_prep_copy(struct wda_job *job, void *dst, const void *src, size_t len)
 {
 	wda_prep(job, WDA_OP_COPY, dst, len, src, len);
 }
 
+/**
+ * wda_prep_fill() - fill in the job of wda_fill()
+ * @job: the job to fill in, as by wda_prep()
+ * @dst: the output
+ * @byte: the value for every byte
+ * @len: the number of bytes
+ */
 static inline void wda_prep_fill(struct wda_job *job, void *dst, int byte, size_t len)
 {
 	wda_prep(job, WDA_OP_FILL, dst, len, NULL, 0);
 	job->value = (uint8_t)byte;
 }
 
-/* The result's `value` is -1, 0 or 1, and `consumed` is the length that is equal. */
+/**
+ * wda_prep_compare() - fill in a job that compares memory
+ * @job: the job to fill in, as by wda_prep()
+ * @a: the first buffer
+ * @b: the second buffer
+ * @len: the number of bytes
+ *
+ * The result's value is -1, 0 or 1, and its consumed is the length that is equal.
+ */
 static inline void wda_prep_compare(struct wda_job *job, const void *a, const void *b, size_t len)
 {
 	wda_prep(job, WDA_OP_COMPARE, (void *)b, len, a, len);
 }
 
-/* @crc is the CRC so far, at first 0. The result's `value` is the new one. */
+/**
+ * wda_prep_crc32() - fill in a job that updates a CRC-32
+ * @job: the job to fill in, as by wda_prep()
+ * @crc: the CRC so far, which starts as 0; the result's value is the new one
+ * @src: the input
+ * @len: the number of bytes
+ */
 static inline void wda_prep_crc32(struct wda_job *job, uint32_t crc, const void *src, size_t len)
 {
 	wda_prep(job, WDA_OP_CRC32, NULL, 0, src, len);
 	job->value = crc;
 }
 
-/*
- * A part of a hash: WDA_F_FIRST begins it, and WDA_F_LAST writes @digest.
- * @state carries it from job to job, and a job with both flags needs none.
+/**
+ * wda_prep_sha256() - fill in a job that hashes a part of a message
+ * @job: the job to fill in, as by wda_prep()
+ * @state: carries the hash from job to job; may be NULL if the job has both flags
+ * @flags: WDA_F_FIRST begins the hash, and WDA_F_LAST ends it
+ * @digest: receives the hash, with WDA_F_LAST
+ * @src: the input
+ * @len: the number of bytes
  */
 static inline void wda_prep_sha256(struct wda_job *job, struct wda_sha256_state *state,
 				   unsigned int flags, uint8_t *digest, const void *src, size_t len)
@@ -461,7 +611,23 @@ static inline void wda_prep_sha256(struct wda_job *job, struct wda_sha256_state 
 	job->flags = (uint16_t)flags;
 }
 
-/* With no @stream, the job is a whole stream by itself. @level counts with WDA_F_FIRST. */
+/**
+ * wda_prep_deflate() - fill in a job that compresses
+ * @job: the job to fill in, as by wda_prep()
+ * @stream: a stream from wda_stream_open(), or NULL if the job is a whole stream
+ * @flags: 0, or any of the flags below
+ * @dst: the output
+ * @dst_len: the size of @dst
+ * @src: the input
+ * @src_len: the length of @src
+ * @level: as for wda_deflate(); it is used only with WDA_F_FIRST
+ *
+ * The result has WDA_C_END once the stream is complete.
+ * * WDA_F_FIRST, WDA_F_LAST: The job begins the stream, or has its last input.
+ * * WDA_F_FLUSH: The job writes out all the input so far. This needs 32 bytes of room.
+ * * WDA_F_CRC32: On a stream's first job, this makes each result's value the CRC of the
+ *   uncompressed bytes so far.
+ */
 static inline void wda_prep_deflate(struct wda_job *job, struct wda_stream *stream,
 				    unsigned int flags, void *dst, size_t dst_len, const void *src,
 				    size_t src_len, int level)
@@ -472,6 +638,20 @@ static inline void wda_prep_deflate(struct wda_job *job, struct wda_stream *stre
 	job->level = (unsigned int)level > UINT8_MAX ? UINT8_MAX : (uint8_t)level;
 }
 
+/**
+ * wda_prep_inflate() - fill in a job that decompresses
+ * @job: the job to fill in, as by wda_prep()
+ * @stream: a stream from wda_stream_open(), or NULL if the job is a whole stream
+ * @flags: WDA_F_FIRST, WDA_F_LAST and WDA_F_CRC32 as for wda_prep_deflate(), or WDA_F_BLOCKS
+ * @dst: the output
+ * @dst_len: the size of @dst
+ * @src: the input
+ * @src_len: the length of @src
+ *
+ * The result has WDA_C_END once the stream is complete. With WDA_F_BLOCKS in place of WDA_F_CRC32,
+ * each result's value counts from the start of the current block. Its low half is the bits
+ * consumed, and its high half is the bytes produced.
+ */
 static inline void wda_prep_inflate(struct wda_job *job, struct wda_stream *stream,
 				    unsigned int flags, void *dst, size_t dst_len, const void *src,
 				    size_t src_len)
@@ -481,9 +661,11 @@ static inline void wda_prep_inflate(struct wda_job *job, struct wda_stream *stre
 	job->flags = (uint16_t)flags;
 }
 
-/*
- * Turns a stream's job that fell short, with ENOSPC, EFAULT, ENODATA or ETIME, into
- * the job that goes on from there.
+/**
+ * wda_prep_continue() - make a stream's job go on from where it stopped
+ * @job: a job that ended with ENOSPC, EFAULT, ENODATA or ETIME
+ * @dst: where the rest of the output goes
+ * @dst_len: the size of @dst
  */
 static inline void wda_prep_continue(struct wda_job *job, void *dst, size_t dst_len)
 {

@@ -1,12 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Graphs: nodes that fire on the device when their inputs are ready. The rules
- * for errors are those of wda.h.
- *
- * Include: wda.h
- * Link: -lwda
- * See also: wda_last_error(3), wda-graphs(7), warpdrive-errors(7)
- */
+/* A graph is a set of nodes that run on the device when their inputs are ready. */
 #ifndef WDA_GRAPH_H
 #define WDA_GRAPH_H
 
@@ -21,67 +14,86 @@
 extern "C" {
 #endif
 
-struct wda_graph;
-
 /**
- * wda_graph_create - make, start and destroy a graph
- *
- * Before the start, give it nodes with wda_graph_add_kernel() and its kin, and join
- * them with wda_graph_connect(). Any thread may use a graph, but neither its own
- * nodes nor a child of fork() may.
- *
- * Return: A pointer, or NULL with errno set; or else 0 or a negative errno.
- *
- * Errors: Those of wda_grid_open(), and these. A start that fails can be tried again.
- * * EINVAL: A number is out of range, the graph to start has no kernel or operation,
- *   or it is asked for its device before the start.
- * * EBUSY: The graph has been started.
- * * ENOTCONN: A port is not connected, or a constant is not set.
- * * ENOEXEC: A device was named, and wdcc(1) has made no code of a node for it.
- * * ENOSPC: The device's grid has too few cores for the nodes.
- * * EPERM: The caller has no right to real-time priority.
+ * DOC: Notes
+ * Any thread may use a graph, but its own nodes and a child of fork() may not. wda_last_error() has
+ * the reason for a failure in words. See wda-graphs(7) and warpdrive-errors(7). Any call on a graph
+ * can fail with these errors:
+ * * EINVAL: A handle is NULL, or a number is out of range.
+ * * ENOMEM: There is not enough memory.
+ * * ECANCELED: The graph belongs to the parent process.
+ * * EDEADLK: The caller is one of the graph's nodes.
  */
+
+struct wda_graph;
 
 enum wda_priority {
 	WDA_PRIORITY_NORMAL,
 	WDA_PRIORITY_REALTIME,	/* as WDA_OPEN_REALTIME */
 };
 
-/* The arguments are wda_open()'s. The device is opened by the start. */
+/**
+ * wda_graph_create() - make an empty graph
+ * @device: as for wda_open(); wda_graph_start() opens the device
+ * @flags: as for wda_open()
+ *
+ * Add nodes with wda_graph_add_kernel() and the other wda_graph_add_ calls, and join them with
+ * wda_graph_connect().
+ * Return: A graph, or NULL with errno set.
+ */
 struct wda_graph *wda_graph_create(const char *device, unsigned int flags);
 
-/* Before the start: whether the graph goes before other work on the device. */
+/**
+ * wda_graph_set_priority() - say whether a graph goes before other work on the device
+ * @graph: a graph that has not been started
+ * @priority: WDA_PRIORITY_NORMAL, or WDA_PRIORITY_REALTIME, which is like WDA_OPEN_REALTIME
+ * Return: 0 or a negative errno, which is EBUSY if the graph has been started.
+ */
 int wda_graph_set_priority(struct wda_graph *graph, enum wda_priority priority);
 
-/* Before the start: for each node, 16 KiB to 64 MiB, and by default 256 KiB. */
+/**
+ * wda_graph_set_stack_size() - set the size of each node's stack
+ * @graph: a graph that has not been started
+ * @size: 16 KiB to 64 MiB; the default is 256 KiB
+ * Return: 0 or a negative errno, which is EBUSY if the graph has been started.
+ */
 int wda_graph_set_stack_size(struct wda_graph *graph, size_t size);
 
-/* From now on its nodes fire, and only its constants can change. */
+/**
+ * wda_graph_start() - let a graph's nodes fire
+ * @graph: a graph that has not been started
+ *
+ * Afterwards only the graph's constants can change. A start that fails can be tried again.
+ * Return: 0, an error of wda_grid_open(), or:
+ * * EINVAL: The graph has no kernel or operation.
+ * * EBUSY: The graph has been started.
+ * * ENOTCONN: A port is not connected, or a constant is not set.
+ * * ENOEXEC: A device was named, and wdcc(1) has made no device code for a node.
+ * * ENOSPC: The device's grid has too few cores for the nodes.
+ * * EPERM: The caller has no right to real-time priority.
+ */
 int wda_graph_start(struct wda_graph *graph);
 
-/* Where a started graph runs: a device's name, or "host". */
+/**
+ * wda_graph_device() - say where a graph runs
+ * @graph: the graph
+ * Return: A device's name, "local" or "host"; or NULL with errno set, to EINVAL before the start.
+ */
 const char *wda_graph_device(struct wda_graph *graph);
 
-/* Writes the graph in Graphviz's language, at any time. A failed write gives its own errno. */
+/**
+ * wda_graph_write_dot() - write a graph in Graphviz's language, at any time
+ * @graph: the graph
+ * @file: where to write
+ * Return: 0 or a negative errno, such as that of a failed write.
+ */
 int wda_graph_write_dot(struct wda_graph *graph, FILE *file);
 
-/* Stops it, and drops the items that are under way. NULL is ignored. */
-void wda_graph_destroy(struct wda_graph *graph);
-
 /**
- * wda_graph_add_kernel - add a node to a graph
- *
- * Names and ports are copied. A name has no '.' in it.
- *
- * Return: 0, or for a source or a sink its number, or a negative errno.
- *
- * Errors:
- * * EINVAL: A name, a port, @count, @op or @level is wrong, there is no @function, or
- *   an output's size is 0.
- * * EEXIST: Two nodes, or two of a node's ports, have one name.
- * * EBUSY: The graph has been started.
- * * ENOMEM: Out of memory.
+ * wda_graph_destroy() - stop and free a graph, and drop the items that are under way
+ * @graph: the graph; NULL is ignored
  */
+void wda_graph_destroy(struct wda_graph *graph);
 
 #define WDA_PORTS_PER_NODE	32
 
@@ -91,105 +103,161 @@ enum wda_port_kind {
 	WDA_PORT_CONSTANT,
 };
 
+/**
+ * struct wda_port - an input, an output or a constant of a node
+ * @name: the port's name, which has no '.' in it
+ * @kind: WDA_PORT_INPUT, WDA_PORT_OUTPUT or WDA_PORT_CONSTANT
+ * @size: an output's largest item; or an input's or a constant's exact size, or 0 for any
+ * @type: any name, which the other end must have too; or NULL
+ * @reserved: must be zero
+ */
 struct wda_port {
 	const char *name;
-	uint32_t kind;		/* enum wda_port_kind */
-	/* An output's largest item. An input's or a constant's exact size, or 0 for any. */
+	uint32_t kind;
 	size_t size;
-	const char *type;	/* any name, which the other end must have too; or NULL */
-	uint64_t reserved[2];	/* zero */
+	const char *type;
+	uint64_t reserved[2];
 };
 
-/* What a port has at one firing. An output's size is its room, which the node may lower. */
+/**
+ * struct wda_item - what a port has at one firing
+ * @data: the item's bytes
+ * @size: their number. For an output this is the room, which the node may lower, or set to
+ *   WDA_NO_ITEM to send nothing this time.
+ */
 struct wda_item {
 	void *data;
 	size_t size;
 };
 
-/* As an output's size: nothing is sent this time. */
 #define WDA_NO_ITEM	SIZE_MAX
 
-/*
- * A node that calls @function with an item for each of @ports, in their order.
- * It must not change an input, which other nodes may share. Any result but 0
+/**
+ * wda_graph_add_kernel() - add a node that calls a function
+ * @graph: a graph that has not been started
+ * @name: the node's name, which is copied and has no '.' in it
+ * @function: called at each firing, with a &struct wda_item for each of @ports, in their order
+ * @arg: the last argument of @function
+ * @ports: an array of &struct wda_port, which is copied
+ * @count: the number of ports, from 1 to WDA_PORTS_PER_NODE (32)
+ *
+ * The function must not change an input, because other nodes may share it. Any result other than 0
  * ends the graph.
+ * Return: 0, or a negative errno:
+ * * EINVAL: A name, a port or @count is wrong, @function is NULL, or an output's size is 0.
+ * * EEXIST: Two nodes, or two ports of the node, have the same name.
+ * * EBUSY: The graph has been started.
  */
 int wda_graph_add_kernel(struct wda_graph *graph, const char *name,
 			 int (*function)(struct wda_item *items, void *arg), void *arg,
 			 const struct wda_port *ports, unsigned int count);
 
-/*
- * A node that does a whole operation on each item of its port "in", and sends the
- * result from "out". @room is the largest result of a copy, deflate or inflate,
- * and @level is deflate's. A comparison has a second input, "other", and gives an
- * int32_t. A CRC-32 gives a uint32_t.
+/**
+ * wda_graph_add_op() - add a node that does a whole operation on each item
+ * @graph: a graph that has not been started
+ * @name: the node's name, which is copied and has no '.' in it
+ * @op: the operation
+ * @room: the largest result of a copy, deflate or inflate
+ * @level: the level of a deflate
+ *
+ * The node takes items at its port "in", and sends results from "out". A comparison has a second
+ * input, "other", and gives an int32_t. A CRC-32 gives a uint32_t.
+ * Return: The same as wda_graph_add_kernel(). EINVAL also means that @op or @level is wrong.
  */
 int wda_graph_add_op(struct wda_graph *graph, const char *name, enum wda_op op, size_t room,
 		     int level);
 
-/* The host's ends. Each returns a number for wda_graph_push(), or for wda_graph_pull(). */
+/**
+ * wda_graph_add_source() - add a node where the host puts items in
+ * @graph: a graph that has not been started
+ * @name: the node's name, which is copied and has no '.' in it
+ * @largest_item: the size of the largest item
+ * Return: The source's number for wda_graph_push(), or an error of wda_graph_add_kernel().
+ */
 int wda_graph_add_source(struct wda_graph *graph, const char *name, size_t largest_item);
+
+/**
+ * wda_graph_add_sink() - add a node where the host takes items out
+ * @graph: a graph that has not been started
+ * @name: the node's name, which is copied and has no '.' in it
+ * Return: The sink's number for wda_graph_pull(), or an error of wda_graph_add_kernel().
+ */
 int wda_graph_add_sink(struct wda_graph *graph, const char *name);
 
 /**
- * wda_graph_connect - join a graph's ports, and set its constants
+ * wda_graph_connect() - join an output to an input with a channel
+ * @graph: a graph that has not been started
+ * @output: "node.port", or "node" if the node has only one output
+ * @input: "node.port", or "node" if the node has only one input
+ * @depth: the number of items that the channel holds, from 1 to 65536
  *
- * A port is named as "node.port", or as "node" if that has only one of its kind.
- *
- * Return: 0 or a negative errno.
- *
- * Errors:
+ * If an output goes to several inputs, each of them gets every item. If several outputs go to one
+ * input, it takes from them in round-robin order.
+ * Return: 0, or a negative errno:
  * * ENOENT: There is no such node or port.
- * * EINVAL: The sizes, types or kinds do not match, "node" is ambiguous, @depth is out
- *   of range, or @data is NULL.
+ * * EINVAL: The sizes, types or kinds do not match, "node" is ambiguous, or @depth is out of range.
  * * EEXIST: The two ports are connected already.
- * * EBUSY: It is too late for a channel: the graph has been started.
- * * ENOMEM: Out of memory.
- */
-
-/*
- * A channel of @depth items, from 1 to 65536. Each input that an output goes to gets
- * every item. An input that several go to takes from them in turn.
+ * * EBUSY: The graph has been started.
  */
 int wda_graph_connect(struct wda_graph *graph, const char *output, const char *input,
 		      unsigned int depth);
 
-/*
- * @data is not copied. A running graph can be given other data of the same size;
- * the old is free once an item that was pushed afterwards has passed the node.
+/**
+ * wda_graph_set_constant() - give a node's constant its data
+ * @graph: the graph
+ * @port: "node.port", or "node" if the node has only one constant
+ * @data: the data, which is not copied
+ * @size: the size of @data
+ *
+ * A running graph can be given other data of the same size. The old data is free once an item that
+ * was pushed afterwards has passed the node.
+ * Return: 0, or a negative errno:
+ * * ENOENT: There is no such node or port.
+ * * EINVAL: The size or the kind does not match, "node" is ambiguous, or @data is NULL.
  */
 int wda_graph_set_constant(struct wda_graph *graph, const char *port, const void *data,
 			   size_t size);
 
 /**
- * wda_graph_push - put items into a running graph, and take them out
- *
- * A push or a pull waits up to @timeout_ms for the room or the item: 0 only looks,
- * and -1 has no limit. When a node has failed, the sinks give what they have, and
- * then its error.
- *
- * Return: 0, a size or a descriptor; or a negative errno.
- *
- * Errors: A node's outcome as a job or a thread, which warpdrive-errors(7) lists, and:
- * * EAGAIN, ETIMEDOUT: There is no room or no item, with a timeout of 0, or of more.
- * * EMSGSIZE: The item does not fit. A pull leaves it in the sink.
- * * ECANCELED: A kernel returned anything but 0; or the graph is the parent process's.
- * * EDEADLK: Nothing could ever open this edge, whatever the host did at the others.
- * * EINVAL: The graph has not been started, or has no such source or sink; or a node
- *   has sent an item of the wrong size.
+ * wda_graph_push() - copy one item into a graph
+ * @graph: a graph that has been started
+ * @source: a number from wda_graph_add_source()
+ * @data: the item
+ * @size: its size
+ * @timeout_ms: the longest wait; 0 does not wait, and -1 has no limit
+ * Return: 0, the outcome of a node that has failed, as warpdrive-errors(7) lists it, or:
+ * * EAGAIN, ETIMEDOUT: There is no room, with a timeout of 0 or of more than 0.
+ * * EMSGSIZE: The item does not fit.
+ * * ECANCELED: A kernel returned a value other than 0.
+ * * EDEADLK: The wait could never end, whatever the host did at other sources and sinks.
+ * * EINVAL: The graph has not been started, there is no such source, or a node has sent an item of
+ *   the wrong size.
  */
-
-/* Copies one item in, and gives 0. @source is from wda_graph_add_source(). */
 int wda_graph_push(struct wda_graph *graph, int source, const void *data, size_t size,
 		   int timeout_ms);
 
-/* Copies one item out, and gives its size. @sink is from wda_graph_add_sink(). */
+/**
+ * wda_graph_pull() - copy one item out of a graph
+ * @graph: a graph that has been started
+ * @sink: a number from wda_graph_add_sink()
+ * @data: receives the item
+ * @room: the size of @data
+ * @timeout_ms: the longest wait; 0 does not wait, and -1 has no limit
+ *
+ * When a node has failed, a sink first gives the items that it has, and then the node's error.
+ * Return: The item's size, or an error as for wda_graph_push(). EAGAIN and ETIMEDOUT mean that
+ * there is no item. After EMSGSIZE the item stays in the sink.
+ */
 ssize_t wda_graph_pull(struct wda_graph *graph, int sink, void *data, size_t room, int timeout_ms);
 
-/*
- * A descriptor for poll() and epoll, which the graph owns. It is readable while a
- * sink has an item, when a source that last gave EAGAIN has room, and at a failure or
- * a deadlock; and now and then with nothing to do, until the next push or pull.
+/**
+ * wda_graph_fd() - get a graph's descriptor for poll() and epoll
+ * @graph: a graph that has been started
+ *
+ * The descriptor is readable while a sink has an item, when a source that last gave EAGAIN has
+ * room, and after a failure or a deadlock. Sometimes it is readable with nothing to do, until the
+ * next push or pull.
+ * Return: A descriptor that the graph owns, or a negative errno.
  */
 int wda_graph_fd(struct wda_graph *graph);
 

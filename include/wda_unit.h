@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What wdcc's output and libwda share; programs have no need of it.
+ * This is the interface between libwda and the code that wdcc makes. Programs do not need it.
  * Documentation/internals/units.md is the specification.
- *
- * Link: -lwda
- * See also: wdcc(1)
  */
 #ifndef WDA_UNIT_H
 #define WDA_UNIT_H
@@ -41,10 +38,10 @@ struct wda_services {
 	uint64_t reserved[6];
 };
 
-/* At the entry point of a unit's image. Both kinds of offset count from here. */
+/* This is at the ELF entry address of a unit's image. Both kinds of offset count from here. */
 struct wda_head {
 	int64_t imports;	/* to an array of the CPU's addresses */
-	int32_t entry_points[];	/* to a void (struct wda_frame *) for each function */
+	int32_t entry_points[];	/* to each function's entry point, a void (struct wda_frame *) */
 };
 
 /* In wda_function.flags: it calls nothing outside its unit. */
@@ -63,7 +60,7 @@ struct wda_function {
 struct wda_unit {
 	uint32_t size;		/* of this struct */
 	uint32_t flags;
-	const void *image;	/* an ELF file that runs where it lies */
+	const void *image;	/* an ELF file that runs in place */
 	const struct wda_function *functions;
 	uint32_t nr_functions;
 	uint32_t nr_thread_locals;
@@ -76,17 +73,28 @@ struct wda_unit {
 };
 
 /**
- * wda_unit_register - what the code that wdcc makes calls in libwda
- *
- * Programs do not call these. The header has the structs, and units.md in WarpDrive's
- * documentation specifies them.
+ * DOC: Notes
+ * Only the code that wdcc(1) makes uses these calls. The header has the structs, and
+ * internals/units.md in WarpDrive's documentation specifies them.
  */
 
-/* A source file's constructor and destructor call these, to say what code it has for the device. */
+/**
+ * wda_unit_register() - tell libwda about a source file's device code, from its constructor
+ * @unit: the file's unit
+ */
 void wda_unit_register(struct wda_unit *unit);
+
+/**
+ * wda_unit_unregister() - undo wda_unit_register(), from a source file's destructor
+ * @unit: the file's unit
+ */
 void wda_unit_unregister(struct wda_unit *unit);
 
-/* A kernel's first instructions jump here, with its struct wda_function in r11. */
+/**
+ * wda_unit_enter() - run a kernel that the CPU has called
+ *
+ * The kernel's first instructions jump here, with its struct wda_function in r11.
+ */
 void wda_unit_enter(void);
 
 #ifdef __cplusplus

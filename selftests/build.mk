@@ -112,6 +112,7 @@ need/modules: $(patsubst %,build/selftests/modules/%/.built,release $(TEST_FLAVO
 need/qemu: guest-qemu ;
 need/wd: build/bin/wd ;
 need/product: all ;
+need/man: man ;
 need/installation: for-libs for-dev for-tools ;
 need/kselftest: kselftest ;
 

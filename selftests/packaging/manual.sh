@@ -62,9 +62,7 @@ test_cxx_links_with_every_call()
 # The compiler refuses a declaration that differs from the header's.
 test_synopses_match_the_headers()
 {
-	# shellcheck disable=SC2046
-	sed -sn '/^\.nf/,/^\.fi/{/^\./d; s/\\f[BIR]//g; /^WDA\?_/d; p}' \
-		$(grep -L '^\.so' "$top"/build/man/man3/*) >synopses.c
+	sed -sn '/^\.nf/,/^\.fi/{/^\./d; s/\\c$//; p}' "$top"/build/man/man3/[a-z]*.3 >synopses.c
 	(($(grep -c ';$' synopses.c) > 100))
 	gcc -Wall -Werror -fsyntax-only -I "$top/include" synopses.c
 }
@@ -158,7 +156,7 @@ test_every_error_is_explained()
 	local words
 
 	mapfile -t words < <(cd "$top" &&
-		grep -rhoP '(\bwda?_fail\w*\(|GIVE_UP\(self, )\KE[A-Z0-9]+' lib/{wd,wda,wdrt} &&
+		grep -rhoP '(\bwda?_fail\w*\(|GIVE_UP\(self, )\KE[A-Z0-9]+' lib/{wd,wda,runtime} &&
 		sed -n '/^enum wda_status/,/^}/p' include/uapi/wda_ring.h | grep -oP 'WDA_(?!OK)\w+')
 	has errors.md "$(<"$top/Documentation/user/errors.md")" "${words[@]}"
 }
@@ -198,14 +196,35 @@ test_links_lead_somewhere()
 	same '' "$broken"
 }
 
+test_man_finds_every_call_and_guide()
+{
+	local names
+
+	mapfile -t names < <(sed -n '/_PRIVATE/,/}/d; s/^\s*\(wda\?_\w\+\);/\1/p' "$top"/lib/*/*.map)
+	((${#names[@]} > 100))
+	man -M "$top/build/man" -w "${names[@]}" "${tools[@]}" wda_prep WD_KERNEL wda_job \
+		warpdrive libwda libwdz libwdmodel
+	MANWIDTH=80 man -M "$top/build/man" wda_open >shown 2>err
+	same '' "$(<err)"
+	has 'wda_open(3)' "$(<shown)" '<wda.h>' -lwda '"local"' WDA_OPEN_SLEEP EPERM 'libwda(7)'
+}
+
 test_lint_finds_what_is_missing()
 {
 	mkdir -p lib/new include man/man3
 	cp "$top"/build/man/man3/wd_last_error.3 man/man3
 	printf 'NEW_0 {\nglobal:\n\twd_last_error;\n\twd_new;\n};\n' >lib/new/libnew.map
-	echo '#define WD_NEW(a) a' >include/new.h
+	cat >include/new.h <<-'END'
+		#define WD_NEW(a) a
+		/**
+		 * wd_new() - say nothing of the argument or the result
+		 */
+		int wd_new(int forgotten);
+	END
 	echo '.NO such macro' >>man/man3/wd_last_error.3
-	exits 1 "$top/scripts/man/check" man
+	exits 1 "$top/packaging/man/check" man include/new.h
+	grep -q "'forgotten' not described" err
+	grep -q "No description found for return value of 'wd_new'" err
 	grep -q 'wd_new has no page' err
 	grep -q 'WD_NEW has no page' err
 	grep -q 'refers to warpdrive-errors(7)' err

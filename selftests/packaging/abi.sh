@@ -10,7 +10,7 @@ top=$(realpath "$(dirname "$0")/../..")
 start()
 {
 	cp -r "$top/include" .
-	grep -E '^(#|constant|struct|typedef|libwd\.so\.0 wd_(is_sva|last_error|ctx_start)@)' \
+	sed -E '/_so_0__/{/__wd_(is_sva|last_error|ctx_start)__/!d}' \
 		"$top/packaging/abi/baseline" >baseline
 	echo 'void wd_is_sva(void) {} void wd_last_error(void) {} void wd_ctx_start(void) {}' >lib.c
 	echo 'WD_0 { global: wd_is_sva; wd_last_error; wd_ctx_start; local: *; };' >lib.map
@@ -26,17 +26,24 @@ edit()
 
 check()
 {
-	cc -shared -fPIC lib.c -Wl,--version-script=lib.map,-soname,libwd.so.0 -o lib.so
+	cc -g -shared -fPIC lib.c -Wl,--version-script=lib.map,-soname,libwd.so.0 -o lib.so
 	"$top/packaging/abi/check" "$@" baseline include lib.so
 }
 
-# reports TEXT...: these and nothing else.
+# reports COUNT PATTERN...: the check fails and records nothing. Its report has a line for each
+# PATTERN, and names exactly COUNT functions, types and constants.
 reports()
 {
+	local pattern
+
 	cp baseline before
 	exits 1 check --record
 	cmp before baseline
-	same "$(printf '%s\n' "$@" | sort)" "$(sed -n 's/^baseline:[0-9]*: //p' err | sort)"
+	cat err
+	for pattern in "${@:2}"; do
+		grep -qE "$pattern" err
+	done
+	same "$1" "$(grep -cE '^  \[[CD]\] |^constant ' err)"
 }
 
 test_changes_to_symbols_fail()
@@ -45,35 +52,47 @@ test_changes_to_symbols_fail()
 	edit lib.map 's/wd_is_sva;//'
 	edit lib.map 's/ wd_last_error;//; $a WD_1 { wd_last_error; } WD_0;'
 	edit include/wd.h 's/int wd_ctx_start(handle_t h/&, int flags/'
-	reports 'libwd.so.0 wd_is_sva@WD_0 is gone' 'libwd.so.0 wd_last_error@WD_0 is gone' \
-		'libwd.so.0 wd_ctx_start@WD_0 was int (unsigned long int), and is now int (unsigned long int, int)'
+	reports 3 '\[D\].*wd_is_sva__WD_0' '\[D\].*wd_last_error__WD_0' \
+		'\[C\].*wd_ctx_start__WD_0' "parameter 2 of type 'int' was added"
 }
 
 test_changes_to_structs_fail()
 {
 	start
 	edit include/wda_graph.h '/^struct wda_item {/,/^}/s/^}/int more; }/'
-	edit include/wda_program.h '/^struct wda_range {/,/^}/s/width, height;/height, width;/'
-	edit include/wda.h 's/int64_t value;/double value;/'
-	edit include/wd.h 's/int numa_id;/int reserved;/'
-	reports 'struct wda_item was 16 bytes, and is now 24 bytes' \
-		'struct wda_range.width was unsigned int at 8, and is now unsigned int at 12' \
-		'struct wda_range.height was unsigned int at 12, and is now unsigned int at 8' \
-		'struct wda_result.value was long int at 24, and is now double at 24' \
-		'struct uacce_dev.numa_id is gone'
+	edit include/wda_program.h '/^struct wda_event {/,/^}/s/uint64_t position/double position/'
+	edit include/wd_model.h 's/uint16_t vendor_id/uint16_t swap/; s/uint16_t device_id/uint16_t vendor_id/'
+	edit include/wd_model.h 's/uint16_t swap/uint16_t device_id/'
+	edit include/wda_program.h '/^struct wda_grid_info {/,/^}/s/uint32_t banks;/int32_t banks;/'
+	edit include/wda_program.h '/^struct wda_grid_info {/,/^}/s/^}/int more; }/'
+	edit include/wda_program.h 's/size_t fullest;/size_t reserved1;/'
+	reports 5 'uses_wda_item' 'size changed from 128 to 192' \
+		"position' changed" "vendor_id' offset changed from 32 to 48" \
+		"uint32_t banks' changed" "'size_t fullest', at offset"
 }
 
-test_changes_to_the_uapi_fail()
+test_changes_to_the_uapi_and_to_device_images_fail()
 {
 	start
 	edit include/uapi/warpdrive.h 's/WD_IOCTL_TYPE, 1)/WD_IOCTL_TYPE, 2)/'
 	edit include/uapi/warpdrive.h 's/__u32 sched_class/__u16 sched_class/'
-	edit include/uapi/warpdrive_netlink.h 's/WD_A_PID = 15/WD_A_PID = 99/; s/"warpdrive"/"wd"/'
+	edit include/uapi/warpdrive_netlink.h 's/WD_A_ADDRESS[ =0-9]*,/WD_A_ADDRESS = 99,/'
+	edit include/uapi/warpdrive_netlink.h '/define/s/"warpdrive"/"wd"/'
 	edit include/uapi/wda_ring.h '/define WDA_F_FLUSH/d'
-	reports 'constant UACCE_CMD_PUT_Q was 22273, and is now 22274' \
-		'struct wd_set_class.sched_class was unsigned int at 4, and is now unsigned short int at 4' \
-		'constant WD_A_PID was 15, and is now 99' 'constant WDA_F_FLUSH is gone' \
-		'constant WD_GENL_NAME was "warpdrive", and is now "wd"'
+	edit include/wda_unit.h 's/int64_t imports;/int32_t imports;/'
+	reports 6 'constant UACCE_CMD_PUT_Q was 22273, and is now 22274' \
+		"sched_class' changed" 'constant WD_A_ADDRESS was 24, and is now 99' \
+		'constant WDA_F_FLUSH was 4, and is now gone' \
+		'constant WD_GENL_NAME was "warpdrive", and is now "wd"' "imports' changed"
+}
+
+test_an_opaque_struct_may_change()
+{
+	start
+	edit lib.c 's/void wd_is_sva(void) {}/struct wda_queue { int a; }; void wd_is_sva(struct wda_queue *q) {}/'
+	check --record
+	edit lib.c 's/int a;/long b, a;/'
+	same '' "$(check 2>&1)"
 }
 
 test_additions_pass_and_are_protected_once_recorded()
@@ -96,8 +115,10 @@ test_additions_pass_and_are_protected_once_recorded()
 	check | grep 'compatible additions'
 
 	check --record
+	grep -q 'wd_ctx_start__WD_0 (handle_t) {}$' baseline
 	edit include/wd.h 's/wd_new(long n)/wd_new(int n)/'
-	reports 'libwd.so.0 wd_new@WD_1 was int (long int), and is now int (int)'
+	edit include/wda.h 's/uint64_t taken,/double taken; uint64_t/'
+	reports 3 '\[C\].*wd_new__WD_1' "taken' changed"
 }
 
 for test in $(tap_tests); do

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A program: on each of 64 cores, a reader feeds a summer through a circular buffer. */
+/* Runs a program in which, on each of 64 cores, one kernel feeds another by a circular buffer. */
 #include <err.h>
 #include <stdio.h>
 

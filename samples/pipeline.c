@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A graph: a kernel makes each argument upper case, and the CRC-32 operation sums it. */
+/* Runs a graph in which a kernel makes each argument upper case, and an operation takes its CRC. */
 #include <err.h>
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What libwdmodel's files share. */
+/* Declares what the files of libwdmodel share. */
 #ifndef WD_MODEL_INTERNAL_H
 #define WD_MODEL_INTERNAL_H
 
@@ -20,10 +20,10 @@ struct wd_model {
 	char reason[256];
 
 	struct port ports[WD_MODEL_PORTS];
-	uint32_t pauses;	/* the tag of the latest, or of a resumption */
+	uint32_t pauses;	/* the tag of the latest pause or resume request */
 	bool drained;
 
-	/* The last message to come */
+	/* The last message that was received */
 	struct wd_wire_header header;
 	char data[WD_MODEL_MAX_ACCESS];
 	size_t data_size;
@@ -32,7 +32,7 @@ struct wd_model {
 /* error.c */
 int model_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* link.c */
+/* socket.c */
 int model_end(struct wd_model *model, int error, const char *reason);
 int model_receive(struct wd_model *model, int timeout_ms);
 int model_send(struct wd_model *model, const struct wd_wire_header *header, const void *data,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Finds QEMU, and says hello. */
+/* Connects a model to QEMU, and does the handshake. */
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -62,7 +62,7 @@ static int listen_at(const char *path)
 	return fd;
 }
 
-/* One from a later header will do, unless it uses what this library lacks. */
+/* A struct from a newer header is accepted if the fields that we do not know are zero. */
 static int copy_info(struct wd_model_info *to, const struct wd_model_info *from)
 {
 	if (!from || from->size < FIRST_INFO_SIZE || from->size > MAX_INFO_SIZE)
@@ -76,7 +76,7 @@ static int copy_info(struct wd_model_info *to, const struct wd_model_info *from)
 	return 0;
 }
 
-static int greet(struct wd_model *model)
+static int handshake(struct wd_model *model)
 {
 	const struct wd_wire_header header = { .type = WD_WIRE_HELLO, .value = WD_WIRE_VERSION };
 	const struct wd_wire_hello hello = {
@@ -99,7 +99,7 @@ static int greet(struct wd_model *model)
 static int join(struct wd_model *model, const char *path)
 {
 	model->fd = path ? listen_at(path) : inherit();
-	return model->fd < 0 ? model->fd : greet(model);
+	return model->fd < 0 ? model->fd : handshake(model);
 }
 
 struct wd_model *wd_model_open(const char *path, const struct wd_model_info *info)

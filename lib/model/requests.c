@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What the model asks of QEMU. */
+/* Sends the model's requests to QEMU: memory accesses, interrupts and pauses. */
 #include "internal.h"
 
 static int check_port(unsigned int port)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What QEMU asks and tells. */
+/* Handles the messages from QEMU, by calling the model's callbacks. */
 #include <string.h>
 
 #include "internal.h"
@@ -33,7 +33,7 @@ static int finish_access(struct wd_model *model, const struct wd_wire_header *do
 	if (done->index >= WD_MODEL_PORTS)
 		return model_end(model, EPROTO, "QEMU named a port that does not exist");
 	port = &model->ports[done->index];
-	/* It crossed with a cancel. */
+	/* The model cancelled this access while the message was on its way. */
 	if (!port->size || port->tag != done->tag)
 		return 0;
 	if (done->size > port->size || model->data_size != (port->buffer ? done->size : 0))
@@ -47,7 +47,7 @@ static int finish_access(struct wd_model *model, const struct wd_wire_header *do
 	return 0;
 }
 
-/* @header is a copy, since a callback's failed send takes further messages. */
+/* @header is a copy, because a send that fails in a callback reads more messages. */
 static int handle(struct wd_model *model, struct wd_wire_header header)
 {
 	const struct wd_model_info *info = &model->info;

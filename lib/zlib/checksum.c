@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The wrappers' checksums: computing them, and steering the one that zlib keeps to itself. */
+/* Computes the checksums of zlib and gzip streams, and forces zlib's own to a chosen value. */
 #include <endian.h>
 
 #include "internal.h"
 
 #define ADLER_MODULUS	65521
-/* After so many bytes, a difference between two CRCs is what it was. */
+/* After this many equal bytes, the difference between two CRCs repeats. */
 #define CRC_PERIOD	0xffffffffL
 
 uLong checksum(enum wrapper wrapper, uLong sum, const uint8_t *data, size_t len)
@@ -15,7 +15,7 @@ uLong checksum(enum wrapper wrapper, uLong sum, const uint8_t *data, size_t len)
 	return wrapper == WRAPPER_GZIP ? crc32_z(sum, data, len) : adler32_z(sum, data, len);
 }
 
-/* What a @difference between two CRCs has become when both have had the same @len bytes. */
+/* Returns the @difference between two CRCs after both have taken the same @len bytes. */
 uLong crc_difference_after(uLong difference, uint64_t len)
 {
 	return difference ? crc32_combine(difference, 0, (z_off_t)(len % CRC_PERIOD)) : 0;
@@ -36,7 +36,9 @@ static bool try_inflating(void)
 	return shown;
 }
 
-/* Whether inflate() has the CRC so far in strm->adler. zlib-ng's has it only at the end. */
+/*
+ * Returns whether inflate() keeps the running CRC in strm->adler. zlib-ng sets it only at the end.
+ */
 bool inflate_shows_crc(void)
 {
 	enum { UNKNOWN, SHOWN, HIDDEN };
@@ -47,7 +49,7 @@ bool inflate_shows_crc(void)
 	return __atomic_load_n(&known, __ATOMIC_RELAXED) == SHOWN;
 }
 
-/* A change to the first four bytes acts as the same change to the CRC before them. */
+/* Changing the first four bytes has the same effect as that change to the CRC before them. */
 static void fill_for_crc(uint8_t *filler, uLong from, uLong to, const uint8_t *tail, size_t len)
 {
 	uLong error = to ^ crc32_z(crc32_z(from, filler, FILLER_SIZE), tail, len);
@@ -63,30 +65,30 @@ static unsigned int adler_shortfall(uLong sum, uLong wanted, int shift)
 }
 
 /*
- * Adler-32's low half is the sum of the bytes, which the filler's second half makes up.
- * Moving a unit N bytes earlier then adds N to the high half, and leaves the low one alone.
+ * The low half of Adler-32 is the sum of the bytes, so the filler's second half adjusts it. Moving
+ * a value of 1 earlier by N bytes then adds N to the high half, and does not change the low half.
  */
 static void fill_for_adler(uint8_t *filler, uLong from, uLong to, const uint8_t *tail, size_t len)
 {
 	uLong of_tail = adler32_z(1, tail, len), sum;
-	unsigned int lack;
+	unsigned int missing;
 
 	filler[2] = UINT8_MAX;
 	filler[256] = UINT8_MAX;
 	sum = adler32_combine(adler32_z(from, filler, FILLER_SIZE), of_tail, (z_off_t)len);
-	lack = adler_shortfall(sum, to, 0);
-	for (uint8_t *at = filler + FILLER_SIZE / 2; lack; lack -= *at++)
-		*at = MIN(lack, UINT8_MAX);
+	missing = adler_shortfall(sum, to, 0);
+	for (uint8_t *at = filler + FILLER_SIZE / 2; missing; missing -= *at++)
+		*at = MIN(missing, UINT8_MAX);
 
 	sum = adler32_combine(adler32_z(from, filler, FILLER_SIZE), of_tail, (z_off_t)len);
-	lack = adler_shortfall(sum, to, 16);
-	filler[0] = lack / 256;
+	missing = adler_shortfall(sum, to, 16);
+	filler[0] = missing / 256;
 	filler[256] -= filler[0];
-	filler[1] = lack % 256;
+	filler[1] = missing % 256;
 	filler[2] -= filler[1];
 }
 
-/* Chooses the bytes that, with @tail after them, take a checksum @from one value @to another. */
+/* Chooses filler bytes so that they and @tail change a checksum from @from to @to. */
 void make_filler(uint8_t *filler, enum wrapper wrapper, uLong from, uLong to, const uint8_t *tail,
 		 size_t len)
 {

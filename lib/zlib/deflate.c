@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: MIT
-/* zlib's deflate calls. Each goes to the stream's writer if it has one, and otherwise to zlib. */
+/*
+ * Implements zlib's deflate calls, through the stream's writer if it has one, or else through zlib.
+ */
 #include <stdlib.h>
 
 #include "internal.h"
 
 #define DEFAULT_LEVEL		6
 #define DEFAULT_MEM_LEVEL	8
-/* What it can cost to take a stream over in the middle, and to end it with a short segment. */
-#define SEAMS			32
+/* The most extra output from taking a stream over, and from ending it with a short segment. */
+#define OVERHEAD			32
 
 struct deflater {
 	struct record record;
 	struct settings settings;
 	size_t unflushed;	/* the input that zlib has had since a flush */
-	bool flushing;		/* zlib is in one, and may have begun the last block */
+	bool flushing;		/* zlib is in a flush, and may have begun the last block */
 	struct writer *writer;
 };
 
@@ -83,12 +85,12 @@ static bool is_worth_taking(const struct deflater *deflater, z_streamp strm, int
 		return false;
 	context = context_take(WDA_OP_DEFLATE, 0);
 	if (context)
-		context_give(context);
+		context_put(context);
 	return context;
 }
 
-/* Has zlib put out its header and its blocks, up to a byte's end. That may fill the output. */
-static bool empty_zlib(z_streamp strm)
+/* Makes zlib write its header and blocks, up to a byte boundary. That may fill the output. */
+static bool flush_zlib(z_streamp strm)
 {
 	z_stream before = *strm;
 	int ret, bits = 0;
@@ -96,11 +98,11 @@ static bool empty_zlib(z_streamp strm)
 	strm->avail_in = 0;
 	ret = real()->deflate(strm, Z_BLOCK);
 	real()->deflatePending(strm, NULL, &bits);
-	if (goes_on(ret) && bits && strm->avail_out)
+	if (can_continue(ret) && bits && strm->avail_out)
 		ret = real()->deflate(strm, Z_SYNC_FLUSH);
 	strm->avail_in = before.avail_in;
 	strm->msg = before.msg;
-	return goes_on(ret) && strm->avail_out;
+	return can_continue(ret) && strm->avail_out;
 }
 
 static void take_over(struct deflater *deflater, z_streamp strm)
@@ -119,7 +121,7 @@ int deflate(z_streamp strm, int flush)
 	if (!deflater)
 		return real()->deflate(strm, flush);
 	if (!deflater->writer && !deflater->flushing && is_worth_taking(deflater, strm, flush)) {
-		if (empty_zlib(strm))
+		if (flush_zlib(strm))
 			take_over(deflater, strm);
 		else if (!strm->avail_out)
 			return Z_OK;
@@ -146,7 +148,7 @@ int deflateEnd(z_streamp strm)
 }
 
 /* Before 1.2.12, zlib flushes for this even after a reset, and so puts out its header. */
-static void catch_up_with_settings(struct deflater *deflater, z_streamp strm)
+static void update_zlib_settings(struct deflater *deflater, z_streamp strm)
 {
 	const struct settings *settings = &deflater->settings;
 	z_stream before = *strm;
@@ -179,12 +181,12 @@ int deflateReset(z_streamp strm)
 	ret = real()->deflateReset(strm);
 	/* zlib has not seen a writer's changes of level. */
 	if (writer)
-		catch_up_with_settings(deflater, strm);
+		update_zlib_settings(deflater, strm);
 	writer_destroy(writer);
 	return ret;
 }
 
-/* zlib's window is out of date after a writer, and a compressor may always forget. */
+/* After a writer, zlib's window is out of date. A compressor may always drop its history. */
 int deflateResetKeep(z_streamp strm)
 {
 	return writer_of(strm) ? deflateReset(strm) : real()->deflateResetKeep(strm);
@@ -214,7 +216,7 @@ int deflateCopy(z_streamp dest, z_streamp source)
 	return Z_MEM_ERROR;
 }
 
-/* zlib's manual promises a flush only when the strategy or this changes. */
+/* zlib's manual promises a flush only when the strategy or this "approach" changes. */
 static int approach(int level)
 {
 	return (level > 0) + (level > 3);
@@ -234,9 +236,9 @@ int deflateParams(z_streamp strm, int level, int strategy)
 	settings.strategy = strategy;
 
 	if (!deflater->writer) {
-		deflater->record.hidden = true;
+		deflater->record.bypassed = true;
 		ret = real()->deflateParams(strm, level, strategy);
-		deflater->record.hidden = false;
+		deflater->record.bypassed = false;
 	} else if (settings.level < 0 || level > Z_BEST_COMPRESSION || strategy < 0 ||
 		   strategy > Z_FIXED) {
 		ret = Z_STREAM_ERROR;
@@ -271,7 +273,7 @@ uLong deflateBound(z_streamp strm, uLong sourceLen)
 {
 	uLong bound = real()->deflateBound(strm, sourceLen);
 
-	return sourceLen >= WORTH_OFFLOADING && find(strm) ? MAX(bound, bound + SEAMS) : bound;
+	return sourceLen >= WORTH_OFFLOADING && find(strm) ? MAX(bound, bound + OVERHEAD) : bound;
 }
 
 int deflateSetDictionary(z_streamp strm, const Bytef *dictionary, uInt dictLength)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The parts of RFC 1950, 1951 and 1952 that neither zlib nor a device writes for us. */
+/* Writes the parts of RFC 1950, 1951 and 1952 that neither zlib nor a device writes for us. */
 #include <endian.h>
 
 #include "internal.h"
@@ -42,7 +42,7 @@ size_t stored_size(size_t len)
 	return len + STORED_HEADER * howmany(len, MAX_STORED);
 }
 
-/* With no data, this is the mark of a sync flush. */
+/* With no data, this writes the marker of a sync flush. */
 void put_stored(struct bits *bits, const uint8_t *data, size_t len, bool last)
 {
 	do {
@@ -81,7 +81,7 @@ static void put_odd_block(struct bits *bits)
 	put_bits(bits, 1, 1);		/* the end of this one */
 }
 
-/* Empty blocks, until the last byte has @count bits in it. */
+/* Writes empty blocks, until the last byte has @count bits in it. */
 void put_padding(struct bits *bits, unsigned int count)
 {
 	if ((bits->count ^ count) & 1)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* inflateBack(), as a loop round inflate(). */
+/* Implements inflateBack() as a loop around inflate(). */
 #include <stdlib.h>
 
 #include "internal.h"
@@ -8,7 +8,7 @@
 #define BUFFER_SIZE	(256 * 1024U)
 
 /* None of this is on the stack, since a callback may never return. */
-struct puller {
+struct back_stream {
 	struct record record;
 	uint8_t *window;	/* the program's */
 	size_t filled;
@@ -18,66 +18,66 @@ struct puller {
 
 static void destroy(struct record *record)
 {
-	struct puller *puller = (struct puller *)record;
+	struct back_stream *back = (struct back_stream *)record;
 
-	inflateEnd(&puller->raw);
-	free(puller->buffer);
-	free(puller);
+	inflateEnd(&back->raw);
+	free(back->buffer);
+	free(back);
 }
 
 int inflateBackInit_(z_streamp strm, int windowBits, unsigned char *window, const char *version,
 		     int stream_size)
 {
-	struct puller *puller;
+	struct back_stream *back;
 	int ret;
 
 	record_before_init(strm);
 	ret = real()->inflateBackInit_(strm, windowBits, window, version, stream_size);
 	record_after_init(strm, ret);
-	puller = ret == Z_OK && windowBits == MAX_WBITS ? calloc(1, sizeof(*puller)) : NULL;
-	if (puller) {
-		puller->window = window;
-		record_add(&puller->record, strm, destroy);
+	back = ret == Z_OK && windowBits == MAX_WBITS ? calloc(1, sizeof(*back)) : NULL;
+	if (back) {
+		back->window = window;
+		record_add(&back->record, strm, destroy);
 	}
 	return ret;
 }
 
-static bool prepare(struct puller *puller)
+static bool prepare(struct back_stream *back)
 {
-	z_streamp raw = &puller->raw;
+	z_streamp raw = &back->raw;
 
-	puller->filled = 0;
-	if (!puller->buffer)
-		puller->buffer = malloc(BUFFER_SIZE);
-	return puller->buffer &&
+	back->filled = 0;
+	if (!back->buffer)
+		back->buffer = malloc(BUFFER_SIZE);
+	return back->buffer &&
 	       (raw->state ? inflateReset(raw) : inflateInit2(raw, -MAX_WBITS)) == Z_OK;
 }
 
-/* These two return whether the program took the output. */
-static bool push_window(struct puller *puller, out_func out, void *out_desc)
+/* These two return whether the program accepted the output. */
+static bool push_window(struct back_stream *back, out_func out, void *out_desc)
 {
-	unsigned int len = puller->filled;
+	unsigned int len = back->filled;
 
-	puller->filled = 0;
-	return !len || !out(out_desc, puller->window, len);
+	back->filled = 0;
+	return !len || !out(out_desc, back->window, len);
 }
 
-static bool push_buffer(struct puller *puller, out_func out, void *out_desc)
+static bool push_buffer(struct back_stream *back, out_func out, void *out_desc)
 {
-	for (const uint8_t *at = puller->buffer; at < puller->raw.next_out;) {
+	for (const uint8_t *at = back->buffer; at < back->raw.next_out;) {
 		size_t len;
 
-		if (puller->filled == WINDOW_SIZE && !push_window(puller, out, out_desc))
+		if (back->filled == WINDOW_SIZE && !push_window(back, out, out_desc))
 			return false;
-		len = MIN((size_t)(puller->raw.next_out - at), WINDOW_SIZE - puller->filled);
-		memcpy(puller->window + puller->filled, at, len);
-		puller->filled += len;
+		len = MIN((size_t)(back->raw.next_out - at), WINDOW_SIZE - back->filled);
+		memcpy(back->window + back->filled, at, len);
+		back->filled += len;
 		at += len;
 	}
 	return true;
 }
 
-/* Returns whether the program had more. */
+/* Asks the program for input, and returns whether it had any. */
 static bool pull(z_streamp strm, in_func in, void *in_desc)
 {
 	strm->avail_in = in(in_desc, &strm->next_in);
@@ -86,43 +86,43 @@ static bool pull(z_streamp strm, in_func in, void *in_desc)
 	return strm->avail_in;
 }
 
-static int pump(struct puller *puller, in_func in, void *in_desc, out_func out, void *out_desc)
+static int pump(struct back_stream *back, in_func in, void *in_desc, out_func out, void *out_desc)
 {
-	z_streamp raw = &puller->raw;
+	z_streamp raw = &back->raw;
 	int ret;
 
 	do {
-		raw->next_out = puller->buffer;
+		raw->next_out = back->buffer;
 		raw->avail_out = BUFFER_SIZE;
 		ret = inflate(raw, Z_NO_FLUSH);
-		if (!push_buffer(puller, out, out_desc))
+		if (!push_buffer(back, out, out_desc))
 			return Z_BUF_ERROR;
-	} while (goes_on(ret) && (!raw->avail_out || pull(raw, in, in_desc)));
-	if (!push_window(puller, out, out_desc) && ret == Z_STREAM_END)
+	} while (can_continue(ret) && (!raw->avail_out || pull(raw, in, in_desc)));
+	if (!push_window(back, out, out_desc) && ret == Z_STREAM_END)
 		return Z_BUF_ERROR;
 	return ret == Z_OK ? Z_BUF_ERROR : ret;
 }
 
 int inflateBack(z_streamp strm, in_func in, void *in_desc, out_func out, void *out_desc)
 {
-	struct puller *puller = record_find(strm, destroy);
+	struct back_stream *back = record_find(strm, destroy);
 	int ret;
 
-	if (!puller || device_is_missing())
+	if (!back || device_is_missing())
 		return real()->inflateBack(strm, in, in_desc, out, out_desc);
 	strm->msg = NULL;
 	if ((!strm->next_in || !strm->avail_in) && !pull(strm, in, in_desc))
 		return Z_BUF_ERROR;
-	if (strm->avail_in < LARGE_INPUT || !prepare(puller))
+	if (strm->avail_in < LARGE_INPUT || !prepare(back))
 		return real()->inflateBack(strm, in, in_desc, out, out_desc);
 
-	puller->raw.next_in = strm->next_in;
-	puller->raw.avail_in = strm->avail_in;
-	ret = pump(puller, in, in_desc, out, out_desc);
-	strm->next_in = puller->raw.next_in;
-	strm->avail_in = puller->raw.avail_in;
+	back->raw.next_in = strm->next_in;
+	back->raw.avail_in = strm->avail_in;
+	ret = pump(back, in, in_desc, out, out_desc);
+	strm->next_in = back->raw.next_in;
+	strm->avail_in = back->raw.avail_in;
 	if (ret == Z_DATA_ERROR)
-		strm->msg = puller->raw.msg;
+		strm->msg = back->raw.msg;
 	return ret;
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* zlib's inflate calls. Those that need zlib's state first bring the stream back to the CPU. */
+/*
+ * Implements zlib's inflate calls. Those that need zlib's state first return the stream to the CPU.
+ */
 #include <stdlib.h>
 
 #include "internal.h"
@@ -32,7 +34,7 @@ static void restart(struct inflater *inflater)
 	};
 }
 
-static struct inflater *bring_back(z_streamp strm)
+static struct inflater *return_to_cpu(z_streamp strm)
 {
 	struct inflater *inflater = find(strm);
 
@@ -41,7 +43,7 @@ static struct inflater *bring_back(z_streamp strm)
 	return inflater;
 }
 
-/* These two follow a call that zlib may have refused. This is for the rest of the stream. */
+/* If @ret is Z_OK, the rest of the stream stays on the CPU. */
 static int keep_on_cpu(struct inflater *inflater, int ret)
 {
 	if (inflater && ret == Z_OK)
@@ -49,7 +51,7 @@ static int keep_on_cpu(struct inflater *inflater, int ret)
 	return ret;
 }
 
-/* And this until inflateReset2(). */
+/* If @ret is Z_OK, this and later streams stay on the CPU, until inflateReset2(). */
 static int alter(struct inflater *inflater, int ret)
 {
 	if (inflater && ret == Z_OK)
@@ -68,7 +70,6 @@ int inflateInit2_(z_streamp strm, int windowBits, const char *version, int strea
 	inflater = ret == Z_OK ? calloc(1, sizeof(*inflater)) : NULL;
 	if (inflater) {
 		inflater->progress.window_bits = windowBits;
-		restart(inflater);
 		record_add(&inflater->record, strm, destroy);
 	}
 	return ret;
@@ -83,14 +84,14 @@ int inflateInit_(z_streamp strm, const char *version, int stream_size)
 static int inflate_at_once(struct inflater *inflater, z_streamp strm)
 {
 	z_stream before = *strm;
-	int ret = steer_inflate(&inflater->progress, strm, Z_FINISH);
+	int ret = route_inflate(&inflater->progress, strm, Z_FINISH);
 
 	if (ret != Z_MEM_ERROR)
 		return ret;
 	inflateReset(strm);
 	restore_buffers(strm, &before);
 	inflater->progress.stays_on_cpu = true;
-	return steer_inflate(&inflater->progress, strm, Z_FINISH);
+	return route_inflate(&inflater->progress, strm, Z_FINISH);
 }
 
 int inflate(z_streamp strm, int flush)
@@ -101,7 +102,7 @@ int inflate(z_streamp strm, int flush)
 		return real()->inflate(strm, flush);
 	if (flush == Z_FINISH && !inflater->progress.begun && !inflater->progress.stays_on_cpu)
 		return inflate_at_once(inflater, strm);
-	return steer_inflate(&inflater->progress, strm, flush);
+	return route_inflate(&inflater->progress, strm, flush);
 }
 
 int inflateEnd(z_streamp strm)
@@ -119,7 +120,7 @@ int inflateReset(z_streamp strm)
 
 int inflateResetKeep(z_streamp strm)
 {
-	restart(bring_back(strm));
+	restart(return_to_cpu(strm));
 	return real()->inflateResetKeep(strm);
 }
 
@@ -130,9 +131,9 @@ int inflateReset2(z_streamp strm, int windowBits)
 
 	if (!inflater)
 		return real()->inflateReset2(strm, windowBits);
-	inflater->record.hidden = true;
+	inflater->record.bypassed = true;
 	ret = real()->inflateReset2(strm, windowBits);
-	inflater->record.hidden = false;
+	inflater->record.bypassed = false;
 	if (ret == Z_OK) {
 		inflater->progress.window_bits = windowBits;
 		inflater->altered = false;
@@ -167,7 +168,7 @@ int inflateCopy(z_streamp dest, z_streamp source)
 
 	if (!dest || dest == source)
 		return Z_STREAM_ERROR;
-	inflater = bring_back(source);
+	inflater = return_to_cpu(source);
 	record_before_init(dest);
 	ret = real()->inflateCopy(dest, source);
 	record_after_init(dest, ret);
@@ -202,48 +203,48 @@ int inflateGetDictionary(z_streamp strm, Bytef *dictionary, uInt *dictLength)
 
 int inflateSync(z_streamp strm)
 {
-	struct inflater *inflater = bring_back(strm);
+	struct inflater *inflater = return_to_cpu(strm);
 	int ret;
 
 	if (!inflater)
 		return real()->inflateSync(strm);
-	inflater->record.hidden = true;
-	ret = steer_sync(&inflater->progress, strm);
-	inflater->record.hidden = false;
+	inflater->record.bypassed = true;
+	ret = route_sync(&inflater->progress, strm);
+	inflater->record.bypassed = false;
 	return alter(inflater, ret);
 }
 
 int inflateValidate(z_streamp strm, int check)
 {
-	struct inflater *inflater = bring_back(strm);
+	struct inflater *inflater = return_to_cpu(strm);
 
 	return alter(inflater, real()->inflateValidate(strm, check));
 }
 
 int inflateUndermine(z_streamp strm, int subvert)
 {
-	struct inflater *inflater = bring_back(strm);
+	struct inflater *inflater = return_to_cpu(strm);
 
 	return keep_on_cpu(inflater, real()->inflateUndermine(strm, subvert));
 }
 
 int inflatePrime(z_streamp strm, int bits, int value)
 {
-	struct inflater *inflater = bring_back(strm);
+	struct inflater *inflater = return_to_cpu(strm);
 
 	return keep_on_cpu(inflater, real()->inflatePrime(strm, bits, value));
 }
 
 int inflateSyncPoint(z_streamp strm)
 {
-	bring_back(strm);
+	return_to_cpu(strm);
 	return real()->inflateSyncPoint(strm);
 }
 
 /* A mark counts from the end of the input that is consumed, and zlib has not seen the journal. */
 long inflateMark(z_streamp strm)
 {
-	struct inflater *inflater = bring_back(strm);
+	struct inflater *inflater = return_to_cpu(strm);
 	long mark = real()->inflateMark(strm), ahead;
 
 	if (!inflater)
@@ -256,6 +257,6 @@ long inflateMark(z_streamp strm)
 
 unsigned long inflateCodesUsed(z_streamp strm)
 {
-	bring_back(strm);
+	return_to_cpu(strm);
 	return real()->inflateCodesUsed(strm);
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * libwdz stands in front of zlib. Every stream is zlib's own, and has a record
- * here. When its work is large, a writer or a reader takes it over between two
- * blocks, and zlib's state rests meanwhile. So zlib deals with every header, and
- * with all of a small stream.
+ * Declares the parts of libwdz, which intercepts zlib's calls and offloads the large ones.
  *
- * No device ever has the only copy of anything: a job that fails, for whatever
- * reason, is done again on the CPU.
+ * Every stream belongs to zlib, and has a record here. When a call has enough work, a writer (for
+ * deflate) or a reader (for inflate) takes the stream over between two blocks, and zlib's state is
+ * not used until it is handed back. So zlib handles every header, and all of a small stream.
+ *
+ * A device never has the only copy of anything. A job that fails is done again on the CPU.
  */
 #ifndef WDZ_INTERNAL_H
 #define WDZ_INTERNAL_H
@@ -27,7 +27,7 @@
 #define WINDOW_SIZE		(1U << MAX_WBITS)
 #define STORED_HEADER		5
 
-/* real.c: the zlib that the program would have had */
+/* real.c: the real zlib, which the program would otherwise call */
 
 #define ZLIB_CALLS(X)									\
 	X(compress2) X(uncompress2)							\
@@ -51,10 +51,9 @@ const struct zlib *real(void);
 /* records.c */
 
 struct record {
-	z_streamp strm;
-	const void *state;	/* tells a stream from one that was dropped at the same address */
-	void (*destroy)(struct record *record);		/* and so its kind */
-	bool hidden;		/* zlib is making calls of its own, which come through here too */
+	const void *state;	/* distinguishes streams that had the same address */
+	void (*destroy)(struct record *record);		/* also identifies its type */
+	bool bypassed;		/* zlib's own nested calls must go straight to it */
 };
 
 bool record_add(struct record *record, z_streamp strm, void (*destroy)(struct record *record));
@@ -63,12 +62,12 @@ void record_drop(z_streamp strm);
 void record_before_init(z_streamp strm);
 void record_after_init(z_streamp strm, int ret);
 
-/* device.c */
+/* contexts.c */
 
 /* A queue with one stream context, for one caller at a time. */
 struct context {
 	bool taken;		/* atomic */
-	uint64_t mark;		/* atomic; the writer that has the same can go on from here */
+	uint64_t tag;		/* atomic; a writer with this tag can continue its stream */
 	struct wda_queue *queue;
 	struct wda_stream *stream;
 };
@@ -77,15 +76,15 @@ sigset_t hold_signals(void);
 void allow_signals(const sigset_t *before);
 
 /*
- * zlib's deflate() never allocates, so a signal handler can jump out of it or fork. This goes
- * round whatever takes or gives up memory or a queue, in the calls that do a stream's work.
+ * zlib's deflate() never allocates, so a signal handler may jump out of it or fork. To keep that
+ * true, use this wherever deflate() or inflate() gets or releases memory or a queue.
  */
 #define NO_SIGNALS_IN_SCOPE()	\
 	sigset_t signals_before __attribute__((cleanup(allow_signals), unused)) = hold_signals()
 
 bool device_is_missing(void);
-struct context *context_take(enum wda_op op, uint64_t mark);
-void context_give(struct context *context);
+struct context *context_take(enum wda_op op, uint64_t tag);
+void context_put(struct context *context);
 enum wda_status context_run(struct context *context, struct wda_job *job);
 
 /* format.c */
@@ -98,7 +97,7 @@ enum wrapper {
 
 #define MAX_TRAILER	8
 
-/* Output under construction. The caller sees to the room. */
+/* Output that is being written. The caller makes sure that there is room. */
 struct bits {
 	uint8_t *next;
 	uint32_t value;
@@ -121,7 +120,7 @@ bool inflate_shows_crc(void);
 void make_filler(uint8_t *filler, enum wrapper wrapper, uLong from, uLong to, const uint8_t *tail,
 		 size_t len);
 
-/* window.c: the plain bytes that a match can reach */
+/* window.c: the uncompressed bytes that a match can refer to */
 
 struct window {
 	size_t end;
@@ -158,7 +157,7 @@ void writer_pending(const struct writer *writer, unsigned int *bytes, int *bits)
 
 struct compressor {
 	struct settings settings;
-	uint64_t mark;		/* of the device's context that has had just these bytes, or 0 */
+	uint64_t tag;		/* of the context that holds this stream's state, or 0 */
 	z_stream cpu;		/* has no state until it is needed */
 	bool cpu_is_current;
 	struct window window;
@@ -176,7 +175,7 @@ void compressor_release(struct compressor *compressor);
 
 struct reader;
 
-/* What a stream has had since its last reset. */
+/* The state of an inflate stream since its last reset. */
 struct progress {
 	int window_bits;	/* as the program gave it */
 	enum wrapper wrapper;
@@ -190,11 +189,11 @@ struct progress {
 
 	struct reader *reader;	/* while a device has the stream */
 
-	/* Input that the program has parted with, and zlib has not seen. */
+	/* Input that we have consumed from the program, and that zlib has not seen. */
 	uint8_t *journal;
 	size_t journal_at, journal_len;
 
-	/* Turns the stream's trailer into the one that zlib expects. */
+	/* The mask turns the stream's real trailer into the one that zlib expects. */
 	uint32_t uncounted;	/* output that zlib has skipped in a gzip stream */
 	uint8_t mask[MAX_TRAILER];
 	unsigned int mask_at, mask_len;
@@ -207,9 +206,9 @@ void reader_drop(struct progress *progress);
 void expect_trailer(struct progress *progress);
 size_t reader_get_dictionary(const struct reader *reader, uint8_t *to);
 
-/* steer.c */
-int steer_inflate(struct progress *progress, z_streamp strm, int flush);
-int steer_sync(struct progress *progress, z_streamp strm);
+/* inflate-route.c */
+int route_inflate(struct progress *progress, z_streamp strm, int flush);
+int route_sync(struct progress *progress, z_streamp strm);
 
 static inline void advance_input(z_streamp strm, size_t len)
 {
@@ -227,7 +226,7 @@ static inline void advance_output(z_streamp strm, size_t len)
 	strm->total_out += len;
 }
 
-/* After a call of zlib's with buffers of our own. */
+/* Restores the program's buffers after we have called zlib with our own. */
 static inline void restore_buffers(z_streamp strm, const z_stream *before)
 {
 	strm->next_in = before->next_in;
@@ -243,8 +242,8 @@ static inline bool has_buffers(const z_stream *strm)
 	return strm->next_out && (strm->next_in || !strm->avail_in);
 }
 
-/* zlib wants more input or more room, and nothing is wrong. */
-static inline bool goes_on(int ret)
+/* Returns true if zlib only needs more input or more room. */
+static inline bool can_continue(int ret)
 {
 	return ret == Z_OK || ret == Z_BUF_ERROR;
 }

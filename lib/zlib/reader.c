@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Inflates on a device, from the start of a block.
+ * Inflates a stream on a device, starting at a block boundary.
  *
- * A device cannot give up its state, but it says where its latest block began. That is
- * the checkpoint, and the input since then is the journal. zlib can go on from those two.
+ * A device cannot export its state, but it reports where its latest block began. That is the
+ * *checkpoint*, and the input since then is the *journal*. zlib can continue from those two.
  */
 #include <stdlib.h>
 
@@ -20,7 +20,7 @@
 #define MAX_CREDIT	(16 * JOB_COST)
 /* The CPU only copies a stored block, so its bytes count for less. */
 #define STORED_DISCOUNT	8
-#define GOOD_VISIT	(256 * 1024UL)
+#define GOOD_RUN	(256 * 1024UL)
 
 struct checkpoint {
 	uint64_t produced;
@@ -47,13 +47,13 @@ static void release(struct progress *progress)
 	if (progress->reader) {
 		NO_SIGNALS_IN_SCOPE();
 
-		context_give(progress->reader->context);
+		context_put(progress->reader->context);
 		free(progress->reader);
 		progress->reader = NULL;
 	}
 }
 
-/* Forgets the device's work, and the journal. */
+/* Discards the device's work and the journal. */
 void reader_drop(struct progress *progress)
 {
 	release(progress);
@@ -67,18 +67,18 @@ void reader_drop(struct progress *progress)
 	progress->journal_len = 0;
 }
 
-/* Each visit to a device that has spared the CPU too little doubles the wait for the next. */
-static void put_off_next_visit(struct progress *progress, uint64_t spared)
+/* Each time that a device has done too little, the wait before the next try doubles. */
+static void back_off(struct progress *progress, uint64_t offloaded)
 {
-	progress->wait = spared >= GOOD_VISIT ? 0 : 2 * progress->wait + WORTH_OFFLOADING;
+	progress->wait = offloaded >= GOOD_RUN ? 0 : 2 * progress->wait + WORTH_OFFLOADING;
 	progress->on_cpu = 0;
 }
 
 /*
- * A device can only begin a stream. So it gets a made-up beginning: the window
- * as a stored block, and empty blocks up to where the next one starts in @byte.
+ * A device can start only at the beginning of a stream. So it gets an artificial beginning: the
+ * window as a stored block, then empty blocks up to the bit in @byte where the next block starts.
  */
-static bool lead_in(struct reader *reader, unsigned int bits, uint8_t byte)
+static bool prime_device(struct reader *reader, unsigned int bits, uint8_t byte)
 {
 	struct bits block = { reader->block };
 	size_t len = reader->window.end;
@@ -100,7 +100,7 @@ static struct reader *add_reader(struct progress *progress)
 
 	if (!reader) {
 		if (context)
-			context_give(context);
+			context_put(context);
 		return NULL;
 	}
 	memset(reader, 0, offsetof(struct reader, checkpoint.tail));
@@ -117,7 +117,7 @@ bool reader_start(struct progress *progress, z_streamp strm, unsigned int bits, 
 	uInt len;
 
 	if (!reader) {
-		put_off_next_visit(progress, 0);
+		back_off(progress, 0);
 		return false;
 	}
 	reader->zlib_sum = progress->sum;
@@ -125,17 +125,17 @@ bool reader_start(struct progress *progress, z_streamp strm, unsigned int bits, 
 	reader->checkpoint.bits = bits;
 	real()->inflateGetDictionary(strm, reader->window.data, &len);
 	reader->window.end = len;
-	if (progress->journal && lead_in(reader, bits, byte)) {
+	if (progress->journal && prime_device(reader, bits, byte)) {
 		progress->journal[0] = byte;
 		progress->journal_len = bits > 0;
 		return true;
 	}
 	reader_drop(progress);
-	put_off_next_visit(progress, 0);
+	back_off(progress, 0);
 	return false;
 }
 
-/* Gives zlib input that the program does not see, for @produce bytes of output that it has had. */
+/* Feeds zlib hidden input, and discards @produce bytes of output that the program already has. */
 static size_t replay(struct reader *reader, z_streamp strm, const uint8_t *data, size_t len,
 		     uint64_t produce)
 {
@@ -180,8 +180,8 @@ static void skip_to_checkpoint(struct progress *progress, z_streamp strm, bool l
 }
 
 /*
- * Brings zlib to where the program believes it is. A device whose output was
- * full has read a little further than zlib will, and that stays in the journal.
+ * Advances zlib to the position that the program has reached. If the device filled the output, it
+ * has read a little more input than zlib will, and that input stays in the journal.
  */
 void reader_return(struct progress *progress, z_streamp strm)
 {
@@ -199,7 +199,7 @@ void reader_return(struct progress *progress, z_streamp strm)
 	progress->journal_at = at + replay(reader, strm, progress->journal + at,
 					   progress->journal_len - at,
 					   reader->produced - reader->checkpoint.produced);
-	put_off_next_visit(progress, reader->checkpoint.produced);
+	back_off(progress, reader->checkpoint.produced);
 	if (progress->journal_at == progress->journal_len)
 		reader_drop(progress);
 	else
@@ -225,7 +225,7 @@ static void set_checkpoint(struct progress *progress)
 	memcpy(reader->checkpoint.tail, window_tail(&reader->window, len), len);
 }
 
-/* Takes @len bytes, after which the journal has the last @keep of all that were taken. */
+/* Consumes @len bytes, and leaves the last @keep bytes of all input so far in the journal. */
 static void take_input(struct progress *progress, z_streamp strm, size_t len, size_t keep)
 {
 	size_t newer = MIN(len, keep), older = keep - newer;
@@ -255,7 +255,7 @@ static void take_result(struct progress *progress, z_streamp strm, const struct 
 	take_input(progress, strm, result->consumed, keep);
 }
 
-/* zlib has had the last block. The length in gzip's trailer must match its wrong count. */
+/* Call this after the last block. It adjusts gzip's length field to match zlib's wrong count. */
 void expect_trailer(struct progress *progress)
 {
 	if (progress->uncounted)
@@ -264,7 +264,7 @@ void expect_trailer(struct progress *progress)
 	progress->uncounted = 0;
 }
 
-/* zlib then judges the trailer, and is left as after any stream. */
+/* zlib then checks the trailer, and ends in the same state as after any stream. */
 static void take_end(struct progress *progress, z_streamp strm, const struct wda_result *result)
 {
 	take_output(progress, strm, result->produced);
@@ -285,7 +285,7 @@ static void charge(struct reader *reader, const struct wda_result *result)
 	reader->credit = MIN(reader->credit + gain - JOB_COST, MAX_CREDIT);
 }
 
-/* Bad input fails too, and so the program gets zlib's error at zlib's place. */
+/* The job also fails on bad input. zlib then repeats the work, and reports its own error. */
 static bool run_job(struct progress *progress, z_streamp strm)
 {
 	size_t room = JOURNAL_SIZE - progress->journal_len;
@@ -312,7 +312,7 @@ static bool run_job(struct progress *progress, z_streamp strm)
 	return true;
 }
 
-/* Returns whether the device still has the stream. If not, zlib is to go on with this call. */
+/* Returns whether the device still has the stream. If not, zlib must finish this call. */
 bool reader_inflate(struct progress *progress, z_streamp strm)
 {
 	while (progress->reader) {

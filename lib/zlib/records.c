@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * Each stream's record, by the stream's address. Nothing is kept in the stream,
- * which thus stays fit for a caller that reaches zlib through dlsym().
+ * Finds our record of a stream by the stream's address. We store nothing in the stream itself, so
+ * it still works for a caller that reaches zlib through dlsym().
  *
- * There is no lock, so a signal or a fork() may come at any instant. A slot is
- * used again but never unlinked, and only a stream's owner touches its record.
+ * There is no lock, so a signal or a fork() is safe at any time. A slot is reused but never
+ * unlinked, and only a stream's owner touches its record.
  */
 #include <stdlib.h>
 
@@ -57,12 +57,14 @@ static struct slot *take_slot(z_streamp strm)
 	return slot;
 }
 
-/* The stream has no record. On failure this one is destroyed, and the stream is zlib's alone. */
+/*
+ * The stream must have no record yet. On failure @record is destroyed, and zlib does all the work.
+ */
 bool record_add(struct record *record, z_streamp strm, void (*destroy)(struct record *record))
 {
 	struct slot *slot = take_slot(strm);
 
-	*record = (struct record){ strm, strm->state, destroy };
+	*record = (struct record){ strm->state, destroy };
 	if (slot)
 		slot->record = record;
 	else
@@ -77,13 +79,15 @@ static struct record *look_up(z_streamp strm)
 	return slot ? slot->record : NULL;
 }
 
-/* A record is the first member of whatever this returns. A stream that zlib refuses has none. */
+/*
+ * Returns the struct that begins with the stream's record, or NULL if zlib would refuse the stream.
+ */
 void *record_find(z_streamp strm, void (*destroy)(struct record *record))
 {
 	struct record *record = look_up(strm);
 
 	if (!record || record->destroy != destroy || record->state != strm->state ||
-	    record->hidden || !strm->zalloc || !strm->zfree)
+	    record->bypassed || !strm->zalloc || !strm->zfree)
 		return NULL;
 	return record;
 }
@@ -102,13 +106,13 @@ void record_drop(z_streamp strm)
 		record->destroy(record);
 }
 
-/* These two go round a call of zlib's that puts a new stream at @strm, unless it is refused. */
+/* Call these two around a zlib call that creates a stream at @strm if it succeeds. */
 void record_before_init(z_streamp strm)
 {
 	struct record *record = look_up(strm);
 
 	if (record)
-		record->hidden = true;
+		record->bypassed = true;
 }
 
 void record_after_init(z_streamp strm, int ret)
@@ -116,7 +120,7 @@ void record_after_init(z_streamp strm, int ret)
 	struct record *record = look_up(strm);
 
 	if (record && ret != Z_OK && record->state == strm->state)
-		record->hidden = false;
+		record->bypassed = false;
 	else
 		record_drop(strm);
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * A segment is some whole blocks, which begin and end on a byte. It depends only
- * on the window before it, so a device or the CPU can make any of them.
+ * Compresses one *segment*: some whole blocks that begin and end on a byte boundary. A segment
+ * depends only on the window before it, so either a device or the CPU can make it.
  */
 #include "internal.h"
 
-/* For a flush's mark. Beyond that, stored blocks are used, and so deflateBound() holds. */
+/* Room for a flush marker. Larger output is replaced by stored blocks, so deflateBound() holds. */
 #define ALLOWANCE	8
 
 bool suits_device(const struct settings *settings)
@@ -13,10 +13,10 @@ bool suits_device(const struct settings *settings)
 	return settings->level && settings->strategy == Z_DEFAULT_STRATEGY && !settings->tuned;
 }
 
-/* The window or the settings have changed behind both compressors' backs. */
+/* Marks the state of both the device and zlib as out of date. */
 void compressor_forget(struct compressor *compressor)
 {
-	compressor->mark = 0;
+	compressor->tag = 0;
 	compressor->cpu_is_current = false;
 }
 
@@ -31,8 +31,8 @@ void compressor_release(struct compressor *compressor)
 }
 
 /* A device takes no dictionary. It compresses the window, and that output is dropped. */
-static enum wda_status begin_anew(const struct compressor *compressor, struct context *context,
-				  struct wda_job *job)
+static enum wda_status restart_stream(const struct compressor *compressor, struct context *context,
+				      struct wda_job *job)
 {
 	size_t len = window_len(&compressor->window);
 	struct wda_job primer;
@@ -48,21 +48,21 @@ static enum wda_status begin_anew(const struct compressor *compressor, struct co
 
 static enum wda_status on_device(struct compressor *compressor, struct wda_job *job)
 {
-	struct context *context = context_take(WDA_OP_DEFLATE, compressor->mark);
+	struct context *context = context_take(WDA_OP_DEFLATE, compressor->tag);
 	enum wda_status status = WDA_BAD_STREAM;
-	static uint64_t marks;
+	static uint64_t tags;
 
 	if (!context)
 		return WDA_NO_DEVICE;
-	if (compressor->mark && compressor->mark == context->mark)
+	if (compressor->tag && compressor->tag == context->tag)
 		status = context_run(context, job);
 	if (status == WDA_BAD_STREAM)
-		status = begin_anew(compressor, context, job);
+		status = restart_stream(compressor, context, job);
 	compressor_forget(compressor);
 	if (status == WDA_OK)
-		compressor->mark = __atomic_add_fetch(&marks, 1, __ATOMIC_RELAXED);
-	__atomic_store_n(&context->mark, compressor->mark, __ATOMIC_RELAXED);
-	context_give(context);
+		compressor->tag = __atomic_add_fetch(&tags, 1, __ATOMIC_RELAXED);
+	__atomic_store_n(&context->tag, compressor->tag, __ATOMIC_RELAXED);
+	context_put(context);
 	return status;
 }
 
@@ -108,7 +108,7 @@ static enum wda_status on_cpu(struct compressor *compressor, struct wda_job *job
 	cpu->avail_out = job->dst_len;
 	ret = real()->deflate(cpu, last ? Z_FINISH : Z_SYNC_FLUSH);
 	job->result.produced = job->dst_len - cpu->avail_out;
-	compressor->mark = 0;
+	compressor->tag = 0;
 	compressor->cpu_is_current = true;
 	if (ret == Z_STREAM_END || (ret == Z_OK && cpu->avail_out))
 		return WDA_OK;
@@ -117,8 +117,8 @@ static enum wda_status on_cpu(struct compressor *compressor, struct wda_job *job
 	return WDA_OUTPUT_FULL;
 }
 
-static bool shrink(struct compressor *compressor, struct bits *out, const uint8_t *data, size_t len,
-		   bool last)
+static bool try_compress(struct compressor *compressor, struct bits *out, const uint8_t *data,
+			 size_t len, bool last)
 {
 	const struct settings *settings = &compressor->settings;
 	enum wda_status status = WDA_NO_DEVICE;
@@ -146,14 +146,14 @@ void compress_segment(struct compressor *compressor, struct bits *out, const uin
 	bool last = flush == Z_FINISH;
 	bool needs_mark = !last && flush != Z_NO_FLUSH && flush != Z_BLOCK;
 
-	/* After deflatePrime(). */
+	/* deflatePrime() has left a partial byte. */
 	if (len && out->count)
 		put_stored(out, NULL, 0, false);
 
 	if (!len) {
 		if (last || needs_mark)
 			put_stored(out, NULL, 0, last);
-	} else if (!shrink(compressor, out, data, len, last)) {
+	} else if (!try_compress(compressor, out, data, len, last)) {
 		compressor_forget(compressor);
 		put_stored(out, data, len, last);
 		if (needs_mark)

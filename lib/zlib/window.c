@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A stream's last 32 KiB, in a buffer of twice that so that it seldom has to slide. */
+/* Keeps a stream's last 32 KiB, in a buffer of twice that size so that it is seldom moved. */
 #include "internal.h"
 
 void window_add(struct window *window, const uint8_t *data, size_t len)

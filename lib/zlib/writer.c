@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* deflate() for a stream that has been taken over: cuts input into segments, and hands them out. */
+/* Implements deflate() for a stream that we have taken over, by cutting its input into segments. */
 #include <endian.h>
 #include <stdlib.h>
 
@@ -18,17 +18,17 @@ struct writer {
 	bool finished;		/* the trailer has been made */
 	bool unflushed;		/* input has come since the last flush */
 	uLong zlib_sum;		/* strm->adler as zlib left it */
-	uLong sum;		/* that, carried on over what was consumed here */
+	uLong sum;		/* zlib_sum, continued over our input */
 	uint64_t consumed;
 	size_t gathered;
-	size_t handed_out;
+	size_t copied_out;
 	struct bits out;
 	struct compressor compressor;
 	uint8_t input[GATHER];
 	uint8_t output[SEGMENT_ROOM(MAX_SEGMENT)];
 };
 
-/* zlib has put out all that it had, up to a byte's end. */
+/* zlib must have flushed all of its output, up to a byte boundary. */
 struct writer *writer_create(z_streamp strm, const struct settings *settings)
 {
 	struct writer *writer = malloc(sizeof(*writer));
@@ -77,20 +77,20 @@ void writer_destroy(struct writer *writer)
 	free(writer);
 }
 
-static void hand_out(struct writer *writer, z_streamp strm)
+static void copy_out(struct writer *writer, z_streamp strm)
 {
-	size_t len = MIN(made(writer) - writer->handed_out, strm->avail_out);
+	size_t len = MIN(made(writer) - writer->copied_out, strm->avail_out);
 
-	memcpy(strm->next_out, writer->output + writer->handed_out, len);
+	memcpy(strm->next_out, writer->output + writer->copied_out, len);
 	advance_output(strm, len);
-	writer->handed_out += len;
-	if (writer->handed_out == made(writer)) {
-		writer->handed_out = 0;
+	writer->copied_out += len;
+	if (writer->copied_out == made(writer)) {
+		writer->copied_out = 0;
 		writer->out.next = writer->output;
 	}
 }
 
-/* By zlib's rule, text has a printable byte, and no control byte that is foreign to text. */
+/* By zlib's rule, text has a printable byte, and no control byte that is unusual in text. */
 static int guess_type(const uint8_t *data, size_t len)
 {
 	int type = Z_BINARY;
@@ -114,8 +114,8 @@ static void consume(struct writer *writer, z_streamp strm, size_t len)
 }
 
 /*
- * Ends zlib's part of the stream, out of the program's sight. Only its trailer is sure to have
- * the CRC of that part: zlib-ng does not keep it in strm->adler.
+ * Ends zlib's part of the stream, into a buffer that the program does not see. We need its trailer
+ * for the CRC of that part, because zlib-ng does not keep the CRC in strm->adler.
  */
 static void finish(struct writer *writer, z_streamp strm)
 {
@@ -160,7 +160,7 @@ static void make_segment(struct writer *writer, z_streamp strm, const uint8_t *d
 		finish(writer, strm);
 }
 
-/* Makes a segment at most. The output is empty. */
+/* Makes at most one segment. The output buffer must be empty. */
 static void take_input(struct writer *writer, z_streamp strm, int flush)
 {
 	const uint8_t *data = strm->next_in;
@@ -206,14 +206,14 @@ int writer_deflate(struct writer *writer, z_streamp strm, int flush)
 	if (!made(writer) && !strm->avail_in && flush != Z_FINISH &&
 	    strength(flush) <= strength(last_flush))
 		return refuse(strm, Z_BUF_ERROR);
-	/* Only a call that is repeated for lack of room makes no mark of its own. */
+	/* Each flush writes a marker, unless the call is a repeat after the output was full. */
 	if (last_flush != UNFINISHED)
 		writer->flushed = Z_NO_FLUSH;
 
-	hand_out(writer, strm);
+	copy_out(writer, strm);
 	while (strm->avail_out && !writer->finished) {
 		take_input(writer, strm, flush);
-		hand_out(writer, strm);
+		copy_out(writer, strm);
 		if (!strm->avail_in)
 			break;
 	}
@@ -268,7 +268,7 @@ int writer_prime(struct writer *writer, int count, int value)
 void writer_pending(const struct writer *writer, unsigned int *bytes, int *bits)
 {
 	if (bytes)
-		*bytes = made(writer) - writer->handed_out;
+		*bytes = made(writer) - writer->copied_out;
 	if (bits)
 		*bits = (int)writer->out.count;
 }

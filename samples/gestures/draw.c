@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The picture: pages along the top, the track, the page's dial, and a line of status. */
+/* Draws the screen: the pages along the top, the track, the page's dial, and a status line. */
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <langinfo.h>
@@ -66,7 +66,7 @@ static void line(struct spot from, struct spot to, short colour)
 	}
 }
 
-/* Cut off at the edge, where curses would go on in the next row. */
+/* The text is cut off at the edge, where curses would wrap it. */
 static int put_text(int row, int column, attr_t attributes, const char *text)
 {
 	attrset(attributes);
@@ -88,7 +88,7 @@ static struct spot on_dial(struct spot centre, double radius, double part)
 	return (struct spot){ centre.x + radius * sin(angle), centre.y - radius * cos(angle) };
 }
 
-/* Returns how many dots are left of it. */
+/* Returns the number of dots to the left of the dial. */
 static double draw_dial(const struct view *view)
 {
 	double radius = fmin(DIAL_RADIUS, fmin(COLS * DOTS_ACROSS / 6.0, (LINES - 5) * 2.0));
@@ -113,7 +113,7 @@ static double draw_dial(const struct view *view)
 	return centre.x - radius;
 }
 
-/* The window stands for the picture. A file's tracks have no place in it, so they are centred. */
+/* The window represents the camera's picture. Tracks from a file are relative, so centre them. */
 static void draw_track(const struct view *view, double room)
 {
 	double across = (double)COLS * DOTS_ACROSS / FRAME;

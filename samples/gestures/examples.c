@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Lists of labelled tracks. */
+/* Keeps lists of labelled tracks. */
 #include <err.h>
 #include <stdlib.h>
 
@@ -34,7 +34,7 @@ void examples_free(struct examples *examples)
 	free(examples->labels);
 }
 
-/* The oldest point makes way. */
+/* Appends a point, and drops the oldest. */
 void track_append(struct track *track, struct point point)
 {
 	memmove(track->at, track->at + 1, sizeof(track->at) - sizeof(point));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The fields of a line of CSV, and the numbers in them. */
+/* Splits a line of CSV into fields, and parses the numbers in them. */
 #include <csv.h>
 
 #include "tool.h"

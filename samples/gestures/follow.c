@@ -23,12 +23,12 @@ struct follower {
 	uint64_t ticks;		/* frames that the clock has asked for */
 	int clock;
 	bool on_screen;
-	bool under_way;		/* the graph has the view's track */
+	bool in_flight;		/* the graph has the view's track */
 	bool ended;
 	struct view view;
 };
 
-/* Before the library starts any thread, which would otherwise get them. */
+/* Call this before libwda starts any thread, which would otherwise get the signals. */
 static int catch_signals(bool on_screen)
 {
 	static const int wanted[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH };
@@ -51,7 +51,7 @@ static int catch_signals(bool on_screen)
 }
 
 /* Lets a signal stop or end the process as it usually would. */
-static void obey(int number)
+static void default_action(int number)
 {
 	sigset_t set;
 
@@ -71,7 +71,7 @@ static void take_signal(int fd)
 		return;
 	if (info.ssi_signo != SIGWINCH) {
 		screen_leave();
-		obey(info.ssi_signo);
+		default_action(info.ssi_signo);
 		screen_enter();
 	}
 	screen_resize();
@@ -138,7 +138,7 @@ static bool next_frame(struct follower *follower)
 		if (point.x == NOWHERE)
 			return false;
 	}
-	/* It has been at rest where it is first seen. */
+	/* On the first frame, fill the whole track with this point. */
 	for (int i = 0; i < (view->frames ? 1 : TRACK_POINTS); i++)
 		track_append(&view->track, point);
 	return true;
@@ -171,7 +171,7 @@ static void take_action(struct follower *follower)
 		return;
 	if (result < 0)
 		fail("%s", wda_last_error());
-	follower->under_way = false;
+	follower->in_flight = false;
 	view->frames++;
 	if (!act(view, &action) || follower->on_screen)
 		return;
@@ -187,15 +187,15 @@ static void run(struct follower *follower, struct pollfd *waits)
 	int input = waits[INPUT].fd;
 
 	for (;;) {
-		if (!follower->under_way && next_frame(follower)) {
+		if (!follower->in_flight && next_frame(follower)) {
 			if (wda_graph_push(pipeline->graph, pipeline->source, &follower->view.track,
 					   sizeof(struct track), -1))
 				fail("%s", wda_last_error());
-			follower->under_way = true;
+			follower->in_flight = true;
 		}
 		if (follower->ended)
 			return;
-		waits[INPUT].fd = follower->under_way ? -1 : input;
+		waits[INPUT].fd = follower->in_flight ? -1 : input;
 		if (poll(waits, WAITS, -1) < 0) {
 			if (errno != EINTR)
 				fail("cannot wait: %s", strerror(errno));
@@ -210,7 +210,7 @@ static void run(struct follower *follower, struct pollfd *waits)
 			take_input(follower);
 		if (waits[GRAPH].revents)
 			take_action(follower);
-		if (follower->on_screen && (!follower->under_way || waits[SIGNALS].revents))
+		if (follower->on_screen && (!follower->in_flight || waits[SIGNALS].revents))
 			draw(&follower->view);
 	}
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Made-up rests, circles and strokes, as a camera or a terminal's mouse would see them. */
+/* Generates rests, circles and strokes, as a camera or a terminal's mouse would see them. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@
 struct motion {
 	enum gesture gesture;
 	double size;		/* a circle's radius, or the length of a stroke or a rest's drift */
-	double duration;	/* of a stroke, or of once round */
+	double duration;	/* of a stroke, or of one full circle */
 	double angle;
 	double squash;		/* a circle's width for its height */
 	double bow;		/* a stroke's, for its length */
@@ -21,42 +21,42 @@ struct motion {
 	double cell;		/* what x is rounded to, and y to twice that */
 };
 
-static double between(unsigned short *lot, double low, double high)
+static double between(unsigned short *rng, double low, double high)
 {
-	return low + (high - low) * erand48(lot);
+	return low + (high - low) * erand48(rng);
 }
 
-static struct motion invent(unsigned short *lot, enum gesture gesture)
+static struct motion random_motion(unsigned short *rng, enum gesture gesture)
 {
 	struct motion motion = { gesture };
 
-	motion.angle = between(lot, 0, 2 * M_PI);
-	motion.squash = between(lot, 0.45, 1.3);
-	motion.bow = between(lot, -0.08, 0.08);
+	motion.angle = between(rng, 0, 2 * M_PI);
+	motion.squash = between(rng, 0.45, 1.3);
+	motion.bow = between(rng, -0.08, 0.08);
 	if (gesture == STOP) {
-		motion.size = between(lot, 0, 0.025);
+		motion.size = between(rng, 0, 0.025);
 		motion.duration = TRACK_POINTS;
 	} else if (gesture == MOVE) {
-		motion.size = between(lot, 0.12, 0.7);
-		motion.duration = between(lot, 4, 24);
+		motion.size = between(rng, 0.12, 0.7);
+		motion.duration = between(rng, 4, 24);
 	} else {
-		motion.size = between(lot, 0.05, 0.3);
-		motion.duration = between(lot, 12, 48);
+		motion.size = between(rng, 0.05, 0.3);
+		motion.duration = between(rng, 12, 48);
 	}
-	if (nrand48(lot) % 2)
-		motion.tremor = between(lot, 0, 0.003);
+	if (nrand48(rng) % 2)
+		motion.tremor = between(rng, 0, 0.003);
 	else
-		motion.cell = between(lot, 0.004, 0.016);
+		motion.cell = between(rng, 0.004, 0.016);
 	return motion;
 }
 
-static int32_t observe(unsigned short *lot, double place, double tremor, double cell)
+static int32_t observe(unsigned short *rng, double place, double tremor, double cell)
 {
-	place += between(lot, -tremor, tremor);
+	place += between(rng, -tremor, tremor);
 	return lround(FRAME * (cell > 0 ? cell * round(place / cell) : place));
 }
 
-static struct point position(unsigned short *lot, const struct motion *motion, int frame)
+static struct point position(unsigned short *rng, const struct motion *motion, int frame)
 {
 	double part = frame / motion->duration, x, y;
 	struct point point;
@@ -74,8 +74,8 @@ static struct point position(unsigned short *lot, const struct motion *motion, i
 		x = cos(angle) * motion->squash;
 		y = sin(angle);
 	}
-	point.x = observe(lot, x * motion->size, motion->tremor, motion->cell);
-	point.y = observe(lot, y * motion->size, motion->tremor, 2 * motion->cell);
+	point.x = observe(rng, x * motion->size, motion->tremor, motion->cell);
+	point.y = observe(rng, y * motion->size, motion->tremor, 2 * motion->cell);
 	return point;
 }
 
@@ -87,17 +87,17 @@ static bool has_moved(const struct track *track)
 }
 
 /* A track for each frame, as in a recording. A stroke lasts until it has left the track. */
-static void perform(unsigned short *lot, enum gesture gesture, struct examples *examples,
+static void perform(unsigned short *rng, enum gesture gesture, struct examples *examples,
 		    size_t count)
 {
-	struct motion motion = invent(lot, gesture);
+	struct motion motion = random_motion(rng, gesture);
 	int frames = gesture == STOP ? REST_FRAMES : CIRCLE_FRAMES;
 	struct track track = { 0 };
 
 	if (gesture == MOVE)
 		frames = (int)motion.duration + TRACK_POINTS;
 	for (int frame = 1 - TRACK_POINTS; frame < frames && examples->count < count; frame++) {
-		track_append(&track, position(lot, &motion, frame));
+		track_append(&track, position(rng, &motion, frame));
 		if (frame >= 0 && (gesture != MOVE || has_moved(&track)))
 			examples_add(examples, &track, gesture);
 	}
@@ -109,10 +109,10 @@ struct examples generate(size_t count, unsigned short seed)
 		STOP, CLOCKWISE, CLOCKWISE, CLOCKWISE, STOP, MOVE, STOP, COUNTER_CLOCKWISE,
 		COUNTER_CLOCKWISE, STOP, MOVE,
 	};
-	unsigned short lot[3] = { seed, seed, seed };
+	unsigned short rng[3] = { seed, seed, seed };
 	struct examples examples = { 0 };
 
 	for (size_t i = 0; examples.count < count; i++)
-		perform(lot, round[i % (sizeof(round) / sizeof(*round))], &examples, count);
+		perform(rng, round[i % (sizeof(round) / sizeof(*round))], &examples, count);
 	return examples;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Which column is which. A header that names them may have them in any order, among others. */
+/* Finds the columns of a CSV file. A header may name them in any order, among other columns. */
 #include <ctype.h>
 #include <stdlib.h>
 

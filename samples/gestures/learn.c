@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Grows a forest of extremely randomised trees: each question is the best of a
- * few that are drawn by lot. That needs no sorting, and the trees' mean puts a
- * border in the middle of a gap between gestures.
+ * Grows a forest of extremely randomised trees, in which each question is the best of a few random
+ * ones. That needs no sorting, and the mean of the trees puts each boundary in the middle of the
+ * gap between two gestures.
  */
 #include <err.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ struct sample {
 
 struct grower {
 	struct tree *tree;
-	unsigned short lot[3];
+	unsigned short rng[3];
 };
 
 static bool says_yes(struct question question, const struct sample *sample)
@@ -27,18 +27,18 @@ static bool says_yes(struct question question, const struct sample *sample)
 	return sample->shape.feature[question.feature] > question.threshold;
 }
 
-/* The threshold is between two samples' values, so that a few wild ones do not draw it away. */
+/* The threshold is between two samples' values, so that outliers do not pull it away. */
 static struct question draw(struct grower *grower, const struct sample *samples, size_t count)
 {
-	int feature = nrand48(grower->lot) % FEATURES;
-	int64_t a = samples[nrand48(grower->lot) % count].shape.feature[feature];
-	int64_t b = samples[nrand48(grower->lot) % count].shape.feature[feature];
+	int feature = nrand48(grower->rng) % FEATURES;
+	int64_t a = samples[nrand48(grower->rng) % count].shape.feature[feature];
+	int64_t b = samples[nrand48(grower->rng) % count].shape.feature[feature];
 
 	return (struct question){ feature, (a + b) / 2 };
 }
 
 /* Higher where the Gini impurity of the two sides is lower. */
-static double merit(struct question question, const struct sample *samples, size_t count)
+static double score(struct question question, const struct sample *samples, size_t count)
 {
 	size_t sides[2][GESTURES] = { 0 };
 	double sum = 0;
@@ -64,10 +64,10 @@ static struct question choose(struct grower *grower, const struct sample *sample
 
 	for (int i = 0; i < DRAWS; i++) {
 		struct question question = draw(grower, samples, count);
-		double its_merit = merit(question, samples, count);
+		double its_score = score(question, samples, count);
 
-		if (its_merit > most) {
-			most = its_merit;
+		if (its_score > most) {
+			most = its_score;
 			best = question;
 		}
 	}
@@ -133,13 +133,13 @@ static struct sample mirrored(struct sample sample)
 	return sample;
 }
 
-/* The device finds the examples' shapes, with the stages that will find those to be classified. */
+/* The features for training come from the same stages that compute them for classifying. */
 void learn(struct model *model, const char *device, const struct examples *examples)
 {
 	struct sample *samples = resize(NULL, 2 * examples->count, sizeof(*samples));
 	struct shape *shapes = resize(NULL, examples->count, sizeof(*shapes));
 	struct pipeline pipeline = { .device = device };
-	struct grower grower = { .lot = { 1, 2, 3 } };
+	struct grower grower = { .rng = { 1, 2, 3 } };
 
 	if (pipeline_start(&pipeline) ||
 	    pipeline_run(&pipeline, examples->tracks, examples->count, shapes, NULL))

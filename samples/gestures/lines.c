@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Lines with any system's endings. Unlike stdio, this can be used after poll() without blocking. */
+/* Reads lines with any line ending. Unlike stdio, it does not block when used after poll(). */
 #include <errno.h>
 #include <unistd.h>
 
@@ -51,7 +51,7 @@ char *lines_next(struct lines *lines)
 	}
 	line[len] = '\0';
 	lines->number++;
-	/* On any line, since files get joined. */
+	/* It can be on any line, because people concatenate files. */
 	if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 		line += strlen(BYTE_ORDER_MARK);
 	return line;

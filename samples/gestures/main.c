@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* wd-gestures' command line. */
+/* Parses the command line of wd-gestures, and runs what it asks for. */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -143,7 +143,9 @@ int main(int argc, char **argv)
 		.device = options.device, .model = &model, .with_guesses = options.report,
 	};
 
-	/* A file must not take a closed stream's place. Using the stream still fails. */
+	/*
+	 * Keep files from getting the descriptor of a closed standard stream. Its use still fails.
+	 */
 	for (int fd = 0; fd < 3; fd++) {
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd ? O_RDONLY : O_WRONLY) != fd)
 			return 1;

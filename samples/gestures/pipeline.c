@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The stages as a graph. */
+/* Connects the stages into a graph, and runs it. */
 #include <errno.h>
 
 #include "recogniser.h"
@@ -53,12 +53,11 @@ int pipeline_start(struct pipeline *pipeline)
 
 void pipeline_destroy(struct pipeline *pipeline)
 {
-	if (pipeline->graph)
-		wda_graph_destroy(pipeline->graph);
+	wda_graph_destroy(pipeline->graph);
 	pipeline->graph = NULL;
 }
 
-/* No more tracks are under way than one channel holds, so a push never waits for a pull. */
+/* At most one channel's worth of tracks is in flight, so a push never waits for a pull. */
 int pipeline_run(struct pipeline *pipeline, const struct track *tracks, size_t count, void *results,
 		 struct guess *guesses)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The recogniser, apart from its files and its terminal. Documentation/user/gestures.md is the guide. */
+/* Declares the recogniser, without its files and terminal. See Documentation/user/gestures.md. */
 #ifndef RECOGNISER_H
 #define RECOGNISER_H
 

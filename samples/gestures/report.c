@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* How the guesses for single rows compare with their labels. */
+/* Prints how well the guesses for single rows match their labels. */
 #include <stdlib.h>
 
 #include "tool.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The terminal: its modes, its size, and what comes from its keys and its mouse. */
+/* Sets up the terminal, and reads its keys and its mouse. */
 #include <curses.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -75,7 +75,7 @@ void screen_leave(void)
 		return;
 	taken = false;
 	tell_mouse(MOTION_OFF);
-	/* The shell would take reports that are still unread for typing. */
+	/* Otherwise the shell would read the remaining mouse reports as typed input. */
 	if (follows_mouse)
 		flushinp();
 	endwin();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The four kernels. They use integers only, which the devices are far quicker at. */
+/* Implements the four kernels. They use only integers, which are much faster on the devices. */
 #include <stdlib.h>
 
 #include "recogniser.h"

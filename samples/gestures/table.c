@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * CSV as people save it. Blank lines and comments may be anywhere, and a title
- * and a header before the first row. Any other line is a good row, or an error.
+ * Reads and writes CSV files. Blank lines and comments may be anywhere, and a title and a header
+ * may come before the first row. Any other line must be a valid row.
  */
 #include <ctype.h>
 #include <errno.h>
@@ -109,8 +109,8 @@ static enum gesture parse_label(const char *text)
 }
 
 /*
- * A damaged row must not pass for a title, so this goes by words, whatever the
- * delimiter and the quotes. A title does not begin as a row does, and has few numbers.
+ * A damaged row must not be mistaken for a title. So this looks at words, whatever the delimiter
+ * and the quotes. A title does not begin like a row, and has few numbers.
  */
 static bool is_heading(const struct table *table, const char *line)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The parts of wd-gestures that are around the recogniser. */
+/* Declares the parts of wd-gestures that handle files, the terminal and the command line. */
 #ifndef TOOL_H
 #define TOOL_H
 
@@ -96,7 +96,7 @@ void screen_leave(void);
 void screen_enter(void);
 void screen_resize(void);
 
-/* Returns false when the user has had enough. *@pointer changes only if the mouse has moved. */
+/* Returns false when the user quits. *@pointer changes only if the mouse has moved. */
 bool screen_read(struct point *pointer);
 
 /* draw.c */

@@ -29,7 +29,7 @@ $(FUZZED_LIBWDA) $(call fuzzed,selftests/fuzz/programs/*.c): private FUZZ_FLAGS 
 build/obj/fuzzed/lib/runtime/load.o: $(WDRT_IMAGE)
 build/selftests/fuzz/image: private OWN_LIBS := -Wl,--wrap=read_whole,--wrap=add_word
 build/selftests/fuzz/image: $(call fuzzed,selftests/fuzz/image/*.c lib/runtime/load.c \
-	lib/runtime/unfuse.c tools/wdcc/graph.c tools/wdcc/util.c) $(FUZZED_LIBWDA)
+	lib/runtime/unfuse.c tools/wdcc/call-graph.c tools/wdcc/util.c) $(FUZZED_LIBWDA)
 
 need/fuzzers: $(FUZZERS) ;
 

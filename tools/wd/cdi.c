@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * wd cdi: describes the devices to container runtimes. The file has paths and no
- * device numbers, which change when a module is loaded again.
+ * Implements "wd cdi", which describes the devices to container runtimes. The file has paths and no
+ * device numbers, because those change when a module is loaded again.
  */
 #include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "tool.h"
 #include "wd.h"
@@ -15,7 +12,7 @@
 #define CDI_VERSION	"0.5.0"
 #define CDI_KIND	"warpdrive/accelerator"
 
-/* A runtime drops the whole file for one name that is not so. None of these needs escaping. */
+/* A runtime ignores the whole file if one name is invalid. Valid names need no escaping. */
 static bool is_cdi_name(const char *name)
 {
 	for (const char *at = name; *at; at++)
@@ -29,7 +26,7 @@ static int print_nodes(FILE *to, const struct uacce_dev *dev, int count)
 {
 	static const char * const directories[] = { "/dev", "/dev/uacce" };
 
-	for (size_t i = 0; i < sizeof(directories) / sizeof(directories[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
 		char path[WD_PATH_SIZE];
 		struct stat node;
 
@@ -44,7 +41,7 @@ static int print_nodes(FILE *to, const struct uacce_dev *dev, int count)
 	return count;
 }
 
-/* One name for the devices of the list from @first up to @end. */
+/* Prints one CDI device, made of the list's devices from @first up to @end. */
 static void print_entry(FILE *to, const char *name, const struct uacce_dev_list *first,
 			const struct uacce_dev_list *end)
 {

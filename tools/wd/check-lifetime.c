@@ -1,26 +1,23 @@
 // SPDX-License-Identifier: MIT
-/* Checks that a queue lasts as long as it should, and then comes back. */
+/* Checks that a queue lives as long as it should, and becomes free afterwards. */
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "check.h"
 
 #define MAX_STARTED	32
-#define MAX_RIVALS	4
-#define RIVAL_ROUNDS	16
+#define NR_CHILDREN	4
+#define CHILD_ROUNDS	16
 #define SPARE_FILES	64
 
-/* All are free, and the one that comes next can be used. */
-static void expect_all_back(const struct subject *subject)
+/* Expects that all queues are free, and that the next one to be opened works. */
+static void expect_all_free(const struct subject *subject)
 {
 	struct queue queue;
 
@@ -37,7 +34,7 @@ static void open_takes_one_and_close_returns_it(const struct subject *subject)
 	queue_open(subject, &queue);
 	expect_taken(subject, 1);
 	close(queue.fd);
-	expect_all_back(subject);
+	expect_all_free(subject);
 }
 
 static void close_stops_a_started_queue(const struct subject *subject)
@@ -48,7 +45,7 @@ static void close_stops_a_started_queue(const struct subject *subject)
 	for (int region = -1; next_region(subject, &region);)
 		wd_ctx_unmap_qfr(queue.handle, region);
 	close(queue.fd);
-	expect_all_back(subject);
+	expect_all_free(subject);
 }
 
 static void a_mapping_keeps_a_closed_queue(const struct subject *subject)
@@ -63,7 +60,7 @@ static void a_mapping_keeps_a_closed_queue(const struct subject *subject)
 			__atomic_load_n((char *)queue.regions[region], __ATOMIC_SEQ_CST);
 		wd_ctx_unmap_qfr(queue.handle, region);
 	}
-	expect_all_back(subject);
+	expect_all_free(subject);
 }
 
 static void a_duplicate_keeps_a_closed_queue(const struct subject *subject)
@@ -79,28 +76,28 @@ static void a_duplicate_keeps_a_closed_queue(const struct subject *subject)
 	expect_started(&queue);
 }
 
-struct errand {
+struct opener {
 	const struct subject *subject;
 	struct queue queue;
 };
 
 static void *start_in_thread(void *arg)
 {
-	struct errand *errand = arg;
+	struct opener *opener = arg;
 
-	queue_start(errand->subject, &errand->queue);
+	queue_start(opener->subject, &opener->queue);
 	return NULL;
 }
 
 static void a_queue_outlasts_the_thread_that_opened_it(const struct subject *subject)
 {
-	struct errand errand = { subject };
+	struct opener opener = { subject };
 	pthread_t thread;
 
-	expect(!pthread_create(&thread, NULL, start_in_thread, &errand), "cannot start a thread");
+	expect(!pthread_create(&thread, NULL, start_in_thread, &opener), "cannot start a thread");
 	pthread_join(thread, NULL);
 	expect_taken(subject, 1);
-	expect_started(&errand.queue);
+	expect_started(&opener.queue);
 }
 
 static void a_child_s_exit_leaves_its_parent_s_queue(const struct subject *subject)
@@ -147,7 +144,7 @@ static void exit_returns_a_queue(const struct subject *subject)
 		_exit(0);
 	}
 	expect_clean_exit(child);
-	expect_all_back(subject);
+	expect_all_free(subject);
 }
 
 /* As spawn(), but the parent goes on only when the child has written to *@ready. */
@@ -181,7 +178,7 @@ static void kill_holder(pid_t child)
 	int status;
 
 	kill(child, SIGKILL);
-	expect(await_exit(child, PATIENCE_SECONDS, &status), "SIGKILL does not end the holder");
+	expect(await_exit(child, TIMEOUT_SECONDS, &status), "SIGKILL does not end the holder");
 	expect(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL, "the holder ended by itself");
 }
 
@@ -199,7 +196,7 @@ static void a_kill_returns_a_queue_that_is_waited_on(const struct subject *subje
 	}
 	expect_taken(subject, 1);
 	kill_holder(child);
-	expect_all_back(subject);
+	expect_all_free(subject);
 }
 
 static void exec_returns_a_queue(const struct subject *subject)
@@ -216,7 +213,7 @@ static void exec_returns_a_queue(const struct subject *subject)
 		say_ready(ready);
 		expect_success(execl("/proc/self/exe", "wd", "-d", "host", "crc32", NULL), "exec");
 	}
-	expect_all_back(subject);
+	expect_all_free(subject);
 	kill_holder(child);
 }
 
@@ -238,7 +235,7 @@ static void a_queue_ends_with_its_opener(const struct subject *subject)
 		_exit(opener ? 0 : (int)read(until[0], &byte, 1));
 	}
 	expect_clean_exit(opener);
-	expect_all_back(subject);
+	expect_all_free(subject);
 }
 
 static void many_run_at_once_and_stop_singly(const struct subject *subject)
@@ -256,7 +253,7 @@ static void many_run_at_once_and_stop_singly(const struct subject *subject)
 		expect_started(&queues[i]);
 		wd_release_ctx(queues[i].handle);
 	}
-	expect_all_back(subject);
+	expect_all_free(subject);
 }
 
 static int open_node(const struct subject *subject)
@@ -314,15 +311,15 @@ static void a_kill_returns_every_queue(const struct subject *subject)
 	}
 	expect_error(open_node(subject), EBUSY, "opening while another process has every queue");
 	kill_holder(child);
-	expect_all_back(subject);
+	expect_all_free(subject);
 }
 
-/* Rivals may be refused, since a driver can be slow to take a queue back. */
-static void come_and_go(const struct subject *subject)
+/* An open may be refused for a while, because a driver can be slow to free a queue. */
+static void open_and_close(const struct subject *subject)
 {
 	struct queue queue = { 0 };
 
-	for (int round = 0; round < RIVAL_ROUNDS; round++) {
+	for (int round = 0; round < CHILD_ROUNDS; round++) {
 		while ((queue.fd = open(subject->dev->char_dev_path, O_RDWR)) < 0) {
 			expect(errno == EBUSY || errno == EDQUOT, "open: %s", strerror(errno));
 			usleep(1000);
@@ -343,18 +340,18 @@ static void come_and_go(const struct subject *subject)
 
 static void processes_come_and_go_at_once(const struct subject *subject)
 {
-	pid_t rivals[MAX_RIVALS];
+	pid_t children[NR_CHILDREN];
 
-	for (int i = 0; i < MAX_RIVALS; i++) {
-		rivals[i] = spawn();
-		if (!rivals[i]) {
-			come_and_go(subject);
+	for (int i = 0; i < NR_CHILDREN; i++) {
+		children[i] = spawn();
+		if (!children[i]) {
+			open_and_close(subject);
 			_exit(0);
 		}
 	}
-	for (int i = 0; i < MAX_RIVALS; i++)
-		expect_clean_exit(rivals[i]);
-	expect_all_back(subject);
+	for (int i = 0; i < NR_CHILDREN; i++)
+		expect_clean_exit(children[i]);
+	expect_all_free(subject);
 }
 
 const struct check lifetime_checks[] = {

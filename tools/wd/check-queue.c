@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Checks of the calls on one queue. */
+/* Checks the system calls on a single queue. */
 #include <poll.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "check.h"
 

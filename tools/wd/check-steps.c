@@ -1,19 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* The steps that checks are made of. */
+/* Provides the steps that the checks of "wd check" are made of. */
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "check.h"
 
-#define NAP_US	2000
+#define POLL_US	2000
 
 void end_check(int status, const char *format, ...)
 {
@@ -40,24 +36,16 @@ void expect_error(long ret, int error, const char *what)
 	       strerrorname_np(errno) ?: strerror(errno), strerrorname_np(error));
 }
 
-static time_t seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec;
-}
-
-/* Whether exactly @count queues come to be taken, beyond those that were before the check. */
+/* Waits until exactly @count more queues are taken than before the check. False on a timeout. */
 bool await_taken(const struct subject *subject, int count)
 {
-	time_t deadline = seconds_now() + PATIENCE_SECONDS;
+	double deadline = seconds_now() + TIMEOUT_SECONDS;
 
 	while (subject->free_queues >= 0 &&
 	       wd_get_avail_ctx(subject->dev) != subject->free_queues - count) {
 		if (seconds_now() > deadline)
 			return false;
-		usleep(NAP_US);
+		usleep(POLL_US);
 	}
 	return true;
 }
@@ -122,7 +110,7 @@ void queue_start(const struct subject *subject, struct queue *queue)
 	expect(!wd_ctx_start(queue->handle), "%s", wd_last_error());
 }
 
-/* Nothing else shows the state of a queue that has no work. */
+/* A second start is the only way to see the state of a queue that has no work. */
 void expect_started(const struct queue *queue)
 {
 	expect_error(ioctl(queue->fd, UACCE_CMD_START_Q), EINVAL, "starting a started queue");
@@ -145,12 +133,12 @@ pid_t spawn(void)
 
 bool await_exit(pid_t child, int seconds, int *status)
 {
-	time_t deadline = seconds_now() + seconds;
+	double deadline = seconds_now() + seconds;
 
 	while (waitpid(child, status, WNOHANG) != child) {
 		if (seconds_now() > deadline)
 			return false;
-		usleep(NAP_US);
+		usleep(POLL_US);
 	}
 	return true;
 }

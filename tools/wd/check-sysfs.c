@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Checks of how a device describes itself. */
+/* Checks how a device describes itself in sysfs. */
 #include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "check.h"
 
@@ -133,15 +129,14 @@ static void counters_outlast_a_queue(const struct subject *subject)
 	static const char * const names[] = {
 		"stats/jobs", "stats/bytes", "stats/faults", "stats/instructions",
 	};
-	long long before[sizeof(names) / sizeof(names[0])];
-	const size_t count = sizeof(names) / sizeof(names[0]);
+	long long before[ARRAY_SIZE(names)];
 	struct queue queue;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		before[i] = read_number(subject, names[i]);
 	queue_start(subject, &queue);
 	wd_release_ctx(queue.handle);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		expect(before[i] >= 0 && read_number(subject, names[i]) >= before[i],
 		       "%s went from %lld to %lld", names[i], before[i],
 		       read_number(subject, names[i]));

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* wd check: picks the checks that apply to a device, runs them, and prints TAP. */
+/* Implements "wd check", which runs the checks that apply to a device and prints TAP. */
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "check.h"
-#include "tool.h"
 
 #define CHECK_SECONDS	120
 
@@ -32,8 +28,8 @@ static bool has(const struct subject *subject, const char *attribute)
 	return wd_get_attr(subject->dev, attribute, text, sizeof(text)) != -ENOENT;
 }
 
-/* Why the check does not apply, or NULL. */
-static const char *lack(const struct subject *subject, unsigned int needs)
+/* Returns why the check does not apply, or NULL. */
+static const char *missing_feature(const struct subject *subject, unsigned int needs)
 {
 	if (needs & NEEDS_CORE && !has(subject, "max_user_instances"))
 		return "only warpdrive.ko promises it";
@@ -55,7 +51,7 @@ static const char *lack(const struct subject *subject, unsigned int needs)
 }
 
 /* Returns the check's exit status, or -1 if its process cannot be ended. */
-static int run_apart(const struct subject *subject, const struct check *check)
+static int run_in_child(const struct subject *subject, const struct check *check)
 {
 	pid_t child = spawn();
 	int status;
@@ -67,7 +63,7 @@ static int run_apart(const struct subject *subject, const struct check *check)
 	if (!await_exit(child, CHECK_SECONDS, &status)) {
 		printf("# it has not ended after %d seconds\n", CHECK_SECONDS);
 		kill(child, SIGKILL);
-		return await_exit(child, PATIENCE_SECONDS, &status) ? 1 : -1;
+		return await_exit(child, TIMEOUT_SECONDS, &status) ? 1 : -1;
 	}
 	if (WIFEXITED(status))
 		return WEXITSTATUS(status);
@@ -79,7 +75,7 @@ static int run_apart(const struct subject *subject, const struct check *check)
 static const char *run_one(struct subject *subject, const char *group, const struct check *check,
 			   struct tally *tally)
 {
-	const char *reason = lack(subject, check->needs);
+	const char *reason = missing_feature(subject, check->needs);
 	int status;
 
 	if (reason) {
@@ -87,7 +83,7 @@ static const char *run_one(struct subject *subject, const char *group, const str
 		tally->left_out++;
 		return NULL;
 	}
-	status = run_apart(subject, check);
+	status = run_in_child(subject, check);
 	if (status < 0) {
 		reason = "A process is stuck in the kernel.";
 	} else if (!await_taken(subject, 0)) {

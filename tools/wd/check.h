@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The checks of "wd check". Each runs in a process of its own, which ends at the
- * first thing that is not as expected. None knows what a device's regions mean,
- * so none touches MMIO, or writes to the DUS of a queue that it will start.
+ * Declares the checks of "wd check". Each runs in its own process, which exits at the first
+ * unexpected result. No check knows what a device's regions mean, so none touches MMIO, or writes
+ * to the DUS of a queue that it will start.
  */
 #ifndef WD_CHECK_H
 #define WD_CHECK_H
@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/types.h>
 
+#include "tool.h"
 #include "wd.h"
 
 /* What a device must have for a check to apply */
@@ -41,8 +42,8 @@ extern const struct check sysfs_checks[], queue_checks[], lifetime_checks[];
 /* A check's exit status, beside 0 and 1 */
 #define CHECK_SKIPPED	77
 
-/* How long anything may take that a driver is free to put off. */
-#define PATIENCE_SECONDS	20
+/* The time limit for anything that a driver may delay. */
+#define TIMEOUT_SECONDS	20
 
 struct queue {
 	handle_t handle;
@@ -68,7 +69,7 @@ void expect_started(const struct queue *queue);
 pid_t spawn(void);
 void expect_clean_exit(pid_t child);
 
-/* These only report. */
+/* These return a result, and do not end the check. */
 bool await_taken(const struct subject *subject, int count);
 bool await_exit(pid_t child, int seconds, int *status);
 void *map_region(const struct subject *subject, int fd, int region);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Text that others chose, made safe for JSON and for a terminal. */
-#include <stdio.h>
-
+/* Escapes untrusted text for JSON and for a terminal. */
 #include "tool.h"
 
 void json_string(const char *text, size_t len)

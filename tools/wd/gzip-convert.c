@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Compresses or decompresses one open input, and removes it once its output is safe. */
-#include <errno.h>
 #include <signal.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "gzip.h"
 
@@ -49,7 +46,7 @@ static void list(const struct options *options, struct input *input, const struc
 {
 	char path[PATH_ROOM];
 
-	/* Reading stopped at any trailing garbage, which is a part of the size too. */
+	/* Decoding stops at trailing garbage, which also counts in the file's size. */
 	while (input_fill(input) && input->len)
 		input_skip(input, input->len);
 	gzip_output_path(&options->gzip, input->fd == STDIN_FILENO ? "stdout" : input->name, file,
@@ -86,7 +83,7 @@ static bool can_ask(void)
 	       interrupt.sa_handler != SIG_IGN;
 }
 
-static bool user_lets_overwrite(const char *path)
+static bool ask_to_overwrite(const char *path)
 {
 	struct stat existing;
 	int answer;
@@ -123,7 +120,7 @@ static enum outcome write_file(const struct codec *codec, struct input *input,
 			       struct gzip_file *file, const char *path)
 {
 	const struct options *options = codec->options;
-	bool replace = options->force || user_lets_overwrite(path);
+	bool replace = options->force || ask_to_overwrite(path);
 	struct stat like = input->stat;
 	enum outcome outcome, committed;
 	struct output output;

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The gzip framing of RFC 1952, around the device's raw deflate. */
-#include <errno.h>
-#include <stdio.h>
+/* Reads and writes the gzip framing of RFC 1952 around the device's raw deflate stream. */
 #include <zlib.h>
 
 #include "gzip.h"
@@ -22,7 +20,7 @@
 
 static uint8_t buffer[BUFFER_SIZE] __attribute__((aligned(4096)));
 
-/* Of one member. Its trailer holds the first two, the size modulo 4 GiB. */
+/* The totals of one member. Its trailer holds the CRC, and the size modulo 4 GiB. */
 struct totals {
 	uint32_t crc;
 	uint64_t size;
@@ -147,7 +145,7 @@ static void read_name(struct reader *reader, char *name)
 	name[len <= NAME_MAX ? len : 0] = '\0';
 }
 
-/* From after the magic number. */
+/* Reads a header whose magic number has been read. */
 static bool read_header(struct reader *reader, char *name, uint32_t *time)
 {
 	uint32_t method = get_number(reader, 1), flags = get_number(reader, 1), crc;
@@ -170,7 +168,7 @@ static bool read_header(struct reader *reader, char *name, uint32_t *time)
 	return check(reader, NULL);
 }
 
-/* From after the header. */
+/* Reads a member whose header has been read. */
 static bool read_member(const struct codec *codec, struct input *input, struct output *output,
 			struct gzip_file *file)
 {
@@ -192,7 +190,7 @@ static bool read_member(const struct codec *codec, struct input *input, struct o
 	return check(&reader, NULL);
 }
 
-/* Something that is no member follows the last one. Tapes and tar pad with zeros. */
+/* Handles data after the last member. Tapes and tar pad with zeros. */
 static enum outcome read_rest(const struct codec *codec, struct reader *reader, uint32_t start)
 {
 	/* To gzip, any one byte is a magic number that was cut short. */
@@ -225,7 +223,7 @@ static enum outcome pass_through(struct input *input, uint32_t start, size_t len
 	return input->failed ? FAILURE : SUCCESS;
 }
 
-/* gzip decompresses these, so they must not pass for plain data. */
+/* gzip decompresses these formats, so we must not copy them as uncompressed data. */
 static const char *other_format(uint32_t start)
 {
 	switch (start) {

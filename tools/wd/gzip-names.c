@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The names of compressed files, and of what they become. */
-#include <errno.h>
-#include <stdio.h>
+/* Works out the names of the input and output files of "wd gzip". */
 #include <strings.h>
 
 #include "gzip.h"

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* What wd gzip prints for -l and -v. Scripts read it, so the columns are gzip's. */
+/* Prints the output of "wd gzip -l" and "-v", in gzip's columns because scripts read it. */
 #include <inttypes.h>
-#include <stdio.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "gzip.h"
 

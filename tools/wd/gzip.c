@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* wd gzip and wd gunzip: which files they take, and which they leave alone. */
+/* Implements "wd gzip" and "wd gunzip", and decides which files they process or skip. */
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "gzip.h"
 
@@ -15,16 +10,16 @@ struct run {
 	struct output stream;	/* shared by all files that get no output file */
 };
 
-/* A directory that -r is in. */
+/* A directory that -r has entered. */
 struct directory {
 	const struct stat *stat;
 	const struct directory *parent;
 };
 
-static enum outcome take_path(struct run *run, const char *path, const struct directory *parent);
+static enum outcome process_path(struct run *run, const char *path, const struct directory *parent);
 
 /* Returns why @stat's file is not to be replaced, or NULL. */
-static const char *reason_to_leave(const struct stat *stat, bool force)
+static const char *reason_to_skip(const struct stat *stat, bool force)
 {
 	if (!S_ISREG(stat->st_mode))
 		return "is not a regular file -- ignored";
@@ -37,7 +32,7 @@ static const char *reason_to_leave(const struct stat *stat, bool force)
 	return NULL;
 }
 
-static enum outcome pass_over_suffix(const struct options *options, const char *path)
+static enum outcome skip_for_suffix(const struct options *options, const char *path)
 {
 	size_t stem = strlen(path) - gzip_suffix_len(&options->gzip, path);
 
@@ -48,20 +43,20 @@ static enum outcome pass_over_suffix(const struct options *options, const char *
 	return report(SUCCESS, "%s already has the suffix %s -- unchanged", path, path + stem);
 }
 
-static enum outcome take_in_place(struct run *run, struct input *input)
+static enum outcome process_in_place(struct run *run, struct input *input)
 {
 	const struct options *options = run->codec.options;
-	const char *reason = reason_to_leave(&input->stat, options->force);
+	const char *reason = reason_to_skip(&input->stat, options->force);
 	bool has_suffix = gzip_suffix_len(&options->gzip, input->name);
 
 	if (reason)
 		return gzip_warn(options, "%s %s", input->name, reason);
 	if (options->gzip.decompress ? !has_suffix : has_suffix && !options->force)
-		return pass_over_suffix(options, input->name);
+		return skip_for_suffix(options, input->name);
 	return gzip_to_file(&run->codec, input);
 }
 
-static enum outcome take_as_stream(struct run *run, struct input *input)
+static enum outcome process_stream(struct run *run, struct input *input)
 {
 	const struct options *options = run->codec.options;
 	const struct gzip_options *gzip = &options->gzip;
@@ -73,7 +68,7 @@ static enum outcome take_as_stream(struct run *run, struct input *input)
 			return report(FAILURE, "compressed data is not %s a terminal (-f insists)",
 				      gzip->decompress ? "read from" : "written to");
 	} else if (gzip->test && gzip->recursive && !gzip_suffix_len(gzip, input->name)) {
-		return pass_over_suffix(options, input->name);
+		return skip_for_suffix(options, input->name);
 	}
 	/* It would grow as fast as we read it, until the disk is full. */
 	if (!gzip->test && S_ISREG(input->stat.st_mode) && !fstat(STDOUT_FILENO, &output) &&
@@ -87,7 +82,7 @@ static int is_not_dots(const struct dirent *entry)
 	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
-static enum outcome take_directory(struct run *run, const char *path, const struct directory *self)
+static enum outcome process_dir(struct run *run, const char *path, const struct directory *self)
 {
 	const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
 	const struct options *options = run->codec.options;
@@ -100,7 +95,7 @@ static enum outcome take_directory(struct run *run, const char *path, const stru
 	for (const struct directory *above = self->parent; above; above = above->parent)
 		if (is_same_file(above->stat, self->stat))
 			return gzip_warn(options, "%s leads back up the tree -- ignored", path);
-	/* All names first, so that we do not meet our own outputs. */
+	/* Read all names first, so that we do not process our own output files. */
 	count = scandir(path, &entries, is_not_dots, alphasort);
 	if (count < 0)
 		return report(FAILURE, "%s: %s", path, strerror(errno));
@@ -110,7 +105,7 @@ static enum outcome take_directory(struct run *run, const char *path, const stru
 		if (asprintf(&child, "%s%s%s", path, slash, entries[i]->d_name) < 0) {
 			outcome = report(FAILURE, "%s: out of memory", path);
 		} else {
-			outcome = worse(outcome, take_path(run, child, self));
+			outcome = worse(outcome, process_path(run, child, self));
 			free(child);
 		}
 		free(entries[i]);
@@ -119,7 +114,7 @@ static enum outcome take_directory(struct run *run, const char *path, const stru
 	return outcome;
 }
 
-static enum outcome take_path(struct run *run, const char *path, const struct directory *parent)
+static enum outcome process_path(struct run *run, const char *path, const struct directory *parent)
 {
 	const struct options *options = run->codec.options;
 	bool standard = !strcmp(path, "-");
@@ -139,14 +134,14 @@ static enum outcome take_path(struct run *run, const char *path, const struct di
 		return FAILURE;
 	if (S_ISDIR(input.stat.st_mode) && !standard) {
 		input_close(&input);
-		return take_directory(run, path, &(struct directory){ &input.stat, parent });
+		return process_dir(run, path, &(struct directory){ &input.stat, parent });
 	}
-	outcome = streams ? take_as_stream(run, &input) : take_in_place(run, &input);
+	outcome = streams ? process_stream(run, &input) : process_in_place(run, &input);
 	input_close(&input);
 	return outcome;
 }
 
-static enum outcome take_all(struct run *run, const char * const *files)
+static enum outcome run_all(struct run *run, const char * const *files)
 {
 	const struct options *options = run->codec.options;
 	enum outcome outcome = SUCCESS;
@@ -155,7 +150,7 @@ static enum outcome take_all(struct run *run, const char * const *files)
 	for (const char * const *file = files; *file; file++) {
 		const char *path = gzip_input_path(&options->gzip, *file, room);
 
-		outcome = worse(outcome, take_path(run, path, NULL));
+		outcome = worse(outcome, process_path(run, path, NULL));
 	}
 	if (options->gzip.list && files[0] && files[1])
 		gzip_print_totals(options);
@@ -180,7 +175,7 @@ enum outcome run_gzip(const struct options *options, const char * const *files)
 		return FAILURE;
 	codec->stream = wda_stream_open(codec->queue,
 					gzip->decompress ? WDA_OP_INFLATE : WDA_OP_DEFLATE);
-	outcome = codec->stream ? take_all(&run, files) : report(FAILURE, "%s", wda_last_error());
+	outcome = codec->stream ? run_all(&run, files) : report(FAILURE, "%s", wda_last_error());
 	if (gzip->synchronous && fdatasync(STDOUT_FILENO) && errno != EINVAL)
 		outcome = report(FAILURE, "cannot sync standard output: %s", strerror(errno));
 	wda_stream_close(codec->stream);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Declares what the files of "wd gzip" share. */
 #ifndef WD_GZIP_H
 #define WD_GZIP_H
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* wd --help and wd --version */
-#include <stdio.h>
-
+/* Implements "wd --help" and "wd --version". */
 #include "tool.h"
 
 const char usage[] =

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Reads one file at a time through a buffer of fixed size. */
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "tool.h"
 
@@ -40,8 +37,8 @@ static bool is_readable(int fd, int timeout_ms)
 }
 
 /*
- * Reads more if none is left: as much as there is now, so that a slow pipe's
- * data goes on without delay. Returns false after an error, which it reports.
+ * Refills an empty buffer with whatever is available now, so that a slow pipe's data is not
+ * delayed. Returns false after an error, which it reports.
  */
 bool input_fill(struct input *input)
 {
@@ -77,7 +74,7 @@ void input_skip(struct input *input, size_t len)
 	input->len -= len;
 }
 
-/* EOF at the end, and after an error. */
+/* Returns EOF at the end, and after an error. */
 int input_byte(struct input *input)
 {
 	if (!input_fill(input) || !input->len)

@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* wd list */
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
+/* Implements "wd list", which shows the devices as a table or as JSON. */
 #include "tool.h"
 #include "wd.h"
 
 static const char * const counters[] = { "jobs", "bytes", "faults", "instructions" };
 
-/* -1 if the device does not have it. */
+/* Returns -1 if the device does not have the attribute. */
 static long long number(const struct uacce_dev *dev, const char *directory, const char *name)
 {
 	long long value;
@@ -21,8 +17,6 @@ static long long number(const struct uacce_dev *dev, const char *directory, cons
 
 static void print_json(const struct uacce_dev *dev)
 {
-	const size_t nr_counters = sizeof(counters) / sizeof(counters[0]);
-
 	fputs("\n  {", stdout);
 	json_text("name", dev->name);
 	json_text("node", dev->char_dev_path);
@@ -39,9 +33,9 @@ static void print_json(const struct uacce_dev *dev)
 		fputs(*at ? ", " : "", stdout);
 	}
 	fputs("], \"stats\": {", stdout);
-	for (size_t i = 0; i < nr_counters; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
 		json_number(counters[i], number(dev, "stats/", counters[i]),
-			    i + 1 < nr_counters ? ", " : "}}");
+			    i + 1 < ARRAY_SIZE(counters) ? ", " : "}}");
 }
 
 static void print_cell(int width, long long value)

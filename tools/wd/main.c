@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* wd's start and end. */
-#include <errno.h>
+/* Starts wd, runs the command, and checks that its output was written. */
 #include <fcntl.h>
-#include <stdio.h>
 
 #include "tool.h"
 
@@ -20,7 +18,9 @@ int main(int argc, char **argv)
 	struct request request = { 0 };
 	enum outcome outcome;
 
-	/* A file must not take a closed stream's place. Using the stream still fails. */
+	/*
+	 * Keep files from getting the descriptor of a closed standard stream. Its use still fails.
+	 */
 	for (int fd = 0; fd < 3; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd ? O_RDONLY : O_WRONLY) != fd)
 			return FAILURE;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* wd monitor */
-#include <errno.h>
+/* Implements "wd monitor", which prints the events of devices as they happen. */
 #include <inttypes.h>
-#include <stdio.h>
 #include <time.h>
 
 #include "netlink.h"
@@ -32,7 +30,7 @@ static void print_event(const struct message *event)
 {
 	const uint64_t *number = event->number;
 
-	if (!number[WD_A_EVENT] || number[WD_A_EVENT] >= sizeof(names) / sizeof(names[0]))
+	if (!number[WD_A_EVENT] || number[WD_A_EVENT] >= ARRAY_SIZE(names))
 		return;
 	print_time();
 	printf("%s ", names[number[WD_A_EVENT]]);

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The client's side of the kernel's generic netlink family. */
-#include <errno.h>
+/* Talks to the kernel's generic netlink family for WarpDrive. */
 #include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "netlink.h"
 #include "tool.h"

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
+/* Declares wd's netlink client. */
 #ifndef WD_NETLINK_H
 #define WD_NETLINK_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "uapi/warpdrive_netlink.h"
@@ -13,7 +15,7 @@ struct link {
 	uint32_t seq;
 };
 
-/* A device, a queue or an event. What it does not have is 0 or empty. */
+/* A device, a queue or an event. An absent attribute is 0 or empty. */
 struct message {
 	char device[WD_GENL_DEVICE_SIZE];
 	char process[16];

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* wd's command line: its own options, a command, and then that command's options and files. */
+/* Parses wd's command line: its own options, a command, and that command's options and files. */
 #include <getopt.h>
-#include <stdio.h>
 
 #include "tool.h"
-
-#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 
 /* Options that have no letter. */
 enum { DEVICE = 256, JSON, ONCE, SYNCHRONOUS, TAG, IGNORE_MISSING, NO_OK, STATUS, STRICT };
@@ -178,7 +175,7 @@ static bool parse_options(struct request *request, const struct command *command
 	return true;
 }
 
-/* Returns false after a mistake, which it reports. */
+/* Returns false after an error, which it reports. */
 bool parse_command_line(struct request *request, int argc, char **argv)
 {
 	/* The plus stops getopt at the command, after which -d may mean something else. */

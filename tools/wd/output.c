@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* An output file gets its name only when it is whole and on the disk. */
-#include <errno.h>
+/* Writes an output file, which gets its name only when it is complete and on the disk. */
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 #include "tool.h"
 
@@ -18,7 +14,7 @@ static const int fatal_signals[] = {
 	SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2,
 };
 
-/* Set from just before the file gets this name, so that no signal comes between the two. */
+/* This is set just before the file gets the name, so that a signal cannot leave the file behind. */
 static volatile sig_atomic_t temporary_exists;
 static char temporary[PATH_MAX + 32];
 
@@ -33,7 +29,7 @@ static void catch_signals(void)
 {
 	struct sigaction action = { .sa_handler = remove_and_die, .sa_flags = SA_RESETHAND }, old;
 
-	for (size_t i = 0; i < sizeof(fatal_signals) / sizeof(fatal_signals[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(fatal_signals); i++) {
 		if (!sigaction(fatal_signals[i], NULL, &old) && old.sa_handler != SIG_IGN)
 			sigaction(fatal_signals[i], &action, NULL);
 	}
@@ -60,7 +56,7 @@ static const char *fd_path(char *path, int fd)
 	return path;
 }
 
-/* Not even SIGKILL leaves a file with no name behind. Naming it later takes /proc. */
+/* A file with no name disappears even after SIGKILL. Giving it a name later needs /proc. */
 static int open_unnamed(const char *path)
 {
 	int fd = open_directory_of(path, O_TMPFILE | O_WRONLY);
@@ -125,7 +121,7 @@ bool output_write(struct output *output, const void *data, size_t len)
 	return true;
 }
 
-/* Only root can give a file away, so that may fail. Returns 0, or why the mode or times did. */
+/* A failure to set the owner is ignored. Returns 0, or the errno from setting the mode or times. */
 static int copy_attributes(int fd, const struct stat *like)
 {
 	const struct timespec times[] = { like->st_atim, like->st_mtim };
@@ -150,7 +146,7 @@ static int close_temporary(struct output *output)
 		if (linkat(AT_FDCWD, fd_path(name, fd), AT_FDCWD, temporary, AT_SYMLINK_FOLLOW))
 			return -1;
 	}
-	/* After the link, so that the count of links reaches the disk too. */
+	/* Sync after the link, so that the link count reaches the disk too. */
 	if (fsync(fd) && errno != EINVAL)
 		return -1;
 	output->fd = -1;

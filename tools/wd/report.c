@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Standard error: messages, and a line of progress when it is a terminal. */
+/* Prints messages on standard error, and a progress line if that is a terminal. */
 #include <stdarg.h>
-#include <stdio.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "tool.h"
 
@@ -13,7 +11,7 @@
 static double began, shown;
 static bool disabled, enabled, visible;
 
-static double now(void)
+double seconds_now(void)
 {
 	struct timespec time;
 
@@ -29,7 +27,7 @@ void progress_disable(void)
 void progress_begin(void)
 {
 	enabled = !disabled && isatty(STDERR_FILENO);
-	began = now();
+	began = seconds_now();
 	shown = began;
 }
 
@@ -38,9 +36,9 @@ void progress_show(const struct input *input)
 	double done = (double)input->total;
 	char share[16] = "";
 
-	if (!enabled || now() - shown < PROGRESS_SECONDS)
+	if (!enabled || seconds_now() - shown < PROGRESS_SECONDS)
 		return;
-	shown = now();
+	shown = seconds_now();
 	if (S_ISREG(input->stat.st_mode) && (uint64_t)input->stat.st_size >= input->total)
 		snprintf(share, sizeof(share), "%3.0f%%  ",
 			 100 * done / (double)input->stat.st_size);

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* wd sha256 -c, with sha256sum's output and status. */
+/* Implements "wd sha256 -c", with the output and exit status of sha256sum. */
 #include <ctype.h>
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "sums.h"
 
@@ -16,7 +12,7 @@ struct list {
 	const char *name;
 	FILE *file;
 	enum marks marks;
-	const char *saved_wrongly;	/* what is wrong with the list as a file, or NULL */
+	const char *encoding_error;	/* what is wrong with the list as a file, or NULL */
 	size_t lines, sums, malformed, unreadable, wrong, right;
 };
 
@@ -78,10 +74,10 @@ static void check_line(struct list *list, char *line, size_t len)
 	len -= len && line[len - 1] == '\r';
 	line[len] = '\0';
 	if (has_nul)
-		list->saved_wrongly = "has NUL bytes (save it as UTF-8, not UTF-16; leave out -z)";
+		list->encoding_error = "has NUL bytes (save it as UTF-8, not UTF-16; leave out -z)";
 	else if (strchr(line, '\r'))
-		list->saved_wrongly = "has a CR inside a line (end its lines with LF or CRLF)";
-	/* On any line, since lists get joined. */
+		list->encoding_error = "has a CR inside a line (end its lines with LF or CRLF)";
+	/* It can be on any line, because people concatenate lists. */
 	if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 		line += strlen(BYTE_ORDER_MARK);
 	if (*line == '#' || (!*line && !has_nul))
@@ -108,8 +104,8 @@ static enum outcome conclude(const struct list *list)
 {
 	const struct options *options = list->options;
 
-	if (list->saved_wrongly && list->right < list->lines && options->verbosity > SILENT)
-		report(WARNING, "%s %s", list->name, list->saved_wrongly);
+	if (list->encoding_error && list->right < list->lines && options->verbosity > SILENT)
+		report(WARNING, "%s %s", list->name, list->encoding_error);
 	if (!list->sums)
 		return report(FAILURE, "%s: no properly formatted checksum lines found",
 			      list->name);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* One line of a list of SHA-256 sums, in each form that sha256sum reads. */
-#include <stdlib.h>
-
+/* Parses one line of a list of SHA-256 sums, in each form that sha256sum reads. */
 #include "sums.h"
 
 #define BLANKS		" \t"

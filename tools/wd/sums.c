@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* wd sha256 and wd crc32: computing sums, and printing them. */
-#include <stdio.h>
-
+/* Implements "wd sha256" and "wd crc32", which compute and print sums. */
 #include "sums.h"
 
 struct sum {

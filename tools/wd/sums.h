@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Declares what the files of "wd sha256" and "wd crc32" share. */
 #ifndef WD_SUMS_H
 #define WD_SUMS_H
 

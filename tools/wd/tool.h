@@ -1,14 +1,20 @@
 /* SPDX-License-Identifier: MIT */
+/* Declares wd's options, its commands, and the helpers that they share. */
 #ifndef WD_TOOL_H
 #define WD_TOOL_H
 
+#include <errno.h>
 #include <stdbool.h>
-#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "wda.h"
 
-/* What a command holds of a file at a time. */
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+
+/* A command reads this much of a file at a time. */
 #define BUFFER_SIZE	(1024 * 1024UL)
 
 /* Exit statuses, as gzip's */
@@ -113,6 +119,7 @@ struct wda_queue *open_queue(const struct options *options);
 /* report.c */
 enum outcome report(enum outcome outcome, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
+double seconds_now(void);
 void progress_disable(void);
 void progress_begin(void);
 void progress_show(const struct input *input);

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* wd top: the difference between two samples, by process. */
+/* Implements "wd top", which shows the difference between two samples for each process. */
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "netlink.h"
 #include "tool.h"
@@ -60,13 +56,11 @@ static int busiest_first(const void *left, const void *right)
 static bool take_sample(struct link *link, const char *device, struct sample *sample)
 {
 	struct messages *queues = &sample->queues;
-	struct timespec now;
 
 	if (!link_dump(link, WD_CMD_GET_DEVICES, device, &sample->devices) ||
 	    !link_dump(link, WD_CMD_GET_QUEUES, device, queues))
 		return false;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	sample->seconds = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+	sample->seconds = seconds_now();
 	if (queues->count)
 		qsort(queues->at, queues->count, sizeof(*queues->at), by_cookie);
 	return true;
@@ -89,7 +83,7 @@ static void add_queue(struct table *table, const struct message *queue, const st
 	if (old->queues.count)
 		before = bsearch(queue, old->queues.at, old->queues.count, sizeof(*queue),
 				 by_cookie);
-	for (size_t i = 0; i < sizeof(counters) / sizeof(counters[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
 		uint64_t now = queue->number[counters[i]];
 		uint64_t then = before ? before->number[counters[i]] : 0;
 
@@ -99,7 +93,7 @@ static void add_queue(struct table *table, const struct message *queue, const st
 }
 
 /* Time is charged in pieces, so a little of it can land in the wrong interval. */
-static double at_most_all(double part)
+static double at_most_one(double part)
 {
 	return part < 1 ? part : 1;
 }
@@ -115,8 +109,8 @@ static bool fill_table(struct table *table, const struct sample *old, const stru
 		if (!strcmp(new->queues.at[i].device, table->device->device))
 			add_queue(table, &new->queues.at[i], old, new->seconds - old->seconds);
 	for (struct row *row = table->rows; row->first; row++) {
-		row->busy = at_most_all(row->rate[WD_A_TIME_NS] / 1e9 / workers);
-		table->busy = at_most_all(table->busy + row->busy);
+		row->busy = at_most_one(row->rate[WD_A_TIME_NS] / 1e9 / workers);
+		table->busy = at_most_one(table->busy + row->busy);
 	}
 	qsort(table->rows, table->count, sizeof(*table->rows), busiest_first);
 	return true;
@@ -238,18 +232,18 @@ enum outcome run_top(const struct options *options, const char * const *files)
 {
 	struct sample samples[2] = { 0 };
 	struct link link;
-	bool fine;
+	bool ok;
 
 	if (*files)
 		return report(FAILURE, "top takes no file (-d NAME shows one device)");
 	if (!link_open(&link))
 		return FAILURE;
-	fine = take_sample(&link, options->device, &samples[0]);
-	for (unsigned long turn = 0; fine; turn++) {
+	ok = take_sample(&link, options->device, &samples[0]);
+	for (unsigned long turn = 0; ok; turn++) {
 		struct sample *old = &samples[turn % 2], *new = &samples[(turn + 1) % 2];
 
 		usleep(turn ? INTERVAL_US : FIRST_INTERVAL_US);
-		fine = take_sample(&link, options->device, new) && show(options, old, new);
+		ok = take_sample(&link, options->device, new) && show(options, old, new);
 		if (options->once || options->json)
 			break;
 	}
@@ -258,5 +252,5 @@ enum outcome run_top(const struct options *options, const char * const *files)
 		free(samples[i].queues.at);
 	}
 	link_close(&link);
-	return fine ? SUCCESS : FAILURE;
+	return ok ? SUCCESS : FAILURE;
 }

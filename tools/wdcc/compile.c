@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * A step of clang's compiler proper, "clang -cc1", which ends with "-x LANGUAGE FILE".
+ * Runs one "clang -cc1" step, whose arguments end with "-x LANGUAGE FILE".
  *
- * For C, the front end runs once. Its output is split into the CPU's side and the
- * device's, and clang then finishes the first, with the second in it.
+ * For C, the front end runs once. Its output is split into a module for the CPU and one for the
+ * device. Clang then compiles the first, which has the device's image embedded in it.
  */
-#include <string.h>
-
 #include "wdcc.h"
 
 static const char makes_code[] = "-emit-obj -S -emit-llvm -emit-llvm-bc";
@@ -34,7 +32,7 @@ static bool compile_twice(const struct request *request, const struct words *ste
 
 	front.at[position_of(step, makes_code)] = "-emit-llvm-bc";
 	ADD_WORDS(&front, "-disable-llvm-passes", "-o", bitcode);
-	/* A refusal gives its line. */
+	/* Errors about code that cannot be offloaded need line numbers. */
 	if (!command.debug)
 		ADD_WORDS(&front, "-debug-info-kind=line-tables-only", "-dwarf-version=5");
 

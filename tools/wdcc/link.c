@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The linker's step: adds our libraries, and checks what the kernels call. */
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
+/* Runs the link step, adding our libraries and checking what the kernels call. */
 #include "wdcc.h"
 
 /* The loader looks in these by itself. */
@@ -53,7 +49,7 @@ static bool link_with_libwda(const struct words *step, const char *need)
 	return run_for_cpu(&words);
 }
 
-/* A kernel may reach, in another file, what cannot be offloaded. Only now does that show. */
+/* Only the link shows whether a kernel calls code in another file that cannot be offloaded. */
 static bool link_and_check(const struct request *request, const struct words *step)
 {
 	const char *output = word_after(step, "-o");

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * wdcc: cc, for programs with functions that run on the accelerator.
+ * Implements wdcc, a C compiler for programs with functions that run on the accelerator.
  *
- * Clang's driver reads the command line, and lists the steps that it would run.
- * wdcc runs them, and changes two kinds: the compilation of C, and the link.
+ * Clang's driver reads the command line, and lists the steps that it would run. wdcc runs them, and
+ * changes two kinds: the compilation of C, and the link.
  */
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "wdcc.h"
@@ -42,7 +40,7 @@ static struct plan read_plan(char *log)
 	return plan;
 }
 
-/* With -v the driver lists its steps. Those that really run are listed instead. */
+/* With -v the driver prints its steps. We hide those, and print the steps that really run. */
 static bool run_driver_verbosely(const struct words *driver)
 {
 	const char *errors = temporary("errors");
@@ -55,7 +53,7 @@ static bool run_driver_verbosely(const struct words *driver)
 	return good;
 }
 
-/* The driver itself reports a bad command line, and answers one that only asks a question. */
+/* The driver itself reports a bad command line, and answers queries such as --version. */
 static struct plan make_plan(const struct request *request)
 {
 	const char *log = temporary("steps");
@@ -134,7 +132,7 @@ int main(int argc, char **argv)
 		fputs(usage, stdout);
 		return 0;
 	}
-	/* If our parent ignores it, no step's status could be had. */
+	/* If SIGCHLD were ignored, we could not get the exit status of any step. */
 	signal(SIGCHLD, SIG_DFL);
 	if (request.for_gcc)
 		return !run(&request.driver);

@@ -1,20 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* Takes wdcc's own options from the command line, and makes the rest of gcc's fit clang. */
-#include <string.h>
-
+/* Takes wdcc's own options from the command line, and translates gcc's options for clang. */
 #include "wdcc.h"
 
 /* The word after one of these is not an option of ours or of gcc's, however it looks. */
-static const char passes_a_word[] =
+static const char takes_argument[] =
 	"-MF -MQ -MT -Xassembler -Xclang -Xlinker -Xpreprocessor -mllvm -o";
 
 /* These ask where the system keeps its libraries, which clang does not say. */
-static const char questions_for_gcc[] = "-print-multiarch -print-multi-os-directory -print-sysroot";
+static const char gcc_queries[] = "-print-multiarch -print-multi-os-directory -print-sysroot";
 
 /*
- * What follows -f or -fno- in an option that is left out. The device's code is
- * made before the link, which leaves -flto nothing to work on. The others steer
- * gcc's passes or its reports, and change the meaning of no correct program.
+ * These options are dropped, with either -f or -fno-. The device's code is made before the link, so
+ * -flto cannot work. The others control gcc's passes or reports, and change no correct program.
  */
 static const char ignored_features[] =
 	"lto lto=* lto-* fat-lto-objects use-linker-plugin "
@@ -33,7 +30,7 @@ static const char ignored_features[] =
 	"track-macro-expansion* tree-* var-tracking* vect-cost-model* version-loops-for-strides "
 	"working-directory";
 
-/* And these are like them. */
+/* These are dropped for the same reason. */
 static const char ignored_options[] =
 	"-gno-statement-frontiers -gno-variable-location-views -gstatement-frontiers "
 	"-gvariable-location-views -maccumulate-outgoing-args -mno-accumulate-outgoing-args "
@@ -70,10 +67,10 @@ static bool needs_gnu_as(const char *word)
 /* These go first, so that the user's own options override them. */
 static void add_defaults(struct words *driver, const struct words *options)
 {
-	/* gcc is silent about an option that it has no use for. Its own warnings are no mistake. */
+	/* gcc ignores options that it does not need, and has warning options that clang lacks. */
 	ADD_WORDS(driver, "-Wno-unused-command-line-argument", "-Wno-unknown-warning-option",
 		  "-Wno-ignored-optimization-argument", "-Wno-deprecated-ofast");
-	/* Old C, about which gcc 12 warns and clang stops. */
+	/* gcc 12 only warns about this old C, where clang gives errors. */
 	if (!position_of(options, "-Werror -pedantic-errors"))
 		ADD_WORDS(driver, "-Wno-error=implicit-function-declaration",
 			  "-Wno-error=implicit-int", "-Wno-error=int-conversion",
@@ -103,9 +100,9 @@ static void add_names(struct request *request, const char *list)
 }
 
 /* gcc takes two dashes too. */
-static bool is_question_for_gcc(const char *word)
+static bool is_gcc_query(const char *word)
 {
-	return is_among(word + starts_with(word, "--"), questions_for_gcc);
+	return is_among(word + starts_with(word, "--"), gcc_queries);
 }
 
 struct request read_options(const struct words *words)
@@ -117,7 +114,7 @@ struct request read_options(const struct words *words)
 	for (size_t i = 0; i < words->count; i++) {
 		const char *word = words->at[i];
 
-		if (is_among(word, passes_a_word) && i + 1 < words->count)
+		if (is_among(word, takes_argument) && i + 1 < words->count)
 			ADD_WORDS(&options, word, words->at[++i]);
 		else if (!strcmp(word, "--offload"))
 			add_names(&request, words->at[++i] ?: "");
@@ -127,7 +124,7 @@ struct request read_options(const struct words *words)
 			request.help = true;
 		else if (!is_ignored(in_clangs_spelling(word)))
 			add_word(&options, in_clangs_spelling(word));
-		request.for_gcc |= is_question_for_gcc(word);
+		request.for_gcc |= is_gcc_query(word);
 		request.names_output |= is_among(word, "-o* --output*");
 		verbose |= is_among(word, "-v --verbose");
 	}

@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The programs that wdcc runs, the files that it leaves between them, and its own. */
+/* Runs other programs, keeps their temporary files, and finds wdcc's installed files. */
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "wdcc.h"
 
@@ -100,7 +96,7 @@ static void interrupted(int signo)
 	raise(signo);
 }
 
-/* Like gcc, this passes over a place that cannot be written. */
+/* Like gcc, this skips a directory that cannot be written. */
 static void make_directory(void)
 {
 	const char *const places[] = { getenv("TMPDIR"), "/tmp", "/var/tmp", "." };
@@ -132,7 +128,7 @@ const char *temporary(const char *name)
 	return text("%s/%zu-%s", scratch, ++count, name);
 }
 
-/* @path is below the directory that has wdcc in its bin. */
+/* Returns the full path of @path, relative to the parent of wdcc's bin directory. */
 char *installed(const char *path)
 {
 	static const char *prefix;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One segment whose addresses are its offsets in the file, so that it runs where it lies. */
+/* Links a unit's image as one segment whose addresses are file offsets, so it runs in place. */
 ENTRY(wda.head)
 PHDRS { image PT_LOAD FILEHDR PHDRS FLAGS(5); }
 SECTIONS {

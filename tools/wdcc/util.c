@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Strings, lists and files. Running out of memory ends the program. */
-#include <errno.h>
+/* Provides helpers for strings, lists and files. They exit if memory runs out. */
 #include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "wdcc.h"
 
@@ -33,7 +30,7 @@ char *text(const char *format, ...)
 	return result;
 }
 
-/* It has two elements to spare. */
+/* The array has room for two more elements than @count. */
 void *zeroed(size_t count, size_t size)
 {
 	void *array = calloc(count + 2, size);
@@ -78,7 +75,7 @@ struct words copy_words(const struct words *words)
 	return copy;
 }
 
-/* Of a command's first argument that is among @list, or 0. */
+/* Returns the index of the command's first argument that is in @list, or 0. */
 size_t position_of(const struct words *command, const char *list)
 {
 	for (size_t i = 1; i < command->count; i++)

@@ -1,19 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-/* The driver's side of wdcc. It is a short-lived process, and frees little. */
+/* Declares the parts of wdcc's driver. It is a short-lived process, so it frees little. */
 #ifndef WDCC_H
 #define WDCC_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #define CLANG		LLVM_BIN "/clang"
 #define GCC		"/usr/bin/gcc"
 #define GRAPH_SECTION	".wda.graph"
 
 /*
- * What linx_kernel is defined as: an attribute that C has no other use for. It
- * takes no argument, so that __has_attribute(linx_kernel) works too.
+ * linx_kernel expands to this attribute, which has no other use in C. It takes no argument, so that
+ * __has_attribute(linx_kernel) works too.
  */
 #define LINX_KERNEL	"noduplicate"
 
@@ -76,7 +80,7 @@ const char *temporary(const char *name);
 char *installed(const char *path);
 char *library_directory(void);
 
-/* response.c */
+/* response-file.c */
 char *next_word(char **cursor);
 struct words expand_arguments(int argc, char **argv);
 void print_words(FILE *file, const struct words *words);
@@ -92,7 +96,7 @@ bool compile(const struct request *request, struct words *step);
 bool is_link(const struct words *step);
 bool link_program(const struct request *request, const struct words *step);
 
-/* graph.c */
+/* call-graph.c */
 bool check_graph(char *graph, const struct words *expected);
 struct buffer read_graph(const char *path);
 

@@ -51,11 +51,6 @@ static inline __attribute__((always_inline)) void wdrt_switch(struct wdrt_contex
 		       "f21", "f22", "f23", "f24", "f25", "f26", "f27", "f28", "f29", "f30", "f31");
 }
 
-static inline void *wdrt_first_sp(void *top)
-{
-	return top;
-}
-
 /* On the device, @code is the function's entry point. */
 static inline int wdrt_invoke(const void *code, void *first, void *second)
 {
@@ -118,11 +113,6 @@ static inline __attribute__((always_inline)) void wdrt_switch(struct wdrt_contex
 		       "v27", "v28", "v29", "v30", "v31");
 }
 
-static inline void *wdrt_first_sp(void *top)
-{
-	return top;
-}
-
 #else
 
 /* Jumps to the context at rsi. */
@@ -153,16 +143,18 @@ static inline __attribute__((always_inline)) void wdrt_switch(struct wdrt_contex
 		       "xmm15");
 }
 
-/* Makes the stack look as after a call, with a NULL return address that stops unwinders. */
+#endif
+
+/* On x86-64 the stack must look as after a call. The NULL return address stops unwinders. */
 static inline void *wdrt_first_sp(void *top)
 {
-	void **sp = (void **)top - 1;
+	void **sp = top;
 
-	*sp = NULL;
+#ifdef __x86_64__
+	*--sp = NULL;
+#endif
 	return sp;
 }
-
-#endif
 
 #ifndef __riscv
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Arithmetic that the back end would get from a library, or would do otherwise than the CPU. */
+/* Rewrites arithmetic that needs a library, or whose result would differ from the CPU's. */
 #include "split.h"
 
 static const char in_libm[] =
@@ -61,7 +61,7 @@ static void call_library(LLVMValueRef instruction, const char *name)
 	replace(instruction, LLVMBuildCall2(builder, type, function, args, count, ""));
 }
 
-/* What does not fit gives the lowest integer. RISC-V would give the nearest. */
+/* On x86 a value out of range gives the lowest integer. RISC-V would give the nearest. */
 static LLVMValueRef lowest_unless_fits(LLVMValueRef value, LLVMValueRef integer)
 {
 	LLVMTypeRef type = LLVMTypeOf(integer);

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Calls through frames, and the entry points that take them. A variadic function is
- * always called through its entry point, and gets the frame as its one extra argument,
- * since the front end has compiled va_arg for the CPU's va_list.
+ * Rewrites calls to pass a frame, and makes the entry points that receive one. A variadic function
+ * is always called through its entry point, and gets the frame as its one extra argument, because
+ * the front end has compiled va_arg for the CPU's va_list.
  */
-#include <stdlib.h>
-
 #include "split.h"
 
 #define VA_LIST_SIZE	24
@@ -261,7 +259,7 @@ void rewrite_calls(struct unit *unit, LLVMValueRef function)
 			continue;
 		}
 		if (route == ROUTE_SERVICE)
-			set_add(&unit->open, function);
+			set_add(&unit->calls_out, function);
 		frame = frame ?: build_local(function, sizeof(struct wda_frame), 16);
 		call_through(all.at[i], frame, route);
 	}

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The device's module: made from the host's, optimised, and in the end compiled and linked. */
+/* Makes the device's module from the host's, optimises it, and compiles and links it. */
 #include <llvm-c/Comdat.h>
 #include <llvm-c/Support.h>
-#include <stdlib.h>
 
 #include "split.h"
 
@@ -42,7 +41,7 @@ static void make_machine(bool optimise)
 	const char *const options[] = { "wdcc", "-trap-unreachable", "-hoist-const-loads=false" };
 	LLVMTargetMachineOptionsRef settings = LLVMCreateTargetMachineOptions();
 	LLVMTargetRef target;
-	char *trouble;
+	char *message;
 
 	LLVMParseCommandLineOptions(optimise ? 2 : 3, options, NULL);
 	LLVMInitializeRISCVTargetInfo();
@@ -50,8 +49,8 @@ static void make_machine(bool optimise)
 	LLVMInitializeRISCVTargetMC();
 	LLVMInitializeRISCVAsmParser();
 	LLVMInitializeRISCVAsmPrinter();
-	if (LLVMGetTargetFromTriple(TRIPLE, &target, &trouble))
-		die("%s", trouble);
+	if (LLVMGetTargetFromTriple(TRIPLE, &target, &message))
+		die("%s", message);
 	LLVMTargetMachineOptionsSetCPU(settings, "generic-rv64");
 	LLVMTargetMachineOptionsSetFeatures(settings, FEATURES);
 	LLVMTargetMachineOptionsSetABI(settings, "lp64d");
@@ -117,7 +116,7 @@ static void retarget(const struct unit *unit, LLVMValueRef function)
 	LLVMSetSection(function, "");
 	LLVMSetComdat(function, NULL);
 	LLVMSetAlignment(function, 0);
-	/* Until its entry point is made, only its linkage keeps an entry and its signature. */
+	/* Until the entry point exists, only linkage keeps the optimiser from changing it. */
 	if (set_has(&unit->callable, find_global(unit->host, name_of(function))) &&
 	    !is_weak(function))
 		LLVMSetLinkage(function, LLVMExternalLinkage);
@@ -143,13 +142,13 @@ void make_device_module(struct unit *unit)
 	run_passes(module, "elim-avail-extern,globaldce", machine);
 }
 
-/* It takes the module apart: only the head stays, and what that needs. */
+/* This destroys the module: only the head and what it refers to are kept. */
 void make_image(struct unit *unit)
 {
 	const char *object = temporary("device.o"), *image = temporary("device.elf");
 	struct set functions = functions_of(unit->device);
 	struct words linker = { 0 };
-	char *trouble;
+	char *message;
 
 	for (size_t i = 0; i < functions.count; i++) {
 		LLVMRemoveStringAttributeAtIndex(functions.at[i], FUNCTION_ITSELF, NO_TABLES,
@@ -160,8 +159,8 @@ void make_image(struct unit *unit)
 	/* For the loads of imports. */
 	if (unit->command->optimise)
 		run_passes(unit->device, "function(early-cse<memssa>,loop-mssa(licm))", machine);
-	if (LLVMTargetMachineEmitToFile(machine, unit->device, object, LLVMObjectFile, &trouble))
-		die("cannot compile for the device: %s", trouble);
+	if (LLVMTargetMachineEmitToFile(machine, unit->device, object, LLVMObjectFile, &message))
+		die("cannot compile for the device: %s", message);
 
 	add_word(&linker, LLVM_BIN "/ld.lld");
 	ADD_WORDS(&linker, "-T", installed("lib/wdcc/unit.ld"), "--nmagic",

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* What the host's module gains: a stub for each kernel, the image, and the tables of its unit. */
+/* Adds to the host's module a stub for each kernel, the image, and the tables of the unit. */
 #include <ctype.h>
 #include <elf.h>
 #include <llvm-c/Comdat.h>
-#include <stdlib.h>
 
 #include "split.h"
 
@@ -48,7 +47,7 @@ static void copy_attributes(LLVMValueRef to, LLVMValueRef from, unsigned int ind
 	free(attributes);
 }
 
-/* Takes the kernel's name and uses. It touches no register that has an argument. */
+/* The stub takes over the kernel's name and uses. It changes no argument register. */
 static LLVMValueRef make_stub(LLVMModuleRef module, LLVMValueRef kernel, LLVMValueRef record)
 {
 	static const char code[] = "leaq ${0:c}(%rip), %r11\njmpq *wda_unit_enter@GOTPCREL(%rip)";
@@ -82,8 +81,8 @@ static LLVMValueRef make_stub(LLVMModuleRef module, LLVMValueRef kernel, LLVMVal
 	return stub;
 }
 
-/* A kernel that is on the CPU already need not ask again where it should recur. */
-static void recur_on_cpu(LLVMValueRef kernel, LLVMValueRef stub)
+/* A recursive call in a kernel's CPU code stays on the CPU, and skips the stub. */
+static void recurse_on_cpu(LLVMValueRef kernel, LLVMValueRef stub)
 {
 	struct set all = instructions_of(kernel);
 
@@ -93,7 +92,9 @@ static void recur_on_cpu(LLVMValueRef kernel, LLVMValueRef stub)
 	free(all.at);
 }
 
-/* A struct wda_function, whose address is this very definition's even if another replaces it. */
+/*
+ * Makes a struct wda_function. Its address is that of this definition, even if another replaces it.
+ */
 static LLVMValueRef describe(struct unit *unit, LLVMValueRef device, LLVMValueRef record)
 {
 	LLVMValueRef cpu = find_global(unit->host, name_of(device)), address = cpu;
@@ -101,7 +102,7 @@ static LLVMValueRef describe(struct unit *unit, LLVMValueRef device, LLVMValueRe
 
 	if (is_kernel) {
 		address = make_stub(unit->host, cpu, record);
-		recur_on_cpu(cpu, address);
+		recurse_on_cpu(cpu, address);
 	}
 	if (set_has(&unit->replaceable, cpu)) {
 		address = LLVMAddAlias2(unit->host, LLVMGlobalGetValueType(cpu), 0, address,
@@ -110,7 +111,7 @@ static LLVMValueRef describe(struct unit *unit, LLVMValueRef device, LLVMValueRe
 	}
 	return LLVMConstStruct((LLVMValueRef[]){
 		address, is_kernel ? cpu : address,
-		number(I64, set_has(&unit->open, device) ? 0 : WDA_FUNCTION_CLOSED)
+		number(I64, set_has(&unit->calls_out, device) ? 0 : WDA_FUNCTION_CLOSED)
 	}, 3, false);
 }
 
@@ -138,7 +139,7 @@ static LLVMValueRef make_imports(struct unit *unit, LLVMValueRef record)
 	for (size_t i = 0; i < unit->imports.count; i++) {
 		LLVMValueRef import = unit->imports.at[i];
 
-		/* The optimiser makes a puts of a printf, for one. */
+		/* The optimiser can add calls: it turns printf into puts, for example. */
 		append(&addresses, find_global(unit->host, name_of(import)) ?:
 				   LLVMAddFunction(unit->host, name_of(import),
 						   LLVMGlobalGetValueType(import)));
@@ -232,7 +233,7 @@ static void call_from(LLVMModuleRef module, const char *list, const char *name, 
 	}, 3, false));
 }
 
-/* In assembly, which alone can ask for a section that is not loaded. */
+/* Only assembly can ask for a section that is not loaded. */
 static void embed_graph(struct unit *unit)
 {
 	struct buffer code;

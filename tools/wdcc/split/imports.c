@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Makes the image's head, and has each use of a host's address load it from the table. */
-#include <stdlib.h>
-
+/*
+ * Makes the image's head, and replaces each use of a host address by a load from the import table.
+ */
 #include "split.h"
 
-/* So much of the table may be read early; it is only read where it has entries. */
+/* Tells the optimiser that any entry of the table can be loaded early. */
 #define READABLE	(1ULL << 32)
 
 struct importer {

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* What LLVM's C interface leaves to its users. */
+/* Provides the helpers that LLVM's C interface lacks. */
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <search.h>
-#include <stdlib.h>
 
 #include "split.h"
 
@@ -20,7 +19,7 @@ static int by_value(const void *left, const void *right)
 	return (a->value > b->value) - (a->value < b->value);
 }
 
-/* Makes a plain list of it, with repeats: not for set_has(). */
+/* Adds the value even if it is a repeat. A set that is built this way cannot go to set_has(). */
 void append(struct set *set, LLVMValueRef value)
 {
 	set->at = grown(set->at, set->count, sizeof(void *));
@@ -48,7 +47,7 @@ bool set_has(const struct set *set, LLVMValueRef value)
 	return tfind(&(struct member){ value }, &set->tree, by_value);
 }
 
-/* Adds every function that can come to one of these by direct calls. */
+/* Adds every function that can reach one of these by direct calls. */
 void set_add_callers(struct set *functions)
 {
 	for (size_t i = 0; i < functions->count; i++)
@@ -176,7 +175,7 @@ void replace(LLVMValueRef instruction, LLVMValueRef value)
 	LLVMInstructionEraseFromParent(instruction);
 }
 
-/* Of a function that takes this many pointers, 0 or 1, and returns nothing. */
+/* Returns the type of a function that takes 0 or 1 pointers, and returns nothing. */
 LLVMTypeRef procedure_type(unsigned int pointers)
 {
 	return LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, pointers, false);
@@ -187,7 +186,7 @@ LLVMValueRef number(LLVMTypeRef type, uint64_t value)
 	return LLVMConstInt(type, value, false);
 }
 
-/* What is built there has the instruction's place in the source. */
+/* New instructions get the source location of @instruction. */
 void build_before(LLVMValueRef instruction)
 {
 	LLVMPositionBuilderBefore(builder, instruction);
@@ -229,7 +228,7 @@ LLVMValueRef build_call(LLVMValueRef function, LLVMValueRef *args, unsigned int 
 	return call;
 }
 
-/* For one that is overloaded on @type and has one argument. */
+/* Calls an intrinsic that is overloaded on @type and has one argument. */
 LLVMValueRef build_intrinsic(const char *name, LLVMTypeRef type, LLVMValueRef arg)
 {
 	LLVMModuleRef module =

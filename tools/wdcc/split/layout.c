@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Where x86-64 has each argument and result. Clang has already reduced C's types
- * to scalars, vectors and copies in memory; this is the rest, as LLVM does it.
+ * Works out where x86-64 passes each argument and result. Clang has already reduced C's types to
+ * scalars, vectors and copies in memory. This file does the rest in the same way as LLVM.
  */
 #include "split.h"
 
@@ -69,7 +69,7 @@ static bool place_value(struct layout *layout, LLVMTypeRef type, struct place *p
 	return true;
 }
 
-/* For each argument in turn. Returns false if a frame has no place for it. */
+/* Call this for each argument in order. Returns false if a frame has no place for it. */
 bool place_argument(struct layout *layout, LLVMValueRef call_or_function, unsigned int index,
 		    struct place *place)
 {

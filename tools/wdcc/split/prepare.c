@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Before the split: finds the kernels and the entries. */
-#include <stdlib.h>
-
+/* Finds, before the split, the kernels and the functions that other code could call. */
 #include "split.h"
 
 static const char *string_in(LLVMValueRef global)
@@ -83,10 +81,10 @@ static bool has_flag(LLVMModuleRef module, const char *name)
 }
 
 /*
- * Once the device shares a variable, neither side can know that nobody writes it.
- * Meanwhile the kernels are weak, so that nothing looks into them or changes them.
+ * Marks variables that are never written as constant, which neither side can do after the split.
+ * The kernels are made weak for this pass, so that it does not look into them or change them.
  */
-static void settle_variables(struct unit *unit)
+static void find_constants(struct unit *unit)
 {
 	LLVMLinkage *linkages = zeroed(unit->kernels.count, sizeof(*linkages));
 
@@ -106,9 +104,9 @@ void prepare_host(struct unit *unit)
 	struct set functions = functions_of(unit->host);
 
 	for (size_t i = 0; i < functions.count; i++)
-		agree(functions.at[i]);
+		normalise(functions.at[i]);
 	if (unit->command->optimise)
-		settle_variables(unit);
+		find_constants(unit);
 	/* Sanitizers and OpenMP make variables with no name to find them by. */
 	for (LLVMValueRef at = LLVMGetFirstGlobal(unit->host); at; at = LLVMGetNextGlobal(at))
 		if (!*name_of(at))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Says why something cannot be offloaded, or gives NULL. What is not known to work is refused. */
+/* Says why something cannot be offloaded. Anything that is not known to work is refused. */
 #include "split.h"
 
 #define WIDE_VECTOR	"a vector of more than 128 bits is passed in registers"
@@ -16,7 +16,7 @@ static const char good_intrinsics[] =
 	"umax.* umin.* umul.with.* usub.* va_copy.* va_end.* va_start.* var.annotation.* "
 	"vector.reduce.* instrprof.* fptosi.sat.* fptoui.sat.* experimental.noalias.scope.decl";
 
-/* After STRICT */
+/* These names follow the prefix STRICT. */
 static const char good_strict_intrinsics[] =
 	"fadd.* fcmp.* fcmps.* fdiv.* fma.* fmul.* fpext.* fptosi.* fptoui.* fptrunc.* fsub.* "
 	"sitofp.* sqrt.* uitofp.*";

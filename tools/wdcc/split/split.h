@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Splits the front end's output for one file, a *unit*, into two modules.
+ * Declares the steps that split one file's LLVM module, a *unit*, into two modules.
  *
- * The host's keeps every variable and function. The device's is a copy that has
- * only functions, and imports each address from a table of the host's. A value
- * of one module is found in the other by its name.
+ * The host's module keeps every variable and function. The device's is a copy that has only
+ * functions, and that imports each address from a table in the host's. Values are matched by name.
  *
- * Any function may be called from another file or through a pointer, so all of
- * those get an *entry point*: an entry for the device that takes a struct wda_frame.
- * One that cannot be offloaded is just left out, unless a kernel needs it.
+ * Each function that another file or a pointer could reach gets a *device entry point*, which takes
+ * a struct wda_frame. A function that cannot be offloaded is left out, unless a kernel needs it.
  */
 #ifndef SPLIT_H
 #define SPLIT_H
@@ -16,12 +14,11 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 #include <stdint.h>
-#include <string.h>
 
 #include "../wdcc.h"
 #include "wda_unit.h"
 
-/* Values in the order of their adding. */
+/* A set of values, in the order in which they were added. */
 struct set {
 	LLVMValueRef *at;
 	size_t count;
@@ -33,14 +30,14 @@ struct unit {
 	LLVMModuleRef host;
 	LLVMModuleRef device;
 
-	/* Of the host's module */
+	/* These are values of the host's module. */
 	struct set kernels;
 	struct set callable;		/* functions that other code could call */
-	struct set replaceable;		/* those that another definition could take the place of */
+	struct set replaceable;		/* those that another definition could replace */
 
-	/* Of the device's */
-	struct set exported;		/* the entries that it has, in the order of the head */
-	struct set open;		/* functions that can come to a call out of the unit */
+	/* These are values of the device's module. */
+	struct set exported;		/* the callable ones, in the order of the head */
+	struct set calls_out;		/* functions that may call out of the unit */
 	struct set imports;
 	struct set thread_locals;
 	LLVMValueRef head;
@@ -72,7 +69,7 @@ struct layout {
 
 #define FUNCTION_ITSELF	((unsigned int)LLVMAttributeFunctionIndex)
 
-/* After "llvm.", in the names of intrinsics that heed the rounding mode. */
+/* This follows "llvm." in the names of intrinsics that obey the rounding mode. */
 #define STRICT		"experimental.constrained."
 
 /* The unit's first import is the address of its first_slot. */
@@ -113,21 +110,21 @@ void run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef m
 bool find_kernels(struct unit *unit);
 void prepare_host(struct unit *unit);
 
-/* agree.c */
-void agree(LLVMValueRef function);
+/* normalise.c */
+void normalise(LLVMValueRef function);
 
 /* device.c */
 void make_device_module(struct unit *unit);
 void make_image(struct unit *unit);
 
-/* survey.c */
-void survey(struct unit *unit);
+/* write-graph.c */
+void write_graph(struct unit *unit);
 
 /* refuse.c */
 const char *signature_refusal(LLVMValueRef function, bool needs_frame);
 const char *instruction_refusal(const struct unit *unit, LLVMValueRef instruction);
 
-/* barrier.c */
+/* inline-asm.c */
 bool is_portable_asm(LLVMValueRef call);
 void rewrite_asm(LLVMValueRef call);
 

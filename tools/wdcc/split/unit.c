@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The steps of the split, in their order. */
+/* Runs the steps of the split in order. */
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
@@ -28,10 +28,10 @@ static bool is_for_x86_64(LLVMModuleRef module)
 
 static void verify(LLVMModuleRef module)
 {
-	char *trouble;
+	char *message;
 
-	if (LLVMVerifyModule(module, LLVMReturnStatusAction, &trouble))
-		die("a fault in wdcc itself:\n%s", trouble);
+	if (LLVMVerifyModule(module, LLVMReturnStatusAction, &message))
+		die("a fault in wdcc itself:\n%s", message);
 }
 
 static void lower_device(struct unit *unit)
@@ -40,7 +40,7 @@ static void lower_device(struct unit *unit)
 
 	for (size_t i = 0; i < functions.count; i++)
 		rewrite_calls(unit, functions.at[i]);
-	set_add_callers(&unit->open);
+	set_add_callers(&unit->calls_out);
 	for (size_t i = 0; i < unit->callable.count; i++) {
 		LLVMValueRef function = find_global(unit->device, name_of(unit->callable.at[i]));
 
@@ -54,7 +54,7 @@ static bool split(struct unit *unit)
 {
 	prepare_host(unit);
 	make_device_module(unit);
-	survey(unit);
+	write_graph(unit);
 	if (!check_graph(text("%s", unit->graph.data), NULL))
 		return false;
 	LLVMStripModuleDebugInfo(unit->device);

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Command lines as text, in the quoting of gcc's response files. */
+/* Reads and writes command lines with the quoting of gcc's response files. */
 #include <ctype.h>
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "wdcc.h"
 

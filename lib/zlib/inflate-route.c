@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Shares a call of inflate() between zlib and a reader. */
+/* Divides the work of one inflate() call between zlib and a reader. */
 #include <stdlib.h>
 
 #include "internal.h"
 
 #define GZIP_MAGIC	0x1f
 
-/* In data_type */
+/* Bits of strm->data_type */
 #define UNUSED_BITS	0x3f
 #define IN_LAST_BLOCK	0x40
 #define BETWEEN_BLOCKS	0x80
@@ -33,12 +33,12 @@ static int run_zlib(struct progress *progress, z_streamp strm, int flush)
 		progress->sum = strm->adler;
 	else if (made && !progress->stays_on_cpu && ret != Z_STREAM_END)
 		progress->sum = checksum(WRAPPER_GZIP, progress->sum, strm->next_out - made, made);
-	if (progress->uncounted && goes_on(ret) && is_after_last_block(strm))
+	if (progress->uncounted && can_continue(ret) && is_after_last_block(strm))
 		expect_trailer(progress);
 	return ret;
 }
 
-/* Puts other input in the place of the program's, and returns that. */
+/* Replaces the program's input by @data, and returns the stream as it was. */
 static z_stream divert(z_streamp strm, const uint8_t *data, size_t len)
 {
 	z_stream before = *strm;
@@ -92,7 +92,7 @@ static int run_trailer(struct progress *progress, z_streamp strm, int flush)
  * A stream's size is unknown, and neither buffer shows it alone: the input may
  * hold many streams, and the output may have room to spare.
  */
-static bool is_due(const struct progress *progress, z_streamp strm)
+static bool should_offload(const struct progress *progress, z_streamp strm)
 {
 	uint64_t expected = progress->total;
 
@@ -101,18 +101,18 @@ static bool is_due(const struct progress *progress, z_streamp strm)
 	return expected >= WORTH_OFFLOADING && progress->on_cpu >= progress->wait;
 }
 
-static bool may_become_due(const struct progress *progress, z_streamp strm)
+static bool may_offload(const struct progress *progress, z_streamp strm)
 {
 	return !progress->stays_on_cpu && progress->total + strm->avail_out >= WORTH_OFFLOADING &&
 	       progress->on_cpu + strm->avail_out >= progress->wait && !device_is_missing();
 }
 
 /* zlib has read from @from to the end of a header or a block. */
-static void offer_block(struct progress *progress, z_streamp strm, const uint8_t *from)
+static void try_offload(struct progress *progress, z_streamp strm, const uint8_t *from)
 {
 	unsigned int bits = strm->data_type & UNUSED_BITS;
 
-	if (!(strm->data_type & IN_LAST_BLOCK) && is_due(progress, strm) &&
+	if (!(strm->data_type & IN_LAST_BLOCK) && should_offload(progress, strm) &&
 	    (!bits || (bits < 8 && strm->next_in != from)))
 		reader_start(progress, strm, bits, bits ? strm->next_in[-1] : 0);
 }
@@ -124,22 +124,25 @@ static bool has_paused(const z_stream *strm, int flush)
 	       (flush == Z_TREES && strm->data_type & (BETWEEN_BLOCKS | AFTER_TREES));
 }
 
-/* Has zlib go to the next place that matters here. Returns false if the call is over. */
-static bool step_on_cpu(struct progress *progress, z_streamp strm, int flush, bool seeks, int *ret)
+/*
+ * Runs zlib up to the next point where we must decide something. Returns false if the call is over.
+ */
+static bool step_on_cpu(struct progress *progress, z_streamp strm, int flush, bool seek_block,
+			int *ret)
 {
-	int own_flush = (seeks || progress->uncounted) && flush != Z_TREES ? Z_BLOCK : flush;
+	int own_flush = (seek_block || progress->uncounted) && flush != Z_TREES ? Z_BLOCK : flush;
 	const uint8_t *from = strm->next_in;
 
 	if (progress->journal) {
 		*ret = run_journal(progress, strm, own_flush, false);
-		return goes_on(*ret) && !has_paused(strm, flush) &&
+		return can_continue(*ret) && !has_paused(strm, flush) &&
 		       (!progress->journal || has_paused(strm, own_flush));
 	}
 	*ret = run_zlib(progress, strm, own_flush);
-	if (!goes_on(*ret) || own_flush == flush || !has_paused(strm, own_flush))
+	if (!can_continue(*ret) || own_flush == flush || !has_paused(strm, own_flush))
 		return false;
-	if (seeks)
-		offer_block(progress, strm, from);
+	if (seek_block)
+		try_offload(progress, strm, from);
 	return true;
 }
 
@@ -149,18 +152,18 @@ static int advance(struct progress *progress, z_streamp strm, int flush, bool la
 
 	/* zlib does not stop before a raw stream's first block. */
 	if (large && !progress->begun && progress->wrapper == WRAPPER_NONE &&
-	    !progress->stays_on_cpu && is_due(progress, strm))
+	    !progress->stays_on_cpu && should_offload(progress, strm))
 		progress->begun = reader_start(progress, strm, 0, 0);
 	do {
 		if (progress->reader && reader_inflate(progress, strm))
 			return Z_OK;
 		if (progress->mask_at < progress->mask_len)
 			return run_trailer(progress, strm, flush);
-	} while (step_on_cpu(progress, strm, flush, large && may_become_due(progress, strm), &ret));
+	} while (step_on_cpu(progress, strm, flush, large && may_offload(progress, strm), &ret));
 	return ret;
 }
 
-/* The first byte settles what windowBits has left open. */
+/* The first byte decides the format, where windowBits allows more than one. */
 static void identify(struct progress *progress, uint8_t first)
 {
 	int window_bits = abs(progress->window_bits) % 16;
@@ -176,7 +179,7 @@ static void identify(struct progress *progress, uint8_t first)
 	progress->stays_on_cpu |= window_bits != MAX_WBITS;
 }
 
-int steer_inflate(struct progress *progress, z_streamp strm, int flush)
+int route_inflate(struct progress *progress, z_streamp strm, int flush)
 {
 	uInt had = strm->avail_in, room = strm->avail_out;
 	bool large = had >= LARGE_INPUT && room >= LARGE_ROOM;
@@ -192,7 +195,7 @@ int steer_inflate(struct progress *progress, z_streamp strm, int flush)
 	if (large && (ret == Z_STREAM_END || progress->total >= WORTH_OFFLOADING))
 		__atomic_store_n(&streams_are_short, progress->total < WORTH_OFFLOADING,
 				 __ATOMIC_RELAXED);
-	if (!goes_on(ret))
+	if (!can_continue(ret))
 		return ret;
 	if (flush == Z_FINISH || (strm->avail_in == had && strm->avail_out == room))
 		return Z_BUF_ERROR;
@@ -200,7 +203,7 @@ int steer_inflate(struct progress *progress, z_streamp strm, int flush)
 }
 
 /* The stream is on the CPU. */
-int steer_sync(struct progress *progress, z_streamp strm)
+int route_sync(struct progress *progress, z_streamp strm)
 {
 	int ret = Z_BUF_ERROR;
 
@@ -208,7 +211,7 @@ int steer_sync(struct progress *progress, z_streamp strm)
 		ret = run_journal(progress, strm, 0, true);
 	if (ret == Z_BUF_ERROR || (ret == Z_DATA_ERROR && strm->avail_in))
 		ret = real()->inflateSync(strm);
-	/* It has left the trailer, if it was there, and counts anew. */
+	/* zlib is no longer in the trailer, and starts its count again. */
 	if (ret != Z_BUF_ERROR) {
 		progress->mask_at = progress->mask_len;
 		progress->uncounted = 0;

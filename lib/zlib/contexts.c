@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The process's queues. They are opened when first needed, and kept. There is no
- * lock, so fork() needs no care: libwda refuses a job that would go on from the
- * parent's, and a context that another thread had is merely lost.
+ * Keeps the process's device queues, which are opened on first use. There is no lock, so fork() is
+ * safe: libwda refuses to continue a parent's stream, and another thread's context is just lost.
  */
 #include <errno.h>
 #include <time.h>
@@ -11,7 +10,7 @@
 #include "internal.h"
 
 #define CONTEXTS	16
-/* How long a search that found no device is believed. */
+/* After a search that found no device, there is no new search for this long. */
 #define RETRY_MS	1000
 
 static struct context contexts[2][CONTEXTS];
@@ -48,7 +47,7 @@ static void detach(struct context *context)
 {
 	int saved = errno;
 
-	__atomic_store_n(&context->mark, 0, __ATOMIC_RELAXED);
+	__atomic_store_n(&context->tag, 0, __ATOMIC_RELAXED);
 	wda_stream_close(__atomic_exchange_n(&context->stream, NULL, __ATOMIC_RELAXED));
 	wda_close(__atomic_exchange_n(&context->queue, NULL, __ATOMIC_RELAXED));
 	errno = saved;
@@ -68,50 +67,50 @@ static void reopen(struct context *context, enum wda_op op)
 	}
 }
 
-static void abandon_taking(void *context)
+static void abandon_attach(void *context)
 {
 	detach(context);
-	context_give(context);
+	context_put(context);
 }
 
 static bool attach(struct context *context, enum wda_op op)
 {
 	struct _pthread_cleanup_buffer cleanup;
 
-	_pthread_cleanup_push(&cleanup, abandon_taking, context);
+	_pthread_cleanup_push(&cleanup, abandon_attach, context);
 	if (!context->stream || !wda_queue_device(context->queue))
 		reopen(context, op);
 	_pthread_cleanup_pop(&cleanup, false);
 	return context->stream;
 }
 
-static struct context *claim(struct context *pool, uint64_t mark)
+static struct context *claim(struct context *pool, uint64_t tag)
 {
 	for (struct context *at = pool; at < pool + CONTEXTS; at++)
-		if ((!mark || __atomic_load_n(&at->mark, __ATOMIC_RELAXED) == mark) &&
+		if ((!tag || __atomic_load_n(&at->tag, __ATOMIC_RELAXED) == tag) &&
 		    !__atomic_exchange_n(&at->taken, true, __ATOMIC_ACQUIRE))
 			return at;
 	return NULL;
 }
 
-/* A context on a device, by preference the one with @mark; or NULL. */
-struct context *context_take(enum wda_op op, uint64_t mark)
+/* Returns a context on a device, preferably the one with @tag; or NULL. */
+struct context *context_take(enum wda_op op, uint64_t tag)
 {
 	struct context *pool = contexts[op == WDA_OP_INFLATE], *context;
 	int saved = errno;
 
 	if (device_is_missing())
 		return NULL;
-	context = claim(pool, mark) ?: claim(pool, 0);
+	context = claim(pool, tag) ?: claim(pool, 0);
 	if (context && !attach(context, op)) {
-		context_give(context);
+		context_put(context);
 		context = NULL;
 	}
 	errno = saved;
 	return context;
 }
 
-void context_give(struct context *context)
+void context_put(struct context *context)
 {
 	__atomic_store_n(&context->taken, false, __ATOMIC_RELEASE);
 }
@@ -126,7 +125,7 @@ static void abandon_job(void *arg)
 
 	detach(context);
 	if (context < contexts[true])
-		context_give(context);
+		context_put(context);
 }
 
 enum wda_status context_run(struct context *context, struct wda_job *job)

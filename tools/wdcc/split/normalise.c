@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Before the split: rewrites what the two back ends would each do in their own way. */
-#include <stdlib.h>
-
+/* Rewrites, before the split, operations whose results would differ between the two back ends. */
 #include "split.h"
 
 static LLVMValueRef address_of_label(LLVMBasicBlockRef block)
@@ -56,7 +54,7 @@ static void make_strict_product_plain(LLVMValueRef call)
 	replace(call, plain);
 }
 
-/* Between zeros of opposite signs the choice is open, and this is x86's. */
+/* For zeros of opposite signs either result is allowed, and this picks the one that x86 gives. */
 static void choose(LLVMValueRef call, LLVMRealPredicate better)
 {
 	LLVMValueRef a = LLVMGetOperand(call, 0), b = LLVMGetOperand(call, 1), second;
@@ -67,7 +65,7 @@ static void choose(LLVMValueRef call, LLVMRealPredicate better)
 	replace(call, LLVMBuildSelect(builder, second, b, a, ""));
 }
 
-static void agree_on(LLVMValueRef instruction)
+static void normalise_one(LLVMValueRef instruction)
 {
 	const char *callee = callee_of(instruction) ? name_of(callee_of(instruction)) : "";
 
@@ -89,11 +87,11 @@ static void agree_on(LLVMValueRef instruction)
 						attribute_kind(LINX_KERNEL));
 }
 
-void agree(LLVMValueRef function)
+void normalise(LLVMValueRef function)
 {
 	struct set all = instructions_of(function);
 
 	for (size_t i = 0; i < all.count; i++)
-		agree_on(all.at[i]);
+		normalise_one(all.at[i]);
 	free(all.at);
 }

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* The calls on whole buffers. zlib's own may be bound to its deflate() and inflate(), not ours. */
+/*
+ * Implements compress() and uncompress(), since zlib's own may bypass our deflate() and inflate().
+ */
 #include <limits.h>
 
 #include "internal.h"
 
-/* A stream's counts are narrower than a buffer's. */
-static void aim(z_streamp strm, uLong dest_len, uLong source_len)
+/* avail_in and avail_out have only 32 bits. */
+static void set_avail(z_streamp strm, uLong dest_len, uLong source_len)
 {
 	strm->avail_in = MIN(source_len - strm->total_in, UINT_MAX);
 	strm->avail_out = MIN(dest_len - strm->total_out, UINT_MAX);
@@ -20,7 +22,7 @@ int compress2(Bytef *dest, uLongf *destLen, const Bytef *source, uLong sourceLen
 		return real()->compress2(dest, destLen, source, sourceLen, level);
 	ret = deflateInit(&strm, level);
 	while (ret == Z_OK) {
-		aim(&strm, *destLen, sourceLen);
+		set_avail(&strm, *destLen, sourceLen);
 		ret = deflate(&strm, sourceLen - strm.total_in > UINT_MAX ? Z_NO_FLUSH : Z_FINISH);
 	}
 	*destLen = strm.total_out;
@@ -43,14 +45,14 @@ int uncompress2(Bytef *dest, uLongf *destLen, const Bytef *source, uLong *source
 		return real()->uncompress2(dest, destLen, source, sourceLen);
 	ret = inflateInit(&strm);
 	while (ret == Z_OK) {
-		aim(&strm, room, *sourceLen);
+		set_avail(&strm, room, *sourceLen);
 		ret = inflate(&strm, Z_NO_FLUSH);
 	}
 	/* total_in leaves out a header that asks for a dictionary. */
 	*sourceLen = strm.next_in - source;
 	*destLen = strm.total_out;
 	inflateEnd(&strm);
-	/* With room to spare, it is the input that fell short. */
+	/* If room is left, the input was too short. */
 	if (ret == Z_NEED_DICT || (ret == Z_BUF_ERROR && *destLen < room))
 		return Z_DATA_ERROR;
 	return ret == Z_STREAM_END ? Z_OK : ret;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Messages on the socket, and its end. */
+/* Sends and receives messages on the socket to QEMU, and handles its closing. */
 #include <poll.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -30,7 +30,7 @@ static int take(struct wd_model *model)
 	char reason[sizeof(model->reason)];
 	ssize_t size;
 
-	/* If QEMU left messages unread, that error comes once, ahead of its last words. */
+	/* If QEMU closed with messages unread, ECONNRESET comes once, before its last message. */
 	do
 		size = recvmsg(model->fd, &message, MSG_DONTWAIT);
 	while (size < 0 && errno == ECONNRESET);

@@ -5,8 +5,6 @@
  * (see Documentation/internals/units.md), and the linker joins those of the units it uses.
  */
 #include <elf.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "wdcc.h"
@@ -75,7 +73,7 @@ static struct node *first_named(const struct graph *graph, const char *name)
 	return graph->nodes + low;
 }
 
-/* The function that the linker would choose for a call from @unit. */
+/* Returns the function that the linker would choose for a call from @unit. */
 static struct node *resolve(const struct graph *graph, const char *name, size_t unit)
 {
 	struct node *best = NULL;
@@ -102,7 +100,7 @@ static void report(const struct node *node)
 			node->caller->name);
 }
 
-/* One that is only called may be a shared library's. */
+/* A function that is called but not defined here may be a kernel in a shared library. */
 static bool may_be_kernel(const struct graph *graph, const char *name)
 {
 	bool called = false, defined = false;
@@ -116,11 +114,11 @@ static bool may_be_kernel(const struct graph *graph, const char *name)
 	return called && !defined;
 }
 
-/* Says what is wrong, and takes @text apart. Each of @expected should be a kernel. */
+/* Prints any errors, and overwrites @text. Warns if a name in @expected is not a kernel. */
 bool check_graph(char *text, const struct words *expected)
 {
 	struct graph graph = parse(text);
-	struct node **line = zeroed(graph.count, sizeof(void *)), **end = line;
+	struct node **queue = zeroed(graph.count, sizeof(void *)), **end = queue;
 	bool good = true;
 
 	for (struct node *node = graph.nodes; node < graph.nodes + graph.count; node++) {
@@ -129,7 +127,7 @@ bool check_graph(char *text, const struct words *expected)
 			*end++ = node;
 		}
 	}
-	for (struct node **at = line; at < end; at++) {
+	for (struct node **at = queue; at < end; at++) {
 		if ((*at)->reason) {
 			report(*at);
 			good = false;
@@ -148,7 +146,7 @@ bool check_graph(char *text, const struct words *expected)
 			fprintf(stderr,
 				"wdcc: warning: nothing was offloaded as '%s': no file that defines it was compiled with this option\n",
 				expected->at[i]);
-	free(line);
+	free(queue);
 	free(graph.nodes);
 	return good;
 }
@@ -158,7 +156,7 @@ static bool holds(const struct buffer *file, size_t offset, size_t size)
 	return offset <= file->size && size <= file->size - offset;
 }
 
-/* Has no data unless the linker has made an ELF file of @path. */
+/* Returns the call graph in @path. Its data is NULL if that is not an ELF file. */
 struct buffer read_graph(const char *path)
 {
 	struct buffer file, none = { 0 };

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Inline assembly with no instructions means the same on any processor: it is a
- * barrier to the compiler, and each output has the input that is tied to it.
+ * Rewrites inline assembly that has no instructions, which means the same on any processor. It is a
+ * barrier to the compiler, and each output gets the input that is tied to it.
  */
 #include <ctype.h>
-#include <stdlib.h>
 
 #include "split.h"
 

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Writes down the unit's call graph with what cannot be offloaded, and takes
- * that out of the device's module. It comes after the optimiser, so code that
- * can never run is no obstacle.
+ * Writes the unit's call graph, and removes from the device's module what cannot be offloaded. This
+ * runs after the optimiser, so code that can never run is not refused.
  */
-#include <stdlib.h>
-
 #include "split.h"
 
 static void write_refusal(FILE *graph, LLVMValueRef value, LLVMValueRef function,
@@ -47,7 +44,7 @@ static bool describe(const struct unit *unit, FILE *graph, LLVMValueRef function
 
 		if (callee && !LLVMGetIntrinsicID(callee))
 			set_add(&callees, callee);
-		/* The first that has a line. */
+		/* Report the first refused instruction that has a line number. */
 		if (!reason && (!inner || !LLVMGetDebugLocLine(culprit))) {
 			const char *its = instruction_refusal(unit, all.at[i]);
 
@@ -63,7 +60,7 @@ static bool describe(const struct unit *unit, FILE *graph, LLVMValueRef function
 	return !reason && !inner;
 }
 
-void survey(struct unit *unit)
+void write_graph(struct unit *unit)
 {
 	FILE *graph = open_memstream(&unit->graph.data, &unit->graph.size);
 	struct set functions = functions_of(unit->device), refused = { 0 };

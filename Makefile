@@ -54,15 +54,14 @@ build/obj/%.o: %.c Makefile | packages-build
 	$(call say,CC)
 	$(COMPILE) -c $< -o $@
 
-# An object's own flags come from a build.mk above its source. The engine's come from lib/.
+# An object's own flags come from a build.mk above its source.
 $(foreach rules,$(wildcard */build.mk */*/build.mk), \
 	$(eval $(call objects,$(addprefix $(dir $(rules)),*.c */*.c */*/*.c */*/*/*.c)): $(rules)))
-$(call objects,engine/*/*.c): lib/build.mk
 
 packages-%: FORCE
 	scripts/install-packages $*
 
-include lib/build.mk $(wildcard lib/*/build.mk) tools/build.mk kernel/build.mk
+include engine/build.mk lib/build.mk $(wildcard lib/*/build.mk) tools/build.mk kernel/build.mk
 include samples/build.mk $(wildcard samples/*/build.mk)
 include qemu/build.mk selftests/build.mk $(wildcard selftests/*/build.mk) bench/build.mk
 include packaging/man/build.mk

@@ -54,10 +54,19 @@ struct wde_usage {
 	u64 timeouts;
 };
 
+struct wde_job;
+
+/* What runs an operation's steps: a worker, or in wde_job_run_direct() the calling thread. */
+struct wde_executor {
+	int budget;		/* work left in this slice */
+	/* Stands in for the translation cache. It is NULL in a worker. */
+	u8 *(*direct_access)(struct wde_job *job, u64 address, u64 *len, bool write);
+};
+
 struct wde_worker {
+	struct wde_executor executor;
 	struct wde_engine *engine;
 	u32 cpu;		/* for wda_control.worker_cpu; the body keeps it current */
-	int budget;		/* work left in this slice */
 	u64 since;		/* when it began the work that it is doing, or 0 */
 	u64 spent;		/* in this turn */
 	struct wde_stats stats;
@@ -106,6 +115,7 @@ struct wde_tlb_entry {
 /* An address space, and the cache of its translations. */
 struct wde_space {
 	struct wde_engine *engine;
+	struct wde_space *shared;	/* has the waiters: this one, unless it is unwatched */
 
 	/* Under the engine's lock */
 	struct list_head node;
@@ -121,6 +131,7 @@ struct wde_space {
 	u64 change_first;	/* these two cover all of the changes */
 	u64 change_last;
 	u64 total_changes;
+	bool filled;		/* since wde_tlb_flush() */
 	struct wde_tlb_entry tlb[WDE_TLB_SETS][WDE_TLB_WAYS];
 	struct wde_tlb_entry blocks[WDE_BLOCK_SETS][WDE_TLB_WAYS];
 };
@@ -275,6 +286,7 @@ void wde_queue_read_usage(const struct wde_queue *queue, struct wde_usage *usage
 
 /* tlb.c */
 void wde_space_init(struct wde_space *space, struct wde_engine *engine);
+void wde_space_init_unwatched(struct wde_space *space, struct wde_space *shared);
 void wde_tlb_fill_begin(struct wde_space *space, struct wde_fill *fill,
 			const struct wde_miss *miss);
 void wde_tlb_fill_end(struct wde_space *space, struct wde_fill *fill, unsigned int pages);
@@ -282,9 +294,14 @@ void wde_tlb_block(struct wde_space *space, u64 first, u64 last);
 void wde_tlb_unblock(struct wde_space *space);
 void wde_tlb_invalidate(struct wde_space *space, u64 first, u64 last);
 
-/* stream.c */
+/* sched/streams.c */
 int wde_stream_open(struct wde_queue *queue, u32 op);
 int wde_stream_close(struct wde_queue *queue, u32 id);
 void wde_stream_close_all(struct wde_queue *queue);
+
+/* process/direct.c, which is not in the kernel */
+void wde_job_run_direct(const struct wda_descriptor *desc, struct wde_stream *stream,
+			struct wda_completion *done);
+size_t wde_populate(u64 address, size_t len, bool write);
 
 #endif /* _WDE_ENGINE_H */

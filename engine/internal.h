@@ -66,10 +66,14 @@ bool wde_queue_ring(struct wde_queue *queue);
 /* tlb.c */
 u8 *wde_access_run(struct wde_worker *worker, struct wde_queue *queue, u64 address, u64 *len,
 		   bool write);
-bool wde_transfer(struct wde_worker *worker, struct wde_queue *queue, u64 address, void *buffer,
-		  size_t len, bool write);
 void wde_widen_miss(struct wde_queue *queue);
 void wde_drop_claim(struct wde_queue *queue);
+void wde_tlb_flush(struct wde_queue *queue);
+
+static inline bool wde_space_is_unwatched(const struct wde_space *space)
+{
+	return space->shared != space;
+}
 
 /* As wde_access_run(), for a caller that keeps within the page. */
 static inline u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue, u64 address,
@@ -78,11 +82,27 @@ static inline u8 *wde_access(struct wde_worker *worker, struct wde_queue *queue,
 	return wde_access_run(worker, queue, address, &len, write);
 }
 
-/* Pays for as much of @len as the slice has left, rounded up to pages, and returns that. */
-static inline size_t wde_spend(struct wde_worker *worker, u64 len, unsigned int cost)
+/* As wde_access_run(), for an operation that any executor can run. */
+static inline u8 *wde_job_access(struct wde_executor *executor, struct wde_job *job, u64 address,
+				 u64 *len, bool write)
 {
-	len = min_t(u64, len, ((worker->budget - 1) / cost | ~WDE_PAGE_MASK) + 1);
-	worker->budget -= (int)(len * cost);
+	if (unlikely(executor->direct_access))
+		return executor->direct_access(job, address, len, write);
+	return wde_access_run(container_of(executor, struct wde_worker, executor),
+			      container_of(job, struct wde_queue, job), address, len, write);
+}
+
+/* How much of @len one step takes. Only a worker has a @limit, which keeps its slices short. */
+static inline size_t wde_step_size(const struct wde_executor *executor, u64 len, size_t limit)
+{
+	return executor->direct_access ? len : min_t(u64, len, limit);
+}
+
+/* Pays for as much of @len as the slice has left, rounded up to pages, and returns that. */
+static inline size_t wde_spend(struct wde_executor *executor, u64 len, unsigned int cost)
+{
+	len = min_t(u64, len, ((executor->budget - 1) / cost | ~WDE_PAGE_MASK) + 1);
+	executor->budget -= (int)(len * cost);
 	return len;
 }
 
@@ -146,8 +166,20 @@ static inline bool wde_ring_has_news(const struct wde_queue *queue)
 	return READ_ONCE(control->sq_tail) != queue->sq_head;
 }
 
-/* ops.c */
-enum wde_step wde_op_step(struct wde_worker *worker, struct wde_queue *queue);
+/* ops/step.c */
+bool wde_transfer(struct wde_executor *executor, struct wde_job *job, u64 address, void *buffer,
+		  size_t len, bool write);
+enum wde_step wde_job_step(struct wde_executor *executor, struct wde_job *job);
+enum wde_step wde_queue_step(struct wde_worker *worker, struct wde_queue *queue);
+
+/* ops/memory.c, ops/sha256.c and ops/codec.c */
+enum wde_step wde_copy_step(struct wde_executor *executor, struct wde_job *job);
+enum wde_step wde_compare_step(struct wde_executor *executor, struct wde_job *job);
+enum wde_step wde_fill_step(struct wde_executor *executor, struct wde_job *job);
+enum wde_step wde_crc32_step(struct wde_executor *executor, struct wde_job *job);
+enum wde_step wde_sha256_step(struct wde_executor *executor, struct wde_job *job);
+enum wde_step wde_codec_step(struct wde_executor *executor, struct wde_job *job);
+void wde_codec_skip_job(struct wde_stream *stream, enum wda_status status);
 
 /* thread.c */
 enum wde_step wde_thread_step(struct wde_worker *worker, struct wde_queue *queue);
@@ -167,11 +199,8 @@ enum wde_step wde_wake_step(struct wde_worker *worker, struct wde_queue *queue);
 void wde_wait_leave(struct wde_queue *queue);
 void wde_wait_unlist(struct wde_queue *queue);
 
-/* sha256.c */
-enum wde_step wde_sha256_step(struct wde_worker *worker, struct wde_queue *queue);
-
-/* stream.c */
-enum wde_step wde_stream_step(struct wde_worker *worker, struct wde_queue *queue);
+/* sched/streams.c */
+void wde_stream_find(struct wde_queue *queue);
 void wde_stream_skip_job(struct wde_queue *queue);
 void wde_stream_abandon_all(struct wde_queue *queue);
 

@@ -305,6 +305,16 @@ void wda_close(struct wda_queue *queue);
 const char *wda_queue_device(struct wda_queue *queue);
 
 /**
+ * wda_device_counter() - read one of a device's counters
+ * @device: the name of a device; for "local", the counters are this process's
+ * @name: "jobs", "bytes", "faults" or "instructions"
+ *
+ * Return: The count so far, or a negative errno: ENODEV if there is no such device,
+ * and EINVAL if there is no such counter.
+ */
+long long wda_device_counter(const char *device, const char *name);
+
+/**
  * wda_submit() - start jobs
  * @queue: a queue from wda_open(), or NULL
  * @jobs: an array of &struct wda_job

@@ -2,8 +2,7 @@
 
 LIBRARIES := build/lib/libwd.so build/lib/libwarpdrive.so build/lib/libwda.so
 
-ENGINE_SOURCES := $(wildcard engine/*/*.c)
-LIBWDA_SOURCES := $(wildcard lib/common/*.c lib/wda/*/*.c lib/runtime/grid/*.c lib/runtime/graph/*.c)
+LIBWDA_SOURCES := $(wildcard lib/common/*.c lib/wda/*/*.c lib/runtime/grid/*.c lib/runtime/graph/*.c) $(ENGINE_SOURCES)
 
 # UADK installs libwd.so and libwd.so.2. So programs link with our libwd as -lwarpdrive,
 # and our libwd.so is never installed.

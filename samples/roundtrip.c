@@ -17,18 +17,17 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
-#include <wd.h>
 #include <wda.h>
 
-static struct uacce_dev *device;
+static const char *device;
 static struct wda_queue *queue;
 
 static long long served(void)
 {
-	long long count;
+	long long count = wda_device_counter(device, "faults");
 
-	if (wd_get_attr_number(device, "stats/faults", &count))
-		errx(1, "%s", wd_last_error());
+	if (count < 0)
+		errx(1, "%s", wda_last_error());
 	return count;
 }
 
@@ -49,7 +48,7 @@ static void run(const char *what, struct wda_job *job, size_t size)
 		errx(1, "%s: %s", what, wda_last_error());
 	speed = (double)size / (seconds() - start) / 1e6;
 	printf("%-10s %-8s %10zu -> %10zu bytes %8.1f MB/s %6lld device page faults\n",
-	       device->name, what, job->result.consumed, job->result.produced, speed,
+	       device, what, job->result.consumed, job->result.produced, speed,
 	       served() - before);
 }
 
@@ -119,10 +118,10 @@ int main(int argc, char **argv)
 
 	if (argc != 4)
 		errx(2, "usage: roundtrip DEVICE FILE PREFIX");
-	device = wd_get_named_dev(argv[1]);
-	queue = wda_open(argv[1], 0);
-	if (!device || !queue)
-		errx(1, "%s", device ? wda_last_error() : wd_last_error());
+	device = argv[1];
+	queue = wda_open(device, 0);
+	if (!queue)
+		errx(1, "%s", wda_last_error());
 	fd = open(argv[2], O_RDONLY);
 	if (fd < 0 || fstat(fd, &stat))
 		err(1, "%s", argv[2]);
@@ -145,5 +144,4 @@ int main(int argc, char **argv)
 	finish(restored);
 
 	wda_close(queue);
-	free(device);
 }

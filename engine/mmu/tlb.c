@@ -42,12 +42,23 @@ static u64 page_of(const struct wde_tlb_entry *entry)
 void wde_space_init(struct wde_space *space, struct wde_engine *engine)
 {
 	space->engine = engine;
+	space->shared = space;
 	raw_spin_lock_init(&space->lock);
 	INIT_LIST_HEAD(&space->node);
 	INIT_LIST_HEAD(&space->ready);
 	INIT_LIST_HEAD(&space->waiters);
 	INIT_LIST_HEAD(&space->fills);
 	INIT_LIST_HEAD(&space->claims);
+}
+
+/*
+ * For a backend that is not told when mappings change. Each queue then has a space of its
+ * own, which is emptied before each job. @shared stands for the whole address space.
+ */
+void wde_space_init_unwatched(struct wde_space *space, struct wde_space *shared)
+{
+	wde_space_init(space, shared->engine);
+	space->shared = shared;
 }
 
 static u8 *search(const struct wde_tlb_entry *entries, int count, u64 mask, u64 address, bool write)
@@ -113,6 +124,21 @@ void wde_drop_claim(struct wde_queue *queue)
 	list_del_init(&queue->claim.node);
 	memset(queue->claim.pages, 0, sizeof(queue->claim.pages));
 	raw_spin_unlock(&queue->space->lock);
+}
+
+/* Empties an unwatched space. The caller is its queue's worker, between two jobs. */
+void wde_tlb_flush(struct wde_queue *queue)
+{
+	struct wde_space *space = queue->space;
+
+	wde_drop_claim(queue);
+	raw_spin_lock(&space->lock);
+	if (space->filled) {
+		memset(space->tlb, 0, sizeof(space->tlb));
+		memset(space->blocks, 0, sizeof(space->blocks));
+	}
+	space->filled = false;
+	raw_spin_unlock(&space->lock);
 }
 
 static void record_miss(struct wde_queue *queue, u64 address, u64 len, bool write)
@@ -182,33 +208,6 @@ u8 *wde_access_run(struct wde_worker *worker, struct wde_queue *queue, u64 addre
 	return host;
 }
 
-/* Copies all or none of a structure that is smaller than a page. */
-bool wde_transfer(struct wde_worker *worker, struct wde_queue *queue, u64 address, void *buffer,
-		  size_t len, bool write)
-{
-	size_t part[2] = { wde_page_part(address, len) };
-	u8 *host[2], *bytes = buffer;
-	int parts = part[0] < len ? 2 : 1;
-
-	part[1] = len - part[0];
-	for (int i = 0; i < parts; i++) {
-		host[i] = wde_access(worker, queue, address, len, write);
-		if (!host[i])
-			return false;
-		address += part[i];
-		len -= part[i];
-	}
-	for (int i = 0; i < parts; bytes += part[i++]) {
-		if (write) {
-			memcpy(host[i], bytes, part[i]);
-			wde_backend_wrote(host[i], part[i]);
-		} else {
-			memcpy(bytes, host[i], part[i]);
-		}
-	}
-	return true;
-}
-
 static bool fill_overlaps(const struct wde_fill *fill, u64 first, u64 last)
 {
 	return fill->miss.address <= last &&
@@ -265,6 +264,7 @@ static void install(struct wde_space *space, const struct wde_fill *fill, unsign
 	u64 address = fill->miss.address;
 	struct list_head *node;
 
+	space->filled = true;
 	if (is_block(fill, pages))
 		enter(block_set_of(space, address), address, fill, pages);
 	else

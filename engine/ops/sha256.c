@@ -52,50 +52,46 @@ static void finish(struct wda_sha256_state state, u8 *digest)
 		put_big_endian(digest + 4 * i, state.hash[i], 4);
 }
 
-static bool load(struct wde_worker *worker, struct wde_queue *queue)
+static bool load(struct wde_executor *executor, struct wde_job *job)
 {
-	struct wde_job *job = &queue->job;
-
 	if (!(job->desc.flags & WDA_F_FIRST))
-		return wde_transfer(worker, queue, job->desc.arg, &job->sha256,
+		return wde_transfer(executor, job, job->desc.arg, &job->sha256,
 				    sizeof(job->sha256), false);
 	job->sha256 = initial;
 	return true;
 }
 
-static bool store(struct wde_worker *worker, struct wde_queue *queue)
+static bool store(struct wde_executor *executor, struct wde_job *job)
 {
-	struct wde_job *job = &queue->job;
 	u8 digest[WDA_SHA256_SIZE];
 
 	if (!(job->desc.flags & WDA_F_LAST))
-		return wde_transfer(worker, queue, job->desc.arg, &job->sha256,
+		return wde_transfer(executor, job, job->desc.arg, &job->sha256,
 				    sizeof(job->sha256), true);
 	finish(job->sha256, digest);
-	if (!wde_transfer(worker, queue, job->desc.dst, digest, sizeof(digest), true))
+	if (!wde_transfer(executor, job, job->desc.dst, digest, sizeof(digest), true))
 		return false;
 	job->done.produced = sizeof(digest);
 	return true;
 }
 
-enum wde_step wde_sha256_step(struct wde_worker *worker, struct wde_queue *queue)
+enum wde_step wde_sha256_step(struct wde_executor *executor, struct wde_job *job)
 {
-	struct wde_job *job = &queue->job;
 	u64 address = job->desc.src + job->done.consumed;
 	u64 len = job->desc.src_len - job->done.consumed;
 	const u8 *src;
 
 	if (!job->begun) {
-		job->begun = load(worker, queue);
+		job->begun = load(executor, job);
 		return job->begun ? WDE_STEP_MORE : WDE_STEP_MISS;
 	}
 	if (!len)
-		return store(worker, queue) ? WDE_STEP_DONE : WDE_STEP_MISS;
+		return store(executor, job) ? WDE_STEP_DONE : WDE_STEP_MISS;
 
-	src = wde_access_run(worker, queue, address, &len, false);
+	src = wde_job_access(executor, job, address, &len, false);
 	if (!src)
 		return WDE_STEP_MISS;
-	len = wde_spend(worker, len, WDE_COST_SHA256);
+	len = wde_spend(executor, len, WDE_COST_SHA256);
 	absorb(&job->sha256, src, len);
 	job->done.consumed += len;
 	return WDE_STEP_MORE;

@@ -9,7 +9,7 @@
  * A job that a thread runs takes its place as the queue's job, under its tag. So
  * it is sliced, parked, held and cancelled like any other.
  */
-#include "rules.h"
+#include "check.h"
 #include "../rv/rv.h"
 
 #define JOB_REGISTER	10	/* a0 */
@@ -134,7 +134,7 @@ enum wde_step wde_thread_step(struct wde_worker *worker, struct wde_queue *queue
 		return wde_job_end(job, WDA_BAD_FIELD);
 	check_code(hart, queue);
 
-	allowed = min_t(long, job->turn, worker->budget / WDE_COST_INSTRUCTION);
+	allowed = min_t(long, job->turn, worker->executor.budget / WDE_COST_INSTRUCTION);
 	hart->worker = worker;
 	hart->queue = queue;
 	hart->credit = allowed;
@@ -148,7 +148,7 @@ enum wde_step wde_thread_step(struct wde_worker *worker, struct wde_queue *queue
 	store(hart, context, done);
 	wde_rv_drop_pages(hart);
 	WRITE_ONCE(worker->stats.instructions, worker->stats.instructions + done);
-	worker->budget -= (int)spent * WDE_COST_INSTRUCTION;
+	worker->executor.budget -= (int)spent * WDE_COST_INSTRUCTION;
 	job->turn -= spent + MISS_COST;
 	if (done)
 		queue->miss.again = false;

@@ -11,7 +11,7 @@ void wde_wait_unlist(struct wde_queue *queue)
 	if (list_empty(&queue->waiter))
 		return;
 	list_del_init(&queue->waiter);
-	queue->space->nr_waiters--;
+	queue->space->shared->nr_waiters--;
 }
 
 void wde_wait_leave(struct wde_queue *queue)
@@ -23,7 +23,7 @@ void wde_wait_leave(struct wde_queue *queue)
 
 static bool enlist(struct wde_queue *queue)
 {
-	struct wde_space *space = queue->space;
+	struct wde_space *space = queue->space->shared;
 	bool room;
 
 	raw_spin_lock(&queue->engine->lock);
@@ -70,10 +70,10 @@ enum wde_step wde_wake_step(struct wde_worker *worker, struct wde_queue *queue)
 
 	wde_worker_start_clock(worker);
 	raw_spin_lock(&queue->engine->lock);
-	list_for_each(node, &queue->space->waiters) {
+	list_for_each(node, &queue->space->shared->waiters) {
 		struct wde_queue *waiter = container_of(node, struct wde_queue, waiter);
 
-		worker->budget -= WDE_COST_WAITER;
+		worker->executor.budget -= WDE_COST_WAITER;
 		if (waiter->awaited != queue->job.desc.src)
 			continue;
 		wde_wait_unlist(waiter);

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "../backend.h"
+#include "zlib-version.h"
 
 #define RAW_WINDOW	(-MAX_WBITS)
 #define MEM_LEVEL	8
@@ -38,16 +39,18 @@ struct wde_stream *wde_backend_stream_alloc(u32 op)
 	if (!host)
 		return NULL;
 	if (op == WDA_OP_DEFLATE) {
-		ret = deflateInit2(&host->z, Z_DEFAULT_COMPRESSION, Z_DEFLATED, RAW_WINDOW,
-				   MEM_LEVEL, Z_DEFAULT_STRATEGY);
+		ret = deflateInit2_(&host->z, Z_DEFAULT_COMPRESSION, Z_DEFLATED, RAW_WINDOW,
+				    MEM_LEVEL, Z_DEFAULT_STRATEGY, WDE_ZLIB_VERSION,
+				    sizeof(host->z));
 	} else {
-		ret = inflateInit2(&host->z, RAW_WINDOW);
+		ret = inflateInit2_(&host->z, RAW_WINDOW, WDE_ZLIB_VERSION, sizeof(host->z));
 		/* This makes zlib allocate its window now, and not in a job. */
 		if (ret == Z_OK)
 			ret = inflateSetDictionary(&host->z, (const Bytef *)"", 1);
 		if (ret != Z_OK)
 			inflateEnd(&host->z);
 	}
+	host->stream.op = op;
 	if (ret == Z_OK)
 		return &host->stream;
 	free(host);

@@ -63,7 +63,7 @@ static bool straddle(struct wde_hart *hart, const struct wde_insn *insn, u64 add
 	u64 value = write ? registers[insn->rs2] : 0;
 
 	wde_rv_charge(hart, 2 * RV_COST_PAGE);
-	if (!wde_transfer(hart->worker, hart->queue, address, &value, size, write))
+	if (!wde_transfer(&hart->worker->executor, &hart->queue->job, address, &value, size, write))
 		return false;
 	if (insn->code <= RV_LD)
 		value = (s64)(value << unused) >> unused;

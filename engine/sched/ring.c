@@ -6,7 +6,7 @@
  * indices are private, the program's are checked each time they are read, and
  * a descriptor is copied before it is checked.
  */
-#include "../ops/rules.h"
+#include "../ops/check.h"
 
 #define MAX_UNPUBLISHED	8
 
@@ -121,7 +121,7 @@ static __always_inline void post_completion(struct wde_worker *worker, struct wd
 		wde_drop_claim(queue);
 	retire(worker, queue);
 	if (unlikely(queue->policy.round_robin))
-		worker->budget = 0;
+		worker->executor.budget = 0;
 	queue->job_state = WDE_JOB_NONE;
 	post(worker, queue);
 }
@@ -219,6 +219,8 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 		post_completion(worker, queue);
 		return WDE_SLICE_BUSY;
 	}
+	if (unlikely(wde_space_is_unwatched(queue->space)))
+		wde_tlb_flush(queue);
 	job->begun = false;
 	job->cancelled = false;
 	job->yielded = false;
@@ -231,7 +233,7 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 		WRITE_ONCE(worker->stats.instructions, worker->stats.instructions + 1);
 	if (unlikely(READ_ONCE(queue->engine->hang_wanted))) {
 		wde_engine_hang(queue);
-		worker->budget = 0;
+		worker->executor.budget = 0;
 	}
 	return WDE_SLICE_BUSY;
 }
@@ -275,7 +277,7 @@ static enum wde_slice advance(struct wde_worker *worker, struct wde_queue *queue
 	enum wde_step step = WDE_STEP_DONE;
 
 	if (queue->job.desc.op != WDA_OP_NOP)
-		step = wde_op_step(worker, queue);
+		step = wde_queue_step(worker, queue);
 	if (step == WDE_STEP_MISS && queue->miss.pages)
 		return WDE_SLICE_MISS;
 	queue->miss.pages = 0;
@@ -291,7 +293,7 @@ static enum wde_slice advance(struct wde_worker *worker, struct wde_queue *queue
 	} else if (step == WDE_STEP_YIELD) {
 		/* It stays the queue's job until this slice's time has been put down to it. */
 		queue->job.yielded = true;
-		worker->budget = 0;
+		worker->executor.budget = 0;
 	}
 	return WDE_SLICE_BUSY;
 }
@@ -317,15 +319,15 @@ enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue)
 {
 	enum wde_slice slice = WDE_SLICE_BUSY;
 
-	worker->budget = WDE_SLICE;
+	worker->executor.budget = WDE_SLICE;
 	if (queue->job_state == WDE_JOB_ACTIVE)
 		review_job(worker, queue);
-	while (slice == WDE_SLICE_BUSY && worker->budget > 0) {
+	while (slice == WDE_SLICE_BUSY && worker->executor.budget > 0) {
 		if (queue->job_state != WDE_JOB_ACTIVE)
 			slice = take_work(worker, queue);
-		if (queue->job_state == WDE_JOB_ACTIVE && worker->budget > 0)
+		if (queue->job_state == WDE_JOB_ACTIVE && worker->executor.budget > 0)
 			slice = advance(worker, queue);
-		worker->budget -= WDE_COST_STEP;
+		worker->executor.budget -= WDE_COST_STEP;
 	}
 	if (queue->published != queue->cq_tail)
 		publish(queue);

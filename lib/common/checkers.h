@@ -9,6 +9,7 @@
 #ifndef WDA_CHECKERS_H
 #define WDA_CHECKERS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define WEAK	__attribute__((weak))
@@ -19,6 +20,8 @@ WEAK void *__tsan_get_current_fiber(void);
 WEAK void *__tsan_create_fiber(unsigned int flags);
 WEAK void __tsan_switch_to_fiber(void *fiber, unsigned int flags);
 WEAK void __tsan_destroy_fiber(void *fiber);
+WEAK void AnnotateIgnoreWritesBegin(const char *file, int line);
+WEAK void AnnotateIgnoreWritesEnd(const char *file, int line);
 
 WEAK void __sanitizer_start_switch_fiber(void **fake_stack, const void *base, size_t size);
 WEAK void __sanitizer_finish_switch_fiber(void *fake_stack, const void **base, size_t *size);
@@ -39,6 +42,16 @@ static inline void wda_announce_acquire(const void *word)
 {
 	if (__builtin_expect(!!__tsan_acquire, 0))
 		__tsan_acquire(word);
+}
+
+/*
+ * Hides all of the calling thread's accesses from ThreadSanitizer, or ends that. It would see a
+ * device's memcpy(), but not the atomics that order it with the program.
+ */
+static inline void wda_hide_accesses(bool hide)
+{
+	if (AnnotateIgnoreWritesBegin)
+		(hide ? AnnotateIgnoreWritesBegin : AnnotateIgnoreWritesEnd)(__FILE__, __LINE__);
 }
 
 /* For a mapping in which the program may have its only pointer to some memory. */

@@ -4,6 +4,7 @@
  */
 #include <stdlib.h>
 
+#include "../../engine/process/zlib-version.h"
 #include "internal.h"
 
 #define DEFAULT_LEVEL		6
@@ -58,7 +59,7 @@ int deflateInit2_(z_streamp strm, int level, int method, int windowBits, int mem
 				    stream_size);
 	record_after_init(strm, ret);
 	/* A device's matches reach as far as the format allows. */
-	if (ret != Z_OK || abs(windowBits) % 16 != MAX_WBITS)
+	if (ret != Z_OK || abs(windowBits) % 16 != MAX_WBITS || !strcmp(version, WDE_ZLIB_VERSION))
 		return ret;
 	deflater = calloc(1, sizeof(*deflater));
 	if (deflater) {

@@ -4,6 +4,7 @@
  */
 #include <stdlib.h>
 
+#include "../../engine/process/zlib-version.h"
 #include "internal.h"
 
 struct inflater {
@@ -67,7 +68,9 @@ int inflateInit2_(z_streamp strm, int windowBits, const char *version, int strea
 	record_before_init(strm);
 	ret = real()->inflateInit2_(strm, windowBits, version, stream_size);
 	record_after_init(strm, ret);
-	inflater = ret == Z_OK ? calloc(1, sizeof(*inflater)) : NULL;
+	if (ret != Z_OK || !strcmp(version, WDE_ZLIB_VERSION))
+		return ret;
+	inflater = calloc(1, sizeof(*inflater));
 	if (inflater) {
 		inflater->progress.window_bits = windowBits;
 		record_add(&inflater->record, strm, destroy);

@@ -156,10 +156,16 @@ void *wda_buffer_page(const struct wda_buffer *buffer, size_t page)
 /* Without this check, a bad pointer on the CPU would crash the process. */
 static int check_accessible(const void *memory, size_t len, bool write)
 {
+	size_t good = wda_bring_in((uintptr_t)memory, len, write);
 	struct wda_job job = { 0 };
 
-	for (size_t at = 0; at < len && job.result.status == WDA_OK;)
-		at += wda_host_reach(&job.result, (uintptr_t)memory + at, len - at, write);
+	if (good == len)
+		return 0;
+	job.result = (struct wda_result){
+		.status = WDA_FAULT,
+		.flags = write ? WDA_C_WRITE : 0,
+		.fault_address = (char *)memory + good,
+	};
 	return wda_job_error(&job);
 }
 

@@ -181,6 +181,9 @@ int wda_cq_add(struct wda_cq *cq, const struct wdrt_command *command)
 		return err;
 	}
 	wda_cq_retire(cq, LOAD(shared->done));
+	/* The program may have unmapped memory that an earlier command used. */
+	for (uint32_t i = 0; cq->grid->is_local && i < cq->grid->shared.nr_schedulers; i++)
+		wda_device_recheck_pages(cq->grid->schedulers[i].tq->queue);
 	shared->commands[shared->enqueued % WDRT_COMMANDS] = own;
 	STORE(shared->enqueued, shared->enqueued + 1);
 	wdrt_wake_core(NULL, &cq->grid->shared.dispatcher);

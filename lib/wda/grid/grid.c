@@ -38,7 +38,7 @@ static int describe(struct wda_grid *grid)
 
 	for (int i = 0; i < SETTINGS; i++)
 		values[i] = settings[i].on_cpu;
-	err = grid->on_device ? read_settings(grid->device, values) : 0;
+	err = grid->on_device && !grid->is_local ? read_settings(grid->device, values) : 0;
 	grid->info = (struct wda_grid_info){
 		.device = grid->device,
 		.width = values[WIDTH],
@@ -65,6 +65,7 @@ static int choose_device(struct wda_grid *grid, const char *device, unsigned int
 		return -errno;
 	wda_lock(grid->wait_queue);
 	grid->on_device = grid->wait_queue->attachment == ATTACHED_TO_DEVICE;
+	grid->is_local = grid->wait_queue->local;
 	memcpy(grid->device, grid->wait_queue->device, WD_NAME_SIZE);
 	memcpy(grid->wait_queue->wanted, grid->device, WD_NAME_SIZE);
 	wda_unlock(grid->wait_queue);

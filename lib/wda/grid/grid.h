@@ -57,6 +57,7 @@ struct wda_grid {
 	struct wdrt_grid shared;
 	struct wda_grid_info info;
 	char device[WD_NAME_SIZE];
+	bool is_local;			/* its device is the embedded one */
 	bool on_device;
 	unsigned int forks;
 	struct wda_scheduler *schedulers;

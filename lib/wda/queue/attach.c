@@ -5,20 +5,6 @@
 
 #include "queue.h"
 
-static int set_class(struct wda_queue *queue, const struct uacce_dev *dev)
-{
-	struct wd_set_class class = { sizeof(class), WD_CLASS_REALTIME };
-
-	if (!(queue->flags & WDA_OPEN_REALTIME) ||
-	    !wd_ctx_set_io_cmd(queue->handle, WD_IOC_SET_CLASS, &class))
-		return 0;
-	if (errno != EPERM)
-		return wda_fail_as_libwd();
-	return wda_fail(EPERM,
-			"a real-time queue of %s needs CAP_SYS_NICE, or \"ulimit -r\" above 0",
-			dev->name);
-}
-
 static void name_device(struct wda_queue *queue, const char *name)
 {
 	static uint64_t namings;
@@ -27,39 +13,19 @@ static void name_device(struct wda_queue *queue, const char *name)
 	queue->naming = __atomic_add_fetch(&namings, 1, __ATOMIC_RELAXED);
 }
 
-static int start_queue(struct wda_queue *queue, const struct uacce_dev *dev)
-{
-	uint32_t *doorbell;
-
-	if (wda_hidden_crowds_program(queue, wd_ctx_get_fd(queue->handle)))
-		return wda_fail(EMFILE, "the program has few descriptors left");
-	doorbell = wd_ctx_mmap_qfr(queue->handle, UACCE_QFRT_MMIO);
-	queue->rings = doorbell ? wd_ctx_mmap_qfr(queue->handle, UACCE_QFRT_DUS) : NULL;
-	if (!queue->rings || wd_ctx_start(queue->handle))
-		return wda_fail_as_libwd();
-	queue->doorbell = queue->rings->control.features & WDA_FEATURE_MMIO_DOORBELL ? doorbell :
-										       NULL;
-	return set_class(queue, dev) ?: wda_notify_watch(queue);
-}
-
+/* @dev is NULL for the embedded device. */
 int wda_attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
 {
-	int err;
+	int err = wda_device_open(queue, dev);
 
-	queue->handle = wd_request_ctx(dev);
-	if (!queue->handle)
-		return wda_fail_as_libwd();
-	err = start_queue(queue, dev);
-	if (err) {
-		wd_release_ctx(queue->handle);
+	if (err)
 		return err;
-	}
 	queue->sq_tail = 0;
 	queue->offered = 0;
 	queue->cq_head = 0;
 	queue->epoch++;
-	queue->async_only = !queue->wanted[0] && wda_is_software(dev);
-	name_device(queue, dev->name);
+	queue->async_only = dev && !queue->wanted[0] && wda_is_software(dev);
+	name_device(queue, dev ? dev->name : LOCAL_NAME);
 	/* Last, for a child of fork(). */
 	__atomic_store_n(&queue->attachment, ATTACHED_TO_DEVICE, __ATOMIC_RELEASE);
 	if (queue->is_lane)
@@ -69,9 +35,12 @@ int wda_attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
 
 static int attach_named(struct wda_queue *queue)
 {
-	struct uacce_dev *dev = wd_get_named_dev(queue->wanted);
+	struct uacce_dev *dev;
 	int err;
 
+	if (!strcmp(queue->wanted, LOCAL_NAME))
+		return wda_attach_device(queue, NULL);
+	dev = wd_get_named_dev(queue->wanted);
 	if (!dev)
 		return wda_fail_as_libwd();
 	if (!wda_is_suitable(dev))
@@ -171,7 +140,7 @@ static void close_device(struct wda_queue *queue, enum wda_status status)
 	__atomic_store_n(&queue->attachment, ATTACHED_TO_NOTHING, __ATOMIC_RELAXED);
 	queue->descriptor = DESCRIPTOR_HELD;
 	wda_notify_unwatch(queue);
-	wd_release_ctx(queue->handle);
+	wda_device_close(queue);
 	wda_hidden_release(queue);
 	wda_ring_end_all(queue, queue->inherited ? WDA_FORKED : status);
 	if (queue->inherited)

@@ -28,6 +28,7 @@ OFF_PATH void wda_repair_after_fork(void)
 	if (!witness->is_current) {
 		owner = getpid();
 		forks++;
+		wda_local_after_fork();
 		for (hook = __start_wda_fork_hooks; hook < __stop_wda_fork_hooks; hook++)
 			hook->repair();
 		wda_queues_after_fork();

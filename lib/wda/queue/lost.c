@@ -4,14 +4,12 @@
  * make no ioctl and cannot sleep in poll(). So its jobs are awaited by napping, and once they
  * have ended the queue is replaced.
  */
-#include <stdlib.h>
-
 #include "queue.h"
 
 /* A device says that it sleeps, and then looks at the ring once more. */
 #define LAST_LOOK_NS	(10 * NS_PER_MS)
 
-static void note_loss(struct wda_queue *queue)
+void wda_lost_note(struct wda_queue *queue)
 {
 	if (queue->descriptor == DESCRIPTOR_HELD)
 		queue->descriptor = DESCRIPTOR_LOST;
@@ -24,37 +22,10 @@ int wda_device_fd(struct wda_queue *queue)
 
 	if (queue->attachment != ATTACHED_TO_DEVICE || queue->descriptor != DESCRIPTOR_HELD)
 		return -1;
-	fd = wd_ctx_get_fd(queue->handle);
+	fd = wda_device_poll_fd(queue);
 	if (fd < 0)
-		note_loss(queue);
+		wda_lost_note(queue);
 	return fd;
-}
-
-/* As wd_ctx_set_io_cmd(). */
-OFF_PATH int wda_device_command(struct wda_queue *queue, unsigned long command, void *arg)
-{
-	int ret = wd_ctx_set_io_cmd(queue->handle, command, arg);
-
-	if (ret == -EBADF)
-		note_loss(queue);
-	/* The parent's device is as good as gone. */
-	if (ret < 0 && queue->inherited) {
-		errno = ENXIO;
-		return -ENXIO;
-	}
-	return ret;
-}
-
-/* A daemon may have given up its rights or its root directory too. */
-bool wda_can_open_another(const struct wda_queue *queue)
-{
-	struct uacce_dev *dev = wd_get_named_dev(queue->device);
-	handle_t handle = dev && wda_is_usable(dev) ? wd_request_ctx(dev) : 0;
-
-	if (handle)
-		wd_release_ctx(handle);
-	free(dev);
-	return handle;
 }
 
 static bool is_asleep_with_no_news(const struct wda_queue *queue)

@@ -54,18 +54,21 @@ int wda_notify_watch(struct wda_queue *queue)
 {
 	int epoll_fd = wd_descriptor_number(queue->epoll);
 
-	return epoll_fd >= 0 && add(epoll_fd, wd_ctx_get_fd(queue->handle)) ? fail_to_watch() : 0;
+	return epoll_fd >= 0 && add(epoll_fd, wda_device_poll_fd(queue)) ? fail_to_watch() : 0;
 }
 
 void wda_notify_unwatch(struct wda_queue *queue)
 {
 	if (queue->epoll)
 		epoll_ctl(wd_descriptor_number(queue->epoll), EPOLL_CTL_DEL,
-			  wd_ctx_get_fd(queue->handle), NULL);
+			  wda_device_poll_fd(queue), NULL);
 }
 
 void wda_notify_update(struct wda_queue *queue)
 {
+	/* A driver does this by itself, whenever epoll asks it. */
+	if (queue->local)
+		wda_local_fd(queue->local);
 	if (queue->event_set == !!queue->first_finished)
 		return;
 	queue->event_set = !queue->event_set;

@@ -21,6 +21,7 @@
 #include "../../common/descriptor.h"
 #include "../../common/interruptions.h"
 #include "../../common/lock.h"
+#include "../local/local.h"
 #include "wd.h"
 #include "wda.h"
 
@@ -112,8 +113,9 @@ struct wda_stream {
 	enum wda_op op;
 	uint32_t id;			/* on the device, if epoch is the queue's */
 	unsigned long epoch;
-	struct host_codec *codec;	/* on the CPU */
+	struct wde_stream *codec;	/* on the CPU */
 	bool on_cpu;			/* since its last WDA_F_FIRST */
+	bool running;			/* a job on the CPU is using it */
 };
 
 struct wda_queue {
@@ -132,7 +134,8 @@ struct wda_queue {
 	unsigned long epoch;		/* counts attachments to devices */
 	char device[WD_NAME_SIZE];
 	uint64_t naming;		/* unique in the process for each change of device */
-	handle_t handle;
+	handle_t handle;		/* libwd's, unless the device is the embedded one */
+	struct wda_local_queue *local;	/* or NULL */
 	struct wda_rings *rings;
 	uint32_t *doorbell;		/* NULL if it takes an ioctl */
 	bool async_only;		/* the device is a software one that nobody named */
@@ -201,6 +204,18 @@ static inline bool wda_is_announced(const struct wda_completion *next, uint32_t 
 	return *tail - head - 1 < WDA_RING_ENTRIES;
 }
 
+static inline struct wda_result wda_result_of(const struct wda_completion *done)
+{
+	return (struct wda_result){
+		.status = done->status,
+		.flags = done->flags,
+		.consumed = done->consumed,
+		.produced = done->produced,
+		.value = (int64_t)done->result,
+		.fault_address = (void *)(uintptr_t)done->fault_address,
+	};
+}
+
 #define REASON_SIZE	512
 
 struct wda_saved_error {
@@ -258,10 +273,18 @@ int wda_attach(struct wda_queue *queue);
 int wda_attach_for_blocking(struct wda_queue *queue);
 void wda_detach(struct wda_queue *queue, enum wda_status status);
 
+/* device.c; only the last takes the lock by itself */
+int wda_device_open(struct wda_queue *queue, const struct uacce_dev *dev);
+void wda_device_close(struct wda_queue *queue);
+bool wda_can_open_another(const struct wda_queue *queue);
+int wda_device_poll_fd(const struct wda_queue *queue);
+int wda_device_command(struct wda_queue *queue, unsigned long command, void *arg);
+int wda_device_fail(const struct wda_queue *queue, int err);
+void wda_device_recheck_pages(struct wda_queue *queue);
+
 /* lost.c */
 int wda_device_fd(struct wda_queue *queue);
-int wda_device_command(struct wda_queue *queue, unsigned long command, void *arg);
-bool wda_can_open_another(const struct wda_queue *queue);
+void wda_lost_note(struct wda_queue *queue);
 void wda_lost_review(struct wda_queue *queue);
 void wda_lost_leave(struct wda_queue *queue);
 void wda_lost_cancel(struct wda_queue *queue, struct wda_job *job);
@@ -315,7 +338,7 @@ void wda_own_streams_reopen(struct wda_queue *queue);
 /* held.c */
 void wda_serve_held(struct wda_queue *queue, const struct wda_completion *fault);
 
-/* spawn.c */
+/* pthreads.c */
 int wda_spawn(pthread_t *pthread, size_t stack_size, const sigset_t *blocked,
 	      void *(*run)(void *), void *arg);
 int wda_spawn_helper(void *(*run)(void *), void *arg);
@@ -328,13 +351,7 @@ size_t wda_bring_in_cancellably(uint64_t address, size_t len, bool write);
 /* host.c */
 int wda_host_run(struct wda_queue *queue, struct wda_job *job);
 int wda_host_run_locked(struct wda_queue *queue, struct wda_job *job);
-size_t wda_host_reach(struct wda_result *result, uint64_t address, uint64_t len, bool write);
-
-/* host-codec.c */
 int wda_host_codec_alloc(struct wda_stream *stream);
-void wda_host_codec_end(struct wda_stream *stream);
 void wda_host_codec_free(struct wda_stream *stream);
-void wda_host_codec_run(struct host_codec *codec, const struct wda_descriptor *desc,
-			struct wda_result *result);
 
 #endif /* WDA_QUEUE_H */

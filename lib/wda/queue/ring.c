@@ -106,14 +106,7 @@ static void finish(struct wda_queue *queue, const struct wda_completion *done)
 	struct wda_job *job = queue->in_ring[tag];
 
 	if (job != &stand_in) {
-		job->result = (struct wda_result){
-			.status = done->status,
-			.flags = done->flags,
-			.consumed = done->consumed,
-			.produced = done->produced,
-			.value = (int64_t)done->result,
-			.fault_address = (void *)(uintptr_t)done->fault_address,
-		};
+		job->result = wda_result_of(done);
 		wda_job_finish(queue, job);
 	}
 	/* Last, so that a child of fork() finds the job in one place or the other. */
@@ -174,7 +167,8 @@ int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job)
 	if (err == -EBADF)
 		wda_lost_cancel(queue, job);
 	if (err)
-		return err == -ENOENT || err == -ENXIO || err == -EBADF ? 0 : wda_fail_as_libwd();
+		return err == -ENOENT || err == -ENXIO || err == -EBADF ?
+		       0 : wda_device_fail(queue, err);
 	forget_hold(queue, tag);
 	job->result = (struct wda_result){ .status = WDA_CANCELLED };
 	wda_job_finish(queue, job);

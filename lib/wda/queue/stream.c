@@ -24,7 +24,7 @@ static OFF_PATH int open_on_device(struct wda_stream *stream)
 	if (err == -ENOSPC)
 		return wda_fail(EBUSY, "%s has no free stream context", queue->device);
 	if (err)
-		return wda_fail_as_libwd();
+		return wda_device_fail(queue, err);
 	stream->id = open.stream;
 	stream->epoch = queue->epoch;
 	return 0;

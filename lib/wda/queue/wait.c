@@ -119,7 +119,7 @@ static bool sleep_on_device(const struct wda_queue *queue, int fd, int64_t start
 	int64_t now = wda_now_ns(), longest = fd < 0 ? wda_nap_for(now - start) : LONGEST_POLL_NS;
 
 	return !(wda_poll(fd, MIN(deadline - now, longest), NULL) & (POLLERR | POLLHUP)) ||
-	       wd_ctx_get_fd(queue->handle) != fd;
+	       wda_device_poll_fd(queue) != fd;
 }
 
 static OFF_PATH void watch_device(struct wda_queue *queue, int64_t start, int64_t deadline)
@@ -132,13 +132,13 @@ static OFF_PATH void watch_device(struct wda_queue *queue, int64_t start, int64_
 	attend(queue);
 	slept = !held || !spin(queue, head);
 	if (slept) {
-		fd = held ? wd_ctx_get_fd(queue->handle) : -1;
+		fd = held ? wda_device_poll_fd(queue) : -1;
 		alive = sleep_on_device(queue, fd, start, deadline);
 	}
 	stop_attending(queue);
 	errno = error;
-	if (slept && fd < 0 && queue->descriptor == DESCRIPTOR_HELD)
-		queue->descriptor = DESCRIPTOR_LOST;
+	if (slept && fd < 0)
+		wda_lost_note(queue);
 	/* A poll that found its completion has left a request for an interrupt behind. */
 	if (slept && !queue->epoll)
 		__atomic_store_n(&queue->rings->control.notify, 0, __ATOMIC_RELAXED);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
-/* Deflate and inflate jobs, and the contexts that carry a stream between them. */
+/* The deflate and inflate operations, and the rules by which a stream goes from job to job. */
 #include "../internal.h"
 
 #define DEFAULT_LEVEL	6
@@ -16,101 +16,16 @@ static u16 step_for(int level)
 	return level <= 6 ? STEP_BYTES : level == 7 ? 2048 : level == 8 ? 512 : 128;
 }
 
-static struct wde_stream **slot_of(struct wde_queue *queue, u32 id)
-{
-	if (id < 1 || id > WDA_STREAMS_PER_QUEUE)
-		return NULL;
-	return &queue->streams[array_index_nospec(id - 1, WDA_STREAMS_PER_QUEUE)];
-}
-
-/* Returns the stream's number, or -EINVAL, -EMFILE, -ENOSPC or -ENOMEM. */
-int wde_stream_open(struct wde_queue *queue, u32 op)
-{
-	struct wde_engine *engine = queue->engine;
-	struct wde_stream *stream;
-	bool room;
-	int slot;
-
-	if (op != WDA_OP_DEFLATE && op != WDA_OP_INFLATE)
-		return -EINVAL;
-	for (slot = 0; slot < WDA_STREAMS_PER_QUEUE && queue->streams[slot]; slot++)
-		;
-	if (slot == WDA_STREAMS_PER_QUEUE)
-		return -EMFILE;
-	stream = wde_backend_stream_alloc(op);
-	if (!stream)
-		return -ENOMEM;
-	*stream = (struct wde_stream){ .op = op };
-
-	raw_spin_lock(&engine->lock);
-	room = slot < WDE_OWN_STREAMS || engine->nr_streams < WDE_MAX_STREAMS;
-	if (room) {
-		engine->nr_streams++;
-		queue->streams[slot] = stream;
-	}
-	raw_spin_unlock(&engine->lock);
-	if (room)
-		return slot + 1;
-	wde_backend_stream_free(stream);
-	return -ENOSPC;
-}
-
-/* Returns 0, -ENOENT, or -EBUSY while a job is using the stream. */
-int wde_stream_close(struct wde_queue *queue, u32 id)
-{
-	struct wde_engine *engine = queue->engine;
-	struct wde_stream **slot = slot_of(queue, id);
-	struct wde_stream *stream = slot ? *slot : NULL;
-	bool busy;
-
-	if (!stream)
-		return -ENOENT;
-	raw_spin_lock(&engine->lock);
-	/* Pairs with the end of a job, which takes no lock. */
-	busy = smp_load_acquire(&queue->job.stream) == stream;
-	if (!busy) {
-		engine->nr_streams--;
-		*slot = NULL;
-	}
-	raw_spin_unlock(&engine->lock);
-	if (busy)
-		return -EBUSY;
-	wde_backend_stream_free(stream);
-	return 0;
-}
-
-/* The queue is stopped. */
-void wde_stream_close_all(struct wde_queue *queue)
-{
-	for (u32 id = 1; id <= WDA_STREAMS_PER_QUEUE; id++)
-		wde_stream_close(queue, id);
-}
-
-/* The queue has stopped and may have dropped jobs, so no stream can go on. */
-void wde_stream_abandon_all(struct wde_queue *queue)
-{
-	queue->job.stream = NULL;
-	for (int slot = 0; slot < WDA_STREAMS_PER_QUEUE; slot++)
-		if (queue->streams[slot])
-			queue->streams[slot]->state = WDE_STREAM_UNUSED;
-}
-
 /*
- * The job was refused, and so falls short of whatever stream it names. Or it was
- * cancelled, and the program may never learn how far it got.
+ * A job that did not run to its end leaves its stream short. After a cancel the
+ * program may never learn how far the job got, so the stream cannot go on at all.
  */
-void wde_stream_skip_job(struct wde_queue *queue)
+void wde_codec_skip_job(struct wde_stream *stream, enum wda_status status)
 {
-	struct wde_stream **slot = slot_of(queue, queue->job.desc.stream);
-
-	if (!slot)
-		return;
-	raw_spin_lock(&queue->engine->lock);
-	if (*slot && queue->job.done.status == WDA_CANCELLED)
-		(*slot)->state = WDE_STREAM_UNUSED;
-	else if (*slot && (*slot)->state == WDE_STREAM_OPEN)
-		(*slot)->state = WDE_STREAM_SHORT;
-	raw_spin_unlock(&queue->engine->lock);
+	if (status == WDA_CANCELLED)
+		stream->state = WDE_STREAM_UNUSED;
+	else if (stream->state == WDE_STREAM_OPEN)
+		stream->state = WDE_STREAM_SHORT;
 }
 
 /*
@@ -130,18 +45,11 @@ static u64 stream_result(const struct wde_stream *stream)
 	return stream->crc;
 }
 
-static bool begin(struct wde_worker *worker, struct wde_queue *queue)
+static bool begin(struct wde_executor *executor, struct wde_job *job)
 {
-	const struct wda_descriptor *desc = &queue->job.desc;
-	struct wde_stream **slot = slot_of(queue, desc->stream);
-	struct wde_stream *stream;
+	const struct wda_descriptor *desc = &job->desc;
+	struct wde_stream *stream = job->stream;
 
-	if (!slot)
-		return false;
-	raw_spin_lock(&queue->engine->lock);
-	stream = *slot;
-	queue->job.stream = stream;
-	raw_spin_unlock(&queue->engine->lock);
 	if (!stream || stream->op != desc->op)
 		return false;
 
@@ -153,13 +61,13 @@ static bool begin(struct wde_worker *worker, struct wde_queue *queue)
 			.step = step_for(desc->level),
 		};
 		wde_backend_codec_reset(stream, desc->level ?: DEFAULT_LEVEL);
-		worker->budget -= WDE_SLICE / 2;
+		executor->budget -= WDE_SLICE / 2;
 	} else if (!may_follow(stream, desc->flags)) {
 		return false;
 	}
 	/* Until the job ends well. */
 	stream->state = WDE_STREAM_SHORT;
-	queue->job.done.result = stream_result(stream);
+	job->done.result = stream_result(stream);
 	return true;
 }
 
@@ -208,45 +116,42 @@ static bool track_blocks(struct wde_job *job, const struct wde_codec_io *io)
  * has filled its buffer goes on into one spare byte, and is only short of
  * space if that gets used.
  */
-static bool find_output(struct wde_worker *worker, struct wde_queue *queue,
+static bool find_output(struct wde_executor *executor, struct wde_job *job,
 			struct wde_codec_io *io)
 {
-	struct wde_job *job = &queue->job;
 	u64 address = job->desc.dst + job->done.produced;
 	u64 left = job->desc.dst_len - job->done.produced;
 
-	io->out = left ? wde_access(worker, queue, address, left, true) : &job->stream->spill;
-	io->out_len = left ? min_t(size_t, wde_page_part(address, left), STEP_BYTES) : 1;
+	io->out = left ? wde_job_access(executor, job, address, &left, true) : &job->stream->spill;
+	io->out_len = left ? wde_step_size(executor, left, wde_page_part(address, STEP_BYTES)) : 1;
 	return io->out;
 }
 
-static bool find_input(struct wde_worker *worker, struct wde_queue *queue,
+static bool find_input(struct wde_executor *executor, struct wde_job *job,
 		       struct wde_codec_io *io)
 {
-	struct wde_job *job = &queue->job;
 	u64 address = job->desc.src + job->done.consumed;
-	u64 left = job->desc.src_len - job->done.consumed;
+	u64 left = job->desc.src_len - job->done.consumed, len = left;
 
-	io->in_len = min_t(size_t, wde_page_part(address, left), job->stream->step);
+	if (left)
+		io->in = wde_job_access(executor, job, address, &len, false);
+	io->in_len = wde_step_size(executor, len, wde_page_part(address, job->stream->step));
 	if (job->stream->keep_blocks)
 		io->flush = WDE_FLUSH_BLOCK;
 	else if (io->in_len == left && job->desc.flags & WDA_F_LAST)
 		io->flush = WDE_FLUSH_FINISH;
 	else if (io->in_len == left && job->desc.flags & WDA_F_FLUSH)
 		io->flush = WDE_FLUSH_SYNC;
-	if (left)
-		io->in = wde_access(worker, queue, address, left, false);
 	return io->in || !left;
 }
 
-static enum wde_step deliver_spill(struct wde_worker *worker, struct wde_queue *queue)
+static enum wde_step deliver_spill(struct wde_executor *executor, struct wde_job *job)
 {
-	struct wde_job *job = &queue->job;
 	struct wde_codec_io io;
 
 	if (job->done.produced == job->desc.dst_len)
 		return wde_job_end(job, WDA_OUTPUT_FULL);
-	if (!find_output(worker, queue, &io))
+	if (!find_output(executor, job, &io))
 		return WDE_STEP_MISS;
 	*io.out = job->stream->spill;
 	job->stream->has_spill = false;
@@ -254,21 +159,20 @@ static enum wde_step deliver_spill(struct wde_worker *worker, struct wde_queue *
 	return WDE_STEP_MORE;
 }
 
-static enum wde_step run_codec(struct wde_worker *worker, struct wde_queue *queue)
+static enum wde_step run_codec(struct wde_executor *executor, struct wde_job *job)
 {
-	struct wde_job *job = &queue->job;
 	struct wde_stream *stream = job->stream;
 	bool deflate = stream->op == WDA_OP_DEFLATE;
 	struct wde_codec_io io = { 0 };
 	enum wde_codec_result result;
 
-	if (!find_input(worker, queue, &io) || !find_output(worker, queue, &io))
+	if (!find_input(executor, job, &io) || !find_output(executor, job, &io))
 		return WDE_STEP_MISS;
 	result = wde_backend_codec_run(stream, &io);
 	if (deflate)
-		worker->budget -= (int)io.consumed * (WDE_SLICE / stream->step) + (int)io.produced;
+		executor->budget -= (int)io.consumed * (WDE_SLICE / stream->step) + (int)io.produced;
 	else
-		worker->budget -= (int)(io.consumed + io.produced) * WDE_COST_INFLATE;
+		executor->budget -= (int)(io.consumed + io.produced) * WDE_COST_INFLATE;
 	job->done.consumed += io.consumed;
 	if (deflate)
 		add_to_crc(job, io.in, io.consumed);
@@ -296,18 +200,16 @@ static enum wde_step run_codec(struct wde_worker *worker, struct wde_queue *queu
 	return WDE_STEP_DONE;
 }
 
-enum wde_step wde_stream_step(struct wde_worker *worker, struct wde_queue *queue)
+enum wde_step wde_codec_step(struct wde_executor *executor, struct wde_job *job)
 {
-	struct wde_job *job = &queue->job;
-
 	if (!job->begun) {
 		job->begun = true;
-		return begin(worker, queue) ? WDE_STEP_MORE : wde_job_end(job, WDA_BAD_STREAM);
+		return begin(executor, job) ? WDE_STEP_MORE : wde_job_end(job, WDA_BAD_STREAM);
 	}
 	if (job->stream->has_spill)
-		return deliver_spill(worker, queue);
+		return deliver_spill(executor, job);
 	if (!job->stream->ended)
-		return run_codec(worker, queue);
+		return run_codec(executor, job);
 
 	job->stream->state = WDE_STREAM_UNUSED;
 	if (job->desc.op == WDA_OP_DEFLATE && job->done.consumed < job->desc.src_len)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
 /* Which operations exist, and what they accept. It is inlined into a job's path in ring.c. */
-#ifndef _WDE_RULES_H
-#define _WDE_RULES_H
+#ifndef _WDE_CHECK_H
+#define _WDE_CHECK_H
 
 #include "../internal.h"
 
@@ -32,6 +32,11 @@ static const struct op_rules {
 	[WDA_OP_WAIT] = { USES_SRC, .max_arg = 0xffffffff },
 	[WDA_OP_WAKE] = { USES_SRC },
 };
+
+static inline bool wde_op_needs_queue(u8 op)
+{
+	return op == WDA_OP_RUN || op == WDA_OP_WAIT || op == WDA_OP_WAKE;
+}
 
 static inline bool overlap(u64 a, u64 a_len, u64 b, u64 b_len)
 {
@@ -90,4 +95,4 @@ static __always_inline enum wda_status wde_op_check(const struct wda_descriptor 
 	}
 }
 
-#endif /* _WDE_RULES_H */
+#endif /* _WDE_CHECK_H */

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Gives 6.1.y, and kernels from 6.5 on, the interfaces of the newest. Kbuild
- * includes this first, and no other file looks at the version.
+ * Provides the newest kernel's interfaces on 6.1.y, and on kernels from 6.5 on. Kbuild
+ * includes this first, and no other file checks the version.
  *
- * Stable kernels take helpers from later ones. So a macro is looked for by name, and a
- * function is hidden behind a macro, which works whether or not it is there.
+ * Stable kernels receive backports. So we test for a macro by name, and we replace a
+ * function with a macro, which works whether or not the function exists.
  */
 #ifndef _WD_COMPAT_H
 #define _WD_COMPAT_H
@@ -59,7 +59,7 @@ static inline void __iomem *wd_iomap_region(struct pci_dev *pdev, int bar, const
 #define pcim_iomap_region	wd_iomap_region
 #endif
 
-/* The IOMMU served a device's page faults only on request. */
+/* These kernels serve a device's page faults only if its driver enables that. */
 #if WD_BEFORE(6, 16)
 #include <linux/iommu.h>
 static inline int wd_enable_sva(struct device *dev)
@@ -94,7 +94,7 @@ static inline void wd_disable_sva(struct device *dev)
 #if WD_BEFORE(7, 0)
 #include <linux/slab.h>
 
-/* configfs did not promise to leave them alone. */
+/* In these kernels, configfs does not take its operations as const. */
 #define wd_configfs_ops(ops)	((void *)(ops))
 
 #define WD_LAST(first, second, ...)	second

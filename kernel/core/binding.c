@@ -2,11 +2,10 @@
 /*
  * Binds address spaces to a device.
  *
- * Both ends of a binding can wait for a page that never arrives, and neither
- * may hold up other processes. Binding needs mmap_lock, and open runs under the
- * lock of all misc devices; so open only records the address space, and the
- * first start binds it. Unbinding waits for page faults; so close only drops a
- * count, and a work item unbinds when it is safe to.
+ * Binding and unbinding can both wait for a page that never arrives, and must not block other
+ * processes. Binding needs mmap_lock, and open runs under a lock that all misc devices share. So
+ * open only records the address space, and the first start binds it. Unbinding waits for page
+ * faults. So close only drops a count, and a work item unbinds when that is safe.
  */
 #include <linux/iommu.h>
 #include <linux/mmap_lock.h>
@@ -16,11 +15,11 @@
 
 #include "core.h"
 
-/* Also spares a program that closes and reopens its queue a new binding. */
+/* A program that reopens a queue within this delay keeps its binding. */
 #define UNBIND_DELAY	msecs_to_jiffies(20)
 #define UNBIND_RETRY	msecs_to_jiffies(100)
 
-struct wd_bond {
+struct wd_binding_entry {
 	struct wd_binding binding;
 	struct wd_device *wd;
 	unsigned int users;
@@ -30,190 +29,195 @@ struct wd_bond {
 	bool bound;
 	struct iommu_sva *sva;
 
-	bool holds_mm;			/* from its retirement until it is unbound */
+	bool holds_mm;			/* set by wd_binding_exclude_exit() */
 };
 
-static struct wd_bond *to_bond(struct wd_binding *binding)
+static struct wd_binding_entry *to_binding_entry(struct wd_binding *binding)
 {
-	return container_of(binding, struct wd_bond, binding);
+	return container_of(binding, struct wd_binding_entry, binding);
 }
 
-static unsigned long key_of(const struct mm_struct *mm)
+static unsigned long wd_binding_key(const struct mm_struct *mm)
 {
 	return (unsigned long)mm / sizeof(*mm);
 }
 
-static int bind_through_iommu(struct wd_bond *bond)
+static int wd_binding_bind_iommu(struct wd_binding_entry *entry)
 {
-	struct mm_struct *mm = bond->binding.mm;
+	struct mm_struct *mm = entry->binding.mm;
 	int err;
 
-	/* The IOMMU waits for this lock under a global one. Do any long wait here. */
+	lockdep_assert_held(&entry->bind_lock);
+	/* The IOMMU takes mmap_lock under a global lock, so do any long wait for it here first. */
 	err = mmap_write_lock_killable(mm);
 	if (err)
 		return err;
 	mmap_write_unlock(mm);
 
-	bond->sva = iommu_sva_bind_device(bond->wd->info.parent, mm);
-	if (IS_ERR_OR_NULL(bond->sva))
-		return bond->sva ? PTR_ERR(bond->sva) : -EOPNOTSUPP;
-	bond->binding.pasid = iommu_sva_get_pasid(bond->sva);
+	entry->sva = iommu_sva_bind_device(entry->wd->info.parent, mm);
+	if (IS_ERR_OR_NULL(entry->sva))
+		return entry->sva ? PTR_ERR(entry->sva) : -EOPNOTSUPP;
+	entry->binding.pasid = iommu_sva_get_pasid(entry->sva);
 	return 0;
 }
 
-/* Called by the address space's own process, as one of the binding's users. */
 int wd_binding_bind(struct wd_binding *binding)
 {
-	struct wd_bond *bond = to_bond(binding);
-	const struct wd_device_info *info = &bond->wd->info;
-	int err = mutex_lock_killable(&bond->bind_lock);
+	struct wd_binding_entry *entry = to_binding_entry(binding);
+	const struct wd_device_info *info = &entry->wd->info;
+	int err;
 
+	WARN_ON_ONCE(binding->mm != current->mm);
+	err = mutex_lock_killable(&entry->bind_lock);
 	if (err)
 		return err;
-	if (!bond->bound)
+	if (!entry->bound)
 		err = info->ops->bind ? info->ops->bind(info->drvdata, binding) :
-					bind_through_iommu(bond);
-	bond->bound = !err;
-	mutex_unlock(&bond->bind_lock);
+					wd_binding_bind_iommu(entry);
+	entry->bound = !err;
+	mutex_unlock(&entry->bind_lock);
 	return err;
 }
 
-static void bond_free(struct wd_bond *bond)
+static void wd_binding_free(struct wd_binding_entry *entry)
 {
-	struct wd_device *wd = bond->wd;
+	struct wd_device *wd = entry->wd;
 
-	mmdrop(bond->binding.mm);
-	kfree(bond);
-	if (atomic_dec_and_test(&wd->nr_bonds))
-		wake_up_var(&wd->nr_bonds);
+	WARN_ON_ONCE(entry->users);
+	mmdrop(entry->binding.mm);
+	kfree(entry);
+	if (atomic_dec_and_test(&wd->nr_bindings))
+		wake_up_var(&wd->nr_bindings);
 }
 
 /*
- * An IOMMU's driver tears the PASID down at exit_mmap() as well as at unbind,
- * and Intel's cannot do both at once. So either hold the exit off, or see that
- * it is over: the last mmput() drops the executable after exit_mmap().
+ * An IOMMU driver tears the PASID down both in exit_mmap() and at unbind, and Intel's cannot do
+ * both at once. Returns true if exit_mmap() cannot start, because we now hold the mm, or if it has
+ * finished: the last mmput() clears exe_file after exit_mmap().
  */
-static bool clear_of_exit(struct wd_bond *bond)
+static bool wd_binding_exclude_exit(struct wd_binding_entry *entry)
 {
-	struct mm_struct *mm = bond->binding.mm;
+	struct mm_struct *mm = entry->binding.mm;
 
-	bond->holds_mm = mmget_not_zero(mm);
+	entry->holds_mm = mmget_not_zero(mm);
 	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
-	return bond->holds_mm || !rcu_access_pointer(mm->exe_file);
+	return entry->holds_mm || !rcu_access_pointer(mm->exe_file);
 }
 
-static void retire_unused(struct wd_device *wd, struct list_head *retired)
+static void wd_bindings_take_unused(struct wd_device *wd, struct list_head *taken)
 {
-	struct wd_bond *bond, *next;
+	struct wd_binding_entry *entry, *next;
 
-	guard(mutex)(&wd->bonds_lock);
-	list_for_each_entry_safe(bond, next, &wd->unused_bonds, unused) {
-		if (wd->info.ops->in_fault && wd->info.ops->in_fault(&bond->binding))
+	guard(mutex)(&wd->bindings_lock);
+	list_for_each_entry_safe(entry, next, &wd->unused_bindings, unused) {
+		if (wd->info.ops->in_fault && wd->info.ops->in_fault(&entry->binding))
 			continue;
-		if (bond->sva && !clear_of_exit(bond))
+		if (entry->sva && !wd_binding_exclude_exit(entry))
 			continue;
-		xa_erase(&wd->bonds, key_of(bond->binding.mm));
-		list_move(&bond->unused, retired);
+		xa_erase(&wd->bindings, wd_binding_key(entry->binding.mm));
+		list_move(&entry->unused, taken);
 	}
 }
 
-static void unbind_unused(struct wd_device *wd)
+static void wd_bindings_unbind_unused(struct wd_device *wd)
 {
 	const struct wd_ops *ops = wd->info.ops;
-	struct wd_bond *bond, *next;
-	LIST_HEAD(retired);
+	struct wd_binding_entry *entry, *next;
+	LIST_HEAD(taken);
 
-	retire_unused(wd, &retired);
-	list_for_each_entry_safe(bond, next, &retired, unused) {
+	wd_bindings_take_unused(wd, &taken);
+	list_for_each_entry_safe(entry, next, &taken, unused) {
 		if (ops->unbind)
-			ops->unbind(wd->info.drvdata, &bond->binding);
+			ops->unbind(wd->info.drvdata, &entry->binding);
 		else
-			iommu_sva_unbind_device(bond->sva);
-		if (bond->holds_mm)
-			mmput_async(bond->binding.mm);
-		bond_free(bond);
+			iommu_sva_unbind_device(entry->sva);
+		if (entry->holds_mm)
+			mmput_async(entry->binding.mm);
+		wd_binding_free(entry);
 	}
 }
 
-static bool has_unused(struct wd_device *wd)
+static bool wd_bindings_have_unused(struct wd_device *wd)
 {
-	guard(mutex)(&wd->bonds_lock);
-	return !list_empty(&wd->unused_bonds);
+	guard(mutex)(&wd->bindings_lock);
+	return !list_empty(&wd->unused_bindings);
 }
 
-static void unbind_work(struct work_struct *work)
+static void wd_bindings_unbind_work(struct work_struct *work)
 {
 	struct wd_device *wd = container_of(work, struct wd_device, unbind.work);
 
 	if (wd->info.ops->unbind) {
-		unbind_unused(wd);
-	} else if (has_unused(wd) && wd_pause_all()) {
-		unbind_unused(wd);
-		wd_resume_all();
+		wd_bindings_unbind_unused(wd);
+	} else if (wd_bindings_have_unused(wd) && wd_faults_pause_all()) {
+		wd_bindings_unbind_unused(wd);
+		wd_faults_resume_all();
 	}
-	if (has_unused(wd))
+	if (wd_bindings_have_unused(wd))
 		queue_delayed_work(wd_workqueue, &wd->unbind, UNBIND_RETRY);
 }
 
-static struct wd_bond *bond_create(struct wd_device *wd)
+static struct wd_binding_entry *wd_binding_create(struct wd_device *wd)
 {
-	struct wd_bond *bond = kzalloc_obj(*bond, GFP_KERNEL_ACCOUNT);
+	struct wd_binding_entry *entry = kzalloc_obj(*entry, GFP_KERNEL_ACCOUNT);
 
-	if (!bond || xa_insert(&wd->bonds, key_of(current->mm), bond, GFP_KERNEL_ACCOUNT)) {
-		kfree(bond);
+	lockdep_assert_held(&wd->bindings_lock);
+	if (!entry ||
+	    xa_insert(&wd->bindings, wd_binding_key(current->mm), entry, GFP_KERNEL_ACCOUNT)) {
+		kfree(entry);
 		return NULL;
 	}
-	bond->wd = wd;
-	bond->binding.mm = current->mm;
+	entry->wd = wd;
+	entry->binding.mm = current->mm;
 	mmgrab(current->mm);
-	INIT_LIST_HEAD(&bond->unused);
-	mutex_init(&bond->bind_lock);
-	atomic_inc(&wd->nr_bonds);
-	return bond;
+	INIT_LIST_HEAD(&entry->unused);
+	mutex_init(&entry->bind_lock);
+	atomic_inc(&wd->nr_bindings);
+	return entry;
 }
 
-/* The caller's binding, which may not be bound yet. It only fails for lack of memory. */
+/* Returns the current process's binding, which may not be bound yet, or NULL if out of memory. */
 struct wd_binding *wd_binding_get(struct wd_device *wd)
 {
-	struct wd_bond *bond;
+	struct wd_binding_entry *entry;
 
-	guard(mutex)(&wd->bonds_lock);
-	bond = xa_load(&wd->bonds, key_of(current->mm)) ?: bond_create(wd);
-	if (!bond)
+	guard(mutex)(&wd->bindings_lock);
+	entry = xa_load(&wd->bindings, wd_binding_key(current->mm)) ?: wd_binding_create(wd);
+	if (!entry)
 		return NULL;
-	bond->users++;
-	list_del_init(&bond->unused);
-	return &bond->binding;
+	entry->users++;
+	list_del_init(&entry->unused);
+	return &entry->binding;
 }
 
 void wd_binding_put(struct wd_binding *binding)
 {
-	struct wd_bond *bond = to_bond(binding);
-	struct wd_device *wd = bond->wd;
+	struct wd_binding_entry *entry = to_binding_entry(binding);
+	struct wd_device *wd = entry->wd;
 
-	guard(mutex)(&wd->bonds_lock);
-	if (--bond->users)
+	guard(mutex)(&wd->bindings_lock);
+	if (WARN_ON_ONCE(!entry->users) || --entry->users)
 		return;
-	if (bond->bound) {
-		list_add_tail(&bond->unused, &wd->unused_bonds);
+	if (entry->bound) {
+		list_add_tail(&entry->unused, &wd->unused_bindings);
 		queue_delayed_work(wd_workqueue, &wd->unbind, UNBIND_DELAY);
 	} else {
-		xa_erase(&wd->bonds, key_of(binding->mm));
-		bond_free(bond);
+		xa_erase(&wd->bindings, wd_binding_key(binding->mm));
+		wd_binding_free(entry);
 	}
 }
 
 void wd_bindings_init(struct wd_device *wd)
 {
-	mutex_init(&wd->bonds_lock);
-	xa_init(&wd->bonds);
-	INIT_LIST_HEAD(&wd->unused_bonds);
-	INIT_DELAYED_WORK(&wd->unbind, unbind_work);
+	mutex_init(&wd->bindings_lock);
+	xa_init(&wd->bindings);
+	INIT_LIST_HEAD(&wd->unused_bindings);
+	INIT_DELAYED_WORK(&wd->unbind, wd_bindings_unbind_work);
 }
 
-/* Every queue has been detached. */
 void wd_bindings_drain(struct wd_device *wd)
 {
-	wait_var_event(&wd->nr_bonds, !atomic_read(&wd->nr_bonds));
+	WARN_ON_ONCE(atomic_read(&wd->nr_files));
+	wait_var_event(&wd->nr_bindings, !atomic_read(&wd->nr_bindings));
 	cancel_delayed_work_sync(&wd->unbind);
 }

@@ -1,19 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The core's objects.
+ * Declares the core's objects, with their lifetimes and their lock order.
  *
- * A wd_device lives as long as its struct device, which each wd_file pins.
- * A wd_file lives until its struct file is released, and every mapping pins
- * that. Before then it may be *detached*, because its owner has gone or the
- * device has: it gives back all it has of the driver's, and from then on the
- * driver's code is never called for it. So a driver can be unloaded with files
- * still open. No binding outlives wd_device_unregister().
+ * Each wd_file holds a reference to its wd_device. A wd_file lives until its struct file is
+ * released, and each mapping holds a reference to that. It is *detached* earlier if its owner
+ * exits or its device is removed. Detaching releases the driver's resources, and the driver is
+ * never called for that file again. So a driver can be unloaded while files are open.
  *
- * Netlink's list of devices is locked outside wd_file.lock, and the lock of
- * pauses outside wd_device.bonds_lock.
- * Lock order: wd_bond.bind_lock, mmap_lock, wd_file.lock, and then any one of
- * wd_device.bonds_lock, wd_device.users_lock and the subscribers' lock. Nothing
- * waits for a process's memory under wd_file.lock or the rest, or in open.
+ * Lock order, from the outside in:
+ *	wd_binding_entry.bind_lock -> mmap_lock -> wd_file.lock
+ *	devices_lock (netlink.c) -> wd_file.lock
+ *	wd_file.lock -> one of wd_device.bindings_lock, wd_device.users_lock, subscribers_lock
+ *	pause_lock -> wd_device.bindings_lock
+ * Nothing waits for a process's memory in open, under wd_file.lock, or under a lock inside it.
  */
 #ifndef _WD_CORE_H
 #define _WD_CORE_H
@@ -36,7 +35,7 @@ struct wd_node {
 	struct wd_device *wd;
 };
 
-/* sysfs writes each of these whole, and readers take no lock. */
+/* Each field is written with one store, and read without a lock. */
 struct wd_settings {
 	unsigned int max_user_queues;
 	unsigned int max_job_ms;
@@ -47,7 +46,7 @@ struct wd_settings {
 	unsigned int parameters[WD_MAX_PARAMETERS];
 };
 
-/* The attribute of one of them that is a number */
+/* The sysfs attribute of a numeric setting */
 struct wd_setting {
 	struct device_attribute attr;
 	size_t offset;			/* in struct wd_settings */
@@ -65,22 +64,22 @@ struct wd_parameters {
 struct wd_device {
 	struct device dev;
 	struct wd_device_info info;
-	struct list_head node;		/* under the registry's lock */
+	struct list_head node;		/* under registry_lock */
 	unsigned int number;
 	struct wd_node nodes[2];
-	struct list_head shown;		/* in netlink's list, by rising serial */
+	struct list_head netlink_node;	/* under devices_lock, sorted by serial */
 	u64 serial;
-	struct list_head pausable;	/* under the lock of pauses */
+	struct list_head pause_node;	/* under pause_lock */
 	bool sva_enabled;
 
 	struct xarray files;		/* attached ones, by queue id */
 	atomic_t nr_files;
 
-	struct mutex bonds_lock;	/* guards the next two, and each bond's users */
-	struct xarray bonds;		/* by mm */
-	struct list_head unused_bonds;
+	struct mutex bindings_lock;	/* guards the next two, and each binding's users */
+	struct xarray bindings;		/* by mm */
+	struct list_head unused_bindings;
 	struct delayed_work unbind;
-	atomic_t nr_bonds;		/* with those that are being unbound */
+	atomic_t nr_bindings;		/* includes those that are being unbound */
 
 	struct wd_settings settings;
 	struct wd_parameters parameters;
@@ -88,11 +87,11 @@ struct wd_device {
 	struct mutex users_lock;	/* guards the next */
 	struct xarray users;		/* how many queues each has, by uid */
 
-	/* These belong to the patrol. */
-	struct delayed_work patrol;	/* runs while there are files */
+	/* Only the watchdog writes these, except that sysfs may empty reset_times. */
+	struct delayed_work watchdog;	/* runs while there are files */
 	u64 watched_work;
 	unsigned int watched_ms;
-	struct xarray reset_times;	/* of the last hour, in seconds, by their number */
+	struct xarray reset_times;	/* the last hour's resets, in seconds */
 	unsigned long resets;
 };
 
@@ -105,24 +104,24 @@ enum wd_file_state {
 struct wd_file {
 	struct wd_queue queue;
 	struct wd_device *wd;
-	struct kref ref;		/* the struct file's, and a remover's */
+	struct kref ref;		/* held by the struct file, and by lookups */
 	struct rcu_head rcu;		/* for wd_device_wake() */
 	struct mm_struct *mm;		/* the owner */
 	struct pid *opener;
 	const struct cred *cred;	/* the opener's */
 	kuid_t user;			/* whose quota it counts against */
 	u64 cookie;			/* unlike the id, never used again */
-	struct work_struct report_work;	/* holds a reference while it is due */
-	atomic_t report_due;
+	struct work_struct report_work;	/* holds a reference while it is pending */
+	atomic_t report_pending;
 	wait_queue_entry_t exit_watch;
 	struct work_struct exit_work;
 	wait_queue_head_t wait;
-	struct address_space mapping;	/* its own, so that it alone can be zapped */
+	struct address_space mapping;	/* separate, so that one queue can be unmapped */
 	atomic_t mapped[UACCE_QFRT_MAX];
 
 	struct mutex lock;		/* guards the rest, and serialises the driver's calls */
 	enum wd_file_state state;
-	struct page *dummy;		/* stands in for MMIO */
+	struct page *dummy;		/* is mapped in place of MMIO */
 	struct wd_usage usage;		/* as last read */
 	u64 reported_bad_accesses;
 	u64 reported_timeouts;
@@ -140,7 +139,7 @@ static inline size_t wd_region_size(const struct wd_device *wd, unsigned long re
 	return region == UACCE_QFRT_DUS ? wd->info.dus_size : 0;
 }
 
-/* A descriptor that was inherited or passed gives no way into the opener's memory. */
+/* An inherited or passed descriptor must not give access to the opener's memory. */
 static inline bool wd_file_is_mine(const struct wd_file *file)
 {
 	return file->mm == current->mm;
@@ -149,16 +148,16 @@ static inline bool wd_file_is_mine(const struct wd_file *file)
 /* device.c */
 extern struct workqueue_struct *wd_workqueue;
 
-/* admission.c */
-int wd_device_admit(struct wd_device *wd);
-void wd_device_dismiss(struct wd_device *wd);
-void wd_admission_exit(void);
+/* sva.c */
+int wd_sva_probe(struct wd_device *wd);
+void wd_sva_remove(struct wd_device *wd);
+void wd_sva_exit(void);
 
 /* pause.c */
-void wd_pause_add(struct wd_device *wd);
-void wd_pause_remove(struct wd_device *wd);
-bool wd_pause_all(void);
-void wd_resume_all(void);
+void wd_faults_add_device(struct wd_device *wd);
+void wd_faults_remove_device(struct wd_device *wd);
+bool wd_faults_pause_all(void);
+void wd_faults_resume_all(void);
 
 /* binding.c */
 void wd_bindings_init(struct wd_device *wd);
@@ -187,9 +186,9 @@ int wd_policy_apply(struct wd_file *file, bool always);
 void wd_policy_apply_all(struct wd_device *wd);
 int wd_policy_set_class(struct wd_queue *queue, void *arg);
 
-/* patrol.c */
-void wd_patrol_init(struct wd_device *wd);
-void wd_patrol_start(struct wd_device *wd);
+/* watchdog.c */
+void wd_watchdog_init(struct wd_device *wd);
+void wd_watchdog_start(struct wd_device *wd);
 void wd_device_isolate(struct wd_device *wd);
 
 /* usage.c */
@@ -201,10 +200,10 @@ void wd_file_show_fdinfo(struct seq_file *seq, struct file *filp);
 /* netlink.c */
 int wd_netlink_init(void);
 void wd_netlink_exit(void);
-void wd_netlink_show(struct wd_device *wd);
-void wd_netlink_hide(struct wd_device *wd);
+void wd_netlink_add_device(struct wd_device *wd);
+void wd_netlink_remove_device(struct wd_device *wd);
 
-/* events.c; @file is locked, or NULL */
+/* events.c */
 void wd_event_send(enum wd_event event, struct wd_device *wd, struct wd_file *file);
 
 /* settings.c */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The module, and the registry of accelerators with their names and nodes. */
+/* Starts the module, and registers accelerators with their names and device nodes. */
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/slab.h>
@@ -19,31 +19,32 @@ struct workqueue_struct *wd_workqueue;
 static DEFINE_MUTEX(registry_lock);
 static LIST_HEAD(registry);
 
-static bool number_is_taken(const char *driver, unsigned int number)
+static bool wd_registry_has_number(const char *driver, unsigned int number)
 {
 	struct wd_device *wd;
 
+	lockdep_assert_held(&registry_lock);
 	list_for_each_entry(wd, &registry, node)
 		if (wd->number == number && !strcmp(wd->info.driver, driver))
 			return true;
 	return false;
 }
 
-static void registry_add(struct wd_device *wd)
+static void wd_registry_add(struct wd_device *wd)
 {
 	guard(mutex)(&registry_lock);
-	while (number_is_taken(wd->info.driver, wd->number))
+	while (wd_registry_has_number(wd->info.driver, wd->number))
 		wd->number++;
 	list_add(&wd->node, &registry);
 }
 
-static void registry_remove(struct wd_device *wd)
+static void wd_registry_remove(struct wd_device *wd)
 {
 	guard(mutex)(&registry_lock);
 	list_del(&wd->node);
 }
 
-static int node_register(struct wd_device *wd, struct wd_node *node, const char *directory)
+static int wd_node_register(struct wd_device *wd, struct wd_node *node, const char *directory)
 {
 	node->wd = wd;
 	node->misc.minor = MISC_DYNAMIC_MINOR;
@@ -57,16 +58,17 @@ static void wd_device_release(struct device *dev)
 {
 	struct wd_device *wd = to_wd_device(dev);
 
+	WARN_ON_ONCE(atomic_read(&wd->nr_files) || atomic_read(&wd->nr_bindings));
 	kfree(wd->nodes[0].misc.name);
 	kfree(wd->nodes[1].misc.name);
 	xa_destroy(&wd->files);
-	xa_destroy(&wd->bonds);
+	xa_destroy(&wd->bindings);
 	xa_destroy(&wd->users);
 	xa_destroy(&wd->reset_times);
 	kfree(wd);
 }
 
-static bool info_is_valid(const struct wd_device_info *info)
+static bool wd_device_info_is_valid(const struct wd_device_info *info)
 {
 	const struct wd_ops *ops = info->ops;
 
@@ -99,7 +101,7 @@ static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
 	xa_init(&wd->users);
 	wd_bindings_init(wd);
 	wd_settings_init(wd);
-	wd_patrol_init(wd);
+	wd_watchdog_init(wd);
 	device_initialize(&wd->dev);
 	wd->dev.class = &wd_class;
 	wd->dev.parent = info->parent;
@@ -108,13 +110,13 @@ static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
 	return wd;
 }
 
-/* Both nodes are gone, so no open is under way and none can follow. */
-static void drain(struct wd_device *wd)
+/* The caller has removed both nodes, so no open is running and none can start. */
+static void wd_device_drain(struct wd_device *wd)
 {
-	cancel_delayed_work_sync(&wd->patrol);
+	cancel_delayed_work_sync(&wd->watchdog);
 	wd_file_detach_all(wd);
 	wd_bindings_drain(wd);
-	wd_device_dismiss(wd);
+	wd_sva_remove(wd);
 }
 
 /**
@@ -131,33 +133,34 @@ struct wd_device *wd_device_register(const struct wd_device_info *info)
 	struct wd_device *wd;
 	int err;
 
-	if (!info_is_valid(info))
+	might_sleep();
+	if (!wd_device_info_is_valid(info))
 		return ERR_PTR(-EINVAL);
 	wd = wd_device_alloc(info);
 	if (!wd)
 		return ERR_PTR(-ENOMEM);
-	err = wd_device_admit(wd);
+	err = wd_sva_probe(wd);
 	if (err) {
-		drain(wd);
+		wd_device_drain(wd);
 		goto put;
 	}
 
-	registry_add(wd);
+	wd_registry_add(wd);
 	err = dev_set_name(&wd->dev, "%s-%u", info->driver, wd->number);
 	if (err)
 		goto unlist;
-	err = node_register(wd, &wd->nodes[0], "");
+	err = wd_node_register(wd, &wd->nodes[0], "");
 	if (err)
 		goto unlist;
 	/* The driver core turns the '!' into a '/'. */
-	err = node_register(wd, &wd->nodes[1], "uacce!");
+	err = wd_node_register(wd, &wd->nodes[1], "uacce!");
 	if (err)
 		goto remove_first;
-	/* Last, so that whoever finds the device in sysfs finds its nodes too. */
+	/* This is last, so that a program that finds the device in sysfs also finds its nodes. */
 	err = device_add(&wd->dev);
 	if (err)
 		goto remove_second;
-	wd_netlink_show(wd);
+	wd_netlink_add_device(wd);
 	wd_event_send(WD_EVENT_ADDED, wd, NULL);
 	return wd;
 
@@ -166,8 +169,8 @@ remove_second:
 remove_first:
 	misc_deregister(&wd->nodes[0].misc);
 unlist:
-	drain(wd);
-	registry_remove(wd);
+	wd_device_drain(wd);
+	wd_registry_remove(wd);
 put:
 	put_device(&wd->dev);
 	return ERR_PTR(err);
@@ -184,13 +187,13 @@ EXPORT_SYMBOL_GPL(wd_device_register);
  */
 void wd_device_unregister(struct wd_device *wd)
 {
-	wd_netlink_hide(wd);
+	wd_netlink_remove_device(wd);
 	device_del(&wd->dev);
 	misc_deregister(&wd->nodes[1].misc);
 	misc_deregister(&wd->nodes[0].misc);
-	drain(wd);
+	wd_device_drain(wd);
 	wd_event_send(WD_EVENT_REMOVED, wd, NULL);
-	registry_remove(wd);
+	wd_registry_remove(wd);
 	put_device(&wd->dev);
 }
 EXPORT_SYMBOL_GPL(wd_device_unregister);
@@ -207,8 +210,8 @@ const char *wd_device_name(const struct wd_device *wd)
 }
 EXPORT_SYMBOL_GPL(wd_device_name);
 
-/* To try the name and fail would fill the log with a warning. */
-static bool __init uacce_is_loaded(void)
+/* Registering a class whose name is taken would log a warning, so check first. */
+static bool __init wd_uacce_is_loaded(void)
 {
 	if (!__symbol_get("uacce_alloc"))
 		return false;
@@ -221,7 +224,7 @@ static int __init wd_init(void)
 {
 	int err;
 
-	if (own_class || uacce_is_loaded())
+	if (own_class || wd_uacce_is_loaded())
 		wd_class.name = KBUILD_MODNAME;
 	wd_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
 	if (!wd_workqueue)
@@ -246,7 +249,7 @@ static void __exit wd_exit(void)
 {
 	destroy_workqueue(wd_workqueue);
 	wd_netlink_exit();
-	wd_admission_exit();
+	wd_sva_exit();
 	class_unregister(&wd_class);
 }
 module_exit(wd_exit);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Start and stop, and the way to the driver's ioctls. */
+/* Handles the ioctls that start and stop a queue, and passes the others to the driver. */
 #include <linux/uaccess.h>
 
 #include "core.h"
 #include "trace.h"
 
-/* Outside the file's lock, so with a hold of its own on the binding. */
-static int bind_owner(struct wd_file *file)
+/* Binding runs outside the file's lock, so this takes its own reference to the binding. */
+static int wd_file_bind(struct wd_file *file)
 {
 	struct wd_binding *binding = NULL;
 	int err;
@@ -18,13 +18,13 @@ static int bind_owner(struct wd_file *file)
 		return -ENXIO;
 	err = wd_binding_bind(binding);
 	wd_binding_put(binding);
-	/* Registering an MMU notifier gives up at any signal, and has changed nothing. */
+	/* Registering an MMU notifier fails at any signal without a side effect, so restart. */
 	return err == -EINTR ? -ERESTARTNOINTR : err;
 }
 
-static int start(struct wd_file *file)
+static int wd_file_start(struct wd_file *file)
 {
-	int err = bind_owner(file);
+	int err = wd_file_bind(file);
 
 	if (err)
 		return err;
@@ -36,12 +36,12 @@ static int start(struct wd_file *file)
 		return err;
 	file->state = WD_FILE_STARTED;
 	trace_wd_queue_start(file);
-	/* Whoever polled before now has not reached the driver. */
+	/* An earlier poll did not call the driver, so it must be repeated. */
 	wd_queue_wake(&file->queue);
 	return 0;
 }
 
-static const struct wd_ioctl *find(const struct wd_file *file, unsigned int cmd)
+static const struct wd_ioctl *wd_ioctl_find(const struct wd_file *file, unsigned int cmd)
 {
 	static const struct wd_ioctl set_class = {
 		.cmd = WD_IOC_SET_CLASS,
@@ -51,6 +51,7 @@ static const struct wd_ioctl *find(const struct wd_file *file, unsigned int cmd)
 	};
 	const struct wd_ioctl *ioctl = file->wd->info.ops->ioctls;
 
+	lockdep_assert_held(&file->lock);
 	if (cmd == set_class.cmd)
 		return &set_class;
 	for (; ioctl && ioctl->run; ioctl++)
@@ -59,12 +60,14 @@ static const struct wd_ioctl *find(const struct wd_file *file, unsigned int cmd)
 	return NULL;
 }
 
-static int run_with_struct(struct wd_file *file, const struct wd_ioctl *ioctl, void __user *arg)
+static int wd_ioctl_run_with_struct(struct wd_file *file, const struct wd_ioctl *ioctl,
+				    void __user *arg)
 {
 	u64 copy[WD_IOCTL_MAX_SIZE / sizeof(u64)];
 	u32 size;
 	int err;
 
+	lockdep_assert_not_held(&file->lock);
 	if (get_user(size, (u32 __user *)arg))
 		return -EFAULT;
 	if (size < ioctl->min_size)
@@ -90,7 +93,7 @@ long wd_file_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 	if (!wd_file_is_mine(file))
 		return -EPERM;
 	if (cmd == UACCE_CMD_START_Q)
-		return start(file);
+		return wd_file_start(file);
 
 	scoped_guard(mutex, &file->lock) {
 		const struct wd_ioctl *found;
@@ -101,7 +104,7 @@ long wd_file_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 			wd_file_stop(file);
 			return 0;
 		}
-		found = find(file, cmd);
+		found = wd_ioctl_find(file, cmd);
 		if (!found)
 			return -ENOTTY;
 		if (!found->size)
@@ -109,5 +112,5 @@ long wd_file_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 		/* The table is the driver's, which may be unloaded once we unlock. */
 		ioctl = *found;
 	}
-	return run_with_struct(file, &ioctl, (void __user *)arg);
+	return wd_ioctl_run_with_struct(file, &ioctl, (void __user *)arg);
 }

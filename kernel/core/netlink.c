@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The generic netlink family: who may see what, and the dumps. */
+/* Answers the netlink dumps, and decides which queues a client may see. */
 #include <linux/cred.h>
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
@@ -9,30 +9,30 @@
 
 struct dump {
 	struct wd_viewer viewer;
-	u64 serial;		/* of the device to go on from */
+	u64 serial;		/* of the device where the dump continues */
 	unsigned long queue_id;
 };
 
-/* A device leaves this first, so the driver of one that is here can be called. */
-static DECLARE_RWSEM(shown_lock);
-static LIST_HEAD(shown);
+/* Unregistering removes a device from this list first, so a listed device's driver is present. */
+static DECLARE_RWSEM(devices_lock);
+static LIST_HEAD(devices);
 
-void wd_netlink_show(struct wd_device *wd)
+void wd_netlink_add_device(struct wd_device *wd)
 {
 	static u64 serials;
 
-	guard(rwsem_write)(&shown_lock);
+	guard(rwsem_write)(&devices_lock);
 	wd->serial = ++serials;
-	list_add_tail(&wd->shown, &shown);
+	list_add_tail(&wd->netlink_node, &devices);
 }
 
-void wd_netlink_hide(struct wd_device *wd)
+void wd_netlink_remove_device(struct wd_device *wd)
 {
-	guard(rwsem_write)(&shown_lock);
-	list_del(&wd->shown);
+	guard(rwsem_write)(&devices_lock);
+	list_del(&wd->netlink_node);
 }
 
-/* The socket's opener counts, or a setuid program could be made to write the request. */
+/* Use the rights of the socket's opener. A setuid program can be tricked into sending a request. */
 void wd_viewer_init(struct wd_viewer *viewer, const struct sk_buff *request)
 {
 	const struct file *socket = NETLINK_CB(request).sk->sk_socket->file;
@@ -49,8 +49,8 @@ void wd_viewer_destroy(struct wd_viewer *viewer)
 	put_cred(viewer->cred);
 }
 
-/* A setgid program, or one with capabilities, keeps its addresses from its user. */
-static bool is_no_more_than(const struct cred *opener, const struct cred *viewer)
+/* A user must not see the addresses of a setgid program, or of one with more capabilities. */
+static bool wd_cred_is_subset(const struct cred *opener, const struct cred *viewer)
 {
 	return uid_eq(opener->euid, viewer->euid) && gid_eq(opener->egid, opener->gid) &&
 	       (opener->user_ns != &init_user_ns ||
@@ -59,11 +59,11 @@ static bool is_no_more_than(const struct cred *opener, const struct cred *viewer
 
 bool wd_viewer_sees(const struct wd_viewer *viewer, const struct wd_file *file)
 {
-	return (viewer->sees_all_users || is_no_more_than(file->cred, viewer->cred)) &&
+	return (viewer->sees_all_users || wd_cred_is_subset(file->cred, viewer->cred)) &&
 	       pid_nr_ns(file->opener, viewer->pid_ns);
 }
 
-static int put_process_name(struct sk_buff *skb, struct pid *pid)
+static int wd_nla_put_process(struct sk_buff *skb, struct pid *pid)
 {
 	char name[TASK_COMM_LEN];
 	struct task_struct *task;
@@ -76,61 +76,61 @@ static int put_process_name(struct sk_buff *skb, struct pid *pid)
 	return nla_put_string(skb, WD_A_PROCESS, name);
 }
 
-int wd_put_queue(struct sk_buff *skb, const struct wd_viewer *viewer, struct wd_file *file)
+int wd_nla_put_queue(struct sk_buff *skb, const struct wd_viewer *viewer, struct wd_file *file)
 {
 	const struct wd_policy *policy = &file->queue.policy;
 	const struct wd_usage *usage = &file->usage;
 
 	lockdep_assert_held(&file->lock);
 	if (nla_put_u32(skb, WD_A_QUEUE, file->queue.id) ||
-	    wd_put_u64(skb, WD_A_COOKIE, file->cookie) ||
+	    wd_nla_put_u64(skb, WD_A_COOKIE, file->cookie) ||
 	    nla_put_u32(skb, WD_A_PID, pid_nr_ns(file->opener, viewer->pid_ns)) ||
 	    nla_put_u32(skb, WD_A_UID, from_kuid_munged(viewer->cred->user_ns, file->cred->euid)) ||
-	    put_process_name(skb, file->opener) ||
+	    wd_nla_put_process(skb, file->opener) ||
 	    nla_put_u32(skb, WD_A_CLASS, policy->realtime ? WD_CLASS_REALTIME : WD_CLASS_FAIR) ||
 	    nla_put_u32(skb, WD_A_WEIGHT, policy->weight) ||
-	    wd_put_u64(skb, WD_A_TIME_NS, usage->time_ns) ||
-	    wd_put_u64(skb, WD_A_JOBS, usage->jobs) ||
-	    wd_put_u64(skb, WD_A_BYTES, usage->bytes) ||
-	    wd_put_u64(skb, WD_A_FAULTS, usage->faults) ||
-	    wd_put_u64(skb, WD_A_BAD_ACCESSES, usage->bad_accesses) ||
-	    wd_put_u64(skb, WD_A_TIMEOUTS, usage->timeouts))
+	    wd_nla_put_u64(skb, WD_A_TIME_NS, usage->time_ns) ||
+	    wd_nla_put_u64(skb, WD_A_JOBS, usage->jobs) ||
+	    wd_nla_put_u64(skb, WD_A_BYTES, usage->bytes) ||
+	    wd_nla_put_u64(skb, WD_A_FAULTS, usage->faults) ||
+	    wd_nla_put_u64(skb, WD_A_BAD_ACCESSES, usage->bad_accesses) ||
+	    wd_nla_put_u64(skb, WD_A_TIMEOUTS, usage->timeouts))
 		return -EMSGSIZE;
 	return 0;
 }
 
-static int put_device_state(struct sk_buff *skb, struct wd_device *wd)
+static int wd_nla_put_device(struct sk_buff *skb, struct wd_device *wd)
 {
 	struct wd_stats stats = {};
 
-	lockdep_assert_held(&shown_lock);
+	lockdep_assert_held(&devices_lock);
 	if (nla_put_string(skb, WD_A_API, wd->info.api) ||
 	    nla_put_u32(skb, WD_A_QUEUES, wd->info.queues) ||
 	    nla_put_u32(skb, WD_A_FREE_QUEUES, wd->info.queues - atomic_read(&wd->nr_files)) ||
 	    nla_put_u32(skb, WD_A_WORKERS, wd->info.workers) ||
 	    nla_put_u32(skb, WD_A_ISOLATED, READ_ONCE(wd->settings.isolate)) ||
-	    wd_put_u64(skb, WD_A_RESETS, READ_ONCE(wd->resets)))
+	    wd_nla_put_u64(skb, WD_A_RESETS, READ_ONCE(wd->resets)))
 		return -EMSGSIZE;
 	if (!wd->info.ops->read_stats)
 		return 0;
 	wd->info.ops->read_stats(wd->info.drvdata, &stats);
-	if (wd_put_u64(skb, WD_A_JOBS, stats.jobs) ||
-	    wd_put_u64(skb, WD_A_BYTES, stats.bytes) ||
-	    wd_put_u64(skb, WD_A_FAULTS, stats.faults) ||
-	    wd_put_u64(skb, WD_A_INSTRUCTIONS, stats.instructions))
+	if (wd_nla_put_u64(skb, WD_A_JOBS, stats.jobs) ||
+	    wd_nla_put_u64(skb, WD_A_BYTES, stats.bytes) ||
+	    wd_nla_put_u64(skb, WD_A_FAULTS, stats.faults) ||
+	    wd_nla_put_u64(skb, WD_A_INSTRUCTIONS, stats.instructions))
 		return -EMSGSIZE;
 	return 0;
 }
 
-static struct dump *dump_of(struct netlink_callback *cb)
+static struct dump *wd_dump_state(struct netlink_callback *cb)
 {
 	BUILD_BUG_ON(sizeof(struct dump) > sizeof(cb->ctx));
 	return (struct dump *)cb->ctx;
 }
 
-/* Adds a message about @file, or without one about @wd. Above 0 if there is no more room. */
-static int dump_one(struct sk_buff *skb, struct netlink_callback *cb, struct wd_device *wd,
-		    struct wd_file *file)
+/* Adds a message about @file, or about @wd if @file is NULL. Returns above 0 if @skb is full. */
+static int wd_dump_message(struct sk_buff *skb, struct netlink_callback *cb, struct wd_device *wd,
+			   struct wd_file *file)
 {
 	void *header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &wd_family,
 				   NLM_F_MULTI, file ? WD_CMD_GET_QUEUES : WD_CMD_GET_DEVICES);
@@ -138,7 +138,8 @@ static int dump_one(struct sk_buff *skb, struct netlink_callback *cb, struct wd_
 	if (!header)
 		return skb->len ?: -EMSGSIZE;
 	if (nla_put_string(skb, WD_A_DEVICE, dev_name(&wd->dev)) ||
-	    (file ? wd_put_queue(skb, &dump_of(cb)->viewer, file) : put_device_state(skb, wd))) {
+	    (file ? wd_nla_put_queue(skb, &wd_dump_state(cb)->viewer, file) :
+		    wd_nla_put_device(skb, wd))) {
 		genlmsg_cancel(skb, header);
 		return skb->len ?: -EMSGSIZE;
 	}
@@ -146,61 +147,61 @@ static int dump_one(struct sk_buff *skb, struct netlink_callback *cb, struct wd_
 	return 0;
 }
 
-/* The first device, from the dump's place on, that the request asks for. */
-static struct wd_device *find_device(struct netlink_callback *cb)
+/* Returns the first device, at or after the dump's position, that matches the request. */
+static struct wd_device *wd_dump_next_device(struct netlink_callback *cb)
 {
 	const struct nlattr *name = genl_info_dump(cb)->attrs[WD_A_DEVICE];
 	struct wd_device *wd;
 
-	lockdep_assert_held(&shown_lock);
-	list_for_each_entry(wd, &shown, shown)
-		if (wd->serial >= dump_of(cb)->serial &&
+	lockdep_assert_held(&devices_lock);
+	list_for_each_entry(wd, &devices, netlink_node)
+		if (wd->serial >= wd_dump_state(cb)->serial &&
 		    (!name || !nla_strcmp(name, dev_name(&wd->dev))))
 			return wd;
 	return NULL;
 }
 
-static int dump_devices(struct sk_buff *skb, struct netlink_callback *cb)
+static int wd_dump_devices(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct wd_device *wd;
 
-	guard(rwsem_read)(&shown_lock);
-	while ((wd = find_device(cb))) {
-		int full = dump_one(skb, cb, wd, NULL);
+	guard(rwsem_read)(&devices_lock);
+	while ((wd = wd_dump_next_device(cb))) {
+		int full = wd_dump_message(skb, cb, wd, NULL);
 
 		if (full)
 			return full;
-		dump_of(cb)->serial = wd->serial + 1;
+		wd_dump_state(cb)->serial = wd->serial + 1;
 	}
 	return 0;
 }
 
-static int dump_queue(struct sk_buff *skb, struct netlink_callback *cb, struct wd_file *file)
+static int wd_dump_queue(struct sk_buff *skb, struct netlink_callback *cb, struct wd_file *file)
 {
-	if (!wd_viewer_sees(&dump_of(cb)->viewer, file))
+	if (!wd_viewer_sees(&wd_dump_state(cb)->viewer, file))
 		return 0;
 
 	guard(mutex)(&file->lock);
 	if (file->state == WD_FILE_DETACHED)
 		return 0;
 	wd_usage_update(file);
-	return dump_one(skb, cb, file->wd, file);
+	return wd_dump_message(skb, cb, file->wd, file);
 }
 
-static int dump_queues(struct sk_buff *skb, struct netlink_callback *cb)
+static int wd_dump_queues(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	struct dump *dump = dump_of(cb);
+	struct dump *dump = wd_dump_state(cb);
 	struct wd_device *wd;
 	struct wd_file *file;
 	int err;
 
-	guard(rwsem_read)(&shown_lock);
-	for (; (wd = find_device(cb)); dump->serial++) {
+	guard(rwsem_read)(&devices_lock);
+	for (; (wd = wd_dump_next_device(cb)); dump->serial++) {
 		if (dump->serial != wd->serial)
 			dump->queue_id = 0;
 		dump->serial = wd->serial;
 		for (; (file = wd_file_get_next(wd, &dump->queue_id)); dump->queue_id++) {
-			err = dump_queue(skb, cb, file);
+			err = wd_dump_queue(skb, cb, file);
 			wd_file_put(file);
 			if (err)
 				return err;
@@ -210,22 +211,22 @@ static int dump_queues(struct sk_buff *skb, struct netlink_callback *cb)
 	return 0;
 }
 
-static int dump_start(struct netlink_callback *cb)
+static int wd_dump_start(struct netlink_callback *cb)
 {
 	const struct nlattr *name = genl_info_dump(cb)->attrs[WD_A_DEVICE];
 
-	guard(rwsem_read)(&shown_lock);
-	if (name && !find_device(cb)) {
+	guard(rwsem_read)(&devices_lock);
+	if (name && !wd_dump_next_device(cb)) {
 		NL_SET_ERR_MSG_ATTR(cb->extack, name, "there is no such device");
 		return -ENODEV;
 	}
-	wd_viewer_init(&dump_of(cb)->viewer, cb->skb);
+	wd_viewer_init(&wd_dump_state(cb)->viewer, cb->skb);
 	return 0;
 }
 
-static int dump_done(struct netlink_callback *cb)
+static int wd_dump_done(struct netlink_callback *cb)
 {
-	wd_viewer_destroy(&dump_of(cb)->viewer);
+	wd_viewer_destroy(&wd_dump_state(cb)->viewer);
 	return 0;
 }
 
@@ -236,16 +237,16 @@ static const struct nla_policy dump_policy[] = {
 static const struct genl_ops ops[] = {
 	{
 		.cmd = WD_CMD_GET_DEVICES,
-		.start = dump_start,
-		.dumpit = dump_devices,
-		.done = dump_done,
+		.start = wd_dump_start,
+		.dumpit = wd_dump_devices,
+		.done = wd_dump_done,
 		.policy = dump_policy,
 		.maxattr = ARRAY_SIZE(dump_policy) - 1,
 	}, {
 		.cmd = WD_CMD_GET_QUEUES,
-		.start = dump_start,
-		.dumpit = dump_queues,
-		.done = dump_done,
+		.start = wd_dump_start,
+		.dumpit = wd_dump_queues,
+		.done = wd_dump_done,
 		.policy = dump_policy,
 		.maxattr = ARRAY_SIZE(dump_policy) - 1,
 	}, {

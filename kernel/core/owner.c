@@ -2,16 +2,15 @@
 /*
  * Ends a queue when its opener exits or execs.
  *
- * The file's release can be far off. A child may have the descriptor. And a
- * device fault on a page that never arrives keeps the address space alive, and
- * with it the mappings of this very file.
+ * The file may be released much later. A child may have the descriptor, or a device fault on a
+ * page that never arrives may keep the address space alive, with its mappings of this file.
  */
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
 
 #include "core.h"
 
-/* The usual way, which frees the queue before the parent hears of the exit. */
+/* This is the usual path. It frees the queue before the parent learns of the exit. */
 int wd_file_flush(struct file *filp, fl_owner_t id)
 {
 	struct wd_file *file = filp->private_data;
@@ -22,7 +21,7 @@ int wd_file_flush(struct file *filp, fl_owner_t id)
 	return 0;
 }
 
-static bool has_exited(struct pid *process)
+static bool wd_owner_has_exited(struct pid *process)
 {
 	struct task_struct *task;
 
@@ -31,25 +30,25 @@ static bool has_exited(struct pid *process)
 	return !task || !atomic_read(&task->signal->live);
 }
 
-static void exit_work(struct work_struct *work)
+static void wd_owner_exit_work(struct work_struct *work)
 {
 	struct wd_file *file = container_of(work, struct wd_file, exit_work);
 
-	if (has_exited(file->opener))
+	if (wd_owner_has_exited(file->opener))
 		wd_file_detach(file);
 }
 
-static int exit_wake(wait_queue_entry_t *entry, unsigned int mode, int flags, void *key)
+static int wd_owner_exit_wake(wait_queue_entry_t *entry, unsigned int mode, int flags, void *key)
 {
 	queue_work(wd_workqueue, &container_of(entry, struct wd_file, exit_watch)->exit_work);
 	return 0;
 }
 
-/* For an opener that kept only its mappings, and so has nothing to flush. */
+/* An opener that has closed the descriptor and kept the mappings does not call flush at exit. */
 void wd_owner_watch(struct wd_file *file)
 {
-	INIT_WORK(&file->exit_work, exit_work);
-	init_waitqueue_func_entry(&file->exit_watch, exit_wake);
+	INIT_WORK(&file->exit_work, wd_owner_exit_work);
+	init_waitqueue_func_entry(&file->exit_watch, wd_owner_exit_wake);
 	add_wait_queue(&file->opener->wait_pidfd, &file->exit_watch);
 }
 

@@ -1,36 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Holds page requests back while an address space is unbound. The devices behind one
- * IOMMU share its fault queue, so all that can pause do so together, whatever their driver.
+ * Pauses page requests while an address space is unbound. The devices behind one IOMMU share its
+ * fault queue, so the devices of all drivers pause together.
  */
 #include "core.h"
 
 static DEFINE_MUTEX(pause_lock);	/* held from pause to resume; guards the list */
-static LIST_HEAD(pausable);
+static LIST_HEAD(devices);
 
-/* The lock is held while the IOMMU unbinds, which other devices should never wait for. */
-void wd_pause_add(struct wd_device *wd)
+/* A device that cannot pause skips the lock, which is held during every IOMMU unbind. */
+void wd_faults_add_device(struct wd_device *wd)
 {
 	if (!wd->info.ops->pause_faults)
 		return;
 	guard(mutex)(&pause_lock);
-	list_add(&wd->pausable, &pausable);
+	list_add(&wd->pause_node, &devices);
 }
 
-void wd_pause_remove(struct wd_device *wd)
+void wd_faults_remove_device(struct wd_device *wd)
 {
 	if (!wd->info.ops->pause_faults)
 		return;
 	guard(mutex)(&pause_lock);
-	list_del(&wd->pausable);
+	list_del(&wd->pause_node);
 }
 
-/* Those before @last, or with NULL all. */
-static void resume_until(struct wd_device *last)
+/* Resumes the devices before @last, or all if it is NULL, and unlocks. */
+static void wd_faults_resume_until(struct wd_device *last)
 {
 	struct wd_device *wd;
 
-	list_for_each_entry(wd, &pausable, pausable) {
+	lockdep_assert_held(&pause_lock);
+	list_for_each_entry(wd, &devices, pause_node) {
 		if (wd == last)
 			break;
 		wd->info.ops->resume_faults(wd->info.drvdata);
@@ -38,22 +39,22 @@ static void resume_until(struct wd_device *last)
 	mutex_unlock(&pause_lock);
 }
 
-/* False, with nothing paused, if a request is still outstanding. */
-bool wd_pause_all(void)
+/* Returns false, with nothing paused, if a page request is still outstanding. */
+bool wd_faults_pause_all(void)
 {
 	struct wd_device *wd;
 
 	mutex_lock(&pause_lock);
-	list_for_each_entry(wd, &pausable, pausable) {
+	list_for_each_entry(wd, &devices, pause_node) {
 		if (!wd->info.ops->pause_faults(wd->info.drvdata)) {
-			resume_until(wd);
+			wd_faults_resume_until(wd);
 			return false;
 		}
 	}
 	return true;
 }
 
-void wd_resume_all(void)
+void wd_faults_resume_all(void)
 {
-	resume_until(NULL);
+	wd_faults_resume_until(NULL);
 }

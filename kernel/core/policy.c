@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Decides what each user and each queue is due. The driver enforces the queue's part. */
+/* Enforces each user's quota of queues, and gives the driver each queue's scheduling policy. */
 #include <linux/capability.h>
 #include <linux/cred.h>
 #include <linux/pid.h>
@@ -8,8 +8,8 @@
 
 #include "core.h"
 
-/* Whoever makes a user namespace answers for all the users in it. */
-static kuid_t responsible_user(const struct cred *cred)
+/* The queues of all users in a user namespace count against the user who created it. */
+static kuid_t wd_quota_user(const struct cred *cred)
 {
 	kuid_t user = cred->euid;
 
@@ -18,38 +18,40 @@ static kuid_t responsible_user(const struct cred *cred)
 	return user;
 }
 
-static unsigned long queues_of(struct wd_file *file)
+static unsigned long wd_quota_used(struct wd_file *file)
 {
+	lockdep_assert_held(&file->wd->users_lock);
 	return xa_to_value(xa_load(&file->wd->users, __kuid_val(file->user)));
 }
 
-/* Called by the opener. */
 int wd_quota_take(struct wd_file *file)
 {
 	struct wd_device *wd = file->wd;
 
-	file->user = responsible_user(file->cred);
+	WARN_ON_ONCE(!wd_file_is_mine(file));
+	file->user = wd_quota_user(file->cred);
 	guard(mutex)(&wd->users_lock);
-	if (queues_of(file) >= READ_ONCE(wd->settings.max_user_queues) &&
+	if (wd_quota_used(file) >= READ_ONCE(wd->settings.max_user_queues) &&
 	    !capable(CAP_SYS_RESOURCE))
 		return -EDQUOT;
 	return xa_err(xa_store(&wd->users, __kuid_val(file->user),
-			       xa_mk_value(queues_of(file) + 1), GFP_KERNEL));
+			       xa_mk_value(wd_quota_used(file) + 1), GFP_KERNEL));
 }
 
-/* The user has an entry, so this cannot fail. */
 void wd_quota_return(struct wd_file *file)
 {
 	struct wd_device *wd = file->wd;
-	unsigned long left;
+	unsigned long used;
 
 	guard(mutex)(&wd->users_lock);
-	left = queues_of(file) - 1;
-	xa_store(&wd->users, __kuid_val(file->user), left ? xa_mk_value(left) : NULL, GFP_KERNEL);
+	used = wd_quota_used(file);
+	if (WARN_ON_ONCE(!used))
+		return;
+	xa_store(&wd->users, __kuid_val(file->user), --used ? xa_mk_value(used) : NULL, GFP_KERNEL);
 }
 
 /* As for the CPU, each step of nice is a factor of 1.25. */
-static u32 weight_of(struct pid *process)
+static u32 wd_policy_weight(struct pid *process)
 {
 	u64 weight = (u64)WD_WEIGHT_NICE_0 << 16;
 	struct task_struct *task;
@@ -66,7 +68,7 @@ static u32 weight_of(struct pid *process)
 	return DIV_ROUND_CLOSEST_ULL(weight, 1 << 16);
 }
 
-/* Tells the driver of any change, or with @always of the whole. */
+/* Gives the policy to the driver if it has changed, or if @always is set. */
 int wd_policy_apply(struct wd_file *file, bool always)
 {
 	struct wd_policy *policy = &file->queue.policy, old = *policy;
@@ -76,7 +78,7 @@ int wd_policy_apply(struct wd_file *file, bool always)
 	lockdep_assert_held(&file->lock);
 	if (!wd->info.ops->set_policy)
 		return 0;
-	policy->weight = weight_of(file->opener);
+	policy->weight = wd_policy_weight(file->opener);
 	policy->round_robin = READ_ONCE(wd->settings.round_robin);
 	policy->max_job_ns = (u64)READ_ONCE(wd->settings.max_job_ms) * NSEC_PER_MSEC;
 	if (!always && policy->weight == old.weight && policy->round_robin == old.round_robin &&
@@ -88,7 +90,7 @@ int wd_policy_apply(struct wd_file *file, bool always)
 	return err;
 }
 
-/* What fails is tried again at the next patrol. */
+/* After a failure, the watchdog tries again in its next period. */
 void wd_policy_apply_all(struct wd_device *wd)
 {
 	struct wd_file *file;
@@ -110,6 +112,7 @@ int wd_policy_set_class(struct wd_queue *queue, void *arg)
 	bool before = queue->policy.realtime;
 	int err;
 
+	lockdep_assert_held(&file->lock);
 	if (!file->wd->info.ops->set_policy)
 		return -EOPNOTSUPP;
 	if (wanted > WD_CLASS_REALTIME)

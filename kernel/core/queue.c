@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A queue's life, from open to release. */
+/* Opens, polls, detaches and releases a queue's file. */
 #include <linux/cred.h>
 #include <linux/module.h>
 #include <linux/sched/mm.h>
@@ -12,6 +12,8 @@ static void wd_file_free(struct kref *ref)
 {
 	struct wd_file *file = container_of(ref, struct wd_file, ref);
 
+	/* wd_file_get_next() relies on this. */
+	WARN_ON_ONCE(xa_load(&file->wd->files, file->queue.id) == file);
 	wd_regions_free(file);
 	mmdrop(file->mm);
 	put_pid(file->opener);
@@ -25,12 +27,11 @@ void wd_file_put(struct wd_file *file)
 	kref_put(&file->ref, wd_file_free);
 }
 
-/* The first attached file whose id is *@id or more, with a reference; or NULL. */
+/* Returns a reference to the first attached file whose id is *@id or more, or NULL. */
 struct wd_file *wd_file_get_next(struct wd_device *wd, unsigned long *id)
 {
 	struct wd_file *file;
 
-	/* A file is detached before its last put, so one in the table is alive. */
 	xa_lock(&wd->files);
 	file = xa_find(&wd->files, id, ULONG_MAX, XA_PRESENT);
 	if (file)
@@ -89,10 +90,10 @@ static int wd_file_attach(struct wd_file *file)
 		goto put_binding;
 
 	atomic_inc(&wd->nr_files);
-	/* The slot is reserved, so this cannot fail. */
-	xa_store(&wd->files, queue->id, file, GFP_KERNEL);
+	/* The slot is reserved, so this allocates nothing. */
+	WARN_ON_ONCE(xa_is_err(xa_store(&wd->files, queue->id, file, GFP_KERNEL)));
 	trace_wd_queue_open(file);
-	wd_patrol_start(wd);
+	wd_watchdog_start(wd);
 	return 0;
 
 put_binding:
@@ -129,7 +130,7 @@ void wd_file_detach(struct wd_file *file)
 	file->state = WD_FILE_DETACHED;
 	if (wd->info.ops->close)
 		wd->info.ops->close(&file->queue);
-	/* Before the id is free, or this process could ring the next one's doorbell. */
+	/* Unmap before the id is reused, or this process could ring another queue's doorbell. */
 	wd_regions_detach(file);
 	wd_binding_put(file->queue.binding);
 	wd_quota_return(file);
@@ -142,6 +143,7 @@ void wd_file_detach_all(struct wd_device *wd)
 {
 	struct wd_file *file;
 
+	might_sleep();
 	for (unsigned long id = 0; (file = wd_file_get_next(wd, &id)); id++) {
 		wd_file_detach(file);
 		wd_file_put(file);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A queue's two regions.
+ * Allocates and maps a queue's two regions.
  *
  * DUS is ordinary memory that lasts as long as the file, so completions can
- * still be read when the device has gone. MMIO is mapped on demand, so that it
- * can be taken away and a dummy page put in its place.
+ * still be read after the device is removed. MMIO is mapped on demand, so that
+ * a dummy page can replace it.
  */
 #include <linux/dma-mapping.h>
 #include <linux/io.h>
@@ -34,7 +34,7 @@ void wd_regions_detach(struct wd_file *file)
 {
 	const struct wd_device_info *info = &file->wd->info;
 
-	/* The regions' offsets overlap when MMIO is longer than a page; DUS then faults back. */
+	/* If MMIO is longer than a page, this unmaps DUS too. The next access maps DUS again. */
 	if (info->mmio_size)
 		unmap_mapping_range(&file->mapping, 0, info->mmio_size, 1);
 	if (info->dus_size && info->dus_dma)
@@ -42,16 +42,17 @@ void wd_regions_detach(struct wd_file *file)
 				 DMA_BIDIRECTIONAL);
 }
 
-/* No mapping is left. */
 void wd_regions_free(struct wd_file *file)
 {
+	WARN_ON_ONCE(mapping_mapped(&file->mapping));
 	if (file->queue.dus)
 		free_pages_exact(file->queue.dus, file->wd->info.dus_size);
 	if (file->dummy)
 		__free_page(file->dummy);
 }
 
-static vm_fault_t mmio_fault(struct wd_file *file, struct vm_fault *vmf, unsigned long offset)
+static vm_fault_t wd_region_mmio_fault(struct wd_file *file, struct vm_fault *vmf,
+				       unsigned long offset)
 {
 	const struct wd_device_info *info = &file->wd->info;
 	struct vm_area_struct *vma = vmf->vma;
@@ -70,18 +71,18 @@ static vm_fault_t mmio_fault(struct wd_file *file, struct vm_fault *vmf, unsigne
 	return vmf_insert_pfn(vma, vmf->address, page_to_pfn(file->dummy));
 }
 
-static vm_fault_t region_fault(struct vm_fault *vmf)
+static vm_fault_t wd_region_fault(struct vm_fault *vmf)
 {
 	struct vm_area_struct *vma = vmf->vma;
 	struct wd_file *file = vma->vm_file->private_data;
 	unsigned long offset = vmf->address - vma->vm_start;
 
 	if (vma->vm_pgoff == UACCE_QFRT_MMIO)
-		return mmio_fault(file, vmf, offset);
+		return wd_region_mmio_fault(file, vmf, offset);
 	return vmf_insert_pfn(vma, vmf->address, PHYS_PFN(virt_to_phys(file->queue.dus + offset)));
 }
 
-static atomic_t *mapped_count(struct vm_area_struct *vma)
+static atomic_t *wd_region_map_count(struct vm_area_struct *vma)
 {
 	struct wd_file *file = vma->vm_file->private_data;
 
@@ -89,32 +90,32 @@ static atomic_t *mapped_count(struct vm_area_struct *vma)
 }
 
 /* A refused mremap() opens a copy and closes it again. */
-static void region_open(struct vm_area_struct *vma)
+static void wd_region_open(struct vm_area_struct *vma)
 {
-	atomic_inc(mapped_count(vma));
+	atomic_inc(wd_region_map_count(vma));
 }
 
-static void region_close(struct vm_area_struct *vma)
+static void wd_region_close(struct vm_area_struct *vma)
 {
-	atomic_dec(mapped_count(vma));
+	atomic_dec(wd_region_map_count(vma));
 }
 
-static int region_may_split(struct vm_area_struct *vma, unsigned long address)
+static int wd_region_may_split(struct vm_area_struct *vma, unsigned long address)
 {
 	return -EINVAL;
 }
 
-static int region_mremap(struct vm_area_struct *vma)
+static int wd_region_mremap(struct vm_area_struct *vma)
 {
 	return -EPERM;
 }
 
 static const struct vm_operations_struct region_ops = {
-	.open = region_open,
-	.close = region_close,
-	.may_split = region_may_split,
-	.mremap = region_mremap,
-	.fault = region_fault,
+	.open = wd_region_open,
+	.close = wd_region_close,
+	.may_split = wd_region_may_split,
+	.mremap = wd_region_mremap,
+	.fault = wd_region_fault,
 };
 
 int wd_file_mmap(struct file *filp, struct vm_area_struct *vma)
@@ -130,13 +131,13 @@ int wd_file_mmap(struct file *filp, struct vm_area_struct *vma)
 	if (vma->vm_end - vma->vm_start != wd_region_size(file->wd, vma->vm_pgoff) ||
 	    !(vma->vm_flags & VM_SHARED))
 		return -EINVAL;
-	if (atomic_read(mapped_count(vma)))
+	if (atomic_read(wd_region_map_count(vma)))
 		return -EEXIST;
 	if (file->state != WD_FILE_STOPPED)
 		return -EINVAL;
 
 	vm_flags_set(vma, VM_PFNMAP | VM_IO | VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
 	vma->vm_ops = &region_ops;
-	region_open(vma);
+	wd_region_open(vma);
 	return 0;
 }

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The attributes in /sys/class/uacce/NAME. */
+/* Implements the read-only attributes in /sys/class/uacce/NAME. */
 #include <linux/sysfs.h>
 
 #include "core.h"
 
 #define WD_ATTR(name, format, value)							\
-	static ssize_t name##_show(struct device *dev, struct device_attribute *attr,	\
-				   char *buf)						\
+	static ssize_t wd_##name##_show(struct device *dev,				\
+					struct device_attribute *attr, char *buf)	\
 	{										\
 		struct wd_device *wd __maybe_unused = to_wd_device(dev);		\
 											\
 		return sysfs_emit(buf, format, value);					\
 	}										\
-	static DEVICE_ATTR_RO(name)
+	static struct device_attribute dev_attr_##name = __ATTR(name, 0444, wd_##name##_show, NULL)
 
 WD_ATTR(api, "%s\n", wd->info.api);
 WD_ATTR(algorithms, "%s", wd->info.algorithms);
@@ -37,7 +37,7 @@ static const struct attribute_group device_group = {
 	.attrs = device_attrs,
 };
 
-static struct wd_stats read_stats(struct wd_device *wd)
+static struct wd_stats wd_device_stats(struct wd_device *wd)
 {
 	struct wd_stats stats = {};
 
@@ -45,10 +45,10 @@ static struct wd_stats read_stats(struct wd_device *wd)
 	return stats;
 }
 
-WD_ATTR(jobs, "%llu\n", read_stats(wd).jobs);
-WD_ATTR(bytes, "%llu\n", read_stats(wd).bytes);
-WD_ATTR(faults, "%llu\n", read_stats(wd).faults);
-WD_ATTR(instructions, "%llu\n", read_stats(wd).instructions);
+WD_ATTR(jobs, "%llu\n", wd_device_stats(wd).jobs);
+WD_ATTR(bytes, "%llu\n", wd_device_stats(wd).bytes);
+WD_ATTR(faults, "%llu\n", wd_device_stats(wd).faults);
+WD_ATTR(instructions, "%llu\n", wd_device_stats(wd).instructions);
 
 static struct attribute *stats_attrs[] = {
 	&dev_attr_jobs.attr,

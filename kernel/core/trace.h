@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Defines the tracepoints of queues and of device resets. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM warpdrive
 

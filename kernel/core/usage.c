@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a queue has used, and news of its jobs that went wrong. */
+/* Reads a queue's usage from the driver, and reports its bad accesses and timeouts. */
 #include <linux/seq_file.h>
 
 #include "core.h"
@@ -20,6 +20,7 @@ void wd_usage_update(struct wd_file *file)
 
 void wd_usage_report(struct wd_file *file)
 {
+	lockdep_assert_held(&file->lock);
 	wd_usage_update(file);
 	if (file->usage.bad_accesses > file->reported_bad_accesses) {
 		file->reported_bad_accesses = file->usage.bad_accesses;
@@ -33,12 +34,12 @@ void wd_usage_report(struct wd_file *file)
 	}
 }
 
-static void report_work(struct work_struct *work)
+static void wd_usage_report_work(struct work_struct *work)
 {
 	struct wd_file *file = container_of(work, struct wd_file, report_work);
 
-	/* An exchange, to see what came before a wd_queue_report() that found this set. */
-	atomic_xchg(&file->report_due, 0);
+	/* This pairs with wd_queue_report(): we see the writes of a caller that found it set. */
+	atomic_xchg(&file->report_pending, 0);
 	scoped_guard(mutex, &file->lock)
 		wd_usage_report(file);
 	wd_file_put(file);
@@ -49,14 +50,14 @@ void wd_usage_init(struct wd_file *file)
 	static atomic64_t cookies;
 
 	file->cookie = atomic64_inc_return(&cookies);
-	INIT_WORK(&file->report_work, report_work);
+	INIT_WORK(&file->report_work, wd_usage_report_work);
 }
 
 /**
  * wd_queue_report() - say that a queue's bad accesses or timeouts have risen
  * @queue: an open queue
  *
- * The core then calls wd_ops.read_usage, and tells those who are watching.
+ * The core then calls wd_ops.read_usage, and sends netlink events and tracepoints.
  *
  * Context: any.
  */
@@ -64,9 +65,9 @@ void wd_queue_report(struct wd_queue *queue)
 {
 	struct wd_file *file = container_of(queue, struct wd_file, queue);
 
-	/* queue_work() must not refuse: the put to undo the get could be the last, and sleep. */
-	if (!atomic_xchg(&file->report_due, 1) && kref_get_unless_zero(&file->ref))
-		queue_work(wd_workqueue, &file->report_work);
+	/* The flag keeps queue_work() from failing, since we cannot drop a reference here. */
+	if (!atomic_xchg(&file->report_pending, 1) && kref_get_unless_zero(&file->ref))
+		WARN_ON_ONCE(!queue_work(wd_workqueue, &file->report_work));
 }
 EXPORT_SYMBOL_GPL(wd_queue_report);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What warpdrive.ko offers to an accelerator's driver.
- * Documentation/devices/drivers.md walks through it.
+ * Declares the interface that warpdrive.ko offers to an accelerator's driver.
+ * Documentation/devices/drivers.md is the guide to it.
  */
 #ifndef _WARPDRIVE_H
 #define _WARPDRIVE_H
@@ -18,8 +18,8 @@ struct wd_device;
 /**
  * struct wd_binding - an address space that is bound to a device
  * @mm: valid, but perhaps without users: see mmget_not_zero()
- * @pasid: its number, when the binding goes through the IOMMU
- * @priv: the driver's
+ * @pasid: the address space's PASID, if the binding goes through the IOMMU
+ * @priv: for the driver's own use
  *
  * All the queues that one address space has on one device share a binding.
  * @pasid and @priv are set by the time that the first of them starts.
@@ -33,11 +33,11 @@ struct wd_binding {
 #define WD_WEIGHT_NICE_0	1024
 
 /**
- * struct wd_policy - what the core has decided that a queue is due
+ * struct wd_policy - how the driver must schedule a queue
  * @weight: its binding's share of the device's time, from 15 to 88817. It is the
  *	same for all of the binding's queues, which divide that share.
- * @realtime: it goes first, but such queues leave 5% to the rest
- * @round_robin: queues take turns instead, a whole job each, whatever the above
+ * @realtime: the queue runs first, but real-time queues leave 5% to the others
+ * @round_robin: ignore the two fields above, and run one whole job of each queue in turn
  * @max_job_ns: the device's time that a job may take; 0 for no limit
  */
 struct wd_policy {
@@ -50,7 +50,7 @@ struct wd_policy {
 /**
  * struct wd_usage - a queue's totals since it was opened
  * @time_ns: the device's time
- * @jobs: jobs that have ended, well or not
+ * @jobs: jobs that have ended, with any status
  * @bytes: input that they consumed
  * @faults: page faults served for it
  * @bad_accesses: jobs that ended at an address that they could not reach
@@ -75,7 +75,7 @@ struct wd_usage {
  * @dus: the DUS region, zeroed at open; the process can write it at any time
  * @dus_dma: its address for the device, if wd_device_info.dus_dma is set
  * @drvdata: wd_device_info.drvdata
- * @priv: the driver's
+ * @priv: for the driver's own use
  */
 struct wd_queue {
 	u32 id;
@@ -89,7 +89,7 @@ struct wd_queue {
 
 /**
  * struct wd_stats - totals since the device appeared
- * @jobs: jobs that have ended, well or not
+ * @jobs: jobs that have ended, with any status
  * @bytes: input that they consumed
  * @faults: page faults served for the device
  * @instructions: instructions executed
@@ -104,11 +104,11 @@ struct wd_stats {
 #define WD_IOCTL_MAX_SIZE	256
 
 /**
- * struct wd_ioctl - an ioctl of the driver's
+ * struct wd_ioctl - an ioctl that the driver implements
  * @cmd: _IO(WD_IOCTL_TYPE, WD_IOCTL_DRIVER_BASE + n)
  * @size: of its argument, a struct that starts with a __u32 size; 0 for none
  * @min_size: the size that the struct had when it was first released
- * @run: is given a kernel copy of the argument, which goes back if it returns 0
+ * @run: gets a kernel copy of the argument, which is copied back if it returns 0
  *
  * The core does the copying, so that a driver never waits for a user page. It
  * pads a short struct with zeros, and refuses a long one unless the extra bytes
@@ -125,8 +125,8 @@ struct wd_ioctl {
  * struct wd_parameter - a number that the administrator sets and an adapter reads
  * @name: of its attribute, in the device's directory in sysfs
  * @initial: its value when the device appears
- * @min: the least that can be written
- * @max: the most; not 0
+ * @min: the lowest value that can be written
+ * @max: the highest value; not 0
  */
 struct wd_parameter {
 	const char *name;
@@ -144,21 +144,22 @@ struct wd_parameter {
  * @start: lets the queue run
  * @stop: on return the device must be done with the queue's regions and with
  *	its process's memory. It must not wait for a page fault.
- * @poll: gives a started queue's EPOLLIN or EPOLLERR, and sees to it that news
- *	causes a wd_queue_wake(); optional
+ * @poll: returns a started queue's EPOLLIN or EPOLLERR, and makes sure that the
+ *	next completion causes a wd_queue_wake(); optional
  * @read_stats: optional; without it there is no stats directory
  * @set_policy: makes the queue's policy take effect. It is called before each
- *	@start, and at each change until @stop. Optional, with the settings for it.
- * @read_usage: of an open queue; optional
- * @oldest_work: gives a number for the longest-running piece of work that the
- *	device is in the middle of, or 0 for none, and its queue's id, or U32_MAX.
- *	Such pieces are short: one that stays means a hang. Optional, with @reset.
- * @reset: gets a hung device going again, without @culprit, which is started or
- *	NULL. The other queues resume. After a failure the device is isolated.
+ *	@start, and at each change until @stop. Optional; without it, sysfs
+ *	has no scheduling settings.
+ * @read_usage: reads an open queue's totals; optional
+ * @oldest_work: returns a number that identifies the oldest piece of work in
+ *	progress, or 0 for none, and sets its queue's id, or U32_MAX. If the number
+ *	stays the same for watchdog_ms, the device is hung. Optional, with @reset.
+ * @reset: restarts a hung device and all its queues except @culprit, which is a
+ *	started queue or NULL. If this fails, the device is isolated.
  * @bind: for a device that translates addresses by itself. It is called by the
  *	process. Without it, the core binds through the IOMMU.
  * @unbind: undoes @bind, from a work item
- * @in_fault: puts @unbind off, while the driver is still serving a page fault
+ * @in_fault: returns true to delay @unbind, while the driver serves a page fault
  *	for a binding that has no queue left. It must not sleep. Optional.
  * @pause_faults: the IOMMU's unbind waits for every page request under a global
  *	lock. So return true only when none is outstanding, and hold new ones
@@ -166,9 +167,9 @@ struct wd_parameter {
  *	this is called for an unbind from any of them, from registration on. Optional.
  * @resume_faults: follows a successful @pause_faults in the same task
  * @ioctls: ends with an empty entry; optional
- * @parameters: likewise, after WD_MAX_PARAMETERS at most; optional
+ * @parameters: at most WD_MAX_PARAMETERS, and then an empty entry; optional
  *
- * The others may sleep. Calls on one queue are serialised.
+ * All callbacks except @in_fault may sleep. Calls on one queue are serialised.
  */
 struct wd_ops {
 	int (*open)(struct wd_queue *queue);
@@ -195,7 +196,8 @@ struct wd_ops {
  * @parent: the hardware
  * @driver: the device is named after this, with "-N" added
  * @api: the version of the hardware's interface
- * @algorithms: each followed by a newline, and before any name that contains it
+ * @algorithms: names, each followed by a newline. A name must come before any
+ *	longer name that contains it.
  * @queues: how many can be open
  * @workers: how many it can run at once; 0 means 1
  * @mmio_size: of a queue's MMIO region, in whole pages; 0 for none
@@ -204,9 +206,9 @@ struct wd_ops {
  * @dus_size: of a queue's DUS region, which the core allocates; 0 for none
  * @dus_dma: map that region for DMA by @parent, which must be cache-coherent
  * @ops: the callbacks
- * @drvdata: the driver's
+ * @drvdata: for the driver's own use
  *
- * What the pointers point to must last until wd_device_unregister() returns.
+ * The strings and the tables must stay valid until wd_device_unregister() returns.
  */
 struct wd_device_info {
 	struct device *parent;

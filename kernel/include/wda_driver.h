@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the drivers of WDA's two bodies have in common. */
+/* Holds the code that wd_soft and wd_pci, the two drivers of WDA, share. */
 #ifndef _WDA_DRIVER_H
 #define _WDA_DRIVER_H
 
@@ -40,14 +40,14 @@ static inline struct wda_control *wda_driver_control(struct wd_queue *queue)
 	return &((struct wda_rings *)queue->dus)->control;
 }
 
-/* Asks for an interrupt even when completions wait, as edge-triggered epoll needs. */
+/* This asks for an interrupt even if completions are waiting, for edge-triggered epoll. */
 static inline __poll_t wda_driver_poll(struct wd_queue *queue)
 {
 	struct wda_control *control = wda_driver_control(queue);
 	__poll_t events = 0;
 
 	WRITE_ONCE(control->notify, 1);
-	/* The device's barrier is between its completion and its look at notify. */
+	/* This pairs with the device's barrier between writing a completion and reading notify. */
 	mb();
 	if (READ_ONCE(control->cq_tail) != READ_ONCE(control->cq_head))
 		events |= EPOLLIN | EPOLLRDNORM;
@@ -56,17 +56,17 @@ static inline __poll_t wda_driver_poll(struct wd_queue *queue)
 	return events;
 }
 
-/* Tells a program that polls the ring, and so makes no system call. */
+/* A program that polls the ring makes no system call, so it learns of the removal here. */
 static inline void wda_driver_mark_gone(struct wd_queue *queue)
 {
 	if (READ_ONCE(wda_driver_control(queue)->state) == WDA_QUEUE_HUNG)
 		return;
-	/* The program that sees this has seen the last completion. */
+	/* A program that sees this state also sees the last completion. */
 	virt_store_release(&wda_driver_control(queue)->state, WDA_QUEUE_GONE);
 }
 
-/* For the attribute "hang" of the parent device. */
-static inline bool wda_driver_hang_is_asked(struct device *dev, const char *text)
+/* Returns whether @text is valid for the parent device's attribute "hang". */
+static inline bool wda_driver_parse_hang(struct device *dev, const char *text)
 {
 	if (sysfs_streq(text, "1"))
 		return true;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* WDA as a PCI function. Documentation/devices/wda-pci.md is the specification. */
+/* Defines WDA's PCI registers. Documentation/devices/wda-pci.md is the specification. */
 #ifndef _WDA_REGS_H
 #define _WDA_REGS_H
 
@@ -34,7 +34,7 @@
 #define WDA_REG_BYTES		0x48	/* 64 */
 #define WDA_REG_FAULTS		0x50	/* 64 */
 #define WDA_REG_INSTRUCTIONS	0x58	/* 64 */
-#define WDA_REG_OLDEST_TURN	0x60	/* 64; reading it sets the next */
+#define WDA_REG_OLDEST_TURN	0x60	/* 64; reading it sets WDA_REG_OLDEST_QUEUE */
 #define WDA_REG_OLDEST_QUEUE	0x68
 #define WDA_REG_HANG		0x6c
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The device's command registers. */
+/* Sends commands to the device through its registers. */
 #include <linux/iopoll.h>
 
 #include "pci.h"
@@ -7,7 +7,7 @@
 #define POLL_US		20
 #define TIMEOUT_US	(5 * USEC_PER_SEC)
 
-static int status_to_errno(u32 status)
+static int wd_pci_status_to_errno(u32 status)
 {
 	switch (status) {
 	case WDA_CMD_INVALID:
@@ -28,13 +28,15 @@ static int status_to_errno(u32 status)
 }
 
 /*
- * Returns the command's result or an errno. A device that does not answer is
- * cut off from memory, which keeps the promise of a stop in any case.
+ * Returns the command's result or an errno. If the device does not answer, this turns its bus
+ * mastering off, so that even a failed stop ends its access to memory.
  */
-static int run(struct wd_pci *pci, enum wda_command command, u32 queue, u32 arg, u64 address)
+static int wd_pci_command_locked(struct wd_pci *pci, enum wda_command command, u32 queue, u32 arg,
+				 u64 address)
 {
 	u32 status;
 
+	lockdep_assert_held(&pci->command_lock);
 	if (pci->failed)
 		return -EIO;
 	writel(queue, pci->regs + WDA_REG_CMD_QUEUE);
@@ -50,14 +52,14 @@ static int run(struct wd_pci *pci, enum wda_command command, u32 queue, u32 arg,
 		return -EIO;
 	}
 	if (status != WDA_CMD_OK)
-		return status_to_errno(status);
+		return wd_pci_status_to_errno(status);
 	return readl(pci->regs + WDA_REG_CMD_RESULT) & INT_MAX;
 }
 
 int wd_pci_command(struct wd_pci *pci, enum wda_command command, u32 queue, u32 arg, u64 address)
 {
 	guard(mutex)(&pci->command_lock);
-	return run(pci, command, queue, arg, address);
+	return wd_pci_command_locked(pci, command, queue, arg, address);
 }
 
 int wd_pci_read_usage(struct wd_queue *queue, struct wd_usage *usage)
@@ -66,7 +68,7 @@ int wd_pci_read_usage(struct wd_queue *queue, struct wd_usage *usage)
 	int err;
 
 	guard(mutex)(&pci->command_lock);
-	err = run(pci, WDA_CMD_QUERY, queue->id, 0, 0);
+	err = wd_pci_command_locked(pci, WDA_CMD_QUERY, queue->id, 0, 0);
 	if (err < 0)
 		return err;
 	usage->time_ns = readq(pci->regs + WDA_REG_QUEUE_TIME_NS);

@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Holds page requests back while the core unbinds an address space. */
+/* Pauses the device's page requests while the core unbinds an address space. */
 #include <linux/delay.h>
 
 #include "pci.h"
 
-/* A request of this age is a slow one, and not worth holding others up for. */
+/* If a request is this old, we give up the pause, so that other requests are not delayed. */
 #define SLOW_MS	5
 
-static bool drained(struct wd_pci *pci)
+static bool wd_pci_faults_drain(struct wd_pci *pci)
 {
 	unsigned long deadline = jiffies + msecs_to_jiffies(2 * SLOW_MS);
 
 	for (;;) {
 		u32 groups = readl(pci->regs + WDA_REG_FAULT_GROUPS);
 
-		/* A device that has left the bus cannot say, and must not hold up its removal. */
+		/* An unplugged device reads as all ones, and must not block its own removal. */
 		if (!groups || PCI_POSSIBLE_ERROR(groups))
 			return true;
 		if (readl(pci->regs + WDA_REG_FAULT_AGE_MS) >= SLOW_MS ||
@@ -29,7 +29,7 @@ bool wd_pci_faults_pause(void *drvdata)
 	struct wd_pci *pci = drvdata;
 
 	writel(1, pci->regs + WDA_REG_FAULT_PAUSE);
-	if (drained(pci))
+	if (wd_pci_faults_drain(pci))
 		return true;
 	wd_pci_faults_resume(pci);
 	return false;

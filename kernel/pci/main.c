@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Probe, removal and the interrupt. */
+/* Probes and removes the PCI device, and handles its interrupt. */
 #include <linux/dma-mapping.h>
 #include <linux/interrupt.h>
 #include <linux/module.h>
@@ -11,7 +11,7 @@ static irqreturn_t wd_pci_interrupt(int irq, void *data)
 	struct wd_pci *pci = data;
 	u32 event;
 
-	/* Bounded, since processes can make events as fast as we take them. */
+	/* The loop is bounded, because processes can cause events as fast as we read them. */
 	for (unsigned int i = 0; i < pci->queues; i++) {
 		event = readl(pci->regs + WDA_REG_EVENT);
 		if (event & WDA_EVENT_NONE)
@@ -25,7 +25,7 @@ static irqreturn_t wd_pci_interrupt(int irq, void *data)
 	return IRQ_HANDLED;
 }
 
-static int map_device(struct wd_pci *pci)
+static int wd_pci_map_bars(struct wd_pci *pci)
 {
 	struct pci_dev *pdev = pci->pdev;
 	struct device *dev = &pdev->dev;
@@ -48,7 +48,7 @@ static int map_device(struct wd_pci *pci)
 	return dma_set_mask_and_coherent(dev, DMA_BIT_MASK(64));
 }
 
-static struct wd_device *register_device(struct wd_pci *pci)
+static struct wd_device *wd_pci_register(struct wd_pci *pci)
 {
 	const struct wd_device_info info = {
 		.parent = &pci->pdev->dev,
@@ -79,7 +79,7 @@ static int wd_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	mutex_init(&pci->command_lock);
 	pci_set_drvdata(pdev, pci);
 
-	err = pcim_enable_device(pdev) ?: map_device(pci);
+	err = pcim_enable_device(pdev) ?: wd_pci_map_bars(pci);
 	if (err)
 		return err;
 	pci_set_master(pdev);
@@ -89,14 +89,14 @@ static int wd_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = pci_alloc_irq_vectors(pdev, 1, 1, PCI_IRQ_MSIX);
 	if (err < 0)
 		return dev_err_probe(&pdev->dev, err, "no MSI-X vector\n");
-	/* The handler needs pci->wd. An interrupt waits while it is masked. */
+	/* The handler needs pci->wd, so the interrupt stays masked until that is set. */
 	err = request_irq(pci_irq_vector(pdev, 0), wd_pci_interrupt, IRQF_NO_AUTOEN,
 			  KBUILD_MODNAME, pci);
 	if (err)
 		return err;
 
 	wd_pci_faults_resume(pci);
-	pci->wd = register_device(pci);
+	pci->wd = wd_pci_register(pci);
 	if (IS_ERR(pci->wd)) {
 		free_irq(pci_irq_vector(pdev, 0), pci);
 		return PTR_ERR(pci->wd);
@@ -109,22 +109,23 @@ static void wd_pci_remove(struct pci_dev *pdev)
 {
 	struct wd_pci *pci = pci_get_drvdata(pdev);
 
-	/* Removal wakes every waiter itself. */
+	/* wd_device_unregister() wakes every waiter, so it needs no interrupt. */
 	free_irq(pci_irq_vector(pdev, 0), pci);
 	wd_device_unregister(pci->wd);
 }
 
-static ssize_t hang_store(struct device *dev, struct device_attribute *attr, const char *buf,
-			  size_t count)
+static ssize_t wd_pci_hang_store(struct device *dev, struct device_attribute *attr, const char *buf,
+				 size_t count)
 {
 	struct wd_pci *pci = dev_get_drvdata(dev);
 
-	if (!wda_driver_hang_is_asked(dev, buf))
+	if (!wda_driver_parse_hang(dev, buf))
 		return -EINVAL;
 	writel(1, pci->regs + WDA_REG_HANG);
 	return count;
 }
-static DEVICE_ATTR_WO(hang);
+
+static struct device_attribute dev_attr_hang = __ATTR(hang, 0200, NULL, wd_pci_hang_store);
 
 static struct attribute *wd_pci_attrs[] = {
 	&dev_attr_hang.attr,

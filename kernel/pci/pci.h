@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The driver of WDA on PCI Express. It only sets queues up and passes on
- * interrupts: jobs go from the process to the device directly.
+ * Declares the parts of wd_pci, the driver of WDA on PCI Express. It only sets queues up and
+ * forwards interrupts. Jobs go from the process to the device directly.
  */
 #ifndef _WD_PCI_H
 #define _WD_PCI_H

@@ -2,25 +2,25 @@
 /* Turns the core's calls into commands. */
 #include "pci.h"
 
-static int command(struct wd_queue *queue, enum wda_command code, u32 arg)
+static int wd_pci_queue_command(struct wd_queue *queue, enum wda_command code, u32 arg)
 {
 	return wd_pci_command(queue->drvdata, code, queue->id, arg, queue->dus_dma);
 }
 
 static void wd_pci_close(struct wd_queue *queue)
 {
-	command(queue, WDA_CMD_RELEASE, 0);
+	wd_pci_queue_command(queue, WDA_CMD_RELEASE, 0);
 	wda_driver_mark_gone(queue);
 }
 
 static int wd_pci_start(struct wd_queue *queue)
 {
-	return min(command(queue, WDA_CMD_START, queue->binding->pasid), 0);
+	return min(wd_pci_queue_command(queue, WDA_CMD_START, queue->binding->pasid), 0);
 }
 
 static void wd_pci_stop(struct wd_queue *queue)
 {
-	command(queue, WDA_CMD_STOP, 0);
+	wd_pci_queue_command(queue, WDA_CMD_STOP, 0);
 }
 
 static void wd_pci_read_stats(void *drvdata, struct wd_stats *stats)
@@ -44,7 +44,7 @@ static int wd_pci_set_policy(struct wd_queue *queue)
 	return min(ret, 0);
 }
 
-/* A device that is cut off, or has left the bus, has one endless turn, and is isolated for it. */
+/* A failed or unplugged device always returns U64_MAX, so the watchdog isolates it. */
 static u64 wd_pci_oldest_work(void *drvdata, u32 *queue_id)
 {
 	struct wd_pci *pci = drvdata;
@@ -72,8 +72,11 @@ static int wd_pci_doorbell(struct wd_queue *queue, void *unused)
 static int wd_pci_stream_open(struct wd_queue *queue, void *arg)
 {
 	struct wda_stream_open *open = arg;
-	int id = open->reserved ? -EINVAL : command(queue, WDA_CMD_STREAM_OPEN, open->op);
+	int id;
 
+	if (open->reserved)
+		return -EINVAL;
+	id = wd_pci_queue_command(queue, WDA_CMD_STREAM_OPEN, open->op);
 	if (id < 0)
 		return id;
 	open->stream = id;
@@ -84,7 +87,7 @@ static int wd_pci_stream_close(struct wd_queue *queue, void *arg)
 {
 	struct wda_stream_close *close = arg;
 
-	return min(command(queue, WDA_CMD_STREAM_CLOSE, close->stream), 0);
+	return min(wd_pci_queue_command(queue, WDA_CMD_STREAM_CLOSE, close->stream), 0);
 }
 
 static int wd_pci_cancel(struct wd_queue *queue, void *arg)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The software device's algorithms: the kernel's own libraries. */
+/* Gives the engine CRC-32, SHA-256 and deflate from the kernel's own libraries. */
 #include <crypto/sha2.h>
 #include <linux/crc32.h>
 #include <linux/slab.h>

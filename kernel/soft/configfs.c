@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* More devices: mkdir in /sys/kernel/config/wd_soft, set the attributes, write 1 to "live". */
+/* Lets the administrator create more software devices in /sys/kernel/config/wd_soft. */
 #undef pr_fmt
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -16,13 +16,13 @@ struct soft_item {
 	struct soft_device *device;
 };
 
-static struct soft_item *to_item(struct config_item *item)
+static struct soft_item *to_soft_item(struct config_item *item)
 {
 	return container_of(item, struct soft_item, item);
 }
 
-static ssize_t store_count(struct soft_item *item, const char *name, unsigned int *count,
-			   unsigned int max, const char *page, size_t len)
+static ssize_t wd_soft_store_count(struct soft_item *item, const char *name, unsigned int *count,
+				   unsigned int max, const char *page, size_t len)
 {
 	unsigned int value;
 
@@ -37,42 +37,44 @@ static ssize_t store_count(struct soft_item *item, const char *name, unsigned in
 	return len;
 }
 
-static ssize_t soft_queues_show(struct config_item *ci, char *page)
+static ssize_t wd_soft_queues_show(struct config_item *ci, char *page)
 {
-	return sysfs_emit(page, "%u\n", to_item(ci)->config.queues);
+	return sysfs_emit(page, "%u\n", to_soft_item(ci)->config.queues);
 }
 
-static ssize_t soft_queues_store(struct config_item *ci, const char *page, size_t len)
+static ssize_t wd_soft_queues_store(struct config_item *ci, const char *page, size_t len)
 {
-	struct soft_item *item = to_item(ci);
+	struct soft_item *item = to_soft_item(ci);
 
-	return store_count(item, "queues", &item->config.queues, SOFT_MAX_QUEUES, page, len);
+	return wd_soft_store_count(item, "queues", &item->config.queues, SOFT_MAX_QUEUES, page,
+				   len);
 }
 
-static ssize_t soft_workers_show(struct config_item *ci, char *page)
+static ssize_t wd_soft_workers_show(struct config_item *ci, char *page)
 {
-	return sysfs_emit(page, "%u\n", to_item(ci)->config.workers);
+	return sysfs_emit(page, "%u\n", to_soft_item(ci)->config.workers);
 }
 
-static ssize_t soft_workers_store(struct config_item *ci, const char *page, size_t len)
+static ssize_t wd_soft_workers_store(struct config_item *ci, const char *page, size_t len)
 {
-	struct soft_item *item = to_item(ci);
+	struct soft_item *item = to_soft_item(ci);
 
-	return store_count(item, "workers", &item->config.workers, WDE_MAX_WORKERS, page, len);
+	return wd_soft_store_count(item, "workers", &item->config.workers, WDE_MAX_WORKERS, page,
+				   len);
 }
 
-static ssize_t soft_cpus_show(struct config_item *ci, char *page)
+static ssize_t wd_soft_cpus_show(struct config_item *ci, char *page)
 {
-	struct soft_item *item = to_item(ci);
+	struct soft_item *item = to_soft_item(ci);
 
 	guard(mutex)(&item->lock);
 	return sysfs_emit(page, "%*pbl\n", cpumask_pr_args(&item->config.cpus));
 }
 
-static ssize_t soft_cpus_store(struct config_item *ci, const char *page, size_t len)
+static ssize_t wd_soft_cpus_store(struct config_item *ci, const char *page, size_t len)
 {
 	struct cpumask *cpus __free(kfree) = kzalloc_obj(*cpus);
-	struct soft_item *item = to_item(ci);
+	struct soft_item *item = to_soft_item(ci);
 
 	if (!cpus)
 		return -ENOMEM;
@@ -89,7 +91,7 @@ static ssize_t soft_cpus_store(struct config_item *ci, const char *page, size_t 
 	return len;
 }
 
-static int set_live(struct soft_item *item, bool live)
+static int wd_soft_set_live(struct soft_item *item, bool live)
 {
 	struct soft_device *device = NULL;
 
@@ -97,61 +99,61 @@ static int set_live(struct soft_item *item, bool live)
 	if (live == !!item->device)
 		return 0;
 	if (live)
-		device = soft_device_create(&item->config);
+		device = wd_soft_device_create(&item->config);
 	else
-		soft_device_destroy(item->device);
+		wd_soft_device_destroy(item->device);
 	if (IS_ERR(device))
 		return PTR_ERR(device);
 	item->device = device;
 	return 0;
 }
 
-static ssize_t soft_live_show(struct config_item *ci, char *page)
+static ssize_t wd_soft_live_show(struct config_item *ci, char *page)
 {
-	struct soft_item *item = to_item(ci);
+	struct soft_item *item = to_soft_item(ci);
 
 	guard(mutex)(&item->lock);
 	return sysfs_emit(page, "%d\n", !!item->device);
 }
 
-static ssize_t soft_live_store(struct config_item *ci, const char *page, size_t len)
+static ssize_t wd_soft_live_store(struct config_item *ci, const char *page, size_t len)
 {
 	bool live;
-	int err = kstrtobool(page, &live) ?: set_live(to_item(ci), live);
+	int err = kstrtobool(page, &live) ?: wd_soft_set_live(to_soft_item(ci), live);
 
 	return err ?: len;
 }
 
-static ssize_t soft_name_show(struct config_item *ci, char *page)
+static ssize_t wd_soft_name_show(struct config_item *ci, char *page)
 {
-	struct soft_item *item = to_item(ci);
+	struct soft_item *item = to_soft_item(ci);
 
 	guard(mutex)(&item->lock);
 	return sysfs_emit(page, "%s\n", item->device ? wd_device_name(item->device->wd) : "");
 }
 
-CONFIGFS_ATTR(soft_, queues);
-CONFIGFS_ATTR(soft_, workers);
-CONFIGFS_ATTR(soft_, cpus);
-CONFIGFS_ATTR(soft_, live);
-CONFIGFS_ATTR_RO(soft_, name);
+CONFIGFS_ATTR(wd_soft_, queues);
+CONFIGFS_ATTR(wd_soft_, workers);
+CONFIGFS_ATTR(wd_soft_, cpus);
+CONFIGFS_ATTR(wd_soft_, live);
+CONFIGFS_ATTR_RO(wd_soft_, name);
 
 static struct configfs_attribute *item_attrs[] = {
-	&soft_attr_queues,
-	&soft_attr_workers,
-	&soft_attr_cpus,
-	&soft_attr_live,
-	&soft_attr_name,
+	&wd_soft_attr_queues,
+	&wd_soft_attr_workers,
+	&wd_soft_attr_cpus,
+	&wd_soft_attr_live,
+	&wd_soft_attr_name,
 	NULL
 };
 
-static void item_release(struct config_item *ci)
+static void wd_soft_item_release(struct config_item *ci)
 {
-	kfree(to_item(ci));
+	kfree(to_soft_item(ci));
 }
 
 static const struct configfs_item_operations item_ops = {
-	.release = item_release,
+	.release = wd_soft_item_release,
 };
 
 static const struct config_item_type item_type = {
@@ -160,14 +162,14 @@ static const struct config_item_type item_type = {
 	.ct_attrs = item_attrs,
 };
 
-static struct config_item *make_item(struct config_group *group, const char *name)
+static struct config_item *wd_soft_make_item(struct config_group *group, const char *name)
 {
 	struct soft_item *item = kzalloc_obj(*item);
 
 	if (!item)
 		return ERR_PTR(-ENOMEM);
 	mutex_init(&item->lock);
-	soft_config_init(&item->config);
+	wd_soft_config_init(&item->config);
 	config_item_init_type_name(&item->item, name, &item_type);
 	/* A long name is allocated, and that call does not say if it failed. */
 	if (!config_item_name(&item->item)) {
@@ -177,16 +179,16 @@ static struct config_item *make_item(struct config_group *group, const char *nam
 	return &item->item;
 }
 
-/* configfs has already shut out the attributes' readers and writers. */
-static void drop_item(struct config_group *group, struct config_item *ci)
+/* configfs no longer lets anyone read or write the item's attributes. */
+static void wd_soft_drop_item(struct config_group *group, struct config_item *ci)
 {
-	set_live(to_item(ci), false);
+	wd_soft_set_live(to_soft_item(ci), false);
 	config_item_put(ci);
 }
 
 static const struct configfs_group_operations group_ops = {
-	.make_item = make_item,
-	.drop_item = drop_item,
+	.make_item = wd_soft_make_item,
+	.drop_item = wd_soft_drop_item,
 };
 
 static const struct config_item_type group_type = {
@@ -202,13 +204,13 @@ static struct configfs_subsystem subsystem = {
 	.su_mutex = __MUTEX_INITIALIZER(subsystem.su_mutex),
 };
 
-int __init soft_configfs_init(void)
+int __init wd_soft_configfs_init(void)
 {
 	config_group_init(&subsystem.su_group);
 	return configfs_register_subsystem(&subsystem);
 }
 
-void soft_configfs_exit(void)
+void wd_soft_configfs_exit(void)
 {
 	configfs_unregister_subsystem(&subsystem);
 }

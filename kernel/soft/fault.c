@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Brings pages in for the software device.
+ * Serves the software device's page faults.
  *
- * That can take for ever, so each address space has a thread of its own for it.
+ * A fault may never finish, so each address space has its own thread for them.
  * A stop or a cancel interrupts the thread, and does not wait for it.
  */
 #include <linux/kthread.h>
@@ -13,12 +13,12 @@
 
 #include "soft.h"
 
-/* Whether the first page came. The lock may have been dropped meanwhile. */
-static noinline_for_stack bool fault_in(struct soft_space *space, const struct wde_miss *miss,
-					int *locked)
+/* Returns whether the first page is present. This may drop mmap_lock, and then clears *@locked. */
+static noinline_for_stack bool wd_soft_fault_in(struct soft_space *space,
+						const struct wde_miss *miss, int *locked)
 {
 	struct page *pages[WDE_FILL_PAGES];
-	long found = soft_space_get_pages(space, miss, 0, pages, locked);
+	long found = wd_soft_space_get_pages(space, miss, 0, pages, locked);
 
 	release_pages(pages, found);
 	guard(spinlock)(&space->lock);
@@ -29,28 +29,28 @@ static noinline_for_stack bool fault_in(struct soft_space *space, const struct w
 }
 
 /*
- * This fills the cache too, so that a job gets on even if its worker can never
- * have the lock. And that may be all that was wrong.
+ * This also fills the translation cache, so that a job makes progress even if its worker never
+ * gets mmap_lock. For the same reason, the page may be present already.
  */
-static bool serve(struct soft_space *space, const struct wde_miss *miss)
+static bool wd_soft_fault_serve(struct soft_space *space, const struct wde_miss *miss)
 {
 	int locked = 1;
 	bool found;
 
 	if (mmap_read_lock_killable(space->mm))
 		return false;
-	found = soft_space_lookup(space, miss);
+	found = wd_soft_space_lookup(space, miss);
 	if (!found) {
-		found = fault_in(space, miss, &locked);
+		found = wd_soft_fault_in(space, miss, &locked);
 		if (found && locked)
-			soft_space_lookup(space, miss);
+			wd_soft_space_lookup(space, miss);
 	}
 	if (locked)
 		mmap_read_unlock(space->mm);
 	return found;
 }
 
-static bool serve_as_owner(struct soft_space *space, const struct wde_miss *miss)
+static bool wd_soft_fault_serve_in_memcg(struct soft_space *space, const struct wde_miss *miss)
 {
 	struct mem_cgroup *memcg, *old;
 	bool found;
@@ -59,14 +59,14 @@ static bool serve_as_owner(struct soft_space *space, const struct wde_miss *miss
 		return false;
 	memcg = get_mem_cgroup_from_mm(space->mm);
 	old = set_active_memcg(memcg);
-	found = serve(space, miss);
+	found = wd_soft_fault_serve(space, miss);
 	set_active_memcg(old);
 	mem_cgroup_put(memcg);
 	mmput(space->mm);
 	return found;
 }
 
-static bool take_fault(struct soft_space *space, struct wde_miss *miss)
+static bool wd_soft_fault_take(struct soft_space *space, struct wde_miss *miss)
 {
 	guard(spinlock)(&space->lock);
 	if (list_empty(&space->faults))
@@ -75,12 +75,12 @@ static bool take_fault(struct soft_space *space, struct wde_miss *miss)
 	space->busy = true;
 	list_del_init(&space->serving->fault);
 	*miss = space->serving->engine.miss;
-	/* Any signal was meant for the last fault. */
+	/* A pending signal was meant for the previous fault. */
 	flush_signals(current);
 	return true;
 }
 
-static void end_fault(struct soft_space *space, bool found)
+static void wd_soft_fault_end(struct soft_space *space, bool found)
 {
 	guard(spinlock)(&space->lock);
 	if (space->serving)
@@ -89,15 +89,15 @@ static void end_fault(struct soft_space *space, bool found)
 	space->busy = false;
 }
 
-static int fault_thread(void *data)
+static int wd_soft_fault_thread(void *data)
 {
 	struct soft_space *space = data;
 	struct wde_miss miss;
 
 	allow_kernel_signal(SIGKILL);
 	while (!kthread_should_stop()) {
-		if (take_fault(space, &miss))
-			end_fault(space, serve_as_owner(space, &miss));
+		if (wd_soft_fault_take(space, &miss))
+			wd_soft_fault_end(space, wd_soft_fault_serve_in_memcg(space, &miss));
 		else
 			wait_event_idle(space->fault_wait,
 					!list_empty(&space->faults) || kthread_should_stop());
@@ -106,8 +106,8 @@ static int fault_thread(void *data)
 	return 0;
 }
 
-/* No signal ends the wait for a FUSE server that has taken the request. */
-bool soft_fault_in_progress(struct wd_binding *binding)
+/* A fault can outlast its queue: no signal ends the wait for a FUSE server that has the request. */
+bool wd_soft_fault_in_progress(struct wd_binding *binding)
 {
 	struct soft_space *space = binding->priv;
 
@@ -115,7 +115,7 @@ bool soft_fault_in_progress(struct wd_binding *binding)
 	return space->busy;
 }
 
-void soft_fault_submit(struct soft_queue *queue)
+void wd_soft_fault_submit(struct soft_queue *queue)
 {
 	struct soft_space *space = queue->space;
 
@@ -137,17 +137,19 @@ void wde_backend_forget(struct wde_queue *engine_queue)
 	send_sig(SIGKILL, space->fault_thread, 1);
 }
 
-int soft_fault_thread_start(struct soft_space *space)
+int wd_soft_fault_thread_start(struct soft_space *space)
 {
 	spin_lock_init(&space->lock);
 	INIT_LIST_HEAD(&space->faults);
 	init_waitqueue_head(&space->fault_wait);
-	space->fault_thread = kthread_run(fault_thread, space, "wd_fault/%d", current->tgid);
+	space->fault_thread = kthread_run(wd_soft_fault_thread, space, "wd_fault/%d",
+					  current->tgid);
 	return PTR_ERR_OR_ZERO(space->fault_thread);
 }
 
-/* Every queue has stopped, and no fault is in progress. */
-void soft_fault_thread_stop(struct soft_space *space)
+void wd_soft_fault_thread_stop(struct soft_space *space)
 {
+	scoped_guard(spinlock, &space->lock)
+		WARN_ON_ONCE(space->busy || !list_empty(&space->faults));
 	kthread_stop(space->fault_thread);
 }

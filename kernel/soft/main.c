@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The module, and the device that loading it gives. */
+/* Starts the module, and creates the first software device. */
 #include <linux/module.h>
 #include <linux/slab.h>
 
@@ -7,7 +7,7 @@
 
 static struct soft_device *first;
 
-static int __init soft_init(void)
+static int __init wd_soft_init(void)
 {
 	struct soft_config *config __free(kfree) = kzalloc_obj(*config);
 	int err;
@@ -17,23 +17,23 @@ static int __init soft_init(void)
 
 	if (!config)
 		return -ENOMEM;
-	soft_config_init(config);
-	first = soft_device_create(config);
+	wd_soft_config_init(config);
+	first = wd_soft_device_create(config);
 	if (IS_ERR(first))
 		return PTR_ERR(first);
-	err = soft_configfs_init();
+	err = wd_soft_configfs_init();
 	if (err)
-		soft_device_destroy(first);
+		wd_soft_device_destroy(first);
 	return err;
 }
-module_init(soft_init);
+module_init(wd_soft_init);
 
-static void __exit soft_exit(void)
+static void __exit wd_soft_exit(void)
 {
-	soft_configfs_exit();
-	soft_device_destroy(first);
+	wd_soft_configfs_exit();
+	wd_soft_device_destroy(first);
 }
-module_exit(soft_exit);
+module_exit(wd_soft_exit);
 
 MODULE_DESCRIPTION("The WDA accelerator on spare CPUs");
 MODULE_LICENSE("GPL");

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Joins the core's queues to the engine's. */
+/* Implements the core's callbacks by calling the engine. */
 #include <linux/slab.h>
 
 #include "soft.h"
 
-static struct wde_queue *engine_queue(struct wd_queue *core)
+static struct wde_queue *to_engine_queue(struct wd_queue *core)
 {
 	struct soft_queue *queue = core->priv;
 
@@ -21,7 +21,7 @@ void wde_backend_report(struct wde_queue *queue)
 	wd_queue_report(container_of(queue, struct soft_queue, engine)->core);
 }
 
-static int soft_open(struct wd_queue *core)
+static int wd_soft_open(struct wd_queue *core)
 {
 	struct soft_queue *queue = kzalloc_obj(*queue, GFP_KERNEL_ACCOUNT);
 	struct soft_device *soft = core->drvdata;
@@ -35,14 +35,17 @@ static int soft_open(struct wd_queue *core)
 	return 0;
 }
 
-static void soft_close(struct wd_queue *core)
+static void wd_soft_close(struct wd_queue *core)
 {
-	wde_stream_close_all(engine_queue(core));
+	struct soft_queue *queue = core->priv;
+
+	WARN_ON_ONCE(!list_empty(&queue->fault));
+	wde_stream_close_all(&queue->engine);
 	wda_driver_mark_gone(core);
-	kfree(core->priv);
+	kfree(queue);
 }
 
-static int soft_start(struct wd_queue *core)
+static int wd_soft_start(struct wd_queue *core)
 {
 	struct soft_queue *queue = core->priv;
 
@@ -51,12 +54,12 @@ static int soft_start(struct wd_queue *core)
 	return 0;
 }
 
-static void soft_stop(struct wd_queue *core)
+static void wd_soft_stop(struct wd_queue *core)
 {
-	wde_queue_stop(engine_queue(core));
+	wde_queue_stop(to_engine_queue(core));
 }
 
-static void soft_read_stats(void *drvdata, struct wd_stats *stats)
+static void wd_soft_read_stats(void *drvdata, struct wd_stats *stats)
 {
 	struct soft_device *soft = drvdata;
 	struct wde_stats engine;
@@ -68,7 +71,7 @@ static void soft_read_stats(void *drvdata, struct wd_stats *stats)
 	stats->instructions = engine.instructions;
 }
 
-static int soft_set_policy(struct wd_queue *core)
+static int wd_soft_set_policy(struct wd_queue *core)
 {
 	const struct wde_policy policy = {
 		.weight = core->policy.weight,
@@ -77,15 +80,15 @@ static int soft_set_policy(struct wd_queue *core)
 		.max_job_ns = core->policy.max_job_ns,
 	};
 
-	wde_queue_set_policy(engine_queue(core), &policy);
+	wde_queue_set_policy(to_engine_queue(core), &policy);
 	return 0;
 }
 
-static int soft_read_usage(struct wd_queue *core, struct wd_usage *usage)
+static int wd_soft_read_usage(struct wd_queue *core, struct wd_usage *usage)
 {
 	struct wde_usage engine;
 
-	wde_queue_read_usage(engine_queue(core), &engine);
+	wde_queue_read_usage(to_engine_queue(core), &engine);
 	usage->time_ns = engine.time_ns;
 	usage->jobs = engine.jobs;
 	usage->bytes = engine.bytes;
@@ -97,7 +100,7 @@ static int soft_read_usage(struct wd_queue *core, struct wd_usage *usage)
 }
 
 /* A worker that only waits for a CPU is not hung, and its queue is not to blame. */
-static u64 soft_oldest_work(void *drvdata, u32 *queue_id)
+static u64 wd_soft_oldest_work(void *drvdata, u32 *queue_id)
 {
 	struct soft_device *soft = drvdata;
 	u64 turn = wde_engine_oldest_turn(&soft->engine, queue_id);
@@ -109,24 +112,24 @@ static u64 soft_oldest_work(void *drvdata, u32 *queue_id)
 	return turn;
 }
 
-static int soft_reset(void *drvdata, struct wd_queue *culprit)
+static int wd_soft_reset(void *drvdata, struct wd_queue *culprit)
 {
 	struct soft_device *soft = drvdata;
 
-	wde_engine_reset(&soft->engine, culprit ? engine_queue(culprit) : NULL);
+	wde_engine_reset(&soft->engine, culprit ? to_engine_queue(culprit) : NULL);
 	return 0;
 }
 
-static int soft_doorbell(struct wd_queue *core, void *unused)
+static int wd_soft_doorbell(struct wd_queue *core, void *unused)
 {
-	wde_queue_doorbell(engine_queue(core));
+	wde_queue_doorbell(to_engine_queue(core));
 	return 0;
 }
 
-static int soft_stream_open(struct wd_queue *core, void *arg)
+static int wd_soft_stream_open(struct wd_queue *core, void *arg)
 {
 	struct wda_stream_open *open = arg;
-	int id = open->reserved ? -EINVAL : wde_stream_open(engine_queue(core), open->op);
+	int id = open->reserved ? -EINVAL : wde_stream_open(to_engine_queue(core), open->op);
 
 	if (id < 0)
 		return id;
@@ -134,41 +137,41 @@ static int soft_stream_open(struct wd_queue *core, void *arg)
 	return 0;
 }
 
-static int soft_stream_close(struct wd_queue *core, void *arg)
+static int wd_soft_stream_close(struct wd_queue *core, void *arg)
 {
 	struct wda_stream_close *close = arg;
 
-	return wde_stream_close(engine_queue(core), close->stream);
+	return wde_stream_close(to_engine_queue(core), close->stream);
 }
 
-static int soft_cancel(struct wd_queue *core, void *arg)
+static int wd_soft_cancel(struct wd_queue *core, void *arg)
 {
 	struct wda_cancel *cancel = arg;
 
 	if (cancel->reserved)
 		return -EINVAL;
-	return wde_queue_cancel(engine_queue(core), cancel->tag);
+	return wde_queue_cancel(to_engine_queue(core), cancel->tag);
 }
 
 static const struct wd_ioctl soft_ioctls[] =
-	WDA_IOCTLS(soft_doorbell, soft_stream_open, soft_stream_close, soft_cancel);
+	WDA_IOCTLS(wd_soft_doorbell, wd_soft_stream_open, wd_soft_stream_close, wd_soft_cancel);
 
 static const struct wd_parameter soft_parameters[] = WDA_PARAMETERS;
 
-const struct wd_ops soft_ops = {
-	.open = soft_open,
-	.close = soft_close,
-	.start = soft_start,
-	.stop = soft_stop,
+const struct wd_ops wd_soft_ops = {
+	.open = wd_soft_open,
+	.close = wd_soft_close,
+	.start = wd_soft_start,
+	.stop = wd_soft_stop,
 	.poll = wda_driver_poll,
-	.read_stats = soft_read_stats,
-	.set_policy = soft_set_policy,
-	.read_usage = soft_read_usage,
-	.oldest_work = soft_oldest_work,
-	.reset = soft_reset,
-	.bind = soft_space_bind,
-	.in_fault = soft_fault_in_progress,
-	.unbind = soft_space_unbind,
+	.read_stats = wd_soft_read_stats,
+	.set_policy = wd_soft_set_policy,
+	.read_usage = wd_soft_read_usage,
+	.oldest_work = wd_soft_oldest_work,
+	.reset = wd_soft_reset,
+	.bind = wd_soft_space_bind,
+	.in_fault = wd_soft_fault_in_progress,
+	.unbind = wd_soft_space_unbind,
 	.ioctls = soft_ioctls,
 	.parameters = soft_parameters,
 };

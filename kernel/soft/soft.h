@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * WDA on spare CPUs.
+ * Declares the parts of wd_soft, which runs WDA on spare CPUs.
  *
  * The core keeps a soft_space until its last soft_queue has closed, and a
  * soft_device is freed after both. soft_space.lock comes before the engine's
@@ -19,7 +19,7 @@
 #define SOFT_DEFAULT_QUEUES	1024
 #define SOFT_MAX_QUEUES		65536
 
-/* Address spaces with no queue left, whose threads have yet to come out of a fault. */
+/* How many address spaces may have no queue left while their threads are still in a fault. */
 #define SOFT_MAX_LINGERING	1024
 
 struct soft_config {
@@ -32,7 +32,8 @@ struct soft_device {
 	struct wde_engine engine;
 	struct platform_device *pdev;
 	struct wd_device *wd;
-	atomic_t spaces_left;
+	atomic_t nr_spaces;
+	unsigned int max_spaces;
 	struct cpumask cpus;
 	wait_queue_head_t idle_workers;
 	struct task_struct *threads[WDE_MAX_WORKERS];
@@ -47,8 +48,8 @@ struct soft_space {
 
 	spinlock_t lock;		/* guards the next three */
 	struct list_head faults;	/* of soft_queue */
-	struct soft_queue *serving;	/* NULL once it has stopped */
-	bool busy;			/* in a fault, whether or not anyone still waits for it */
+	struct soft_queue *serving;	/* whose fault is served; NULL if that queue has stopped */
+	bool busy;			/* the thread is in a fault, even if serving is NULL */
 
 	struct wde_space engine;
 };
@@ -61,28 +62,28 @@ struct soft_queue {
 };
 
 /* device.c */
-void soft_config_init(struct soft_config *config);
-struct soft_device *soft_device_create(const struct soft_config *config);
-void soft_device_destroy(struct soft_device *soft);
+void wd_soft_config_init(struct soft_config *config);
+struct soft_device *wd_soft_device_create(const struct soft_config *config);
+void wd_soft_device_destroy(struct soft_device *soft);
 
 /* queue.c */
-extern const struct wd_ops soft_ops;
+extern const struct wd_ops wd_soft_ops;
 
 /* space.c */
-int soft_space_bind(void *drvdata, struct wd_binding *binding);
-void soft_space_unbind(void *drvdata, struct wd_binding *binding);
-bool soft_space_lookup(struct soft_space *space, const struct wde_miss *miss);
-long soft_space_get_pages(struct soft_space *space, const struct wde_miss *miss,
-			  unsigned int flags, struct page **pages, int *locked);
+int wd_soft_space_bind(void *drvdata, struct wd_binding *binding);
+void wd_soft_space_unbind(void *drvdata, struct wd_binding *binding);
+bool wd_soft_space_lookup(struct soft_space *space, const struct wde_miss *miss);
+long wd_soft_space_get_pages(struct soft_space *space, const struct wde_miss *miss,
+			     unsigned int flags, struct page **pages, int *locked);
 
 /* fault.c */
-int soft_fault_thread_start(struct soft_space *space);
-void soft_fault_thread_stop(struct soft_space *space);
-bool soft_fault_in_progress(struct wd_binding *binding);
-void soft_fault_submit(struct soft_queue *queue);
+int wd_soft_fault_thread_start(struct soft_space *space);
+void wd_soft_fault_thread_stop(struct soft_space *space);
+bool wd_soft_fault_in_progress(struct wd_binding *binding);
+void wd_soft_fault_submit(struct soft_queue *queue);
 
 /* configfs.c */
-int soft_configfs_init(void);
-void soft_configfs_exit(void);
+int wd_soft_configfs_init(void);
+void wd_soft_configfs_exit(void);
 
 #endif /* _WD_SOFT_H */

@@ -4,8 +4,8 @@
  *
  * No page is pinned. A translation is good until the MMU notifier says
  * otherwise, and the notifier waits for any worker that is using it. A writable
- * one only comes from a FOLL_WRITE lookup, which marks the page dirty; whoever
- * cleans the page has to pass the notifier first.
+ * one only comes from a FOLL_WRITE lookup, which marks the page dirty.
+ * Writeback calls the notifier before it cleans the page.
  */
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
@@ -14,46 +14,47 @@
 
 #include "soft.h"
 
-static struct wde_space *engine_space(struct mmu_notifier *notifier)
+static struct wde_space *to_engine_space(struct mmu_notifier *notifier)
 {
 	return &container_of(notifier, struct soft_space, notifier)->engine;
 }
 
-/* Spins and never sleeps, so it serves the invalidations that cannot block. */
-static int space_range_start(struct mmu_notifier *notifier, const struct mmu_notifier_range *range)
+/* This spins and never sleeps, so it also works for invalidations that must not block. */
+static int wd_soft_invalidate_start(struct mmu_notifier *notifier,
+				    const struct mmu_notifier_range *range)
 {
-	wde_tlb_block(engine_space(notifier), range->start, max(range->end - 1, range->start));
+	wde_tlb_block(to_engine_space(notifier), range->start, max(range->end - 1, range->start));
 	return 0;
 }
 
-static void space_range_end(struct mmu_notifier *notifier, const struct mmu_notifier_range *range)
+static void wd_soft_invalidate_end(struct mmu_notifier *notifier,
+				   const struct mmu_notifier_range *range)
 {
-	wde_tlb_unblock(engine_space(notifier));
+	wde_tlb_unblock(to_engine_space(notifier));
 }
 
 /* No lookup can succeed from now on, so every job that touches memory faults. */
-static void space_release(struct mmu_notifier *notifier, struct mm_struct *mm)
+static void wd_soft_mm_release(struct mmu_notifier *notifier, struct mm_struct *mm)
 {
-	wde_tlb_invalidate(engine_space(notifier), 0, U64_MAX);
+	wde_tlb_invalidate(to_engine_space(notifier), 0, U64_MAX);
 }
 
 static const struct mmu_notifier_ops space_notifier_ops = {
-	.invalidate_range_start = space_range_start,
-	.invalidate_range_end = space_range_end,
-	.release = space_release,
+	.invalidate_range_start = wd_soft_invalidate_start,
+	.invalidate_range_end = wd_soft_invalidate_end,
+	.release = wd_soft_mm_release,
 };
 
 /* Caches the pages that are present, and says whether the first one is. */
-bool soft_space_lookup(struct soft_space *space, const struct wde_miss *miss)
+bool wd_soft_space_lookup(struct soft_space *space, const struct wde_miss *miss)
 {
 	struct wde_fill fill;
-	/* Each page makes way for its address: two arrays would be much for a stack. */
+	/* Each page's address replaces its pointer, to save a second array on the stack. */
 	struct page **pages = (struct page **)fill.host;
 	long found;
 
-	mmap_assert_locked(space->mm);
 	wde_tlb_fill_begin(&space->engine, &fill, miss);
-	found = soft_space_get_pages(space, miss, FOLL_NOFAULT, pages, NULL);
+	found = wd_soft_space_get_pages(space, miss, FOLL_NOFAULT, pages, NULL);
 	for (long i = 0; i < found; i++)
 		fill.host[i] = page_address(pages[i]);
 	wde_tlb_fill_end(&space->engine, &fill, found);
@@ -66,19 +67,21 @@ bool soft_space_lookup(struct soft_space *space, const struct wde_miss *miss)
  * Returns how many pages of the miss it got, from the first on. It keeps within
  * one VMA, because get_user_pages() warns of an address just below a stack.
  */
-long soft_space_get_pages(struct soft_space *space, const struct wde_miss *miss,
-			  unsigned int flags, struct page **pages, int *locked)
+long wd_soft_space_get_pages(struct soft_space *space, const struct wde_miss *miss,
+			     unsigned int flags, struct page **pages, int *locked)
 {
-	struct vm_area_struct *vma = vma_lookup(space->mm, miss->address);
+	struct vm_area_struct *vma;
 	unsigned long count;
 	long found;
 
+	mmap_assert_locked(space->mm);
+	vma = vma_lookup(space->mm, miss->address);
 	if (!vma)
 		return 0;
 	/*
-	 * userfaultfd's handler may need this device, and so the fault thread.
-	 * Without leave to unlock it refuses, as it does for an IOMMU, and the
-	 * owner brings the page in.
+	 * Do not wait for a userfaultfd handler, which may need this device and this thread.
+	 * userfaultfd fails the fault unless it may drop mmap_lock, as it does for an IOMMU. The
+	 * owner then touches the page itself.
 	 */
 	if (userfaultfd_armed(vma))
 		locked = NULL;
@@ -88,7 +91,7 @@ long soft_space_get_pages(struct soft_space *space, const struct wde_miss *miss,
 	return max(found, 0L);
 }
 
-/* A worker serves every process, so it waits for nothing of this one's. */
+/* A worker serves every process, so it must not wait for one process's lock or page. */
 void wde_backend_translate(struct wde_queue *engine_queue)
 {
 	struct soft_queue *queue = container_of(engine_queue, struct soft_queue, engine);
@@ -97,7 +100,7 @@ void wde_backend_translate(struct wde_queue *engine_queue)
 
 	if (mmget_not_zero(mm)) {
 		if (mmap_read_trylock(mm)) {
-			found = soft_space_lookup(queue->space, &engine_queue->miss);
+			found = wd_soft_space_lookup(queue->space, &engine_queue->miss);
 			mmap_read_unlock(mm);
 		}
 		mmput_async(mm);
@@ -105,7 +108,7 @@ void wde_backend_translate(struct wde_queue *engine_queue)
 	if (found)
 		wde_queue_resume(engine_queue, true);
 	else
-		soft_fault_submit(queue);
+		wd_soft_fault_submit(queue);
 }
 
 /* The caches of the CPUs that we build for are coherent over all mappings of a page. */
@@ -113,8 +116,8 @@ void wde_backend_wrote(void *host, size_t len)
 {
 }
 
-/* Another thread's fault can hold the lock for ever. */
-static int register_notifier(struct soft_space *space)
+/* Another thread's fault can hold mmap_lock for ever, so the wait must be killable. */
+static int wd_soft_register_notifier(struct soft_space *space)
 {
 	int err = mmap_write_lock_killable(space->mm);
 
@@ -126,23 +129,23 @@ static int register_notifier(struct soft_space *space)
 	return err;
 }
 
-int soft_space_bind(void *drvdata, struct wd_binding *binding)
+int wd_soft_space_bind(void *drvdata, struct wd_binding *binding)
 {
 	struct soft_device *soft = drvdata;
 	struct soft_space *space;
 	int err = -ENOMEM;
 
-	if (atomic_dec_if_positive(&soft->spaces_left) < 0)
+	if (!atomic_add_unless(&soft->nr_spaces, 1, soft->max_spaces))
 		return -EBUSY;
 	space = kvzalloc_obj(*space, GFP_KERNEL_ACCOUNT);
 	if (!space)
 		goto free;
 	wde_space_init(&space->engine, &soft->engine);
 	space->mm = binding->mm;
-	err = register_notifier(space);
+	err = wd_soft_register_notifier(space);
 	if (err)
 		goto free;
-	err = soft_fault_thread_start(space);
+	err = wd_soft_fault_thread_start(space);
 	if (err)
 		goto unregister;
 	binding->priv = space;
@@ -152,17 +155,17 @@ unregister:
 	mmu_notifier_unregister(&space->notifier, space->mm);
 free:
 	kvfree(space);
-	atomic_inc(&soft->spaces_left);
+	atomic_dec(&soft->nr_spaces);
 	return err;
 }
 
-void soft_space_unbind(void *drvdata, struct wd_binding *binding)
+void wd_soft_space_unbind(void *drvdata, struct wd_binding *binding)
 {
 	struct soft_space *space = binding->priv;
 	struct soft_device *soft = drvdata;
 
-	soft_fault_thread_stop(space);
+	wd_soft_fault_thread_stop(space);
 	mmu_notifier_unregister(&space->notifier, space->mm);
 	kvfree(space);
-	atomic_inc(&soft->spaces_left);
+	atomic_dec(&soft->nr_spaces);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The histogram unit's driver. A queue is a lane, and its process writes the lane's registers. */
+/* Drives the histogram unit. A queue is a lane, and its process writes the lane's registers. */
 #include <linux/interrupt.h>
 #include <linux/iopoll.h>
 #include <linux/module.h>
@@ -9,7 +9,7 @@
 
 #include "../registers.h"
 
-/* What any register of a failed device reads as. */
+/* Every register of a failed device reads as this. */
 #define FAILED	U64_MAX
 
 #define DRAIN_US	10000
@@ -20,23 +20,23 @@ struct histogram {
 	struct wd_usage at_open[HISTOGRAM_LANES];
 };
 
-static void __iomem *lane_page(struct histogram *unit, unsigned int lane)
+static void __iomem *histogram_page(struct histogram *unit, unsigned int lane)
 {
 	return unit->regs + lane * HISTOGRAM_PAGE;
 }
 
 /* The read makes sure that the write has arrived. */
-static int set_pasid(struct wd_queue *queue, u32 pasid)
+static int histogram_set_pasid(struct wd_queue *queue, u32 pasid)
 {
-	void __iomem *reg = lane_page(queue->drvdata, queue->id) + HISTOGRAM_PASID;
+	void __iomem *reg = histogram_page(queue->drvdata, queue->id) + HISTOGRAM_PASID;
 
 	writeq(pasid, reg);
 	return readq(reg) == pasid ? 0 : -EIO;
 }
 
-static int read_totals(struct histogram *unit, unsigned int lane, struct wd_usage *totals)
+static int histogram_read_totals(struct histogram *unit, unsigned int lane, struct wd_usage *totals)
 {
-	void __iomem *page = lane_page(unit, lane);
+	void __iomem *page = histogram_page(unit, lane);
 
 	totals->time_ns = readq(page + HISTOGRAM_CYCLES) * HISTOGRAM_CYCLE_NS;
 	totals->jobs = readq(page + HISTOGRAM_JOBS);
@@ -49,22 +49,22 @@ static int histogram_open(struct wd_queue *queue)
 {
 	struct histogram *unit = queue->drvdata;
 
-	return read_totals(unit, queue->id, &unit->at_open[queue->id]);
+	return histogram_read_totals(unit, queue->id, &unit->at_open[queue->id]);
 }
 
 static int histogram_start(struct wd_queue *queue)
 {
-	return set_pasid(queue, queue->binding->pasid);
+	return histogram_set_pasid(queue, queue->binding->pasid);
 }
 
 static void histogram_stop(struct wd_queue *queue)
 {
-	set_pasid(queue, 0);
+	histogram_set_pasid(queue, 0);
 }
 
 static __poll_t histogram_poll(struct wd_queue *queue)
 {
-	void __iomem *page = lane_page(queue->drvdata, queue->id) + HISTOGRAM_USER;
+	void __iomem *page = histogram_page(queue->drvdata, queue->id) + HISTOGRAM_USER;
 	u64 status = readq(page + HISTOGRAM_STATUS);
 
 	if (status == FAILED)
@@ -76,7 +76,7 @@ static int histogram_read_usage(struct wd_queue *queue, struct wd_usage *usage)
 {
 	struct histogram *unit = queue->drvdata;
 	const struct wd_usage *before = &unit->at_open[queue->id];
-	int err = read_totals(unit, queue->id, usage);
+	int err = histogram_read_totals(unit, queue->id, usage);
 
 	usage->time_ns -= before->time_ns;
 	usage->jobs -= before->jobs;
@@ -90,7 +90,7 @@ static void histogram_read_stats(void *unit, struct wd_stats *stats)
 	struct wd_usage totals;
 
 	*stats = (struct wd_stats){};
-	for (int lane = 0; lane < HISTOGRAM_LANES && !read_totals(unit, lane, &totals); lane++) {
+	for (int i = 0; i < HISTOGRAM_LANES && !histogram_read_totals(unit, i, &totals); i++) {
 		stats->jobs += totals.jobs;
 		stats->bytes += totals.bytes;
 		stats->faults += totals.faults;
@@ -101,7 +101,7 @@ static void histogram_read_stats(void *unit, struct wd_stats *stats)
 static u64 histogram_oldest_work(void *unit, u32 *queue_id)
 {
 	*queue_id = U32_MAX;
-	return readq(lane_page(unit, 0) + HISTOGRAM_PASID) == FAILED;
+	return readq(histogram_page(unit, 0) + HISTOGRAM_PASID) == FAILED;
 }
 
 static int histogram_reset(void *unit, struct wd_queue *culprit)
@@ -111,13 +111,13 @@ static int histogram_reset(void *unit, struct wd_queue *culprit)
 
 static void histogram_resume_faults(void *unit)
 {
-	writeq(0, lane_page(unit, 0) + HISTOGRAM_PAUSE);
+	writeq(0, histogram_page(unit, 0) + HISTOGRAM_PAUSE);
 }
 
 /* A failed unit counts as drained, or no device could ever unbind again. */
 static bool histogram_pause_faults(void *unit)
 {
-	void __iomem *reg = lane_page(unit, 0) + HISTOGRAM_PAUSE;
+	void __iomem *reg = histogram_page(unit, 0) + HISTOGRAM_PAUSE;
 	u64 drained;
 
 	writeq(1, reg);
@@ -180,7 +180,7 @@ static int histogram_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (err < 0)
 		return err;
 
-	/* The handler needs unit->wd. An interrupt waits while it is masked. */
+	/* The handler needs unit->wd. So the interrupt stays masked until that is set. */
 	err = devm_request_irq(&pdev->dev, pci_irq_vector(pdev, 0), histogram_interrupt,
 			       IRQF_NO_AUTOEN, KBUILD_MODNAME, unit);
 	if (err)

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What is done from time to time while a device has queues: following changes of
- * nice, of which the kernel tells nobody, and watching for a hang.
+ * Checks a device periodically for a hang, and resets or isolates it. The same work item applies
+ * changes of nice, for which the kernel has no notifier.
  */
 #include <linux/ktime.h>
 
 #include "core.h"
 #include "trace.h"
 
-#define PATROL_MS	250
+#define PERIOD_MS	250
 #define HOUR_S		3600
 
 void wd_device_isolate(struct wd_device *wd)
@@ -20,13 +20,14 @@ void wd_device_isolate(struct wd_device *wd)
 	wd_event_send(WD_EVENT_ISOLATED, wd, NULL);
 }
 
-/* Records one, and returns how many the last hour has had. */
-static unsigned int count_reset(struct wd_device *wd)
+/* Records a reset, and returns the number of resets in the last hour. */
+static unsigned int wd_device_count_reset(struct wd_device *wd)
 {
 	unsigned long now = ktime_get_seconds(), number;
 	unsigned int count = 1;
 	void *time;
 
+	WARN_ON_ONCE(current_work() != &wd->watchdog.work);
 	xa_for_each(&wd->reset_times, number, time) {
 		if (now - xa_to_value(time) < HOUR_S)
 			count++;
@@ -38,11 +39,15 @@ static unsigned int count_reset(struct wd_device *wd)
 	return count;
 }
 
-static int restart(struct wd_device *wd, struct wd_file *culprit)
+static int wd_device_reset(struct wd_device *wd, struct wd_file *culprit)
 {
-	unsigned int strategy = READ_ONCE(wd->settings.isolate_strategy), count = count_reset(wd);
-	int err = wd->info.ops->reset(wd->info.drvdata, culprit ? &culprit->queue : NULL);
+	unsigned int strategy = READ_ONCE(wd->settings.isolate_strategy);
+	unsigned int count = wd_device_count_reset(wd);
+	int err;
 
+	if (culprit)
+		lockdep_assert_held(&culprit->lock);
+	err = wd->info.ops->reset(wd->info.drvdata, culprit ? &culprit->queue : NULL);
 	if (culprit)
 		dev_warn(&wd->dev, "hung on queue %u of process %d; reset %s\n", culprit->queue.id,
 			 pid_nr(culprit->opener), err ? "failed" : "done");
@@ -53,8 +58,8 @@ static int restart(struct wd_device *wd, struct wd_file *culprit)
 	return err ?: strategy && count >= strategy ? -EIO : 0;
 }
 
-/* The queue is looked at again under its lock, since its id may have passed to another. */
-static void recover(struct wd_device *wd, u32 queue_id)
+/* The queue is checked again under its lock, because another queue may have its id by now. */
+static void wd_device_recover(struct wd_device *wd, u32 queue_id)
 {
 	unsigned long id = queue_id;
 	struct wd_file *file = wd_file_get_next(wd, &id);
@@ -67,11 +72,11 @@ static void recover(struct wd_device *wd, u32 queue_id)
 				 wd->info.ops->oldest_work(wd->info.drvdata, &queue_id) ==
 				 wd->watched_work && queue_id == id;
 			if (guilty)
-				err = restart(wd, file);
+				err = wd_device_reset(wd, file);
 		}
 	}
 	if (!guilty && wd->info.ops->oldest_work(wd->info.drvdata, &queue_id) == wd->watched_work)
-		err = restart(wd, NULL);
+		err = wd_device_reset(wd, NULL);
 	if (err)
 		wd_device_isolate(wd);
 	if (guilty)
@@ -80,42 +85,42 @@ static void recover(struct wd_device *wd, u32 queue_id)
 		wd_file_put(file);
 }
 
-/* It counts its own rounds and not the clock, so that a machine that stood still is not hung. */
-static void watch(struct wd_device *wd)
+/* This counts periods and not clock time, so that a paused virtual machine does not look hung. */
+static void wd_watchdog_check(struct wd_device *wd)
 {
 	u32 queue_id;
 	u64 work = wd->info.ops->oldest_work(wd->info.drvdata, &queue_id);
 
-	wd->watched_ms = work && work == wd->watched_work ? wd->watched_ms + PATROL_MS : 0;
+	wd->watched_ms = work && work == wd->watched_work ? wd->watched_ms + PERIOD_MS : 0;
 	wd->watched_work = work;
 	if (wd->watched_ms < READ_ONCE(wd->settings.watchdog_ms))
 		return;
-	recover(wd, queue_id);
+	wd_device_recover(wd, queue_id);
 	wd->watched_work = 0;
 }
 
-static void patrol(struct work_struct *work)
+static void wd_watchdog_work(struct work_struct *work)
 {
-	struct wd_device *wd = container_of(work, struct wd_device, patrol.work);
+	struct wd_device *wd = container_of(work, struct wd_device, watchdog.work);
 
-	/* An open may have slipped past wd_device_isolate(). */
+	/* An open may have raced with wd_device_isolate(). */
 	if (READ_ONCE(wd->settings.isolate))
 		wd_file_detach_all(wd);
 	if (wd->info.ops->oldest_work)
-		watch(wd);
+		wd_watchdog_check(wd);
 	wd_policy_apply_all(wd);
-	/* A hang that has outlived its queue should not wait for the next user. */
+	/* Keep watching work whose queue has closed, so that the next user finds no hang. */
 	if (atomic_read(&wd->nr_files) || (wd->watched_work && !READ_ONCE(wd->settings.isolate)))
-		wd_patrol_start(wd);
+		wd_watchdog_start(wd);
 }
 
-void wd_patrol_start(struct wd_device *wd)
+void wd_watchdog_start(struct wd_device *wd)
 {
-	queue_delayed_work(wd_workqueue, &wd->patrol, msecs_to_jiffies(PATROL_MS));
+	queue_delayed_work(wd_workqueue, &wd->watchdog, msecs_to_jiffies(PERIOD_MS));
 }
 
-void wd_patrol_init(struct wd_device *wd)
+void wd_watchdog_init(struct wd_device *wd)
 {
 	xa_init(&wd->reset_times);
-	INIT_DELAYED_WORK(&wd->patrol, patrol);
+	INIT_DELAYED_WORK(&wd->watchdog, wd_watchdog_work);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finds out whether a device can share addresses, and remembers why one could not. */
+/* Checks that a device can use shared virtual addressing (SVA), and records why it cannot. */
 #include <linux/iommu.h>
 #include <linux/module.h>
 #include <linux/pci.h>
@@ -7,26 +7,26 @@
 
 #include "core.h"
 
-/* It holds no reference to the device, which may go. The reader sees that from the path. */
+/* This holds no reference to the device. If the device is removed, the path no longer exists. */
 struct refusal {
 	struct list_head node;
 	const char *path;	/* in sysfs */
 	const char *driver;
-	const char *reason;	/* a literal of this file */
+	const char *reason;	/* a string literal in this file */
 };
 
 static DEFINE_MUTEX(refusals_lock);
 static LIST_HEAD(refusals);
 
-static void refusal_free(struct refusal *refusal)
+static void wd_refusal_free(struct refusal *refusal)
 {
 	kfree(refusal->path);
 	kfree(refusal->driver);
 	kfree(refusal);
 }
 
-/* With no @path, all of them. */
-static void forget(const char *path)
+/* If @path is NULL, this removes all of them. */
+static void wd_refusals_remove(const char *path)
 {
 	struct refusal *refusal, *next;
 
@@ -34,13 +34,13 @@ static void forget(const char *path)
 	list_for_each_entry_safe(refusal, next, &refusals, node) {
 		if (!path || !strcmp(refusal->path, path)) {
 			list_del(&refusal->node);
-			refusal_free(refusal);
+			wd_refusal_free(refusal);
 		}
 	}
 }
 
-/* Without the memory for it, the log alone has the reason. */
-static int refuse(struct wd_device *wd, const char *path, int err, const char *reason)
+/* If an allocation fails, the reason is only logged. */
+static int wd_sva_refuse(struct wd_device *wd, const char *path, int err, const char *reason)
 {
 	struct refusal *refusal = kzalloc_obj(*refusal);
 
@@ -51,7 +51,7 @@ static int refuse(struct wd_device *wd, const char *path, int err, const char *r
 	refusal->driver = kstrdup(wd->info.driver, GFP_KERNEL);
 	refusal->reason = reason;
 	if (!refusal->path || !refusal->driver) {
-		refusal_free(refusal);
+		wd_refusal_free(refusal);
 		return err;
 	}
 	guard(mutex)(&refusals_lock);
@@ -59,7 +59,7 @@ static int refuse(struct wd_device *wd, const char *path, int err, const char *r
 	return err;
 }
 
-static int refusals_show(char *buffer, const struct kernel_param *param)
+static int wd_refusals_get(char *buffer, const struct kernel_param *param)
 {
 	struct refusal *refusal;
 	int len = 0;
@@ -71,20 +71,20 @@ static int refusals_show(char *buffer, const struct kernel_param *param)
 	return len;
 }
 
-static int refusals_set(const char *text, const struct kernel_param *param)
+static int wd_refusals_set(const char *text, const struct kernel_param *param)
 {
 	return -EPERM;
 }
 
 static const struct kernel_param_ops refusals_ops = {
-	.get = refusals_show,
-	.set = refusals_set,
+	.get = wd_refusals_get,
+	.set = wd_refusals_set,
 };
 module_param_cb(refused, &refusals_ops, NULL, 0444);
 MODULE_PARM_DESC(refused, "Shows the devices that cannot share addresses, and why");
 
-/* The IOMMU's driver enables what a device has, where the whole path supports it. */
-static const char *capability_left_off(struct device *dev)
+/* The IOMMU driver enables each capability that the whole path to the device supports. */
+static const char *wd_sva_missing_capability(struct device *dev)
 {
 #if defined(CONFIG_PCI_PASID) && defined(CONFIG_PCI_PRI)
 	struct pci_dev *pdev = dev_is_pci(dev) ? to_pci_dev(dev) : NULL;
@@ -99,7 +99,7 @@ static const char *capability_left_off(struct device *dev)
 	return NULL;
 }
 
-static const char *why_not(int err)
+static const char *wd_sva_describe_error(int err)
 {
 	if (err == -EOPNOTSUPP)
 		return "this kernel has it switched off";
@@ -109,11 +109,10 @@ static const char *why_not(int err)
 }
 
 /*
- * Only a binding tells whether the IOMMU, the bus and the kernel all allow one.
- * So bind whoever loads the driver. A kernel thread has no address space to try
- * with, and then any trouble shows at a queue's start.
+ * The only way to learn whether binding works is to try it, so bind the process that loads the
+ * driver. A kernel thread has no address space. In that case, an error appears when a queue starts.
  */
-static int try_binding(struct wd_device *wd)
+static int wd_sva_try_bind(struct wd_device *wd)
 {
 	struct wd_binding *binding;
 	int err;
@@ -128,14 +127,14 @@ static int try_binding(struct wd_device *wd)
 	return err;
 }
 
-/* Whatever this returns, wd_device_dismiss() undoes it. */
-int wd_device_admit(struct wd_device *wd)
+/* The caller must call wd_sva_remove() later, even if this fails. */
+int wd_sva_probe(struct wd_device *wd)
 {
 	struct device *dev = wd->info.parent;
-	const char *lack;
+	const char *missing;
 	int err;
 
-	wd_pause_add(wd);
+	wd_faults_add_device(wd);
 	if (wd->info.ops->bind)
 		return 0;
 
@@ -143,27 +142,29 @@ int wd_device_admit(struct wd_device *wd)
 
 	if (!path)
 		return -ENOMEM;
-	forget(path);
+	wd_refusals_remove(path);
 	if (!device_iommu_mapped(dev))
-		return refuse(wd, path, -ENODEV, "no IOMMU translates for this device");
+		return wd_sva_refuse(wd, path, -ENODEV, "no IOMMU translates for this device");
 	err = wd_enable_sva(dev);
 	wd->sva_enabled = !err;
-	lack = capability_left_off(dev);
-	if (lack)
-		return refuse(wd, path, -ENODEV, lack);
-	err = err ?: try_binding(wd);
-	return err && err != -ENOMEM ? refuse(wd, path, err, why_not(err)) : err;
+	missing = wd_sva_missing_capability(dev);
+	if (missing)
+		return wd_sva_refuse(wd, path, -ENODEV, missing);
+	err = err ?: wd_sva_try_bind(wd);
+	if (!err || err == -ENOMEM)
+		return err;
+	return wd_sva_refuse(wd, path, err, wd_sva_describe_error(err));
 }
 
-/* No binding is left. */
-void wd_device_dismiss(struct wd_device *wd)
+void wd_sva_remove(struct wd_device *wd)
 {
+	WARN_ON_ONCE(atomic_read(&wd->nr_bindings));
 	if (wd->sva_enabled)
 		wd_disable_sva(wd->info.parent);
-	wd_pause_remove(wd);
+	wd_faults_remove_device(wd);
 }
 
-void wd_admission_exit(void)
+void wd_sva_exit(void)
 {
-	forget(NULL);
+	wd_refusals_remove(NULL);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * The queue interface that every accelerator has. The names and numbers are
+ * Defines the queue interface that every accelerator has. The names and numbers are
  * those of uacce. See Documentation/devices/interface.md.
  */
 #ifndef _UAPI_WARPDRIVE_H
@@ -28,10 +28,10 @@ struct wd_set_class {
 
 #define WD_IOC_SET_CLASS	_IO(WD_IOCTL_TYPE, 0x10)
 
-/* Lower ioctl numbers belong to the core; from here on, to the driver. */
+/* Lower ioctl numbers belong to the core. This one and higher ones belong to the driver. */
 #define WD_IOCTL_DRIVER_BASE	0x40
 
-/* The rest is in UADK's uacce.h too, which has this guard. A program may have included that. */
+/* UADK's uacce.h defines the rest too. This is its include guard. */
 #ifndef _UAPIUUACCE_H
 
 #define UACCE_CMD_START_Q	_IO(WD_IOCTL_TYPE, 0)

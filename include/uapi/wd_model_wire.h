@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * The messages between QEMU's wd-remote device and a model in another process.
+ * Defines the messages between QEMU's wd-remote device and a model in another process.
  * See Documentation/devices/model-protocol.md.
  */
 #ifndef _UAPI_WD_MODEL_WIRE_H

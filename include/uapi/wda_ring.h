@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * What a program and a WDA device share. Documentation/devices/wda.md is the
- * specification. Reserved fields are zero; a device refuses a descriptor in
- * which they are not, and a program ignores them in what the device writes.
+ * Defines the memory that a program and a WDA device share. Documentation/devices/wda.md is the
+ * specification. Reserved fields are zero. A device refuses a descriptor in which they are not,
+ * and a program ignores them in what the device writes.
  */
 #ifndef _UAPI_WDA_RING_H
 #define _UAPI_WDA_RING_H
@@ -35,7 +35,7 @@ enum wda_op {
 #define WDA_F_FIRST		0x0001	/* begins a stream */
 #define WDA_F_LAST		0x0002	/* holds the end of the stream's input */
 #define WDA_F_FLUSH		0x0004	/* deflate: output all input so far */
-#define WDA_F_CONTINUE		0x0008	/* takes up a stream whose last job fell short */
+#define WDA_F_CONTINUE		0x0008	/* continues a stream whose last job ended early */
 #define WDA_F_CRC32		0x0010	/* with FIRST: keep a CRC of the plain bytes */
 #define WDA_F_BLOCKS		0x0020	/* inflate, with FIRST: say where the block began */
 #define WDA_F_HOLD		0x8000	/* at a fault, wait for the program's answer */
@@ -52,7 +52,7 @@ struct wda_descriptor {
 	__u64 dst_len;
 	__u64 arg;
 	__u32 reserved;
-	__u32 sq_tail;		/* an echo of the control page's, or always 0 */
+	__u32 sq_tail;		/* the inline tail: a copy of wda_control.sq_tail, or always 0 */
 };
 
 enum wda_status {
@@ -72,7 +72,7 @@ enum wda_status {
 	WDA_BAD_DIVISION = 13,
 	WDA_STACK_OVERFLOW = 14,
 	WDA_TIMED_OUT = 15,
-	/* No device reports a status from here on; libwda does. */
+	/* Only libwda reports the following statuses. A device never does. */
 	WDA_PENDING = 0x100,
 	WDA_NO_DEVICE = 0x101,
 	WDA_FORKED = 0x102,
@@ -89,7 +89,7 @@ struct wda_completion {
 	__u64 tag;
 	__u16 status;
 	__u16 flags;
-	__u32 cq_tail;		/* an echo of the control page's */
+	__u32 cq_tail;		/* the inline tail: a copy of wda_control.cq_tail */
 	__u64 consumed;
 	__u64 produced;
 	__u64 result;
@@ -97,7 +97,7 @@ struct wda_completion {
 	__u64 reserved1[2];
 };
 
-/* A hash between two of its jobs. The last length % 64 bytes wait in tail. */
+/* The state of a hash between two jobs. The last length % 64 bytes of input are in tail. */
 struct wda_sha256_state {
 	__u32 hash[8];
 	__u64 length;
@@ -112,7 +112,7 @@ struct wda_sha256_state {
 #define WDA_INSN_JOB		0x0000000b	/* runs the descriptor in a0 to a7 */
 #define WDA_INSN_STACK		0x0000100b	/* stack_base = rs1, stack_size = rs2 */
 
-/* A thread, whenever the device is not running it. It must not cross a 4 KiB boundary. */
+/* A thread's state while the device is not running it. It must not cross a 4 KiB boundary. */
 struct wda_context {
 	__u64 x[32];
 	__u64 f[32];
@@ -127,7 +127,7 @@ struct wda_context {
 
 enum wda_queue_state {
 	WDA_QUEUE_STOPPED = 0,
-	WDA_QUEUE_AWAKE = 1,	/* the device will look at the ring unasked */
+	WDA_QUEUE_AWAKE = 1,	/* the device polls the ring, and needs no doorbell */
 	WDA_QUEUE_ASLEEP = 2,	/* it needs the doorbell */
 	WDA_QUEUE_BROKEN = 3,	/* an index was impossible; stop and start again */
 	WDA_QUEUE_GONE = 4,	/* the device was removed */
@@ -150,7 +150,7 @@ struct wda_control {
 	__u32 reserved0[15];
 	__u32 cq_head;
 	__u32 answer;
-	__u32 nudges;		/* a change has a waiting job look at its word again */
+	__u32 nudges;		/* changing this makes a waiting job check its word again */
 	__u32 reserved1[13];
 
 	/* The device writes these. */

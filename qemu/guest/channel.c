@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Sends and receives the frames and FUSE messages that pass between the host and the guest. */
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>

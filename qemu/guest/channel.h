@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Frames between wd-vm's relay on the host and init in the guest, over two
+ * Defines the frames between wd-vm's relay on the host and init in the guest, over two
  * virtio serial ports. Standard input has a port to itself, so that a command
  * which does not read it holds up nothing else. A third port carries FUSE's
  * messages for the working directory, and a fourth the time.
@@ -15,7 +15,7 @@
 /* Linux allows no longer argument or variable. */
 #define FRAME_MAX	(128 * 1024)
 
-/* The most that one FUSE request reads or writes, and that with its headers */
+/* The largest read or write in one FUSE request, and the largest message with its headers */
 #define SHARE_IO_MAX		(1024 * 1024)
 #define SHARE_MESSAGE_MAX	(SHARE_IO_MAX + 4096)
 /* For a buffer that holds their structs */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Keeps the guest's clock up with the host's, which gives the working directory's files their
- * times. Otherwise a new file would lie in the future, for make and tar: the emulated RTC drops
- * the part of a second, the guest's timer drifts, and a debugger stops it.
+ * Keeps the guest's clock in step with the host's, which sets the times of shared files. Otherwise
+ * make and tar would see new files in the future: the emulated RTC drops fractions of a second,
+ * the guest's timer drifts, and a debugger stops it.
  *
  * The guest sends a byte, and the host answers with its time in nanoseconds.
  */
@@ -15,8 +15,8 @@
 
 #define NS_PER_SECOND	1000000000
 
-/* The quickest answer counts, and the first is slow. */
-#define QUESTIONS	3
+/* The fastest reply is the most accurate, and the first one is slow. */
+#define SAMPLES	3
 
 static int64_t now(clockid_t clock)
 {
@@ -28,9 +28,9 @@ static int64_t now(clockid_t clock)
 
 void clock_serve(int port)
 {
-	char question;
+	char request;
 
-	while (read_all(port, &question, 1)) {
+	while (read_all(port, &request, 1)) {
 		int64_t time = now(CLOCK_REALTIME);
 
 		write_all(port, &time, sizeof(time));
@@ -47,14 +47,14 @@ static bool advance(int64_t ns)
 	return adjtimex(&change) >= 0;
 }
 
-/* It goes by the time of the boot, so a program that sets the guest's clock keeps its change. */
+/* This compares monotonic time, so a program that sets the guest's clock keeps its change. */
 bool clock_catch_up(int port)
 {
 	static int64_t boot;
 
 	if (!boot)
 		boot = now(CLOCK_REALTIME) - now(CLOCK_MONOTONIC);
-	for (int i = 0; i < QUESTIONS; i++) {
+	for (int i = 0; i < SAMPLES; i++) {
 		int64_t host, behind;
 
 		if (!write_all(port, "?", 1) || !read_all(port, &host, sizeof(host)))

@@ -47,7 +47,7 @@ void fail(const char *what)
 	give_up(what, strerror(errno));
 }
 
-/* In real time, so that no load in the guest keeps it waiting. */
+/* The thread has real-time priority, so that load in the guest does not delay it. */
 void start_thread(void *(*run)(void *))
 {
 	struct sched_param priority = { sched_get_priority_max(SCHED_FIFO) };
@@ -201,7 +201,7 @@ static void report_taint(int tainted)
 		log_urgent("WARNING: the kernel is tainted", strtok(text, "\n"));
 }
 
-/* kmemleak's own notice is too mild for the console. This shows what any scan has found. */
+/* kmemleak's notice has too low a log level for the console, so print what its scans found. */
 static void report_leaks(void)
 {
 	FILE *leaks = fopen("/sys/kernel/debug/kmemleak", "re");

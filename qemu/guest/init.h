@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Declares what the files of the guest's init share. */
 #ifndef WD_INIT_H
 #define WD_INIT_H
 

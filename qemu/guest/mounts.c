@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The guest's files: the host's, read-only, with the working directory writable. */
+/* Mounts the host's files in the guest: read-only, except for the working directory. */
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -74,7 +74,7 @@ void mount_host(const char *directory, int share)
 		mount_work("/host", share);
 	else
 		must_mount("root", "/host", "9p", MS_RDONLY, P9_OPTIONS);
-	/* A move and not only a chroot, which would forbid user namespaces. */
+	/* Move the mount, because a chroot alone would forbid user namespaces. */
 	if (chdir("/host") || mount(".", "/", NULL, MS_MOVE, NULL) || chroot("."))
 		fail("changing the root");
 	mount_own();

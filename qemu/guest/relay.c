@@ -42,19 +42,19 @@ static uint32_t terminals;
 static struct termios cooked;
 static _Atomic int last_signal;
 
-static void tell(enum frame_type type, uint32_t value, const char *text)
+static void send_control(enum frame_type type, uint32_t value, const char *text)
 {
 	pthread_mutex_lock(&control_lock);
 	frame_send(control, type, value, text, text ? strlen(text) : 0);
 	pthread_mutex_unlock(&control_lock);
 }
 
-static void tell_window(void)
+static void send_window_size(void)
 {
 	struct winsize size;
 
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) || !ioctl(STDERR_FILENO, TIOCGWINSZ, &size))
-		tell(FRAME_WINDOW, (uint32_t)size.ws_row << 16 | size.ws_col, NULL);
+		send_control(FRAME_WINDOW, (uint32_t)size.ws_row << 16 | size.ws_col, NULL);
 }
 
 /* A program that was cut short may have left the other screen, a colour, or no cursor. */
@@ -67,7 +67,7 @@ static void restore_terminal(bool cut_short)
 	tcsetattr(STDIN_FILENO, TCSADRAIN, &cooked);
 }
 
-/* It ends by itself after the guest's last write, and that releases the guest's locks. */
+/* The file server exits after the guest's last write, and that releases the guest's locks. */
 static void end_server(void)
 {
 	for (int ms = 0; ms < GRACE_SECONDS * 1000; ms++) {
@@ -115,14 +115,14 @@ static void *serve_clock(void *unused)
 	return NULL;
 }
 
-/* A signal goes to the command, which has a while to clean up. A second does not wait. */
+/* The first signal goes to the command, which gets time to clean up. A second ends the run. */
 static void *watch_signals(void *set)
 {
 	for (;;) {
 		int signo = sigwaitinfo(set, NULL);
 
 		if (signo == SIGWINCH) {
-			tell_window();
+			send_window_size();
 		} else if (signo > 0 && last_signal) {
 			finish("signal", last_signal);
 		} else if (signo == SIGALRM) {
@@ -130,7 +130,7 @@ static void *watch_signals(void *set)
 		} else if (signo > 0) {
 			last_signal = signo;
 			alarm(GRACE_SECONDS);
-			tell(FRAME_SIGNAL, signo, NULL);
+			send_control(FRAME_SIGNAL, signo, NULL);
 		}
 	}
 }
@@ -153,7 +153,7 @@ static int pump_output(void)
 			lost = true;
 		}
 		closed[fd] = true;
-		tell(FRAME_CLOSE, fd, NULL);
+		send_control(FRAME_CLOSE, fd, NULL);
 	}
 	return -1;
 }
@@ -181,7 +181,7 @@ static _Noreturn void exec_qemu(char **argv, int ports[PORTS][2])
 {
 	int moved[PORTS];
 
-	/* Out of the way of the numbers that they are about to get. */
+	/* First move the descriptors above the numbers that they are about to get. */
 	for (int i = 0; i < PORTS; i++)
 		moved[i] = fcntl(ports[i][1], F_DUPFD_CLOEXEC, 10);
 	for (int i = 0; i < PORTS; i++)
@@ -228,18 +228,18 @@ static void send_command(int argc, char **argv)
 	optind = 1;
 	while ((option = getopt(argc, argv, OPTIONS)) != -1) {
 		if (option == 'a')
-			tell(FRAME_ARG, 0, optarg);
+			send_control(FRAME_ARG, 0, optarg);
 		else if (option == 'e')
-			tell(FRAME_ENV, 0, optarg);
+			send_control(FRAME_ENV, 0, optarg);
 		else if (option == 'd')
-			tell(FRAME_DIRECTORY, 0, optarg);
+			send_control(FRAME_DIRECTORY, 0, optarg);
 		else if (option == 'm')
-			tell(FRAME_MODULE, 0, optarg);
+			send_control(FRAME_MODULE, 0, optarg);
 		else if (option == 'p')
-			tell(FRAME_PARAMETERS, 0, optarg);
+			send_control(FRAME_PARAMETERS, 0, optarg);
 	}
-	tell_window();
-	tell(FRAME_START, terminals, NULL);
+	send_window_size();
+	send_control(FRAME_START, terminals, NULL);
 }
 
 static void take_terminal(void)
@@ -247,7 +247,7 @@ static void take_terminal(void)
 	struct termios raw;
 
 	for (int fd = 0; fd < 3; fd++) {
-		/* A closed one would be taken by the next open. */
+		/* If a standard stream is closed, the next open would take its number. */
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
 			err(1, "/dev/null");
 		terminals |= isatty(fd) << fd;
@@ -306,7 +306,7 @@ int main(int argc, char **argv)
 		finish("lost", 0);
 
 	/* The kernel's last messages are in the log once it has powered off. */
-	tell(FRAME_BYE, 0, NULL);
+	send_control(FRAME_BYE, 0, NULL);
 	alarm(GRACE_SECONDS);
 	pump_output();
 	finish("exit", status);

@@ -115,7 +115,7 @@ static void close_stream(struct session *session, int fd)
 	session->ours[fd] = -1;
 }
 
-static void obey(struct session *session, int control)
+static void handle_control_frame(struct session *session, int control)
 {
 	if (!frame_receive(control, &frame))
 		fail("the host hung up");
@@ -142,8 +142,8 @@ static int reap(const struct session *session, int children)
 	return -1;
 }
 
-/* Once the command has ended, so does whatever it left; what they wrote still goes out. */
-static int attend(struct session *session, int control, int children)
+/* When the command ends, this kills the other processes, but still forwards their output. */
+static int poll_session(struct session *session, int control, int children)
 {
 	int status = -1;
 
@@ -160,7 +160,7 @@ static int attend(struct session *session, int control, int children)
 			if (watch[fd].revents && !frame_forward(watch[fd].fd, control, fd, &frame))
 				close_stream(session, fd);
 		if (watch[WATCH_CONTROL].revents)
-			obey(session, control);
+			handle_control_frame(session, control);
 		if (watch[WATCH_CHILDREN].revents) {
 			status = reap(session, children);
 			/* This process is the guest's init, and they are the guest's processes. */
@@ -172,9 +172,9 @@ static int attend(struct session *session, int control, int children)
 
 /*
  * A process writes its shared mappings to the host as it exits, and sync() does not wait for
- * FUSE. One that is stuck in the kernel is left behind after a while with no reply from the host.
+ * FUSE. So wait for all processes, until none exits and the host sends no reply for STUCK_MS.
  */
-static void wait_for_the_rest(int children)
+static void wait_for_orphans(int children)
 {
 	struct pollfd watch = { children, POLLIN };
 	struct signalfd_siginfo info;
@@ -215,7 +215,7 @@ int run_session(const struct command *command, int control, int input)
 		fail("starting the command");
 	for (int fd = 0; fd < 3; fd++)
 		close(session.theirs[fd]);
-	status = attend(&session, control, children);
-	wait_for_the_rest(children);
+	status = poll_session(&session, control, children);
+	wait_for_orphans(children);
 	return status;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The working directory is a FUSE file system whose server is on the host. These threads of
- * init carry its messages, and outlive every other process.
+ * Forwards the FUSE messages of the working directory between the guest's kernel and the server
+ * on the host. These threads belong to init, so they outlive every other process.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +19,7 @@
 #include "init.h"
 
 #define READ_AHEAD_KB	"512"
-/* From this length, a write is not waited for, so that the guest and the host work at once. */
+/* A write of this length or more is answered at once, so that guest and host work in parallel. */
 #define LONG_WRITE	(32 * 1024)
 
 static int device, host, deferred[2];
@@ -57,12 +57,12 @@ static void send_write(struct fuse_in_header *header)
 		deliver(&reply.header);
 }
 
-static void *carry_requests(void *unused)
+static void *forward_requests(void *unused)
 {
 	static char request[SHARE_MESSAGE_MAX] ALIGNED;
 	struct fuse_in_header *header = (void *)request;
 
-	/* Our allocations must not wait for the writeback that we carry. */
+	/* Our allocations must not wait for the writeback that we forward. */
 	prctl(PR_SET_IO_FLUSHER, 1, 0, 0, 0);
 	for (;;) {
 		if (read(device, request, sizeof(request)) < 0) {
@@ -90,7 +90,7 @@ static void receive(int from, struct fuse_out_header *message)
  * An invalidation waits for pages that are being read or written, and so for later replies.
  * Another thread delivers it, and then the reply that follows it.
  */
-static void *carry_replies(void *unused)
+static void *forward_replies(void *unused)
 {
 	static char buffer[SHARE_MESSAGE_MAX] ALIGNED;
 	struct fuse_out_header *message = (void *)buffer;
@@ -109,7 +109,7 @@ static void *carry_replies(void *unused)
 	return NULL;
 }
 
-static void *carry_deferred(void *unused)
+static void *forward_deferred(void *unused)
 {
 	static char buffer[SHARE_MESSAGE_MAX] ALIGNED;
 
@@ -152,9 +152,9 @@ void share_mount(const char *target, int port)
 		fail(target);
 	/* Room for more lock replies than the guest can have threads */
 	fcntl(deferred[1], F_SETPIPE_SZ, 4 * 1024 * 1024);
-	start_thread(carry_requests);
-	start_thread(carry_replies);
-	start_thread(carry_deferred);
+	start_thread(forward_requests);
+	start_thread(forward_replies);
+	start_thread(forward_deferred);
 }
 
 unsigned long share_replies(void)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Address spaces by PASID: their translations, and the invalidation of those. */
+/* Keeps the address spaces by PASID, translates their addresses, and receives invalidations. */
 #include "internal.h"
 
 #include "qemu/rcu.h"
@@ -53,6 +53,7 @@ struct sva_space *sva_space_get(struct sva_device *sva, uint32_t pasid)
 {
 	struct sva_space *space = g_hash_table_lookup(sva->spaces, GUINT_TO_POINTER(pasid));
 
+	assert(bql_locked());
 	if (!space && pasid && !(pasid >> SVA_PASID_BITS) && pcie_ats_enabled(&sva->pci))
 		space = space_create(sva, pasid);
 	if (space)
@@ -64,6 +65,7 @@ void sva_space_put(struct sva_space *space)
 {
 	PCIDevice *pci = &space->sva->pci;
 
+	assert(bql_locked() && space->refs);
 	if (--space->refs)
 		return;
 	pci_iommu_unregister_iotlb_notifier(pci, space->pasid, &space->invalidations);
@@ -86,7 +88,7 @@ static void *host_page(hwaddr address, bool write)
 	return (uint8_t *)memory_region_get_ram_ptr(region) + offset;
 }
 
-/* A write behind QEMU's back must still discard any code translated from the page. */
+/* QEMU does not see a write through a host pointer, and must discard code from that page. */
 void sva_wrote(void *host, size_t size)
 {
 	ram_addr_t offset;
@@ -95,7 +97,7 @@ void sva_wrote(void *host, size_t size)
 	address_space_unmap(&address_space_memory, host, size, true, size);
 }
 
-/* How many of @pages may be put to the IOMMU. */
+/* Returns how many of @pages are in a range that the IOMMU can translate. */
 unsigned int sva_reachable_pages(uint64_t address, unsigned int pages)
 {
 	uint64_t end = address > INTERRUPT_LAST ? USER_SPACE_END : INTERRUPT_FIRST;
@@ -141,6 +143,7 @@ int sva_translate(struct sva_space *space, uint64_t address, unsigned int pages,
 {
 	int found;
 
+	assert(bql_locked());
 	pages = sva_reachable_pages(address, pages);
 	found = pages ? translate(space, address, pages, write, host) : -1;
 	trace_sva_translate(space->pasid, address, pages, write ? 'w' : 'r', MAX(found, 0),

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The translation cache of transfers. They move data under the big lock, which
- * an invalidation has too, so it has nobody to wait for.
+ * Caches translations for transfers. Transfers and invalidations both run under
+ * the big lock, so an invalidation never has to wait for a transfer.
  */
 #include "internal.h"
 
@@ -11,7 +11,7 @@
 struct sva_entry {
 	uint64_t page;		/* its number */
 	uint8_t *host;		/* NULL when the entry is empty */
-	bool writable;		/* only if asked for so, since that is what marks it dirty */
+	bool writable;		/* only a translation for writing marks the page dirty */
 };
 
 struct sva_cache {

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The PCI function: its capabilities, and its life from plug to unplug. */
+/* Defines the parent type of SVA devices, with its PCI capabilities, reset and unplug. */
 #include "internal.h"
 
 #include "hw/pci/msix.h"
 #include "hw/pci/pcie.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
-#include "qemu/main-loop.h"
 #include "qemu/range.h"
 
 #define PCI_CLASS_ACCELERATOR_PROCESSING	0x1200
@@ -31,7 +30,7 @@ static bool write_clears(uint32_t address, uint32_t value, int len, uint32_t reg
 	       !extract32(value, (reg - address) * 8 + bit % 8, 1);
 }
 
-/* Before the write, since the IOMMU lets go of no notifier once PASID is off. */
+/* Quiesce before the write, because a notifier cannot be unregistered once PASID is off. */
 static void write_config(PCIDevice *pci, uint32_t address, uint32_t value, int len)
 {
 	if (write_clears(address, value, len, PCI_COMMAND, ctz32(PCI_COMMAND_MASTER)) ||
@@ -86,7 +85,7 @@ void sva_device_exit(struct sva_device *sva)
 
 	quiesce(sva);
 	sva_transfers_stop(sva);
-	qemu_bh_delete(sva->mover);
+	qemu_bh_delete(sva->transfer_bh);
 	timer_free(sva->overflow_timer);
 	g_hash_table_destroy(sva->spaces);
 	pcie_cap_exit(pci);

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the library's files share. */
+/* Declares what the files of the SVA library share. */
 #ifndef SVA_INTERNAL_H
 #define SVA_INTERNAL_H
 
 #include "sva.h"
+
+#include "qemu/main-loop.h"
 
 /* Half of the queue that Linux gives the IOMMU, so that one device cannot overflow it. */
 #define SVA_PRI_CAPACITY	1024

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Loads models that were built outside QEMU's tree: $SVA_MODELS has a shared object a line. */
+/* Loads models that were built outside QEMU's tree. Each line of $SVA_MODELS names one. */
 #include "qemu/osdep.h"
 
 #include <dlfcn.h>

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Page requests.
+ * Sends page requests to the IOMMU, and handles its responses.
  *
  * A miss asks for the pages ahead too, as one group. Linux fails a group at its
  * first bad page, which need not be the one that the job waits for. So after a
  * failure the device asks for that page alone, and only then gives up.
  *
- * Whatever the answer, the job just tries again. If it misses again, the
- * miss remembers how far things have come.
+ * After any response, the job tries again. If it misses again, struct sva_miss
+ * records which of these steps comes next.
  */
 #include "internal.h"
 
@@ -18,7 +18,7 @@
 #define GROUPS_PER_SPACE	4
 #define SHARE_OF_FREE		8
 
-/* Against a page that the system supplies and the IOMMU still will not translate. */
+/* This ends the loop if the guest supplies a page and the IOMMU still does not translate it. */
 #define MAX_ATTEMPTS		32
 
 #define OVERFLOW_RETRY_MS	1
@@ -69,17 +69,17 @@ static void give_up(struct sva_miss *miss)
 }
 
 /* How many requests a group of this space may have now. */
-static unsigned int allowance(struct sva_space *space)
+static unsigned int max_requests(struct sva_space *space)
 {
 	struct sva_device *sva = space->sva;
 	uint32_t credits = MIN(pcie_pri_get_req_alloc(&sva->pci), SVA_PRI_CAPACITY);
-	uint32_t spoken_for = sva->nr_requests + SVA_GROUPS - sva->nr_groups;
+	uint32_t reserved = sva->nr_requests + SVA_GROUPS - sva->nr_groups;
 
 	if (sva->paused || sva->nr_groups == SVA_GROUPS || space->groups == GROUPS_PER_SPACE ||
 	    sva->nr_requests >= credits)
 		return 0;
-	/* Each free index has a credit put by, so only the rest goes on pages ahead. */
-	return 1 + (credits > spoken_for ? (credits - spoken_for) / SHARE_OF_FREE : 0);
+	/* One credit is reserved for each free index. Only the others are used for pages ahead. */
+	return 1 + (credits > reserved ? (credits - reserved) / SHARE_OF_FREE : 0);
 }
 
 /* Linux matches requests to groups by index alone, so these are unique in the device. */
@@ -123,6 +123,7 @@ void sva_miss_request(struct sva_miss *miss, struct sva_space *space, uint64_t a
 	struct sva_device *sva = space->sva;
 	int err;
 
+	assert(bql_locked());
 	miss->sva = sva;
 	pages = sva_reachable_pages(address, miss->ask_for_one ? 1 : pages);
 	if (!pages || miss->refused || miss->attempts == MAX_ATTEMPTS ||
@@ -130,7 +131,7 @@ void sva_miss_request(struct sva_miss *miss, struct sva_space *space, uint64_t a
 		give_up(miss);
 		return;
 	}
-	pages = MIN(pages, allowance(space));
+	pages = MIN(pages, max_requests(space));
 	err = pages ? send_group(miss, space, address, pages, write) : -EAGAIN;
 	if (err == -ENOSPC)
 		/* The IOMMU's queue overflowed, and the part that was sent is discarded. */
@@ -197,7 +198,7 @@ uint32_t sva_oldest_fault_ms(struct sva_device *sva)
 	return MIN(now - oldest, INT32_MAX);
 }
 
-/* Every miss has been forgotten. */
+/* The caller has called sva_miss_forget() for every miss. */
 void sva_pri_reset(struct sva_device *sva)
 {
 	for (unsigned int i = 0; i < SVA_GROUPS; i++)

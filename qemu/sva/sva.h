@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Shared virtual addressing for QEMU's PCI Express devices.
+ * Declares a library that gives QEMU's PCI Express devices shared virtual addressing.
  *
  * A device whose parent type is TYPE_SVA_DEVICE has ATS, PASID, PRI and MSI-X.
  * Most need only transfers, which read and write a process's memory. One whose
  * threads keep translations of their own uses spaces and misses instead.
  *
- * The big QEMU lock guards everything here, and every callback has it.
+ * The big QEMU lock guards everything here, and is held during every callback.
  */
 #ifndef SVA_H
 #define SVA_H
@@ -41,7 +41,7 @@ struct sva_space {
 
 /* A wait for a page. Zero it, and set @resume. */
 struct sva_miss {
-	/* With @retry, translate again, and ask again if need be. Without, it is a fault. */
+	/* If @retry is true, translate again, and if needed ask again. If not, it is a fault. */
 	void (*resume)(struct sva_miss *miss, bool retry);
 
 	/* The library's */
@@ -102,12 +102,12 @@ struct sva_device {
 	struct sva_group groups[SVA_GROUPS];
 	unsigned int next_group;
 	unsigned int nr_requests;
-	union sva_miss_list waiters;	/* for leave to send a group */
+	union sva_miss_list waiters;	/* misses that may not send a group yet */
 	QEMUTimer *overflow_timer;
 
 	union sva_transfer_list users;	/* those that have a space */
 	union sva_transfer_list ready;
-	QEMUBH *mover;
+	QEMUBH *transfer_bh;
 };
 
 /* All of it is optional. */
@@ -127,11 +127,11 @@ struct sva_class {
 	/* Returns only when nothing can use a translation from @first to @last any more. */
 	void (*invalidate)(struct sva_space *space, uint64_t first, uint64_t last);
 
-	/* Puts every space: for a reset, an unplug, or bus mastering, ATS or PASID going off. */
+	/* Must put every space. Called at reset and unplug, and if DMA, ATS or PASID goes off. */
 	void (*quiesce)(struct sva_device *sva);
 };
 
-/* For the device's realize, which may not fail afterwards, and for its exit if it has one. */
+/* Call these from the device's realize, which must not fail afterwards, and from its exit. */
 bool sva_device_realize(struct sva_device *sva, unsigned int vectors, Error **errp);
 void sva_device_exit(struct sva_device *sva);
 
@@ -152,7 +152,7 @@ void sva_transfer_stop(struct sva_transfer *transfer);
 void sva_pause_faults(struct sva_device *sva, bool paused);
 uint32_t sva_oldest_fault_ms(struct sva_device *sva);
 
-/* NULL for a bad PASID, if there is no IOMMU that can do it, or if the guest has not enabled it. */
+/* Returns NULL if the PASID is invalid, or if the IOMMU or the guest has not enabled SVA. */
 struct sva_space *sva_space_get(struct sva_device *sva, uint32_t pasid);
 void sva_space_put(struct sva_space *space);
 
@@ -165,7 +165,7 @@ void sva_space_put(struct sva_space *space);
 int sva_translate(struct sva_space *space, uint64_t address, unsigned int pages, bool write,
 		  void **host);
 
-/* Follows each write, which may span pages whose pointers adjoin. It does not need the lock. */
+/* Call this after each write. The range may span adjacent pages. It does not need the lock. */
 void sva_wrote(void *host, size_t size);
 
 /* After sva_translate() gave 0: asks for the pages, and resumes @miss, now or later. */

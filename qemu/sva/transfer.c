@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Reading and writing a process's memory. Transfers move in a bottom half, so a
+ * Reads and writes a process's memory. Transfers move in a bottom half, so a
  * device is never called back from within its own call.
  */
 #include "internal.h"
-
-#include "qemu/main-loop.h"
 
 static void make_ready(struct sva_transfer *transfer)
 {
 	if (!QTAILQ_IN_USE(transfer, ready))
 		QTAILQ_INSERT_TAIL(&transfer->sva->ready, transfer, ready);
-	qemu_bh_schedule(transfer->sva->mover);
+	qemu_bh_schedule(transfer->sva->transfer_bh);
 }
 
 static void resume(struct sva_miss *miss, bool retry)
@@ -72,7 +70,7 @@ static void move(struct sva_transfer *transfer)
 	transfer->done(transfer);
 }
 
-/* One at a time, or a device that goes straight on to its next would keep the main loop. */
+/* Only one runs in each call, or a device that always starts another would block the main loop. */
 static void move_next(void *opaque)
 {
 	struct sva_device *sva = opaque;
@@ -82,7 +80,7 @@ static void move_next(void *opaque)
 		return;
 	QTAILQ_REMOVE(&sva->ready, transfer, ready);
 	if (!QTAILQ_EMPTY(&sva->ready))
-		qemu_bh_schedule(sva->mover);
+		qemu_bh_schedule(sva->transfer_bh);
 	move(transfer);
 }
 
@@ -90,7 +88,7 @@ void sva_transfers_init(struct sva_device *sva)
 {
 	QTAILQ_INIT(&sva->users);
 	QTAILQ_INIT(&sva->ready);
-	sva->mover = qemu_bh_new(move_next, sva);
+	sva->transfer_bh = qemu_bh_new(move_next, sva);
 }
 
 void sva_transfer_init(struct sva_transfer *transfer, struct sva_device *sva,
@@ -112,7 +110,7 @@ static void leave_space(struct sva_transfer *transfer)
 static void start(struct sva_transfer *transfer, uint32_t pasid, uint64_t address, void *buffer,
 		  size_t size, bool write)
 {
-	assert(!transfer->busy);
+	assert(bql_locked() && !transfer->busy);
 	if (!transfer->space || transfer->space->pasid != pasid) {
 		leave_space(transfer);
 		transfer->space = sva_space_get(transfer->sva, pasid);
@@ -150,7 +148,7 @@ void sva_transfer_stop(struct sva_transfer *transfer)
 	transfer->busy = false;
 }
 
-/* All of them give up their spaces, and the busy ones end with a fault. */
+/* All transfers put their spaces, and the busy ones end with a fault. */
 void sva_transfers_fail(struct sva_device *sva)
 {
 	struct sva_transfer *transfer;
@@ -162,7 +160,7 @@ void sva_transfers_fail(struct sva_device *sva)
 	}
 }
 
-/* After sva_transfers_fail(), so that every busy one is ready. */
+/* Call sva_transfers_fail() first, which puts every busy transfer on the ready list. */
 void sva_transfers_stop(struct sva_device *sva)
 {
 	while (!QTAILQ_EMPTY(&sva->ready))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The PCI function, which takes its identity from the model's hello. */
+/* Defines the QEMU device type "wd-remote", whose PCI ids come from the model's hello. */
 #include "remote.h"
 
 #include "hw/core/qdev-properties.h"
@@ -56,7 +56,7 @@ static void on_shutdown(Notifier *notifier, void *data)
 		remote_peer_end(container_of(notifier, struct remote, shutdown));
 }
 
-static bool greet(struct remote *remote, Error **errp)
+static bool wait_for_hello(struct remote *remote, Error **errp)
 {
 	int fd = remote_peer_open(remote, errp);
 
@@ -75,12 +75,12 @@ static void remote_realize(PCIDevice *pci, Error **errp)
 	struct remote *remote = REMOTE(pci);
 
 	remote->fd = -1;
-	if (!greet(remote, errp) ||
+	if (!wait_for_hello(remote, errp) ||
 	    !sva_device_realize(&remote->sva, remote->hello.vectors, errp)) {
 		remote_peer_end(remote);
 		return;
 	}
-	remote->announced = true;
+	remote->realized = true;
 	pci_config_set_vendor_id(pci->config, remote->hello.vendor_id);
 	pci_config_set_device_id(pci->config, remote->hello.device_id);
 	pcie_cap_flr_init(pci);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The socket. A send never waits, since the model may itself be waiting to send. */
+/* Sends and receives the model's messages. A send never waits, as the model may be sending too. */
 #include "remote.h"
 
 #include <poll.h>
@@ -29,7 +29,7 @@ static void receive(void *opaque)
 	}
 }
 
-/* After an error, receive() finds the end of the stream behind the model's last words. */
+/* After an error, receive() reads the model's remaining messages, and then the end of file. */
 static void flush(void *opaque)
 {
 	struct remote *remote = opaque;
@@ -83,7 +83,7 @@ void remote_link_close(struct remote *remote)
 		g_byte_array_unref(g_queue_pop_head(&remote->unsent));
 }
 
-/* The reason is to follow "the model". */
+/* The text must complete a sentence that begins with "the model". */
 void remote_fail(struct remote *remote, const char *format, ...)
 {
 	const struct wd_wire_header refused = { .type = WD_WIRE_REFUSED };
@@ -92,7 +92,7 @@ void remote_fail(struct remote *remote, const char *format, ...)
 	va_start(args, format);
 	remote->failure = g_strdup_vprintf(format, args);
 	va_end(args);
-	if (remote->announced)
+	if (remote->realized)
 		error_report("%s: the device has failed: its model %s",
 			     remote->program ?: remote->socket, remote->failure);
 	remote_send(remote, &refused, remote->failure, strlen(remote->failure));

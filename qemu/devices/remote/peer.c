@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The process at the other end: a program that the device starts, or one that listens. */
+/* Starts the model's process or connects to its socket, and ends it. */
 #include "remote.h"
 
 #include <sys/prctl.h>
@@ -7,7 +7,7 @@
 #include "qapi/error.h"
 #include "qemu/cutils.h"
 
-/* For a model to begin to listen, or to finish its files once the socket has closed. */
+/* How long a model may take to begin listening, or to exit after the socket has closed. */
 #define GRACE_MS	2000
 
 static int connect_to(const char *path, Error **errp)
@@ -79,16 +79,16 @@ int remote_peer_open(struct remote *remote, Error **errp)
 	return remote->program ? spawn(remote, errp) : connect_to(remote->socket, errp);
 }
 
-/* Closes the link, and sees the program out. */
+/* Closes the socket and waits for the program to exit. Kills it if that takes too long. */
 void remote_peer_end(struct remote *remote)
 {
-	int patience = remote->failure ? 0 : GRACE_MS;
+	int ms_left = remote->failure ? 0 : GRACE_MS;
 
 	remote_link_close(remote);
 	if (!remote->child)
 		return;
 	while (!waitpid(remote->child, NULL, WNOHANG)) {
-		if (patience-- <= 0)
+		if (ms_left-- <= 0)
 			kill(remote->child, SIGKILL);
 		g_usleep(1000);
 	}

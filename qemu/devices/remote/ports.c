@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The model's accesses to memory, one at a time on each port. */
+/* Performs the model's accesses to memory, one at a time on each port. */
 #include "remote.h"
 
 static void finish(struct remote_port *port, size_t moved, unsigned int faults)
@@ -23,7 +23,7 @@ static void transfer_done(struct sva_transfer *transfer)
 	       transfer->faults);
 }
 
-/* To RAM only: the device's own registers would call the model from within its message. */
+/* Only RAM is allowed. An access to our own registers would call the model recursively. */
 static void access_without_pasid(struct remote_port *port, DMADirection direction)
 {
 	const struct wd_wire_header *access = &port->access;

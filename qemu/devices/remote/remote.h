@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A device whose model is another process. The big QEMU lock guards everything.
+ * Declares the parts of wd-remote, a device whose model is another process.
+ * The big QEMU lock guards everything.
  *
  * Nothing that the model sends is trusted, and nothing waits for it without a
  * time limit. Once it has failed, the socket is closed for good, the registers
@@ -42,7 +43,7 @@ struct remote {
 
 	int fd;				/* -1 once it has failed */
 	char *failure;			/* why */
-	bool announced;			/* it is past its hello */
+	bool realized;			/* a failure is logged, and no longer returned */
 	GQueue unsent;			/* of GByteArray */
 	bool watching_output;
 	struct remote_message received;

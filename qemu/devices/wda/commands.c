@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The driver's commands. Each is over before the write that gave it returns. */
+/* Runs the driver's commands. Each one finishes before the register write returns. */
 #include "model.h"
 
 #define RINGS_SIZE	sizeof(struct wda_rings)
@@ -49,7 +49,7 @@ static void release(struct wda_queue *queue)
 	stop(queue);
 	wde_stream_close_all(&queue->engine);
 	queue->engine.usage = (struct wde_usage){ 0 };
-	queue->troubled = false;
+	queue->report_pending = false;
 }
 
 static enum wda_command_status set_policy(struct wda_queue *queue, u32 arg, u64 max_job_ns)

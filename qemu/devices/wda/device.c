@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The device's life from plug to unplug. */
+/* Defines the QEMU device type "wda", and creates and destroys its instances. */
 #include "model.h"
 
 #include "hw/core/qdev-properties.h"
@@ -55,10 +55,10 @@ static void wda_exit(PCIDevice *pci)
 	struct wda_model *wda = WDA(pci);
 
 	sva_device_exit(&wda->sva);
-	wda_workers_dismiss(wda);
+	wda_workers_stop(wda);
 }
 
-/* The workers have left by now, and so has any doorbell that was under way. */
+/* By now the workers have exited, and no doorbell write is in progress. */
 static void wda_finalize(Object *object)
 {
 	struct wda_model *wda = WDA(object);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * QEMU's model of WDA on PCI Express.
+ * Declares the parts of QEMU's model of WDA on PCI Express.
  *
  * The big QEMU lock guards everything here except the engine's objects. Its
  * holders wait for workers, at an invalidation or a stop. So a worker takes it
@@ -31,11 +31,11 @@ struct wda_queue {
 	struct sva_space *space;	/* NULL unless started */
 	struct sva_miss miss;
 
-	/* These tell a worker that its errand is out of date. */
+	/* If these counters change, a worker knows that its deferred work is out of date. */
 	unsigned int stops;
-	unsigned int forgettings;
+	unsigned int forgotten_misses;
 
-	bool troubled;			/* for its next event */
+	bool report_pending;		/* its next event has WDA_EVENT_TROUBLE */
 
 	QTAILQ_ENTRY(wda_queue) event;
 };
@@ -53,7 +53,7 @@ struct wda_model {
 	struct wde_worker *workers;
 	struct wda_queue *queues;
 
-	QemuMutex sleep_lock;		/* with the next, lets workers sleep; guards quit */
+	QemuMutex sleep_lock;		/* guards quit, and the wait for work */
 	QemuCond work;
 	bool quit;
 
@@ -89,6 +89,6 @@ void wda_raise_event(struct wda_queue *queue);
 
 /* workers.c */
 void wda_workers_start(struct wda_model *wda);
-void wda_workers_dismiss(struct wda_model *wda);
+void wda_workers_stop(struct wda_model *wda);
 
 #endif /* WDA_MODEL_H */

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The two BARs, and the events behind the interrupt. */
+/* Implements the registers, the doorbells, and the events that raise the interrupt. */
 #include "model.h"
 
 #include "hw/pci/msix.h"
 #include "qemu/host-utils.h"
+#include "qemu/main-loop.h"
 
 void wda_raise_event(struct wda_queue *queue)
 {
 	struct wda_model *wda = queue->wda;
 
+	assert(bql_locked());
 	if (!QTAILQ_IN_USE(queue, event))
 		QTAILQ_INSERT_TAIL(&wda->events, queue, event);
 	msix_notify(&wda->sva.pci, 0);
@@ -22,8 +24,8 @@ static u32 take_event(struct wda_model *wda)
 	if (!queue)
 		return WDA_EVENT_NONE;
 	QTAILQ_REMOVE(&wda->events, queue, event);
-	event = queue->engine.id | (queue->troubled ? WDA_EVENT_TROUBLE : 0);
-	queue->troubled = false;
+	event = queue->engine.id | (queue->report_pending ? WDA_EVENT_TROUBLE : 0);
+	queue->report_pending = false;
 	return event | (QTAILQ_EMPTY(&wda->events) ? 0 : WDA_EVENT_MORE);
 }
 

@@ -1,75 +1,76 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The threads that run the engine, outside the big lock. */
+/* Runs the engine in worker threads, outside the big QEMU lock. */
 #include "model.h"
 
 #include "qemu/main-loop.h"
 #include "qemu/rcu.h"
 
-/* What a turn has left to be done under the big lock. */
-struct errand {
+/* Work that needs the big lock, and so waits until the worker's turn is over. */
+struct deferred_work {
 	struct wda_queue *queue;
 	unsigned int stops;
-	unsigned int forgettings;
+	unsigned int forgotten_misses;
 	bool interrupt;
 	bool report;
 	bool translate;
 };
 
-static __thread struct errand errand;
+static __thread struct deferred_work deferred;
 
 static struct wda_model *to_model(struct wde_engine *engine)
 {
 	return container_of(engine, struct wda_model, engine);
 }
 
-static void note_errand(struct wde_queue *queue)
+static void defer_for(struct wde_queue *queue)
 {
-	errand.queue = container_of(queue, struct wda_queue, engine);
-	errand.stops = errand.queue->stops;
-	errand.forgettings = errand.queue->forgettings;
+	deferred.queue = container_of(queue, struct wda_queue, engine);
+	deferred.stops = deferred.queue->stops;
+	deferred.forgotten_misses = deferred.queue->forgotten_misses;
 }
 
 void wde_backend_interrupt(struct wde_queue *queue)
 {
-	note_errand(queue);
-	errand.interrupt = true;
+	defer_for(queue);
+	deferred.interrupt = true;
 }
 
 void wde_backend_report(struct wde_queue *queue)
 {
 	wde_backend_interrupt(queue);
-	errand.report = true;
+	deferred.report = true;
 }
 
 void wde_backend_translate(struct wde_queue *queue)
 {
-	note_errand(queue);
-	errand.translate = true;
+	defer_for(queue);
+	deferred.translate = true;
 }
 
 void wde_backend_forget(struct wde_queue *engine_queue)
 {
 	struct wda_queue *queue = container_of(engine_queue, struct wda_queue, engine);
 
-	queue->forgettings++;
+	queue->forgotten_misses++;
 	sva_miss_forget(&queue->miss);
 }
 
-static void run_errand(void)
+static void run_deferred(void)
 {
 	bql_lock();
-	if (errand.stops == errand.queue->stops) {
+	if (deferred.stops == deferred.queue->stops) {
 		u64 start = wde_backend_clock();
 
-		errand.queue->troubled |= errand.report;
-		if (errand.interrupt)
-			wda_raise_event(errand.queue);
-		if (errand.translate && errand.forgettings == errand.queue->forgettings)
-			wda_serve_miss(errand.queue);
-		wde_queue_charge(&errand.queue->engine, wde_backend_clock() - start);
+		deferred.queue->report_pending |= deferred.report;
+		if (deferred.interrupt)
+			wda_raise_event(deferred.queue);
+		if (deferred.translate &&
+		    deferred.forgotten_misses == deferred.queue->forgotten_misses)
+			wda_serve_miss(deferred.queue);
+		wde_queue_charge(&deferred.queue->engine, wde_backend_clock() - start);
 	}
 	bql_unlock();
-	errand = (struct errand){ 0 };
+	deferred = (struct deferred_work){ 0 };
 }
 
 u64 wde_backend_clock(void)
@@ -91,13 +92,13 @@ void wde_backend_wake_worker(struct wde_engine *engine)
 {
 	struct wda_model *wda = to_model(engine);
 
-	/* A worker that found no work is waiting by the time we have had the lock. */
+	/* Taking the lock makes sure that a worker that found no work has begun to wait. */
 	qemu_mutex_lock(&wda->sleep_lock);
 	qemu_mutex_unlock(&wda->sleep_lock);
 	qemu_cond_signal(&wda->work);
 }
 
-/* Returns false when the device is going. */
+/* Returns false when the device is being removed. */
 static bool wait_for_work(struct wda_model *wda)
 {
 	bool quit;
@@ -117,8 +118,8 @@ static void *worker_thread(void *data)
 
 	rcu_register_thread();
 	while (wde_worker_turn(worker) || wait_for_work(wda))
-		if (errand.queue)
-			run_errand();
+		if (deferred.queue)
+			run_deferred();
 
 	bql_lock();
 	object_unref(wda);
@@ -140,8 +141,8 @@ void wda_workers_start(struct wda_model *wda)
 	}
 }
 
-/* They cannot be joined, as one may be waiting for the big lock that we hold. */
-void wda_workers_dismiss(struct wda_model *wda)
+/* This cannot join the workers, because one may be waiting for the big lock, which we hold. */
+void wda_workers_stop(struct wda_model *wda)
 {
 	qemu_mutex_lock(&wda->sleep_lock);
 	wda->quit = true;

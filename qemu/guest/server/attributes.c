@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A file's status and extended attributes. */
+/* Serves the requests for a file's status and extended attributes. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -10,8 +10,8 @@
 
 #include "server.h"
 
-/* Whoever runs wd-vm is root in the guest. So the two ids change places. */
-static uint32_t other_side_s(uint32_t id, uint32_t own)
+/* The user who runs wd-vm is root in the guest, so that user's id and 0 are swapped. */
+static uint32_t swap_with_root(uint32_t id, uint32_t own)
 {
 	return id == own ? 0 : id ?: own;
 }
@@ -30,8 +30,8 @@ void fill_attributes(const struct statx *status, struct fuse_attr *attr, uint32_
 		.ctimensec = status->stx_ctime.tv_nsec,
 		.mode = status->stx_mode,
 		.nlink = status->stx_nlink,
-		.uid = other_side_s(status->stx_uid, geteuid()),
-		.gid = other_side_s(status->stx_gid, getegid()),
+		.uid = swap_with_root(status->stx_uid, geteuid()),
+		.gid = swap_with_root(status->stx_gid, getegid()),
 		.rdev = makedev(status->stx_rdev_major, status->stx_rdev_minor),
 		.blksize = status->stx_blksize,
 	};
@@ -55,7 +55,7 @@ int do_getattr(const struct request *request)
 	return sizeof(*out);
 }
 
-/* After a change by a user of the guest who is not root. The host does it unless we are root. */
+/* Follows a change by a guest user other than root. Unless we are root, the host has done it. */
 int clear_setid(int fd)
 {
 	struct stat status;
@@ -96,8 +96,8 @@ static int set_size(const struct node *node, const struct fuse_setattr_in *in)
 /* tar and cp believe that they are root, and would fail where the host keeps the owner. */
 static int set_owner(const char *path, const struct fuse_setattr_in *in)
 {
-	if (!chown(path, in->valid & FATTR_UID ? other_side_s(in->uid, geteuid()) : -1U,
-		   in->valid & FATTR_GID ? other_side_s(in->gid, getegid()) : -1U))
+	if (!chown(path, in->valid & FATTR_UID ? swap_with_root(in->uid, geteuid()) : -1U,
+		   in->valid & FATTR_GID ? swap_with_root(in->gid, getegid()) : -1U))
 		return 0;
 	return errno == EINVAL || (errno == EPERM && geteuid()) ? 0 : -errno;
 }
@@ -160,7 +160,7 @@ static bool is_shared_xattr(const char *name)
 	       !strncmp(name, "trusted.", strlen("trusted."));
 }
 
-/* A request with no room asks for the length. */
+/* A request with a size of 0 asks for the length. */
 static int xattr_reply(const struct request *request, ssize_t len)
 {
 	const struct fuse_getxattr_in *in = request->in;

@@ -127,7 +127,7 @@ void cache_after_cached_write(struct node *node, uint64_t offset)
 	send_reply(UNIQUE_ANSWERED, 0, NULL);
 }
 
-/* Whoever gets a lock must see what the last holder wrote. A mapping's stores change no time. */
+/* A lock's new holder must see the last holder's writes. Stores to a mapping do not set ctime. */
 void cache_after_lock(struct node *node)
 {
 	update_ctime(node);

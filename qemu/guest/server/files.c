@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Opening, reading and writing. */
+/* Serves the requests that open, read and write files. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/uio.h>
@@ -13,7 +13,7 @@ static int host_flags(uint32_t flags)
 	return (int)(flags & (O_ACCMODE | O_EXCL)) | O_NONBLOCK | O_NOCTTY;
 }
 
-/* Takes fd over. */
+/* This takes ownership of fd. */
 static int open_reply(struct node *node, int fd, uint32_t flags, struct fuse_open_out *out)
 {
 	struct handle *handle;
@@ -123,7 +123,7 @@ static int write_part(const struct request *request, size_t done)
 	return result_of(pwritev2(request->handle->fd, &data, 1, (off_t)(in->offset + done), how));
 }
 
-/* For a write that the guest cannot be told is short */
+/* Use this where a short write cannot be reported to the guest. */
 static int write_whole(const struct request *request)
 {
 	size_t done = 0;

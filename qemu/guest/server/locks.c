@@ -187,7 +187,7 @@ static void end_wait(struct waiter **link, int result)
 	free(waiter);
 }
 
-/* Returns whether anybody still waits. */
+/* Returns whether any request still waits for a lock. */
 bool locks_retry(void)
 {
 	for (struct waiter **link = &waiters; *link;) {
@@ -265,7 +265,7 @@ int do_interrupt(const struct request *request)
 	return NO_REPLY;
 }
 
-/* A process loses its locks on a file when it closes any descriptor of that. */
+/* A process loses its locks on a file when it closes any descriptor of that file. */
 int do_flush(const struct request *request)
 {
 	const struct fuse_flush_in *in = request->in;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Directories and the names in them. The guest follows symbolic links; we never do. */
+/* Serves the requests for directories and names. Only the guest follows symbolic links. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 
 #include "server.h"
 
-/* Any other could lead out of the working directory. */
+/* Any other name could lead out of the working directory. */
 bool is_one_name(const char *name)
 {
 	return !strchr(name, '/') && strcmp(name, "..") != 0;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The inodes that the guest knows, and their open files. A node holds a descriptor and
+ * Tracks the inodes that the guest knows, and their open files. A node holds a descriptor and
  * not a name, so it stays the same file when either side renames or unlinks it.
  */
 #include <err.h>
@@ -155,7 +155,7 @@ struct node *node_find(uint64_t id)
 	return found ? *found : NULL;
 }
 
-/* Finds a node, and sees that it has its descriptor. */
+/* Finds a node, and reopens its descriptor if that was closed. */
 int node_use(uint64_t id, struct node **node)
 {
 	*node = node_find(id);

@@ -163,7 +163,7 @@ void serve_directory(const char *directory, int port)
 	guest = port;
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	/* The guest has applied its own. */
+	/* The guest has already applied its own umask. */
 	umask(0);
 	nodes_init(directory);
 	for (;;) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A job is four stores, and waiting for it is a poll(). */
+/* Runs jobs on the histogram unit. Four stores start a job, and poll() waits for it. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,14 +53,14 @@ int histogram_wait(struct histogram *unit)
 {
 	uint64_t status;
 
-	/* A device that fails wakes nobody until the watchdog comes, hence the limit. */
+	/* The wait has a limit, because a failed device wakes nobody until the watchdog runs. */
 	while ((status = REG(unit, HISTOGRAM_STATUS)) == HISTOGRAM_BUSY) {
 		int ready = wd_ctx_wait(unit->queue, 1000);
 
 		if (ready < 0 && ready != -EINTR)
 			return -EIO;
 	}
-	/* And the counts are read only after the status. */
+	/* The counts must be read after the status. */
 	atomic_thread_fence(memory_order_seq_cst);
 	if (status != HISTOGRAM_FAULT)
 		return status == HISTOGRAM_DONE ? 0 : -EIO;

@@ -26,7 +26,7 @@ void histogram_close(struct histogram *unit);
 void histogram_start(struct histogram *unit, const void *data, size_t size,
 		     uint64_t bins[HISTOGRAM_BINS]);
 
-/* -EFAULT at an address that the process has not, and -EIO if the device has failed. */
+/* Returns -EFAULT for an address that the process cannot access, and -EIO if the device failed. */
 int histogram_wait(struct histogram *unit);
 
 #endif /* HISTOGRAM_H */

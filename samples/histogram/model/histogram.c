@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The histogram unit as a device of QEMU's. */
+/* Models the histogram unit as a QEMU device. */
 #include "sva/sva.h"
 
 #include "hw/pci/msix.h"

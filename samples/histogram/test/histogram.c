@@ -91,7 +91,7 @@ static bool any_size_and_alignment(void)
 	return passed;
 }
 
-/* More than the one for the result, and fewer than one for each page. */
+/* There are more faults than the result's one, and fewer than one for each page. */
 static bool untouched_memory(void)
 {
 	long long before = served();

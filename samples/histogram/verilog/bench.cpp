@@ -10,7 +10,7 @@
 #include "../registers.h"
 #include "Vhistogram.h"
 
-/* Between looks at the socket */
+/* The number of cycles between two polls of the socket */
 #define CYCLES	1024
 
 enum stage { QUIET, FROM_LANE, AT_QEMU, TO_LANE, ENDING };

@@ -18,6 +18,7 @@ make fuzz       each fuzzer for MINUTES; ONLY=NAME picks some
 make bench      measure against baselines, into build/bench.tsv
 make lint       checkpatch, sparse, clang-tidy, shellcheck, libwda's layers, and the interfaces in packaging/abi/
 make abi        record additions to the interfaces in packaging/abi/
+make netlink    generate the netlink header and policies from their YNL specification
 make man        the manual pages, in build/man
 make guest      QEMU, the guest's kernel and its modules; qemu/wd-vm does this itself
 make modules    the modules for the running kernel, or the one in KDIR

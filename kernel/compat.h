@@ -28,6 +28,11 @@
 #if WD_BEFORE(6, 2)
 #include <linux/iommu.h>
 #define iommu_sva_bind_device(dev, mm)	iommu_sva_bind_device(dev, mm, NULL)
+
+/* This works as long as no netlink command has both a "do" and a "dump". */
+#define genl_split_ops	genl_ops
+#define split_ops	ops
+#define n_split_ops	n_ops
 #endif
 
 #if WD_BEFORE(6, 5)

@@ -18,7 +18,7 @@ PROGRAM_C := $(filter-out $(MODULE_C) $(MODEL_C),$(filter %.c,$(C_FILES)))
 LINT_FLAGS := $(BASE_FLAGS) $(HARNESS) -I. $(WDCC_FLAGS) $(WDRT_FLAGS)
 
 lint: lint-checkpatch lint-sparse lint-tidy lint-shell lint-python lint-verilog lint-abi \
-      lint-layers
+      lint-layers lint-netlink
 	echo "lint: nothing was found"
 
 # libwdrt is libwda's own, and always of the same release.
@@ -27,6 +27,9 @@ lint-abi abi: $(filter-out %/libwdrt.so.0,$(SHARED_OBJECTS)) | packages-lint
 
 lint-layers: $(call objects,$(LIBWDA_SOURCES) lib/wd/*.c)
 	scripts/layers $^
+
+lint-netlink netlink: build/guest/linux-source.id | packages-lint
+	scripts/netlink $(if $(filter netlink,$@),write,check) build/guest/linux-source
 
 lint-checkpatch: $(addprefix checkpatch/,$(C_FILES))
 
@@ -83,4 +86,4 @@ tidy-model/%: guest-qemu | packages-lint
 	scripts/tidy $* --model
 
 .PHONY: abi lint lint-abi lint-checkpatch lint-layers lint-python lint-shell lint-sparse lint-tidy \
-	lint-verilog
+	lint-verilog lint-netlink netlink

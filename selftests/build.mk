@@ -115,6 +115,7 @@ need/product: all ;
 need/man: man ;
 need/installation: for-libs for-dev for-tools ;
 need/kselftest: kselftest ;
+need/ynl: build/guest/linux-source.id ;
 
 # This name is not in the manifest, and the runner says so.
 needs/%:

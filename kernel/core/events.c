@@ -46,11 +46,15 @@ static int wd_subscriber_add(struct subscriber *new)
 	return 0;
 }
 
-int wd_events_subscribe(struct sk_buff *request, struct genl_info *info)
+int wd_nl_subscribe_doit(struct sk_buff *request, struct genl_info *info)
 {
-	struct subscriber *sub = kzalloc_obj(*sub, GFP_KERNEL_ACCOUNT);
+	struct subscriber *sub;
 	int err;
 
+	/* This operation has no policy, and older kernels then accept any attribute. */
+	if (genlmsg_len(info->genlhdr))
+		return -EINVAL;
+	sub = kzalloc_obj(*sub, GFP_KERNEL_ACCOUNT);
 	if (!sub)
 		return -ENOMEM;
 	sub->sk = NETLINK_CB(request).sk;

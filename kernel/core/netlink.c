@@ -161,7 +161,7 @@ static struct wd_device *wd_dump_next_device(struct netlink_callback *cb)
 	return NULL;
 }
 
-static int wd_dump_devices(struct sk_buff *skb, struct netlink_callback *cb)
+int wd_nl_get_devices_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct wd_device *wd;
 
@@ -188,7 +188,7 @@ static int wd_dump_queue(struct sk_buff *skb, struct netlink_callback *cb, struc
 	return wd_dump_message(skb, cb, file->wd, file);
 }
 
-static int wd_dump_queues(struct sk_buff *skb, struct netlink_callback *cb)
+int wd_nl_get_queues_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct dump *dump = wd_dump_state(cb);
 	struct wd_device *wd;
@@ -211,7 +211,7 @@ static int wd_dump_queues(struct sk_buff *skb, struct netlink_callback *cb)
 	return 0;
 }
 
-static int wd_dump_start(struct netlink_callback *cb)
+int wd_dump_start(struct netlink_callback *cb)
 {
 	const struct nlattr *name = genl_info_dump(cb)->attrs[WD_A_DEVICE];
 
@@ -224,36 +224,11 @@ static int wd_dump_start(struct netlink_callback *cb)
 	return 0;
 }
 
-static int wd_dump_done(struct netlink_callback *cb)
+int wd_dump_done(struct netlink_callback *cb)
 {
 	wd_viewer_destroy(&wd_dump_state(cb)->viewer);
 	return 0;
 }
-
-static const struct nla_policy dump_policy[] = {
-	[WD_A_DEVICE] = { .type = NLA_NUL_STRING, .len = WD_GENL_DEVICE_SIZE - 1 },
-};
-
-static const struct genl_ops ops[] = {
-	{
-		.cmd = WD_CMD_GET_DEVICES,
-		.start = wd_dump_start,
-		.dumpit = wd_dump_devices,
-		.done = wd_dump_done,
-		.policy = dump_policy,
-		.maxattr = ARRAY_SIZE(dump_policy) - 1,
-	}, {
-		.cmd = WD_CMD_GET_QUEUES,
-		.start = wd_dump_start,
-		.dumpit = wd_dump_queues,
-		.done = wd_dump_done,
-		.policy = dump_policy,
-		.maxattr = ARRAY_SIZE(dump_policy) - 1,
-	}, {
-		.cmd = WD_CMD_SUBSCRIBE,
-		.doit = wd_events_subscribe,
-	},
-};
 
 struct genl_family wd_family __ro_after_init = {
 	.name = WD_GENL_NAME,
@@ -261,8 +236,8 @@ struct genl_family wd_family __ro_after_init = {
 	.module = THIS_MODULE,
 	.netnsok = true,
 	.parallel_ops = true,
-	.ops = ops,
-	.n_ops = ARRAY_SIZE(ops),
+	.split_ops = warpdrive_nl_ops,
+	.n_split_ops = ARRAY_SIZE(warpdrive_nl_ops),
 };
 
 int wd_netlink_init(void)

@@ -3,9 +3,8 @@
 #ifndef _WD_NETLINK_H
 #define _WD_NETLINK_H
 
-#include <net/genetlink.h>
-
 #include "core.h"
+#include "netlink_gen.h"
 
 /* A client's rights at the time of its request. It holds references to them. */
 struct wd_viewer {
@@ -29,6 +28,5 @@ int wd_nla_put_queue(struct sk_buff *skb, const struct wd_viewer *viewer, struct
 /* events.c */
 int wd_events_init(void);
 void wd_events_exit(void);
-int wd_events_subscribe(struct sk_buff *request, struct genl_info *info);
 
 #endif /* _WD_NETLINK_H */

@@ -77,7 +77,8 @@ static ssize_t wd_isolate_strategy_store(struct device *dev, struct device_attri
 
 static ssize_t wd_scheduler_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", schedulers[READ_ONCE(to_wd_device(dev)->settings.round_robin)]);
+	return sysfs_emit(buf, "%s\n",
+			  schedulers[READ_ONCE(to_wd_device(dev)->settings.round_robin)]);
 }
 
 static ssize_t wd_scheduler_store(struct device *dev, struct device_attribute *attr,

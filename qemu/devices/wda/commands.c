@@ -61,7 +61,8 @@ static enum wda_command_status set_policy(struct wda_queue *queue, u32 arg, u64 
 		.max_job_ns = max_job_ns,
 	};
 
-	if (!policy.weight || arg & ~(WDA_POLICY_WEIGHT | WDA_POLICY_REALTIME | WDA_POLICY_ROUND_ROBIN))
+	if (!policy.weight ||
+	    arg & ~(WDA_POLICY_WEIGHT | WDA_POLICY_REALTIME | WDA_POLICY_ROUND_ROBIN))
 		return WDA_CMD_INVALID;
 	wde_queue_set_policy(&queue->engine, &policy);
 	return WDA_CMD_OK;

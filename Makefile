@@ -9,7 +9,7 @@ endif
 
 define HELP
 make            the libraries, wd, wdcc and the samples, in build/
-make run        hash, compress and restore FILE on both devices, in the guest
+make run        hash, compress and restore FILE on the embedded device, then in the guest
 make test       the tests of every subject; ALL=1 adds the long ones, ONLY=NAME picks programs
                 or subjects, and FLAVOUR=release uses no kernel with sanitizers
 make kselftest  the guest's tests with the kernel's run_kselftest.sh, in build/kselftest
@@ -32,6 +32,7 @@ make clean      remove build/, and keep the cache of QEMU and kernels
 LINUX_SRC and QEMU_SRC name source trees to use. V=1 shows the commands.
 endef
 
+PACKAGES = build
 LLVM ?= /usr/lib/llvm-19
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
@@ -51,7 +52,7 @@ endif
 
 objects = $(patsubst %.c,build/obj/%.o,$(wildcard $(1)))
 
-build/obj/%.o: %.c Makefile | packages-build
+build/obj/%.o: %.c Makefile | packages-$(PACKAGES)
 	$(call say,CC)
 	$(COMPILE) -c $< -o $@
 
@@ -71,9 +72,14 @@ include packaging/install.mk scripts/lint.mk
 
 all: $(LIBRARIES) $(RUNTIME) $(TOOLS) $(SAMPLES)
 
-FILE = build/guest/linux-source/MAINTAINERS
-run: guest build/guest/linux-source.id
-	scripts/demo "$$FILE"
+# The first result needs neither LLVM nor the guest, which take long to install and to build.
+FILE = /bin/bash
+run:
+	$(MAKE) build/samples/roundtrip PACKAGES=libraries
+	scripts/demo local "$$FILE"
+	printf '\nNext comes the guest. Its first build takes about 15 minutes on two cores.\n\n'
+	$(MAKE) guest
+	scripts/demo guest "$$FILE"
 run: export FILE := $(FILE)
 
 clean:

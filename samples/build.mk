@@ -4,9 +4,11 @@ SHORT_SAMPLES := $(patsubst %.c,build/%,$(wildcard samples/*.c))
 SAMPLES := $(SHORT_SAMPLES) build/bin/wd-gestures
 
 # wd-gestures is installed, so it is linked without wdcc's run path to this checkout.
-$(eval $(call with_wdcc,$(SHORT_SAMPLES) $(call objects,samples/*.c samples/gestures/*.c)))
+# "make run" builds roundtrip before there is a wdcc.
+$(eval $(call with_wdcc,$(filter-out %/roundtrip %/roundtrip.o, \
+	$(SHORT_SAMPLES) $(call objects,samples/*.c samples/gestures/*.c))))
 
-$(SHORT_SAMPLES): build/samples/%: build/obj/samples/%.o
+$(SHORT_SAMPLES): build/samples/%: build/obj/samples/%.o $(LIBRARIES)
 	$(call say,LD)
 	$(LINK) $< $(OUR_LIBS) -o $@
 

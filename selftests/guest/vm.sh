@@ -441,12 +441,12 @@ test_the_modules_unload_under_a_running_job_and_load_again()
 
 test_the_demonstration_checks_a_file()
 {
-	"$top/scripts/demo" "$top/README.md" >out
+	"$top/scripts/demo" guest "$top/README.md" >out
 	same 2 "$(grep -c 'matches sha256sum' out)"
 	same 6 "$(grep -c 'MB/s .* device page faults' out)"
 	touch empty
-	"$top/scripts/demo" empty
-	exits 1 "$top/scripts/demo" missing
+	"$top/scripts/demo" guest empty
+	exits 1 "$top/scripts/demo" guest missing
 }
 
 test_the_benchmark_writes_its_rows()

@@ -69,7 +69,7 @@ static int copy_info(struct wd_model_info *to, const struct wd_model_info *from)
 		return model_fail(EINVAL, "set info.size to sizeof(struct wd_model_info)");
 	for (size_t i = sizeof(*to); i < from->size; i++)
 		if (((const char *)from)[i])
-			return model_fail(EINVAL, "the model needs a later libwdmodel");
+			return model_fail(EINVAL, "the model needs a newer libwdmodel");
 	memcpy(to, from, from->size < sizeof(*to) ? from->size : sizeof(*to));
 	if (!to->read || !to->write)
 		return model_fail(EINVAL, "a model needs the callbacks read and write");
@@ -92,7 +92,7 @@ static int handshake(struct wd_model *model)
 	if (result < 0)
 		return result;
 	if (model->header.type != WD_WIRE_WELCOME || model->header.value != WD_WIRE_VERSION)
-		return model_fail(EPROTO, "QEMU does not speak version %d", WD_WIRE_VERSION);
+		return model_fail(EPROTO, "QEMU lacks protocol version %d", WD_WIRE_VERSION);
 	return 0;
 }
 

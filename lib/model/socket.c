@@ -39,7 +39,7 @@ static int take(struct wd_model *model)
 	if (size <= 0)
 		return model_end(model, EPIPE, "QEMU has gone");
 	if ((size_t)size < sizeof(model->header) || message.msg_flags & MSG_TRUNC)
-		return model_end(model, EPROTO, "QEMU sent a message of an impossible size");
+		return model_end(model, EPROTO, "QEMU sent a message of an invalid size");
 	model->data_size = size - sizeof(model->header);
 	if (model->header.type != WD_WIRE_REFUSED)
 		return 1;

@@ -117,7 +117,7 @@ static void recognise(const struct options *options, struct pipeline *pipeline, 
 	if (options->report && !options->replay)
 		fail("--report needs --replay FILE");
 	if (is_stdin(options->train) && (!options->replay || is_stdin(options->replay)))
-		fail("standard input cannot be both learnt from and followed");
+		fail("standard input cannot supply both the training and the input");
 	training = options->train ? read_examples(options->train) :
 				    generate(TRAINING_COUNT, TRAINING_SEED);
 	if (options->replay)

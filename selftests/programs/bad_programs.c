@@ -106,11 +106,11 @@ static const struct {
 	{ EINVAL, "reads argument 0, and has only 0" },
 	{ EINVAL, "reads common argument 2, and has only 2" },
 	{ EINVAL, "uses semaphore 0 of core (0, 0), which has no such semaphore" },
-	{ EINVAL, "names core (8, 1), which is outside the 8 by 8 grid" },
+	{ EINVAL, "uses core (8, 1), which is outside the 8 by 8 grid" },
 	{ EINVAL, "multicasts to a range with no cores" },
-	{ EINVAL, "names core (4294967296, 0)" },
+	{ EINVAL, "uses core (4294967296, 0)" },
 	{ EINVAL, "which are not in that core's fast memory" },
-	{ EINVAL, "names 1048577 bytes" },
+	{ EINVAL, "uses 1048577 bytes" },
 	{ EINVAL, "uses 0x0 as a buffer" },
 	{ EINVAL, "uses page 3 of a buffer that has only 3" },
 	{ EINVAL, "its shard of a buffer that is not on that core" },
@@ -253,7 +253,7 @@ TEST_F(bad, bad_placing_is_refused_before_the_launch)
 		"core (2, 2) already has circular buffer 31");
 	REFUSED(EEXIST, wda_program_add_semaphore(program, 15, 0, EVERYWHERE), "semaphore 15");
 	REFUSED(EINVAL, wda_program_add_cb(program, 32, 8, 1, EVERYWHERE), "below 32");
-	REFUSED(EINVAL, wda_program_add_cb(program, 0, 8, 0, EVERYWHERE), "not empty");
+	REFUSED(EINVAL, wda_program_add_cb(program, 0, 8, 0, EVERYWHERE), "size above 0");
 	REFUSED(EINVAL, wda_program_add_semaphore(program, 16, 0, EVERYWHERE), "below 16");
 	REFUSED(ENOSPC, wda_program_add_cb(program, 0, SIZE_MAX / 2 + 2, 2, EVERYWHERE),
 		"too little fast memory");

@@ -130,7 +130,7 @@ TEST_F(buffer, the_allocator_reports_its_use_and_fills_holes)
 	EXPECT_EQ(768 * KIB, use.fullest);
 	EXPECT_EQ(256 * KIB, use.largest_free);
 	NOT_MADE(ENOSPC, create(self->grid, WDA_MEMORY_FAST, 256 * KIB + 1, all),
-		 "too little fast memory: the buffer needs 262208 bytes of each of 64 bank(s), which have 262144");
+		 "too little fast memory: the buffer needs 262208 bytes of each of 64 bank(s), but the largest free block has 262144");
 	/* The other half of the cores still has room. */
 	beside = create(self->grid, WDA_MEMORY_FAST, 768 * KIB, right);
 	EXPECT_NE(NULL, beside);
@@ -219,7 +219,7 @@ TEST_F(buffer, bad_buffers_and_transfers_are_refused)
 		 "too little banked memory");
 	NOT_MADE(ENOSPC, create(self->grid, WDA_MEMORY_BANKED, SIZE_MAX, one), "too little");
 	REFUSED(EINVAL, wda_enqueue_write(self->cq, buffer, 1, bytes, 100),
-		"beyond a buffer of 100");
+		"do not fit a buffer of 100");
 	REFUSED(EINVAL, wda_enqueue_read(self->cq, bytes, buffer, SIZE_MAX, 2), "beyond");
 	REFUSED(EINVAL, wda_enqueue_read(self->cq, bytes, NULL, 0, 1), "the buffer is NULL");
 	REFUSED(EINVAL, wda_enqueue_read(wda_cq_create(other), bytes, buffer, 0, 1),

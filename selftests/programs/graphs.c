@@ -530,7 +530,7 @@ TEST_F(graph, a_failed_node_is_named_after_the_items_before_it)
 	static const struct { int error; const char *text; } outcomes[] = {
 		[RETURN] = { ECANCELED, "node \"middle\" returned -42" },
 		[OVERFILL] = { EINVAL, "sends 9 bytes from port 1, which has room for 8" },
-		[MOVE] = { EINVAL, "\"middle\" has changed where the item of port 1 is" },
+		[MOVE] = { EINVAL, "\"middle\" changed the data pointer of port 1" },
 		[FAULT] = { EFAULT, "\"middle\" failed: bad pointer: cannot read address 0x4" },
 	};
 
@@ -575,7 +575,8 @@ TEST_F(graph, bad_ports_are_refused_before_the_start)
 		"typed.out gives feet, and typed.in takes metres");
 	REFUSED(EINVAL, wda_graph_connect(graph, "hash", "typed", 1),
 		"hash.out gives 32 bytes, and typed.in takes 8");
-	REFUSED(EINVAL, wda_graph_connect(graph, "typed.in", "out", 1), "typed.in is no output");
+	REFUSED(EINVAL, wda_graph_connect(graph, "typed.in", "out", 1),
+		"typed.in is the node's input, not its output");
 	REFUSED(EINVAL, wda_graph_connect(graph, "out", "typed", 1), "out has 0 outputs");
 	REFUSED(ENOENT, wda_graph_connect(graph, "typed.x", "out", 1), "no port named \"x\"");
 	REFUSED(ENOENT, wda_graph_connect(graph, "type.out", "out", 1), "no node named \"type\"");

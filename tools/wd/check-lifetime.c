@@ -275,7 +275,7 @@ static int take_all(const struct subject *subject)
 	getrlimit(RLIMIT_NOFILE, &files);
 	files = (struct rlimit){ MAX(files.rlim_cur, needed), MAX(files.rlim_max, needed) };
 	if (setrlimit(RLIMIT_NOFILE, &files))
-		end_check(CHECK_SKIPPED, "it takes \"ulimit -n %lu\"", (unsigned long)needed);
+		end_check(CHECK_SKIPPED, "it needs \"ulimit -n %lu\"", (unsigned long)needed);
 	for (int i = 0; i < subject->free_queues; i++) {
 		fd = open_node(subject);
 		expect(fd >= 0, "queue %d of the %d that were free: %s", i + 1,

@@ -161,7 +161,7 @@ static void dus_holds_nothing_of_another_queue(const struct subject *subject)
 
 		queue_map(subject, &queue);
 		dus = queue.regions[UACCE_QFRT_DUS];
-		expect(!memmem(dus, size, mark, sizeof(mark)), "DUS has its last holder's bytes");
+		expect(!memmem(dus, size, mark, sizeof(mark)), "DUS has data of an earlier queue");
 		for (size_t at = 0; at < size; at += sizeof(mark))
 			memcpy(dus + at, mark, sizeof(mark));
 		wd_release_ctx(queue.handle);

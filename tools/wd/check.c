@@ -40,9 +40,9 @@ static const char *missing_feature(const struct subject *subject, unsigned int n
 	if (needs & NEEDS_COUNT && subject->free_queues == -ENODEV)
 		return "the driver does not count its queues";
 	if (needs & NEEDS_TWO && subject->free_queues < 2)
-		return "it takes two free queues";
+		return "it needs two free queues";
 	if (needs & NEEDS_NUMA && !has(subject, "device/numa_node"))
-		return "no device/numa_node, without which UADK passes a device over";
+		return "no device/numa_node, without which UADK ignores a device";
 	if (needs & NEEDS_ISOLATE && !has(subject, "isolate"))
 		return "no isolate";
 	if (needs & NEEDS_STATS && !has(subject, "stats/jobs"))

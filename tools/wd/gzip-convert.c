@@ -158,6 +158,6 @@ enum outcome gzip_to_file(const struct codec *codec, struct input *input)
 	gzip_output_path(&codec->options->gzip, input->name, &file, path);
 	if (!strcmp(path, input->name))
 		return report(codec->options->force ? FAILURE : WARNING,
-			      "%s: the name that it stores is its own (leave out -N)", path);
+			      "%s: the stored name is the file's own name (leave out -N)", path);
 	return worse(outcome, write_file(codec, input, &file, path));
 }

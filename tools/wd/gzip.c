@@ -26,9 +26,9 @@ static const char *reason_to_skip(const struct stat *stat, bool force)
 	if (stat->st_mode & (S_ISUID | S_ISGID))
 		return "is set-user-ID or set-group-ID -- ignored";
 	if (stat->st_mode & S_ISVTX && !force)
-		return "has the sticky bit set -- ignored (-f takes it)";
+		return "has the sticky bit set -- ignored (-f forces it)";
 	if (stat->st_nlink > 1 && !force)
-		return "has other links -- ignored (-f takes it)";
+		return "has other links -- ignored (-f forces it)";
 	return NULL;
 }
 
@@ -39,7 +39,7 @@ static enum outcome skip_for_suffix(const struct options *options, const char *p
 	if (options->verbosity < (options->gzip.recursive ? VERBOSE : NORMAL))
 		return SUCCESS;
 	if (options->gzip.decompress)
-		return report(WARNING, "%s: unknown suffix -- ignored (-c takes any name)", path);
+		return report(WARNING, "%s: unknown suffix -- ignored (-c accepts any name)", path);
 	return report(SUCCESS, "%s already has the suffix %s -- unchanged", path, path + stem);
 }
 
@@ -65,7 +65,8 @@ static enum outcome process_stream(struct run *run, struct input *input)
 	if (input->fd == STDIN_FILENO) {
 		if (!options->force && !gzip->list &&
 		    isatty(gzip->decompress ? STDIN_FILENO : STDOUT_FILENO))
-			return report(FAILURE, "compressed data is not %s a terminal (-f insists)",
+			return report(FAILURE,
+				      "compressed data is not %s a terminal (-f forces it)",
 				      gzip->decompress ? "read from" : "written to");
 	} else if (gzip->test && gzip->recursive && !gzip_suffix_len(gzip, input->name)) {
 		return skip_for_suffix(options, input->name);

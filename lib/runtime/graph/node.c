@@ -16,7 +16,7 @@ static struct wda_item await_item(struct wda_core *self, struct wdrt_port *input
 			wdrt_block(self, &input->awaited, WDRT_UNTIL_EQUAL, 0);
 	}
 	if (input->size && item->size != input->size)
-		MISUSE(self, "has got an item of %lu bytes on port %lu, which takes %lu",
+		MISUSE(self, "received an item of %lu bytes on port %lu, which takes %lu",
 		       item->size, input - input->node->ports, input->size);
 	return *item;
 }
@@ -114,7 +114,7 @@ static void send_outputs(struct wda_core *self, const struct wdrt_node *node,
 			MISUSE(self, "sends %lu bytes from port %lu, which has room for %lu",
 			       items[i].size, i, port->size);
 		if (items[i].data != port->slots[port->back].data)
-			MISUSE(self, "has changed where the item of port %lu is", i);
+			MISUSE(self, "changed the data pointer of port %lu", i);
 		wdrt_push(self->sched, port, items[i].size);
 	}
 }

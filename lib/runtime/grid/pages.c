@@ -34,7 +34,7 @@ static const struct wdrt_buffer *check_buffer(struct wda_core *self,
 	const struct wdrt_buffer *buffer = (const void *)handle;
 
 	if (!buffer || buffer->grid != self->sched->grid)
-		MISUSE(self, "uses 0x%lx as a buffer, and the grid has none there",
+		MISUSE(self, "uses 0x%lx as a buffer, but it is not a buffer of this grid",
 		       (uintptr_t)buffer);
 	return buffer;
 }
@@ -78,7 +78,7 @@ struct wdrt_core *wdrt_core_at(struct wda_core *self, uint64_t x, uint64_t y)
 	const struct wdrt_grid *grid = self->sched->grid;
 
 	if (x >= grid->width || y >= grid->height)
-		MISUSE(self, "names core (%lu, %lu), which is outside the %lu by %lu grid", x, y,
+		MISUSE(self, "uses core (%lu, %lu), which is outside the %lu by %lu grid", x, y,
 		       grid->width, grid->height);
 	return &grid->cores[y * grid->width + x];
 }
@@ -98,7 +98,7 @@ static uint8_t *remote(struct wda_core *self, unsigned int x, unsigned int y, co
 	size_t size = self->sched->grid->fast_size;
 
 	if (!self->part->core->fast || offset > size || len > size - offset)
-		MISUSE(self, "names %lu bytes at 0x%lx, which are not in that core's fast memory",
+		MISUSE(self, "uses %lu bytes at 0x%lx, which are not in that core's fast memory",
 		       len, (uintptr_t)place);
 	return wdrt_core_at(self, x, y)->fast + offset;
 }

@@ -186,7 +186,7 @@ int wda_graph_add_op(struct wda_graph *graph, const char *name, enum wda_op op, 
 
 	if ((unsigned int)op > WDA_OP_INFLATE || !wda_op_names[op])
 		return wda_fail(EINVAL,
-				"a node's operation is a copy, comparison, CRC-32, SHA-256, deflate or inflate");
+				"a node's operation must be a copy, comparison, CRC-32, SHA-256, deflate or inflate");
 	if (level < 0 || level > (op == WDA_OP_DEFLATE ? MAX_LEVEL : 0))
 		return wda_fail(EINVAL, "only deflate has a level, from 0 to %d", MAX_LEVEL);
 	return add_node(graph, name, &like, ports, op == WDA_OP_COMPARE ? 3 : 2) < 0 ? -errno : 0;
@@ -212,8 +212,8 @@ static struct wdrt_port *port_named(struct wda_node *node, const char *name,
 			continue;
 		if (port->kind == kind)
 			return port;
-		wda_fail(EINVAL, "%s.%s is no %s: it is the node's %s", node->name, name,
-			 kind_names[kind], kind_names[port->kind]);
+		wda_fail(EINVAL, "%s.%s is the node's %s, not its %s", node->name, name,
+			 kind_names[port->kind], kind_names[kind]);
 		return NULL;
 	}
 	wda_fail(ENOENT, "%s has no port named \"%s\"", node->name, name);
@@ -279,7 +279,7 @@ int wda_graph_connect(struct wda_graph *graph, const char *output, const char *i
 	if (!to || check_match(from, to))
 		return -errno;
 	if (!depth || depth > MAX_DEPTH)
-		return wda_fail(EINVAL, "a channel holds from 1 to %d items, not %u", MAX_DEPTH,
+		return wda_fail(EINVAL, "a channel must hold 1 to %d items, not %u", MAX_DEPTH,
 				depth);
 	channel = wda_alloc(sizeof(*channel));
 	if (!channel)

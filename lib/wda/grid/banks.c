@@ -163,7 +163,7 @@ int wda_banks_take(struct wda_banks *banks, struct wda_span *span)
 
 	if (!end)
 		return wda_fail(ENOSPC,
-				"too little %s: the buffer needs %zu bytes of each of %u bank(s), which have %zu free in one piece, of %zu",
+				"too little %s: the buffer needs %zu bytes of each of %u bank(s), but the largest free block has %zu of %zu",
 				banks->name, span->size, span->banks.width * span->banks.height,
 				largest, banks->size);
 	span->offset = end - span->size;

@@ -48,7 +48,7 @@ static int choose_banks(struct wda_buffer *buffer, const struct wda_range *over)
 	buffer->span.banks = (struct wda_range){ 0, 0, count, 1 };
 	if (over->x || over->y || !count || count > grid->info.banks)
 		return wda_fail(EINVAL,
-				"a range of banks begins at (0, 0) and has 1 to %u, not %u by %u at (%u, %u)",
+				"a range of banks must begin at (0, 0) and have 1 to %u banks, not %u by %u at (%u, %u)",
 				grid->info.banks, over->width, over->height, over->x, over->y);
 	return 0;
 }
@@ -179,7 +179,7 @@ static int transfer(struct wda_cq *cq, enum wdrt_command_kind kind, struct wda_b
 	if (!guard.grid || wda_cq_check(cq, buffer ? &buffer->object : NULL, "buffer") || !buffer)
 		return -errno;
 	if (offset > wda_buffer_size(buffer) || len > wda_buffer_size(buffer) - offset)
-		return wda_fail(EINVAL, "%zu bytes at offset %zu are beyond a buffer of %zu", len,
+		return wda_fail(EINVAL, "%zu bytes at offset %zu do not fit a buffer of %zu", len,
 				offset, wda_buffer_size(buffer));
 	err = cq->grid->on_device ? 0 : check_accessible(memory, len, kind == WDRT_READ);
 	return err ?: wda_cq_add(cq, &(struct wdrt_command){

@@ -54,7 +54,7 @@ int wda_cq_error(const struct wda_cq *cq, uint64_t position)
 		if (position > range->first && position <= range->last)
 			return wda_fail_at_length(range->error, range->reason);
 	if (position && position <= cq->unexplained)
-		return wda_fail(ENOMEM, "commands were dropped, and no memory was left to say why");
+		return wda_fail(ENOMEM, "commands were dropped, with no memory to record why");
 	return 0;
 }
 

@@ -47,7 +47,7 @@ int wda_program_add_cb(struct wda_program *program, unsigned int cb, size_t page
 	if (!set)
 		return -errno;
 	if (cb >= WDA_CBS_PER_CORE || !page_size || !pages)
-		return wda_fail(EINVAL, "a %s has a number below %d, and pages that are not empty",
+		return wda_fail(EINVAL, "a %s needs a number below %d, and a size above 0",
 				what, WDA_CBS_PER_CORE);
 	for_each_part(part, set)
 		if (part->cbs[cb].pages)
@@ -76,7 +76,7 @@ int wda_program_add_semaphore(struct wda_program *program, unsigned int semaphor
 	if (!set)
 		return -errno;
 	if (semaphore >= WDA_SEMAPHORES_PER_CORE)
-		return wda_fail(EINVAL, "a %s has a number below %d", what,
+		return wda_fail(EINVAL, "a %s needs a number below %d", what,
 				WDA_SEMAPHORES_PER_CORE);
 	for_each_part(part, set)
 		if (part->semaphores[semaphore])

@@ -147,7 +147,7 @@ const struct wda_grid_info *wda_grid_info(const struct wda_grid *grid)
 int wda_check_stack_size(size_t size)
 {
 	if (size < MIN_KERNEL_STACK_SIZE || size > MAX_KERNEL_STACK_SIZE)
-		return wda_fail(EINVAL, "a kernel's stack has from %lu to %lu bytes, not %zu",
+		return wda_fail(EINVAL, "a kernel's stack must have %lu to %lu bytes, not %zu",
 				MIN_KERNEL_STACK_SIZE, MAX_KERNEL_STACK_SIZE, size);
 	return 0;
 }

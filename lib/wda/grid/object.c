@@ -30,7 +30,7 @@ struct wda_guard wda_grid_enter(struct wda_grid *grid)
 	if (!grid)
 		wda_no_handle();
 	else if (grid->forks != wda_forks())
-		wda_fail(ECANCELED, "the grid or graph is the parent process's");
+		wda_fail(ECANCELED, "the grid or graph belongs to the parent process");
 	else if (wda_current_grid == grid)
 		wda_fail(EDEADLK, "a kernel cannot use the host's calls on its own grid or graph");
 	else

@@ -58,7 +58,7 @@ int wda_thread_set_stack_size(struct wda_thread *thread, size_t size)
 	if (thread->tq)
 		return not_joined();
 	if (size < MIN_STACK_SIZE || size > MAX_STACK_SIZE)
-		return wda_fail(EINVAL, "a stack has from %lu to %lu bytes, not %zu",
+		return wda_fail(EINVAL, "a stack must have %lu to %lu bytes, not %zu",
 				MIN_STACK_SIZE, MAX_STACK_SIZE, size);
 	thread->stack_size = roundup(size, getpagesize());
 	return 0;

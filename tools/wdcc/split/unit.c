@@ -14,7 +14,7 @@ static LLVMModuleRef read_module(const char *path)
 
 	if (LLVMParseBitcode2(LLVMCreateMemoryBufferWithMemoryRange(file.data, file.size, path,
 								    false), &module))
-		die("cannot read what clang has made of the source");
+		die("cannot read the bitcode that clang wrote");
 	return module;
 }
 
@@ -31,7 +31,7 @@ static void verify(LLVMModuleRef module)
 	char *message;
 
 	if (LLVMVerifyModule(module, LLVMReturnStatusAction, &message))
-		die("a fault in wdcc itself:\n%s", message);
+		die("internal error:\n%s", message);
 }
 
 static void lower_device(struct unit *unit)

@@ -196,7 +196,9 @@ void wd_binding_put(struct wd_binding *binding)
 	struct wd_device *wd = entry->wd;
 
 	guard(mutex)(&wd->bindings_lock);
-	if (WARN_ON_ONCE(!entry->users) || --entry->users)
+	if (WARN_ON_ONCE(!entry->users))
+		return;
+	if (--entry->users)
 		return;
 	if (entry->bound) {
 		list_add_tail(&entry->unused, &wd->unused_bindings);

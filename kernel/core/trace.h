@@ -63,6 +63,7 @@ TRACE_EVENT(wd_device_reset,
 #endif /* _WD_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define TRACE_INCLUDE_PATH kernel/core
 #undef TRACE_INCLUDE_FILE
 #define TRACE_INCLUDE_FILE trace

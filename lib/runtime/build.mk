@@ -57,5 +57,5 @@ build/obj/lib/runtime/load.o: $(WDRT_IMAGE)
 
 build/lib/libwdrt.so.0: $(call objects,lib/runtime/*.c) lib/runtime/libwdrt.map build/lib/libwda.so \
 			| packages-build
-build/lib/libwdrt.so.0: private OWN_LIBS := -Lbuild/lib -lwda -lm -Wl,-rpath,'$$ORIGIN' \
-	-Wl,-z,nodelete
+# It needs no run path, since libwda loads it. With one, valgrind reports an error in the loader.
+build/lib/libwdrt.so.0: private OWN_LIBS := -Lbuild/lib -lwda -lm -Wl,-z,nodelete

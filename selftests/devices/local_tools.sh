@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# The embedded device under wd, libwdz and "make run", and as a user with no privilege.
+# The embedded device under wd, libwdz, "make run", the sanitizers and valgrind.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -21,7 +21,7 @@ test_libwdz_offloads_to_it()
 import ctypes, zlib
 counter = ctypes.CDLL(None).wda_device_counter
 data = open("/bin/bash", "rb").read()
-packed = zlib.compress(data)
+packed = zlib.compress(data, 1)
 assert counter(b"local", b"bytes") == len(data)
 assert zlib.decompress(packed) == data
 assert counter(b"local", b"bytes") > len(data)'
@@ -36,6 +36,48 @@ test_the_first_demonstration_needs_only_the_compiler_and_two_libraries()
 	same 'scripts/install-packages libraries' "$(grep -E 'install-packages|wdcc|clang' commands)"
 }
 
+# play thread|address|valgrind SCENE: one of the programs of the test "sanitizers".
+play()
+{
+	local command=(timeout -s KILL 120 setarch -R)
+
+	[ "$1" != valgrind ] || command+=(valgrind -q --fair-sched=yes --error-exitcode=66)
+	WD_DEVICE=local WD_LOCAL_WORKERS=2 ASAN_OPTIONS=exitcode=66 \
+		TSAN_OPTIONS=atexit_sleep_ms=0:die_after_fork=0 \
+		"${command[@]}" "$top/build/selftests/checked-wdcc-$1" "$2"
+}
+
+right_programs_draw_no_report_from()
+{
+	local scenes scene
+
+	# Device code cannot use longjmp().
+	scenes=$(play address --list | grep -vE '^(race|overflow|overrun|leak)_|long_jumps')
+	[ "$1" != valgrind ] || scenes='streams plain_calls graph_that_fails'
+	for scene in $scenes; do
+		exits 0 play "$1" "$scene"
+		# The leak checker says this in any child of a process with threads.
+		same '' "$(grep -v 'was not suspended' err || true)"
+	done
+}
+
+test_address_sanitizer_sees_a_job_overflow_its_buffer()
+{
+	exits 66 play address overflow_by_job
+	grep heap-buffer-overflow err
+	grep wde_ err
+}
+
+test_valgrind_sees_device_code_overflow_a_buffer()
+{
+	exits 66 play valgrind overflow_in_parallel_for
+	grep -E 'Invalid (read|write)' err
+	grep wde_rv_run err
+}
+
+for checker in thread address valgrind; do
+	tap_run "right_programs_draw_no_report.$checker" right_programs_draw_no_report_from $checker
+done
 for test in $(tap_tests); do
 	tap_run "${test#test_}" "$test"
 done

@@ -35,7 +35,7 @@ static void *run_each_operation(void *queue)
 	CHECK(!memcmp(digests[0], digests[1], WDA_SHA256_SIZE));
 	CHECK(!wda_crc32(queue, &crc, copy, len) && crc == crc32(0, (void *)text, len));
 	CHECK(wda_copy(queue, copy, NULL, len) == -EFAULT);
-	CHECK(!strcmp(wda_last_device(), "host"));
+	CHECK(!strcmp(wda_last_device(), getenv("WD_DEVICE") ?: "host"));
 	free(text);
 	free(packed);
 	free(copy);

@@ -197,7 +197,7 @@ TEST_F(buffer, programs_share_fast_memory_with_each_other_and_not_with_buffers)
 	EXPECT_EQ(600 * KIB, use_of(self->grid, WDA_MEMORY_FAST).used);
 
 	wda_program_destroy(programs[0]);
-	NOT_MADE(ENOSPC, create(self->grid, WDA_MEMORY_FAST, 512 * KIB, core), "have 434176 free");
+	NOT_MADE(ENOSPC, create(self->grid, WDA_MEMORY_FAST, 512 * KIB, core), "block has 434176");
 	wda_program_destroy(programs[1]);
 	EXPECT_NE(NULL, create(self->grid, WDA_MEMORY_FAST, MIB, core));
 }
@@ -214,13 +214,13 @@ TEST_F(buffer, bad_buffers_and_transfers_are_refused)
 	NOT_MADE(EINVAL, create(self->grid, WDA_MEMORY_FAST, 1, (struct wda_range){ 7, 7, 2, 1 }),
 		 "core (8, 7) is outside the 8 by 8 grid");
 	NOT_MADE(EINVAL, create(self->grid, WDA_MEMORY_BANKED, 1, (struct wda_range){ 0, 0, 3, 3 }),
-		 "has 1 to 8, not 3 by 3");
+		 "1 to 8 banks, not 3 by 3");
 	NOT_MADE(ENOSPC, create(self->grid, WDA_MEMORY_BANKED, 129 * MIB, one),
 		 "too little banked memory");
 	NOT_MADE(ENOSPC, create(self->grid, WDA_MEMORY_BANKED, SIZE_MAX, one), "too little");
 	REFUSED(EINVAL, wda_enqueue_write(self->cq, buffer, 1, bytes, 100),
 		"do not fit a buffer of 100");
-	REFUSED(EINVAL, wda_enqueue_read(self->cq, bytes, buffer, SIZE_MAX, 2), "beyond");
+	REFUSED(EINVAL, wda_enqueue_read(self->cq, bytes, buffer, SIZE_MAX, 2), "do not fit");
 	REFUSED(EINVAL, wda_enqueue_read(self->cq, bytes, NULL, 0, 1), "the buffer is NULL");
 	REFUSED(EINVAL, wda_enqueue_read(wda_cq_create(other), bytes, buffer, 0, 1),
 		"another grid's");

@@ -580,7 +580,7 @@ TEST_F(graph, bad_ports_are_refused_before_the_start)
 	REFUSED(EINVAL, wda_graph_connect(graph, "out", "typed", 1), "out has 0 outputs");
 	REFUSED(ENOENT, wda_graph_connect(graph, "typed.x", "out", 1), "no port named \"x\"");
 	REFUSED(ENOENT, wda_graph_connect(graph, "type.out", "out", 1), "no node named \"type\"");
-	REFUSED(EINVAL, wda_graph_connect(graph, "in", "typed", 0), "from 1 to 65536 items");
+	REFUSED(EINVAL, wda_graph_connect(graph, "in", "typed", 0), "hold 1 to 65536 items");
 	REFUSED(EEXIST, wda_graph_add_sink(graph, "hash"), "already has a node named \"hash\"");
 	REFUSED(EINVAL, wda_graph_add_sink(graph, "a.b"), "no '.'");
 	REFUSED(EINVAL, wda_graph_add_source(graph, "empty", 0), "empty.out needs a size");

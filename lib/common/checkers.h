@@ -45,6 +45,23 @@ static inline void wda_announce_acquire(const void *word)
 }
 
 /*
+ * Code on a device may order any two of the program's threads, and ThreadSanitizer cannot see it.
+ * So once a device runs code, all that is handed to it comes before all that later comes from it.
+ */
+extern bool wda_device_runs_code;	/* atomic */
+
+static inline void wda_announce_to_device(void)
+{
+	if (__tsan_release && __atomic_load_n(&wda_device_runs_code, __ATOMIC_RELAXED))
+		__tsan_release(&wda_device_runs_code);
+}
+
+static inline void wda_announce_from_device(void)
+{
+	wda_announce_acquire(&wda_device_runs_code);
+}
+
+/*
  * Hides all of the calling thread's accesses from ThreadSanitizer, or ends that. It would see a
  * device's memcpy(), but not the atomics that order it with the program.
  */

@@ -29,8 +29,8 @@
 #define ANNOUNCE_RELEASE(word)
 #else
 #include "../../common/checkers.h"
-#define ANNOUNCE_ACQUIRE(word)	wda_announce_acquire(word)
-#define ANNOUNCE_RELEASE(word)	wda_announce_release(word)
+#define ANNOUNCE_ACQUIRE(word)	(wda_announce_acquire(word), wda_announce_from_device())
+#define ANNOUNCE_RELEASE(word)	(wda_announce_release(word), wda_announce_to_device())
 #endif
 
 /* LOAD() acquires and STORE() releases. x86-64 needs no fence for that, nor does its device. */

@@ -31,6 +31,7 @@ static OFF_PATH int open_runtime(void)
 	err = init(&found);
 	if (err)
 		return wda_fail(ELIBACC, "cannot load the device's runtime: %s", strerror(-err));
+	__atomic_store_n(&wda_device_runs_code, true, __ATOMIC_RELAXED);
 	__atomic_store_n(&services, found, __ATOMIC_RELEASE);
 	return 0;
 }

@@ -36,6 +36,7 @@ void wda_task_begin(struct wda_task *task, const void *entry, struct wda_frame *
 	context->mode = WDA_MODE_TRAP_DIVISION | WDA_MODE_KEEP_NANS;
 	context->fcsr = wda_fcsr_from_cpu();
 	wda_prep(&task->job, WDA_OP_RUN, context, sizeof(*context), NULL, 0);
+	wda_announce_to_device();
 }
 
 /* The task's job must have ended. */
@@ -51,10 +52,12 @@ void wda_task_state_from_cpu(struct wda_task *task)
 	task->local.error = errno;
 	task->context.fcsr = wda_fcsr_from_cpu();
 	wda_thread_locals(&task->local);
+	wda_announce_to_device();
 }
 
 void wda_task_state_to_cpu(struct wda_task *task)
 {
+	wda_announce_from_device();
 	wda_fcsr_to_cpu(task->context.fcsr);
 	errno = task->local.error;
 }
@@ -143,6 +146,7 @@ int wda_task_error(struct wda_task *task, const char *device)
 	struct wda_result *result = &task->job.result;
 	int err;
 
+	wda_announce_from_device();
 	switch (result->status) {
 	case WDA_OK:
 		return 0;

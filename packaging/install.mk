@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: MIT
+#
+# The targets that install WarpDrive and build its Debian packages.
 
 VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
 
@@ -9,7 +11,7 @@ INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 DKMSDIR ?= $(PREFIX)/src
-PLACES := PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR UDEVDIR DKMSDIR
+INSTALL_DIRS := PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR UDEVDIR DKMSDIR
 
 ALL_COMPONENTS := libs dev tools dkms guest
 COMPONENTS ?= $(ALL_COMPONENTS)
@@ -17,15 +19,15 @@ COMPONENTS ?= $(ALL_COMPONENTS)
 SHARED_OBJECTS := $(patsubst %,build/lib/lib%.so.0,wd wda wdrt wdz wdmodel)
 
 quote = '$(subst ','\'',$(1))'
-INSTALLER = $(foreach name,DESTDIR $(PLACES) VERSION FLAVOUR SHARED_OBJECTS, \
+INSTALLER = $(foreach name,DESTDIR $(INSTALL_DIRS) VERSION FLAVOUR SHARED_OBJECTS, \
 		      $(name)=$(call quote,$($(name)))) packaging/install
 
-# Before a build that may take a quarter of an hour.
+# The settings are checked first, because the build may take a quarter of an hour.
 ifneq ($(filter install,$(MAKECMDGOALS)),)
 $(if $(shell $(INSTALLER) --check $(COMPONENTS) && echo good),,$(error nothing was installed))
 endif
 
-# sudo changes the home directory, where the guest would be built a second time.
+# sudo changes the home directory. Without this, the guest would be built again in root's cache.
 ifneq ($(and $(SUDO_USER),$(realpath build/guest/linux-release)),)
 export WD_CACHE ?= $(dir $(realpath build/guest/linux-release))
 endif
@@ -42,10 +44,10 @@ install: $(addprefix for-,$(COMPONENTS))
 uninstall:
 	$(INSTALLER) --remove
 
-deb: | packages-build packages-guest packages-deb
+deb: | packages-build packages-man packages-guest packages-deb
 	packaging/build-debs build/deb
 
 test-packages: deb | packages-clean
 	selftests/packaging/clean_install.sh build/deb
 
-.PHONY: $(addprefix for-,$(ALL_COMPONENTS)) install uninstall deb test-packages man
+.PHONY: $(addprefix for-,$(ALL_COMPONENTS)) install uninstall deb test-packages

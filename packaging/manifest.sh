@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
 #
-# Puts things below $DESTDIR, and lists each in the file $manifest before it is
-# made. So an installation can be removed without its build, even an interrupted
-# or an older one, and a directory that was there before it stays.
+# These functions install files below $DESTDIR, and record each one in the file $manifest first.
+# So even an interrupted or older installation can be removed without its build, and a directory
+# that existed before the installation stays.
 
-# note file|tree|directory PLACE
-note()
+# record file|tree|directory PATH
+record()
 {
 	echo "$1 $2" >>"$manifest"
 }
@@ -15,93 +15,93 @@ put_directory()
 {
 	[[ -n $1 && ! -d $DESTDIR$1 ]] || return 0
 	put_directory "${1%/*}"
-	note directory "$1"
+	record directory "$1"
 	mkdir -p "$DESTDIR$1"
 }
 
-# start_manifest DIRECTORY: the manifest's own, which cannot be listed until it exists.
+# start_manifest DIRECTORY: makes the manifest's own directory, and can only record it afterwards.
 start_manifest()
 {
-	local place=$1 made=()
+	local path=$1 made=()
 
-	while [[ -n $place && ! -d $DESTDIR$place ]]; do
-		made+=("$place")
-		place=${place%/*}
+	while [[ -n $path && ! -d $DESTDIR$path ]]; do
+		made+=("$path")
+		path=${path%/*}
 	done
 	mkdir -p "$DESTDIR$1"
-	for place in "${made[@]}"; do
-		note directory "$place"
+	for path in "${made[@]}"; do
+		record directory "$path"
 	done
 }
 
-make_room()
+prepare_file()
 {
 	put_directory "${1%/*}"
-	note file "$1"
+	record file "$1"
 }
 
-# put_file FILE PLACE [MODE]
+# put_file FILE PATH [MODE]
 put_file()
 {
 	local mode=644
 
 	[ ! -x "$1" ] || mode=755
-	make_room "$2"
+	prepare_file "$2"
 	install -T -m "${3:-$mode}" "$1" "$DESTDIR$2"
 }
 
-# put_text PLACE: from standard input.
+# put_text PATH: installs standard input.
 put_text()
 {
 	put_file /dev/stdin "$1" 644
 }
 
-# put_outside_link TARGET PLACE
-put_outside_link()
+# put_symlink TARGET PATH
+put_symlink()
 {
-	make_room "$2"
+	prepare_file "$2"
 	ln -sfT "$1" "$DESTDIR$2"
 }
 
-# put_link TARGET PLACE: a relative one, so that the whole installation can be moved.
-put_link()
+# put_relative_link TARGET PATH: a relative link lets the whole installation be moved.
+put_relative_link()
 {
 	local from to
 
 	put_directory "${2%/*}"
 	from=$(realpath "$DESTDIR${2%/*}")
 	to=$(realpath -m --relative-to="$from" "$DESTDIR${1%/*}")/${1##*/}
-	put_outside_link "${to#./}" "$2"
+	put_symlink "${to#./}" "$2"
 }
 
-# put_tree PLACE: an empty directory, and all that is ever in it is ours.
+# put_tree PATH: makes an empty directory. Uninstalling removes everything in it.
 put_tree()
 {
 	put_directory "${1%/*}"
-	note tree "$1"
+	record tree "$1"
 	rm -rf "${DESTDIR:-}${1:?}"
 	mkdir "$DESTDIR$1"
 }
 
-# listed KIND: the deepest first.
-listed()
+# recorded KIND: prints the manifest's paths of that kind, the deepest first.
+recorded()
 {
-	local place
+	local path
 
-	sed -n "s/^$1 //p" <<<"$list" | LC_ALL=C sort -ru | while read -r place; do
-		printf '%s\0' "$DESTDIR$place"
+	sed -n "s/^$1 //p" <<<"$list" | LC_ALL=C sort -ru | while read -r path; do
+		printf '%s\0' "$DESTDIR$path"
 	done
 }
 
 remove_all()
 {
-	local list place
+	local list path
 
 	list=$(<"$manifest")
-	listed file | xargs -0r rm -f --
-	listed tree | xargs -0r rm -rf --
+	recorded file | xargs -0r rm -f --
+	recorded tree | xargs -0r rm -rf --
 	rm "$manifest"
-	listed directory | while read -r -d '' place; do
-		[ ! -d "$place" ] || rmdir --ignore-fail-on-non-empty -- "$place"
+	recorded directory | while read -r -d '' path; do
+		[ ! -d "$path" ] || rmdir --ignore-fail-on-non-empty -- "$path"
 	done
 }

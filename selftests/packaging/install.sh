@@ -67,6 +67,18 @@ wd_pci-0 found the sum 1498500
 $(sha256sum sum.c)" "$(<out)"
 }
 
+test_the_manual_is_whole()
+{
+	local page link count=0
+
+	same "$(cd "$top/build/man" && ls man?)" "$(cd "$prefix/share/man" && ls man?)"
+	while IFS=: read -r page link; do
+		test -e "${page%/*}/$link"
+		((++count))
+	done < <(grep -roP --include='*.md' '\]\(\K(?!\w+:)[^)#]+' "$prefix/share/doc")
+	((count > 100))
+}
+
 test_a_driver_builds_for_the_guest()
 {
 	echo "obj-m := outside.o" >Kbuild

@@ -269,6 +269,7 @@ int wd_release_ctx_force(handle_t h);
  * @ms: the longest wait, in milliseconds
  * Return: 1 if there are completions, 0 if the time ran out, or a negative errno:
  * * EIO: The queue is broken, or belongs to another process.
+ * * ENXIO: The device has gone.
  * * EINTR: A signal ended the wait.
  */
 int wd_ctx_wait(handle_t h, __u16 ms);

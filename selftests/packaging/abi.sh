@@ -80,10 +80,12 @@ test_changes_to_the_uapi_and_to_device_images_fail()
 	edit include/uapi/warpdrive_netlink.h '/define/s/"warpdrive"/"wd"/'
 	edit include/uapi/wda_ring.h '/define WDA_F_FLUSH/d'
 	edit include/wda_unit.h 's/int64_t imports;/int32_t imports;/'
-	reports 6 'constant UACCE_CMD_PUT_Q was 22273, and is now 22274' \
+	edit include/wda_unit.h 's/double d;/long d;/'
+	reports 8 'constant UACCE_CMD_PUT_Q was 22273, and is now 22274' \
 		"sched_class' changed" 'constant WD_A_ADDRESS was 24, and is now 99' \
 		'constant WDA_F_FLUSH was 4, and is now gone' \
-		'constant WD_GENL_NAME was "warpdrive", and is now "wd"' "imports' changed"
+		'constant WD_GENL_NAME was "warpdrive", and is now "wd"' "imports' changed" \
+		"double d' changed"
 }
 
 test_an_opaque_struct_may_change()
@@ -112,6 +114,7 @@ test_additions_pass_and_are_protected_once_recorded()
 	edit include/uapi/warpdrive.h 's/__u32 sched_class;/& __u64 deadline;/'
 	edit include/uapi/warpdrive.h '/^#define WD_IOC_SET_CLASS/a #define WD_IOC_NEW _IO(WD_IOCTL_TYPE, 0x3f)'
 	edit include/uapi/warpdrive_netlink.h 's/^\t__WD_A_MAX/WD_A_NEW, &/'
+	edit include/uapi/warpdrive.h '/^#define WD_IOC_NEW/a struct wd_new { struct { int a; } b; };'
 	check | grep 'compatible additions'
 
 	check --record

@@ -106,9 +106,9 @@ test_additions_pass_and_are_protected_once_recorded()
 	cat >>lib.c <<-'END'
 		void wd_new(void) {}
 		__attribute__((symver("wd_ctx_start@WD_0"))) void old_start(void) {}
-		__attribute__((symver("wd_ctx_start@@WD_1"))) void new_start(void) {}
+		__attribute__((symver("wd_ctx_start@@WD_0.1"))) void new_start(void) {}
 	END
-	echo 'WD_1 { wd_new; wd_ctx_start; } WD_0;' >>lib.map
+	echo 'WD_0.1 { wd_new; wd_ctx_start; } WD_0;' >>lib.map
 	edit include/wd.h 's/char name\[WD_NAME_SIZE\];/& long at_the_end;/'
 	edit include/wda.h 's/uint64_t reserved\[2\];/uint64_t taken, reserved[1];/'
 	edit include/uapi/warpdrive.h 's/__u32 sched_class;/& __u64 deadline;/'
@@ -121,7 +121,7 @@ test_additions_pass_and_are_protected_once_recorded()
 	grep -q 'wd_ctx_start__WD_0 (handle_t) {}$' baseline
 	edit include/wd.h 's/wd_new(long n)/wd_new(int n)/'
 	edit include/wda.h 's/uint64_t taken,/double taken; uint64_t/'
-	reports 3 '\[C\].*wd_new__WD_1' "taken' changed"
+	reports 3 '\[C\].*wd_new__WD_0_1' "taken' changed"
 }
 
 for test in $(tap_tests); do

@@ -271,7 +271,7 @@ size_t wda_deflate_bound(size_t src_len);
  *
  * NULL means the device in $WD_DEVICE. If that is not set, it means the best device that can be
  * opened, or else the CPU. The embedded device is made of the process's own threads, and is used
- * only when it is named.
+ * only when it is named; see wda-local(7).
  * * WDA_OPEN_SLEEP: Waits sleep at once, and never spin.
  * * WDA_OPEN_REALTIME: The queue's jobs go before those of other processes. This needs
  *   CAP_SYS_NICE, or an RLIMIT_RTPRIO above 0.

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Copies a buffer on the best device, and prints which device that was. */
 #include <stdio.h>
 #include <wda.h>
 

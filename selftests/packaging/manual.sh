@@ -165,7 +165,7 @@ test_the_readmes_programs_are_the_samples()
 {
 	awk '/^```/ { file = /^```c$/ ? "block" (++count) : ""; next } file { print >file }' "$top/README.md"
 	holds block1 block2
-	same "$(tail -n +2 "$top/samples/hello.c")" "$(<block1)"
+	same "$(tail -n +3 "$top/samples/hello.c")" "$(<block1)"
 	[[ $(<"$top/samples/sum.c") == *"$(<block2)"* ]]
 }
 

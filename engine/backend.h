@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
 /*
- * What the engine needs from a body. A binary has one body, so these are plain
- * functions, which spares the data path an indirect call.
+ * What the engine needs from a backend. Each binary has one backend, so these are plain functions
+ * and not a table: indirect calls are slow in the kernel.
  */
 #ifndef _WDE_BACKEND_H
 #define _WDE_BACKEND_H
@@ -12,12 +12,12 @@
 u64 wde_backend_clock(void);
 
 /* Sleeps for about a slice. */
-void wde_backend_nap(void);
+void wde_backend_sleep(void);
 
 /* wde_engine_has_work() has become true: wakes a worker if one sleeps. */
 void wde_backend_wake_worker(struct wde_engine *engine);
 
-/* Whether this worker's CPU has nothing better to do than watch a ring. */
+/* Whether this worker may spend its CPU on polling an empty ring. */
 bool wde_backend_may_poll(void);
 
 /*
@@ -25,7 +25,7 @@ bool wde_backend_may_poll(void);
  * ends. wde_queue_stop() waits for them, so they must not wait for its caller.
  */
 
-/* Tells the driver that the queue has news. */
+/* Tells the driver that the queue has new completions, or has broken. */
 void wde_backend_interrupt(struct wde_queue *queue);
 
 /* Tells the driver that the queue's usage has a new bad access or timeout. */
@@ -76,10 +76,10 @@ struct wde_codec_io {
 	int data_type;		/* as zlib's inflate() leaves it */
 };
 
-/* Begins a raw deflate stream anew. Inflate has no use for the level, 1 to 9. */
+/* Starts a new raw deflate stream. The level is from 1 to 9, and inflate ignores it. */
 void wde_backend_codec_reset(struct wde_stream *stream, int level);
 
-/* Goes on until the input is used up or the output is full, as zlib does. */
+/* Runs until the input is used up or the output is full, as zlib does. */
 enum wde_codec_result wde_backend_codec_run(struct wde_stream *stream, struct wde_codec_io *io);
 
 #endif /* _WDE_BACKEND_H */

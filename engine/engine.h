@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
 /*
- * The WDA engine, as its bodies see it. A body owns the memory of every object
- * here, runs the workers, and defines the functions of backend.h.
+ * What the WDA engine offers its backends: the kernel, QEMU and a process. A backend owns the
+ * memory of every object here, runs the workers, and defines the functions of backend.h.
  *
- * Lifetimes: an engine outlives its spaces, and a space outlives the started
- * queues that use it. Calls that start and stop one queue, cancel its jobs or
- * change its streams, are serialised by the body.
+ * Lifetimes: an engine outlives its spaces, and a space outlives the started queues that use it.
+ * Calls that start and stop one queue, cancel its jobs or change its streams, are serialised by
+ * the backend.
  *
- * Locks: wde_engine.lock and wde_space.lock are innermost and never nest. No
- * function of backend.h is called under either.
+ * Locks: wde_engine.lock and wde_space.lock are innermost and never nest. No function of backend.h
+ * is called under either.
  */
 #ifndef _WDE_ENGINE_H
 #define _WDE_ENGINE_H
@@ -18,10 +18,10 @@
 #include "uapi/wda_ring.h"
 
 #define WDE_MAX_WORKERS		64
-#define WDE_OWN_STREAMS		2	/* a queue can always have */
-#define WDE_MAX_STREAMS		2048	/* in a whole device, before it refuses any others */
+#define WDE_OWN_STREAMS		2	/* that each queue can always open */
+#define WDE_MAX_STREAMS		2048	/* in a device, beyond which only those are opened */
 #define WDE_FILL_PAGES		64	/* translated, or faulted in, at a time */
-#define WDE_MAX_WAITERS		1024	/* in a space; a wake looks through them under a lock */
+#define WDE_MAX_WAITERS		1024	/* in a space; a wake searches them under a lock */
 #define WDE_WEIGHT_NICE_0	1024
 #define WDE_TLB_SETS		1024
 #define WDE_TLB_WAYS		2
@@ -66,7 +66,7 @@ struct wde_executor {
 struct wde_worker {
 	struct wde_executor executor;
 	struct wde_engine *engine;
-	u32 cpu;		/* for wda_control.worker_cpu; the body keeps it current */
+	u32 cpu;		/* for wda_control.worker_cpu; the backend keeps it current */
 	u64 since;		/* when it began the work that it is doing, or 0 */
 	u64 spent;		/* in this turn */
 	struct wde_stats stats;
@@ -91,11 +91,11 @@ struct wde_engine {
 	raw_spinlock_t lock;	/* guards the rest, and the schedule of each queue and space */
 	unsigned int waiting;	/* queues on the next five lists */
 	struct list_head spaces;	/* with ready queues, by virtual time */
-	struct list_head urgent;
+	struct list_head realtime;
 	struct list_head round_robin;
 	struct list_head polling[2];	/* the second for real time */
 	u64 virtual_time;
-	u64 urgent_lead;
+	u64 realtime_lead;
 	u64 turns;
 
 	bool hang_wanted;
@@ -136,7 +136,7 @@ struct wde_space {
 	struct wde_tlb_entry blocks[WDE_BLOCK_SETS][WDE_TLB_WAYS];
 };
 
-/* What a job waits for. It needs the first page, and will soon need the rest. */
+/* The pages that a job waits for. It needs the first page, and will soon need the rest. */
 struct wde_miss {
 	u64 address;		/* page-aligned */
 	unsigned int pages;
@@ -153,7 +153,7 @@ struct wde_claim {
 	struct wde_tlb_entry pages[WDE_CLAIM_PAGES];	/* the newest first */
 };
 
-/* Translations on their way into the cache. */
+/* Translations that the backend is looking up, to put them in the cache. */
 struct wde_fill {
 	struct list_head node;
 	struct wde_miss miss;
@@ -161,7 +161,7 @@ struct wde_fill {
 	void *host[WDE_FILL_PAGES];
 };
 
-/* A compressed stream. The body's codec state is around it. */
+/* A compressed stream. The backend embeds it in its own codec state. */
 struct wde_stream {
 	u8 op;
 	enum { WDE_STREAM_UNUSED, WDE_STREAM_OPEN, WDE_STREAM_SHORT } state;
@@ -184,7 +184,7 @@ struct wde_job {
 	bool cancelled;
 	bool yielded;			/* a thread that has had its turn */
 	u64 run_ns;
-	long turn;			/* what a thread may still run before the next one does */
+	long turn;			/* instructions left in a thread's turn */
 	struct wda_sha256_state sha256;
 
 	/* While a thread's own job runs in its place, and until the thread has the outcome */
@@ -205,8 +205,8 @@ struct wde_thread {
 enum wde_schedule {
 	WDE_STOPPED,
 	WDE_IDLE,		/* until the doorbell */
-	WDE_READY,		/* on one of the arbiter's lists, unless detained */
-	WDE_POLLING,		/* likewise; it was empty, and is still awake */
+	WDE_READY,		/* on one of the arbiter's lists, unless quiesced */
+	WDE_POLLING,		/* on a list too; empty, but still awake */
 	WDE_RUNNING,		/* a worker has it */
 	WDE_PARKED,		/* until wde_queue_resume() */
 };
@@ -216,15 +216,15 @@ struct wde_queue {
 	u32 id;
 	struct wde_space *space;
 	struct wda_rings *rings;	/* the program can write anything here */
-	struct wde_policy policy;	/* changes only while it is detained */
+	struct wde_policy policy;	/* changes only while it is quiesced */
 	struct wde_usage usage;
-	bool blamed;			/* for a hang */
+	bool caused_hang;			/* the watchdog blames it */
 	u64 serial;			/* of this start, in the engine */
 
 	/* Under the engine's lock */
 	enum wde_schedule schedule;
 	struct list_head node;
-	bool detained;			/* no worker may take it */
+	bool quiesced;			/* no worker may take it */
 	bool rung;			/* the doorbell rang while it ran */
 	bool resumed;
 	bool no_page;			/* resumed without the page */
@@ -233,22 +233,22 @@ struct wde_queue {
 	u64 awaited;			/* the word's address */
 	bool woken;
 
-	/* These belong to the worker that runs the queue, or to whoever has detained it. */
+	/* These belong to the worker that runs the queue, or to whoever has quiesced it. */
 	u32 sq_head;
 	u32 sq_tail;			/* as last read */
 	u32 cq_head;			/* as last read */
 	u32 cq_tail;
-	u32 published;			/* as much of cq_tail as the program has been told */
-	bool echoes;			/* the next descriptor will say when it is there */
+	u32 published;			/* the cq_tail that the program can see */
+	bool has_inline_tail;			/* the program writes inline tails */
 	u32 nudges;			/* as last read */
 	u64 idle_since;
-	bool troubled;			/* usage has a bad access or a timeout to report */
+	bool has_error;			/* usage has a bad access or a timeout to report */
 	enum { WDE_JOB_NONE, WDE_JOB_ACTIVE, WDE_JOB_HELD, WDE_JOB_WAITING } job_state;
 	struct wde_job job;
 	struct wde_miss miss;		/* has no pages once the job has got past it */
 	struct wde_claim claim;
 
-	u64 code_epoch;			/* counts new threads, and their fence.i */
+	u64 code_epoch;			/* counts new threads and each fence.i */
 	bool threads_next;		/* they alternate with new descriptors */
 	u32 threads_head;
 	u32 threads_tail;
@@ -256,7 +256,7 @@ struct wde_queue {
 	bool cancelled[WDA_RING_ENTRIES];	/* descriptors that are still in the ring */
 };
 
-/* device.c */
+/* sched/device.c */
 void wde_engine_init(struct wde_engine *engine, struct wde_worker *workers,
 		     unsigned int nr_workers, u64 address_limit, u32 features);
 void wde_engine_read_stats(struct wde_engine *engine, struct wde_stats *stats);
@@ -270,10 +270,10 @@ static inline bool wde_engine_has_work(const struct wde_engine *engine)
 	return READ_ONCE(engine->waiting) && !READ_ONCE(engine->hung_turn);
 }
 
-/* worker.c */
+/* sched/worker.c */
 bool wde_worker_turn(struct wde_worker *worker);
 
-/* queue.c */
+/* sched/queue.c */
 void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine, u32 id);
 void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wda_rings *rings);
 void wde_queue_stop(struct wde_queue *queue);
@@ -284,7 +284,7 @@ void wde_queue_set_policy(struct wde_queue *queue, const struct wde_policy *poli
 void wde_queue_charge(struct wde_queue *queue, u64 ns);
 void wde_queue_read_usage(const struct wde_queue *queue, struct wde_usage *usage);
 
-/* tlb.c */
+/* mmu/tlb.c */
 void wde_space_init(struct wde_space *space, struct wde_engine *engine);
 void wde_space_init_unwatched(struct wde_space *space, struct wde_space *shared);
 void wde_tlb_fill_begin(struct wde_space *space, struct wde_fill *fill,

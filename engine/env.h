@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
 /*
- * The engine is written with a few of the kernel's primitives, and nothing
- * else. Outside the kernel, process/shim.h supplies them.
+ * Provides the few kernel primitives that the engine is written with. Outside the kernel,
+ * process/shim.h supplies them.
  */
 #ifndef _WDE_ENV_H
 #define _WDE_ENV_H
 
 #ifdef __KERNEL__
 #include <linux/atomic.h>
+#include <linux/bug.h>
 #include <linux/errno.h>
+#include <linux/kernel.h>
 #include <linux/list.h>
+#include <linux/lockdep.h>
 #include <linux/minmax.h>
 #include <linux/nospec.h>
 #include <linux/preempt.h>

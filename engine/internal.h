@@ -6,8 +6,8 @@
 #include "backend.h"
 
 /*
- * A slice is measured in work, which is cheaper than reading a clock. The unit
- * is the time to copy a byte, and the whole comes to tens of microseconds.
+ * A slice is measured in work, which is cheaper than reading a clock. The unit is the time to copy
+ * a byte, and a whole slice takes tens of microseconds.
  */
 #define WDE_SLICE		(128 * 1024)
 #define WDE_COST_STEP		512
@@ -50,20 +50,20 @@ static inline void wde_publish_state(struct wde_queue *queue, enum wda_queue_sta
 	smp_store_release(&queue->rings->control.state, state);
 }
 
-/* arbiter.c */
+/* sched/arbiter.c */
 void wde_arbiter_add(struct wde_queue *queue);
 void wde_arbiter_add_polling(struct wde_queue *queue);
 void wde_arbiter_remove(struct wde_queue *queue);
 struct wde_queue *wde_arbiter_pick(struct wde_engine *engine, u64 now);
 void wde_arbiter_charge(struct wde_queue *queue, u64 ns);
 
-/* device.c */
+/* sched/device.c */
 void wde_engine_hang(struct wde_queue *queue);
 
-/* queue.c */
-bool wde_queue_ring(struct wde_queue *queue);
+/* sched/queue.c */
+bool wde_queue_wake_locked(struct wde_queue *queue);
 
-/* tlb.c */
+/* mmu/tlb.c */
 u8 *wde_access_run(struct wde_worker *worker, struct wde_queue *queue, u64 address, u64 *len,
 		   bool write);
 void wde_widen_miss(struct wde_queue *queue);
@@ -98,7 +98,7 @@ static inline size_t wde_step_size(const struct wde_executor *executor, u64 len,
 	return executor->direct_access ? len : min_t(u64, len, limit);
 }
 
-/* Pays for as much of @len as the slice has left, rounded up to pages, and returns that. */
+/* Cuts @len to what the budget allows, rounded up to pages. Charges for that and returns it. */
 static inline size_t wde_spend(struct wde_executor *executor, u64 len, unsigned int cost)
 {
 	len = min_t(u64, len, ((executor->budget - 1) / cost | ~WDE_PAGE_MASK) + 1);
@@ -106,7 +106,7 @@ static inline size_t wde_spend(struct wde_executor *executor, u64 len, unsigned 
 	return len;
 }
 
-/* Watching a ring is free, so the clock only runs once a job has work to do. */
+/* Polling a ring is not charged, so the clock only runs once a job has work to do. */
 static inline void wde_worker_start_clock(struct wde_worker *worker)
 {
 	if (!worker->since)
@@ -118,15 +118,15 @@ static inline void wde_worker_end_hold(struct wde_worker *worker)
 {
 	if (!(worker->holds & 1))
 		return;
-	/* Pairs with wait_for_workers(): all accesses are over. */
+	/* Pairs with wde_tlb_wait_for_workers(): all accesses are over. */
 	smp_store_release(&worker->holds, worker->holds + 1);
 	preempt_enable();
 }
 
-/* ring.c */
+/* sched/ring.c */
 enum wde_slice {
 	WDE_SLICE_BUSY,		/* there may be more to do */
-	WDE_SLICE_EMPTY,	/* it is the program's move */
+	WDE_SLICE_EMPTY,	/* it waits for the program */
 	WDE_SLICE_MISS,		/* see queue->miss */
 	WDE_SLICE_BROKEN,
 };
@@ -135,25 +135,25 @@ void wde_ring_reset(struct wde_queue *queue);
 bool wde_ring_cancel(struct wde_queue *queue, u64 tag);
 enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue);
 
-static inline bool wde_wait_is_stirred(const struct wde_queue *queue)
+static inline bool wde_wait_is_woken(const struct wde_queue *queue)
 {
 	return READ_ONCE(queue->woken) || READ_ONCE(queue->rings->control.nudges) != queue->nudges;
 }
 
-/* Reads sq_tail from the next descriptor's echo of it, if that has come. */
+/* Reads sq_tail from the next descriptor's inline tail. Returns false if that is not new. */
 static inline bool wde_ring_read_inline_tail(const struct wda_descriptor *next, u32 head, u32 *tail)
 {
 	/* Pairs with the program's store, which follows the descriptors. */
-	u32 echo = smp_load_acquire(&next->sq_tail);
+	u32 value = smp_load_acquire(&next->sq_tail);
 
-	if (echo - head - 1 >= WDA_RING_ENTRIES)
+	if (value - head - 1 >= WDA_RING_ENTRIES)
 		return false;
-	*tail = echo;
+	*tail = value;
 	return true;
 }
 
-/* Whether the program has made a move that the device has not yet seen. */
-static inline bool wde_ring_has_news(const struct wde_queue *queue)
+/* Whether the program has written something that lets the queue continue. */
+static inline bool wde_ring_has_work(const struct wde_queue *queue)
 {
 	const struct wda_control *control = &queue->rings->control;
 
@@ -162,7 +162,7 @@ static inline bool wde_ring_has_news(const struct wde_queue *queue)
 	if (queue->job_state == WDE_JOB_HELD)
 		return READ_ONCE(control->answer) != WDA_ANSWER_NONE;
 	if (queue->job_state == WDE_JOB_WAITING)
-		return wde_wait_is_stirred(queue);
+		return wde_wait_is_woken(queue);
 	return READ_ONCE(control->sq_tail) != queue->sq_head;
 }
 
@@ -181,11 +181,11 @@ enum wde_step wde_sha256_step(struct wde_executor *executor, struct wde_job *job
 enum wde_step wde_codec_step(struct wde_executor *executor, struct wde_job *job);
 void wde_codec_skip_job(struct wde_stream *stream, enum wda_status status);
 
-/* thread.c */
+/* ops/thread.c */
 enum wde_step wde_thread_step(struct wde_worker *worker, struct wde_queue *queue);
 void wde_thread_return(struct wde_queue *queue);
-void wde_thread_set_aside(struct wde_queue *queue);
-void wde_thread_take_up(struct wde_queue *queue);
+void wde_thread_suspend(struct wde_queue *queue);
+void wde_thread_resume(struct wde_queue *queue);
 bool wde_thread_cancel(struct wde_queue *queue, u64 tag);
 
 static inline u32 wde_threads_waiting(const struct wde_queue *queue)
@@ -193,11 +193,11 @@ static inline u32 wde_threads_waiting(const struct wde_queue *queue)
 	return queue->threads_tail - queue->threads_head;
 }
 
-/* wait.c */
+/* ops/wait.c */
 enum wde_step wde_wait_step(struct wde_worker *worker, struct wde_queue *queue);
 enum wde_step wde_wake_step(struct wde_worker *worker, struct wde_queue *queue);
-void wde_wait_leave(struct wde_queue *queue);
-void wde_wait_unlist(struct wde_queue *queue);
+void wde_wait_remove(struct wde_queue *queue);
+void wde_wait_remove_locked(struct wde_queue *queue);
 
 /* sched/streams.c */
 void wde_stream_find(struct wde_queue *queue);

@@ -2,13 +2,12 @@
 /*
  * The translation cache: the engine's only way to a process's memory.
  *
- * A worker announces a hold before its first lookup, and ends it with its
- * slice. An invalidation removes the entries and then waits out the holds. The
- * space's lock orders the two: a lookup either comes later and misses, or came
- * earlier, and then the invalidation sees the hold.
+ * A worker announces a hold before its first lookup, and ends it with its slice. An invalidation
+ * removes the entries and then waits for the holds to end. The space's lock orders the two: a
+ * lookup either comes later and misses, or came earlier, and then the invalidation sees the hold.
  *
- * A fill of one aligned block that lies in one piece, as in a huge page, takes a single
- * entry in a table of its own. An invalidation of any page in it removes the whole.
+ * A fill of one aligned block that lies in one piece, as in a huge page, takes a single entry in a
+ * table of its own. An invalidation of any page in it removes the whole.
  */
 #include "../internal.h"
 
@@ -17,23 +16,23 @@
 
 #define BLOCK_MASK	(~(WDE_BLOCK_SIZE - 1))
 
-/* Stacks and arenas lie a power of two apart, so the high bits take part. */
-static u32 spread(u64 number, u32 sets)
+/* Stacks and arenas lie a power of two apart, so the hash uses the high bits too. */
+static u32 wde_tlb_hash(u64 number, u32 sets)
 {
 	return (number + ((u32)(number / sets) * 0x9e3779b1U >> 22)) % sets;
 }
 
-static struct wde_tlb_entry *set_of(struct wde_space *space, u64 address)
+static struct wde_tlb_entry *wde_tlb_set(struct wde_space *space, u64 address)
 {
-	return space->tlb[spread(address >> WDE_PAGE_SHIFT, WDE_TLB_SETS)];
+	return space->tlb[wde_tlb_hash(address >> WDE_PAGE_SHIFT, WDE_TLB_SETS)];
 }
 
-static struct wde_tlb_entry *block_set_of(struct wde_space *space, u64 address)
+static struct wde_tlb_entry *wde_tlb_block_set(struct wde_space *space, u64 address)
 {
-	return space->blocks[spread(address / WDE_BLOCK_SIZE, WDE_BLOCK_SETS)];
+	return space->blocks[wde_tlb_hash(address / WDE_BLOCK_SIZE, WDE_BLOCK_SETS)];
 }
 
-static u64 page_of(const struct wde_tlb_entry *entry)
+static u64 wde_tlb_page(const struct wde_tlb_entry *entry)
 {
 	return entry->tag & WDE_PAGE_MASK;
 }
@@ -61,7 +60,8 @@ void wde_space_init_unwatched(struct wde_space *space, struct wde_space *shared)
 	space->shared = shared;
 }
 
-static u8 *search(const struct wde_tlb_entry *entries, int count, u64 mask, u64 address, bool write)
+static u8 *wde_tlb_search(const struct wde_tlb_entry *entries, int count, u64 mask, u64 address,
+			  bool write)
 {
 	u64 wanted = (address & mask) | TAG_READ | TAG_WRITE;
 	u64 ignored = write ? 0 : TAG_WRITE;
@@ -72,47 +72,51 @@ static u8 *search(const struct wde_tlb_entry *entries, int count, u64 mask, u64 
 	return NULL;
 }
 
-static u8 *search_blocks(struct wde_space *space, u64 address, bool write)
+static u8 *wde_tlb_search_blocks(struct wde_space *space, u64 address, bool write)
 {
-	return search(block_set_of(space, address), WDE_TLB_WAYS, BLOCK_MASK, address, write);
+	return wde_tlb_search(wde_tlb_block_set(space, address), WDE_TLB_WAYS, BLOCK_MASK, address,
+			      write);
 }
 
-static u8 *search_pages(struct wde_space *space, u64 address, bool write)
+static u8 *wde_tlb_search_pages(struct wde_space *space, u64 address, bool write)
 {
-	return search(set_of(space, address), WDE_TLB_WAYS, WDE_PAGE_MASK, address, write);
+	lockdep_assert_held(&space->lock);
+	return wde_tlb_search(wde_tlb_set(space, address), WDE_TLB_WAYS, WDE_PAGE_MASK, address,
+			      write);
 }
 
 /* The tag allows nothing until a fill brings the page. */
-static void claim_page(struct wde_space *space, struct wde_claim *claim, u64 page)
+static void wde_tlb_claim_page(struct wde_space *space, struct wde_claim *claim, u64 page)
 {
 	int at = 0;
 
+	lockdep_assert_held(&space->lock);
 	if (list_empty(&claim->node))
 		list_add_tail(&claim->node, &space->claims);
-	while (at < WDE_CLAIM_PAGES - 1 && page_of(&claim->pages[at]) != page)
+	while (at < WDE_CLAIM_PAGES - 1 && wde_tlb_page(&claim->pages[at]) != page)
 		at++;
 	for (; at; at--)
 		claim->pages[at] = claim->pages[at - 1];
 	claim->pages[0] = (struct wde_tlb_entry){ .tag = page };
 }
 
-static u8 *lookup(struct wde_queue *queue, u64 address, u64 *len, bool write)
+static u8 *wde_tlb_lookup(struct wde_queue *queue, u64 address, u64 *len, bool write)
 {
 	struct wde_space *space = queue->space;
 	u64 mask = BLOCK_MASK;
 	u8 *host;
 
 	raw_spin_lock(&space->lock);
-	host = search_blocks(space, address, write);
+	host = wde_tlb_search_blocks(space, address, write);
 	if (!host) {
 		mask = WDE_PAGE_MASK;
-		host = search_pages(space, address, write) ?:
-		       search(queue->claim.pages, WDE_CLAIM_PAGES, mask, address, write);
+		host = wde_tlb_search_pages(space, address, write) ?:
+		       wde_tlb_search(queue->claim.pages, WDE_CLAIM_PAGES, mask, address, write);
 	}
 	if (host)
 		*len = min_t(u64, *len, (~address & ~mask) + 1);
 	else
-		claim_page(space, &queue->claim, address & WDE_PAGE_MASK);
+		wde_tlb_claim_page(space, &queue->claim, address & WDE_PAGE_MASK);
 	raw_spin_unlock(&space->lock);
 	return host;
 }
@@ -131,6 +135,7 @@ void wde_tlb_flush(struct wde_queue *queue)
 {
 	struct wde_space *space = queue->space;
 
+	WARN_ON_ONCE(!wde_space_is_unwatched(space));
 	wde_drop_claim(queue);
 	raw_spin_lock(&space->lock);
 	if (space->filled) {
@@ -141,7 +146,7 @@ void wde_tlb_flush(struct wde_queue *queue)
 	raw_spin_unlock(&space->lock);
 }
 
-static void record_miss(struct wde_queue *queue, u64 address, u64 len, bool write)
+static void wde_tlb_record_miss(struct wde_queue *queue, u64 address, u64 len, bool write)
 {
 	u64 limit = queue->engine->address_limit;
 	struct wde_miss *miss = &queue->miss;
@@ -163,8 +168,8 @@ static void record_miss(struct wde_queue *queue, u64 address, u64 len, bool writ
 }
 
 /*
- * A thread has no buffer to go by. If it has come to this page through the ones
- * before it, it will probably go on for as many again.
+ * Prefetches for a thread, whose accesses have no known length. If it has used the pages just
+ * before this one, it will probably use as many after it.
  */
 void wde_widen_miss(struct wde_queue *queue)
 {
@@ -176,8 +181,8 @@ void wde_widen_miss(struct wde_queue *queue)
 	while (miss->pages && miss->pages * 2 <= min_t(u64, room, WDE_FILL_PAGES)) {
 		u64 behind = miss->address - miss->pages * 2 * WDE_PAGE_SIZE;
 
-		if (!search_pages(space, behind, miss->write) &&
-		    !search_blocks(space, behind, miss->write))
+		if (!wde_tlb_search_pages(space, behind, miss->write) &&
+		    !wde_tlb_search_blocks(space, behind, miss->write))
 			break;
 		miss->pages *= 2;
 	}
@@ -198,17 +203,17 @@ u8 *wde_access_run(struct wde_worker *worker, struct wde_queue *queue, u64 addre
 		wde_worker_start_clock(worker);
 		/* An invalidation may be spinning on this very CPU otherwise. */
 		preempt_disable();
-		/* Both pair with wait_for_workers(). */
+		/* Both pair with wde_tlb_wait_for_workers(). */
 		smp_store_release(&worker->space, queue->space);
 		smp_store_release(&worker->holds, worker->holds + 1); /* after space */
 	}
-	host = lookup(queue, address, len, write);
+	host = wde_tlb_lookup(queue, address, len, write);
 	if (!host)
-		record_miss(queue, address, *len, write);
+		wde_tlb_record_miss(queue, address, *len, write);
 	return host;
 }
 
-static bool fill_overlaps(const struct wde_fill *fill, u64 first, u64 last)
+static bool wde_tlb_fill_overlaps(const struct wde_fill *fill, u64 first, u64 last)
 {
 	return fill->miss.address <= last &&
 	       fill->miss.address + fill->miss.pages * WDE_PAGE_SIZE > first;
@@ -221,15 +226,18 @@ void wde_tlb_fill_begin(struct wde_space *space, struct wde_fill *fill,
 	fill->miss = *miss;
 	raw_spin_lock(&space->lock);
 	fill->stale = space->changes &&
-		      fill_overlaps(fill, space->change_first, space->change_last);
+		      wde_tlb_fill_overlaps(fill, space->change_first, space->change_last);
 	list_add_tail(&fill->node, &space->fills);
 	raw_spin_unlock(&space->lock);
 }
 
-/* Updates the entry if the fill has its page. Another queue's reading takes nothing away. */
-static void refresh(struct wde_tlb_entry *entry, const struct wde_fill *fill, unsigned int pages)
+/*
+ * Updates the entry if the fill has its page. A fill for reading does not remove write permission.
+ */
+static void wde_tlb_refresh(struct wde_tlb_entry *entry, const struct wde_fill *fill,
+			    unsigned int pages)
 {
-	u64 index = (page_of(entry) - fill->miss.address) >> WDE_PAGE_SHIFT;
+	u64 index = (wde_tlb_page(entry) - fill->miss.address) >> WDE_PAGE_SHIFT;
 
 	if (index >= pages)
 		return;
@@ -239,17 +247,17 @@ static void refresh(struct wde_tlb_entry *entry, const struct wde_fill *fill, un
 	entry->host = fill->host[index];
 }
 
-static void enter(struct wde_tlb_entry *set, u64 address, const struct wde_fill *fill,
-		  unsigned int pages)
+static void wde_tlb_enter(struct wde_tlb_entry *set, u64 address, const struct wde_fill *fill,
+			  unsigned int pages)
 {
-	if (page_of(&set[0]) != address) {
+	if (wde_tlb_page(&set[0]) != address) {
 		set[1] = set[0];
 		set[0].tag = address;
 	}
-	refresh(&set[0], fill, pages);
+	wde_tlb_refresh(&set[0], fill, pages);
 }
 
-static bool is_block(const struct wde_fill *fill, unsigned int pages)
+static bool wde_tlb_is_block(const struct wde_fill *fill, unsigned int pages)
 {
 	if (pages < WDE_FILL_PAGES || fill->miss.address & ~BLOCK_MASK)
 		return false;
@@ -259,22 +267,24 @@ static bool is_block(const struct wde_fill *fill, unsigned int pages)
 	return true;
 }
 
-static void install(struct wde_space *space, const struct wde_fill *fill, unsigned int pages)
+static void wde_tlb_install(struct wde_space *space, const struct wde_fill *fill,
+			    unsigned int pages)
 {
 	u64 address = fill->miss.address;
 	struct list_head *node;
 
+	lockdep_assert_held(&space->lock);
 	space->filled = true;
-	if (is_block(fill, pages))
-		enter(block_set_of(space, address), address, fill, pages);
+	if (wde_tlb_is_block(fill, pages))
+		wde_tlb_enter(wde_tlb_block_set(space, address), address, fill, pages);
 	else
 		for (unsigned int i = 0; i < pages; i++, address += WDE_PAGE_SIZE)
-			enter(set_of(space, address), address, fill, pages);
+			wde_tlb_enter(wde_tlb_set(space, address), address, fill, pages);
 	list_for_each(node, &space->claims) {
 		struct wde_claim *claim = container_of(node, struct wde_claim, node);
 
 		for (int i = 0; i < WDE_CLAIM_PAGES; i++)
-			refresh(&claim->pages[i], fill, pages);
+			wde_tlb_refresh(&claim->pages[i], fill, pages);
 	}
 }
 
@@ -284,46 +294,48 @@ void wde_tlb_fill_end(struct wde_space *space, struct wde_fill *fill, unsigned i
 	raw_spin_lock(&space->lock);
 	list_del_init(&fill->node);
 	if (!fill->stale)
-		install(space, fill, pages);
+		wde_tlb_install(space, fill, pages);
 	raw_spin_unlock(&space->lock);
 }
 
-/* The pointer goes too, or a mispredicted lookup could reach a page that has a new owner. */
-static void revoke_entries(struct wde_tlb_entry *entries, int count, u64 first, u64 last)
+/* The pointer is cleared too, or a mispredicted lookup could reach a page that has a new owner. */
+static void wde_tlb_revoke(struct wde_tlb_entry *entries, int count, u64 first, u64 last)
 {
 	for (int i = 0; i < count; i++)
-		if (page_of(&entries[i]) >= first && page_of(&entries[i]) <= last)
-			entries[i] = (struct wde_tlb_entry){ .tag = page_of(&entries[i]) };
+		if (wde_tlb_page(&entries[i]) >= first && wde_tlb_page(&entries[i]) <= last)
+			entries[i] = (struct wde_tlb_entry){ .tag = wde_tlb_page(&entries[i]) };
 }
 
-static void remove_blocks(struct wde_space *space, u64 first, u64 last)
+static void wde_tlb_remove_blocks(struct wde_space *space, u64 first, u64 last)
 {
 	u64 blocks = (last - first) / WDE_BLOCK_SIZE + 1;
 
 	for (u64 i = 0; i < blocks && i < WDE_BLOCK_SETS; i++)
-		revoke_entries(blocks < WDE_BLOCK_SETS ?
-			       block_set_of(space, first + i * WDE_BLOCK_SIZE) : space->blocks[i],
+		wde_tlb_revoke(blocks < WDE_BLOCK_SETS ?
+			       wde_tlb_block_set(space, first + i * WDE_BLOCK_SIZE) :
+			       space->blocks[i],
 			       WDE_TLB_WAYS, first, last);
 }
 
-static void remove_range(struct wde_space *space, u64 first, u64 last)
+static void wde_tlb_remove_range(struct wde_space *space, u64 first, u64 last)
 {
 	u64 pages = ((last - first) >> WDE_PAGE_SHIFT) + 1;
 	struct list_head *node;
 
-	remove_blocks(space, first & BLOCK_MASK, last);
+	lockdep_assert_held(&space->lock);
+	wde_tlb_remove_blocks(space, first & BLOCK_MASK, last);
 	for (u64 i = 0; i < pages && i < WDE_TLB_SETS; i++)
-		revoke_entries(pages < WDE_TLB_SETS ? set_of(space, first + i * WDE_PAGE_SIZE) :
-						      space->tlb[i],
+		wde_tlb_revoke(pages < WDE_TLB_SETS ?
+			       wde_tlb_set(space, first + i * WDE_PAGE_SIZE) : space->tlb[i],
 			       WDE_TLB_WAYS, first, last);
 	list_for_each(node, &space->claims) {
 		struct wde_claim *claim = container_of(node, struct wde_claim, node);
 
-		revoke_entries(claim->pages, ARRAY_SIZE(claim->pages), first, last);
+		wde_tlb_revoke(claim->pages, ARRAY_SIZE(claim->pages), first, last);
 	}
 }
 
-static void wait_for_workers(struct wde_space *space)
+static void wde_tlb_wait_for_workers(struct wde_space *space)
 {
 	struct wde_engine *engine = space->engine;
 
@@ -360,17 +372,18 @@ void wde_tlb_block(struct wde_space *space, u64 first, u64 last)
 	list_for_each(node, &space->fills) {
 		struct wde_fill *fill = container_of(node, struct wde_fill, node);
 
-		fill->stale |= fill_overlaps(fill, first, last);
+		fill->stale |= wde_tlb_fill_overlaps(fill, first, last);
 	}
-	remove_range(space, first, last);
+	wde_tlb_remove_range(space, first, last);
 	raw_spin_unlock(&space->lock);
 
-	wait_for_workers(space);
+	wde_tlb_wait_for_workers(space);
 }
 
 void wde_tlb_unblock(struct wde_space *space)
 {
 	raw_spin_lock(&space->lock);
+	WARN_ON_ONCE(!space->changes);
 	space->changes--;
 	raw_spin_unlock(&space->lock);
 }

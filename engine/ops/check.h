@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
-/* Which operations exist, and what they accept. It is inlined into a job's path in ring.c. */
+/* Checks a descriptor against the rules of its operation. A new operation gets a row here. */
 #ifndef _WDE_CHECK_H
 #define _WDE_CHECK_H
 
@@ -38,7 +38,7 @@ static inline bool wde_op_needs_queue(u8 op)
 	return op == WDA_OP_RUN || op == WDA_OP_WAIT || op == WDA_OP_WAKE;
 }
 
-static inline bool overlap(u64 a, u64 a_len, u64 b, u64 b_len)
+static inline bool wde_overlap(u64 a, u64 a_len, u64 b, u64 b_len)
 {
 	return a_len && b_len && (a <= b ? b - a < a_len : a - b < b_len);
 }
@@ -57,14 +57,14 @@ static __always_inline enum wda_status wde_op_check(const struct wda_descriptor 
 	    (!(rule->uses & USES_STREAM) && desc->stream))
 		return WDA_BAD_FIELD;
 
-	/* Before the switch, whose jump is dear under emulation. */
+	/* This comes before the switch, whose indirect jump is slow under emulation. */
 	if (!rule->uses)
 		return WDA_OK;
 	switch (desc->op) {
 	case WDA_OP_COPY:
 		if (desc->dst_len < desc->src_len)
 			return WDA_OUTPUT_FULL;
-		return overlap(desc->src, desc->src_len, desc->dst, desc->src_len) ?
+		return wde_overlap(desc->src, desc->src_len, desc->dst, desc->src_len) ?
 		       WDA_OVERLAP : WDA_OK;
 	case WDA_OP_COMPARE:
 		return desc->dst_len == desc->src_len ? WDA_OK : WDA_BAD_FIELD;
@@ -74,14 +74,15 @@ static __always_inline enum wda_status wde_op_check(const struct wda_descriptor 
 	case WDA_OP_DEFLATE:
 	case WDA_OP_INFLATE:
 		/*
-		 * Each time that a flush fills its room, zlib adds another marker of up to
-		 * 7 bytes. It only ends for sure if two fit on one side of a page's end.
+		 * Each time that a flush fills its room, zlib adds another marker of up to 7
+		 * bytes. The flush is only certain to end if two markers fit before or after the
+		 * end of a page.
 		 */
 		if (desc->flags & WDA_F_FLUSH && desc->dst_len < WDA_FLUSH_ROOM)
 			return WDA_BAD_FIELD;
 		if (desc->flags & WDA_F_CRC32 && desc->flags & WDA_F_BLOCKS)
 			return WDA_BAD_FIELD;
-		return overlap(desc->src, desc->src_len, desc->dst, desc->dst_len) ?
+		return wde_overlap(desc->src, desc->src_len, desc->dst, desc->dst_len) ?
 		       WDA_OVERLAP : WDA_OK;
 	case WDA_OP_RUN:
 		return desc->dst_len == sizeof(struct wda_context) && !(desc->dst % sizeof(u64)) &&

@@ -11,7 +11,7 @@
 #define BETWEEN_BLOCKS	0x80
 
 /* The higher levels search far longer for each byte, and a slice must stay short. */
-static u16 step_for(int level)
+static u16 wde_codec_step_size(int level)
 {
 	return level <= 6 ? STEP_BYTES : level == 7 ? 2048 : level == 8 ? 512 : 128;
 }
@@ -32,20 +32,20 @@ void wde_codec_skip_job(struct wde_stream *stream, enum wda_status status)
  * Jobs queued behind one that fell short would leave a hole in the stream, so
  * the stream only goes on with a job that says it knows.
  */
-static bool may_follow(const struct wde_stream *stream, u16 flags)
+static bool wde_codec_may_follow(const struct wde_stream *stream, u16 flags)
 {
 	return stream->state == WDE_STREAM_OPEN ||
 	       (stream->state == WDE_STREAM_SHORT && flags & WDA_F_CONTINUE);
 }
 
-static u64 stream_result(const struct wde_stream *stream)
+static u64 wde_codec_value(const struct wde_stream *stream)
 {
 	if (stream->keep_blocks)
 		return (u64)stream->block_bytes << 32 | stream->block_bits;
 	return stream->crc;
 }
 
-static bool begin(struct wde_executor *executor, struct wde_job *job)
+static bool wde_codec_begin(struct wde_executor *executor, struct wde_job *job)
 {
 	const struct wda_descriptor *desc = &job->desc;
 	struct wde_stream *stream = job->stream;
@@ -58,20 +58,20 @@ static bool begin(struct wde_executor *executor, struct wde_job *job)
 			.op = desc->op,
 			.keep_crc = desc->flags & WDA_F_CRC32,
 			.keep_blocks = desc->flags & WDA_F_BLOCKS,
-			.step = step_for(desc->level),
+			.step = wde_codec_step_size(desc->level),
 		};
 		wde_backend_codec_reset(stream, desc->level ?: DEFAULT_LEVEL);
 		executor->budget -= WDE_SLICE / 2;
-	} else if (!may_follow(stream, desc->flags)) {
+	} else if (!wde_codec_may_follow(stream, desc->flags)) {
 		return false;
 	}
 	/* Until the job ends well. */
 	stream->state = WDE_STREAM_SHORT;
-	job->done.result = stream_result(stream);
+	job->done.result = wde_codec_value(stream);
 	return true;
 }
 
-static void add_to_crc(struct wde_job *job, const u8 *plain, size_t len)
+static void wde_codec_add_to_crc(struct wde_job *job, const u8 *plain, size_t len)
 {
 	struct wde_stream *stream = job->stream;
 
@@ -81,23 +81,23 @@ static void add_to_crc(struct wde_job *job, const u8 *plain, size_t len)
 	job->done.result = stream->crc;
 }
 
-static void add_output(struct wde_job *job, u8 *out, size_t len)
+static void wde_codec_add_output(struct wde_job *job, u8 *out, size_t len)
 {
 	if (!len)
 		return;
 	wde_backend_wrote(out, len);
 	job->done.produced += len;
 	if (job->desc.op == WDA_OP_INFLATE)
-		add_to_crc(job, out, len);
+		wde_codec_add_to_crc(job, out, len);
 	job->stream->block_bytes += len;
-	job->done.result = stream_result(job->stream);
+	job->done.result = wde_codec_value(job->stream);
 }
 
 /*
  * Returns whether the codec stopped at the end of a block. One that has its last byte
  * in the spill does not count, since the program cannot go on from there.
  */
-static bool track_blocks(struct wde_job *job, const struct wde_codec_io *io)
+static bool wde_codec_track_blocks(struct wde_job *job, const struct wde_codec_io *io)
 {
 	struct wde_stream *stream = job->stream;
 	bool stopped = io->data_type & BETWEEN_BLOCKS;
@@ -107,7 +107,7 @@ static bool track_blocks(struct wde_job *job, const struct wde_codec_io *io)
 		stream->block_bits = io->data_type & UNUSED_BITS;
 		stream->block_bytes = 0;
 	}
-	job->done.result = stream_result(stream);
+	job->done.result = wde_codec_value(stream);
 	return stopped;
 }
 
@@ -116,8 +116,8 @@ static bool track_blocks(struct wde_job *job, const struct wde_codec_io *io)
  * has filled its buffer goes on into one spare byte, and is only short of
  * space if that gets used.
  */
-static bool find_output(struct wde_executor *executor, struct wde_job *job,
-			struct wde_codec_io *io)
+static bool wde_codec_find_output(struct wde_executor *executor, struct wde_job *job,
+				  struct wde_codec_io *io)
 {
 	u64 address = job->desc.dst + job->done.produced;
 	u64 left = job->desc.dst_len - job->done.produced;
@@ -127,8 +127,8 @@ static bool find_output(struct wde_executor *executor, struct wde_job *job,
 	return io->out;
 }
 
-static bool find_input(struct wde_executor *executor, struct wde_job *job,
-		       struct wde_codec_io *io)
+static bool wde_codec_find_input(struct wde_executor *executor, struct wde_job *job,
+				 struct wde_codec_io *io)
 {
 	u64 address = job->desc.src + job->done.consumed;
 	u64 left = job->desc.src_len - job->done.consumed, len = left;
@@ -145,43 +145,44 @@ static bool find_input(struct wde_executor *executor, struct wde_job *job,
 	return io->in || !left;
 }
 
-static enum wde_step deliver_spill(struct wde_executor *executor, struct wde_job *job)
+static enum wde_step wde_codec_deliver_spill(struct wde_executor *executor, struct wde_job *job)
 {
 	struct wde_codec_io io;
 
 	if (job->done.produced == job->desc.dst_len)
 		return wde_job_end(job, WDA_OUTPUT_FULL);
-	if (!find_output(executor, job, &io))
+	if (!wde_codec_find_output(executor, job, &io))
 		return WDE_STEP_MISS;
 	*io.out = job->stream->spill;
 	job->stream->has_spill = false;
-	add_output(job, io.out, 1);
+	wde_codec_add_output(job, io.out, 1);
 	return WDE_STEP_MORE;
 }
 
-static enum wde_step run_codec(struct wde_executor *executor, struct wde_job *job)
+static enum wde_step wde_codec_run(struct wde_executor *executor, struct wde_job *job)
 {
 	struct wde_stream *stream = job->stream;
 	bool deflate = stream->op == WDA_OP_DEFLATE;
 	struct wde_codec_io io = { 0 };
 	enum wde_codec_result result;
 
-	if (!find_input(executor, job, &io) || !find_output(executor, job, &io))
+	if (!wde_codec_find_input(executor, job, &io) || !wde_codec_find_output(executor, job, &io))
 		return WDE_STEP_MISS;
 	result = wde_backend_codec_run(stream, &io);
 	if (deflate)
-		executor->budget -= (int)io.consumed * (WDE_SLICE / stream->step) + (int)io.produced;
+		executor->budget -= (int)io.consumed * (WDE_SLICE / stream->step) +
+				    (int)io.produced;
 	else
 		executor->budget -= (int)(io.consumed + io.produced) * WDE_COST_INFLATE;
 	job->done.consumed += io.consumed;
 	if (deflate)
-		add_to_crc(job, io.in, io.consumed);
+		wde_codec_add_to_crc(job, io.in, io.consumed);
 	if (io.out == &stream->spill)
 		stream->has_spill = io.produced;
 	else
-		add_output(job, io.out, io.produced);
+		wde_codec_add_output(job, io.out, io.produced);
 
-	if (stream->keep_blocks && track_blocks(job, &io) && result == WDE_CODEC_MORE)
+	if (stream->keep_blocks && wde_codec_track_blocks(job, &io) && result == WDE_CODEC_MORE)
 		return WDE_STEP_MORE;
 	if (result == WDE_CODEC_END) {
 		stream->ended = true;
@@ -204,12 +205,13 @@ enum wde_step wde_codec_step(struct wde_executor *executor, struct wde_job *job)
 {
 	if (!job->begun) {
 		job->begun = true;
-		return begin(executor, job) ? WDE_STEP_MORE : wde_job_end(job, WDA_BAD_STREAM);
+		return wde_codec_begin(executor, job) ? WDE_STEP_MORE :
+							wde_job_end(job, WDA_BAD_STREAM);
 	}
 	if (job->stream->has_spill)
-		return deliver_spill(executor, job);
+		return wde_codec_deliver_spill(executor, job);
 	if (!job->stream->ended)
-		return run_codec(executor, job);
+		return wde_codec_run(executor, job);
 
 	job->stream->state = WDE_STREAM_UNUSED;
 	if (job->desc.op == WDA_OP_DEFLATE && job->done.consumed < job->desc.src_len)

@@ -2,7 +2,7 @@
 /* The operations that keep no state between jobs: copy, compare, fill and CRC-32. */
 #include "../internal.h"
 
-/* The next piece of both buffers of a copy or a comparison; 0 at a miss. */
+/* Finds the next piece of both buffers. Returns its length, or 0 at a miss. */
 static u64 wde_access_both(struct wde_executor *executor, struct wde_job *job, const u8 **src,
 			   u8 **dst, bool write)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
 /*
- * SHA-256 jobs. The body's library compresses whole blocks. Buffering and
- * padding are here, because the state between two jobs is in the program's
- * memory and its format must not depend on a library.
+ * The SHA-256 operation. The backend's library compresses whole blocks. Buffering and padding are
+ * here, because the state between two jobs is in the program's memory and its format must not
+ * depend on a library.
  */
 #include "../internal.h"
 
@@ -14,7 +14,7 @@ static const struct wda_sha256_state initial = {
 		  0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19 },
 };
 
-static void absorb(struct wda_sha256_state *state, const u8 *data, size_t len)
+static void wde_sha256_update(struct wda_sha256_state *state, const u8 *data, size_t len)
 {
 	size_t waiting = state->length % BLOCK;
 
@@ -34,25 +34,25 @@ static void absorb(struct wda_sha256_state *state, const u8 *data, size_t len)
 	memcpy(state->tail, data + len - len % BLOCK, len % BLOCK);
 }
 
-static void put_big_endian(u8 *to, u64 value, size_t bytes)
+static void wde_sha256_put_be(u8 *to, u64 value, size_t bytes)
 {
 	for (; bytes; value >>= 8)
 		to[--bytes] = value;
 }
 
 /* Works on a copy, so that a miss on the digest's page can repeat it. */
-static void finish(struct wda_sha256_state state, u8 *digest)
+static void wde_sha256_finish(struct wda_sha256_state state, u8 *digest)
 {
 	size_t padding = BLOCK - (state.length + 8) % BLOCK;
 	u8 trailer[BLOCK + 8] = { 0x80 };
 
-	put_big_endian(trailer + padding, state.length * 8, 8);
-	absorb(&state, trailer, padding + 8);
+	wde_sha256_put_be(trailer + padding, state.length * 8, 8);
+	wde_sha256_update(&state, trailer, padding + 8);
 	for (size_t i = 0; i < ARRAY_SIZE(state.hash); i++)
-		put_big_endian(digest + 4 * i, state.hash[i], 4);
+		wde_sha256_put_be(digest + 4 * i, state.hash[i], 4);
 }
 
-static bool load(struct wde_executor *executor, struct wde_job *job)
+static bool wde_sha256_load_state(struct wde_executor *executor, struct wde_job *job)
 {
 	if (!(job->desc.flags & WDA_F_FIRST))
 		return wde_transfer(executor, job, job->desc.arg, &job->sha256,
@@ -61,14 +61,14 @@ static bool load(struct wde_executor *executor, struct wde_job *job)
 	return true;
 }
 
-static bool store(struct wde_executor *executor, struct wde_job *job)
+static bool wde_sha256_store_result(struct wde_executor *executor, struct wde_job *job)
 {
 	u8 digest[WDA_SHA256_SIZE];
 
 	if (!(job->desc.flags & WDA_F_LAST))
 		return wde_transfer(executor, job, job->desc.arg, &job->sha256,
 				    sizeof(job->sha256), true);
-	finish(job->sha256, digest);
+	wde_sha256_finish(job->sha256, digest);
 	if (!wde_transfer(executor, job, job->desc.dst, digest, sizeof(digest), true))
 		return false;
 	job->done.produced = sizeof(digest);
@@ -82,17 +82,17 @@ enum wde_step wde_sha256_step(struct wde_executor *executor, struct wde_job *job
 	const u8 *src;
 
 	if (!job->begun) {
-		job->begun = load(executor, job);
+		job->begun = wde_sha256_load_state(executor, job);
 		return job->begun ? WDE_STEP_MORE : WDE_STEP_MISS;
 	}
 	if (!len)
-		return store(executor, job) ? WDE_STEP_DONE : WDE_STEP_MISS;
+		return wde_sha256_store_result(executor, job) ? WDE_STEP_DONE : WDE_STEP_MISS;
 
 	src = wde_job_access(executor, job, address, &len, false);
 	if (!src)
 		return WDE_STEP_MISS;
 	len = wde_spend(executor, len, WDE_COST_SHA256);
-	absorb(&job->sha256, src, len);
+	wde_sha256_update(&job->sha256, src, len);
 	job->done.consumed += len;
 	return WDE_STEP_MORE;
 }

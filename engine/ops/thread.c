@@ -2,12 +2,12 @@
 /*
  * Threads: jobs that run a process's code, and take turns on their queue.
  *
- * A step loads the registers from the thread's context and stores them back,
- * under one translation. So a thread that is not running costs the device only
- * its place in the line, and can be dropped at any moment.
+ * A step loads the registers from the thread's context and stores them back, under one
+ * translation. So a thread that is not running costs the device only an entry in its queue's array
+ * of threads, and can be dropped at any moment.
  *
- * A job that a thread runs takes its place as the queue's job, under its tag. So
- * it is sliced, parked, held and cancelled like any other.
+ * A job that a thread runs takes its place as the queue's job, under its tag. So it is sliced,
+ * parked, held and cancelled like any other.
  */
 #include "check.h"
 #include "../rv/rv.h"
@@ -15,10 +15,10 @@
 #define JOB_REGISTER	10	/* a0 */
 #define MODES	(WDA_MODE_TRAP_DIVISION | WDA_MODE_KEEP_NANS)
 
-/* In instructions, so that a thread which keeps missing comes to the end of its turn too. */
+/* Instructions that each step is charged, so that a thread which keeps missing uses up its turn. */
 #define MISS_COST	2048
 
-static bool load(struct wde_hart *hart, const struct wda_context *context)
+static bool wde_thread_load(struct wde_hart *hart, const struct wda_context *context)
 {
 	u64 reserved = 0;
 
@@ -35,7 +35,8 @@ static bool load(struct wde_hart *hart, const struct wda_context *context)
 	return !reserved && !(hart->mode & ~MODES) && hart->fcsr <= 0xff && !(hart->pc & 1);
 }
 
-static void store(const struct wde_hart *hart, struct wda_context *context, u64 instructions)
+static void wde_thread_store(const struct wde_hart *hart, struct wda_context *context,
+			     u64 instructions)
 {
 	memcpy(context->x, hart->x, sizeof(context->x));
 	memcpy(context->f, hart->f, sizeof(context->f));
@@ -48,10 +49,10 @@ static void store(const struct wde_hart *hart, struct wda_context *context, u64 
 }
 
 /*
- * Decoded code serves one queue, until its epoch or any mapping changes.
- * The worker holds the space, so a later change waits for this slice.
+ * Decoded code is valid for one queue, until its epoch or any mapping changes. The worker holds
+ * the space, so a later change waits for this slice.
  */
-static void check_code(struct wde_hart *hart, const struct wde_queue *queue)
+static void wde_thread_check_code(struct wde_hart *hart, const struct wde_queue *queue)
 {
 	u64 changes = READ_ONCE(queue->space->total_changes);
 
@@ -63,7 +64,7 @@ static void check_code(struct wde_hart *hart, const struct wde_queue *queue)
 	hart->code_changes = changes;
 }
 
-static void describe_thread(struct wde_job *job, u64 tag, u64 context, u16 flags)
+static void wde_thread_describe(struct wde_job *job, u64 tag, u64 context, u16 flags)
 {
 	job->desc = (struct wda_descriptor){
 		.op = WDA_OP_RUN,
@@ -75,7 +76,7 @@ static void describe_thread(struct wde_job *job, u64 tag, u64 context, u16 flags
 }
 
 /* The context has been stored, with its pc at the instruction. */
-static enum wde_step call(struct wde_queue *queue, const struct wde_hart *hart)
+static enum wde_step wde_thread_start_job(struct wde_queue *queue, const struct wde_hart *hart)
 {
 	struct wde_job *job = &queue->job;
 	u16 hold = job->desc.flags & WDA_F_HOLD;
@@ -105,10 +106,10 @@ void wde_thread_return(struct wde_queue *queue)
 	job->outcome[3] = job->done.result;
 	job->call = WDE_CALL_OVER;
 	job->begun = true;
-	describe_thread(job, job->desc.tag, job->context, job->desc.flags & WDA_F_HOLD);
+	wde_thread_describe(job, job->desc.tag, job->context, job->desc.flags & WDA_F_HOLD);
 }
 
-static void take_outcome(struct wde_hart *hart, struct wde_job *job)
+static void wde_thread_take_outcome(struct wde_hart *hart, struct wde_job *job)
 {
 	memcpy(&hart->x[JOB_REGISTER], job->outcome, sizeof(job->outcome));
 	hart->pc += sizeof(u32);
@@ -130,36 +131,37 @@ enum wde_step wde_thread_step(struct wde_worker *worker, struct wde_queue *queue
 	context = (void *)wde_access(worker, queue, job->desc.dst, sizeof(*context), true);
 	if (!context)
 		return WDE_STEP_MISS;
-	if (!load(hart, context))
+	if (!wde_thread_load(hart, context))
 		return wde_job_end(job, WDA_BAD_FIELD);
-	check_code(hart, queue);
+	wde_thread_check_code(hart, queue);
 
 	allowed = min_t(long, job->turn, worker->executor.budget / WDE_COST_INSTRUCTION);
 	hart->worker = worker;
 	hart->queue = queue;
 	hart->credit = allowed;
-	hart->surcharge = 0;
+	hart->overhead = 0;
 	if (job->call == WDE_CALL_OVER)
-		take_outcome(hart, job);
+		wde_thread_take_outcome(hart, job);
 	step = wde_rv_run(hart);
 	spent = allowed - hart->credit;
-	done = spent - hart->surcharge;
+	done = spent - hart->overhead;
 
-	store(hart, context, done);
+	wde_thread_store(hart, context, done);
 	wde_rv_drop_pages(hart);
 	WRITE_ONCE(worker->stats.instructions, worker->stats.instructions + done);
 	worker->executor.budget -= (int)spent * WDE_COST_INSTRUCTION;
 	job->turn -= spent + MISS_COST;
 	if (done)
 		queue->miss.again = false;
-	return step == WDE_STEP_CALL ? call(queue, hart) : step;
+	return step == WDE_STEP_CALL ? wde_thread_start_job(queue, hart) : step;
 }
 
-/* There is room: no descriptor is taken while the line is full. */
-void wde_thread_set_aside(struct wde_queue *queue)
+/* There is room, because no descriptor is taken while the array is full. */
+void wde_thread_suspend(struct wde_queue *queue)
 {
 	const struct wda_descriptor *desc = &queue->job.desc;
 
+	WARN_ON_ONCE(wde_threads_waiting(queue) >= WDA_RING_ENTRIES);
 	queue->threads[queue->threads_tail++ % WDA_RING_ENTRIES] = (struct wde_thread){
 		.tag = desc->tag,
 		.context = desc->dst,
@@ -169,12 +171,12 @@ void wde_thread_set_aside(struct wde_queue *queue)
 	queue->job_state = WDE_JOB_NONE;
 }
 
-void wde_thread_take_up(struct wde_queue *queue)
+void wde_thread_resume(struct wde_queue *queue)
 {
 	const struct wde_thread *thread = &queue->threads[queue->threads_head++ % WDA_RING_ENTRIES];
 	struct wde_job *job = &queue->job;
 
-	describe_thread(job, thread->tag, thread->context, thread->flags);
+	wde_thread_describe(job, thread->tag, thread->context, thread->flags);
 	job->call = WDE_CALL_NONE;
 	job->begun = false;
 	job->yielded = false;

@@ -5,23 +5,24 @@
  */
 #include "../internal.h"
 
-/* Under the engine's lock. No wake will be spent on it. */
-void wde_wait_unlist(struct wde_queue *queue)
+/* Takes the queue off the list of waiters, so that no wake is wasted on it. */
+void wde_wait_remove_locked(struct wde_queue *queue)
 {
+	lockdep_assert_held(&queue->engine->lock);
 	if (list_empty(&queue->waiter))
 		return;
 	list_del_init(&queue->waiter);
 	queue->space->shared->nr_waiters--;
 }
 
-void wde_wait_leave(struct wde_queue *queue)
+void wde_wait_remove(struct wde_queue *queue)
 {
 	raw_spin_lock(&queue->engine->lock);
-	wde_wait_unlist(queue);
+	wde_wait_remove_locked(queue);
 	raw_spin_unlock(&queue->engine->lock);
 }
 
-static bool enlist(struct wde_queue *queue)
+static bool wde_wait_add_waiter(struct wde_queue *queue)
 {
 	struct wde_space *space = queue->space->shared;
 	bool room;
@@ -38,7 +39,7 @@ static bool enlist(struct wde_queue *queue)
 	return room;
 }
 
-static bool has_changed(const struct wde_job *job, const u32 *word)
+static bool wde_wait_word_changed(const struct wde_job *job, const u32 *word)
 {
 	/* Pairs with whoever changes it, so that the job's program sees what came before. */
 	return smp_load_acquire(word) != job->desc.arg;
@@ -55,15 +56,15 @@ enum wde_step wde_wait_step(struct wde_worker *worker, struct wde_queue *queue)
 	/* Pairs with the program's store, which follows its change of the word. */
 	queue->nudges = smp_load_acquire(&queue->rings->control.nudges);
 	/* The lock orders us with a waker: it finds the queue, or we find its change. */
-	if (has_changed(job, word) || !enlist(queue))
+	if (wde_wait_word_changed(job, word) || !wde_wait_add_waiter(queue))
 		return WDE_STEP_DONE;
-	if (!has_changed(job, word))
+	if (!wde_wait_word_changed(job, word))
 		return WDE_STEP_WAIT;
-	wde_wait_leave(queue);
+	wde_wait_remove(queue);
 	return WDE_STEP_DONE;
 }
 
-/* A worker that sleeps hears of it when this one next looks for a queue. */
+/* This wakes no sleeping worker. That happens when this worker next takes a queue. */
 enum wde_step wde_wake_step(struct wde_worker *worker, struct wde_queue *queue)
 {
 	struct list_head *node;
@@ -76,9 +77,9 @@ enum wde_step wde_wake_step(struct wde_worker *worker, struct wde_queue *queue)
 		worker->executor.budget -= WDE_COST_WAITER;
 		if (waiter->awaited != queue->job.desc.src)
 			continue;
-		wde_wait_unlist(waiter);
+		wde_wait_remove_locked(waiter);
 		WRITE_ONCE(waiter->woken, true);
-		wde_queue_ring(waiter);
+		wde_queue_wake_locked(waiter);
 		queue->job.done.result = 1;
 		break;
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
-/* The algorithms of a body that is a process: zlib and Nettle. */
+/* Supplies the algorithms of QEMU and libwda, from zlib and Nettle. */
 #define ZLIB_CONST
 #include <nettle/sha2.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 #define RAW_WINDOW	(-MAX_WBITS)
 #define MEM_LEVEL	8
 
-struct host_stream {
+struct zlib_stream {
 	struct wde_stream stream;
 	z_stream z;
 };
@@ -33,7 +33,7 @@ void wde_backend_sha256_blocks(u32 hash[8], const u8 *data, size_t blocks)
 
 struct wde_stream *wde_backend_stream_alloc(u32 op)
 {
-	struct host_stream *host = calloc(1, sizeof(*host));
+	struct zlib_stream *host = calloc(1, sizeof(*host));
 	int ret;
 
 	if (!host)
@@ -59,7 +59,7 @@ struct wde_stream *wde_backend_stream_alloc(u32 op)
 
 void wde_backend_stream_free(struct wde_stream *stream)
 {
-	struct host_stream *host = container_of(stream, struct host_stream, stream);
+	struct zlib_stream *host = container_of(stream, struct zlib_stream, stream);
 
 	if (stream->op == WDA_OP_DEFLATE)
 		deflateEnd(&host->z);
@@ -70,7 +70,7 @@ void wde_backend_stream_free(struct wde_stream *stream)
 
 void wde_backend_codec_reset(struct wde_stream *stream, int level)
 {
-	z_stream *z = &container_of(stream, struct host_stream, stream)->z;
+	z_stream *z = &container_of(stream, struct zlib_stream, stream)->z;
 
 	if (stream->op == WDA_OP_INFLATE) {
 		inflateReset(z);
@@ -78,7 +78,10 @@ void wde_backend_codec_reset(struct wde_stream *stream, int level)
 	}
 	deflateReset(z);
 	deflateParams(z, level, Z_DEFAULT_STRATEGY);
-	/* zlib's own figures but for the last, 128: a third faster, for under 1% on the corpus. */
+	/*
+	 * Only the last differs from zlib's 128. That is a third faster, and costs under 1% on the
+	 * corpus.
+	 */
 	if (level == 6)
 		deflateTune(z, 8, 16, 128, 56);
 }
@@ -91,7 +94,7 @@ enum wde_codec_result wde_backend_codec_run(struct wde_stream *stream, struct wd
 		[WDE_FLUSH_FINISH] = Z_FINISH,
 		[WDE_FLUSH_BLOCK] = Z_BLOCK,
 	};
-	z_stream *z = &container_of(stream, struct host_stream, stream)->z;
+	z_stream *z = &container_of(stream, struct zlib_stream, stream)->z;
 	int ret;
 
 	z->next_in = io->in;
@@ -106,7 +109,7 @@ enum wde_codec_result wde_backend_codec_run(struct wde_stream *stream, struct wd
 	io->consumed = io->in_len - z->avail_in;
 	io->produced = io->out_len - z->avail_out;
 
-	/* The translations behind these end with the slice. */
+	/* These pointers are valid only until the slice ends. */
 	z->next_in = NULL;
 	z->avail_in = 0;
 	z->next_out = NULL;

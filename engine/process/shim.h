@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
-/* The kernel's primitives in a process. QEMU's headers already have some. */
-#ifndef _WDE_HOST_SHIM_H
-#define _WDE_HOST_SHIM_H
+/* Implements the kernel's primitives in a process. QEMU's headers already have some. */
+#ifndef _WDE_SHIM_H
+#define _WDE_SHIM_H
 
 #include <errno.h>
 #include <pthread.h>
@@ -47,7 +47,7 @@
 #endif
 #define __annotate_jump_table
 
-/* An emulator is no barrier to speculation in any case. */
+/* These would protect nothing: local runs its own process's code, and QEMU is no barrier. */
 #define array_index_nospec(index, size)		((void)(size), (index))
 #define array_index_mask_nospec(index, size)	((void)(index), (void)(size), ~0UL)
 
@@ -55,14 +55,23 @@
 #define barrier()		__atomic_signal_fence(__ATOMIC_SEQ_CST)
 #endif
 
-/* A thread can lose its CPU at any time, so nothing here spins for one. */
+/* A thread can lose its CPU at any time, so these locks sleep and do not spin. */
 #define raw_spinlock_t		pthread_mutex_t
 #define raw_spin_lock_init(l)	pthread_mutex_init((l), NULL)
 #define raw_spin_lock(l)	pthread_mutex_lock(l)
 #define raw_spin_unlock(l)	pthread_mutex_unlock(l)
 #define spin_cpu_relax()	sched_yield()
+#define lockdep_assert_held(l)	((void)(l))
+#define might_sleep()		barrier()
 #define preempt_disable()	barrier()
 #define preempt_enable()	barrier()
+
+/* A library must not print or exit, so only the tests' builds check these. */
+#ifdef __SANITIZE_ADDRESS__
+#define WARN_ON_ONCE(x)		((x) ? __builtin_trap() : (void)0)
+#else
+#define WARN_ON_ONCE(x)		((void)sizeof(x))
+#endif
 
 struct list_head {
 	struct list_head *next, *prev;
@@ -97,4 +106,4 @@ static inline void list_del_init(struct list_head *node)
 	INIT_LIST_HEAD(node);
 }
 
-#endif /* _WDE_HOST_SHIM_H */
+#endif /* _WDE_SHIM_H */

@@ -24,19 +24,19 @@ enum {
 #define RELEASE		(1 << 25)
 
 /* A word is kept sign-extended, which leaves both kinds of comparison as they were. */
-static u64 load(void *host, unsigned int size)
+static u64 wde_amo_load(void *host, unsigned int size)
 {
 	return size == 8 ? READ_ONCE(*(u64 *)host) : (u64)(s32)READ_ONCE(*(u32 *)host);
 }
 
-static bool exchange(void *host, unsigned int size, u64 old, u64 new)
+static bool wde_amo_exchange(void *host, unsigned int size, u64 old, u64 new)
 {
 	if (size == 8)
 		return cmpxchg((u64 *)host, old, new) == old;
 	return cmpxchg((u32 *)host, (u32)old, (u32)new) == (u32)old;
 }
 
-static u64 combine(u32 op, u64 old, u64 operand)
+static u64 wde_amo_combine(u32 op, u64 old, u64 operand)
 {
 	switch (op) {
 	case AMO_ADD:
@@ -58,7 +58,7 @@ static u64 combine(u32 op, u64 old, u64 operand)
 	}
 }
 
-static enum wde_outcome end(struct wde_hart *hart, enum wda_status status)
+static enum wde_outcome wde_amo_trap(struct wde_hart *hart, enum wda_status status)
 {
 	wde_job_end(&hart->queue->job, status);
 	return RV_ENDED;
@@ -74,9 +74,9 @@ enum wde_outcome wde_rv_atomic(struct wde_hart *hart, const struct wde_insn *ins
 	void *host;
 
 	if ((op > STORE_CONDITIONAL && op % 4) || (op == LOAD_RESERVED && insn->rs2))
-		return end(hart, WDA_ILLEGAL);
+		return wde_amo_trap(hart, WDA_ILLEGAL);
 	if (address & (size - 1))
-		return end(hart, WDA_MISALIGNED);
+		return wde_amo_trap(hart, WDA_MISALIGNED);
 	host = wde_rv_page(hart, address, op != LOAD_RESERVED);
 	if (!host)
 		return RV_MISS;
@@ -85,18 +85,18 @@ enum wde_outcome wde_rv_atomic(struct wde_hart *hart, const struct wde_insn *ins
 	if (op == LOAD_RESERVED) {
 		if (insn->imm & RELEASE)
 			smp_mb(); /* the thread's own, as is the next */
-		result = load(host, size);
+		result = wde_amo_load(host, size);
 		smp_rmb(); /* acquires */
 		hart->reserved_address = address;
 		hart->reserved_size = size;
 		hart->reserved_value = result;
 	} else if (op == STORE_CONDITIONAL) {
 		result = hart->reserved_size != size || hart->reserved_address != address ||
-			 !exchange(host, size, hart->reserved_value, operand);
+			 !wde_amo_exchange(host, size, hart->reserved_value, operand);
 		hart->reserved_size = 0;
 	} else {
-		result = load(host, size);
-		if (!exchange(host, size, result, combine(op, result, operand)))
+		result = wde_amo_load(host, size);
+		if (!wde_amo_exchange(host, size, result, wde_amo_combine(op, result, operand)))
 			return RV_AGAIN;
 	}
 	hart->x[insn->rd] = result;

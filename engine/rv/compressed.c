@@ -34,38 +34,38 @@
 #define RV_EBREAK	0x00100073
 
 /* Bits @high to @low of @value, moved so that @low lands on @to. */
-static u32 bits(u32 value, int high, int low, int to)
+static inline u32 bits(u32 value, int high, int low, int to)
 {
 	return (value >> low & ((2U << (high - low)) - 1)) << to;
 }
 
 /* Bit 12 is the sign of every signed immediate. This fills the bits from @to up with it. */
-static u32 sign_from(u16 half, int to)
+static inline u32 sign_from(u16 half, int to)
 {
 	return -bits(half, 12, 12, 0) << to;
 }
 
-static u32 short_register(u16 half, int low)
+static inline u32 short_register(u16 half, int low)
 {
 	return 8 + bits(half, low + 2, low, 0);
 }
 
-static u32 r_type(u32 insn, u32 rd, u32 rs1, u32 rs2)
+static inline u32 r_type(u32 insn, u32 rd, u32 rs1, u32 rs2)
 {
 	return insn | rd << 7 | rs1 << 15 | rs2 << 20;
 }
 
-static u32 i_type(u32 insn, u32 rd, u32 rs1, u32 imm)
+static inline u32 i_type(u32 insn, u32 rd, u32 rs1, u32 imm)
 {
 	return r_type(insn, rd, rs1, 0) | imm << 20;
 }
 
-static u32 s_type(u32 insn, u32 rs2, u32 rs1, u32 imm)
+static inline u32 s_type(u32 insn, u32 rs2, u32 rs1, u32 imm)
 {
 	return r_type(insn, 0, rs1, rs2) | bits(imm, 4, 0, 7) | bits(imm, 11, 5, 25);
 }
 
-static u32 expand_quadrant_0(u16 half)
+static u32 wde_rvc_quadrant_0(u16 half)
 {
 	u32 data = short_register(half, 2), base = short_register(half, 7);
 	u32 word = bits(half, 12, 10, 3) | bits(half, 6, 6, 2) | bits(half, 5, 5, 6);
@@ -94,7 +94,7 @@ static u32 expand_quadrant_0(u16 half)
 	}
 }
 
-static u32 expand_arithmetic(u16 half, u32 imm)
+static u32 wde_rvc_arithmetic(u16 half, u32 imm)
 {
 	static const u32 insns[8] = { RV_SUB, RV_XOR, RV_OR, RV_AND, RV_SUBW, RV_ADDW };
 	u32 insn = insns[bits(half, 12, 12, 2) | bits(half, 6, 5, 0)];
@@ -112,14 +112,14 @@ static u32 expand_arithmetic(u16 half, u32 imm)
 	}
 }
 
-static u32 expand_stack_adjustment(u16 half)
+static u32 wde_rvc_adjust_stack(u16 half)
 {
 	return i_type(RV_ADDI, X_STACK, X_STACK,
 		      sign_from(half, 9) | bits(half, 6, 6, 4) | bits(half, 5, 5, 6) |
 		      bits(half, 4, 3, 7) | bits(half, 2, 2, 5));
 }
 
-static u32 expand_jump(u16 half)
+static u32 wde_rvc_jump(u16 half)
 {
 	u32 imm = sign_from(half, 11) | bits(half, 11, 11, 4) | bits(half, 10, 9, 8) |
 		  bits(half, 8, 8, 10) | bits(half, 7, 7, 6) | bits(half, 6, 6, 7) |
@@ -129,7 +129,7 @@ static u32 expand_jump(u16 half)
 	       bits(imm, 19, 12, 12);
 }
 
-static u32 expand_branch(u16 half, u32 insn)
+static u32 wde_rvc_branch(u16 half, u32 insn)
 {
 	u32 imm = sign_from(half, 8) | bits(half, 11, 10, 3) | bits(half, 6, 5, 6) |
 		  bits(half, 4, 3, 1) | bits(half, 2, 2, 5);
@@ -138,7 +138,7 @@ static u32 expand_branch(u16 half, u32 insn)
 	       bits(imm, 10, 5, 25) | bits(imm, 4, 1, 8) | bits(imm, 11, 11, 7);
 }
 
-static u32 expand_quadrant_1(u16 half)
+static u32 wde_rvc_quadrant_1(u16 half)
 {
 	u32 imm = sign_from(half, 5) | bits(half, 6, 2, 0);
 	u32 rd = bits(half, 11, 7, 0);
@@ -153,19 +153,19 @@ static u32 expand_quadrant_1(u16 half)
 	case 3:
 		if (!imm)
 			return 0;
-		return rd == X_STACK ? expand_stack_adjustment(half) : RV_LUI | rd << 7 | imm << 12;
+		return rd == X_STACK ? wde_rvc_adjust_stack(half) : RV_LUI | rd << 7 | imm << 12;
 	case 4:
-		return expand_arithmetic(half, imm);
+		return wde_rvc_arithmetic(half, imm);
 	case 5:
-		return expand_jump(half);
+		return wde_rvc_jump(half);
 	case 6:
-		return expand_branch(half, RV_BEQ);
+		return wde_rvc_branch(half, RV_BEQ);
 	default:
-		return expand_branch(half, RV_BNE);
+		return wde_rvc_branch(half, RV_BNE);
 	}
 }
 
-static u32 expand_quadrant_2(u16 half)
+static u32 wde_rvc_quadrant_2(u16 half)
 {
 	u32 rd = bits(half, 11, 7, 0), rs2 = bits(half, 6, 2, 0), top = bits(half, 12, 12, 5);
 	u32 load_word = top | bits(half, 6, 4, 2) | bits(half, 3, 2, 6);
@@ -201,11 +201,11 @@ u32 wde_rv_expand(u16 half)
 {
 	switch (half & 3) {
 	case 0:
-		return expand_quadrant_0(half);
+		return wde_rvc_quadrant_0(half);
 	case 1:
-		return expand_quadrant_1(half);
+		return wde_rvc_quadrant_1(half);
 	case 2:
-		return expand_quadrant_2(half);
+		return wde_rvc_quadrant_2(half);
 	default:
 		return 0;
 	}

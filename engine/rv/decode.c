@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
-/* From an instruction's 32 bits to what the interpreter runs. */
+/* Decodes an instruction's 32 bits into the form that the interpreter runs. */
 #include "rv.h"
 
 #define ECALL		0x00000073
@@ -39,18 +39,18 @@ static const u8 word_registers[3][8] = {
 	{ RV_MULW, [4] = RV_DIVW, RV_DIVUW, RV_REMW, RV_REMUW },
 };
 
-static u32 field(u32 word, int low, int bits)
+static inline u32 field(u32 word, int low, int bits)
 {
 	return word >> low & ((1U << bits) - 1);
 }
 
 /* The instruction's top bit, from bit @at of an immediate upwards. */
-static u64 sign(u32 word, int at)
+static inline u64 sign(u32 word, int at)
 {
 	return word >> 31 ? ~0ULL << at : 0;
 }
 
-static u8 by_functs(const u8 table[3][8], u32 funct7, u32 funct3)
+static u8 wde_decode_functs(const u8 table[3][8], u32 funct7, u32 funct3)
 {
 	if (funct7 > 1 && funct7 != 0x20)
 		return RV_ILLEGAL;
@@ -58,17 +58,18 @@ static u8 by_functs(const u8 table[3][8], u32 funct7, u32 funct3)
 }
 
 /* A shift's amount has @shift_bits, and what is left of the immediate is its funct7. */
-static u8 with_immediate(struct wde_insn *insn, u32 word, const u8 table[3][8], int shift_bits)
+static u8 wde_decode_immediate(struct wde_insn *insn, u32 word, const u8 table[3][8],
+			       int shift_bits)
 {
 	u32 funct3 = field(word, 12, 3);
 
 	if (funct3 % 4 != 1)
 		return table[0][funct3];
 	insn->imm = field(word, 20, shift_bits);
-	return by_functs(table, word >> (20 + shift_bits) << (shift_bits - 5), funct3);
+	return wde_decode_functs(table, word >> (20 + shift_bits) << (shift_bits - 5), funct3);
 }
 
-static u8 fence(u32 word)
+static u8 wde_decode_fence(u32 word)
 {
 	if (field(word, 12, 3))
 		return field(word, 12, 3) == 1 ? RV_FENCE_I : RV_ILLEGAL;
@@ -77,8 +78,8 @@ static u8 fence(u32 word)
 	return RV_FENCE;
 }
 
-/* insn->imm comes as an I-type's. */
-static u8 code_of(struct wde_insn *insn, u32 word, u64 pc)
+/* On entry, insn->imm is the immediate of an I-type instruction. */
+static u8 wde_decode_opcode(struct wde_insn *insn, u32 word, u64 pc)
 {
 	u32 funct3 = field(word, 12, 3), opcode = field(word, 0, 7);
 
@@ -93,11 +94,11 @@ static u8 code_of(struct wde_insn *insn, u32 word, u64 pc)
 			return RV_JOB;
 		return (word & ~SOURCES) == WDA_INSN_STACK ? RV_STACK : RV_ILLEGAL;
 	case 0x0f:
-		return fence(word);
+		return wde_decode_fence(word);
 	case 0x13:
-		return with_immediate(insn, word, immediates, 6);
+		return wde_decode_immediate(insn, word, immediates, 6);
 	case 0x1b:
-		return with_immediate(insn, word, word_immediates, 5);
+		return wde_decode_immediate(insn, word, word_immediates, 5);
 	case 0x17:
 	case 0x37:
 		insn->imm = (sign(word, 31) | (word & ~0xfffU)) + (opcode == 0x17 ? pc : 0);
@@ -111,9 +112,9 @@ static u8 code_of(struct wde_insn *insn, u32 word, u64 pc)
 		insn->imm = word;
 		return funct3 == 2 || funct3 == 3 ? RV_ATOMIC : RV_ILLEGAL;
 	case 0x33:
-		return by_functs(registers, word >> 25, funct3);
+		return wde_decode_functs(registers, word >> 25, funct3);
 	case 0x3b:
-		return by_functs(word_registers, word >> 25, funct3);
+		return wde_decode_functs(word_registers, word >> 25, funct3);
 	case 0x63:
 		insn->imm = pc + (sign(word, 12) | field(word, 7, 1) << 11 |
 				  field(word, 25, 6) << 5 | field(word, 8, 4) << 1);
@@ -145,7 +146,7 @@ void wde_rv_decode(struct wde_insn *insn, u32 word, u64 pc)
 	insn->rs1 = field(word, 15, 5);
 	insn->rs2 = field(word, 20, 5);
 	insn->imm = sign(word, 11) | field(word, 20, 11);
-	insn->code = code_of(insn, word, pc);
+	insn->code = wde_decode_opcode(insn, word, pc);
 
 	if (insn->code == RV_ADDI && insn->rd == RV_SP && insn->rs1 == RV_SP)
 		insn->code = RV_MOVE_SP;
@@ -153,7 +154,10 @@ void wde_rv_decode(struct wde_insn *insn, u32 word, u64 pc)
 		insn->code = RV_LI;
 }
 
-/* Makes @first do the work of both, if it can. Neither can fault, so nobody sees between them. */
+/*
+ * Makes @first do the work of both, if it can. Neither can fault, so the state between them is
+ * never visible.
+ */
 bool wde_rv_fuse(struct wde_insn *first, const struct wde_insn *second)
 {
 	u8 rd = first->rd;

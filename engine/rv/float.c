@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
-/* The F and D extensions, but for loads and stores, and their three CSRs. */
+/* Runs the F and D extensions and their three CSRs. Loads and stores are in run.c. */
 #include "float.h"
 #include "softfloat.h"
 
@@ -47,24 +47,24 @@ static inline u64 read_f(const struct wde_hart *hart, int reg, bool is_double)
 	return value >= RV_NAN_BOX ? (u32)value : wde_fp_canonical_nan(&WDE_FP_SINGLE);
 }
 
-static bool write_f(struct wde_hart *hart, const struct fields *insn, u64 value)
+static inline bool write_f(struct wde_hart *hart, const struct fields *insn, u64 value)
 {
 	hart->f[insn->rd] = insn->is_double ? value : value | RV_NAN_BOX;
 	return true;
 }
 
-static bool write_x(struct wde_hart *hart, const struct fields *insn, u64 value)
+static inline bool write_x(struct wde_hart *hart, const struct fields *insn, u64 value)
 {
 	hart->x[insn->rd] = value;
 	return true;
 }
 
-static u64 sign_extend_word(u64 value)
+static inline u64 sign_extend_word(u64 value)
 {
 	return (s64)(s32)value;
 }
 
-static bool choose_rounding(const struct wde_hart *hart, struct wde_fp *fp, u32 rounding)
+static bool wde_fpu_rounding(const struct wde_hart *hart, struct wde_fp *fp, u32 rounding)
 {
 	if (rounding == ROUNDING_DYNAMIC)
 		rounding = hart->fcsr >> FRM_SHIFT & 7;
@@ -72,14 +72,14 @@ static bool choose_rounding(const struct wde_hart *hart, struct wde_fp *fp, u32 
 	return rounding <= WDE_FP_NEAREST_AWAY;
 }
 
-static u64 inject_sign(const struct wde_fp_format *format, u64 a, u64 b, int funct3)
+static u64 wde_fpu_inject_sign(const struct wde_fp_format *format, u64 a, u64 b, int funct3)
 {
 	u64 sign = funct3 == 0 ? b : funct3 == 1 ? ~b : a ^ b;
 
 	return wde_fp_magnitude(format, a) | (sign & format->sign);
 }
 
-static u64 min_or_max(struct wde_fp *fp, u64 a, u64 b, bool maximum)
+static u64 wde_fpu_min_max(struct wde_fp *fp, u64 a, u64 b, bool maximum)
 {
 	enum wde_fp_order order = wde_fp_compare(fp, a, b, true);
 
@@ -94,14 +94,14 @@ static u64 min_or_max(struct wde_fp *fp, u64 a, u64 b, bool maximum)
 }
 
 /* fle, flt and feq */
-static bool holds(struct wde_fp *fp, u64 a, u64 b, int funct3)
+static bool wde_fpu_compare(struct wde_fp *fp, u64 a, u64 b, int funct3)
 {
 	enum wde_fp_order order = wde_fp_compare(fp, a, b, funct3 == 2);
 
 	return (order == WDE_FP_LESS && funct3 != 2) || (order == WDE_FP_EQUAL && funct3 != 1);
 }
 
-static u64 classify(const struct wde_fp_format *format, u64 a)
+static u64 wde_fpu_classify(const struct wde_fp_format *format, u64 a)
 {
 	u64 magnitude = wde_fp_magnitude(format, a);
 	/* Zero, subnormal, normal or infinite */
@@ -113,30 +113,30 @@ static u64 classify(const struct wde_fp_format *format, u64 a)
 }
 
 /* In these two, @type counts through w, wu, l and lu. */
-static u64 to_integer(struct wde_fp *fp, u64 a, int type)
+static u64 wde_fpu_to_int(struct wde_fp *fp, u64 a, int type)
 {
 	u64 value = wde_fp_to_integer(fp, a, type < 2 ? 32 : 64, !(type & 1));
 
 	return type < 2 ? sign_extend_word(value) : value;
 }
 
-static u64 from_integer(struct wde_fp *fp, u64 value, int type)
+static u64 wde_fpu_from_int(struct wde_fp *fp, u64 value, int type)
 {
 	if (type < 2)
 		value = type ? (u32)value : sign_extend_word(value);
 	return wde_fp_from_integer(fp, value, !(type & 1));
 }
 
-static u64 from_other_format(const struct wde_hart *hart, struct wde_fp *fp,
-			     const struct fields *insn)
+static u64 wde_fpu_convert(const struct wde_hart *hart, struct wde_fp *fp,
+			   const struct fields *insn)
 {
 	return wde_fp_convert(fp, insn->is_double ? &WDE_FP_SINGLE : &WDE_FP_DOUBLE,
 			      read_f(hart, insn->rs1, !insn->is_double));
 }
 
 /* Those in which funct3 is a rounding mode */
-static bool run_rounded(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
-			u64 a, u64 b)
+static bool wde_fpu_rounded(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
+			    u64 a, u64 b)
 {
 	switch (insn->funct5) {
 	case FUNCT_ADD:
@@ -151,45 +151,46 @@ static bool run_rounded(struct wde_hart *hart, struct wde_fp *fp, const struct f
 		return !insn->rs2 && write_f(hart, insn, wde_fp_sqrt(fp, a));
 	case FUNCT_CONVERT:
 		return insn->rs2 == !insn->is_double &&
-		       write_f(hart, insn, from_other_format(hart, fp, insn));
+		       write_f(hart, insn, wde_fpu_convert(hart, fp, insn));
 	case FUNCT_TO_INTEGER:
-		return insn->rs2 < 4 && write_x(hart, insn, to_integer(fp, a, insn->rs2));
+		return insn->rs2 < 4 && write_x(hart, insn, wde_fpu_to_int(fp, a, insn->rs2));
 	case FUNCT_FROM_INTEGER:
 		return insn->rs2 < 4 &&
-		       write_f(hart, insn, from_integer(fp, hart->x[insn->rs1], insn->rs2));
+		       write_f(hart, insn, wde_fpu_from_int(fp, hart->x[insn->rs1], insn->rs2));
 	default:
 		return false;
 	}
 }
 
-static bool run_op_fp(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
-		      u64 a, u64 b)
+static bool wde_fpu_op_fp(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
+			  u64 a, u64 b)
 {
 	u64 raw = hart->f[insn->rs1];
 	int funct3 = insn->funct3;
 
 	switch (insn->funct5) {
 	case FUNCT_SIGN:
-		return funct3 < 3 && write_f(hart, insn, inject_sign(&fp->format, a, b, funct3));
+		return funct3 < 3 &&
+		       write_f(hart, insn, wde_fpu_inject_sign(&fp->format, a, b, funct3));
 	case FUNCT_MIN_MAX:
-		return funct3 < 2 && write_f(hart, insn, min_or_max(fp, a, b, funct3));
+		return funct3 < 2 && write_f(hart, insn, wde_fpu_min_max(fp, a, b, funct3));
 	case FUNCT_COMPARE:
-		return funct3 < 3 && write_x(hart, insn, holds(fp, a, b, funct3));
+		return funct3 < 3 && write_x(hart, insn, wde_fpu_compare(fp, a, b, funct3));
 	case FUNCT_MOVE_TO_X:
 		if (insn->rs2 || funct3 > 1)
 			return false;
 		if (funct3)
-			return write_x(hart, insn, classify(&fp->format, a));
+			return write_x(hart, insn, wde_fpu_classify(&fp->format, a));
 		return write_x(hart, insn, insn->is_double ? raw : sign_extend_word(raw));
 	case FUNCT_MOVE_FROM_X:
 		return !insn->rs2 && !funct3 && write_f(hart, insn, hart->x[insn->rs1]);
 	default:
-		return choose_rounding(hart, fp, funct3) && run_rounded(hart, fp, insn, a, b);
+		return wde_fpu_rounding(hart, fp, funct3) && wde_fpu_rounded(hart, fp, insn, a, b);
 	}
 }
 
-static bool run_fused(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
-		      u64 a, u64 b, u32 major)
+static bool wde_fpu_fused(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
+			  u64 a, u64 b, u32 major)
 {
 	u64 c = read_f(hart, insn->funct5, insn->is_double);
 
@@ -197,11 +198,11 @@ static bool run_fused(struct wde_hart *hart, struct wde_fp *fp, const struct fie
 		a = wde_fp_negate(&fp->format, a);
 	if (major == MAJOR_MSUB || major == MAJOR_NMADD)
 		c = wde_fp_negate(&fp->format, c);
-	return choose_rounding(hart, fp, insn->funct3) &&
+	return wde_fpu_rounding(hart, fp, insn->funct3) &&
 	       write_f(hart, insn, wde_fp_multiply_add(fp, a, b, c));
 }
 
-static bool access_csr(struct wde_hart *hart, const struct fields *insn, u32 csr)
+static bool wde_fpu_csr(struct wde_hart *hart, const struct fields *insn, u32 csr)
 {
 	/* fflags, frm and fcsr */
 	static const u8 masks[] = { [1] = 0x1f, [2] = 0xe0, [3] = 0xff };
@@ -238,14 +239,14 @@ bool wde_rv_float(struct wde_hart *hart, u32 word)
 	bool legal;
 
 	if (major == MAJOR_SYSTEM)
-		return access_csr(hart, &insn, word >> 20);
+		return wde_fpu_csr(hart, &insn, word >> 20);
 	/* Half and quad precision */
 	if (word >> 26 & 1)
 		return false;
 	if (major == MAJOR_OP_FP)
-		legal = run_op_fp(hart, &fp, &insn, a, b);
+		legal = wde_fpu_op_fp(hart, &fp, &insn, a, b);
 	else
-		legal = run_fused(hart, &fp, &insn, a, b, major);
+		legal = wde_fpu_fused(hart, &fp, &insn, a, b, major);
 	hart->fcsr |= fp.flags;
 	return legal;
 }

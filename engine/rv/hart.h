@@ -55,7 +55,7 @@ struct wde_hart {
 	struct wde_worker *worker;
 	struct wde_queue *queue;
 	long credit;		/* instructions that the slice still allows */
-	long surcharge;		/* the part of what it has spent that was not instructions */
+	long overhead;		/* the part of what it has spent that was not instructions */
 
 	/* From a load-reserved to its store-conditional; no size means none. */
 	u64 reserved_address;

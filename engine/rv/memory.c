@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
 /*
- * A thread's way to memory. The hart remembers the pages that it has been given
- * in this slice, so that most accesses take one comparison and no lock.
+ * Carries out a thread's loads and stores. The hart remembers the pages that it has been given in
+ * this slice, so that most accesses take one comparison and no lock.
  */
 #include "rv.h"
 
@@ -11,21 +11,22 @@ static const u8 sizes[RV_CODES] = {
 	[RV_LBU] = 1, [RV_LHU] = 2, [RV_LWU] = 4,
 };
 
-static void drop_page(struct wde_hart_page *page, bool write)
+static void wde_rv_drop_page(struct wde_hart_page *page, bool write)
 {
 	if (write)
-		wde_backend_wrote((void *)((page->end & WDE_PAGE_MASK) + page->offset), WDE_PAGE_SIZE);
+		wde_backend_wrote((void *)((page->end & WDE_PAGE_MASK) + page->offset),
+				  WDE_PAGE_SIZE);
 	page->end = 0;
 }
 
-/* Before the worker lets its translations go. */
+/* This must come before the worker ends its hold on the translations. */
 void wde_rv_drop_pages(struct wde_hart *hart)
 {
 	while (hart->nr_used_pages) {
 		unsigned int slot = hart->used_pages[--hart->nr_used_pages];
 		bool write = slot / WDE_HART_PAGES;
 
-		drop_page(&hart->pages[write][slot % WDE_HART_PAGES], write);
+		wde_rv_drop_page(&hart->pages[write][slot % WDE_HART_PAGES], write);
 	}
 }
 
@@ -44,7 +45,7 @@ u8 *wde_rv_page(struct wde_hart *hart, u64 address, bool write)
 		return NULL;
 	}
 	if (page->end)
-		drop_page(page, write);
+		wde_rv_drop_page(page, write);
 	else
 		hart->used_pages[hart->nr_used_pages++] =
 			write * WDE_HART_PAGES + (page - hart->pages[write]);
@@ -54,7 +55,7 @@ u8 *wde_rv_page(struct wde_hart *hart, u64 address, bool write)
 }
 
 /* Moves all of a value that lies on two pages, or none of it. */
-static bool straddle(struct wde_hart *hart, const struct wde_insn *insn, u64 address)
+static bool wde_rv_access_two_pages(struct wde_hart *hart, const struct wde_insn *insn, u64 address)
 {
 	u64 *registers = insn->code == RV_FLW || insn->code == RV_FLD || insn->code >= RV_FSW ?
 			 hart->f : hart->x;
@@ -81,6 +82,6 @@ enum wde_outcome wde_rv_access(struct wde_hart *hart, const struct wde_insn *ins
 	u64 address = hart->x[insn->rs1] + insn->imm;
 
 	if (wde_page_part(address, sizes[insn->code]) < sizes[insn->code])
-		return straddle(hart, insn, address) ? RV_DONE : RV_MISS;
+		return wde_rv_access_two_pages(hart, insn, address) ? RV_DONE : RV_MISS;
 	return wde_rv_page(hart, address, insn->code >= RV_SB) ? RV_AGAIN : RV_MISS;
 }

@@ -37,38 +37,38 @@ static __always_inline bool store(struct wde_hart *hart, const struct wde_insn *
 	return true;
 }
 
-static u64 high(u64 a, u64 b)
+static inline u64 high(u64 a, u64 b)
 {
 	return (u128)a * b >> 64;
 }
 
-static u64 if_negative(u64 condition, u64 value)
+static inline u64 if_negative(u64 condition, u64 value)
 {
 	return (s64)condition < 0 ? value : 0;
 }
 
-static bool sp_is_good(const struct wde_hart *hart)
+static inline bool sp_is_good(const struct wde_hart *hart)
 {
 	return hart->x[RV_SP] - hart->stack_base <= hart->stack_room;
 }
 
 /* The thread has got as far as @insn, which is still to run. */
-static void stop_before(struct wde_hart *hart, const struct wde_insn *insn)
+static void wde_rv_stop_before(struct wde_hart *hart, const struct wde_insn *insn)
 {
 	hart->pc = insn->pc;
 	hart->credit -= insn->count - 1;
 }
 
-static void stop_after(struct wde_hart *hart, const struct wde_insn *insn)
+static void wde_rv_stop_after(struct wde_hart *hart, const struct wde_insn *insn)
 {
 	hart->pc = insn->pc + insn->length;
 	hart->credit -= insn->count;
 }
 
-static enum wde_step trap(struct wde_hart *hart, const struct wde_insn *insn,
-			  enum wda_status status)
+static enum wde_step wde_rv_trap(struct wde_hart *hart, const struct wde_insn *insn,
+				 enum wda_status status)
 {
-	stop_before(hart, insn);
+	wde_rv_stop_before(hart, insn);
 	return wde_job_end(&hart->queue->job, status);
 }
 
@@ -349,23 +349,23 @@ rv_move_sp:
 rv_check_sp:
 		if (likely(sp_is_good(hart)))
 			continue;
-		stop_after(hart, insn);
+		wde_rv_stop_after(hart, insn);
 		return wde_job_end(&hart->queue->job, WDA_STACK_OVERFLOW);
 rv_stack:
 		wde_rv_set_stack(hart, RS1, RS2);
 		continue;
 rv_divide:
 		if (!wde_rv_divide(hart, insn))
-			return trap(hart, insn, WDA_BAD_DIVISION);
+			return wde_rv_trap(hart, insn, WDA_BAD_DIVISION);
 		continue;
 rv_float:
 		if (!wde_rv_float(hart, insn->imm))
-			return trap(hart, insn, WDA_ILLEGAL);
+			return wde_rv_trap(hart, insn, WDA_ILLEGAL);
 		hart->x[0] = 0;
 		wde_rv_charge(hart, RV_COST_FLOAT);
 		continue;
 rv_fence:
-		smp_rmb(); /* the thread's own, as are the next two */
+		smp_rmb(); /* this and the next two are the thread's fences */
 		smp_wmb(); /* for it */
 		continue;
 rv_full_fence:
@@ -373,7 +373,7 @@ rv_full_fence:
 		wde_rv_charge(hart, RV_COST_ORDER);
 		continue;
 rv_fence_i:
-		stop_after(hart, insn);
+		wde_rv_stop_after(hart, insn);
 		wde_rv_drop_code(hart);
 		/* For the other workers. */
 		hart->code_epoch = ++hart->queue->code_epoch;
@@ -384,7 +384,7 @@ rv_atomic:
 		outcome = wde_rv_atomic(hart, insn);
 		if (outcome == RV_DONE)
 			continue;
-		stop_before(hart, insn);
+		wde_rv_stop_before(hart, insn);
 		if (outcome != RV_AGAIN)
 			return outcome == RV_MISS ? WDE_STEP_MISS : WDE_STEP_DONE;
 		insn = NULL;
@@ -395,18 +395,18 @@ no_page:
 			continue;
 		if (outcome == RV_AGAIN)
 			goto dispatch;
-		stop_before(hart, insn);
+		wde_rv_stop_before(hart, insn);
 		return WDE_STEP_MISS;
 
 rv_job:
-		stop_before(hart, insn);
+		wde_rv_stop_before(hart, insn);
 		return WDE_STEP_CALL;
 rv_ecall:
 		hart->credit--;
-		return trap(hart, insn, WDA_OK);
+		return wde_rv_trap(hart, insn, WDA_OK);
 rv_ebreak:
-		return trap(hart, insn, WDA_BREAKPOINT);
+		return wde_rv_trap(hart, insn, WDA_BREAKPOINT);
 rv_illegal:
-		return trap(hart, insn, WDA_ILLEGAL);
+		return wde_rv_trap(hart, insn, WDA_ILLEGAL);
 	}
 }

@@ -62,7 +62,7 @@ enum wde_outcome {
 static inline void wde_rv_charge(struct wde_hart *hart, long cost)
 {
 	hart->credit -= cost;
-	hart->surcharge += cost;
+	hart->overhead += cost;
 }
 
 static inline void wde_rv_set_stack(struct wde_hart *hart, u64 base, u64 size)

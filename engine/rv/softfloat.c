@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
 /*
  * Each operation deals with zeros, infinities and NaNs first. It then finds the
- * result to at least two bits more than the format has, and pack() rounds it.
+ * result to at least two bits more than the format has, and wde_fp_pack() rounds it.
  * The lowest bit is sticky: it is set if anything below it was lost.
  */
 #include "softfloat.h"
@@ -15,29 +15,29 @@ struct number {
 	bool negative;
 };
 
-static bool is_zero(const struct wde_fp *fp, u64 a)
+static inline bool is_zero(const struct wde_fp *fp, u64 a)
 {
 	return !wde_fp_magnitude(&fp->format, a);
 }
 
-static bool is_infinite(const struct wde_fp *fp, u64 a)
+static inline bool is_infinite(const struct wde_fp *fp, u64 a)
 {
 	return wde_fp_magnitude(&fp->format, a) == fp->format.infinity;
 }
 
-static bool is_nan(const struct wde_fp *fp, u64 a)
+static inline bool is_nan(const struct wde_fp *fp, u64 a)
 {
 	return wde_fp_is_nan(&fp->format, a);
 }
 
-static u64 invalid(struct wde_fp *fp)
+static inline u64 invalid(struct wde_fp *fp)
 {
 	fp->flags |= WDE_FP_INVALID;
 	return wde_fp_canonical_nan(&fp->format) | (fp->keep_nans ? fp->format.sign : 0);
 }
 
 /* At least one of the two is a NaN. */
-static u64 pass_nan(struct wde_fp *fp, u64 a, u64 b)
+static u64 wde_fp_pass_nan(struct wde_fp *fp, u64 a, u64 b)
 {
 	if (wde_fp_is_signalling(&fp->format, a) || wde_fp_is_signalling(&fp->format, b))
 		fp->flags |= WDE_FP_INVALID;
@@ -47,19 +47,19 @@ static u64 pass_nan(struct wde_fp *fp, u64 a, u64 b)
 }
 
 /* The sum of a number and its opposite. */
-static u64 cancelled(const struct wde_fp *fp)
+static inline u64 cancelled(const struct wde_fp *fp)
 {
 	return fp->rounding == WDE_FP_DOWN ? fp->format.sign : 0;
 }
 
-static u64 shift_sticky(u64 value, int count)
+static inline u64 shift_sticky(u64 value, int count)
 {
 	if (count >= 64)
 		return !!value;
 	return value >> count | (value >> count << count != value);
 }
 
-static u128 shift_sticky_wide(u128 value, int count)
+static inline u128 shift_sticky_wide(u128 value, int count)
 {
 	if (count >= 128)
 		return !!value;
@@ -109,7 +109,7 @@ static inline u64 round_digits(const struct wde_fp *fp, struct number n, int pre
 }
 
 /* @n is not zero. */
-static u64 pack(struct wde_fp *fp, struct number n)
+static u64 wde_fp_pack(struct wde_fp *fp, struct number n)
 {
 	const struct wde_fp_format *format = &fp->format;
 	int precision = format->fraction_bits + 1, biased;
@@ -143,7 +143,7 @@ static inline u64 pack_wide(struct wde_fp *fp, u128 digits, int exponent, bool n
 	int zeros = digits >> 64 ? __builtin_clzll(digits >> 64) : 64;
 
 	digits = shift_sticky_wide(digits << zeros, 64);
-	return pack(fp, (struct number){ digits, exponent - zeros, negative });
+	return wde_fp_pack(fp, (struct number){ digits, exponent - zeros, negative });
 }
 
 u64 wde_fp_add(struct wde_fp *fp, u64 a, u64 b)
@@ -154,7 +154,7 @@ u64 wde_fp_add(struct wde_fp *fp, u64 a, u64 b)
 	struct number x, y;
 
 	if (is_nan(fp, larger))
-		return pass_nan(fp, a, b);
+		return wde_fp_pass_nan(fp, a, b);
 	if (is_infinite(fp, larger))
 		return opposite ? invalid(fp) : larger;
 	if (opposite)
@@ -169,7 +169,7 @@ u64 wde_fp_add(struct wde_fp *fp, u64 a, u64 b)
 	x.exponent++;
 	y.digits = shift_sticky(y.digits, x.exponent - y.exponent);
 	x.digits += x.negative == y.negative ? y.digits : -y.digits;
-	return pack(fp, x);
+	return wde_fp_pack(fp, x);
 }
 
 u64 wde_fp_multiply(struct wde_fp *fp, u64 a, u64 b)
@@ -180,7 +180,7 @@ u64 wde_fp_multiply(struct wde_fp *fp, u64 a, u64 b)
 	u128 product;
 
 	if (is_nan(fp, a) || is_nan(fp, b))
-		return pass_nan(fp, a, b);
+		return wde_fp_pass_nan(fp, a, b);
 	if (is_infinite(fp, a) || is_infinite(fp, b))
 		return zero ? invalid(fp) : sign | fp->format.infinity;
 	if (zero)
@@ -192,11 +192,11 @@ u64 wde_fp_multiply(struct wde_fp *fp, u64 a, u64 b)
 	x.digits = shift_sticky_wide(product, 64);
 	x.exponent += y.exponent + 1;
 	x.negative = sign;
-	return pack(fp, x);
+	return wde_fp_pack(fp, x);
 }
 
 /* Both terms leave room for a carry. They lose digits only if they are too far apart to cancel. */
-static u64 fuse(struct wde_fp *fp, struct number x, struct number y, struct number z)
+static u64 wde_fp_fuse(struct wde_fp *fp, struct number x, struct number y, struct number z)
 {
 	u128 product = (u128)(x.digits >> 1) * y.digits, addend = (u128)z.digits << 63;
 	int exponent = x.exponent + y.exponent + 2, lead = exponent - (z.exponent + 1);
@@ -223,21 +223,21 @@ u64 wde_fp_multiply_add(struct wde_fp *fp, u64 a, u64 b, u64 c)
 
 	/* These products are exact. Infinity times zero is invalid even if @c is a quiet NaN. */
 	if (is_nan(fp, a) || is_nan(fp, b))
-		return pass_nan(fp, pass_nan(fp, a, b), c);
+		return wde_fp_pass_nan(fp, wde_fp_pass_nan(fp, a, b), c);
 	if (is_zero(fp, a) || is_zero(fp, b) || is_infinite(fp, a) || is_infinite(fp, b))
 		return wde_fp_add(fp, c, wde_fp_multiply(fp, a, b));
 
 	if (is_nan(fp, c))
-		return pass_nan(fp, c, c);
+		return wde_fp_pass_nan(fp, c, c);
 	if (is_infinite(fp, c))
 		return c;
 	if (is_zero(fp, c))
 		return wde_fp_multiply(fp, a, b);
-	return fuse(fp, unpack(format, a), unpack(format, b), unpack(format, c));
+	return wde_fp_fuse(fp, unpack(format, a), unpack(format, b), unpack(format, c));
 }
 
 /* Long division, by as many bits at a time as the divisor leaves free in a u64. */
-static struct number quotient(struct number x, struct number y, int precision)
+static struct number wde_fp_quotient(struct number x, struct number y, int precision)
 {
 	int step = 64 - precision, found = 0;
 	u64 divisor = y.digits >> step, rest = x.digits, digits = 0;
@@ -258,7 +258,7 @@ u64 wde_fp_divide(struct wde_fp *fp, u64 a, u64 b)
 	u64 sign = (a ^ b) & format->sign;
 
 	if (is_nan(fp, a) || is_nan(fp, b))
-		return pass_nan(fp, a, b);
+		return wde_fp_pass_nan(fp, a, b);
 	if (is_infinite(fp, a))
 		return is_infinite(fp, b) ? invalid(fp) : sign | format->infinity;
 	if (is_zero(fp, a))
@@ -269,11 +269,12 @@ u64 wde_fp_divide(struct wde_fp *fp, u64 a, u64 b)
 		fp->flags |= WDE_FP_DIVIDE_BY_ZERO;
 		return sign | format->infinity;
 	}
-	return pack(fp, quotient(unpack(format, a), unpack(format, b), format->fraction_bits + 1));
+	return wde_fp_pack(fp, wde_fp_quotient(unpack(format, a), unpack(format, b),
+					       format->fraction_bits + 1));
 }
 
 /* The root of @square * 2^48, where @square is at least 2^62. */
-static u64 sticky_root(u64 square)
+static u64 wde_fp_sticky_root(u64 square)
 {
 	/* A straight line is within 5%, and three of Newton's steps make that 32 bits. */
 	u64 root = (square >> 31) / 3 + (17ULL << 31) / 24;
@@ -293,7 +294,7 @@ u64 wde_fp_sqrt(struct wde_fp *fp, u64 a)
 	int odd;
 
 	if (is_nan(fp, a))
-		return pass_nan(fp, a, a);
+		return wde_fp_pass_nan(fp, a, a);
 	if (is_zero(fp, a) || a == fp->format.infinity)
 		return a;
 	if (a & fp->format.sign)
@@ -301,9 +302,9 @@ u64 wde_fp_sqrt(struct wde_fp *fp, u64 a)
 
 	x = unpack(&fp->format, a);
 	odd = x.exponent & 1;
-	x.digits = sticky_root(odd ? x.digits : x.digits >> 1) << 8;
+	x.digits = wde_fp_sticky_root(odd ? x.digits : x.digits >> 1) << 8;
 	x.exponent = (x.exponent - odd) / 2;
-	return pack(fp, x);
+	return wde_fp_pack(fp, x);
 }
 
 /* A signalling NaN is invalid here, and unless @quiet so is any other. */
@@ -330,7 +331,7 @@ u64 wde_fp_convert(struct wde_fp *fp, const struct wde_fp_format *from, u64 a)
 	if (!magnitude)
 		return sign;
 	if (magnitude < from->infinity)
-		return pack(fp, unpack(from, a));
+		return wde_fp_pack(fp, unpack(from, a));
 	if (magnitude == from->infinity)
 		return sign | to->infinity;
 	if (wde_fp_is_signalling(from, a))
@@ -342,7 +343,9 @@ u64 wde_fp_from_integer(struct wde_fp *fp, u64 value, bool is_signed)
 {
 	bool negative = is_signed && (s64)value < 0;
 
-	return value ? pack(fp, (struct number){ negative ? -value : value, 63, negative }) : 0;
+	if (!value)
+		return 0;
+	return wde_fp_pack(fp, (struct number){ negative ? -value : value, 63, negative });
 }
 
 /* What does not fit in @width bits gives the nearest integer that does, and a NaN the highest. */

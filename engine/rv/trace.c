@@ -7,13 +7,13 @@
 /* Each instruction may bring a check of sp, and a jump may follow the last. */
 #define TRACE_ROOM	(2 * TRACE_LENGTH + 1)
 
-static bool is_compressed(u32 word)
+static inline bool is_compressed(u32 word)
 {
 	return (word & 3) != 3;
 }
 
 /* A half at a time, since the next page need not exist unless the instruction runs into it. */
-static bool fetch(struct wde_hart *hart, u64 pc, u32 *word)
+static bool wde_trace_fetch(struct wde_hart *hart, u64 pc, u32 *word)
 {
 	u16 halves[2] = { 0 };
 
@@ -30,7 +30,7 @@ static bool fetch(struct wde_hart *hart, u64 pc, u32 *word)
 	return true;
 }
 
-static struct wde_insn *append(struct wde_hart *hart, u64 pc, unsigned int count)
+static struct wde_insn *wde_trace_append(struct wde_hart *hart, u64 pc, unsigned int count)
 {
 	struct wde_insn *insn = &hart->insns[hart->nr_insns++];
 
@@ -42,37 +42,37 @@ static struct wde_insn *append(struct wde_hart *hart, u64 pc, unsigned int count
 	return insn;
 }
 
-static bool ends_trace(u8 code)
+static bool wde_trace_is_last(u8 code)
 {
 	return code == RV_JAL || code == RV_JALR || code == RV_ECALL || code == RV_EBREAK ||
 	       code == RV_JOB || code == RV_FENCE_I || code == RV_ILLEGAL;
 }
 
 /* Only the first instruction, which has been fetched, may lie partly on another page. */
-static void decode_trace(struct wde_hart *hart, u64 pc, u32 word)
+static void wde_trace_decode(struct wde_hart *hart, u64 pc, u32 word)
 {
 	u64 last_safe = (pc | ~WDE_PAGE_MASK) - 3;
 	unsigned int count = 0;
 	struct wde_insn *insn;
 
 	do {
-		insn = append(hart, pc, ++count);
+		insn = wde_trace_append(hart, pc, ++count);
 		insn->length = is_compressed(word) ? 2 : 4;
 		wde_rv_decode(insn, is_compressed(word) ? wde_rv_expand(word) : word, pc);
 		wde_rv_charge(hart, RV_COST_DECODE);
-		if (ends_trace(insn->code))
+		if (wde_trace_is_last(insn->code))
 			return;
 		pc += insn->length;
 
 		if (insn->rd == RV_SP && insn->code != RV_MOVE_SP) {
-			append(hart, pc, count)->code = RV_CHECK_SP;
+			wde_trace_append(hart, pc, count)->code = RV_CHECK_SP;
 		} else if (count > 1 && wde_rv_fuse(insn - 1, insn)) {
 			insn[-1].count = count;
 			hart->nr_insns--;
 		}
-	} while (count < TRACE_LENGTH && pc <= last_safe && fetch(hart, pc, &word));
+	} while (count < TRACE_LENGTH && pc <= last_safe && wde_trace_fetch(hart, pc, &word));
 
-	insn = append(hart, pc, count);
+	insn = wde_trace_append(hart, pc, count);
 	insn->code = RV_JAL;
 	insn->rd = WDE_X_DISCARD;
 	insn->imm = pc;
@@ -87,7 +87,7 @@ struct wde_insn *wde_rv_trace(struct wde_hart *hart, struct wde_insn *from)
 
 	/* Dropping the code leaves the indices behind. */
 	if (*index >= hart->nr_insns || !trace->first || trace->pc != hart->pc) {
-		if (!fetch(hart, hart->pc, &word))
+		if (!wde_trace_fetch(hart, hart->pc, &word))
 			return NULL;
 		if (hart->nr_insns > WDE_HART_INSNS - TRACE_ROOM) {
 			wde_rv_drop_code(hart);
@@ -95,7 +95,7 @@ struct wde_insn *wde_rv_trace(struct wde_hart *hart, struct wde_insn *from)
 		}
 		*index = hart->nr_insns;
 		trace = &hart->insns[*index];
-		decode_trace(hart, hart->pc, word);
+		wde_trace_decode(hart, hart->pc, word);
 		trace->first = true;
 	}
 	if (from)

@@ -1,39 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
 /*
- * Chooses whose turn it is. The engine's lock is held throughout.
+ * Chooses the queue that gets the next turn.
  *
- * Real-time queues go first. Otherwise each address space has a virtual time,
- * which its turns advance by their length over its weight, and the earliest goes
- * next, with its queues in rotation. One that has been away comes back no earlier
- * than those that stayed, so it has nothing saved up.
+ * Real-time queues go first. Otherwise each address space has a virtual time, which its turns
+ * advance by their length over its weight, and the earliest goes next, with its queues in
+ * rotation. A space that has been idle comes back no earlier than the busy ones, so it cannot save
+ * up time.
  */
 #include "../internal.h"
 
-#define POLL_LOOKS	8	/* empty queues that are looked at before each turn */
+#define POLL_QUEUES	8	/* empty queues that are polled before each turn */
 
 /* Real-time work may get this far ahead of its 19 parts in 20, while others wait. */
-#define URGENT_PARTS	19
-#define URGENT_LEAD_NS	10000000
+#define REALTIME_PARTS	19
+#define REALTIME_LEAD_NS	10000000
 
-static struct wde_queue *first_queue(const struct list_head *list)
+static struct wde_queue *wde_arbiter_first(const struct list_head *list)
 {
 	return list_first_entry(list, struct wde_queue, node);
 }
 
 /* Virtual time wraps. */
-static bool is_after(u64 a, u64 b)
+static inline bool is_after(u64 a, u64 b)
 {
 	return (s64)(a - b) > 0;
 }
 
-static void catch_up_with(struct wde_engine *engine, const struct wde_space *space)
+static void wde_arbiter_catch_up(struct wde_engine *engine, const struct wde_space *space)
 {
 	if (is_after(space->virtual_time, engine->virtual_time))
 		engine->virtual_time = space->virtual_time;
 }
 
-/* From the end, where a space that has just had its turn usually belongs. */
-static void place_space(struct wde_engine *engine, struct wde_space *space)
+/* Searches from the end of the list, where a space that has just had its turn usually belongs. */
+static void wde_arbiter_place_space(struct wde_engine *engine, struct wde_space *space)
 {
 	struct list_head *before = engine->spaces.prev;
 
@@ -46,8 +46,9 @@ static void place_space(struct wde_engine *engine, struct wde_space *space)
 	list_add_tail(&space->node, before->next);
 }
 
-static void list_queue(struct wde_queue *queue, struct list_head *before)
+static void wde_arbiter_list(struct wde_queue *queue, struct list_head *before)
 {
+	WARN_ON_ONCE(!list_empty(&queue->node));
 	list_add_tail(&queue->node, before);
 	WRITE_ONCE(queue->engine->waiting, queue->engine->waiting + 1);
 }
@@ -57,31 +58,34 @@ void wde_arbiter_add(struct wde_queue *queue)
 	struct wde_engine *engine = queue->engine;
 	struct wde_space *space = queue->space;
 
+	lockdep_assert_held(&engine->lock);
 	queue->schedule = WDE_READY;
-	if (queue->detained)
+	if (queue->quiesced)
 		return;
 	if (queue->policy.round_robin) {
-		list_queue(queue, queue->job_state == WDE_JOB_ACTIVE ? engine->round_robin.next :
-								       &engine->round_robin);
+		wde_arbiter_list(queue, queue->job_state == WDE_JOB_ACTIVE ?
+					engine->round_robin.next : &engine->round_robin);
 	} else if (queue->policy.realtime) {
-		list_queue(queue, &engine->urgent);
+		wde_arbiter_list(queue, &engine->realtime);
 	} else {
 		if (list_empty(&space->ready))
-			place_space(engine, space);
-		list_queue(queue, &space->ready);
+			wde_arbiter_place_space(engine, space);
+		wde_arbiter_list(queue, &space->ready);
 	}
 }
 
 /* An empty queue that is awake takes no turns, and so spends none of its share. */
 void wde_arbiter_add_polling(struct wde_queue *queue)
 {
+	lockdep_assert_held(&queue->engine->lock);
 	queue->schedule = WDE_POLLING;
-	if (!queue->detained)
-		list_queue(queue, &queue->engine->polling[queue->policy.realtime]);
+	if (!queue->quiesced)
+		wde_arbiter_list(queue, &queue->engine->polling[queue->policy.realtime]);
 }
 
 void wde_arbiter_remove(struct wde_queue *queue)
 {
+	lockdep_assert_held(&queue->engine->lock);
 	if (list_empty(&queue->node))
 		return;
 	list_del_init(&queue->node);
@@ -90,56 +94,57 @@ void wde_arbiter_remove(struct wde_queue *queue)
 		list_del_init(&queue->space->node);
 }
 
-/* Makes those with news ready. Returns one that was due to fall asleep by @now, if any. */
-static struct wde_queue *look_at(struct list_head *polling, u64 now)
+/* Makes queues with work ready. Returns one that should have gone to sleep by @now, if any. */
+static struct wde_queue *wde_arbiter_poll(struct list_head *polling, u64 now)
 {
-	struct wde_queue *kept = NULL, *sleepy = NULL;
+	struct wde_queue *kept = NULL, *expired = NULL;
 
-	for (int i = 0; i < POLL_LOOKS && !list_empty(polling); i++) {
-		struct wde_queue *queue = first_queue(polling);
+	for (int i = 0; i < POLL_QUEUES && !list_empty(polling); i++) {
+		struct wde_queue *queue = wde_arbiter_first(polling);
 
 		if (queue == kept)
 			break;
 		wde_arbiter_remove(queue);
-		if (wde_ring_has_news(queue)) {
+		if (wde_ring_has_work(queue)) {
 			wde_arbiter_add(queue);
 			continue;
 		}
 		wde_arbiter_add_polling(queue);
 		kept = kept ?: queue;
-		if (!sleepy && now - queue->idle_since >= WDE_IDLE_NS)
-			sleepy = queue;
+		if (!expired && now - queue->idle_since >= WDE_IDLE_NS)
+			expired = queue;
 	}
-	return sleepy;
+	return expired;
 }
 
-static struct wde_queue *look_at_polling(struct wde_engine *engine, u64 now)
+static struct wde_queue *wde_arbiter_poll_all(struct wde_engine *engine, u64 now)
 {
-	struct wde_queue *urgent = look_at(&engine->polling[true], now);
+	struct wde_queue *realtime = wde_arbiter_poll(&engine->polling[true], now);
 
-	return look_at(&engine->polling[false], now) ?: urgent;
+	return wde_arbiter_poll(&engine->polling[false], now) ?: realtime;
 }
 
-static struct wde_queue *choose(struct wde_engine *engine)
+static struct wde_queue *wde_arbiter_choose(struct wde_engine *engine)
 {
 	struct wde_space *space;
 
-	if (!list_empty(&engine->urgent) &&
-	    (engine->urgent_lead < URGENT_LEAD_NS || list_empty(&engine->spaces)))
-		return first_queue(&engine->urgent);
+	lockdep_assert_held(&engine->lock);
+	if (!list_empty(&engine->realtime) &&
+	    (engine->realtime_lead < REALTIME_LEAD_NS || list_empty(&engine->spaces)))
+		return wde_arbiter_first(&engine->realtime);
 	if (!list_empty(&engine->round_robin))
-		return first_queue(&engine->round_robin);
+		return wde_arbiter_first(&engine->round_robin);
 	if (list_empty(&engine->spaces))
-		return first_queue(&engine->polling[!list_empty(&engine->polling[true])]);
+		return wde_arbiter_first(&engine->polling[!list_empty(&engine->polling[true])]);
 	space = list_first_entry(&engine->spaces, struct wde_space, node);
-	catch_up_with(engine, space);
-	return first_queue(&space->ready);
+	wde_arbiter_catch_up(engine, space);
+	return wde_arbiter_first(&space->ready);
 }
 
-/* A queue is waiting. */
+/* At least one queue must be waiting. */
 struct wde_queue *wde_arbiter_pick(struct wde_engine *engine, u64 now)
 {
-	struct wde_queue *queue = look_at_polling(engine, now) ?: choose(engine);
+	struct wde_queue *queue = wde_arbiter_poll_all(engine, now) ?: wde_arbiter_choose(engine);
 
 	wde_arbiter_remove(queue);
 	return queue;
@@ -150,21 +155,22 @@ void wde_arbiter_charge(struct wde_queue *queue, u64 ns)
 	struct wde_engine *engine = queue->engine;
 	struct wde_space *space = queue->space;
 
+	lockdep_assert_held(&engine->lock);
 	if (queue->policy.round_robin)
 		return;
 	/* Whoever has submitted during this turn has been waiting for it. */
-	look_at_polling(engine, 0);
+	wde_arbiter_poll_all(engine, 0);
 	if (queue->policy.realtime) {
 		if (!list_empty(&engine->spaces))
-			engine->urgent_lead += ns;
+			engine->realtime_lead += ns;
 		return;
 	}
-	engine->urgent_lead -= min_t(u64, engine->urgent_lead, ns * URGENT_PARTS);
+	engine->realtime_lead -= min_t(u64, engine->realtime_lead, ns * REALTIME_PARTS);
 	space->virtual_time += ns * WDE_WEIGHT_NICE_0 / queue->policy.weight;
 	list_del_init(&space->node);
-	/* Time that nobody else wanted is not held against it. */
+	/* A space is not charged for time that no other space wanted. */
 	if (list_empty(&engine->spaces))
-		catch_up_with(engine, space);
+		wde_arbiter_catch_up(engine, space);
 	if (!list_empty(&space->ready))
-		place_space(engine, space);
+		wde_arbiter_place_space(engine, space);
 }

@@ -12,7 +12,7 @@ void wde_engine_init(struct wde_engine *engine, struct wde_worker *workers,
 	engine->features = features;
 	raw_spin_lock_init(&engine->lock);
 	INIT_LIST_HEAD(&engine->spaces);
-	INIT_LIST_HEAD(&engine->urgent);
+	INIT_LIST_HEAD(&engine->realtime);
 	INIT_LIST_HEAD(&engine->round_robin);
 	INIT_LIST_HEAD(&engine->polling[false]);
 	INIT_LIST_HEAD(&engine->polling[true]);
@@ -85,7 +85,7 @@ void wde_engine_hang(struct wde_queue *queue)
 void wde_engine_reset(struct wde_engine *engine, struct wde_queue *culprit)
 {
 	if (culprit) {
-		culprit->blamed = true;
+		culprit->caused_hang = true;
 		wde_queue_stop(culprit);
 	}
 	raw_spin_lock(&engine->lock);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
-/* A queue as its body drives it: started, stopped, woken, and given its policy. */
+/* The calls by which a backend starts, stops and wakes a queue, and sets its policy. */
 #include "../internal.h"
 
 /* @queue must be zeroed. */
@@ -15,14 +15,15 @@ void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine, u32 id)
 
 void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wda_rings *rings)
 {
+	WARN_ON_ONCE(queue->schedule != WDE_STOPPED);
 	queue->space = space;
 	queue->rings = rings;
-	queue->blamed = false;
+	queue->caused_hang = false;
 	wde_ring_reset(queue);
 
 	raw_spin_lock(&queue->engine->lock);
 	queue->serial = ++queue->engine->starts;
-	queue->detained = false;
+	queue->quiesced = false;
 	queue->no_page = false;
 	queue->schedule = WDE_IDLE;
 	wde_publish_state(queue, WDA_QUEUE_ASLEEP);
@@ -33,16 +34,17 @@ void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wd
  * Takes the queue from the workers, and says whether it is in service. Waits for
  * one slice at most, and never for a page.
  */
-static bool detain(struct wde_queue *queue)
+static bool wde_queue_quiesce(struct wde_queue *queue)
 {
 	struct wde_engine *engine = queue->engine;
 	bool in_service;
 
+	might_sleep();
 	raw_spin_lock(&engine->lock);
-	WRITE_ONCE(queue->detained, true);
+	WRITE_ONCE(queue->quiesced, true);
 	while (queue->schedule == WDE_RUNNING) {
 		raw_spin_unlock(&engine->lock);
-		wde_backend_nap();
+		wde_backend_sleep();
 		raw_spin_lock(&engine->lock);
 	}
 	wde_arbiter_remove(queue);
@@ -51,11 +53,12 @@ static bool detain(struct wde_queue *queue)
 	return in_service;
 }
 
-/* Undoes detain(), under the lock. Returns whether the queue wants a worker. */
-static bool release(struct wde_queue *queue, bool has_news)
+/* Undoes wde_queue_quiesce(). Returns whether the queue needs a worker. */
+static bool wde_queue_unquiesce(struct wde_queue *queue, bool has_work)
 {
-	queue->detained = false;
-	if (!has_news && queue->schedule != WDE_READY && queue->schedule != WDE_POLLING)
+	lockdep_assert_held(&queue->engine->lock);
+	queue->quiesced = false;
+	if (!has_work && queue->schedule != WDE_READY && queue->schedule != WDE_POLLING)
 		return false;
 	wde_publish_state(queue, WDA_QUEUE_AWAKE);
 	wde_arbiter_add(queue);
@@ -65,10 +68,10 @@ static bool release(struct wde_queue *queue, bool has_news)
 /* Drops the queue's jobs. On return the engine is done with its rings and their memory. */
 void wde_queue_stop(struct wde_queue *queue)
 {
-	detain(queue);
+	wde_queue_quiesce(queue);
 	raw_spin_lock(&queue->engine->lock);
 	queue->schedule = WDE_STOPPED;
-	wde_wait_unlist(queue);
+	wde_wait_remove_locked(queue);
 	if (queue->engine->hung_queue == queue)
 		queue->engine->hung_queue = NULL;
 	raw_spin_unlock(&queue->engine->lock);
@@ -76,7 +79,7 @@ void wde_queue_stop(struct wde_queue *queue)
 	wde_backend_forget(queue);
 	wde_drop_claim(queue);
 	wde_stream_abandon_all(queue);
-	wde_publish_state(queue, queue->blamed ? WDA_QUEUE_HUNG : WDA_QUEUE_STOPPED);
+	wde_publish_state(queue, queue->caused_hang ? WDA_QUEUE_HUNG : WDA_QUEUE_STOPPED);
 }
 
 /*
@@ -88,7 +91,7 @@ int wde_queue_cancel(struct wde_queue *queue, u64 tag)
 	struct wde_engine *engine = queue->engine;
 	bool found, interrupted, wake;
 
-	if (!detain(queue))
+	if (!wde_queue_quiesce(queue))
 		return -ENOENT;
 	found = wde_ring_cancel(queue, tag);
 	interrupted = queue->job_state != WDE_JOB_NONE && queue->job.cancelled;
@@ -97,19 +100,20 @@ int wde_queue_cancel(struct wde_queue *queue, u64 tag)
 
 	raw_spin_lock(&engine->lock);
 	if (interrupted)
-		wde_wait_unlist(queue);
+		wde_wait_remove_locked(queue);
 	wake = (queue->schedule == WDE_IDLE && found) ||
 	       (queue->schedule == WDE_PARKED && interrupted);
-	wake = release(queue, wake);
+	wake = wde_queue_unquiesce(queue, wake);
 	raw_spin_unlock(&engine->lock);
 	if (wake)
 		wde_backend_wake_worker(engine);
 	return found ? 0 : -ENOENT;
 }
 
-/* Under the engine's lock. Returns whether the queue was asleep. */
-bool wde_queue_ring(struct wde_queue *queue)
+/* Returns whether the queue was asleep. */
+bool wde_queue_wake_locked(struct wde_queue *queue)
 {
+	lockdep_assert_held(&queue->engine->lock);
 	queue->rung = true;
 	if (queue->schedule != WDE_IDLE)
 		return false;
@@ -126,7 +130,7 @@ void wde_queue_doorbell(struct wde_queue *queue)
 	bool wake;
 
 	raw_spin_lock(&engine->lock);
-	wake = wde_queue_ring(queue);
+	wake = wde_queue_wake_locked(queue);
 	raw_spin_unlock(&engine->lock);
 	if (wake)
 		wde_backend_wake_worker(engine);
@@ -154,17 +158,17 @@ void wde_queue_resume(struct wde_queue *queue, bool have_page)
 
 void wde_queue_set_policy(struct wde_queue *queue, const struct wde_policy *policy)
 {
-	bool in_service = detain(queue), wake;
+	bool in_service = wde_queue_quiesce(queue), wake;
 
 	raw_spin_lock(&queue->engine->lock);
 	queue->policy = *policy;
-	wake = in_service && release(queue, false);
+	wake = in_service && wde_queue_unquiesce(queue, false);
 	raw_spin_unlock(&queue->engine->lock);
 	if (wake)
 		wde_backend_wake_worker(queue->engine);
 }
 
-/* For work that the body has done for a started queue, on a worker but outside its turn. */
+/* Charges a started queue for work that the backend did on a worker, outside the queue's turn. */
 void wde_queue_charge(struct wde_queue *queue, u64 ns)
 {
 	raw_spin_lock(&queue->engine->lock);
@@ -178,7 +182,7 @@ void wde_queue_read_usage(const struct wde_queue *queue, struct wde_usage *usage
 	usage->jobs = READ_ONCE(queue->usage.jobs);
 	usage->bytes = READ_ONCE(queue->usage.bytes);
 	usage->faults = READ_ONCE(queue->usage.faults);
-	/* Pairs with count_trouble(). */
+	/* Pairs with wde_ring_count_error(). */
 	usage->bad_accesses = smp_load_acquire(&queue->usage.bad_accesses);
 	usage->bad_address = READ_ONCE(queue->usage.bad_address);
 	usage->timeouts = READ_ONCE(queue->usage.timeouts);

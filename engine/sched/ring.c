@@ -23,13 +23,13 @@ void wde_ring_reset(struct wde_queue *queue)
 	queue->miss.pages = 0;
 	queue->threads_head = queue->threads_tail;
 	memset(queue->cancelled, 0, sizeof(queue->cancelled));
-	/* The entries too, or an echo from before would pass for a new one. */
+	/* This clears the entries too, or an old inline tail would look like a new one. */
 	memset(queue->rings, 0, sizeof(*queue->rings));
 	control->workers = queue->engine->nr_workers;
 	control->features = queue->engine->features;
 }
 
-/* The queue is detained. Marks the job, for its worker to end without another step. */
+/* Marks the job, so that its worker ends it without another step. */
 bool wde_ring_cancel(struct wde_queue *queue, u64 tag)
 {
 	struct wda_rings *rings = queue->rings;
@@ -37,6 +37,7 @@ bool wde_ring_cancel(struct wde_queue *queue, u64 tag)
 	/* Pairs with the program's store, which follows the descriptors. */
 	u32 waiting = smp_load_acquire(&rings->control.sq_tail) - queue->sq_head;
 
+	WARN_ON_ONCE(!READ_ONCE(queue->quiesced));
 	if (queue->job_state != WDE_JOB_NONE && job->desc.tag == tag) {
 		job->cancelled = true;
 		/* So that its stream can be closed at once. */
@@ -56,7 +57,7 @@ bool wde_ring_cancel(struct wde_queue *queue, u64 tag)
 	return false;
 }
 
-static __always_inline void publish(struct wde_queue *queue)
+static __always_inline void wde_ring_publish(struct wde_queue *queue)
 {
 	u32 first = queue->published, tail = queue->cq_tail;
 	struct wda_rings *rings = queue->rings;
@@ -71,22 +72,23 @@ static __always_inline void publish(struct wde_queue *queue)
 
 /*
  * Each new index takes a cache line from a program that watches for it, which costs more than a
- * job that has no memory to work on. So a run of those shares one, until the slice ends.
+ * job that has no memory to work on. So consecutive jobs of that kind are published together, at
+ * the latest when the slice ends.
  */
-static __always_inline void post(struct wde_worker *worker, struct wde_queue *queue)
+static __always_inline void wde_ring_post(struct wde_worker *worker, struct wde_queue *queue)
 {
 	queue->job.done.cq_tail = queue->cq_tail;
 	queue->rings->cq[queue->cq_tail++ % WDA_RING_ENTRIES] = queue->job.done;
 	if (queue->sq_head == queue->sq_tail || worker->holds & 1 ||
 	    queue->cq_tail - queue->published == MAX_UNPUBLISHED)
-		publish(queue);
+		wde_ring_publish(queue);
 }
 
-static void count_trouble(struct wde_queue *queue)
+static void wde_ring_count_error(struct wde_queue *queue)
 {
 	struct wde_usage *usage = &queue->usage;
 
-	queue->troubled = true;
+	queue->has_error = true;
 	if (queue->job.done.status == WDA_TIMED_OUT) {
 		WRITE_ONCE(usage->timeouts, usage->timeouts + 1);
 		return;
@@ -96,7 +98,7 @@ static void count_trouble(struct wde_queue *queue)
 	smp_store_release(&usage->bad_accesses, usage->bad_accesses + 1);
 }
 
-static __always_inline void retire(struct wde_worker *worker, struct wde_queue *queue)
+static __always_inline void wde_ring_retire(struct wde_worker *worker, struct wde_queue *queue)
 {
 	struct wde_job *job = &queue->job;
 
@@ -109,56 +111,57 @@ static __always_inline void retire(struct wde_worker *worker, struct wde_queue *
 	WRITE_ONCE(queue->usage.bytes, queue->usage.bytes + job->done.consumed);
 }
 
-static __always_inline void post_completion(struct wde_worker *worker, struct wde_queue *queue)
+static __always_inline void wde_ring_complete(struct wde_worker *worker, struct wde_queue *queue)
 {
 	struct wde_job *job = &queue->job;
 
 	if (job->done.status != WDA_FAULT)
 		job->done.fault_address = 0;
 	if (unlikely(job->done.status == WDA_FAULT || job->done.status == WDA_TIMED_OUT))
-		count_trouble(queue);
+		wde_ring_count_error(queue);
 	if (!list_empty(&queue->claim.node))
 		wde_drop_claim(queue);
-	retire(worker, queue);
+	wde_ring_retire(worker, queue);
 	if (unlikely(queue->policy.round_robin))
 		worker->executor.budget = 0;
 	queue->job_state = WDE_JOB_NONE;
-	post(worker, queue);
+	wde_ring_post(worker, queue);
 }
 
-static void end_early(struct wde_worker *worker, struct wde_queue *queue, enum wda_status status)
+static void wde_ring_end_early(struct wde_worker *worker, struct wde_queue *queue,
+			       enum wda_status status)
 {
 	queue->miss.pages = 0;
 	queue->job.done.status = status;
 	queue->job.done.flags = 0;
 	wde_stream_skip_job(queue);
-	post_completion(worker, queue);
+	wde_ring_complete(worker, queue);
 }
 
-static void fault(struct wde_worker *worker, struct wde_queue *queue)
+static void wde_ring_fault(struct wde_worker *worker, struct wde_queue *queue)
 {
 	struct wde_job *job = &queue->job;
 
 	job->done.status = WDA_FAULT;
 	job->done.flags = queue->miss.write ? WDA_C_WRITE : 0;
 	if (!(job->desc.flags & WDA_F_HOLD)) {
-		post_completion(worker, queue);
+		wde_ring_complete(worker, queue);
 		return;
 	}
 	job->done.flags |= WDA_C_HELD;
 	queue->job_state = WDE_JOB_HELD;
 	WRITE_ONCE(queue->rings->control.answer, WDA_ANSWER_NONE);
-	post(worker, queue);
+	wde_ring_post(worker, queue);
 }
 
-static enum wde_slice take_answer(struct wde_worker *worker, struct wde_queue *queue)
+static enum wde_slice wde_ring_take_answer(struct wde_worker *worker, struct wde_queue *queue)
 {
 	/* Pairs with the program's store, which follows its work on the page. */
 	u32 answer = smp_load_acquire(&queue->rings->control.answer);
 	struct wde_job *job = &queue->job;
 
 	if (job->cancelled) {
-		end_early(worker, queue, WDA_CANCELLED);
+		wde_ring_end_early(worker, queue, WDA_CANCELLED);
 	} else if (answer == WDA_ANSWER_NONE) {
 		return WDE_SLICE_EMPTY;
 	} else if (answer == WDA_ANSWER_RESUME) {
@@ -167,24 +170,24 @@ static enum wde_slice take_answer(struct wde_worker *worker, struct wde_queue *q
 		queue->job_state = WDE_JOB_ACTIVE;
 	} else {
 		job->done.flags &= ~WDA_C_HELD;
-		post_completion(worker, queue);
+		wde_ring_complete(worker, queue);
 	}
 	return WDE_SLICE_BUSY;
 }
 
-static enum wde_slice take_wake(struct wde_worker *worker, struct wde_queue *queue)
+static enum wde_slice wde_ring_take_wake(struct wde_worker *worker, struct wde_queue *queue)
 {
-	if (!queue->job.cancelled && !wde_wait_is_stirred(queue))
+	if (!queue->job.cancelled && !wde_wait_is_woken(queue))
 		return WDE_SLICE_EMPTY;
-	wde_wait_leave(queue);
+	wde_wait_remove(queue);
 	queue->job_state = WDE_JOB_ACTIVE;
 	queue->job.run_ns = 0;
 	if (queue->job.cancelled)
-		end_early(worker, queue, WDA_CANCELLED);
+		wde_ring_end_early(worker, queue, WDA_CANCELLED);
 	return WDE_SLICE_BUSY;
 }
 
-static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queue *queue)
+static enum wde_slice wde_ring_take_descriptor(struct wde_worker *worker, struct wde_queue *queue)
 {
 	/* Copying this is a few stores; clearing would be a slow string instruction. */
 	static const struct wda_completion blank;
@@ -192,8 +195,8 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	struct wda_rings *rings = queue->rings;
 	struct wde_job *job = &queue->job;
 
-	if (queue->sq_head == queue->sq_tail && queue->echoes) {
-		/* A look at the index would take its cache line from the program. */
+	if (queue->sq_head == queue->sq_tail && queue->has_inline_tail) {
+		/* Reading the index would take its cache line from the program. */
 		if (!wde_ring_read_inline_tail(&rings->sq[slot], queue->sq_head, &queue->sq_tail))
 			return WDE_SLICE_EMPTY;
 	} else if (queue->sq_head == queue->sq_tail) {
@@ -208,7 +211,7 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	queue->sq_head++;
 	/* From here on the compiler must read the copy. */
 	barrier();
-	queue->echoes = job->desc.sq_tail;
+	queue->has_inline_tail = job->desc.sq_tail;
 
 	job->done = blank;
 	job->done.tag = job->desc.tag;
@@ -216,7 +219,7 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	queue->cancelled[slot] = false;
 	if (job->done.status != WDA_OK) {
 		wde_stream_skip_job(queue);
-		post_completion(worker, queue);
+		wde_ring_complete(worker, queue);
 		return WDE_SLICE_BUSY;
 	}
 	if (unlikely(wde_space_is_unwatched(queue->space)))
@@ -238,17 +241,17 @@ static enum wde_slice take_descriptor(struct wde_worker *worker, struct wde_queu
 	return WDE_SLICE_BUSY;
 }
 
-static enum wde_slice take_thread(struct wde_worker *worker, struct wde_queue *queue)
+static enum wde_slice wde_ring_take_thread(struct wde_worker *worker, struct wde_queue *queue)
 {
 	queue->threads_next = false;
-	wde_thread_take_up(queue);
+	wde_thread_resume(queue);
 	if (queue->job.cancelled)
-		end_early(worker, queue, WDA_CANCELLED);
+		wde_ring_end_early(worker, queue, WDA_CANCELLED);
 	return WDE_SLICE_BUSY;
 }
 
 /* A job only runs while there is room for its completion. */
-static enum wde_slice take_work(struct wde_worker *worker, struct wde_queue *queue)
+static enum wde_slice wde_ring_take_work(struct wde_worker *worker, struct wde_queue *queue)
 {
 	enum wde_slice slice = WDE_SLICE_EMPTY;
 	u32 threads = wde_threads_waiting(queue);
@@ -262,17 +265,17 @@ static enum wde_slice take_work(struct wde_worker *worker, struct wde_queue *que
 			return WDE_SLICE_EMPTY;
 	}
 	if (queue->job_state == WDE_JOB_HELD)
-		return take_answer(worker, queue);
+		return wde_ring_take_answer(worker, queue);
 	if (queue->job_state == WDE_JOB_WAITING)
-		return take_wake(worker, queue);
-	/* Waiting threads take turns with the ring, while there is room to set another aside. */
+		return wde_ring_take_wake(worker, queue);
+	/* Waiting threads take turns with the ring, while there is room to suspend another. */
 	if (!threads || (!queue->threads_next && threads < WDA_RING_ENTRIES))
-		slice = take_descriptor(worker, queue);
+		slice = wde_ring_take_descriptor(worker, queue);
 	queue->threads_next = true;
-	return threads && slice == WDE_SLICE_EMPTY ? take_thread(worker, queue) : slice;
+	return threads && slice == WDE_SLICE_EMPTY ? wde_ring_take_thread(worker, queue) : slice;
 }
 
-static enum wde_slice advance(struct wde_worker *worker, struct wde_queue *queue)
+static enum wde_slice wde_ring_step(struct wde_worker *worker, struct wde_queue *queue)
 {
 	enum wde_step step = WDE_STEP_DONE;
 
@@ -282,54 +285,54 @@ static enum wde_slice advance(struct wde_worker *worker, struct wde_queue *queue
 		return WDE_SLICE_MISS;
 	queue->miss.pages = 0;
 	if (step == WDE_STEP_DONE && queue->job.call != WDE_CALL_RUNNING) {
-		post_completion(worker, queue);
+		wde_ring_complete(worker, queue);
 	} else if (step == WDE_STEP_DONE) {
-		retire(worker, queue);
+		wde_ring_retire(worker, queue);
 		wde_thread_return(queue);
 	} else if (step == WDE_STEP_MISS) {
-		fault(worker, queue);
+		wde_ring_fault(worker, queue);
 	} else if (step == WDE_STEP_WAIT) {
 		queue->job_state = WDE_JOB_WAITING;
 	} else if (step == WDE_STEP_YIELD) {
-		/* It stays the queue's job until this slice's time has been put down to it. */
+		/* It stays the queue's job until this slice's time has been charged to it. */
 		queue->job.yielded = true;
 		worker->executor.budget = 0;
 	}
 	return WDE_SLICE_BUSY;
 }
 
-/* What has befallen the active job since its last slice. */
-static void review_job(struct wde_worker *worker, struct wde_queue *queue)
+/* Handles whatever has happened to the active job since its last slice. */
+static void wde_ring_check_job(struct wde_worker *worker, struct wde_queue *queue)
 {
 	if (queue->job.cancelled) {
-		end_early(worker, queue, WDA_CANCELLED);
+		wde_ring_end_early(worker, queue, WDA_CANCELLED);
 	} else if (queue->policy.max_job_ns && queue->job.run_ns > queue->policy.max_job_ns) {
-		end_early(worker, queue, WDA_TIMED_OUT);
+		wde_ring_end_early(worker, queue, WDA_TIMED_OUT);
 	} else if (queue->no_page) {
 		queue->miss.pages = 0;
-		fault(worker, queue);
+		wde_ring_fault(worker, queue);
 	} else if (queue->job.yielded) {
-		wde_thread_set_aside(queue);
+		wde_thread_suspend(queue);
 	}
 	queue->no_page = false;
 }
 
-/* Runs one slice. The caller then lets the translations go. */
+/* Runs one slice. The caller then ends the hold on the translations. */
 enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue)
 {
 	enum wde_slice slice = WDE_SLICE_BUSY;
 
 	worker->executor.budget = WDE_SLICE;
 	if (queue->job_state == WDE_JOB_ACTIVE)
-		review_job(worker, queue);
+		wde_ring_check_job(worker, queue);
 	while (slice == WDE_SLICE_BUSY && worker->executor.budget > 0) {
 		if (queue->job_state != WDE_JOB_ACTIVE)
-			slice = take_work(worker, queue);
+			slice = wde_ring_take_work(worker, queue);
 		if (queue->job_state == WDE_JOB_ACTIVE && worker->executor.budget > 0)
-			slice = advance(worker, queue);
+			slice = wde_ring_step(worker, queue);
 		worker->executor.budget -= WDE_COST_STEP;
 	}
 	if (queue->published != queue->cq_tail)
-		publish(queue);
+		wde_ring_publish(queue);
 	return slice;
 }

@@ -17,6 +17,7 @@ int wde_stream_open(struct wde_queue *queue, u32 op)
 	bool room;
 	int slot;
 
+	might_sleep();
 	if (op != WDA_OP_DEFLATE && op != WDA_OP_INFLATE)
 		return -EINVAL;
 	for (slot = 0; slot < WDA_STREAMS_PER_QUEUE && queue->streams[slot]; slot++)
@@ -65,9 +66,9 @@ int wde_stream_close(struct wde_queue *queue, u32 id)
 	return 0;
 }
 
-/* The queue is stopped. */
 void wde_stream_close_all(struct wde_queue *queue)
 {
+	WARN_ON_ONCE(queue->schedule != WDE_STOPPED);
 	for (u32 id = 1; id <= WDA_STREAMS_PER_QUEUE; id++)
 		wde_stream_close(queue, id);
 }

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
 /*
- * A worker's turns. An empty queue stays awake for a short while, so that the
- * next job needs no doorbell, and then leaves the arbiter's lists altogether.
+ * Runs a worker's turns. An empty queue stays awake for a short while, so that the next job needs
+ * no doorbell, and then leaves the arbiter's lists altogether.
  */
 #include "../internal.h"
 
-#define POLL_LOADS	1024	/* between two looks at anything but the ring */
-#define TURN_ROUNDS	256	/* before the body's loop gets to run */
+#define POLL_LOADS	1024	/* of the ring, between two checks of anything else */
+#define TURN_ROUNDS	256	/* before the backend's loop gets to run */
 
-static struct wde_queue *take_queue(struct wde_worker *worker)
+static struct wde_queue *wde_worker_take_queue(struct wde_worker *worker)
 {
 	struct wde_engine *engine = worker->engine;
 	struct wde_queue *queue = NULL;
@@ -33,8 +33,10 @@ static struct wde_queue *take_queue(struct wde_worker *worker)
 }
 
 /* Whatever would have woken the queue may have come while it ran. */
-static void put_queue(struct wde_worker *worker, struct wde_queue *queue, enum wde_schedule next)
+static void wde_worker_put_queue(struct wde_worker *worker, struct wde_queue *queue,
+				 enum wde_schedule next)
 {
+	WARN_ON_ONCE(worker->holds & 1);
 	raw_spin_lock(&queue->engine->lock);
 	worker->queue = NULL;
 	wde_arbiter_charge(queue, worker->spent);
@@ -51,7 +53,7 @@ static void put_queue(struct wde_worker *worker, struct wde_queue *queue, enum w
 	raw_spin_unlock(&queue->engine->lock);
 }
 
-static void stop_clock(struct wde_worker *worker, struct wde_queue *queue)
+static void wde_worker_stop_clock(struct wde_worker *worker, struct wde_queue *queue)
 {
 	s64 spent = worker->since ? wde_backend_clock() - worker->since : 0;
 
@@ -63,11 +65,11 @@ static void stop_clock(struct wde_worker *worker, struct wde_queue *queue)
 	WRITE_ONCE(queue->usage.time_ns, queue->usage.time_ns + spent);
 }
 
-static bool interrupt_if_asked(struct wde_queue *queue)
+static bool wde_worker_interrupt(struct wde_queue *queue)
 {
 	struct wda_control *control = &queue->rings->control;
 
-	/* Pairs with wda_driver_poll(): it sees the news, or we see its request. */
+	/* Pairs with wda_driver_poll(): it sees the completion, or we see its request. */
 	smp_mb();
 	if (!READ_ONCE(control->notify))
 		return false;
@@ -76,8 +78,8 @@ static bool interrupt_if_asked(struct wde_queue *queue)
 	return true;
 }
 
-/* Whether an empty queue has been so for long enough, and is now asleep. */
-static bool fall_asleep(struct wde_queue *queue)
+/* Puts the queue to sleep if it has been empty for long enough, and returns whether it did. */
+static bool wde_worker_sleep_queue(struct wde_queue *queue)
 {
 	u64 now = wde_backend_clock();
 
@@ -87,15 +89,15 @@ static bool fall_asleep(struct wde_queue *queue)
 		return false;
 
 	wde_publish_state(queue, WDA_QUEUE_ASLEEP);
-	/* Pairs with the program's barrier: it sees the state, or we see its move. */
+	/* Pairs with the program's barrier: it sees the state, or we see its work. */
 	smp_mb();
-	if (!wde_ring_has_news(queue))
+	if (!wde_ring_has_work(queue))
 		return true;
 	wde_publish_state(queue, WDA_QUEUE_AWAKE);
 	return false;
 }
 
-static bool watch_echo(struct wde_queue *queue)
+static bool wde_worker_poll_inline_tail(struct wde_queue *queue)
 {
 	const struct wda_descriptor *next = &queue->rings->sq[queue->sq_head % WDA_RING_ENTRIES];
 	const unsigned int *waiting = &queue->engine->waiting, head = queue->sq_head;
@@ -103,32 +105,32 @@ static bool watch_echo(struct wde_queue *queue)
 	for (int i = 0; i < POLL_LOADS && !READ_ONCE(*waiting); i++)
 		if (wde_ring_read_inline_tail(next, head, &queue->sq_tail))
 			return true;
-	/* Only the index is sure to come. */
-	queue->echoes = false;
+	/* The program may write no more inline tails, but it always writes the index. */
+	queue->has_inline_tail = false;
 	return false;
 }
 
-static bool watch_ring(struct wde_queue *queue)
+static bool wde_worker_poll_ring(struct wde_queue *queue)
 {
-	if (queue->echoes && queue->job_state == WDE_JOB_NONE &&
+	if (queue->has_inline_tail && queue->job_state == WDE_JOB_NONE &&
 	    queue->cq_tail - queue->cq_head != WDA_RING_ENTRIES)
-		return watch_echo(queue);
+		return wde_worker_poll_inline_tail(queue);
 	for (int i = 0; i < POLL_LOADS && !READ_ONCE(queue->engine->waiting); i++)
-		if (wde_ring_has_news(queue))
+		if (wde_ring_has_work(queue))
 			return true;
 	return false;
 }
 
-/* Runs the queue until another wants the worker, and says what it waits for then. */
-static enum wde_schedule serve(struct wde_worker *worker, struct wde_queue *queue)
+/* Runs the queue until another wants the worker, and returns its next state. */
+static enum wde_schedule wde_worker_serve(struct wde_worker *worker, struct wde_queue *queue)
 {
 	for (int round = 0; round < TURN_ROUNDS; round++) {
 		u32 posted = queue->cq_tail;
 		enum wde_slice slice = wde_ring_run(worker, queue);
 		bool interrupted = false;
 
-		/* In this order, or the queue would pay for the worker's being preempted. */
-		stop_clock(worker, queue);
+		/* In this order, or the queue would be charged when the worker is preempted. */
+		wde_worker_stop_clock(worker, queue);
 		wde_worker_end_hold(worker);
 		if (slice == WDE_SLICE_BROKEN) {
 			wde_publish_state(queue, WDA_QUEUE_BROKEN);
@@ -138,25 +140,25 @@ static enum wde_schedule serve(struct wde_worker *worker, struct wde_queue *queu
 		if (slice != WDE_SLICE_EMPTY || queue->cq_tail != posted)
 			queue->idle_since = 0;
 		if (queue->cq_tail != posted)
-			interrupted = interrupt_if_asked(queue);
-		if (unlikely(queue->troubled)) {
-			queue->troubled = false;
+			interrupted = wde_worker_interrupt(queue);
+		if (unlikely(queue->has_error)) {
+			queue->has_error = false;
 			wde_backend_report(queue);
 			interrupted = true;
 		}
 		if (slice == WDE_SLICE_MISS) {
 			worker->since = wde_backend_clock();
 			wde_backend_translate(queue);
-			stop_clock(worker, queue);
+			wde_worker_stop_clock(worker, queue);
 			return WDE_PARKED;
 		}
 		if (slice == WDE_SLICE_BUSY)
 			return WDE_READY;
 		if (interrupted)
 			break;
-		if (!watch_ring(queue) && fall_asleep(queue))
+		if (!wde_worker_poll_ring(queue) && wde_worker_sleep_queue(queue))
 			return WDE_IDLE;
-		if (READ_ONCE(queue->engine->waiting) || READ_ONCE(queue->detained) ||
+		if (READ_ONCE(queue->engine->waiting) || READ_ONCE(queue->quiesced) ||
 		    READ_ONCE(queue->engine->hung_turn))
 			break;
 	}
@@ -166,7 +168,7 @@ static enum wde_schedule serve(struct wde_worker *worker, struct wde_queue *queu
 /* Serves the next queue for a bounded time. Returns false if there is none. */
 bool wde_worker_turn(struct wde_worker *worker)
 {
-	struct wde_queue *queue = take_queue(worker);
+	struct wde_queue *queue = wde_worker_take_queue(worker);
 	struct wda_control *control;
 
 	if (!queue)
@@ -174,7 +176,7 @@ bool wde_worker_turn(struct wde_worker *worker)
 	control = &queue->rings->control;
 	if (READ_ONCE(control->worker_cpu) != worker->cpu)
 		WRITE_ONCE(control->worker_cpu, worker->cpu);
-	queue->echoes = false;
-	put_queue(worker, queue, serve(worker, queue));
+	queue->has_inline_tail = false;
+	wde_worker_put_queue(worker, queue, wde_worker_serve(worker, queue));
 	return true;
 }

@@ -19,7 +19,7 @@ u64 wde_backend_clock(void)
 	return local_clock();
 }
 
-void wde_backend_nap(void)
+void wde_backend_sleep(void)
 {
 	usleep_range(20, 100);
 }

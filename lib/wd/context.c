@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* An open queue. */
+/* Opens, maps, starts and closes a queue. */
 #include <fcntl.h>
 #include <grp.h>
 #include <poll.h>
@@ -25,8 +25,8 @@ struct context {
 };
 
 /*
- * The parent's, which a child has released. A fork handler may do that, and must not
- * call free(): the fork may be a signal handler's, in the middle of malloc().
+ * Contexts of the parent that a child has released. A fork handler may do that, and must not call
+ * free(): the fork may be a signal handler's, in the middle of malloc().
  */
 static struct context *to_free;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Finds devices. */
+/* Finds devices in sysfs. */
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 #include "internal.h"
 
 #define CLASS	"/sys/class/uacce"
-/* Ours, where Linux's own uacce has the other */
+/* Our class has this name when Linux's own uacce has taken the usual one. */
 #define OWN_CLASS	"/sys/class/warpdrive"
 
 static void *allocate(size_t size)
@@ -77,7 +77,7 @@ struct uacce_dev *wd_get_named_dev(const char *name)
 	err = describe(dev);
 	if (!err)
 		return dev;
-	/* One that is coming or going has only some of its attributes. */
+	/* A device that is being added or removed has only some of its attributes. */
 	if (err == -ENOENT || err == -ENODEV || err == -ENOTDIR)
 		wd_fail(ENODEV, "there is no device %s (\"wd list\" shows them)", name);
 	free(dev);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The reason for a thread's last failure. */
+/* Keeps the reason for a thread's last failure. */
 #include <stdarg.h>
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Who has a device's queues, as far as /proc shows this user. */
+/* Finds the processes that hold a device's queues, as far as /proc shows this user. */
 #include <dirent.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -17,7 +17,7 @@ struct holder {
 	unsigned int queues;
 };
 
-/* By the link's text: stat() could wait for some other file's server. */
+/* This compares the link's text, because stat() could wait for some other file's server. */
 static bool is_node_of(int fds, const char *fd, const char *device)
 {
 	char target[PATH_MAX];

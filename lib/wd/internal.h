@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* What libwd's files share with each other. */
 #ifndef WD_INTERNAL_H
 #define WD_INTERNAL_H
 

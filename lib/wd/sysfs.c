@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* One device's attributes. */
+/* Reads a device's attributes. */
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>

@@ -15,7 +15,7 @@ static const char *const kind_names[] = { "input", "output", "constant" };
 
 struct wda_graph *wda_graph_create(const char *device, unsigned int flags)
 {
-	const char *wanted = wda_wanted(device);
+	const char *wanted = wda_wanted_device(device);
 	struct wda_graph *graph = wanted ? wda_alloc(sizeof(*graph)) : NULL;
 
 	if (!graph)

@@ -103,7 +103,7 @@ void *wda_stack_for(struct wda_grid *grid, size_t core, unsigned int slot)
 			grid->stack_size;
 		if (!mprotect(stack, grid->stack_size, PROT_READ | PROT_WRITE)) {
 			/* A page fault is ten times cheaper here than on the device. */
-			wda_bring_in((uintptr_t)stack + grid->stack_size - 1, 1, true);
+			wda_fault_in((uintptr_t)stack + grid->stack_size - 1, 1, true);
 			return stack;
 		}
 	}

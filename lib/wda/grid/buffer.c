@@ -156,7 +156,7 @@ void *wda_buffer_page(const struct wda_buffer *buffer, size_t page)
 /* Without this check, a bad pointer on the CPU would crash the process. */
 static int check_accessible(const void *memory, size_t len, bool write)
 {
-	size_t good = wda_bring_in((uintptr_t)memory, len, write);
+	size_t good = wda_fault_in((uintptr_t)memory, len, write);
 	struct wda_job job = { 0 };
 
 	if (good == len)

@@ -99,7 +99,7 @@ static struct wda_grid *open_on(const char *device, unsigned int flags, unsigned
 
 struct wda_grid *wda_grid_create(const char *device, unsigned int flags, unsigned int max_workers)
 {
-	const char *wanted = wda_wanted(device);
+	const char *wanted = wda_wanted_device(device);
 	struct wda_grid *grid = wanted ? open_on(wanted, flags, max_workers) : NULL;
 
 	/* The chosen device had only the one queue, or has just gone, or has no runtime. */

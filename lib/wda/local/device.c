@@ -101,7 +101,7 @@ u64 wde_backend_clock(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
-void wde_backend_nap(void)
+void wde_backend_sleep(void)
 {
 	usleep(20);
 }

@@ -43,7 +43,7 @@ int wda_runtime_load(void)
 
 static bool will_be_needed(void)
 {
-	const char *wanted = wda_wanted(NULL);
+	const char *wanted = wda_wanted_device(NULL);
 
 	if (!wanted || *wanted)
 		return wanted && strcmp(wanted, HOST_NAME) != 0;

@@ -162,7 +162,7 @@ static void sleep_on_queue(struct call *call, int64_t waited)
 	short events;
 
 	wda_unlock(queue);
-	events = sleep_interruptible(call, fd, fd < 0 ? wda_nap_for(waited) :
+	events = sleep_interruptible(call, fd, fd < 0 ? wda_sleep_time(waited) :
 						      MIN(MAX(waited, FIRST_SLEEP_NS), longest));
 	if (!call->slot)
 		return;
@@ -171,7 +171,7 @@ static void sleep_on_queue(struct call *call, int64_t waited)
 		return;
 	/* If poll() found a completion at once, its request for an interrupt is still set. */
 	__atomic_store_n(&queue->rings->control.notify, 0, __ATOMIC_RELAXED);
-	if (events & (POLLERR | POLLHUP) && !queue->attendant && wda_device_fd(queue) == fd)
+	if (events & (POLLERR | POLLHUP) && !queue->poller && wda_device_fd(queue) == fd)
 		wda_detach(queue, WDA_NO_DEVICE);
 }
 
@@ -310,7 +310,7 @@ static void run(struct call *call)
 /* Leaves self.pool NULL if this thread must always use the CPU. */
 static int find_pool(bool may_create)
 {
-	const char *wanted = wda_wanted(NULL);
+	const char *wanted = wda_wanted_device(NULL);
 
 	self.named = !wanted || *wanted;
 	if (!wanted)

@@ -65,7 +65,7 @@ static bool bring_in(const void *address, size_t len, bool write)
 	size_t good;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
-	good = wda_bring_in_cancellably((uintptr_t)address, len, write);
+	good = wda_fault_in_cancellable((uintptr_t)address, len, write);
 	wda_disable_cancel();
 	return good;
 }

@@ -69,7 +69,7 @@ static bool is_mapped_executable(uintptr_t address)
 
 	maps = fopen("/proc/self/maps", "rce");
 	if (!maps)
-		return wda_bring_in(address, 1, false);
+		return wda_fault_in(address, 1, false);
 	while (!found && getline(&line, &room, maps) > 0) {
 		char *at;
 		uintptr_t start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);

@@ -72,8 +72,8 @@ static bool fail(struct wda_task *task, enum wda_status status, const void *addr
 /* Only the process itself can fault in some pages: userfaultfd does not serve an IOMMU. */
 static bool bring_in_page(struct wda_task *task)
 {
-	__typeof__(wda_bring_in) *bring_in = wda_caller == CALLER_PROXY ?
-					     wda_bring_in_cancellably : wda_bring_in;
+	__typeof__(wda_fault_in) *bring_in = wda_caller == CALLER_PROXY ?
+					     wda_fault_in_cancellable : wda_fault_in;
 	const struct wda_result *result = &task->job.result;
 
 	if (task->last_fault != result->fault_address ||

@@ -55,7 +55,7 @@ static struct wda_thread_queue *open_thread_queue(struct wda_queue *queue)
 	}
 	*tq = (struct wda_thread_queue){ .queue = queue, .load = 1 };
 	tq->on_host = queue->attachment == ATTACHED_TO_HOST;
-	queue->is_lane = true;
+	queue->for_threads = true;
 	return tq;
 }
 
@@ -159,7 +159,7 @@ void wda_thread_queue_put(struct wda_thread_queue *tq)
 /* Returns the number of threads to divide work into, or a negative errno. */
 int wda_parallelism(const char *device)
 {
-	const char *wanted = wda_wanted(device);
+	const char *wanted = wda_wanted_device(device);
 	struct wda_thread_queue *tq = wanted ? wda_thread_queue_get(wanted) : NULL;
 	int count;
 

@@ -7,7 +7,7 @@
 
 static struct wda_thread *create(const char *device)
 {
-	const char *wanted = wda_wanted(device);
+	const char *wanted = wda_wanted_device(device);
 	struct wda_thread *thread;
 
 	if (!wanted)

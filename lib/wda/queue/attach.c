@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Gives a queue a place for its jobs to run, and takes it away. */
+/* Attaches a queue to a device or to the CPU, and detaches it. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,10 +7,10 @@
 
 static void name_device(struct wda_queue *queue, const char *name)
 {
-	static uint64_t namings;
+	static uint64_t serials;
 
 	snprintf(queue->device, sizeof(queue->device), "%s", name);
-	queue->naming = __atomic_add_fetch(&namings, 1, __ATOMIC_RELAXED);
+	queue->device_serial = __atomic_add_fetch(&serials, 1, __ATOMIC_RELAXED);
 }
 
 /* @dev is NULL for the embedded device. */
@@ -26,9 +26,9 @@ int wda_attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
 	queue->epoch++;
 	queue->async_only = dev && !queue->wanted[0] && wda_is_software(dev);
 	name_device(queue, dev ? dev->name : LOCAL_NAME);
-	/* Last, for a child of fork(). */
+	/* This is last, so that a child of fork() never sees half an attachment. */
 	__atomic_store_n(&queue->attachment, ATTACHED_TO_DEVICE, __ATOMIC_RELEASE);
-	if (queue->is_lane)
+	if (queue->for_threads)
 		wda_own_streams_reopen(queue);
 	return 0;
 }
@@ -101,7 +101,7 @@ static OFF_PATH void leave_ended_queue(struct wda_queue *queue)
 	wda_ring_harvest(queue);
 }
 
-/* Not while a job runs there, which the next must not overtake. */
+/* A queue stays while a job runs on the CPU, so that the next job cannot overtake it. */
 static bool should_leave_host(const struct wda_queue *queue, bool software)
 {
 	return !queue->cpu_runner && ((software && queue->passed_over_software) ||
@@ -110,7 +110,7 @@ static bool should_leave_host(const struct wda_queue *queue, bool software)
 
 static int attach(struct wda_queue *queue, bool software)
 {
-	/* A device that has gone need not cost the next job too. */
+	/* If the device has gone, find another now, so that this job does not fail too. */
 	if (queue->attachment == ATTACHED_TO_DEVICE &&
 	    __atomic_load_n(&queue->rings->control.state, __ATOMIC_RELAXED) >= WDA_QUEUE_GONE)
 		leave_ended_queue(queue);
@@ -126,7 +126,7 @@ int wda_attach(struct wda_queue *queue)
 	return attach(queue, !(queue->flags & WDA_OPEN_HIDDEN));
 }
 
-/* The same for work that a software device gets only by name, so none is opened for it. */
+/* The same for blocking work. That goes to a software device only by name, so none is chosen. */
 int wda_attach_for_blocking(struct wda_queue *queue)
 {
 	return attach(queue, false);
@@ -136,7 +136,7 @@ static void close_device(struct wda_queue *queue, enum wda_status status)
 {
 	UNINTERRUPTED_IN_SCOPE();
 
-	/* First, for a child of fork(). */
+	/* This is first, so that a child of fork() never sees half an attachment. */
 	__atomic_store_n(&queue->attachment, ATTACHED_TO_NOTHING, __ATOMIC_RELAXED);
 	queue->descriptor = DESCRIPTOR_HELD;
 	wda_notify_unwatch(queue);
@@ -147,7 +147,7 @@ static void close_device(struct wda_queue *queue, enum wda_status status)
 		wda_release_inherited(queue);
 }
 
-/* Lets go of the device, and ends the jobs that it had with @status. */
+/* Closes the device, and ends the jobs that it had with @status. */
 OFF_PATH void wda_detach(struct wda_queue *queue, enum wda_status status)
 {
 	if (queue->attachment == ATTACHED_TO_DEVICE)

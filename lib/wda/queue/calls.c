@@ -5,7 +5,7 @@
 static __thread struct {
 	struct wda_result result;
 	char device[WD_NAME_SIZE];
-	uint64_t naming;	/* the queue's, when its device was copied; or 0 */
+	uint64_t device_serial;	/* the queue's, when its device was copied; or 0 */
 } last __attribute__((tls_model("initial-exec")));
 
 const struct wda_result *wda_last_result(void)
@@ -22,7 +22,7 @@ void wda_note_last(const struct wda_result *result, const char device[WD_NAME_SI
 {
 	last.result = *result;
 	memcpy(last.device, device, sizeof(last.device));
-	last.naming = 0;
+	last.device_serial = 0;
 }
 
 void wda_note_last_on_cpu(void)
@@ -33,7 +33,7 @@ void wda_note_last_on_cpu(void)
 static OFF_PATH void note_device(const struct wda_queue *queue)
 {
 	memcpy(last.device, queue->device, sizeof(last.device));
-	last.naming = queue->naming;
+	last.device_serial = queue->device_serial;
 }
 
 static HOT_PATH int call(struct wda_queue *queue, struct wda_job *job)
@@ -43,7 +43,7 @@ static HOT_PATH int call(struct wda_queue *queue, struct wda_job *job)
 	queue = wda_enter(queue);
 	if (queue) {
 		err = wda_job_run(queue, job);
-		if (last.naming != queue->naming)
+		if (last.device_serial != queue->device_serial)
 			note_device(queue);
 		wda_unlock(queue);
 	} else {
@@ -52,7 +52,7 @@ static HOT_PATH int call(struct wda_queue *queue, struct wda_job *job)
 	if (err) {
 		job->result.status = WDA_NO_DEVICE;
 		last.device[0] = '\0';
-		last.naming = 0;
+		last.device_serial = 0;
 	}
 	last.result = job->result;
 	return err ?: wda_job_error(job);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Failures, as numbers and in words. */
+/* Records a thread's last failure, as an errno and as a message. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,7 +69,7 @@ void wda_error_save(struct wda_saved_error *saved)
 void wda_error_restore(const struct wda_saved_error *saved)
 {
 	memcpy(reason, saved->reason, sizeof(reason));
-	/* Unless another has taken its place. */
+	/* Another long reason may have replaced it since. */
 	is_long = saved->is_long &&
 		  !strncmp(reason, pthread_getspecific(long_reason), sizeof(reason) - 1);
 	errno = saved->error;

@@ -10,22 +10,22 @@
 
 #include "queue.h"
 
-static struct wda_fork_witness first_witness = { .is_current = true };
-struct wda_fork_witness *wda_fork_witness = &first_witness;
+static struct wda_fork_page first_page = { .is_current = true };
+struct wda_fork_page *wda_fork_page = &first_page;
 
 static pid_t owner;
 static unsigned int forks;
 
 OFF_PATH void wda_repair_after_fork(void)
 {
-	struct wda_fork_witness *witness = wda_fork_witness;
+	struct wda_fork_page *page = wda_fork_page;
 	const struct wda_fork_hook *hook;
 	int error = errno;
 
 	UNINTERRUPTED_IN_SCOPE();
 
-	wda_mutex_lock(&witness->lock);
-	if (!witness->is_current) {
+	wda_mutex_lock(&page->lock);
+	if (!page->is_current) {
 		owner = getpid();
 		forks++;
 		wda_local_after_fork();
@@ -33,9 +33,9 @@ OFF_PATH void wda_repair_after_fork(void)
 			hook->repair();
 		wda_queues_after_fork();
 		wda_hidden_after_fork();
-		__atomic_store_n(&witness->is_current, true, __ATOMIC_RELEASE);
+		__atomic_store_n(&page->is_current, true, __ATOMIC_RELEASE);
 	}
-	wda_mutex_unlock(&witness->lock);
+	wda_mutex_unlock(&page->lock);
 	errno = error;
 }
 
@@ -53,20 +53,20 @@ static void after_fork_in_child(void)
 {
 	/* An emulator or a sandbox may have refused MADV_WIPEONFORK. */
 	if (owner != getpid())
-		*wda_fork_witness = (struct wda_fork_witness){ 0 };
+		*wda_fork_page = (struct wda_fork_page){ 0 };
 	wda_notice_fork();
 }
 
 static void set_up(void)
 {
-	struct wda_fork_witness *page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE,
-					     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct wda_fork_page *page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE,
+					  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	owner = getpid();
 	if (page != MAP_FAILED) {
 		madvise(page, sizeof(*page), MADV_WIPEONFORK);
 		page->is_current = true;
-		__atomic_store_n(&wda_fork_witness, page, __ATOMIC_RELEASE);
+		__atomic_store_n(&wda_fork_page, page, __ATOMIC_RELEASE);
 	}
 	pthread_atfork(before_fork, NULL, after_fork_in_child);
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * A job that the device holds at a fault. Some pages only come for their owner:
- * userfaultfd serves no IOMMU. Such a page may also never come, and no timeout
- * or cancel should wait for it, so a pthread asks for it and then answers.
+ * Serves a job that the device holds at a fault.
+ *
+ * userfaultfd does not serve an IOMMU, so only the process itself can fault in such a page. The
+ * page may never come, and no timeout or cancel should wait for it. So a helper pthread faults it
+ * in, and then answers the device.
  */
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -15,7 +17,7 @@ struct request {
 	uint64_t address;
 	bool write;
 	bool came;
-	bool was_locked;	/* its queue, when it was to be answered */
+	bool was_locked;	/* the queue was locked, so try again */
 };
 
 /* A queue that has been closed meanwhile is not found. */
@@ -38,8 +40,8 @@ static void *fetch(void *arg)
 	struct request *request = arg;
 	int64_t start;
 
-	request->came = wda_bring_in(request->address, 1, request->write);
-	for (start = wda_now_ns();; wda_poll(-1, wda_nap_for(wda_now_ns() - start), NULL)) {
+	request->came = wda_fault_in(request->address, 1, request->write);
+	for (start = wda_now_ns();; wda_poll(-1, wda_sleep_time(wda_now_ns() - start), NULL)) {
 		request->was_locked = false;
 		wda_queues_visit(answer, request);
 		if (!request->was_locked)
@@ -80,6 +82,6 @@ OFF_PATH void wda_serve_held(struct wda_queue *queue, const struct wda_completio
 		*request = (struct request){ queue->hold, fault->fault_address, write };
 	if (!request || wda_spawn_helper(fetch, request)) {
 		free(request);
-		wda_ring_answer(queue, wda_bring_in(fault->fault_address, 1, write));
+		wda_ring_answer(queue, wda_fault_in(fault->fault_address, 1, write));
 	}
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /*
- * Bounds the descriptors of the queues that the program has not opened itself.
+ * Limits the descriptors of hidden queues, which are those that the program has not opened.
  *
- * At the bound, a queue that names no device goes to the CPU. One that names a device cannot,
- * so a thread's own takes the place of another thread's that is idle, and one with WDA_OPEN_HIDDEN
- * fails. Device threads share theirs once they have half the bound.
+ * At the bound, a queue that names no device goes to the CPU. A queue that names a device cannot
+ * do that. If it is a thread's own queue, it replaces another thread's idle one. If it has
+ * WDA_OPEN_HIDDEN, it fails. Device threads share their queues once they use half of the bound.
  */
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -16,7 +16,7 @@
 #define SHARE_LEFT_TO_PROGRAM	8
 
 /* The queues that are busy may be waiting for this one's job. */
-#define LONGEST_STANDSTILL_NS	NS_PER_S
+#define LONGEST_STALL_NS	NS_PER_S
 
 /* Both atomic */
 static unsigned int count;
@@ -76,17 +76,17 @@ void wda_hidden_after_fork(void)
 static bool is_idle(const struct wda_queue *queue)
 {
 	return queue->attachment == ATTACHED_TO_DEVICE && !wda_in_ring(queue) &&
-	       !queue->attendant && !queue->cpu_runner && !queue->nr_streams && !queue->epoll;
+	       !queue->poller && !queue->cpu_runner && !queue->nr_streams && !queue->epoll;
 }
 
-/* Keeps the idle one that was attached first, and its lock. */
+/* Remembers the idle queue that was attached first, and keeps it locked. */
 static void consider(struct wda_queue *queue, void *arg)
 {
 	struct wda_queue **oldest = arg;
 
 	if (queue->owner != OWNER_THREAD || !wda_mutex_try(&queue->lock))
 		return;
-	if (is_idle(queue) && (!*oldest || queue->naming < (*oldest)->naming)) {
+	if (is_idle(queue) && (!*oldest || queue->device_serial < (*oldest)->device_serial)) {
 		struct wda_queue *newer = *oldest;
 
 		*oldest = queue;
@@ -126,9 +126,9 @@ static void wait_for_place(struct wda_queue *queue)
 		if (latest != seen)
 			moved = now;
 		seen = latest;
-		if (now - moved > LONGEST_STANDSTILL_NS)
+		if (now - moved > LONGEST_STALL_NS)
 			return;
-		/* There may be a thousand of us, so the naps grow with no limit. */
+		/* A thousand threads may be waiting, so the sleeps grow with no limit. */
 		if (!take_place_of_idle(queue))
 			wda_poll(-1, MAX((now - start) / 4, NS_PER_MS), NULL);
 	}

@@ -54,7 +54,7 @@ OFF_PATH int wda_host_run(struct wda_queue *queue, struct wda_job *job)
 	if (queue->cpu_runner && queue->event)
 		wda_notify_update(queue);
 	while (queue->cpu_runner)
-		wda_condition_wait(&queue->news, &queue->lock, NULL);
+		wda_condition_wait(&queue->changed, &queue->lock, NULL);
 	err = prepare(queue, job, &desc, &stream);
 	if (err)
 		return err;
@@ -63,7 +63,7 @@ OFF_PATH int wda_host_run(struct wda_queue *queue, struct wda_job *job)
 	execute(&desc, stream, job);
 	wda_mutex_lock(&queue->lock);
 	__atomic_store_n(&queue->cpu_runner, 0, __ATOMIC_RELAXED);
-	wda_condition_broadcast(&queue->news);
+	wda_condition_broadcast(&queue->changed);
 	wda_job_finish(queue, job);
 	return 0;
 }

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * A queue in a child of fork(), which has neither the rings nor the other threads.
- * Any thread may have been anywhere in a call on it, even the one that forked.
+ * Repairs a queue in a child of fork(), which has neither the rings nor the other threads. Any
+ * thread may have been in the middle of a call on the queue, even the thread that forked.
  */
 #include <sys/mman.h>
 
 #include "queue.h"
 
-/* Another thread was changing these, in the order that job.c and ring.c keep for this. */
+/* Another thread was changing the lists. job.c and ring.c order their stores to allow this. */
 static void repair_lists(struct wda_queue *queue)
 {
 	queue->last_finished = NULL;
@@ -34,12 +34,12 @@ static void forget_other_threads(struct wda_queue *queue)
 		queue->lock = (struct wda_mutex){ 0 };
 		repair_lists(queue);
 	}
-	if (queue->attendant != wda_self())
-		queue->attendant = 0;
+	if (queue->poller != wda_self())
+		queue->poller = 0;
 	if (queue->cpu_runner != wda_self())
 		queue->cpu_runner = 0;
 	/* This thread may be about to sleep for one of them. */
-	queue->news.broadcasts++;
+	queue->changed.broadcasts++;
 }
 
 static bool map_at(void *address, size_t size)
@@ -49,7 +49,7 @@ static bool map_at(void *address, size_t size)
 }
 
 /* The signal handler that forked may return to code that uses the rings. */
-static bool imitate_ended_rings(struct wda_queue *queue)
+static bool map_ended_rings(struct wda_queue *queue)
 {
 	if (!map_at(queue->rings, sizeof(*queue->rings)))
 		return false;
@@ -67,7 +67,7 @@ void wda_queue_inherit(struct wda_queue *queue)
 	if (queue->inherited)
 		return;
 	if (queue->attachment == ATTACHED_TO_DEVICE && wda_is_inside(queue))
-		queue->inherited = imitate_ended_rings(queue);
+		queue->inherited = map_ended_rings(queue);
 	if (!queue->inherited) {
 		wda_detach(queue, WDA_FORKED);
 		wda_ring_end_all(queue, WDA_FORKED);

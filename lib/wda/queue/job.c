@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A job's way from its caller and back. */
+/* Submits jobs, and gives finished ones back to the caller. */
 #include "queue.h"
 
 /* Below this, waking a device takes longer than the work. */
@@ -7,13 +7,13 @@
 
 #define PUBLISH_EVERY		8
 
-enum manner {
+enum mode {
 	FOR_REAPING,
 	AWAITED,	/* later, so it must not go to wda_reap() */
 	BLOCKING,	/* awaited at once */
 };
 
-/* Leaves it to whoever runs the job to judge the descriptor. */
+/* Fills in the descriptor. The engine checks it. */
 int wda_job_describe(struct wda_queue *queue, const struct wda_job *job,
 		     struct wda_descriptor *desc, struct wda_stream **stream)
 {
@@ -92,7 +92,7 @@ static bool is_cleared(const struct wda_queue *queue, const void *arg)
 	       (int32_t)(queue->sq_tail - wda_in_ring(queue) - backlog->sq_tail) >= 0;
 }
 
-/* After the jobs that the device has now, whatever other threads submit meanwhile. */
+/* Waits for the jobs that the device has now, but not for those that others submit meanwhile. */
 static OFF_PATH int run_on_host_in_order(struct wda_queue *queue, struct wda_job *job)
 {
 	if (wda_in_ring(queue)) {
@@ -117,12 +117,12 @@ static bool goes_to_device(const struct wda_queue *queue, const struct wda_job *
 }
 
 /* The queue is attached, and the caller publishes. */
-static int start(struct wda_queue *queue, struct wda_job *job, enum manner manner)
+static int start(struct wda_queue *queue, struct wda_job *job, enum mode mode)
 {
 	if (job->library.place != JOB_WITH_CALLER)
 		return wda_fail(EBUSY, "the job has been submitted, and has not come back");
-	job->library.awaited = manner != FOR_REAPING;
-	if (goes_to_device(queue, job, manner == BLOCKING)) {
+	job->library.awaited = mode != FOR_REAPING;
+	if (goes_to_device(queue, job, mode == BLOCKING)) {
 		int err = wda_ring_push(queue, job);
 
 		if (!err || !wda_falls_back(queue, err))
@@ -132,17 +132,17 @@ static int start(struct wda_queue *queue, struct wda_job *job, enum manner manne
 }
 
 static int try_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count,
-		      enum manner manner)
+		      enum mode mode)
 {
 	int err, taken = 0;
 
 	if (wda_in_ring(queue) + count > WDA_RING_ENTRIES)
 		wda_ring_harvest(queue);
-	err = manner == BLOCKING && jobs->op <= WDA_OP_INFLATE ? wda_attach_for_blocking(queue) :
+	err = mode == BLOCKING && jobs->op <= WDA_OP_INFLATE ? wda_attach_for_blocking(queue) :
 								 wda_attach(queue);
 	while (!err && (unsigned int)taken < count) {
 		if (has_room(queue, NULL))
-			err = start(queue, &jobs[taken], manner);
+			err = start(queue, &jobs[taken], mode);
 		else
 			err = wda_fail(EAGAIN, "the queue is full: %d jobs", WDA_RING_ENTRIES);
 		taken += !err;
@@ -161,18 +161,18 @@ static int try_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned in
 
 /* Opening a stream's context takes the descriptor. */
 static OFF_PATH int submit_on_new_queue(struct wda_queue *queue, struct wda_job *jobs,
-					unsigned int count, enum manner manner)
+					unsigned int count, enum mode mode)
 {
 	wda_lost_leave(queue);
-	return try_submit(queue, jobs, count, manner);
+	return try_submit(queue, jobs, count, mode);
 }
 
 static int submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count,
-		  enum manner manner)
+		  enum mode mode)
 {
-	int ret = try_submit(queue, jobs, count, manner);
+	int ret = try_submit(queue, jobs, count, mode);
 
-	return ret == -EBADF ? submit_on_new_queue(queue, jobs, count, manner) : ret;
+	return ret == -EBADF ? submit_on_new_queue(queue, jobs, count, mode) : ret;
 }
 
 HOT_PATH int wda_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned int count)
@@ -253,7 +253,7 @@ int wda_cancel(struct wda_queue *queue, struct wda_job *job)
 	return err;
 }
 
-/* The job stays the caller's throughout, or wda_reap() could take it. It may yet end well. */
+/* The job stays the caller's throughout, or wda_reap() could take it. It may still succeed. */
 static int cancel_late(struct wda_queue *queue, struct wda_job *job, int timeout_ms)
 {
 	int err;
@@ -305,7 +305,7 @@ int wda_drain(struct wda_queue *queue, int timeout_ms)
 	return ret;
 }
 
-/* It must not overtake other jobs, and a stream's state is where the queue is. */
+/* A small job runs on the CPU, unless it would overtake others or its stream is elsewhere. */
 static bool stays_on_host(const struct wda_queue *queue, const struct wda_job *job)
 {
 	size_t work = job->op == WDA_OP_FILL ? job->dst_len : job->src_len;
@@ -320,11 +320,11 @@ static OFF_PATH void wait_for_room(struct wda_queue *queue)
 	wda_wait_until(queue, has_room, NULL, -1);
 }
 
-static int submit_one(struct wda_queue *queue, struct wda_job *job, enum manner manner)
+static int submit_one(struct wda_queue *queue, struct wda_job *job, enum mode mode)
 {
 	int ret;
 
-	while ((ret = submit(queue, job, 1, manner)) == -EAGAIN)
+	while ((ret = submit(queue, job, 1, mode)) == -EAGAIN)
 		wait_for_room(queue);
 	return ret < 0 ? ret : 0;
 }

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * A queue whose descriptor the program has closed. Its mappings keep it alive, but it can
- * make no ioctl and cannot sleep in poll(). So its jobs are awaited by napping, and once they
- * have ended the queue is replaced.
+ * Handles a queue whose descriptor the program has closed. The queue's mappings keep it alive, but
+ * it can make no ioctl and cannot sleep in poll(). So a caller waits for its jobs with short
+ * sleeps, and the queue is replaced once they have ended.
  */
 #include "queue.h"
 
 /* A device says that it sleeps, and then looks at the ring once more. */
-#define LAST_LOOK_NS	(10 * NS_PER_MS)
+#define LAST_POLL_NS	(10 * NS_PER_MS)
 
 void wda_lost_note(struct wda_queue *queue)
 {
@@ -15,7 +15,7 @@ void wda_lost_note(struct wda_queue *queue)
 		queue->descriptor = DESCRIPTOR_LOST;
 }
 
-/* Negative if it is lost, or the queue has no device. */
+/* Returns the descriptor to poll, or -1 if it is lost or the queue has no device. */
 int wda_device_fd(struct wda_queue *queue)
 {
 	int fd;
@@ -28,7 +28,7 @@ int wda_device_fd(struct wda_queue *queue)
 	return fd;
 }
 
-static bool is_asleep_with_no_news(const struct wda_queue *queue)
+static bool is_asleep_and_empty(const struct wda_queue *queue)
 {
 	const struct wda_rings *rings = queue->rings;
 
@@ -39,10 +39,10 @@ static bool is_asleep_with_no_news(const struct wda_queue *queue)
 /* Whether the jobs wait for a doorbell that takes the descriptor. */
 static bool is_stranded(const struct wda_queue *queue)
 {
-	if (queue->doorbell || queue->cpu_runner || !is_asleep_with_no_news(queue))
+	if (queue->doorbell || queue->cpu_runner || !is_asleep_and_empty(queue))
 		return false;
-	wda_poll(-1, LAST_LOOK_NS, NULL);
-	return is_asleep_with_no_news(queue);
+	wda_poll(-1, LAST_POLL_NS, NULL);
+	return is_asleep_and_empty(queue);
 }
 
 static int start_again(struct wda_queue *queue, struct wda_job *job)
@@ -69,7 +69,10 @@ static void move_jobs(struct wda_queue *queue)
 		wda_ring_publish(queue);
 }
 
-/* At once, while the process still may. The next job meets any failure again. */
+/*
+ * Opens the new queue at once, before a daemon gives up its rights. The next job reports a
+ * failure.
+ */
 static void replace(struct wda_queue *queue)
 {
 	if (queue->doorbell && !wda_can_open_another(queue)) {
@@ -80,7 +83,7 @@ static void replace(struct wda_queue *queue)
 	wda_attach_for_blocking(queue);
 }
 
-/* Follows the taking of completions, with nobody attending. */
+/* This is called after completions have been taken, while the queue has no poller. */
 OFF_PATH void wda_lost_review(struct wda_queue *queue)
 {
 	struct wda_saved_error saved;
@@ -104,10 +107,13 @@ static bool is_replaced(const struct wda_queue *queue, const void *unused)
 
 static bool is_replaced_or_idle(const struct wda_queue *queue, const void *unused)
 {
-	return is_replaced(queue, NULL) || (!wda_in_ring(queue) && !queue->attendant);
+	return is_replaced(queue, NULL) || (!wda_in_ring(queue) && !queue->poller);
 }
 
-/* For a caller that needs a descriptor: lets the jobs end, and detaches if that is of any use. */
+/*
+ * For a caller that needs a descriptor: lets the jobs end, and detaches if that can give a new
+ * one.
+ */
 void wda_lost_leave(struct wda_queue *queue)
 {
 	wda_wait_until(queue, is_replaced_or_idle, NULL, -1);

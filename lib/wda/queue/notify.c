@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * The descriptor of wda_fd(). The device's own would not do: it changes when a
- * queue is attached again, the CPU has none, and it falls silent once any call
- * has taken the completions. So it goes in an epoll set, with an eventfd for the
- * jobs that the library holds.
+ * Provides the descriptor of wda_fd(). The device's own descriptor is not enough: it changes when
+ * a queue is attached again, the CPU has none, and it stops being readable once any call has taken
+ * the completions. So it goes in an epoll set, with an eventfd for the jobs that the library
+ * holds.
  */
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -49,7 +49,7 @@ OFF_PATH void wda_event_set(const struct wd_descriptor *event, bool set)
 	errno = error;
 }
 
-/* A set that the program has closed is nothing to fail for. */
+/* It is no error if the program has closed the epoll set. */
 int wda_notify_watch(struct wda_queue *queue)
 {
 	int epoll_fd = wd_descriptor_number(queue->epoll);

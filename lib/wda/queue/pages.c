@@ -6,12 +6,12 @@
 #include "queue.h"
 
 /* Returns how many bytes from @address on allow the access. */
-size_t wda_bring_in(uint64_t address, size_t len, bool write)
+size_t wda_fault_in(uint64_t address, size_t len, bool write)
 {
 	return wde_populate(address, len, write);
 }
 
-struct errand {
+struct request {
 	uint64_t address;
 	size_t len;
 	bool write;
@@ -21,42 +21,46 @@ struct errand {
 	unsigned int users;	/* atomic */
 };
 
-static void put_errand(void *arg)
+static void put_request(void *arg)
 {
-	struct errand *errand = arg;
+	struct request *request = arg;
 
-	if (!__atomic_sub_fetch(&errand->users, 1, __ATOMIC_ACQ_REL))
-		free(errand);
+	if (!__atomic_sub_fetch(&request->users, 1, __ATOMIC_ACQ_REL))
+		free(request);
 }
 
-static void *run_errand(void *arg)
+static void *run_request(void *arg)
 {
-	struct errand *errand = arg;
+	struct request *request = arg;
 
-	errand->good = wda_bring_in(errand->address, errand->len, errand->write);
-	errand->error = errno;
-	sem_post(&errand->done);
-	put_errand(errand);
+	request->good = wda_fault_in(request->address, request->len, request->write);
+	request->error = errno;
+	sem_post(&request->done);
+	put_request(request);
 	return NULL;
 }
 
-/* The same as a cancellation point: only a kill ends a wait for a page, so a helper waits. */
-size_t wda_bring_in_cancellably(uint64_t address, size_t len, bool write)
+/*
+ * The same, as a cancellation point. Only a kill ends a wait for a page, so a helper does the
+ * wait.
+ */
+size_t wda_fault_in_cancellable(uint64_t address, size_t len, bool write)
 {
-	struct errand *errand = malloc(sizeof(*errand));
+	struct request *request = malloc(sizeof(*request));
 	size_t good;
 
-	if (errand)
-		*errand = (struct errand){ address, len, write, .users = 2 };
-	if (!errand || sem_init(&errand->done, false, 0) || wda_spawn_helper(run_errand, errand)) {
-		free(errand);
-		return wda_bring_in(address, len, write);
+	if (request)
+		*request = (struct request){ address, len, write, .users = 2 };
+	if (!request || sem_init(&request->done, false, 0) ||
+	    wda_spawn_helper(run_request, request)) {
+		free(request);
+		return wda_fault_in(address, len, write);
 	}
-	pthread_cleanup_push(put_errand, errand);
-	while (sem_wait(&errand->done))
+	pthread_cleanup_push(put_request, request);
+	while (sem_wait(&request->done))
 		;
-	good = errand->good;
-	errno = errand->error;
+	good = request->good;
+	errno = request->error;
 	pthread_cleanup_pop(true);
 	return good;
 }

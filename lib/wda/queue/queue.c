@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A queue's life: opened, kept for a thread, and closed. */
+/* Opens, locks and closes queues, and keeps a default queue for each thread. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -29,7 +29,7 @@ void wda_queues_after_fork(void)
 		wda_queue_inherit(queue);
 }
 
-static void enlist(struct wda_queue *queue)
+static void add_to_list(struct wda_queue *queue)
 {
 	wda_mutex_lock(&queues_lock);
 	queue->next = queues;
@@ -37,7 +37,7 @@ static void enlist(struct wda_queue *queue)
 	wda_mutex_unlock(&queues_lock);
 }
 
-static void delist(struct wda_queue *queue)
+static void remove_from_list(struct wda_queue *queue)
 {
 	struct wda_queue **link = &queues;
 
@@ -48,8 +48,10 @@ static void delist(struct wda_queue *queue)
 	wda_mutex_unlock(&queues_lock);
 }
 
-/* The name of the device that a caller means, or "" for any; NULL if none could have it. */
-const char *wda_wanted(const char *device)
+/*
+ * The name of the device that a caller means, or "" for any. Returns NULL if the name is too long.
+ */
+const char *wda_wanted_device(const char *device)
 {
 	device = device ?: secure_getenv("WD_DEVICE") ?: "";
 	if (strlen(device) < WD_NAME_SIZE)
@@ -58,14 +60,14 @@ const char *wda_wanted(const char *device)
 	return NULL;
 }
 
-/* One that is attached to nothing. */
+/* Returns a queue that is attached to nothing. */
 struct wda_queue *wda_queue_create(const char *device, unsigned int flags, enum queue_owner owner)
 {
 	struct wda_queue *queue;
 
 	UNINTERRUPTED_IN_SCOPE();
 
-	device = wda_wanted(device);
+	device = wda_wanted_device(device);
 	if (!device)
 		return NULL;
 	queue = calloc(1, sizeof(*queue));
@@ -79,7 +81,7 @@ struct wda_queue *wda_queue_create(const char *device, unsigned int flags, enum 
 	queue->own_streams[0] = (struct wda_stream){ .queue = queue, .op = WDA_OP_DEFLATE };
 	queue->own_streams[1] = (struct wda_stream){ .queue = queue, .op = WDA_OP_INFLATE };
 	wda_watch_forks();
-	enlist(queue);
+	add_to_list(queue);
 	return queue;
 }
 
@@ -115,7 +117,7 @@ static void destroy(struct wda_queue *queue)
 	UNINTERRUPTED_IN_SCOPE();
 
 	wda_notice_fork();
-	delist(queue);
+	remove_from_list(queue);
 	wda_lock_to_close(queue);
 	/* The caller may have freed its jobs, so they are not told. */
 	queue->nr_in_ring = 0;
@@ -174,7 +176,7 @@ struct wda_queue *wda_lock(struct wda_queue *queue)
 	return queue;
 }
 
-/* A signal handler may have left a call on the queue for good: by exit(), or by a jump. */
+/* A signal handler may have left a call on the queue and never return, by exit() or longjmp(). */
 void wda_lock_to_close(struct wda_queue *queue)
 {
 	wda_notice_fork();

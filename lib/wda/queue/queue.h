@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A queue is attached to a device, or to the CPU, or for the moment to nothing:
- * before its first job, after fork(), and when its device has gone. The next
- * job attaches it.
+ * The queue layer: queues, and the jobs that run on them.
  *
- * One thread at a time *attends* a queue: it watches the ring, without the lock.
- * Nobody else takes completions meanwhile, since that would leave it asleep for news
- * that has been taken. One thread at a time runs a job on the CPU, also without the lock.
+ * A queue is attached to a device, to the CPU, or to nothing. It is attached to nothing before its
+ * first job, after fork(), and when its device has gone. The next job attaches it.
+ *
+ * One thread at a time is the queue's poller: it watches the ring, without the lock. No other
+ * thread takes completions meanwhile, or the poller could sleep on after its completion has been
+ * taken. One thread at a time runs a job on the CPU, also without the lock.
  *
  * Lock order: a queue, then the list of queues, under which a queue's lock is only tried.
  */
@@ -38,20 +39,20 @@
 #define MAX_RESUMES	8
 
 /*
- * Under emulation a call, or a jump to another page, costs as much as dozens of
- * instructions. So a job's path is inlined whole into the public calls, each on
- * a page of its own, and the rest is kept out of it.
+ * Under emulation, a call, or a jump to another page, costs as much as dozens of instructions. So
+ * a job's path is inlined whole into the public calls, each on a page of its own, and the rest is
+ * kept out of it.
  */
 #define HOT_PATH	__attribute__((flatten, aligned(4096)))
 #define OFF_PATH	__attribute__((noinline))
 
-/* The kernel zeroes this in any child, however it was made. */
-struct wda_fork_witness {
+/* The kernel zeroes this page in any child, however the child was made. */
+struct wda_fork_page {
 	bool is_current;	/* libwda's state is this process's; atomic */
-	struct wda_mutex lock;	/* for making it so */
+	struct wda_mutex lock;	/* held during the repair */
 };
 
-extern struct wda_fork_witness *wda_fork_witness;
+extern struct wda_fork_page *wda_fork_page;
 
 /* What a file must do about fork(). No hook may depend on the order in which they run. */
 struct wda_fork_hook {
@@ -74,9 +75,9 @@ unsigned int wda_forks(void);
 /* Comes before any lock is taken. A child may call us before our fork handler has run. */
 static inline void wda_notice_fork(void)
 {
-	struct wda_fork_witness *witness = __atomic_load_n(&wda_fork_witness, __ATOMIC_ACQUIRE);
+	struct wda_fork_page *page = __atomic_load_n(&wda_fork_page, __ATOMIC_ACQUIRE);
 
-	if (!__atomic_load_n(&witness->is_current, __ATOMIC_ACQUIRE))
+	if (!__atomic_load_n(&page->is_current, __ATOMIC_ACQUIRE))
 		wda_repair_after_fork();
 }
 
@@ -93,7 +94,7 @@ enum attachment {
 	ATTACHED_TO_HOST,
 };
 
-/* The queues of all but the program are *hidden*: see hidden.c. */
+/* A queue that the program does not own is called hidden. See hidden.c. */
 enum queue_owner {
 	OWNER_PROGRAM,
 	OWNER_THREAD,		/* for a queue of NULL */
@@ -104,7 +105,7 @@ enum queue_owner {
 enum descriptor_state {
 	DESCRIPTOR_HELD,	/* as far as we know */
 	DESCRIPTOR_LOST,
-	DESCRIPTOR_MISSED,	/* for a cancel, so the queue must end */
+	DESCRIPTOR_MISSED,	/* a cancel needed it, so the queue must end */
 	DESCRIPTOR_GIVEN_UP,	/* no other could be opened, and the queue works without */
 };
 
@@ -122,31 +123,31 @@ struct wda_queue {
 	struct wda_queue *next;		/* in the list of queues */
 	char wanted[WD_NAME_SIZE];	/* empty if any device will do */
 	unsigned int flags;
-	bool is_lane;			/* no fault is held: it would stop the other threads */
+	bool for_threads;		/* no fault is held: it would stop the other threads */
 	enum queue_owner owner;
 
 	struct wda_mutex lock;		/* guards the rest */
-	struct wda_condition news;
-	uintptr_t attendant;		/* its wda_self(), or 0; atomic for that thread */
+	struct wda_condition changed;
+	uintptr_t poller;		/* its wda_self(), or 0; atomic for that thread */
 	uintptr_t cpu_runner;		/* likewise */
 
 	unsigned int attachment;	/* enum attachment; atomic for a hint, and for a child */
 	unsigned long epoch;		/* counts attachments to devices */
 	char device[WD_NAME_SIZE];
-	uint64_t naming;		/* unique in the process for each change of device */
+	uint64_t device_serial;		/* unique in the process for each change of device */
 	handle_t handle;		/* libwd's, unless the device is the embedded one */
 	struct wda_local_queue *local;	/* or NULL */
 	struct wda_rings *rings;
 	uint32_t *doorbell;		/* NULL if it takes an ioctl */
-	bool async_only;		/* the device is a software one that nobody named */
-	bool passed_over_software;	/* which would take an asynchronous job off the CPU */
+	bool async_only;		/* it is a software device, and was not named */
+	bool passed_over_software;	/* an asynchronous job could still use one */
 	int64_t retry_at;		/* on the CPU for a shortage, until then; or 0 */
 	bool is_counted;		/* among the hidden queues that have a descriptor */
 	enum descriptor_state descriptor;
-	bool inherited;			/* the rings are stand-ins: see inherit.c */
+	bool inherited;			/* the rings are dummies: see inherit.c */
 
 	uint32_t sq_tail;
-	uint32_t offered;		/* as much of sq_tail as the device has been told */
+	uint32_t offered;		/* the sq_tail that the device can see */
 	uint32_t cq_head;
 	uint32_t next_slot;
 	unsigned int nr_in_ring;
@@ -158,7 +159,7 @@ struct wda_queue {
 	uint32_t held_tag;
 	uint64_t hold;			/* unique in the process while its page is fetched, or 0 */
 
-	struct wda_stream own_streams[2];	/* for jobs that bring none */
+	struct wda_stream own_streams[2];	/* for jobs that name no stream */
 	unsigned int nr_streams;		/* from wda_stream_open() */
 
 	struct wd_descriptor *epoll;	/* NULL until wda_fd() */
@@ -175,7 +176,7 @@ static inline unsigned int wda_in_ring(const struct wda_queue *queue)
 static inline bool wda_is_inside(const struct wda_queue *queue)
 {
 	return wda_mutex_is_mine(&queue->lock) ||
-	       __atomic_load_n(&queue->attendant, __ATOMIC_RELAXED) == wda_self() ||
+	       __atomic_load_n(&queue->poller, __ATOMIC_RELAXED) == wda_self() ||
 	       __atomic_load_n(&queue->cpu_runner, __ATOMIC_RELAXED) == wda_self();
 }
 
@@ -185,7 +186,7 @@ static inline bool wda_device_takes_all(const struct wda_queue *queue)
 	return queue->attachment == ATTACHED_TO_DEVICE && !queue->async_only;
 }
 
-/* The job with the @age-th newest tag, from 1, or NULL. */
+/* The newest job has @age 1, the one before it 2, and so on. It may be NULL. */
 static inline struct wda_job *wda_job_of_age(const struct wda_queue *queue, uint32_t age)
 {
 	return queue->in_ring[(queue->next_slot - age) % WDA_RING_ENTRIES];
@@ -196,9 +197,9 @@ static inline const struct wda_completion *wda_next_completion(const struct wda_
 	return &queue->rings->cq[queue->cq_head % WDA_RING_ENTRIES];
 }
 
-/* Whether the next completion's record says that it is there, and how far the ring is filled. */
-static inline bool wda_is_announced(const struct wda_completion *next, uint32_t head,
-				    uint32_t *tail)
+/* Reads cq_tail from the next completion's inline tail. Returns false if that is not new. */
+static inline bool wda_read_inline_tail(const struct wda_completion *next, uint32_t head,
+					uint32_t *tail)
 {
 	*tail = __atomic_load_n(&next->cq_tail, __ATOMIC_ACQUIRE);
 	return *tail - head - 1 < WDA_RING_ENTRIES;
@@ -237,7 +238,7 @@ void wda_note_last(const struct wda_result *result, const char device[WD_NAME_SI
 void wda_note_last_on_cpu(void);
 
 /* queue.c */
-const char *wda_wanted(const char *device);
+const char *wda_wanted_device(const char *device);
 struct wda_queue *wda_queue_create(const char *device, unsigned int flags, enum queue_owner owner);
 struct wda_queue *wda_queue_open(struct wda_queue *queue, int (*attach)(struct wda_queue *queue));
 void wda_queues_visit(void (*visit)(struct wda_queue *queue, void *arg), void *arg);
@@ -317,7 +318,7 @@ int64_t wda_now_ns(void);
 int64_t wda_coarse_ns(void);
 struct timespec wda_time_after(int ms);
 short wda_poll(int fd, int64_t ns, const sigset_t *mask);
-int64_t wda_nap_for(int64_t waited_ns);
+int64_t wda_sleep_time(int64_t waited_ns);
 void wda_spin(struct wda_queue *queue);
 bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),
 		    const void *arg, int timeout_ms);
@@ -345,8 +346,8 @@ int wda_spawn_helper(void *(*run)(void *), void *arg);
 bool wda_join(pthread_t pthread, const struct timespec *until, void **value);
 
 /* pages.c */
-size_t wda_bring_in(uint64_t address, size_t len, bool write);
-size_t wda_bring_in_cancellably(uint64_t address, size_t len, bool write);
+size_t wda_fault_in(uint64_t address, size_t len, bool write);
+size_t wda_fault_in_cancellable(uint64_t address, size_t len, bool write);
 
 /* host.c */
 int wda_host_run(struct wda_queue *queue, struct wda_job *job);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The program's side of the rings. */
+/* Writes descriptors to a queue's rings, and takes completions from them. */
 #include "queue.h"
 
 /* Keeps the tag of a cancelled job until its completion comes, so that the job need not wait. */
-static struct wda_job stand_in;
+static struct wda_job placeholder;
 
-/* Follows any store that a sleeping device would miss. */
+/* This must follow any store that a sleeping device would miss. */
 static void wake_device(struct wda_queue *queue)
 {
 	/* The device says that it sleeps, and then looks at the ring once more. */
@@ -34,17 +34,21 @@ int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 	if (err)
 		return err;
 	/*
-	 * A thread can go on from its context, and so need not hold the others up.
-	 * A library starts no pthread in a program that does not know of it.
+	 * A held fault is served by a helper pthread. A device thread needs none, because it can
+	 * restart from its context. A hidden queue gets none, because its program does not expect
+	 * threads.
 	 */
-	if (job->op != WDA_OP_RUN && !queue->is_lane && !(queue->flags & WDA_OPEN_HIDDEN))
+	if (job->op != WDA_OP_RUN && !queue->for_threads && !(queue->flags & WDA_OPEN_HIDDEN))
 		desc.flags |= WDA_F_HOLD;
 	do
 		slot = queue->next_slot++ % WDA_RING_ENTRIES;
 	while (queue->in_ring[slot]);
 	desc.tag = slot;
 	desc.sq_tail = queue->sq_tail;
-	/* Stores alone, which need not wait for the line to come from the device's cache. */
+	/*
+	 * Only stores are used here, which need not wait for the cache line to come from the
+	 * device's cache.
+	 */
 	queue->rings->sq[queue->sq_tail % WDA_RING_ENTRIES] = desc;
 	queue->in_ring[slot] = job;
 	queue->nr_in_ring++;
@@ -54,7 +58,7 @@ int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 	return 0;
 }
 
-/* For a device that is awake; wda_ring_publish() must follow. */
+/* Shows new descriptors to a device that is awake. wda_ring_publish() must follow. */
 void wda_ring_offer(struct wda_queue *queue)
 {
 	struct wda_rings *rings = queue->rings;
@@ -81,7 +85,7 @@ void wda_ring_answer(struct wda_queue *queue, bool resume)
 	wake_device(queue);
 }
 
-/* Follows a change of the word that the queue's WAIT job is for. */
+/* Makes the queue's WAIT job check its word again. */
 void wda_ring_nudge(struct wda_queue *queue)
 {
 	uint32_t *nudges;
@@ -93,7 +97,7 @@ void wda_ring_nudge(struct wda_queue *queue)
 	wake_device(queue);
 }
 
-/* The next job to be held would take a late answer for its own. */
+/* Otherwise the next held job could mistake a late answer for its own. */
 static void forget_hold(struct wda_queue *queue, uint64_t tag)
 {
 	if (queue->held_tag == tag)
@@ -105,7 +109,7 @@ static void finish(struct wda_queue *queue, const struct wda_completion *done)
 	uint64_t tag = done->tag;
 	struct wda_job *job = queue->in_ring[tag];
 
-	if (job != &stand_in) {
+	if (job != &placeholder) {
 		job->result = wda_result_of(done);
 		wda_job_finish(queue, job);
 	}
@@ -116,7 +120,7 @@ static void finish(struct wda_queue *queue, const struct wda_completion *done)
 	forget_hold(queue, tag);
 }
 
-/* The device has let go of the queue. */
+/* The device no longer uses the queue. */
 void wda_ring_end_all(struct wda_queue *queue, enum wda_status status)
 {
 	while (wda_in_ring(queue)) {
@@ -139,7 +143,7 @@ unsigned int wda_ring_withdraw(struct wda_queue *queue, struct wda_job **jobs)
 	for (uint32_t age = WDA_RING_ENTRIES; age; age--) {
 		struct wda_job *job = wda_job_of_age(queue, age);
 
-		if (job && job != &stand_in)
+		if (job && job != &placeholder)
 			jobs[count++] = job;
 	}
 	memset(queue->in_ring, 0, sizeof(queue->in_ring));
@@ -172,8 +176,8 @@ int wda_ring_cancel(struct wda_queue *queue, struct wda_job *job)
 	forget_hold(queue, tag);
 	job->result = (struct wda_result){ .status = WDA_CANCELLED };
 	wda_job_finish(queue, job);
-	__atomic_store_n(&queue->in_ring[tag], &stand_in, __ATOMIC_RELEASE);
-	wda_condition_broadcast(&queue->news);
+	__atomic_store_n(&queue->in_ring[tag], &placeholder, __ATOMIC_RELEASE);
+	wda_condition_broadcast(&queue->changed);
 	return 0;
 }
 
@@ -184,7 +188,7 @@ int wda_ring_cancel_all(struct wda_queue *queue)
 
 	if (wda_in_ring(queue) && wda_device_fd(queue) < 0) {
 		for (uint32_t tag = 0; tag < WDA_RING_ENTRIES; tag++) {
-			if (!queue->in_ring[tag] || queue->in_ring[tag] == &stand_in)
+			if (!queue->in_ring[tag] || queue->in_ring[tag] == &placeholder)
 				continue;
 			queue->in_ring[tag]->result.status = WDA_CANCELLED;
 			count++;
@@ -194,7 +198,7 @@ int wda_ring_cancel_all(struct wda_queue *queue)
 	}
 	for (uint32_t age = 1; age <= WDA_RING_ENTRIES && wda_in_ring(queue); age++) {
 		struct wda_job *job = wda_job_of_age(queue, age);
-		int err = job && job != &stand_in ? wda_ring_cancel(queue, job) : 0;
+		int err = job && job != &placeholder ? wda_ring_cancel(queue, job) : 0;
 
 		if (err)
 			return err;
@@ -207,7 +211,7 @@ int wda_ring_cancel_all(struct wda_queue *queue)
 bool wda_ring_has_jobs(const struct wda_queue *queue)
 {
 	for (uint32_t tag = 0; tag < WDA_RING_ENTRIES && wda_in_ring(queue); tag++)
-		if (queue->in_ring[tag] && queue->in_ring[tag] != &stand_in)
+		if (queue->in_ring[tag] && queue->in_ring[tag] != &placeholder)
 			return true;
 	return false;
 }
@@ -229,7 +233,7 @@ static void release_completions(struct wda_queue *queue)
 static OFF_PATH void take_held(struct wda_queue *queue, struct wda_completion fault)
 {
 	release_completions(queue);
-	if (queue->in_ring[fault.tag] != &stand_in)
+	if (queue->in_ring[fault.tag] != &placeholder)
 		wda_serve_held(queue, &fault);
 }
 
@@ -265,7 +269,7 @@ void wda_ring_harvest(struct wda_queue *queue)
 {
 	uint32_t state, tail;
 
-	if (queue->attachment != ATTACHED_TO_DEVICE || queue->attendant)
+	if (queue->attachment != ATTACHED_TO_DEVICE || queue->poller)
 		return;
 	/* In this order, so that a queue which has ended shows all its completions. */
 	state = __atomic_load_n(&queue->rings->control.state, __ATOMIC_ACQUIRE);

@@ -25,7 +25,7 @@ bool wda_is_software(const struct uacce_dev *dev)
 	return !strncmp(dev->name, SOFTWARE_PREFIX, strlen(SOFTWARE_PREFIX));
 }
 
-/* Of descriptors, memory, or the device's queues and contexts. It may pass. */
+/* Whether @err is a passing lack of descriptors, memory, or the device's queues or streams. */
 bool wda_is_shortage(int err)
 {
 	return err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -EBUSY ||
@@ -60,7 +60,7 @@ static struct candidate rate(struct uacce_dev *dev)
 	return candidate;
 }
 
-static int by_merit(const void *left, const void *right)
+static int compare_candidates(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
@@ -73,7 +73,7 @@ static int by_merit(const void *left, const void *right)
 	return strverscmp(a->dev->name, b->dev->name);
 }
 
-/* No other device would grant it, and the CPU should not hide it. */
+/* Real time was refused. No other device would grant it, and the CPU should not hide that. */
 bool wda_is_denied(const struct wda_queue *queue, int err)
 {
 	return err == -EPERM && queue->flags & WDA_OPEN_REALTIME;
@@ -112,7 +112,7 @@ int wda_attach_best(struct wda_queue *queue, bool software)
 		for (at = list, count = 0; at; at = at->next)
 			if (wda_is_usable(at->dev))
 				candidates[count++] = rate(at->dev);
-		qsort(candidates, count, sizeof(*candidates), by_merit);
+		qsort(candidates, count, sizeof(*candidates), compare_candidates);
 		err = try_in_order(queue, software, candidates, count);
 	}
 	free(candidates);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A stream has a context wherever its queue is attached, and gets a new one when that changes. */
+/* Opens and closes streams. A stream gets a new context whenever its queue is attached again. */
 #include <stdlib.h>
 
 #include "queue.h"
@@ -35,7 +35,7 @@ int wda_stream_to_device(struct wda_stream *stream)
 	return is_on_device(stream) ? 0 : open_on_device(stream);
 }
 
-/* A thread on the device may have their ids, which come out the same in the same order. */
+/* A device thread may have their ids. Opening them in the same order gives the same ids. */
 void wda_own_streams_reopen(struct wda_queue *queue)
 {
 	for (int i = 0; i < 2; i++)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Waiting: spin briefly, then sleep. */
+/* Waits for completions: it spins briefly, and then sleeps. */
 #include <poll.h>
 #include <sched.h>
 #include <sys/param.h>
@@ -10,9 +10,9 @@
 #include "queue.h"
 
 #define SPIN_NS		200000
-#define SPIN_LOADS	2048	/* between two looks at the clock */
-#define SHORTEST_NAP_NS	50000
-#define LONGEST_NAP_NS	(4 * NS_PER_MS)
+#define SPIN_LOADS	2048	/* between two readings of the clock */
+#define SHORTEST_SLEEP_NS	50000
+#define LONGEST_SLEEP_NS	(4 * NS_PER_MS)
 
 /* If another thread closes the descriptor and gets its number again, no completion ends a poll. */
 #define LONGEST_POLL_NS	NS_PER_S
@@ -47,22 +47,22 @@ struct timespec wda_time_after(int ms)
 	return to_timespec(wda_now_ns() + ms * NS_PER_MS);
 }
 
-/* Unlocks. The queue stays attached as it is until stop_attending(). */
-static void attend(struct wda_queue *queue)
+/* Unlocks. The queue stays attached as it is until stop_polling(). */
+static void start_polling(struct wda_queue *queue)
 {
-	__atomic_store_n(&queue->attendant, wda_self(), __ATOMIC_RELAXED);
+	__atomic_store_n(&queue->poller, wda_self(), __ATOMIC_RELAXED);
 	wda_unlock(queue);
 }
 
 /* The sleepers get the lock only when the caller has taken the completions. */
-static void stop_attending(struct wda_queue *queue)
+static void stop_polling(struct wda_queue *queue)
 {
 	wda_mutex_lock(&queue->lock);
-	__atomic_store_n(&queue->attendant, 0, __ATOMIC_RELAXED);
-	wda_condition_broadcast(&queue->news);
+	__atomic_store_n(&queue->poller, 0, __ATOMIC_RELAXED);
+	wda_condition_broadcast(&queue->changed);
 }
 
-/* Not where that would take the CPU from the worker. */
+/* Spinning on the worker's own CPU would delay the job. */
 static bool may_spin(const struct wda_queue *queue)
 {
 	uint32_t worker = __atomic_load_n(&queue->rings->control.worker_cpu, __ATOMIC_RELAXED);
@@ -72,12 +72,12 @@ static bool may_spin(const struct wda_queue *queue)
 }
 
 /* Watches the ring for a few microseconds. */
-static bool glance(const struct wda_queue *queue, uint32_t head, uint32_t *tail)
+static bool poll_briefly(const struct wda_queue *queue, uint32_t head, uint32_t *tail)
 {
 	const struct wda_completion *next = &queue->rings->cq[head % WDA_RING_ENTRIES];
 
 	for (int i = 0; i < SPIN_LOADS; i++)
-		if (wda_is_announced(next, head, tail))
+		if (wda_read_inline_tail(next, head, tail))
 			return true;
 	return false;
 }
@@ -87,7 +87,7 @@ static bool spin(const struct wda_queue *queue, uint32_t head)
 	uint32_t tail;
 
 	for (int64_t start = wda_now_ns(); may_spin(queue) && wda_now_ns() - start < SPIN_NS;)
-		if (glance(queue, head, &tail))
+		if (poll_briefly(queue, head, &tail))
 			return true;
 	return false;
 }
@@ -108,34 +108,35 @@ short wda_poll(int fd, int64_t ns, const sigset_t *mask)
 }
 
 /* How long to sleep when nothing will wake us, so as to add little to the wait. */
-int64_t wda_nap_for(int64_t waited_ns)
+int64_t wda_sleep_time(int64_t waited_ns)
 {
-	return MIN(MAX(waited_ns / 8, SHORTEST_NAP_NS), LONGEST_NAP_NS);
+	return MIN(MAX(waited_ns / 8, SHORTEST_SLEEP_NS), LONGEST_SLEEP_NS);
 }
 
 /* Returns false if the descriptor says that no completion will come. */
 static bool sleep_on_device(const struct wda_queue *queue, int fd, int64_t start, int64_t deadline)
 {
-	int64_t now = wda_now_ns(), longest = fd < 0 ? wda_nap_for(now - start) : LONGEST_POLL_NS;
+	int64_t now = wda_now_ns();
+	int64_t longest = fd < 0 ? wda_sleep_time(now - start) : LONGEST_POLL_NS;
 
 	return !(wda_poll(fd, MIN(deadline - now, longest), NULL) & (POLLERR | POLLHUP)) ||
 	       wda_device_poll_fd(queue) != fd;
 }
 
-static OFF_PATH void watch_device(struct wda_queue *queue, int64_t start, int64_t deadline)
+static OFF_PATH void poll_device(struct wda_queue *queue, int64_t start, int64_t deadline)
 {
 	bool held = queue->descriptor == DESCRIPTOR_HELD, alive = true;
 	uint32_t head = queue->cq_head;
 	int fd = -1, error = errno;
 	bool slept;
 
-	attend(queue);
+	start_polling(queue);
 	slept = !held || !spin(queue, head);
 	if (slept) {
 		fd = held ? wda_device_poll_fd(queue) : -1;
 		alive = sleep_on_device(queue, fd, start, deadline);
 	}
-	stop_attending(queue);
+	stop_polling(queue);
 	errno = error;
 	if (slept && fd < 0)
 		wda_lost_note(queue);
@@ -148,27 +149,27 @@ static OFF_PATH void watch_device(struct wda_queue *queue, int64_t start, int64_
 	wda_detach(queue, WDA_NO_DEVICE);
 }
 
-static OFF_PATH void sleep_on_attendant(struct wda_queue *queue, int64_t deadline)
+static OFF_PATH void wait_for_poller(struct wda_queue *queue, int64_t deadline)
 {
 	struct timespec until = to_timespec(deadline);
 
 	if (queue->event)
 		wda_notify_update(queue);
-	wda_condition_wait(&queue->news, &queue->lock, &until);
+	wda_condition_wait(&queue->changed, &queue->lock, &until);
 }
 
-/* A short job is over by then, and has cost no look at the clock or at the device's index. */
-static bool take_at_a_glance(struct wda_queue *queue)
+/* A short job ends within one brief poll. Then neither the clock nor the device's index is read. */
+static bool take_quick_completions(struct wda_queue *queue)
 {
 	uint32_t tail;
 
-	if (queue->attachment != ATTACHED_TO_DEVICE || queue->attendant || !may_spin(queue) ||
-	    !glance(queue, queue->cq_head, &tail))
+	if (queue->attachment != ATTACHED_TO_DEVICE || queue->poller || !may_spin(queue) ||
+	    !poll_briefly(queue, queue->cq_head, &tail))
 		return false;
 	do
 		wda_ring_take(queue, tail);
 	while (wda_in_ring(queue) &&
-	       wda_is_announced(wda_next_completion(queue), queue->cq_head, &tail));
+	       wda_read_inline_tail(wda_next_completion(queue), queue->cq_head, &tail));
 	return true;
 }
 
@@ -177,24 +178,25 @@ void wda_spin(struct wda_queue *queue)
 {
 	uint32_t head = queue->cq_head;
 
-	if (take_at_a_glance(queue) || queue->attendant || queue->attachment != ATTACHED_TO_DEVICE)
+	if (take_quick_completions(queue) || queue->poller ||
+	    queue->attachment != ATTACHED_TO_DEVICE)
 		return;
-	attend(queue);
+	start_polling(queue);
 	spin(queue, head);
-	stop_attending(queue);
+	stop_polling(queue);
 	wda_ring_harvest(queue);
 }
 
 /*
- * @done must be true once the ring is empty and nobody attends. Returns false
- * after @timeout_ms, unless that is negative.
+ * @done must be true once the ring is empty and the queue has no poller. Returns false after
+ * @timeout_ms, unless that is negative.
  */
 bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),
 		    const void *arg, int timeout_ms)
 {
 	int64_t start, deadline;
 
-	if (timeout_ms && !done(queue, arg) && take_at_a_glance(queue) && done(queue, arg))
+	if (timeout_ms && !done(queue, arg) && take_quick_completions(queue) && done(queue, arg))
 		return true;
 	start = timeout_ms ? wda_now_ns() : 0;
 	deadline = timeout_ms > 0 ? start + timeout_ms * NS_PER_MS : NEVER;
@@ -204,9 +206,9 @@ bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue
 			return true;
 		if (!timeout_ms || (deadline != NEVER && wda_now_ns() >= deadline))
 			return false;
-		if (queue->attendant)
-			sleep_on_attendant(queue, deadline);
+		if (queue->poller)
+			wait_for_poller(queue, deadline);
 		else
-			watch_device(queue, start, deadline);
+			poll_device(queue, start, deadline);
 	}
 }

@@ -78,7 +78,7 @@ u64 wde_backend_clock(void)
 	return get_clock();
 }
 
-void wde_backend_nap(void)
+void wde_backend_sleep(void)
 {
 	g_usleep(10);
 }

@@ -21,7 +21,7 @@ u64 wde_backend_clock(void)
 	return __atomic_add_fetch(&rig.clock, TICK_NS, __ATOMIC_RELAXED);
 }
 
-void wde_backend_nap(void)
+void wde_backend_sleep(void)
 {
 	sched_yield();
 }

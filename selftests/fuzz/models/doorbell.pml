@@ -11,16 +11,16 @@
 #define GIVE_BACK	4	/* lib/wda/queue/ring.c release_completions cq_head, __ATOMIC_RELEASE */
 #define WAS_FULL	5	/* lib/wda/queue/ring.c wake_if_it_was_full fence(__ATOMIC_SEQ_CST) */
 #define POLL		6	/* kernel/include/wda_driver.h wda_driver_poll mb(); */
-#define TAKE		7	/* engine/sched/ring.c take_descriptor smp_load_acquire */
-#define FIND_ROOM	8	/* engine/sched/ring.c take_work smp_load_acquire */
-#define POST		9	/* engine/sched/ring.c publish smp_store_release(&rings->control */
-#define INTERRUPT	10	/* engine/sched/worker.c interrupt_if_asked smp_mb(); */
-#define FALL_ASLEEP	11	/* engine/sched/worker.c fall_asleep smp_mb(); */
+#define TAKE		7	/* engine/sched/ring.c wde_ring_take_descriptor smp_load_acquire */
+#define FIND_ROOM	8	/* engine/sched/ring.c wde_ring_take_work smp_load_acquire */
+#define POST		9	/* engine/sched/ring.c wde_ring_publish smp_store_release(&rings->control */
+#define INTERRUPT	10	/* engine/sched/worker.c wde_worker_interrupt smp_mb(); */
+#define FALL_ASLEEP	11	/* engine/sched/worker.c wde_worker_sleep_queue smp_mb(); */
 #define WAKE_WAITER	12	/* kernel/core/queue.c wd_queue_wake wake_up */
 #define ECHO_SQ		13	/* lib/wda/queue/ring.c wda_ring_offer ].sq_tail, tail, __ATOMIC_RELEASE */
 #define HEAR_SQ		14	/* engine/internal.h wde_ring_read_inline_tail smp_load_acquire */
-#define ECHO_CQ		15	/* engine/sched/ring.c publish smp_store_release(&rings->cq[ */
-#define HEAR_CQ		16	/* lib/wda/queue/queue.h wda_is_announced __ATOMIC_ACQUIRE */
+#define ECHO_CQ		15	/* engine/sched/ring.c wde_ring_publish smp_store_release(&rings->cq[ */
+#define HEAR_CQ		16	/* lib/wda/queue/queue.h wda_read_inline_tail __ATOMIC_ACQUIRE */
 
 #define PROGRAM		0
 #define DEVICE		1

@@ -8,10 +8,10 @@
 #define SET_SPACE	1	/* engine/mmu/tlb.c wde_access_run smp_store_release(&worker->space */
 #define HOLD		2	/* engine/mmu/tlb.c wde_access_run smp_store_release(&worker->holds */
 #define LET_GO		3	/* engine/internal.h wde_worker_end_hold smp_store_release */
-#define SEE_HOLDS	4	/* engine/mmu/tlb.c wait_for_workers holds = smp_load_acquire */
-#define SEE_SPACE	5	/* engine/mmu/tlb.c wait_for_workers acquire(&worker->space) */
-#define SEE_END		6	/* engine/mmu/tlb.c wait_for_workers while (smp_load_acquire */
-#define LOOKUP		7	/* engine/mmu/tlb.c lookup raw_spin_lock */
+#define SEE_HOLDS	4	/* engine/mmu/tlb.c wde_tlb_wait_for_workers holds = smp_load_acquire */
+#define SEE_SPACE	5	/* engine/mmu/tlb.c wde_tlb_wait_for_workers acquire(&worker->space) */
+#define SEE_END		6	/* engine/mmu/tlb.c wde_tlb_wait_for_workers while (smp_load_acquire */
+#define LOOKUP		7	/* engine/mmu/tlb.c wde_tlb_lookup raw_spin_lock */
 #define BLOCK		8	/* engine/mmu/tlb.c wde_tlb_block raw_spin_lock */
 #define BEGIN_FILL	9	/* engine/mmu/tlb.c wde_tlb_fill_begin raw_spin_lock */
 

@@ -8,10 +8,10 @@
 #define NUDGE		1	/* lib/wda/queue/ring.c wda_ring_nudge __ATOMIC_RELEASE */
 #define WAKE_DEVICE	2	/* lib/wda/queue/ring.c wake_device thread_fence(__ATOMIC_SEQ_CST) */
 #define SEE_NUDGES	3	/* engine/ops/wait.c wde_wait_step smp_load_acquire */
-#define SEE_WORD	4	/* engine/ops/wait.c has_changed smp_load_acquire */
-#define LIST		5	/* engine/ops/wait.c enlist raw_spin_lock */
+#define SEE_WORD	4	/* engine/ops/wait.c wde_wait_word_changed smp_load_acquire */
+#define LIST		5	/* engine/ops/wait.c wde_wait_add_waiter raw_spin_lock */
 #define WAKE		6	/* engine/ops/wait.c wde_wake_step raw_spin_lock */
-#define FALL_ASLEEP	7	/* engine/sched/worker.c fall_asleep smp_mb(); */
+#define FALL_ASLEEP	7	/* engine/sched/worker.c wde_worker_sleep_queue smp_mb(); */
 #define THE_USERS	100	/* the release of the word, which is not ours to take out */
 
 #define CHANGER		0

@@ -11,6 +11,7 @@ void rig_init(void)
 	wde_engine_init(&rig.engine, rig.workers, RIG_WORKERS, 1ULL << 47, 0);
 	wde_space_init(&rig.space, &rig.engine);
 	for (int i = 0; i < RIG_QUEUES; i++) {
+		memset(&rig.queues[i].engine, 0, sizeof(rig.queues[i].engine));
 		wde_queue_init(&rig.queues[i].engine, &rig.engine, i);
 		wde_queue_start(&rig.queues[i].engine, &rig.space, &rig.queues[i].rings);
 	}

@@ -41,11 +41,11 @@ static int usable_cpus(void)
 static unsigned int workers_wanted(void)
 {
 	const char *text = secure_getenv(LOCAL_WORKERS_VARIABLE);
-	unsigned long count;
+	unsigned long count = usable_cpus() / 2;
 	char *end;
 
 	if (!text || !*text)
-		return MAX(1, MIN(usable_cpus() / 2, MAX_DEFAULT_WORKERS));
+		return MIN(count, MAX_DEFAULT_WORKERS) ?: 1;
 	count = strtoul(text, &end, 10);
 	return *end || count > WDE_MAX_WORKERS ? 0 : count;
 }

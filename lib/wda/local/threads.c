@@ -73,10 +73,13 @@ static bool wait_for_work(struct local_device *device)
 	bool timed_out = false;
 
 	while (!has_work(device)) {
-		if (device->users && device->idle_threads <= device->engine.nr_workers + 1)
-			pthread_cond_wait(&device->work, &device->threads_lock);
-		else if (timed_out)
+		bool is_kept = device->users &&
+			       device->idle_threads <= device->engine.nr_workers + 1;
+
+		if (timed_out && !is_kept)
 			return false;
+		if (is_kept)
+			pthread_cond_wait(&device->work, &device->threads_lock);
 		else
 			timed_out = pthread_cond_clockwait(&device->work, &device->threads_lock,
 							   CLOCK_MONOTONIC, &until);

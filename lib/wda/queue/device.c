@@ -133,6 +133,7 @@ long long wda_device_counter(const char *device, const char *name)
 {
 	static const char *const names[] = { "jobs", "bytes", "faults", "instructions" };
 	struct wde_stats stats;
+	const u64 *counts[] = { &stats.jobs, &stats.bytes, &stats.faults, &stats.instructions };
 	struct uacce_dev *dev;
 	char attribute[32];
 	long long value;
@@ -145,8 +146,7 @@ long long wda_device_counter(const char *device, const char *name)
 	if (!strcmp(device, LOCAL_NAME)) {
 		wda_notice_fork();
 		wda_local_read_stats(&stats);
-		return (long long)(u64[]){ stats.jobs, stats.bytes, stats.faults,
-					   stats.instructions }[index];
+		return (long long)*counts[index];
 	}
 	snprintf(attribute, sizeof(attribute), "stats/%s", name);
 	dev = wd_get_named_dev(device);

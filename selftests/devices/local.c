@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What is special to the embedded device: its threads, its counters, fork and stale pointers. */
 #include <dirent.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -255,18 +256,70 @@ static void *open_queue(void *unused)
 	return wda_open(LOCAL, 0);
 }
 
-TEST_F(local, a_queue_works_after_the_thread_that_opened_it_has_ended)
+/* A doorbell may be rung in a signal handler, where it must not have to make a thread. */
+TEST_F(local, its_threads_outlast_the_thread_that_opened_the_queue)
 {
-	struct wda_queue *queue;
 	pthread_t pthread;
 
 	ASSERT_EQ(0, pthread_create(&pthread, NULL, open_queue, NULL));
-	pthread_join(pthread, (void **)&queue);
-	ASSERT_NE(NULL, queue);
-	EXPECT_TRUE(EVENTUALLY(!device_threads()));
-	EXPECT_EQ(0, wda_nop(queue));
-	EXPECT_EQ(1, wda_device_counter(LOCAL, "jobs"));
-	wda_close(queue);
+	pthread_join(pthread, NULL);
+	usleep(500000);
+	EXPECT_TRUE(EVENTUALLY(device_threads() == 1));
+}
+
+static bool is_readable(int fd, int timeout_ms)
+{
+	return poll(&(struct pollfd){ fd, POLLIN }, 1, timeout_ms) == 1;
+}
+
+static void *use_queue_without_threads(void *queue)
+{
+	struct wda_job job;
+	int fd = wda_fd(queue);
+
+	MUST(EVENTUALLY(!device_threads()) && !wda_nop(queue));
+	MUST(EVENTUALLY(device_threads()) && EVENTUALLY(!device_threads()));
+
+	if (!geteuid())
+		become_user(NOBODY);
+	MUST(!setrlimit(RLIMIT_NPROC, &(struct rlimit){ 0, 0 }));
+	wda_prep_nop(&job);
+	MUST(wda_submit(queue, &job, 1) == 1 && is_readable(fd, 10000));
+	_exit(wda_wait(queue, &job, 0) == -ENODEV ? 7 : 1);
+}
+
+static int hand_queue_over_and_end_thread(void)
+{
+	struct wda_queue *queue = wda_open(LOCAL, 0);
+	pthread_t pthread;
+
+	MUST(queue && EVENTUALLY(device_threads()));
+	MUST(!pthread_create(&pthread, NULL, use_queue_without_threads, queue));
+	pthread_exit(NULL);
+}
+
+TEST_F(local, after_the_main_thread_a_job_starts_the_threads_again_or_fails)
+{
+	EXPECT_EQ(7, IN_CHILD(hand_queue_over_and_end_thread()));
+}
+
+/* The program often takes a completion before the worker has come to signal it. */
+TEST_F_TIMEOUT(local, no_completion_fails_to_make_the_descriptor_readable, 300)
+{
+	struct wda_queue *queue = wda_open(LOCAL, 0);
+	uint8_t *bytes = untouched(MIB);
+	struct wda_job jobs[2];
+	int fd = wda_fd(queue);
+
+	for (int round = 0; round < 4000; round++) {
+		wda_prep_fill(&jobs[0], bytes, 1, 1);
+		wda_prep_fill(&jobs[1], bytes, 1, MIB);
+		ASSERT_EQ(2, wda_submit(queue, jobs, 2));
+		while (wda_wait(queue, &jobs[0], 0) == -ETIMEDOUT)
+			;
+		ASSERT_TRUE(is_readable(fd, 10000));
+		ASSERT_EQ(0, wda_wait(queue, &jobs[1], -1));
+	}
 }
 
 static int open_without_threads(void)

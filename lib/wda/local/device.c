@@ -28,6 +28,7 @@ struct local_device *local_device_current(void)
 void wda_local_after_fork(void)
 {
 	the_device = NULL;
+	local_threads_after_fork();
 }
 
 static int usable_cpus(void)

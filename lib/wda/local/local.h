@@ -32,7 +32,6 @@ struct local_device {
 	u64 free_workers;		/* a bit for each that no thread is running */
 	unsigned int threads;
 	unsigned int idle_threads;	/* with those that are starting */
-	unsigned int users;		/* the program's threads that have opened a queue */
 
 	struct wde_worker workers[];
 };
@@ -56,7 +55,7 @@ struct wda_local_queue {
 	struct wde_space space;
 	struct local_fault *fault;	/* under fault_lock */
 
-	struct wd_descriptor *event;	/* an eventfd, readable while completions wait */
+	struct wd_descriptor *event;	/* readable while completions wait */
 	pthread_mutex_t event_lock;
 	bool event_set;
 };
@@ -78,7 +77,8 @@ void wda_local_read_stats(struct wde_stats *stats);
 void wda_local_after_fork(void);
 
 /* threads.c */
-int local_threads_add_user(struct local_device *device);
+void local_threads_after_fork(void);
+int local_threads_start(struct local_device *device);
 bool local_threads_exist(struct local_device *device);
 
 /* faults.c */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* A queue of the embedded device. This does in the process what a driver does in the kernel. */
 #include <stdlib.h>
-#include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/timerfd.h>
 
 #include "local.h"
 
@@ -11,28 +11,36 @@ static bool is_parents(const struct wda_local_queue *queue)
 	return to_local_device(queue->engine.engine) != local_device_current();
 }
 
-/* The worker and the program both do this, so that whichever is later leaves it right. */
-static void update_event(struct wda_local_queue *queue, int fd)
+/*
+ * The worker and the program both do this, so that whichever is later leaves it right. It returns
+ * whether the descriptor is now readable.
+ *
+ * The program may close the descriptor at any time, and get its number for a file. So it is a
+ * timer that expires at once, and not an eventfd, whose write() would go to that file.
+ */
+static bool update_event(struct wda_local_queue *queue, int fd)
 {
 	const struct wda_control *control = &queue->engine.rings->control;
-	eventfd_t count;
 	bool set;
 
 	pthread_mutex_lock(&queue->event_lock);
-	set = READ_ONCE(control->cq_tail) != READ_ONCE(control->cq_head);
-	if (set)
-		eventfd_write(fd, 1);
-	else if (queue->event_set)
-		eventfd_read(fd, &count);
+	set = READ_ONCE(control->cq_tail) != READ_ONCE(control->cq_head) ||
+	      READ_ONCE(control->state) == WDA_QUEUE_STOPPED;
+	if (set || queue->event_set)
+		timerfd_settime(fd, TFD_TIMER_ABSTIME,
+				&(struct itimerspec){ .it_value.tv_nsec = set }, NULL);
 	queue->event_set = set;
 	pthread_mutex_unlock(&queue->event_lock);
+	return set;
 }
 
 void wde_backend_interrupt(struct wde_queue *engine_queue)
 {
 	struct wda_local_queue *queue = to_local_queue(engine_queue);
 
-	update_event(queue, wd_descriptor_number(queue->event));
+	/* If the program has taken the completion already, its request was for the next one. */
+	if (!update_event(queue, wd_descriptor_number(queue->event)))
+		WRITE_ONCE(engine_queue->rings->control.notify, 1);
 }
 
 /*
@@ -71,7 +79,7 @@ static struct wda_rings *map_rings(void)
 struct wda_local_queue *wda_local_open(bool realtime)
 {
 	struct local_device *device = local_device_get();
-	int err = device ? local_threads_add_user(device) : -errno;
+	int err = device ? local_threads_start(device) : -errno;
 	struct wda_local_queue *queue;
 	struct wda_rings *rings;
 
@@ -82,7 +90,7 @@ struct wda_local_queue *wda_local_open(bool realtime)
 	queue = calloc(1, sizeof(*queue));
 	if (!queue)
 		return NULL;
-	queue->event = wd_descriptor_adopt(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+	queue->event = wd_descriptor_adopt(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
 					   WD_MARK_OF_LIBWDA);
 	rings = queue->event ? map_rings() : NULL;
 	if (!rings) {

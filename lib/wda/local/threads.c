@@ -6,8 +6,9 @@
  * one spare thread is always idle. Then a doorbell only wakes a thread and never makes one,
  * which matters because it may be rung in a signal handler.
  *
- * The threads end once no thread that has opened a queue is left. Otherwise a process whose own
- * threads have all called pthread_exit() would never end. A later doorbell starts them again.
+ * The threads end once their users have: the main thread, and each thread that has opened a queue.
+ * Otherwise a process whose own threads have all called pthread_exit() would never end. A doorbell
+ * after that starts them again.
  */
 #include <time.h>
 
@@ -16,7 +17,8 @@
 
 #define LINGER_NS	100000000	/* before a thread that no user keeps ends */
 
-/* The value is the device that the thread is a user of. */
+static unsigned int users;	/* atomic */
+/* Its value is not NULL in a user. */
 static pthread_key_t user_key;
 static int user_key_error;
 
@@ -73,7 +75,7 @@ static bool wait_for_work(struct local_device *device)
 	bool timed_out = false;
 
 	while (!has_work(device)) {
-		bool is_kept = device->users &&
+		bool is_kept = READ_ONCE(users) &&
 			       device->idle_threads <= device->engine.nr_workers + 1;
 
 		if (timed_out && !is_kept)
@@ -137,17 +139,19 @@ static void *thread_main(void *arg)
 	return NULL;
 }
 
-static void remove_user(void *arg)
+static void remove_user(void *unused)
 {
-	struct local_device *device = arg;
+	struct local_device *device;
 
 	UNINTERRUPTED_IN_SCOPE();
 
-	if (device != local_device_current())
+	if (__atomic_sub_fetch(&users, 1, __ATOMIC_SEQ_CST))
+		return;
+	device = local_device_current();
+	if (!device)
 		return;
 	pthread_mutex_lock(&device->threads_lock);
-	if (!--device->users)
-		pthread_cond_broadcast(&device->work);
+	pthread_cond_broadcast(&device->work);
 	pthread_mutex_unlock(&device->threads_lock);
 }
 
@@ -156,17 +160,30 @@ static void create_user_key(void)
 	user_key_error = pthread_key_create(&user_key, remove_user);
 }
 
-/* Keeps the device's threads for as long as the caller lives. Returns 0 or a negative errno. */
-int local_threads_add_user(struct local_device *device)
+static __attribute__((constructor)) void add_user(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	int err;
 
 	pthread_once(&once, create_user_key);
+	if (!user_key_error && !pthread_getspecific(user_key) &&
+	    !pthread_setspecific(user_key, &users))
+		__atomic_add_fetch(&users, 1, __ATOMIC_SEQ_CST);
+}
+
+/* The caller is now the main thread, and the only one. */
+void local_threads_after_fork(void)
+{
+	add_user();
+	users = !user_key_error && pthread_getspecific(user_key);
+}
+
+/* Keeps the device's threads for as long as the caller lives. Returns 0 or a negative errno. */
+int local_threads_start(struct local_device *device)
+{
+	int err;
+
+	add_user();
 	pthread_mutex_lock(&device->threads_lock);
-	if (!user_key_error && pthread_getspecific(user_key) != device &&
-	    !pthread_setspecific(user_key, device))
-		device->users++;
 	err = device->threads ? 0 : keep_one_idle(device);
 	pthread_mutex_unlock(&device->threads_lock);
 	return err;

@@ -71,11 +71,13 @@ int wda_device_open(struct wda_queue *queue, const struct uacce_dev *dev)
 
 void wda_device_close(struct wda_queue *queue)
 {
-	if (queue->local)
-		wda_local_close(queue->local);
+	/* It is forgotten before it is freed, or a child of fork() could still use it. */
+	struct wda_local_queue *local = __atomic_exchange_n(&queue->local, NULL, __ATOMIC_SEQ_CST);
+
+	if (local)
+		wda_local_close(local);
 	else
 		wd_release_ctx(queue->handle);
-	queue->local = NULL;
 }
 
 /* A daemon may have given up its rights or its root directory since the queue was opened. */

@@ -3,8 +3,7 @@
 #ifndef WD_MODEL_INTERNAL_H
 #define WD_MODEL_INTERNAL_H
 
-#include <errno.h>
-
+#include "../wd/internal.h"
 #include "wd_model.h"
 
 struct port {
@@ -28,9 +27,6 @@ struct wd_model {
 	char data[WD_MODEL_MAX_ACCESS];
 	size_t data_size;
 };
-
-/* error.c */
-int model_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* socket.c */
 int model_end(struct wd_model *model, int error, const char *reason);

@@ -23,7 +23,7 @@ static int inherit(void)
 
 	if (end == text || *end || fd < 0 || fd > INT_MAX ||
 	    getsockopt((int)fd, SOL_SOCKET, SO_TYPE, &type, &size) || type != SOCK_SEQPACKET)
-		return model_fail(ENOTCONN, "QEMU did not start this model (use wd-vm --model)");
+		return wd_fail(ENOTCONN, "QEMU did not start this model (use wd-vm --model)");
 	fcntl((int)fd, F_SETFD, FD_CLOEXEC);
 	return (int)fd;
 }
@@ -35,7 +35,7 @@ static int accept_one(int listener, const char *path)
 	if (!fd)
 		fd = TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
 	if (fd < 0)
-		fd = model_fail(errno, "cannot listen at %s: %m", path);
+		fd = wd_fail(errno, "cannot listen at %s: %m", path);
 	unlink(path);
 	return fd;
 }
@@ -46,16 +46,16 @@ static int listen_at(const char *path)
 	int listener, fd;
 
 	if (!*path || strlen(path) >= sizeof(address.sun_path))
-		return model_fail(*path ? ENAMETOOLONG : EINVAL,
-				  "a socket's path must have 1 to %zu bytes: %s",
-				  sizeof(address.sun_path) - 1, path);
+		return wd_fail(*path ? ENAMETOOLONG : EINVAL,
+			       "a socket's path must have 1 to %zu bytes: %s",
+			       sizeof(address.sun_path) - 1, path);
 	memcpy(address.sun_path, path, strlen(path));
 	listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 	if (listener < 0)
-		return model_fail(errno, "cannot make a socket: %m");
+		return wd_fail(errno, "cannot make a socket: %m");
 	if (bind(listener, (struct sockaddr *)&address, sizeof(address)))
-		fd = model_fail(errno, "cannot listen at %s: %m%s", path,
-				errno == EADDRINUSE ? " (remove it, or choose another)" : "");
+		fd = wd_fail(errno, "cannot listen at %s: %m%s", path,
+			     errno == EADDRINUSE ? " (remove it, or choose another)" : "");
 	else
 		fd = accept_one(listener, path);
 	close(listener);
@@ -66,13 +66,13 @@ static int listen_at(const char *path)
 static int copy_info(struct wd_model_info *to, const struct wd_model_info *from)
 {
 	if (!from || from->size < FIRST_INFO_SIZE || from->size > MAX_INFO_SIZE)
-		return model_fail(EINVAL, "set info.size to sizeof(struct wd_model_info)");
+		return wd_fail(EINVAL, "set info.size to sizeof(struct wd_model_info)");
 	for (size_t i = sizeof(*to); i < from->size; i++)
 		if (((const char *)from)[i])
-			return model_fail(EINVAL, "the model needs a newer libwdmodel");
+			return wd_fail(EINVAL, "the model needs a newer libwdmodel");
 	memcpy(to, from, from->size < sizeof(*to) ? from->size : sizeof(*to));
 	if (!to->read || !to->write)
-		return model_fail(EINVAL, "a model needs the callbacks read and write");
+		return wd_fail(EINVAL, "a model needs the callbacks read and write");
 	return 0;
 }
 
@@ -92,27 +92,19 @@ static int handshake(struct wd_model *model)
 	if (result < 0)
 		return result;
 	if (model->header.type != WD_WIRE_WELCOME || model->header.value != WD_WIRE_VERSION)
-		return model_fail(EPROTO, "QEMU lacks protocol version %d", WD_WIRE_VERSION);
+		return wd_fail(EPROTO, "QEMU lacks protocol version %d", WD_WIRE_VERSION);
 	return 0;
-}
-
-static int join(struct wd_model *model, const char *path)
-{
-	model->fd = path ? listen_at(path) : inherit();
-	return model->fd < 0 ? model->fd : handshake(model);
 }
 
 struct wd_model *wd_model_open(const char *path, const struct wd_model_info *info)
 {
-	struct wd_model *model = calloc(1, sizeof(*model));
+	struct wd_model *model = wd_alloc(sizeof(*model));
 	int result;
 
-	if (!model) {
-		model_fail(ENOMEM, "out of memory");
+	if (!model)
 		return NULL;
-	}
-	model->fd = -1;
-	result = copy_info(&model->info, info) ?: join(model, path);
+	model->fd = copy_info(&model->info, info) ?: (path ? listen_at(path) : inherit());
+	result = model->fd < 0 ? model->fd : handshake(model);
 	if (!result)
 		return model;
 	wd_model_close(model);
@@ -130,4 +122,9 @@ void wd_model_close(struct wd_model *model)
 int wd_model_fd(const struct wd_model *model)
 {
 	return model->fd;
+}
+
+const char *wd_model_last_error(void)
+{
+	return wd_last_error();
 }

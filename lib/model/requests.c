@@ -6,7 +6,7 @@ static int check_port(unsigned int port)
 {
 	if (port < WD_MODEL_PORTS)
 		return 0;
-	return model_fail(EINVAL, "there is no port %u: the last is %d", port, WD_MODEL_PORTS - 1);
+	return wd_fail(EINVAL, "there is no port %u: the last is %d", port, WD_MODEL_PORTS - 1);
 }
 
 static int start(struct wd_model *model, enum wd_wire_type type, unsigned int index, uint32_t pasid,
@@ -27,12 +27,12 @@ static int start(struct wd_model *model, enum wd_wire_type type, unsigned int in
 		return result;
 	port = &model->ports[index];
 	if (!model->info.done)
-		return model_fail(EINVAL, "a model that makes accesses needs the callback done");
+		return wd_fail(EINVAL, "a model that makes accesses needs the callback done");
 	if (!buffer || !size || size > WD_MODEL_MAX_ACCESS)
-		return model_fail(EINVAL, "an access needs a buffer of 1 to %d bytes",
-				  WD_MODEL_MAX_ACCESS);
+		return wd_fail(EINVAL, "an access needs a buffer of 1 to %d bytes",
+			       WD_MODEL_MAX_ACCESS);
 	if (port->size)
-		return model_fail(EBUSY, "port %u is busy (wait for done, or cancel)", index);
+		return wd_fail(EBUSY, "port %u is busy (wait for done, or cancel)", index);
 
 	header.tag = port->tag + 1;
 	result = model_send(model, &header, buffer, write ? size : 0);
@@ -69,8 +69,8 @@ int wd_model_interrupt(struct wd_model *model, unsigned int vector)
 	const struct wd_wire_header header = { .type = WD_WIRE_INTERRUPT, .index = vector };
 
 	if (vector >= model->info.vectors)
-		return model_fail(EINVAL, "there is no vector %u: the model has %u", vector,
-				  model->info.vectors);
+		return wd_fail(EINVAL, "there is no vector %u: the model has %u", vector,
+			       model->info.vectors);
 	return model_send(model, &header, NULL, 0);
 }
 

@@ -8,7 +8,7 @@
 
 static int ended(const struct wd_model *model)
 {
-	return model_fail(model->error, "%s", model->reason);
+	return wd_fail(model->error, "%s", model->reason);
 }
 
 /* Every later call fails in the same way. */

@@ -159,11 +159,9 @@ handle_t wd_request_ctx(const struct uacce_dev *dev)
 		return 0;
 	}
 	free_now();
-	context = calloc(1, sizeof(*context));
-	if (!context) {
-		wd_fail(ENOMEM, "out of memory");
+	context = wd_alloc(sizeof(*context));
+	if (!context)
 		return 0;
-	}
 	context->dev = *dev;
 	context->owner = getpid();
 	context->node = wd_descriptor_adopt(open_node(dev), WD_MARK_OF_LIBWD);
@@ -235,10 +233,8 @@ void *wd_ctx_mmap_qfr(handle_t h, enum uacce_qfrt region)
 
 	if (!context)
 		return NULL;
-	if (!size) {
-		wd_fail(EINVAL, "%s has no region %d", context->dev.name, region);
-		return NULL;
-	}
+	if (!size)
+		return wd_fail_null(EINVAL, "%s has no region %d", context->dev.name, region);
 	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
 		      wd_descriptor_number(context->node), (off_t)region * getpagesize());
 	if (memory == MAP_FAILED) {
@@ -263,13 +259,9 @@ void wd_ctx_unmap_qfr(handle_t h, enum uacce_qfrt region)
 
 int wd_ctx_wait(handle_t h, __u16 ms)
 {
-	struct context *context = context_of(h);
-	struct pollfd wait = { .events = POLLIN };
+	struct pollfd wait = { .fd = wd_ctx_get_fd(h), .events = POLLIN };
 	int ready;
 
-	if (!context)
-		return -EINVAL;
-	wait.fd = wd_ctx_get_fd(h);
 	if (wait.fd < 0)
 		return wait.fd;
 	ready = poll(&wait, 1, ms);
@@ -277,7 +269,7 @@ int wd_ctx_wait(handle_t h, __u16 ms)
 		errno = wait.revents & POLLHUP ? ENXIO : EIO;
 		ready = -1;
 	}
-	return ready < 0 ? fail_on(context, "wait for") : ready;
+	return ready < 0 ? fail_on((struct context *)h, "wait for") : ready;
 }
 
 int wd_ctx_set_priv(handle_t h, void *priv)

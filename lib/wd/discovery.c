@@ -12,15 +12,6 @@
 /* Our class has this name when Linux's own uacce has taken the usual one. */
 #define OWN_CLASS	"/sys/class/warpdrive"
 
-static void *allocate(size_t size)
-{
-	void *memory = calloc(1, size);
-
-	if (!memory)
-		wd_fail(ENOMEM, "out of memory");
-	return memory;
-}
-
 static int describe(struct uacce_dev *dev)
 {
 	static const char * const sizes[] = { "region_mmio_size", "region_dus_size" };
@@ -61,12 +52,11 @@ struct uacce_dev *wd_get_named_dev(const char *name)
 	struct uacce_dev *dev;
 	int err;
 
-	if (!name || !*name || *name == '.' || strchr(name, '/') || strlen(name) >= WD_NAME_SIZE) {
-		wd_fail(ENODEV, "\"%s\" is not a device's name, which is like wd_soft-0",
-			name ?: "");
-		return NULL;
-	}
-	dev = allocate(sizeof(*dev));
+	if (!name || !*name || *name == '.' || strchr(name, '/') || strlen(name) >= WD_NAME_SIZE)
+		return wd_fail_null(ENODEV,
+				    "\"%s\" is not a device's name, which is like wd_soft-0",
+				    name ?: "");
+	dev = wd_alloc(sizeof(*dev));
 	if (!dev)
 		return NULL;
 	snprintf(dev->name, sizeof(dev->name), "%s", name);
@@ -88,11 +78,9 @@ struct uacce_dev *wd_clone_dev(const struct uacce_dev *dev)
 {
 	struct uacce_dev *clone;
 
-	if (!dev) {
-		wd_fail(EINVAL, "%s: no device", __func__);
-		return NULL;
-	}
-	clone = allocate(sizeof(*clone));
+	if (!dev)
+		return wd_fail_null(EINVAL, "%s: no device", __func__);
+	clone = wd_alloc(sizeof(*clone));
 	if (clone)
 		*clone = *dev;
 	return clone;
@@ -122,7 +110,7 @@ static int prepend(struct uacce_dev_list **list, const char *name, const char *a
 		free(dev);
 		return 0;
 	}
-	node = allocate(sizeof(*node));
+	node = wd_alloc(sizeof(*node));
 	if (!node) {
 		free(dev);
 		return -ENOMEM;
@@ -226,17 +214,13 @@ char *wd_get_accel_name(const char *path, int no_suffix)
 	const char *dash;
 	char *name;
 
-	if (!path) {
-		wd_fail(EINVAL, "%s: no path", __func__);
-		return NULL;
-	}
+	if (!path)
+		return wd_fail_null(EINVAL, "%s: no path", __func__);
 	path = basename(path);
 	dash = strrchr(path, '-');
 	if (no_suffix && dash && dash[1] && !dash[1 + strspn(dash + 1, "0123456789")])
 		name = strndup(path, dash - path);
 	else
 		name = strdup(path);
-	if (!name)
-		wd_fail(ENOMEM, "out of memory");
-	return name;
+	return name ?: wd_fail_null(ENOMEM, "out of memory");
 }

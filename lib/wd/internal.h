@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What libwd's files share with each other. */
+/* Declares what libwd's files share. libwdmodel uses the functions of error.c too. */
 #ifndef WD_INTERNAL_H
 #define WD_INTERNAL_H
 
@@ -7,6 +7,10 @@
 
 /* Records the reason, sets errno to @error, and returns its negative. */
 int wd_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define wd_fail_null(...)	(wd_fail(__VA_ARGS__), NULL)
+
+/* Returns zeroed memory, or NULL with the error set. */
+void *wd_alloc(size_t size);
 
 /* Reads a small file without its last newline. Returns the length or -errno. */
 int wd_read_text(const char *path, char *text, size_t size);

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <time.h>
 
-#include "../common/interruptions.h"
 #include "internal.h"
 
 #define CONTEXTS	16
@@ -29,20 +28,6 @@ bool device_is_missing(void)
 	return now_ms() < __atomic_load_n(&missing_until, __ATOMIC_RELAXED);
 }
 
-sigset_t hold_signals(void)
-{
-	sigset_t held, before;
-
-	wda_fill_but_faults(&held);
-	pthread_sigmask(SIG_BLOCK, &held, &before);
-	return before;
-}
-
-void allow_signals(const sigset_t *before)
-{
-	pthread_sigmask(SIG_SETMASK, before, NULL);
-}
-
 static void detach(struct context *context)
 {
 	int saved = errno;
@@ -55,7 +40,7 @@ static void detach(struct context *context)
 
 static void reopen(struct context *context, enum wda_op op)
 {
-	NO_SIGNALS_IN_SCOPE();
+	UNINTERRUPTED_IN_SCOPE();
 
 	detach(context);
 	context->queue = wda_open(NULL, WDA_OPEN_HIDDEN);

@@ -108,7 +108,7 @@ static bool flush_zlib(z_streamp strm)
 
 static void take_over(struct deflater *deflater, z_streamp strm)
 {
-	NO_SIGNALS_IN_SCOPE();
+	UNINTERRUPTED_IN_SCOPE();
 
 	deflater->writer = writer_create(strm, &deflater->settings);
 }

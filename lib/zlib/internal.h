@@ -7,17 +7,20 @@
  * not used until it is handed back. So zlib handles every header, and all of a small stream.
  *
  * A device never has the only copy of anything. A job that fails is done again on the CPU.
+ *
+ * zlib's deflate() never allocates, so a signal handler may jump out of it or fork. To keep that
+ * true, deflate() and inflate() get or release memory or a queue only in UNINTERRUPTED_IN_SCOPE().
  */
 #ifndef WDZ_INTERNAL_H
 #define WDZ_INTERNAL_H
 
 #define ZLIB_CONST
-#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/param.h>
 #include <zlib.h>
 
+#include "../common/interruptions.h"
 #include "wda.h"
 
 #define WORTH_OFFLOADING	(64 * 1024U)
@@ -71,16 +74,6 @@ struct context {
 	struct wda_queue *queue;
 	struct wda_stream *stream;
 };
-
-sigset_t hold_signals(void);
-void allow_signals(const sigset_t *before);
-
-/*
- * zlib's deflate() never allocates, so a signal handler may jump out of it or fork. To keep that
- * true, use this wherever deflate() or inflate() gets or releases memory or a queue.
- */
-#define NO_SIGNALS_IN_SCOPE()	\
-	sigset_t signals_before __attribute__((cleanup(allow_signals), unused)) = hold_signals()
 
 bool device_is_missing(void);
 struct context *context_take(enum wda_op op, uint64_t tag);

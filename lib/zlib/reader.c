@@ -45,7 +45,7 @@ struct reader {
 static void release(struct progress *progress)
 {
 	if (progress->reader) {
-		NO_SIGNALS_IN_SCOPE();
+		UNINTERRUPTED_IN_SCOPE();
 
 		context_put(progress->reader->context);
 		free(progress->reader);
@@ -58,7 +58,7 @@ void reader_drop(struct progress *progress)
 {
 	release(progress);
 	if (progress->journal) {
-		NO_SIGNALS_IN_SCOPE();
+		UNINTERRUPTED_IN_SCOPE();
 
 		free(progress->journal);
 		progress->journal = NULL;
@@ -94,7 +94,7 @@ static bool prime_device(struct reader *reader, unsigned int bits, uint8_t byte)
 
 static struct reader *add_reader(struct progress *progress)
 {
-	NO_SIGNALS_IN_SCOPE();
+	UNINTERRUPTED_IN_SCOPE();
 	struct context *context = context_take(WDA_OP_INFLATE, 0);
 	struct reader *reader = context ? malloc(sizeof(*reader)) : NULL;
 

@@ -23,7 +23,7 @@ void compressor_forget(struct compressor *compressor)
 void compressor_release(struct compressor *compressor)
 {
 	if (compressor->cpu.state) {
-		NO_SIGNALS_IN_SCOPE();
+		UNINTERRUPTED_IN_SCOPE();
 
 		real()->deflateEnd(&compressor->cpu);
 	}
@@ -68,7 +68,7 @@ static enum wda_status on_device(struct compressor *compressor, struct wda_job *
 
 static bool start_cpu(z_streamp cpu, const struct settings *settings)
 {
-	NO_SIGNALS_IN_SCOPE();
+	UNINTERRUPTED_IN_SCOPE();
 
 	return real()->deflateInit2_(cpu, settings->level, Z_DEFLATED, -MAX_WBITS,
 				     settings->mem_level, settings->strategy, ZLIB_VERSION,

@@ -8,7 +8,7 @@ build/selftests/zlib-sequences: $(call objects,$(SEQUENCES) selftests/zlib/seque
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -lz -o $@
 
-build/selftests/zlib-sequences-host: $(call sanitized,$(SEQUENCES) lib/zlib/*.c \
+build/selftests/zlib-sequences-host: $(call sanitized,$(SEQUENCES) lib/zlib/*.c lib/common/interruptions.c \
 		selftests/zlib/sequences/stand-in.c) $(LIBRARIES) build/lib/libwdz.so
 	$(call say,LD)
 	$(LINK) $(SANITIZERS) $(STOOD_IN:%=-Wl,--wrap=%) $(filter %.o,$^) $(OUR_LIBS) -lz -o $@

@@ -62,8 +62,7 @@ struct wda_graph *wda_graph_lock(struct wda_graph *graph, bool to_build)
 	if (!to_build || !graph->grid)
 		return graph;
 	pthread_mutex_unlock(&graph->lock);
-	wda_fail(EBUSY, "the graph has been started: only its constants can change");
-	return NULL;
+	return wda_fail_null(EBUSY, "the graph has been started: only its constants can change");
 }
 
 void wda_graph_unlock(struct wda_graph **graph)
@@ -212,12 +211,10 @@ static struct wdrt_port *port_named(struct wda_node *node, const char *name,
 			continue;
 		if (port->kind == kind)
 			return port;
-		wda_fail(EINVAL, "%s.%s is the node's %s, not its %s", node->name, name,
-			 kind_names[port->kind], kind_names[kind]);
-		return NULL;
+		return wda_fail_null(EINVAL, "%s.%s is the node's %s, not its %s", node->name, name,
+				     kind_names[port->kind], kind_names[kind]);
 	}
-	wda_fail(ENOENT, "%s has no port named \"%s\"", node->name, name);
-	return NULL;
+	return wda_fail_null(ENOENT, "%s has no port named \"%s\"", node->name, name);
 }
 
 static struct wdrt_port *only_port(struct wda_node *node, enum wda_port_kind kind)
@@ -231,9 +228,8 @@ static struct wdrt_port *only_port(struct wda_node *node, enum wda_port_kind kin
 	}
 	if (count == 1)
 		return found;
-	wda_fail(EINVAL, "%s has %d %ss%s", node->name, count, kind_names[kind],
-		 count ? ": name one, as \"node.port\"" : "");
-	return NULL;
+	return wda_fail_null(EINVAL, "%s has %d %ss%s", node->name, count, kind_names[kind],
+			     count ? ": name one, as \"node.port\"" : "");
 }
 
 static struct wdrt_port *find_port(const struct wda_graph *graph, const char *path,
@@ -244,8 +240,7 @@ static struct wdrt_port *find_port(const struct wda_graph *graph, const char *pa
 
 	if (node)
 		return path[len] ? port_named(node, path + len + 1, kind) : only_port(node, kind);
-	wda_fail(ENOENT, "the graph has no node named \"%.*s\"", (int)len, path ?: "");
-	return NULL;
+	return wda_fail_null(ENOENT, "the graph has no node named \"%.*s\"", (int)len, path ?: "");
 }
 
 static int check_match(const struct wdrt_port *from, const struct wdrt_port *to)

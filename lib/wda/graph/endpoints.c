@@ -117,9 +117,8 @@ static struct wda_node *find_endpoint(const struct wda_graph *graph, int number,
 {
 	if (number >= 0 && (size_t)number < graph->nr_nodes && graph->nodes[number]->kind == kind)
 		return graph->nodes[number];
-	wda_fail(EINVAL, "%d is not one of the graph's %s", number,
-		 kind == NODE_SINK ? "sinks" : "sources");
-	return NULL;
+	return wda_fail_null(EINVAL, "%d is not one of the graph's %s", number,
+			     kind == NODE_SINK ? "sinks" : "sources");
 }
 
 static int check_size(const struct wdrt_port *port, size_t size)

@@ -28,14 +28,11 @@ int wda_items_map(struct wda_graph *graph)
 	for_each_node(node, graph)
 		for_each_port(port, node)
 			too_large |= __builtin_add_overflow(size, ring_size(port), &size);
-	at = too_large ? MAP_FAILED :
-			 mmap(NULL, size ?: 1, PROT_READ | PROT_WRITE,
-			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (at == MAP_FAILED)
+	at = too_large ? NULL : wda_reserve(size ?: 1, PROT_READ | PROT_WRITE, false);
+	if (!at)
 		return wda_fail(ENOMEM, "cannot map %zu bytes for the graph's channels", size);
 	graph->items = at;
 	graph->items_size = size ?: 1;
-	wda_announce_mapped(graph->items, graph->items_size);
 	for_each_node(node, graph) {
 		for_each_port(port, node) {
 			lay_out_ring(port, at);
@@ -47,9 +44,6 @@ int wda_items_map(struct wda_graph *graph)
 
 void wda_items_unmap(struct wda_graph *graph)
 {
-	if (!graph->items)
-		return;
-	wda_announce_unmapped(graph->items, graph->items_size);
-	munmap(graph->items, graph->items_size);
+	wda_unreserve(graph->items, graph->items_size);
 	graph->items = NULL;
 }

@@ -37,7 +37,7 @@ void wda_banks_init(struct wda_grid *grid)
 }
 
 /* With @wipe, a child of fork() finds zeros here. */
-static uint8_t *reserve(size_t size, int protection, bool wipe)
+uint8_t *wda_reserve(size_t size, int protection, bool wipe)
 {
 	void *area = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
 			  0);
@@ -52,8 +52,11 @@ static uint8_t *reserve(size_t size, int protection, bool wipe)
 	return area;
 }
 
-static void unreserve(uint8_t *area, size_t size)
+/* NULL is ignored. */
+void wda_unreserve(uint8_t *area, size_t size)
 {
+	if (!area)
+		return;
 	wda_announce_unmapped(area, size);
 	munmap(area, size);
 }
@@ -61,10 +64,8 @@ static void unreserve(uint8_t *area, size_t size)
 void wda_banks_free(struct wda_grid *grid)
 {
 	for (struct wda_banks *banks = grid->memories; banks < grid->memories + 2; banks++)
-		if (banks->base)
-			unreserve(banks->base, nr_banks(banks) * banks->stride);
-	if (grid->stacks)
-		unreserve(grid->stacks, stacks_size(grid));
+		wda_unreserve(banks->base, nr_banks(banks) * banks->stride);
+	wda_unreserve(grid->stacks, stacks_size(grid));
 }
 
 int wda_banks_map(struct wda_grid *grid, struct wda_banks *banks)
@@ -75,10 +76,10 @@ int wda_banks_map(struct wda_grid *grid, struct wda_banks *banks)
 	if (banks->base)
 		return 0;
 	/* Mapping with PROT_NONE and then opening each bank would take seconds under valgrind. */
-	base = reserve(size, PROT_READ | PROT_WRITE, true);
+	base = wda_reserve(size, PROT_READ | PROT_WRITE, true);
 	for (size_t end = banks->stride; base && end <= size; end += banks->stride) {
 		if (mprotect(base + end - guard, guard, PROT_NONE)) {
-			unreserve(base, size);
+			wda_unreserve(base, size);
 			base = NULL;
 		}
 	}
@@ -97,7 +98,7 @@ void *wda_stack_for(struct wda_grid *grid, size_t core, unsigned int slot)
 	uint8_t *stack;
 
 	/* Stacks on the CPU are not wiped, because a sanitizer forks on one to print a report. */
-	grid->stacks = grid->stacks ?: reserve(stacks_size(grid), PROT_NONE, grid->on_device);
+	grid->stacks = grid->stacks ?: wda_reserve(stacks_size(grid), PROT_NONE, grid->on_device);
 	if (grid->stacks) {
 		stack = grid->stacks + (slot * wda_nr_cores(grid) + core + 1) * stride -
 			grid->stack_size;
@@ -107,8 +108,8 @@ void *wda_stack_for(struct wda_grid *grid, size_t core, unsigned int slot)
 			return stack;
 		}
 	}
-	wda_fail(ENOMEM, "no memory for kernels' stacks of %zu bytes", grid->stack_size);
-	return NULL;
+	return wda_fail_null(ENOMEM, "no memory for kernels' stacks of %zu bytes",
+			     grid->stack_size);
 }
 
 static bool intersect(const struct wda_range *a, const struct wda_range *b)

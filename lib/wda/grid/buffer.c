@@ -147,26 +147,18 @@ void *wda_buffer_page(const struct wda_buffer *buffer, size_t page)
 {
 	if (!buffer)
 		return wda_no_handle();
-	if (page < buffer->shared.pages)
-		return wdrt_page_address(&buffer->shared, page);
-	wda_fail(EINVAL, "the buffer has no page %zu: it has %zu", page, buffer->shared.pages);
-	return NULL;
+	if (page >= buffer->shared.pages)
+		return wda_fail_null(EINVAL, "the buffer has no page %zu: it has %zu", page,
+				     buffer->shared.pages);
+	return wdrt_page_address(&buffer->shared, page);
 }
 
 /* Without this check, a bad pointer on the CPU would crash the process. */
 static int check_accessible(const void *memory, size_t len, bool write)
 {
 	size_t good = wda_fault_in((uintptr_t)memory, len, write);
-	struct wda_job job = { 0 };
 
-	if (good == len)
-		return 0;
-	job.result = (struct wda_result){
-		.status = WDA_FAULT,
-		.flags = write ? WDA_C_WRITE : 0,
-		.fault_address = (char *)memory + good,
-	};
-	return wda_job_error(&job);
+	return good == len ? 0 : wda_bad_pointer((uintptr_t)memory + good, write);
 }
 
 static int transfer(struct wda_cq *cq, enum wdrt_command_kind kind, struct wda_buffer *buffer,

@@ -36,10 +36,9 @@ struct wda_cq *wda_cq_create(struct wda_grid *grid)
 			return cq;
 		}
 	}
-	if (grid->shared.nr_cqs == WDA_CQS_PER_GRID) {
-		wda_fail(EMFILE, "a grid has %d command queues at most", WDA_CQS_PER_GRID);
-		return NULL;
-	}
+	if (grid->shared.nr_cqs == WDA_CQS_PER_GRID)
+		return wda_fail_null(EMFILE, "a grid has %d command queues at most",
+				     WDA_CQS_PER_GRID);
 	cq = aligned_alloc(_Alignof(struct wda_cq), sizeof(*cq));
 	if (!cq) {
 		wda_no_memory();

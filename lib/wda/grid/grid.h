@@ -162,9 +162,7 @@ int wda_check_stack_size(size_t size);
 extern __thread const struct wda_grid *wda_current_grid;	/* on a scheduler's pthread */
 struct wda_guard wda_grid_enter(struct wda_grid *grid);
 void wda_grid_leave(struct wda_guard *guard);
-int wda_no_memory(void);
 void *wda_no_handle(void);
-void *wda_alloc(size_t size);
 int wda_check_range(const struct wda_grid *grid, const struct wda_range *range);
 void wda_object_init(struct wda_object *object, struct wda_grid *grid,
 		     void (*release)(struct wda_object *object));
@@ -242,6 +240,8 @@ void wda_grid_end_deadlock(struct wda_grid *grid);
 int wda_cq_error(const struct wda_cq *cq, uint64_t position);
 
 /* banks.c */
+uint8_t *wda_reserve(size_t size, int protection, bool wipe);
+void wda_unreserve(uint8_t *area, size_t size);
 void wda_banks_init(struct wda_grid *grid);
 void wda_banks_free(struct wda_grid *grid);
 int wda_banks_map(struct wda_grid *grid, struct wda_banks *banks);

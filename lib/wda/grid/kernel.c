@@ -81,11 +81,11 @@ struct wda_kernel *wda_program_add_kernel(struct wda_program *program,
 {
 	GUARD(program ? program->object.grid : NULL);
 
-	if (guard.grid && function)
-		return wda_kernel_add(program, function, NULL, ranges, count);
-	if (guard.grid)
-		wda_fail(EINVAL, "a kernel needs a function");
-	return NULL;
+	if (!guard.grid)
+		return NULL;
+	if (!function)
+		return wda_fail_null(EINVAL, "a kernel needs a function");
+	return wda_kernel_add(program, function, NULL, ranges, count);
 }
 
 static struct wda_kernel *add_loaded(struct wda_program *program, void *library, const char *name,
@@ -94,10 +94,9 @@ static struct wda_kernel *add_loaded(struct wda_program *program, void *library,
 	const void *function = library ? dlsym(library, name) : NULL;
 	struct wda_kernel *kernel;
 
-	if (!function) {
-		wda_fail(ENOENT, "cannot load the kernel %s: %s", name, dlerror() ?: "it is NULL");
-		return NULL;
-	}
+	if (!function)
+		return wda_fail_null(ENOENT, "cannot load the kernel %s: %s", name,
+				     dlerror() ?: "it is NULL");
 
 	GUARD(program ? program->object.grid : NULL);
 
@@ -115,10 +114,8 @@ struct wda_kernel *wda_program_load_kernel(struct wda_program *program, const ch
 	void *library;
 	int error;
 
-	if (!path || !name) {
-		wda_fail(EINVAL, "loading a kernel needs a path and a name");
-		return NULL;
-	}
+	if (!path || !name)
+		return wda_fail_null(EINVAL, "loading a kernel needs a path and a name");
 	library = dlopen(path, RTLD_NOW);
 	kernel = add_loaded(program, library, name, ranges, count);
 	error = errno;

@@ -4,25 +4,9 @@
 
 __thread const struct wda_grid *wda_current_grid;
 
-int wda_no_memory(void)
-{
-	return wda_fail(ENOMEM, "out of memory");
-}
-
 void *wda_no_handle(void)
 {
-	wda_fail(EINVAL, "a handle is NULL, perhaps from a call that failed");
-	return NULL;
-}
-
-/* Returns zeroed memory, or NULL with the error set. */
-void *wda_alloc(size_t size)
-{
-	void *memory = calloc(1, size);
-
-	if (!memory)
-		wda_no_memory();
-	return memory;
+	return wda_fail_null(EINVAL, "a handle is NULL, perhaps from a call that failed");
 }
 
 struct wda_guard wda_grid_enter(struct wda_grid *grid)

@@ -88,14 +88,12 @@ struct wda_trace *wda_trace_end(struct wda_cq *cq)
 		return NULL;
 	trace = cq->recording;
 	cq->recording = NULL;
-	if (!trace) {
-		wda_fail(EINVAL, "the queue is not recording a trace");
-		return NULL;
-	}
+	if (!trace)
+		return wda_fail_null(EINVAL, "the queue is not recording a trace");
 	if (trace->has_gap) {
 		wda_object_put(&trace->object);
-		wda_fail(ENOSPC, "too little trace memory for all of the trace (see trace_kib)");
-		return NULL;
+		return wda_fail_null(ENOSPC,
+				     "too little trace memory for all of the trace (see trace_kib)");
 	}
 	wda_object_own(&trace->object);
 	return trace;

@@ -29,12 +29,10 @@ struct wda_call_pool *wda_call_pool_find(const char *wanted)
 
 struct wda_call_pool *wda_call_pool_create(const char *wanted)
 {
-	struct wda_call_pool *pool = calloc(1, sizeof(*pool)), *other;
+	struct wda_call_pool *pool = wda_alloc(sizeof(*pool)), *other;
 
-	if (!pool) {
-		wda_fail(ENOMEM, "out of memory");
+	if (!pool)
 		return NULL;
-	}
 	memcpy(pool->wanted, wanted, strlen(wanted) + 1);
 	wda_watch_forks();
 	wda_announce_release(&pools);
@@ -146,8 +144,7 @@ static struct wda_call_queue *open_another(struct wda_call_pool *pool)
 	for (int i = 0; i < MAX_CALL_QUEUES; i++)
 		if (claim(&pool->queues[i]))
 			return lock_attached(pool, &pool->queues[i]);
-	wda_fail(EBUSY, "%d kernels are running", MAX_CALL_QUEUES);
-	return NULL;
+	return wda_fail_null(EBUSY, "%d kernels are running", MAX_CALL_QUEUES);
 }
 
 static struct wda_call_queue *least_used(struct wda_call_pool *pool)

@@ -8,7 +8,6 @@
 #ifdef __aarch64__
 
 #define FPCR_ROUNDING_SHIFT	22
-#define FCSR_ROUNDING_SHIFT	5
 
 void wda_frame_call(struct wda_frame *frame, const void *function)
 {

@@ -109,7 +109,6 @@ __asm__(".text\n"
 	".size wda_frame_call, . - wda_frame_call\n");
 
 #define MXCSR_ROUNDING_SHIFT	13
-#define FCSR_ROUNDING_SHIFT	5
 
 static uint32_t read_mxcsr(void)
 {

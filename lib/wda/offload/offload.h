@@ -20,6 +20,7 @@
 #include "../queue/queue.h"
 
 #define DEFAULT_STACK_SIZE	(8UL << 20)
+#define FCSR_ROUNDING_SHIFT	5
 
 struct wda_task {
 	struct wda_context context;

@@ -51,9 +51,9 @@ int wda_parallel_for(const char *device, size_t begin, size_t end,
 	if (parts < 0 || !length)
 		return parts < 0 ? parts : 0;
 	count = MIN(length, (size_t)parts);
-	threads = calloc(count, sizeof(void *));
+	threads = wda_alloc(count * sizeof(void *));
 	if (!threads)
-		return wda_fail(ENOMEM, "out of memory");
+		return -errno;
 	for (size_t i = 0; i < count && !err; i++) {
 		size_t part = length / count + (i < length % count);
 

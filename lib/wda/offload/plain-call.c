@@ -344,7 +344,7 @@ static OFF_PATH int set_up(struct call *call)
 	wda_unlock(call->slot->queue);
 	err = wda_runtime_load();
 	if (!err && wda_thread_locals(&local))
-		err = wda_fail(ENOMEM, "out of memory");
+		err = wda_no_memory();
 	wda_lock(call->slot->queue);
 	return err;
 }

@@ -50,7 +50,7 @@ static struct wda_thread_queue *open_thread_queue(struct wda_queue *queue)
 	if (!tq) {
 		wda_close(queue);
 		if (queue)
-			wda_fail(ENOMEM, "out of memory");
+			wda_no_memory();
 		return NULL;
 	}
 	*tq = (struct wda_thread_queue){ .queue = queue, .load = 1 };
@@ -132,11 +132,10 @@ struct wda_thread_queue *wda_thread_queue_get(const char *wanted)
 	wda_notice_fork();
 	do {
 		tq = least_loaded(wanted, &load, &count);
-		if (load == WDA_RING_ENTRIES && count >= MAX_QUEUES) {
-			wda_fail(EAGAIN, "the limit is %d threads that have not been joined",
-				 MAX_QUEUES * WDA_RING_ENTRIES);
-			return NULL;
-		}
+		if (load == WDA_RING_ENTRIES && count >= MAX_QUEUES)
+			return wda_fail_null(EAGAIN,
+					     "the limit is %d threads that have not been joined",
+					     MAX_QUEUES * WDA_RING_ENTRIES);
 		if (!tq || load == WDA_RING_ENTRIES)
 			return open_shared(wanted, NULL);
 		if (load && count < MAX_QUEUES &&

@@ -5,19 +5,18 @@
 #define MIN_STACK_SIZE	4096UL
 #define MAX_STACK_SIZE	(1UL << 40)
 
-static struct wda_thread *create(const char *device)
+static struct wda_thread *create(const char *device, const void *function, void *arg,
+				 struct wda_job *job)
 {
 	const char *wanted = wda_wanted_device(device);
-	struct wda_thread *thread;
+	struct wda_thread *thread = wanted ? wda_alloc(sizeof(*thread)) : NULL;
 
-	if (!wanted)
+	if (!thread)
 		return NULL;
-	thread = calloc(1, sizeof(*thread));
-	if (!thread) {
-		wda_fail(ENOMEM, "out of memory");
-		return NULL;
-	}
 	memcpy(thread->wanted, wanted, strlen(wanted) + 1);
+	thread->function = function;
+	thread->args[0] = (uintptr_t)arg;
+	thread->job = job;
 	thread->stack_size = DEFAULT_STACK_SIZE;
 	sigfillset(&thread->blocked);
 	thread->result.status = WDA_PENDING;
@@ -26,26 +25,16 @@ static struct wda_thread *create(const char *device)
 
 struct wda_thread *wda_thread_create(const char *device, void *(*function)(void *), void *arg)
 {
-	struct wda_thread *thread = function ? create(device) : NULL;
-
 	if (!function)
-		wda_fail(EINVAL, "a thread needs a function");
-	if (thread) {
-		thread->function = function;
-		thread->args[0] = (uintptr_t)arg;
-	}
-	return thread;
+		return wda_fail_null(EINVAL, "a thread needs a function");
+	return create(device, function, arg, NULL);
 }
 
 struct wda_thread *wda_thread_create_job(const char *device, struct wda_job *job)
 {
-	struct wda_thread *thread = job && !job->stream ? create(device) : NULL;
-
 	if (!job || job->stream)
-		wda_fail(EINVAL, "a thread needs a job that has no stream");
-	if (thread)
-		thread->job = job;
-	return thread;
+		return wda_fail_null(EINVAL, "a thread needs a job that has no stream");
+	return create(device, NULL, NULL, job);
 }
 
 static int not_joined(void)

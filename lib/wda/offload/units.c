@@ -10,7 +10,7 @@
 
 /* A child of fork() resets this lock, so the data must be consistent after every store. */
 static struct wda_mutex lock;
-static struct wda_unit *units;
+static void *units;			/* the first struct wda_unit */
 static uint64_t nr_thread_locals;	/* only ever grows; atomic */
 
 /* Devices and threads read the table at any time, so an old one is never freed. */
@@ -113,13 +113,13 @@ static void add_entry_point(const struct wda_unit *unit, uint32_t index)
 	__atomic_store_n(&point->address, function->address, __ATOMIC_RELEASE);
 }
 
-static bool is_registered(const struct wda_unit *unit)
+/* Returns the link that points to @unit, or NULL if it is not registered. */
+static void **link_to(const struct wda_unit *unit)
 {
-	const struct wda_unit *at = units;
-
-	while (at && at != unit)
-		at = NEXT(at);
-	return at;
+	for (void **link = &units; *link; link = &NEXT((struct wda_unit *)*link))
+		if (*link == unit)
+			return link;
+	return NULL;
 }
 
 /* If the table cannot grow, the unit's functions run on the CPU. */
@@ -143,7 +143,7 @@ void wda_unit_register(struct wda_unit *unit)
 
 	take_lock();
 	/* Several threads may be loading the runtime. */
-	if (!(unit->flags & WDA_UNIT_RUNTIME) || !is_registered(unit))
+	if (!(unit->flags & WDA_UNIT_RUNTIME) || !link_to(unit))
 		add_unit(unit);
 	wda_mutex_unlock(&lock);
 	wda_runtime_load_early();
@@ -152,17 +152,14 @@ void wda_unit_register(struct wda_unit *unit)
 
 void wda_unit_unregister(struct wda_unit *unit)
 {
-	struct wda_unit *before = NULL, *at;
+	void **link;
 
 	UNINTERRUPTED_IN_SCOPE();
 
 	take_lock();
-	for (at = units; at && at != unit; at = NEXT(at))
-		before = at;
-	if (at && before)
-		NEXT(before) = NEXT(unit);
-	else if (at)
-		units = NEXT(unit);
+	link = link_to(unit);
+	if (link)
+		*link = NEXT(unit);
 	for (uint32_t i = 0; wda_entry_table && i < unit->nr_functions; i++) {
 		size_t slot = slot_of(wda_entry_table, unit->functions[i].address);
 

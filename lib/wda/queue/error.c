@@ -48,6 +48,23 @@ int wda_fail_at_length(int error, const char *text)
 	return -error;
 }
 
+int wda_no_memory(void)
+{
+	return wda_fail(ENOMEM, "out of memory");
+}
+
+int wda_bad_pointer(uintmax_t address, bool write)
+{
+	return wda_fail(EFAULT, "bad pointer: cannot %s address 0x%jx", write ? "write" : "read",
+			address);
+}
+
+/* Returns zeroed memory, or NULL with the error set. */
+void *wda_alloc(size_t size)
+{
+	return calloc(1, size) ?: wda_fail_null(ENOMEM, "out of memory");
+}
+
 /* Adds to the reason for the failure that has just been recorded. */
 void wda_fail_further(const char *format, ...)
 {
@@ -87,8 +104,7 @@ static OFF_PATH int explain(const struct wda_job *job)
 
 	switch (result->status) {
 	case WDA_FAULT:
-		return wda_fail(EFAULT, "bad pointer: cannot %s address 0x%jx",
-				result->flags & WDA_C_WRITE ? "write" : "read", address);
+		return wda_bad_pointer(address, result->flags & WDA_C_WRITE);
 	case WDA_OUTPUT_FULL:
 		return wda_fail(ENOSPC, "the output does not fit in %zu bytes", job->dst_len);
 	case WDA_CORRUPT:

@@ -225,13 +225,18 @@ struct wda_saved_error {
 	char reason[REASON_SIZE];
 };
 
-/* error.c; the first three set errno too, and return its negative */
+/* error.c; the first five set errno too, and return its negative */
 int wda_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int wda_fail_as_libwd(void);
 int wda_fail_at_length(int error, const char *text);
+int wda_no_memory(void);
+int wda_bad_pointer(uintmax_t address, bool write);
+void *wda_alloc(size_t size);
 void wda_fail_further(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void wda_error_save(struct wda_saved_error *saved);
 void wda_error_restore(const struct wda_saved_error *saved);
+
+#define wda_fail_null(...)	(wda_fail(__VA_ARGS__), NULL)
 
 /* calls.c */
 void wda_note_last(const struct wda_result *result, const char device[WD_NAME_SIZE]);

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The corpus as a gzip stream, through libwdz and through zlib, in buffers of each size. */
+/* Finds the buffer sizes at which libwdz does worst against zlib, on the corpus as gzip. */
 #define ZLIB_CONST
 #include <dlfcn.h>
-#include <err.h>
-#include <math.h>
-#include <stdlib.h>
 #include <sys/param.h>
 #include <zlib.h>
 
-#include "../selftests/support/support.h"
 #include "bench.h"
 
 #define GZIP		(16 + MAX_WBITS)
@@ -76,7 +72,7 @@ static struct bytes copy_of_output(size_t len)
 	return (struct bytes){ memcpy(malloc(len), out.data, len), len };
 }
 
-/* Level 1 is the quickest, and so hides the least of our cost. */
+/* Level 1 is the fastest, so libwdz's overhead shows most there. */
 static double milliseconds(void *library, const struct pattern *pattern)
 {
 	double start = now_us(), taken;
@@ -120,15 +116,15 @@ static void prepare(const char *device)
 				     Z_DEFAULT_COMPRESSION));
 }
 
-/* Our turn measures both sides, and the baseline's turn only fetches its figure. */
-double worst_buffer_size(const char *device, bool ours)
+/* Our trial measures both sides. The baseline's trial only returns the saved time of zlib. */
+double worst_buffer_size(struct trial *trial)
 {
-	long long bytes = attribute(device, "stats/bytes");
+	long long bytes = attribute(trial->device, "stats/bytes");
 
-	if (!ours)
+	if (!trial->ours)
 		return worst[0];
 	if (!plain.len)
-		prepare(device);
+		prepare(trial->device);
 	memset(worst, 0, sizeof(worst));
 	for (int i = 0; i < SIZES; i++) {
 		compare((struct pattern){ true, Z_NO_FLUSH, sizes[i], sizes[i] });
@@ -136,6 +132,6 @@ double worst_buffer_size(const char *device, bool ours)
 		for (int j = 0; j < SIZES; j++)
 			compare((struct pattern){ false, Z_NO_FLUSH, sizes[i], sizes[j] });
 	}
-	MUST(attribute(device, "stats/bytes") > bytes);
+	MUST(attribute(trial->device, "stats/bytes") > bytes);
 	return worst[1];
 }

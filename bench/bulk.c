@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * Copying and hashing, in MB/s. The CPU's side runs in the guest or on the host, as the
- * row says. Both sides have the memory that mmap() gives, huge pages and all.
+ * Measures copying and hashing, in MB/s. The CPU's side runs in the guest or on the host, as the
+ * row says. Both sides use memory as mmap() gives it, which may include huge pages.
  */
 #include <openssl/sha.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 
-#include "../selftests/support/support.h"
 #include "bench.h"
 
 #define LEN		(16 * MIB)
@@ -19,7 +17,7 @@ static uint8_t *src, *dst;
 static uint8_t digest[WDA_SHA256_SIZE];
 
 /*
- * In new places each time, since the speed of a copy depends on where it is. Buffers that are
+ * The buffers move each time, since the speed of a copy depends on its addresses. Buffers
  * a power of two apart would share one slot of the emulated TLB, which slows memcpy most.
  */
 static double rate_of(void (*job)(void *queue), void *queue, bool (*is_right)(void))
@@ -53,14 +51,9 @@ static bool is_copied(void)
 	return !memcmp(dst, src, LEN);
 }
 
-double device_copy(struct wda_queue *queue)
+double copy_rate(struct trial *trial)
 {
-	return rate_of(copy_on_device, queue, is_copied);
-}
-
-double cpu_copy(void)
-{
-	return rate_of(copy_on_cpu, NULL, is_copied);
+	return rate_of(trial->ours ? copy_on_device : copy_on_cpu, trial->queue, is_copied);
 }
 
 static void hash_on_device(void *queue)
@@ -82,29 +75,23 @@ static bool is_hashed(void)
 	return !memcmp(digest, known, sizeof(known));
 }
 
-double device_sha256(struct wda_queue *queue)
+double sha256_rate(struct trial *trial)
 {
-	return rate_of(hash_on_device, queue, is_hashed);
+	return rate_of(trial->ours ? hash_on_device : hash_on_cpu, trial->queue, is_hashed);
 }
 
-double cpu_sha256(void)
+double copy_into_untouched(struct trial *trial)
 {
-	return rate_of(hash_on_cpu, NULL, is_hashed);
-}
-
-double copy_into_untouched(const char *device, bool ours)
-{
-	struct wda_queue *queue = wda_open(device, 0);
+	struct wda_queue *queue = open_queue(trial->device, 0);
 	static uint8_t *from;
 	double spent = 0;
 
-	check(queue);
 	from = from ?: random_bytes(COLD_LEN, 2);
 	for (int i = 0; i < COLD_COPIES; i++) {
 		uint8_t *to = untouched(COLD_LEN);
 		double start = now_us();
 
-		MUST(ours || !madvise(to, COLD_LEN, MADV_POPULATE_WRITE));
+		MUST(trial->ours || !madvise(to, COLD_LEN, MADV_POPULATE_WRITE));
 		check(!wda_copy(queue, to, from, COLD_LEN));
 		spent += now_us() - start;
 		MUST(!memcmp(to, from, COLD_LEN) && !munmap(to, COLD_LEN + PAGE));

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A job on the classic driver. */
-#include <err.h>
+/* Runs a job on the classic driver in classic/, which is the baseline of several rows. */
 #include <fcntl.h>
 #include <sys/ioctl.h>
 

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Deflate and inflate of the corpus as one stream, in MB/s of plain text. */
+/* Measures deflate and inflate of the corpus as one stream, in MB/s of uncompressed data. */
 #define ZLIB_CONST
-#include <err.h>
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
-#include <math.h>
-#include <stdlib.h>
 #include <zlib.h>
 
-#include "../selftests/support/support.h"
 #include "bench.h"
 
 #define FASTEST		1
@@ -86,7 +82,7 @@ static void with_zlib(void *arg)
 	run->produced = z.total_out;
 }
 
-/* Its levels are 0 to 3, and here one more. */
+/* ISA-L's levels are 0 to 3. Here they are 1 to 4, because level 0 means inflate. */
 static void deflate_with_isal(void *arg)
 {
 	static uint8_t tables[ISAL_DEF_LVL3_DEFAULT];
@@ -141,10 +137,10 @@ static void inflate_with_libdeflate(void *arg)
 	libdeflate_free_decompressor(codec);
 }
 
-/* Level 0 inflates. The figure's total is the size of the output. */
-static struct figure measure(void (*codec)(void *run), struct wda_queue *queue, int level)
+/* Level 0 inflates. The trial's total gets the size of the output. */
+static double measure(void (*codec)(void *run), struct trial *trial, int level)
 {
-	struct run run = { queue, level };
+	struct run run = { trial->queue, level };
 	double us;
 
 	load();
@@ -153,57 +149,55 @@ static struct figure measure(void (*codec)(void *run), struct wda_queue *queue, 
 	us = mean_us(codec, &run, 1);
 	MUST(level ? zlib_inflates_to(out.data, run.produced, plain.data, plain.len) :
 		     run.produced == plain.len && !memcmp(out.data, plain.data, plain.len));
-	return (struct figure){ (double)plain.len / us, (double)run.produced };
+	trial->total = (double)run.produced;
+	return (double)plain.len / us;
 }
 
-/* The first level that is small enough is taken for its fastest. */
+/* Returns the speed of the lowest level whose output is about as small as @ours. */
 static double within_size(void (*codec)(void *run), int levels, double ours)
 {
 	for (int level = 1; level <= levels; level++) {
-		struct figure figure = measure(codec, NULL, level);
+		struct trial trial = { 0 };
+		double rate = measure(codec, &trial, level);
 
-		if (figure.total <= ours * LARGER_BY)
-			return figure.value;
+		if (trial.total <= ours * LARGER_BY)
+			return rate;
 	}
 	return 0;
 }
 
-struct figure device_deflate_fastest(struct wda_queue *queue)
+double deflate_fastest(struct trial *trial)
 {
-	return measure(deflate_on_device, queue, FASTEST);
+	return measure(deflate_on_device, trial, FASTEST);
 }
 
-struct figure device_deflate_usual(struct wda_queue *queue)
+double deflate_usual(struct trial *trial)
 {
-	return measure(deflate_on_device, queue, USUAL);
+	return measure(trial->ours ? deflate_on_device : with_zlib, trial, USUAL);
 }
 
-struct figure device_inflate(struct wda_queue *queue)
+double device_inflate(struct trial *trial)
 {
-	return measure(inflate_on_device, queue, 0);
+	return measure(inflate_on_device, trial, 0);
 }
 
-double zlib_deflate_usual(void)
+double streaming_deflate(struct trial *trial)
 {
-	return measure(with_zlib, NULL, USUAL).value;
+	return fmax(within_size(with_zlib, 9, trial->total),
+		    within_size(deflate_with_isal, 4, trial->total));
 }
 
-double streaming_deflate(double size)
+double libdeflate_deflate(struct trial *trial)
 {
-	return fmax(within_size(with_zlib, 9, size), within_size(deflate_with_isal, 4, size));
+	return within_size(deflate_with_libdeflate, 12, trial->total);
 }
 
-double libdeflate_deflate(double size)
+double streaming_inflate(struct trial *trial)
 {
-	return within_size(deflate_with_libdeflate, 12, size);
+	return fmax(measure(with_zlib, trial, 0), measure(inflate_with_isal, trial, 0));
 }
 
-double streaming_inflate(double size)
+double libdeflate_inflate(struct trial *trial)
 {
-	return fmax(measure(with_zlib, NULL, 0).value, measure(inflate_with_isal, NULL, 0).value);
-}
-
-double libdeflate_inflate(double size)
-{
-	return measure(inflate_with_libdeflate, NULL, 0).value;
+	return measure(inflate_with_libdeflate, trial, 0);
 }

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The gesture recogniser: how many frames it can take, and whether each is in time. */
-#include <err.h>
+/* Measures the frame rate of the gesture recogniser, and how many frames meet their deadline. */
 #include <errno.h>
-#include <math.h>
 #include <sched.h>
-#include <unistd.h>
 
 #include "../samples/gestures/recogniser.h"
-#include "../selftests/support/support.h"
 #include "bench.h"
 #include "kernels/launches.h"
 
@@ -15,7 +11,7 @@
 #define WARM_UP_FRAMES	64
 #define PERIOD_US	(1e6 / 60)
 
-/* The recording, and what the CPU makes of it. Every run begins with the frames that warm it up. */
+/* The input, and the CPU's results for it. Every run begins with the warm-up frames. */
 static struct examples recording;
 static struct model model;
 static struct action expected[WARM_UP_FRAMES + FRAMES], actions[WARM_UP_FRAMES + FRAMES];
@@ -83,20 +79,20 @@ static void make_step(struct step *step, struct wda_grid *grid, const struct sta
 						       stage->ports[port].size };
 	}
 	step->items[MODEL] = (struct wda_item){ &model, sizeof(model) };
-	step->program = one_kernel(grid, fire_node, &kernel);
+	step->program = one_kernel(grid, run_node, &kernel);
 	check(!wda_kernel_set_common_args(kernel, args, 3));
 }
 
-/* It sleeps once for each stage, and not for each copy as well. */
-static void drive(struct wda_cq *cq, const struct step *steps, int frame)
+/* Runs one frame from the host. It waits once for each stage, and not for each copy. */
+static void run_frame(struct wda_cq *cq, const struct step *steps, int frame)
 {
-	struct track item = recording.tracks[frame];	/* the largest that there is */
+	struct track item = recording.tracks[frame];	/* no other item is larger */
 
 	for (const struct step *step = steps; step < steps + STAGES; step++) {
 		check(!wda_enqueue_write(cq, step->buffers[IN], 0, &item, step->items[IN].size));
 		check(!wda_enqueue_launch(cq, step->program));
 		check(!wda_enqueue_read(cq, &item, step->buffers[OUT], 0, step->items[OUT].size));
-		check(!wda_finish(cq, PATIENCE_MS));
+		check(!wda_finish(cq, TIMEOUT_MS));
 	}
 	memcpy(&actions[frame], &item, sizeof(*actions));
 }
@@ -112,22 +108,22 @@ static double us_from_host(const char *device)
 	for (int i = 0; i < STAGES; i++)
 		make_step(&steps[i], grid, &stages[i], &debouncer);
 	for (int frame = 0; frame < WARM_UP_FRAMES; frame++)
-		drive(cq, steps, frame);
+		run_frame(cq, steps, frame);
 	begin = now_us();
 	for (int frame = 0; frame < FRAMES; frame++)
-		drive(cq, steps, WARM_UP_FRAMES + frame);
+		run_frame(cq, steps, WARM_UP_FRAMES + frame);
 	us = now_us() - begin;
 	wda_grid_close(grid);
 	return us;
 }
 
-double frame_rate(const char *device, bool ours)
+double frame_rate(struct trial *trial)
 {
 	double us;
 
 	prepare();
-	us = ours ? us_as_graph(device) : us_from_host(device);
-	check_actions(device);
+	us = trial->ours ? us_as_graph(trial->device) : us_from_host(trial->device);
+	check_actions(trial->device);
 	return FRAMES / us * 1e6;
 }
 
@@ -141,12 +137,12 @@ static int frames_in_time(struct pipeline *pipeline)
 	while (pulled < FRAMES) {
 		double until_due = begin + pushed * PERIOD_US - now_us();
 		bool can_push = pushed < FRAMES && pushed - pulled < CHANNEL_DEPTH;
-		int timeout_ms = can_push ? (int)ceil(until_due / 1000) : PATIENCE_MS;
+		int timeout_ms = can_push ? (int)ceil(until_due / 1000) : TIMEOUT_MS;
 		ssize_t result;
 
 		if (can_push && until_due <= 0) {
 			check(!wda_graph_push(pipeline->graph, pipeline->source, &tracks[pushed++],
-					      sizeof(*tracks), PATIENCE_MS));
+					      sizeof(*tracks), TIMEOUT_MS));
 		} else if (pushed == pulled) {
 			usleep((useconds_t)ceil(until_due));
 		} else {
@@ -161,22 +157,21 @@ static int frames_in_time(struct pipeline *pipeline)
 	return in_time;
 }
 
-double share_in_time(const char *device, bool ours)
+double share_in_time(struct trial *trial)
 {
-	struct pipeline pipeline = {
-		device, WDA_OPEN_SLEEP, ours ? WDA_PRIORITY_REALTIME : WDA_PRIORITY_NORMAL, &model,
-	};
-	struct client rivals[RIVALS];
+	enum wda_priority priority = trial->ours ? WDA_PRIORITY_REALTIME : WDA_PRIORITY_NORMAL;
+	struct pipeline pipeline = { trial->device, WDA_OPEN_SLEEP, priority, &model };
+	struct client competitors[COMPETITORS];
 	int in_time;
 
 	prepare();
-	rivals_start(rivals, device);
+	competitors_start(competitors, trial->device);
 	start_warm(&pipeline);
 	MUST(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	in_time = frames_in_time(&pipeline);
 	MUST(!sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }));
 	pipeline_destroy(&pipeline);
-	rivals_stop(rivals);
-	check_actions(device);
+	competitors_stop(competitors);
+	check_actions(trial->device);
 	return (double)in_time / FRAMES;
 }

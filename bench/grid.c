@@ -1,16 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* One core of a grid, whose waits sleep. */
-#include <err.h>
-
+/* Sets up a grid whose waits sleep, and programs and buffers for its first core. */
 #include "bench.h"
 
 static const struct wda_range first_core = { 0, 0, 1, 1 };
-
-void check(bool succeeded)
-{
-	if (!succeeded)
-		errx(1, "%s", wda_last_error());
-}
 
 struct wda_grid *sleeping_grid(const char *device, struct wda_cq **cq)
 {

@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Both ends of the way to the guest: a request goes in, and a figure comes out. */
-#include <err.h>
+/* Sends each request from the host to the guest, measures it there, and returns the results. */
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "../selftests/support/support.h"
 #include "bench.h"
 
 struct request {
@@ -16,7 +11,8 @@ struct request {
 	int ours;
 };
 
-static FILE *requests, *figures;
+/* Each message is small, so it passes through the pipes in one piece. */
+static int requests, results;
 static pid_t guest;
 
 void guest_start(char **command)
@@ -36,79 +32,71 @@ void guest_start(char **command)
 	close(in[0]);
 	close(out[1]);
 	signal(SIGPIPE, SIG_IGN);
-	requests = fdopen(in[1], "w");
-	figures = fdopen(out[0], "r");
-	if (!requests || !figures)
-		err(1, "fdopen");
+	requests = in[1];
+	results = out[0];
 }
 
-struct figure guest_measure(const struct row *row, bool ours)
+struct trial guest_measure(const struct row *row, bool ours)
 {
 	struct request request = { (int)(row - rows), ours };
-	struct figure figure;
+	double reply[2];
 
-	if (!fwrite(&request, sizeof(request), 1, requests) || fflush(requests) ||
-	    !fread(&figure, sizeof(figure), 1, figures))
+	if (write(requests, &request, sizeof(request)) != sizeof(request) ||
+	    read(results, reply, sizeof(reply)) != sizeof(reply))
 		errx(1, "the guest did not measure %s", row->name);
-	return figure;
+	return (struct trial){ .value = reply[0], .total = reply[1] };
 }
 
 void guest_stop(void)
 {
 	int status;
 
-	fclose(requests);
+	close(requests);
 	if (waitpid(guest, &status, 0) < 0 || status)
 		errx(1, "the guest failed");
 }
 
-static struct figure hold_contest(const struct row *row, bool ours)
+static void set_scheduler(const struct row *row, const char *scheduler)
 {
-	struct figure figure;
 	struct raw raw;
 
 	raw_open(&raw, row->device);
 	if (raw.rings->control.workers != 1)
 		errx(1, "%s needs %s to have one worker", row->name, row->device);
 	raw_close(&raw);
-	MUST(!set_setting(row->device, "scheduler", ours ? "fair" : "round-robin"));
-	figure = row->contest(row->device);
-	MUST(!set_setting(row->device, "scheduler", "fair"));
-	return figure;
+	MUST(!set_setting(row->device, "scheduler", scheduler));
 }
 
 int guest_serve(void)
 {
 	struct wda_queue *queue = NULL;
 	struct request request;
-	int last_row = -1, output;
+	int last_row = -1;
 
-	/* The tests' helpers complain on standard output. */
-	output = dup(STDOUT_FILENO);
-	figures = output < 0 ? NULL : fdopen(output, "w");
-	if (!figures || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+	/* The tests' helpers print their errors on standard output. */
+	results = dup(STDOUT_FILENO);
+	if (results < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		err(1, "stdout");
 
 	while (fread(&request, sizeof(request), 1, stdin)) {
 		const struct row *row = &rows[request.row];
-		struct figure figure = { 0 };
+		measurement *measure = request.ours || !row->baseline ? row->ours : row->baseline;
+		struct trial trial;
+		double reply[2];
 
 		if (request.row != last_row) {
 			wda_close(queue);
-			queue = wda_open(row->device, 0);
+			queue = open_queue(row->device, 0);
 			last_row = request.row;
 		}
-		if (!queue)
-			errx(1, "%s", wda_last_error());
-		if (row->contest)
-			figure = hold_contest(row, request.ours);
-		else if (row->codec && request.ours)
-			figure = row->codec(queue);
-		else if (row->either)
-			figure.value = row->either(row->device, request.ours);
-		else
-			figure.value = request.ours ? row->ours(queue) : row->baseline();
-		if (!fwrite(&figure, sizeof(figure), 1, figures) || fflush(figures))
+		trial = (struct trial){ request.ours, row->device, queue };
+		if (row->round_robin)
+			set_scheduler(row, trial.ours ? "fair" : "round-robin");
+		reply[0] = measure(&trial);
+		reply[1] = trial.total;
+		if (row->round_robin)
+			MUST(!set_setting(row->device, "scheduler", "fair"));
+		if (write(results, reply, sizeof(reply)) != sizeof(reply))
 			err(1, "stdout");
 	}
 	return 0;

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Empty jobs: one at a time, in batches, and with a sleeping wait. */
-#include <err.h>
-
+/* Measures empty jobs: one at a time, in batches, and with a sleeping wait. */
 #include "bench.h"
 
 static void our_job(void *queue)
 {
-	if (wda_nop(queue))
-		errx(1, "%s", wda_last_error());
+	check(!wda_nop(queue));
 }
 
 static void our_batch(void *queue)
@@ -20,8 +17,7 @@ static void our_batch(void *queue)
 	check(wda_submit(queue, jobs, BATCH) == BATCH);
 	for (int left = BATCH, count; left; left -= count) {
 		count = wda_reap(queue, done, left, -1);
-		if (count <= 0)
-			errx(1, "%s", wda_last_error());
+		check(count > 0);
 		for (int i = 0; i < count; i++)
 			if (done[i]->result.status != WDA_OK)
 				errx(1, "an empty job failed");
@@ -33,28 +29,31 @@ static void classic_job(void *unused)
 	classic_copy(NULL, NULL, 0);
 }
 
-double wda_round_trip(struct wda_queue *queue)
+double wda_round_trip(struct trial *trial)
 {
-	return settled_us(our_job, queue);
+	return settled_us(our_job, trial->queue);
 }
 
-double wda_batches(struct wda_queue *queue)
+double wda_batches(struct trial *trial)
 {
-	return settled_us(our_batch, queue) / BATCH;
+	return settled_us(our_batch, trial->queue) / BATCH;
 }
 
-double sleeping_round_trip(struct wda_queue *queue)
+double round_trip_on(const char *device, unsigned int flags)
 {
-	struct wda_queue *sleeper = wda_open(wda_queue_device(queue), WDA_OPEN_SLEEP);
-	double us;
+	struct wda_queue *queue = open_queue(device, flags);
+	double us = settled_us(our_job, queue);
 
-	check(sleeper);
-	us = wda_round_trip(sleeper);
-	wda_close(sleeper);
+	wda_close(queue);
 	return us;
 }
 
-double classic_round_trip(void)
+double sleeping_round_trip(struct trial *trial)
+{
+	return round_trip_on(trial->device, WDA_OPEN_SLEEP);
+}
+
+double classic_round_trip(struct trial *trial)
 {
 	return settled_us(classic_job, NULL);
 }

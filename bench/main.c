@@ -1,84 +1,68 @@
 // SPDX-License-Identifier: MIT
 /*
+ * Measures each row and its baseline alternately, and reports the medians. It runs on the host,
+ * where some baselines are measured, and asks "bench --guest" for the rest.
+ *
  * usage: bench OUTPUT.tsv PREFIX GUEST-COMMAND...
  *        bench --sizes
- *
- * Measures each row and its baseline by turns, and reports the medians. It runs
- * on the host, where some baselines are, and asks "bench --guest" for the rest.
  */
-#include <err.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "bench.h"
 
 #define ROUNDS	11
 
-#define CONTEST(function)	.contest = (function), .rounds = 3
-#define SCORE(function)		CONTEST(function), .is_score = true
-#define SHARES(function)	SCORE(function), .total_target = 0.85
-#define RATE(function)		.either = (function), .is_rate = true
-#define SPEED(device, cpu)	device, cpu, .is_rate = true
-#define NATIVE(device, cpu)	SPEED(device, cpu), .baseline_on_host = true
-#define CODEC(ours, theirs)	.codec = (ours), .rival = (theirs), .is_rate = true
-#define CROWD(function)		.either = (function), .rounds = 5
-#define DEADLINE(function)	.either = (function), .is_score = true, .rounds = 3
+#define RATE		.is_rate = true
+#define NATIVE_RATE	.is_rate = true, .baseline_on_host = true
+#define SCORE		.is_score = true
+#define SCHEDULERS	.round_robin = true, .rounds = 3
+#define SHARES		SCHEDULERS, SCORE, .total_target = 0.85
 
 const struct row rows[] = {
-	{ "latency.soft.classic", "wd_soft-0", "us", 100, wda_round_trip, classic_round_trip },
-	{ "latency.pci.classic", "wd_pci-0", "us", 36, wda_round_trip, classic_round_trip },
-	{ "latency.soft.uring", "wd_soft-0", "us", 3, wda_round_trip, uring_round_trip },
-	{ "rate.soft.uring", "wd_soft-0", "us", 3, wda_batches, uring_batches },
-	{ "sleep.soft.classic", "wd_soft-0", "us", 1, sleeping_round_trip, classic_round_trip },
-	{ "sleep.pci.classic", "wd_pci-0", "us", 1, sleeping_round_trip, classic_round_trip },
-	{ "copy.soft.cpu", "wd_soft-0", "MB/s", 0.9, SPEED(device_copy, cpu_copy) },
-	{ "copy.pci.native", "wd_pci-0", "MB/s", 0.7, NATIVE(device_copy, cpu_copy) },
-	{ "sha256.soft.cpu", "wd_soft-0", "MB/s", 0.8, SPEED(device_sha256, cpu_sha256) },
-	{ "sha256.pci.native", "wd_pci-0", "MB/s", 0.7, NATIVE(device_sha256, cpu_sha256) },
-	{ "deflate.soft.cpu", "wd_soft-0", "MB/s", 0.8, .baseline = zlib_deflate_usual,
-	  CODEC(device_deflate_usual, NULL) },
-	{ "deflate.pci.native", "wd_pci-0", "MB/s", 0.7,
-	  CODEC(device_deflate_usual, streaming_deflate) },
-	{ "deflate.pci.libdeflate", "wd_pci-0", "MB/s", 0,
-	  CODEC(device_deflate_usual, libdeflate_deflate) },
-	{ "deflate.pci.level1", "wd_pci-0", "MB/s", 0,
-	  CODEC(device_deflate_fastest, streaming_deflate) },
-	{ "inflate.pci.native", "wd_pci-0", "MB/s", 0.7, CODEC(device_inflate, streaming_inflate) },
-	{ "inflate.pci.libdeflate", "wd_pci-0", "MB/s", 0,
-	  CODEC(device_inflate, libdeflate_inflate) },
-	{ "cold.soft.populate", "wd_soft-0", "MB/s", 0.6, RATE(copy_into_untouched) },
-	{ "cold.pci.populate", "wd_pci-0", "MB/s", 0.6, RATE(copy_into_untouched) },
-	{ "idle.soft.queues", "wd_soft-0", "us", 0.9, CROWD(beside_idle_queues) },
-	{ "idle.pci.queues", "wd_pci-0", "us", 0.9, CROWD(beside_idle_queues) },
-	{ "open.soft.queues", "wd_soft-0", "us", 0.8, CROWD(opening_among_queues) },
-	{ "open.pci.queues", "wd_pci-0", "us", 0.8, CROWD(opening_among_queues) },
-	{ "switch.soft.processes", "wd_soft-0", "MB/s", 0.8, RATE(throughput_of_processes),
-	  .rounds = 3 },
-	{ "switch.pci.processes", "wd_pci-0", "MB/s", 0.8, RATE(throughput_of_processes),
-	  .rounds = 3 },
-	{ "syscalls.soft.classic", "wd_soft-0", "calls", 1000, wda_system_calls,
-	  classic_system_calls },
-	{ "syscalls.pci.classic", "wd_pci-0", "calls", 1000, wda_system_calls,
-	  classic_system_calls },
-	{ "kernel.pci.native", "wd_pci-0", "us", 0.05, device_workloads, native_workloads,
-	  .baseline_on_host = true },
-	{ "launch.soft.pthread", "wd_soft-0", "us", 10, thread_launch, pthread_launch },
-	{ "fair.soft.jain", "wd_soft-0", "index", 0.99, SHARES(jain_index) },
-	{ "fair.pci.jain", "wd_pci-0", "index", 0.99, SHARES(jain_index) },
-	{ "fair.soft.nice", "wd_soft-0", "index", 0.9, SHARES(nice_accuracy) },
-	{ "fair.pci.nice", "wd_pci-0", "index", 0.9, SHARES(nice_accuracy) },
-	{ "realtime.soft.fifo", "wd_soft-0", "us", 20, CONTEST(realtime_latency) },
-	{ "realtime.pci.fifo", "wd_pci-0", "us", 20, CONTEST(realtime_latency) },
-	{ "stall.soft.alone", "wd_soft-0", "share", 0.9, SCORE(share_beside_stall) },
-	{ "stall.pci.alone", "wd_pci-0", "share", 0.9, SCORE(share_beside_stall) },
-	{ "trace.soft.launches", "wd_soft-0", "us", 5, .either = hundred_launches },
-	{ "trace.pci.launches", "wd_pci-0", "us", 5, .either = hundred_launches },
-	{ "graph.soft.host", "wd_soft-0", "fps", 2, RATE(frame_rate) },
-	{ "graph.pci.host", "wd_pci-0", "fps", 2, RATE(frame_rate) },
-	{ "gesture.soft.deadline", "wd_soft-0", "share", 0.99, DEADLINE(share_in_time) },
-	{ "gesture.pci.deadline", "wd_pci-0", "share", 0.99, DEADLINE(share_in_time) },
-	{ "zlib.pci.cpu", "wd_pci-0", "ms", 3, .either = python_compress, .rounds = 5 },
-	{ "zlib.pci.reads", "wd_pci-0", "ms", 0.9, .either = worst_buffer_size, .rounds = 3 },
+	{ "latency.soft.classic", SOFT, "us", 100, wda_round_trip, classic_round_trip },
+	{ "latency.pci.classic", PCI, "us", 36, wda_round_trip, classic_round_trip },
+	{ "latency.soft.uring", SOFT, "us", 3, wda_round_trip, uring_round_trip },
+	{ "rate.soft.uring", SOFT, "us", 3, wda_batches, uring_batches },
+	{ "sleep.soft.classic", SOFT, "us", 1, sleeping_round_trip, classic_round_trip },
+	{ "sleep.pci.classic", PCI, "us", 1, sleeping_round_trip, classic_round_trip },
+	{ "copy.soft.cpu", SOFT, "MB/s", 0.9, copy_rate, RATE },
+	{ "copy.pci.native", PCI, "MB/s", 0.7, copy_rate, NATIVE_RATE },
+	{ "sha256.soft.cpu", SOFT, "MB/s", 0.8, sha256_rate, RATE },
+	{ "sha256.pci.native", PCI, "MB/s", 0.7, sha256_rate, NATIVE_RATE },
+	{ "deflate.soft.cpu", SOFT, "MB/s", 0.8, deflate_usual, RATE },
+	{ "deflate.pci.native", PCI, "MB/s", 0.7, deflate_usual, streaming_deflate, NATIVE_RATE },
+	{ "deflate.pci.libdeflate", PCI, "MB/s", 0, deflate_usual, libdeflate_deflate,
+	  NATIVE_RATE },
+	{ "deflate.pci.level1", PCI, "MB/s", 0, deflate_fastest, streaming_deflate, NATIVE_RATE },
+	{ "inflate.pci.native", PCI, "MB/s", 0.7, device_inflate, streaming_inflate, NATIVE_RATE },
+	{ "inflate.pci.libdeflate", PCI, "MB/s", 0, device_inflate, libdeflate_inflate,
+	  NATIVE_RATE },
+	{ "cold.soft.populate", SOFT, "MB/s", 0.6, copy_into_untouched, RATE },
+	{ "cold.pci.populate", PCI, "MB/s", 0.6, copy_into_untouched, RATE },
+	{ "idle.soft.queues", SOFT, "us", 0.9, beside_idle_queues, .rounds = 5 },
+	{ "idle.pci.queues", PCI, "us", 0.9, beside_idle_queues, .rounds = 5 },
+	{ "open.soft.queues", SOFT, "us", 0.8, opening_among_queues, .rounds = 5 },
+	{ "open.pci.queues", PCI, "us", 0.8, opening_among_queues, .rounds = 5 },
+	{ "switch.soft.processes", SOFT, "MB/s", 0.8, throughput_of_processes, RATE, .rounds = 3 },
+	{ "switch.pci.processes", PCI, "MB/s", 0.8, throughput_of_processes, RATE, .rounds = 3 },
+	{ "syscalls.soft.classic", SOFT, "calls", 1000, wda_system_calls, classic_system_calls },
+	{ "syscalls.pci.classic", PCI, "calls", 1000, wda_system_calls, classic_system_calls },
+	{ "kernel.pci.native", PCI, "us", 0.05, workload_time, .baseline_on_host = true },
+	{ "launch.soft.pthread", SOFT, "us", 10, thread_launch },
+	{ "fair.soft.jain", SOFT, "index", 0.99, jain_index, SHARES },
+	{ "fair.pci.jain", PCI, "index", 0.99, jain_index, SHARES },
+	{ "fair.soft.nice", SOFT, "index", 0.9, nice_accuracy, SHARES },
+	{ "fair.pci.nice", PCI, "index", 0.9, nice_accuracy, SHARES },
+	{ "realtime.soft.fifo", SOFT, "us", 20, realtime_latency, SCHEDULERS },
+	{ "realtime.pci.fifo", PCI, "us", 20, realtime_latency, SCHEDULERS },
+	{ "stall.soft.alone", SOFT, "share", 0.9, share_beside_stall, SCHEDULERS, SCORE },
+	{ "stall.pci.alone", PCI, "share", 0.9, share_beside_stall, SCHEDULERS, SCORE },
+	{ "trace.soft.launches", SOFT, "us", 5, hundred_launches },
+	{ "trace.pci.launches", PCI, "us", 5, hundred_launches },
+	{ "graph.soft.host", SOFT, "fps", 2, frame_rate, RATE },
+	{ "graph.pci.host", PCI, "fps", 2, frame_rate, RATE },
+	{ "gesture.soft.deadline", SOFT, "share", 0.99, share_in_time, SCORE, .rounds = 3 },
+	{ "gesture.pci.deadline", PCI, "share", 0.99, share_in_time, SCORE, .rounds = 3 },
+	{ "zlib.pci.cpu", PCI, "ms", 3, python_compress, .rounds = 5 },
+	{ "zlib.pci.reads", PCI, "ms", 0.9, worst_buffer_size, .rounds = 3 },
 	{ }
 };
 
@@ -89,26 +73,13 @@ struct samples {
 
 static int measured, targets, met;
 
-int ascending(const void *a, const void *b)
-{
-	double left = *(const double *)a, right = *(const double *)b;
-
-	return (left > right) - (left < right);
-}
-
-static double sort_for_median(double *values, int count)
-{
-	qsort(values, count, sizeof(*values), ascending);
-	return values[count / 2];
-}
-
 static double ratio_of(const struct row *row, double ours, double baseline)
 {
 	if (row->is_score)
 		return ours;
 	if (row->is_rate)
 		return ours / baseline;
-	/* A count of none is rated as one, to keep the ratio a number. */
+	/* A count of 0 is treated as 1, so that the ratio is finite. */
 	return baseline / (ours > 0 ? ours : 1);
 }
 
@@ -142,13 +113,14 @@ static void report_totals(const struct row *row, struct samples *totals, int rou
 	report(&total, totals, rounds, tsv);
 }
 
-static struct figure measure_baseline(const struct row *row, struct figure ours)
+static struct trial measure_baseline(const struct row *row, struct trial ours)
 {
-	if (row->rival)
-		return (struct figure){ .value = row->rival(ours.total) };
-	if (row->baseline_on_host)
-		return (struct figure){ .value = row->baseline() };
-	return guest_measure(row, false);
+	struct trial trial = { .total = ours.total };
+
+	if (!row->baseline_on_host)
+		return guest_measure(row, false);
+	trial.value = (row->baseline ?: row->ours)(&trial);
+	return trial;
 }
 
 static void measure(const struct row *row, FILE *tsv)
@@ -160,8 +132,8 @@ static void measure(const struct row *row, FILE *tsv)
 	if (!row->rounds)
 		measure_baseline(row, guest_measure(row, true));
 	for (int i = 0; i < rounds; i++) {
-		struct figure ours = guest_measure(row, true);
-		struct figure baseline = measure_baseline(row, ours);
+		struct trial ours = guest_measure(row, true);
+		struct trial baseline = measure_baseline(row, ours);
 
 		values.ours[i] = ours.value;
 		values.baseline[i] = baseline.value;

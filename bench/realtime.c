@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* How long a small real-time job takes on a device that others keep busy. */
-#include <err.h>
+/* Measures how long a small real-time job takes on a device that other processes keep busy. */
 #include <sched.h>
-#include <stdlib.h>
-#include <unistd.h>
 #include <zlib.h>
 
-#include "../selftests/support/support.h"
 #include "bench.h"
 
 #define LEN		(4 * KIB)
@@ -20,8 +16,7 @@ static double round_trip(struct wda_queue *queue, const void *data, uint32_t crc
 	struct wda_job job;
 
 	wda_prep_crc32(&job, 0, data, LEN);
-	if (wda_submit(queue, &job, 1) != 1 || wda_wait(queue, &job, PATIENCE_MS))
-		errx(1, "%s", wda_last_error());
+	check(wda_submit(queue, &job, 1) == 1 && !wda_wait(queue, &job, TIMEOUT_MS));
 	if (job.result.value != crc)
 		errx(1, "a CRC is wrong");
 	return now_us() - begin;
@@ -41,38 +36,36 @@ static double percentile_99(struct wda_queue *queue)
 		usleep(PAUSE_US);
 		times[count++] = round_trip(queue, data, crc);
 	} while (count < MAX_JOBS && now_us() - begin < SAMPLE_US);
-	qsort(times, count, sizeof(*times), ascending);
+	sort_for_median(times, count);
 	return times[count - 1 - count / 100];
 }
 
-void rivals_start(struct client *rivals, const char *device)
+void competitors_start(struct client *competitors, const char *device)
 {
 	struct load load = { WDA_OP_DEFLATE, 256 * KIB, .queues = 1, .depth = 2 };
 
-	for (int i = 0; i < RIVALS; i++)
-		rivals[i] = client_start(device, &load);
+	for (int i = 0; i < COMPETITORS; i++)
+		competitors[i] = client_start(device, &load);
 }
 
-void rivals_stop(const struct client *rivals)
+void competitors_stop(const struct client *competitors)
 {
-	for (int i = 0; i < RIVALS; i++)
-		client_stop(&rivals[i]);
+	for (int i = 0; i < COMPETITORS; i++)
+		client_stop(&competitors[i]);
 }
 
-struct figure realtime_latency(const char *device)
+double realtime_latency(struct trial *trial)
 {
-	struct client rivals[RIVALS];
-	struct figure figure = { 0 };
+	struct client competitors[COMPETITORS];
 	struct wda_queue *queue;
+	double us;
 
-	rivals_start(rivals, device);
-	queue = wda_open(device, WDA_OPEN_SLEEP | WDA_OPEN_REALTIME);
-	if (!queue)
-		errx(1, "%s", wda_last_error());
+	competitors_start(competitors, trial->device);
+	queue = open_queue(trial->device, WDA_OPEN_SLEEP | WDA_OPEN_REALTIME);
 	MUST(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
-	figure.value = percentile_99(queue);
+	us = percentile_99(queue);
 	MUST(!sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }));
 	wda_close(queue);
-	rivals_stop(rivals);
-	return figure;
+	competitors_stop(competitors);
+	return us;
 }

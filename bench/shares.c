@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* A process's share is its throughput among others, divided by its throughput alone. */
-#include <err.h>
-#include <math.h>
-#include <unistd.h>
-
-#include "../selftests/support/support.h"
+/*
+ * Measures how fairly processes share a device. A process's share is its throughput among the
+ * others, divided by its throughput alone.
+ */
 #include "bench.h"
 #include "kernels/workloads.h"
 
-#define CROWD		8
+#define PROCESSES	8
 #define SETTLE_US	50000
 #define ALONE_US	200000
 #define TOGETHER_US	800000
 #define PASSES		3
 
 /*
- * The PCI device is not emulated. With short jobs the guest would be busy waking
- * up, and slow the worker more for some processes alone than for others.
+ * The PCI device runs at native speed, so it gets longer jobs. With short ones, the guest's
+ * wake-ups would slow the worker, and by a different amount for each process that runs alone.
  */
 #define PCI_SCALE	16
 
@@ -63,8 +61,8 @@ static double rate_alone(const char *device, struct load load)
 static void add_rates_together(const char *device, const struct load *loads, int count,
 			       double *sums)
 {
-	struct client clients[CROWD];
-	double rates[CROWD];
+	struct client clients[PROCESSES];
+	double rates[PROCESSES];
 
 	for (int i = 0; i < count; i++)
 		clients[i] = start(device, loads[i]);
@@ -79,7 +77,7 @@ static void add_rates_together(const char *device, const struct load *loads, int
 static double measure_shares(const char *device, const struct load *loads, int count,
 			     double *shares)
 {
-	double alone[CROWD] = { 0 }, together[CROWD] = { 0 }, total = 0;
+	double alone[PROCESSES] = { 0 }, together[PROCESSES] = { 0 }, total = 0;
 
 	for (int pass = 0; pass < PASSES; pass++) {
 		for (int i = 0; i < count; i++)
@@ -93,10 +91,10 @@ static double measure_shares(const char *device, const struct load *loads, int c
 	return total;
 }
 
-struct figure jain_index(const char *device)
+double jain_index(struct trial *trial)
 {
-	/* Under round robin nobody can start after the thread. */
-	static const struct load loads[CROWD] = {
+	/* The endless thread is last: under round robin, no process could start after it. */
+	static const struct load loads[PROCESSES] = {
 		{ WDA_OP_SHA256, 256 * KIB, .queues = 1, .depth = 1 },
 		{ WDA_OP_SHA256, 128 * KIB, .queues = 1, .depth = 4 },
 		{ WDA_OP_SHA256, 32 * KIB, .queues = 1, .depth = 128 },
@@ -106,41 +104,42 @@ struct figure jain_index(const char *device)
 		{ WDA_OP_CRC32, 192 * KIB, .queues = 2, .depth = 32 },
 		{ .instead = endless_thread },
 	};
-	double shares[CROWD], squares = 0;
-	double total = measure_shares(device, loads, CROWD, shares);
+	double shares[PROCESSES], squares = 0;
 
-	for (int i = 0; i < CROWD; i++)
+	trial->total = measure_shares(trial->device, loads, PROCESSES, shares);
+	for (int i = 0; i < PROCESSES; i++)
 		squares += shares[i] * shares[i];
-	return (struct figure){ total * total / (CROWD * squares), total };
+	return trial->total * trial->total / (PROCESSES * squares);
 }
 
-struct figure nice_accuracy(const char *device)
+double nice_accuracy(struct trial *trial)
 {
 	static const struct load loads[] = {
 		{ WDA_OP_SHA256, 128 * KIB, .queues = 1, .depth = 32 },
 		{ WDA_OP_SHA256, 128 * KIB, .queues = 1, .depth = 32, .nice = 5 },
 	};
-	double shares[2], total = measure_shares(device, loads, 2, shares);
-	double of_ideal = shares[0] / shares[1] / pow(1.25, loads[1].nice);
+	double shares[2], of_ideal;
 
-	return (struct figure){ fmin(of_ideal, 1 / of_ideal), total };
+	trial->total = measure_shares(trial->device, loads, 2, shares);
+	of_ideal = shares[0] / shares[1] / pow(1.25, loads[1].nice);
+	return fmin(of_ideal, 1 / of_ideal);
 }
 
-static bool copies_fives(const char *device, const void *page)
+static bool copies_late_page(const char *device, const void *page)
 {
 	struct wda_queue *queue = wda_open(device, WDA_OPEN_SLEEP);
 	uint8_t *dst = untouched(PAGE);
 	struct wda_job job;
 
 	wda_prep_copy(&job, dst, page, PAGE);
-	return queue && wda_submit(queue, &job, 1) == 1 && !wda_wait(queue, &job, 60000) &&
+	return queue && wda_submit(queue, &job, 1) == 1 && !wda_wait(queue, &job, TIMEOUT_MS) &&
 	       all_are(dst, 5, PAGE);
 }
 
-struct figure share_beside_stall(const char *device)
+double share_beside_stall(struct trial *trial)
 {
 	struct load load = { WDA_OP_SHA256, 128 * KIB, .queues = 1, .depth = 32 };
-	struct client client = start(device, load);
+	struct client client = start(trial->device, load);
 	double before, during, after;
 	struct late_page late;
 	pid_t stalled;
@@ -149,7 +148,7 @@ struct figure share_beside_stall(const char *device)
 	measure_rates(&client, 1, ALONE_US, &before);
 	stalled = fork_tied();
 	if (!stalled)
-		_exit(!copies_fives(device, late.page));
+		_exit(!copies_late_page(trial->device, late.page));
 	late_page_await_read(&late);
 	measure_rates(&client, 1, 2 * ALONE_US, &during);
 	late_page_release(&late);
@@ -158,5 +157,5 @@ struct figure share_beside_stall(const char *device)
 	measure_rates(&client, 1, ALONE_US, &after);
 	late_page_destroy(&late);
 	client_stop(&client);
-	return (struct figure){ .value = 2 * during / (before + after) };
+	return 2 * during / (before + after);
 }

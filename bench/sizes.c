@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* For the chart: the time of one blocking job, by its size, on the CPU and on each device. */
+/* Measures for the chart how long a blocking job of each size takes, on the CPU and each device. */
 #define ZLIB_CONST
-#include <stdio.h>
-#include <stdlib.h>
 #include <zlib.h>
 
-#include "../selftests/support/support.h"
 #include "bench.h"
 
 #define LARGEST	(1 * MIB)
@@ -46,7 +43,7 @@ static void on_device(void *arg)
 	check(!wda_run(sized->queue, &sized->job));
 }
 
-/* Each library's cheapest call. libwda's fallback checks the pages first, and would flatter us. */
+/* This calls each library directly. libwda's fallback checks the pages first, so it is slower. */
 static void on_cpu(void *arg)
 {
 	struct wda_job *job = &((struct sized_job *)arg)->job;
@@ -65,26 +62,24 @@ static void on_cpu(void *arg)
 	}
 }
 
-/* With no device, on the CPU. */
+/* If @device is NULL, the job runs on the CPU. */
 static double median_us(const char *device, enum wda_op op, size_t len)
 {
-	struct sized_job sized = { device ? wda_open(device, 0) : NULL };
+	struct sized_job sized = { device ? open_queue(device, 0) : NULL };
 	void (*run)(void *arg) = device ? on_device : on_cpu;
 	double samples[SAMPLES];
 
-	check(sized.queue || !device);
 	prepare(&sized.job, op, len);
 	memset(out, 0, len);
 	run(&sized);
 	for (int i = 0; i < SAMPLES; i++)
-		samples[i] = mean_us(run, &sized, len < 16 * KIB ? BETWEEN_CLOCKS : 1);
+		samples[i] = mean_us(run, &sized, len < 16 * KIB ? JOBS_PER_CLOCK : 1);
 	MUST(is_right(&sized.job));
 	wda_close(sized.queue);
-	qsort(samples, SAMPLES, sizeof(*samples), ascending);
-	return samples[SAMPLES / 2];
+	return sort_for_median(samples, SAMPLES);
 }
 
-/* A line for each size, with a column for each operation in each place. */
+/* Prints a line for each size, with a column for each operation on each device. */
 int print_sizes(void)
 {
 	static const enum wda_op ops[] = { WDA_OP_COPY, WDA_OP_SHA256, WDA_OP_DEFLATE };

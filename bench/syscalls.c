@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* System calls for a thousand copies on a queue that is kept busy, by the kernel's own count. */
-#include <err.h>
+/* Has the kernel count the system calls for a thousand copies on a queue that is kept busy. */
 #include <linux/perf_event.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "bench.h"
 
@@ -16,7 +12,7 @@
 
 static char src[LEN], dst[LEN];
 
-/* Only while it is needed, since a counter makes every system call slower. */
+/* The counter exists only while it is needed, since it makes every system call slower. */
 static int start_counting(void)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .size = sizeof(attr) };
@@ -55,7 +51,7 @@ static double stop_counting(int fd, uint64_t before)
 	return (double)count;
 }
 
-double wda_system_calls(struct wda_queue *queue)
+double wda_system_calls(struct trial *trial)
 {
 	static struct wda_job jobs[DEPTH];
 	int fd = start_counting();
@@ -64,21 +60,20 @@ double wda_system_calls(struct wda_queue *queue)
 
 	for (int i = 0; i < DEPTH; i++)
 		wda_prep_copy(&jobs[i], dst, src, LEN);
-	if (wda_submit(queue, jobs, DEPTH) != DEPTH)
-		errx(1, "%s", wda_last_error());
+	check(wda_submit(trial->queue, jobs, DEPTH) == DEPTH);
 
 	before = read_count(fd);
 	for (int finished = 0; finished < JOBS; finished++) {
-		while (!wda_reap(queue, &done, 1, 0))
+		while (!wda_reap(trial->queue, &done, 1, 0))
 			;
-		if (wda_job_error(done) ||
-		    (finished + DEPTH < JOBS && wda_submit(queue, done, 1) != 1))
-			errx(1, "%s", wda_last_error());
+		check(!wda_job_error(done));
+		if (finished + DEPTH < JOBS)
+			check(wda_submit(trial->queue, done, 1) == 1);
 	}
 	return stop_counting(fd, before);
 }
 
-double classic_system_calls(void)
+double classic_system_calls(struct trial *trial)
 {
 	int fd = start_counting();
 	uint64_t before = read_count(fd);

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* What a device thread costs to start, and how fast it runs. */
-#include <err.h>
-#include <math.h>
+/* Measures how long a device thread takes to start, and how fast it runs. */
 #include <pthread.h>
 
 #include "bench.h"
 #include "kernels/workloads.h"
 
-#define LAUNCHES_BETWEEN_CLOCKS	20
+#define LAUNCHES_PER_CLOCK	20
 
 struct launch {
 	const char *device;
@@ -21,8 +19,7 @@ static void run_thread(void *arg)
 	struct wda_thread *thread = wda_thread_create(launch->device, launch->function, SEED);
 	void *value;
 
-	if (!thread || wda_thread_start(thread) || wda_thread_join(thread, &value))
-		errx(1, "%s", wda_last_error());
+	check(thread && !wda_thread_start(thread) && !wda_thread_join(thread, &value));
 	if (value != launch->expected)
 		errx(1, "%s gave %p, not %p", launch->device, value, launch->expected);
 	wda_thread_destroy(thread);
@@ -38,41 +35,32 @@ static void run_pthread(void *unused)
 		errx(1, "a pthread failed");
 }
 
-double thread_launch(struct wda_queue *queue)
+double thread_launch(struct trial *trial)
 {
-	struct launch launch = { wda_queue_device(queue), offloaded.empty, SEED };
+	struct launch launch = { trial->device, offloaded.empty, SEED };
 
-	return mean_us(run_thread, &launch, LAUNCHES_BETWEEN_CLOCKS);
+	return mean_us(trial->ours ? run_thread : run_pthread, &launch, LAUNCHES_PER_CLOCK);
 }
 
-double pthread_launch(void)
+static void run_natively(void *arg)
 {
-	return mean_us(run_pthread, NULL, LAUNCHES_BETWEEN_CLOCKS);
+	const struct launch *launch = arg;
+
+	launch->function(SEED);
 }
 
-double device_workloads(struct wda_queue *queue)
+/* Returns the geometric mean over the workloads. */
+double workload_time(struct trial *trial)
 {
 	double product = 1;
 
 	for (int i = 0; i < WORKLOADS; i++) {
-		struct launch launch = { wda_queue_device(queue), offloaded.run[i],
-					 native.run[i](SEED) };
+		struct launch launch = { .function = native.run[i] };
 
-		product *= mean_us(run_thread, &launch, 1);
+		if (trial->ours)
+			launch = (struct launch){ trial->device, offloaded.run[i],
+						  native.run[i](SEED) };
+		product *= mean_us(trial->ours ? run_thread : run_natively, &launch, 1);
 	}
-	return pow(product, 1.0 / WORKLOADS);
-}
-
-static void run_natively(void *index)
-{
-	native.run[*(int *)index](SEED);
-}
-
-double native_workloads(void)
-{
-	double product = 1;
-
-	for (int i = 0; i < WORKLOADS; i++)
-		product *= mean_us(run_natively, &i, 1);
 	return pow(product, 1.0 / WORKLOADS);
 }

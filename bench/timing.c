@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Times repeated jobs, and finds the median of samples. */
 #include <time.h>
 
 #include "bench.h"
@@ -14,13 +15,13 @@ double now_us(void)
 }
 
 /* The mean time of a job, over a tenth of a second. */
-double mean_us(void (*job)(void *arg), void *arg, unsigned int between_clocks)
+double mean_us(void (*job)(void *arg), void *arg, unsigned int jobs_per_clock)
 {
 	double start = now_us(), elapsed;
 	unsigned int jobs = 0;
 
 	do {
-		for (unsigned int i = 0; i < between_clocks; i++, jobs++)
+		for (unsigned int i = 0; i < jobs_per_clock; i++, jobs++)
 			job(arg);
 		elapsed = now_us() - start;
 	} while (elapsed < SAMPLE_US);
@@ -28,11 +29,24 @@ double mean_us(void (*job)(void *arg), void *arg, unsigned int between_clocks)
 }
 
 /*
- * The same for a short job, once its polling thread has a CPU of its own. That takes some
- * tens of milliseconds while the other side's is still spinning.
+ * The mean time of a short job, once its polling thread has a CPU of its own. That takes some
+ * tens of milliseconds, because the polling thread of the row's other side is still spinning.
  */
 double settled_us(void (*job)(void *arg), void *arg)
 {
-	mean_us(job, arg, BETWEEN_CLOCKS);
-	return mean_us(job, arg, BETWEEN_CLOCKS);
+	mean_us(job, arg, JOBS_PER_CLOCK);
+	return mean_us(job, arg, JOBS_PER_CLOCK);
+}
+
+static int ascending(const void *a, const void *b)
+{
+	double left = *(const double *)a, right = *(const double *)b;
+
+	return (left > right) - (left < right);
+}
+
+double sort_for_median(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), ascending);
+	return values[count / 2];
 }

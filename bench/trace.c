@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A hundred small launches as one trace, and one by one. */
-#include <err.h>
-
+/* Measures a hundred small launches as one trace, and one by one. */
 #include "bench.h"
 #include "kernels/launches.h"
 
@@ -30,7 +28,7 @@ static void launch_each(void *arg)
 
 	for (int i = 0; i < LAUNCHES; i++) {
 		enqueue(series, i);
-		check(!wda_finish(series->cq, PATIENCE_MS));
+		check(!wda_finish(series->cq, TIMEOUT_MS));
 	}
 	series->runs++;
 }
@@ -40,7 +38,7 @@ static void replay(void *arg)
 	struct series *series = arg;
 
 	check(!wda_enqueue_trace(series->cq, series->trace));
-	check(!wda_finish(series->cq, PATIENCE_MS));
+	check(!wda_finish(series->cq, TIMEOUT_MS));
 	series->runs++;
 }
 
@@ -53,11 +51,11 @@ static void record(struct series *series)
 	check(series->trace);
 }
 
-double hundred_launches(const char *device, bool ours)
+double hundred_launches(struct trial *trial)
 {
-	void (*run)(void *series) = ours ? replay : launch_each;
+	void (*run)(void *series) = trial->ours ? replay : launch_each;
 	struct series series = { 0 };
-	struct wda_grid *grid = sleeping_grid(device, &series.cq);
+	struct wda_grid *grid = sleeping_grid(trial->device, &series.cq);
 	uint64_t expected = 0, *sum;
 	double us;
 
@@ -65,16 +63,16 @@ double hundred_launches(const char *device, bool ours)
 	series.sum = one_page(grid, sizeof(*sum));
 	sum = wda_buffer_page(series.sum, 0);
 	*sum = 0;
-	if (ours)
+	if (trial->ours)
 		record(&series);
-	/* The first time brings the grid's pages in. */
+	/* The first run faults the grid's pages in, so it is not timed. */
 	run(&series);
 	us = mean_us(run, &series, 1);
 
 	for (unsigned int i = 0; i < series.runs * LAUNCHES; i++)
 		expected = fold(expected, i % LAUNCHES);
 	if (*sum != expected)
-		errx(1, "the launches on %s gave a wrong sum", device);
+		errx(1, "the launches on %s gave a wrong sum", trial->device);
 	wda_grid_close(grid);
 	return us;
 }

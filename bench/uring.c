@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* io_uring's no-op, in the better of its plain and polled modes. */
-#include <err.h>
+/* Measures io_uring's no-op as a baseline, in the faster of its plain and polled modes. */
 #include <liburing.h>
-#include <math.h>
 
 #include "bench.h"
 
@@ -51,12 +49,12 @@ static double in_better_mode(unsigned int count)
 		    in_mode(IORING_SETUP_SINGLE_ISSUER, count));
 }
 
-double uring_round_trip(void)
+double uring_round_trip(struct trial *trial)
 {
 	return in_better_mode(1);
 }
 
-double uring_batches(void)
+double uring_batches(struct trial *trial)
 {
 	return in_better_mode(BATCH);
 }

@@ -1,19 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Debian's python3 compresses the corpus, with libwdz and without. */
-#include <err.h>
-#include <stdio.h>
-#include <stdlib.h>
-
+/* Measures how long Debian's python3 takes to compress the corpus, with libwdz and without. */
 #include "bench.h"
 
-double python_compress(const char *device, bool ours)
+double python_compress(struct trial *trial)
 {
 	char command[256], figure[64];
 	FILE *python;
 
 	snprintf(command, sizeof(command),
 		 "WD_DEVICE=%s LD_PRELOAD=%s /usr/bin/python3 -IS bench/zlib.py </dev/null",
-		 device, ours ? "libwdz.so" : "");
+		 trial->device, trial->ours ? "libwdz.so" : "");
 	python = popen(command, "r");
 	if (!python || !fgets(figure, sizeof(figure), python) || pclose(python))
 		errx(1, "this failed: %s", command);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The baseline: an accelerator driven the classic way. A job is an ioctl that
+ * Implements the baseline, a classic accelerator driver. A job is an ioctl that
  * copies its input in, wakes the device, sleeps until it is done, and copies
  * the output back. The device is a thread, as the software device's is.
  *

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/* Defines the ioctl of the classic driver that the benchmark compares with. */
 #ifndef _WD_CLASSIC_H
 #define _WD_CLASSIC_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Provides a device thread that never ends, for the rows about fair shares. */
 #include <wda.h>
 
 #include "workloads.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Provides the kernels that the rows about traces and graphs launch. */
 #include "launches.h"
 
 typedef int node_function(struct wda_item *items, void *arg);
@@ -10,7 +11,7 @@ WD_KERNEL void fold_term(struct wda_core *core)
 	*sum = fold(*sum, wda_common_arg(core, 1));
 }
 
-WD_KERNEL void fire_node(struct wda_core *core)
+WD_KERNEL void run_node(struct wda_core *core)
 {
 	node_function *function = (void *)wda_common_arg(core, 0);
 	struct wda_item *items = (void *)wda_common_arg(core, 1);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Plain C with no library calls. Each takes about a millisecond natively. */
+/* Provides workloads in plain C, with no library calls. Each takes about 1 ms natively. */
 #include <stdint.h>
 #include <wda.h>
 
@@ -198,11 +198,11 @@ static WD_KERNEL void *empty(void *arg)
 }
 
 #ifdef __WDCC__
-#define THESE	offloaded
+#define THIS_BUILD	offloaded
 #else
-#define THESE	native
+#define THIS_BUILD	native
 #endif
 
-const struct workloads THESE = {
+const struct workloads THIS_BUILD = {
 	{ list_workload, matrix_workload, state_workload, crc_workload }, empty,
 };

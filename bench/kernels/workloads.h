@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Declares the functions that the benchmark runs as device threads. */
 #ifndef WORKLOADS_H
 #define WORKLOADS_H
 

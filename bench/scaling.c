@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* What many queues, or many processes, cost beyond a few. */
+/* Measures how much more many queues, or many processes, cost than a few. */
 #include <signal.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-#include "../selftests/support/support.h"
 #include "bench.h"
 
 #define MANY_QUEUES	1000
@@ -13,7 +11,7 @@
 #define SETTLE_US	200000
 #define SAMPLE_US	1000000
 
-/* Each has run a job, so that it has been awake. */
+/* Measures while @count other queues are open. Each runs one job first, and is then idle. */
 static double beside_queues(const char *device, int count, double (*measure)(const char *device))
 {
 	static struct wda_queue *queues[MANY_QUEUES];
@@ -24,8 +22,8 @@ static double beside_queues(const char *device, int count, double (*measure)(con
 	files.rlim_cur = files.rlim_max;
 	MUST(!setrlimit(RLIMIT_NOFILE, &files));
 	for (int i = 0; i < count; i++) {
-		queues[i] = wda_open(device, 0);
-		check(queues[i] && !wda_nop(queues[i]));
+		queues[i] = open_queue(device, 0);
+		check(!wda_nop(queues[i]));
 	}
 	usleep(SETTLE_US);
 	us = measure(device);
@@ -36,26 +34,17 @@ static double beside_queues(const char *device, int count, double (*measure)(con
 
 static double round_trip(const char *device)
 {
-	struct wda_queue *queue = wda_open(device, 0);
-	double us;
-
-	check(queue);
-	us = wda_round_trip(queue);
-	wda_close(queue);
-	return us;
+	return round_trip_on(device, 0);
 }
 
-double beside_idle_queues(const char *device, bool ours)
+double beside_idle_queues(struct trial *trial)
 {
-	return beside_queues(device, ours ? MANY_QUEUES : 0, round_trip);
+	return beside_queues(trial->device, trial->ours ? MANY_QUEUES : 0, round_trip);
 }
 
 static void open_and_close(void *device)
 {
-	struct wda_queue *queue = wda_open(device, 0);
-
-	check(queue);
-	wda_close(queue);
+	wda_close(open_queue(device, 0));
 }
 
 static double opening(const char *device)
@@ -63,9 +52,9 @@ static double opening(const char *device)
 	return mean_us(open_and_close, (void *)device, 1);
 }
 
-double opening_among_queues(const char *device, bool ours)
+double opening_among_queues(struct trial *trial)
 {
-	return beside_queues(device, ours ? MANY_QUEUES : FEW_QUEUES, opening);
+	return beside_queues(trial->device, trial->ours ? MANY_QUEUES : FEW_QUEUES, opening);
 }
 
 static double done_by(const struct client *clients, int count)
@@ -77,16 +66,16 @@ static double done_by(const struct client *clients, int count)
 	return bytes;
 }
 
-double throughput_of_processes(const char *device, bool ours)
+double throughput_of_processes(struct trial *trial)
 {
 	static const struct load load = { WDA_OP_CRC32, 64 * KIB, .queues = 1, .depth = 1 };
 	struct client clients[PROCESSES];
-	int count = ours ? PROCESSES : 1;
+	int count = trial->ours ? PROCESSES : 1;
 	double start, bytes, rate;
 
 	for (int i = 0; i < count; i++) {
-		clients[i] = client_start(device, &load);
-		/* Or the last would take long to start. */
+		clients[i] = client_start(trial->device, &load);
+		/* Stop it for now, or it would slow the start of the others. */
 		MUST(!kill(clients[i].pid, SIGSTOP));
 	}
 	for (int i = 0; i < count; i++)

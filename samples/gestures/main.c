@@ -49,9 +49,7 @@ void fail(const char *format, ...)
 
 	screen_leave();
 	va_start(args, format);
-	vwarnx(format, args);
-	va_end(args);
-	exit(1);
+	verrx(1, format, args);
 }
 
 static int count_argument(const char *option, int most)

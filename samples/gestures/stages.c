@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Implements the four kernels. They use only integers, which are much faster on the devices. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "recogniser.h"
 
@@ -11,19 +12,9 @@
 #define SETTLE_FRAMES	4
 #define MOVE_FRAMES	11
 
-static int32_t smaller(int32_t a, int32_t b)
-{
-	return a < b ? a : b;
-}
-
-static int32_t larger(int32_t a, int32_t b)
-{
-	return a > b ? a : b;
-}
-
 static int32_t median(int32_t a, int32_t b, int32_t c)
 {
-	return larger(smaller(a, b), smaller(larger(a, b), c));
+	return MAX(MIN(a, b), MIN(MAX(a, b), c));
 }
 
 /* Takes out single points at which the tracker has jumped. */
@@ -51,7 +42,7 @@ static int64_t norm(struct point a)
 {
 	int32_t x = abs(a.x), y = abs(a.y);
 
-	return larger(x, y) + smaller(x, y) * 3 / 8;
+	return MAX(x, y) + MIN(x, y) * 3 / 8;
 }
 
 static int64_t cross(struct point a, struct point b)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Checks that a queue lives as long as it should, and becomes free afterwards. */
 #include <fcntl.h>
-#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/ioctl.h>
@@ -22,16 +21,15 @@ static void expect_all_free(const struct subject *subject)
 	struct queue queue;
 
 	expect_taken(subject, 0);
-	queue_start(subject, &queue);
+	queue = queue_start(subject);
 	expect_started(&queue);
 	wd_release_ctx(queue.handle);
 }
 
 static void open_takes_one_and_close_returns_it(const struct subject *subject)
 {
-	struct queue queue;
+	struct queue queue = queue_open(subject);
 
-	queue_open(subject, &queue);
 	expect_taken(subject, 1);
 	close(queue.fd);
 	expect_all_free(subject);
@@ -39,9 +37,8 @@ static void open_takes_one_and_close_returns_it(const struct subject *subject)
 
 static void close_stops_a_started_queue(const struct subject *subject)
 {
-	struct queue queue;
+	struct queue queue = queue_start(subject);
 
-	queue_start(subject, &queue);
 	for (int region = -1; next_region(subject, &region);)
 		wd_ctx_unmap_qfr(queue.handle, region);
 	close(queue.fd);
@@ -50,9 +47,8 @@ static void close_stops_a_started_queue(const struct subject *subject)
 
 static void a_mapping_keeps_a_closed_queue(const struct subject *subject)
 {
-	struct queue queue;
+	struct queue queue = queue_start(subject);
 
-	queue_start(subject, &queue);
 	close(queue.fd);
 	for (int region = -1; next_region(subject, &region);) {
 		expect_taken(subject, 1);
@@ -65,11 +61,9 @@ static void a_mapping_keeps_a_closed_queue(const struct subject *subject)
 
 static void a_duplicate_keeps_a_closed_queue(const struct subject *subject)
 {
-	struct queue queue;
-	int first;
+	struct queue queue = queue_start(subject);
+	int first = queue.fd;
 
-	queue_start(subject, &queue);
-	first = queue.fd;
 	queue.fd = dup(first);
 	close(first);
 	expect_taken(subject, 1);
@@ -85,7 +79,7 @@ static void *start_in_thread(void *arg)
 {
 	struct opener *opener = arg;
 
-	queue_start(opener->subject, &opener->queue);
+	opener->queue = queue_start(opener->subject);
 	return NULL;
 }
 
@@ -102,11 +96,9 @@ static void a_queue_outlasts_the_thread_that_opened_it(const struct subject *sub
 
 static void a_child_s_exit_leaves_its_parent_s_queue(const struct subject *subject)
 {
-	struct queue queue;
-	pid_t child;
+	struct queue queue = queue_start(subject);
+	pid_t child = spawn();
 
-	queue_start(subject, &queue);
-	child = spawn();
 	if (!child) {
 		wd_release_ctx(queue.handle);
 		_exit(0);
@@ -118,13 +110,12 @@ static void a_child_s_exit_leaves_its_parent_s_queue(const struct subject *subje
 
 static void a_child_can_have_a_queue_of_its_own(const struct subject *subject)
 {
-	struct queue queue, second;
-	pid_t child;
+	struct queue queue = queue_start(subject);
+	pid_t child = spawn();
 
-	queue_start(subject, &queue);
-	child = spawn();
 	if (!child) {
-		queue_start(subject, &second);
+		struct queue second = queue_start(subject);
+
 		expect_taken(subject, 2);
 		expect_started(&second);
 		_exit(0);
@@ -137,10 +128,9 @@ static void a_child_can_have_a_queue_of_its_own(const struct subject *subject)
 static void exit_returns_a_queue(const struct subject *subject)
 {
 	pid_t child = spawn();
-	struct queue queue;
 
 	if (!child) {
-		queue_start(subject, &queue);
+		queue_start(subject);
 		_exit(0);
 	}
 	expect_clean_exit(child);
@@ -189,7 +179,7 @@ static void a_kill_returns_a_queue_that_is_waited_on(const struct subject *subje
 	pid_t child = spawn_holder(&ready);
 
 	if (!child) {
-		queue_start(subject, &queue);
+		queue = queue_start(subject);
 		say_ready(ready);
 		for (;;)
 			wd_ctx_wait(queue.handle, UINT16_MAX);
@@ -201,12 +191,11 @@ static void a_kill_returns_a_queue_that_is_waited_on(const struct subject *subje
 
 static void exec_returns_a_queue(const struct subject *subject)
 {
-	struct queue queue;
 	int ready, input[2];
 	pid_t child = spawn_holder(&ready);
 
 	if (!child) {
-		queue_start(subject, &queue);
+		queue_start(subject);
 		/* A program that is sure to be there, and waits for input that never comes. */
 		expect_success(pipe(input), "pipe");
 		dup2(input[0], STDIN_FILENO);
@@ -219,7 +208,6 @@ static void exec_returns_a_queue(const struct subject *subject)
 
 static void a_queue_ends_with_its_opener(const struct subject *subject)
 {
-	struct queue queue;
 	pid_t opener;
 	int until[2];
 	char byte;
@@ -227,7 +215,7 @@ static void a_queue_ends_with_its_opener(const struct subject *subject)
 	expect_success(pipe(until), "pipe");
 	opener = spawn();
 	if (!opener) {
-		queue_start(subject, &queue);
+		queue_start(subject);
 		close(until[1]);
 		/* Its child keeps the descriptor until the check is over. */
 		opener = fork();
@@ -247,7 +235,7 @@ static void many_run_at_once_and_stop_singly(const struct subject *subject)
 	if (geteuid() && !wd_get_attr_number(subject->dev, "max_user_instances", &quota))
 		count = MIN(count, quota);
 	for (int i = 0; i < count; i++)
-		queue_start(subject, &queues[i]);
+		queues[i] = queue_start(subject);
 	for (int i = 0; i < count; i++) {
 		expect_taken(subject, count - i);
 		expect_started(&queues[i]);
@@ -293,7 +281,7 @@ static void queues_run_out_and_one_comes_back(const struct subject *subject)
 	expect_taken(subject, subject->free_queues);
 	close(last);
 	expect_taken(subject, subject->free_queues - 1);
-	queue_start(subject, &queue);
+	queue = queue_start(subject);
 	expect_started(&queue);
 	expect_error(open_node(subject), EBUSY, "opening one more queue than came back");
 }

@@ -16,17 +16,15 @@ static long map_at(int fd, size_t size, int flags, int page)
 
 static void starts_once(const struct subject *subject)
 {
-	struct queue queue;
+	struct queue queue = queue_start(subject);
 
-	queue_start(subject, &queue);
 	expect_error(ioctl(queue.fd, UACCE_CMD_START_Q), EINVAL, "a second start");
 }
 
 static void starts_again_after_a_stop(const struct subject *subject)
 {
-	struct queue queue;
+	struct queue queue = queue_start(subject);
 
-	queue_start(subject, &queue);
 	for (int round = 0; round < 3; round++) {
 		expect_success(ioctl(queue.fd, UACCE_CMD_PUT_Q), "a stop");
 		expect_taken(subject, 1);
@@ -37,9 +35,8 @@ static void starts_again_after_a_stop(const struct subject *subject)
 
 static void stopping_a_stopped_one_does_nothing(const struct subject *subject)
 {
-	struct queue queue;
+	struct queue queue = queue_map(subject);
 
-	queue_map(subject, &queue);
 	expect_success(ioctl(queue.fd, UACCE_CMD_PUT_Q), "a stop before the start");
 	expect_success(ioctl(queue.fd, UACCE_CMD_START_Q), "the start");
 	expect_success(ioctl(queue.fd, UACCE_CMD_PUT_Q), "a stop");
@@ -48,9 +45,8 @@ static void stopping_a_stopped_one_does_nothing(const struct subject *subject)
 
 static void an_idle_one_is_never_ready(const struct subject *subject)
 {
-	struct queue queue;
+	struct queue queue = queue_map(subject);
 
-	queue_map(subject, &queue);
 	expect(!poll_now(queue.fd), "poll gives %#x before the start", poll_now(queue.fd));
 	expect_success(ioctl(queue.fd, UACCE_CMD_START_Q), "the start");
 	expect(!wd_ctx_wait(queue.handle, 20), "a wait does not time out: poll gives %#x",
@@ -61,27 +57,24 @@ static void an_idle_one_is_never_ready(const struct subject *subject)
 
 static void an_unknown_ioctl_is_refused(const struct subject *subject)
 {
-	struct queue queue;
+	struct queue queue = queue_start(subject);
 
-	queue_start(subject, &queue);
 	expect(ioctl(queue.fd, UNKNOWN_IOCTL, NULL) == -1, "ioctl %#x succeeded", UNKNOWN_IOCTL);
 	expect_started(&queue);
 }
 
 static void there_is_no_third_region(const struct subject *subject)
 {
-	struct queue queue;
+	struct queue queue = queue_open(subject);
 
-	queue_open(subject, &queue);
 	expect_error(map_at(queue.fd, getpagesize(), MAP_SHARED, UACCE_QFRT_MAX), EINVAL,
 		     "mapping region 2");
 }
 
 static void a_region_maps_once_at_a_time(const struct subject *subject)
 {
-	struct queue queue;
+	struct queue queue = queue_map(subject);
 
-	queue_map(subject, &queue);
 	for (int region = -1; next_region(subject, &region);) {
 		expect_error((long)map_region(subject, queue.fd, region), EEXIST,
 			     "mapping a region twice");
@@ -93,9 +86,8 @@ static void a_region_maps_once_at_a_time(const struct subject *subject)
 
 static void a_region_cannot_move(const struct subject *subject)
 {
-	struct queue queue;
+	struct queue queue = queue_map(subject);
 
-	queue_map(subject, &queue);
 	for (int region = -1; next_region(subject, &region);) {
 		size_t size = subject->dev->qfrs_offs[region];
 		long place = map_at(-1, size, MAP_PRIVATE | MAP_ANONYMOUS, 0);
@@ -109,12 +101,10 @@ static void a_region_cannot_move(const struct subject *subject)
 
 static void a_child_inherits_no_region(const struct subject *subject)
 {
+	struct queue queue = queue_start(subject);
+	pid_t child = spawn();
 	unsigned char resident;
-	struct queue queue;
-	pid_t child;
 
-	queue_start(subject, &queue);
-	child = spawn();
 	if (!child) {
 		for (int region = -1; next_region(subject, &region);)
 			expect_error(mincore(queue.regions[region], 1, &resident), ENOMEM,
@@ -129,9 +119,8 @@ static void a_child_inherits_no_region(const struct subject *subject)
 static void a_region_maps_whole_shared_and_before_the_start(const struct subject *subject)
 {
 	size_t page = getpagesize();
-	struct queue queue;
+	struct queue queue = queue_open(subject);
 
-	queue_open(subject, &queue);
 	for (int region = 0; region < UACCE_QFRT_MAX; region++) {
 		size_t size = subject->dev->qfrs_offs[region];
 
@@ -154,13 +143,11 @@ static void dus_holds_nothing_of_another_queue(const struct subject *subject)
 {
 	static const char mark[16] = "left by wd check";
 	size_t size = subject->dev->qfrs_offs[UACCE_QFRT_DUS];
-	struct queue queue;
 
 	for (int round = 0; round < 2; round++) {
-		char *dus;
+		struct queue queue = queue_map(subject);
+		char *dus = queue.regions[UACCE_QFRT_DUS];
 
-		queue_map(subject, &queue);
-		dus = queue.regions[UACCE_QFRT_DUS];
 		expect(!memmem(dus, size, mark, sizeof(mark)), "DUS has data of an earlier queue");
 		for (size_t at = 0; at < size; at += sizeof(mark))
 			memcpy(dus + at, mark, sizeof(mark));
@@ -175,9 +162,8 @@ static void an_ioctl_argument_may_only_grow_by_zeros(const struct subject *subje
 		struct wd_set_class known;
 		__u32 later;
 	} arg = { { sizeof(arg), WD_CLASS_FAIR } };
-	struct queue queue;
+	struct queue queue = queue_start(subject);
 
-	queue_start(subject, &queue);
 	expect(!ioctl(queue.fd, WD_IOC_SET_CLASS, &arg) || errno == EOPNOTSUPP,
 	       "a longer argument with zeros: %s", strerror(errno));
 	arg.later = 1;
@@ -190,11 +176,9 @@ static void an_ioctl_argument_may_only_grow_by_zeros(const struct subject *subje
 
 static void only_the_opener_can_use_it(const struct subject *subject)
 {
-	struct queue queue;
-	pid_t child;
+	struct queue queue = queue_start(subject);
+	pid_t child = spawn();
 
-	queue_start(subject, &queue);
-	child = spawn();
 	if (!child) {
 		for (int region = -1; next_region(subject, &region);)
 			expect_error((long)map_region(subject, queue.fd, region), EPERM,

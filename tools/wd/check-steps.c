@@ -86,28 +86,33 @@ int poll_now(int fd)
 	return poll(&queue, 1, 0) < 0 ? -1 : queue.revents;
 }
 
-void queue_open(const struct subject *subject, struct queue *queue)
+struct queue queue_open(const struct subject *subject)
 {
-	*queue = (struct queue){ .handle = wd_request_ctx(subject->dev) };
-	expect(queue->handle, "%s", wd_last_error());
-	queue->fd = wd_ctx_get_fd(queue->handle);
+	handle_t handle = wd_request_ctx(subject->dev);
+
+	expect(handle, "%s", wd_last_error());
+	return (struct queue){ handle, wd_ctx_get_fd(handle) };
 }
 
 /* Opens a queue, and maps the regions that the device has. */
-void queue_map(const struct subject *subject, struct queue *queue)
+struct queue queue_map(const struct subject *subject)
 {
-	queue_open(subject, queue);
+	struct queue queue = queue_open(subject);
+
 	for (int region = -1; next_region(subject, &region);) {
-		queue->regions[region] = wd_ctx_mmap_qfr(queue->handle, region);
-		expect(queue->regions[region], "region %d: %s", region, wd_last_error());
+		queue.regions[region] = wd_ctx_mmap_qfr(queue.handle, region);
+		expect(queue.regions[region], "region %d: %s", region, wd_last_error());
 	}
+	return queue;
 }
 
 /* Opens, maps and starts one. */
-void queue_start(const struct subject *subject, struct queue *queue)
+struct queue queue_start(const struct subject *subject)
 {
-	queue_map(subject, queue);
-	expect(!wd_ctx_start(queue->handle), "%s", wd_last_error());
+	struct queue queue = queue_map(subject);
+
+	expect(!wd_ctx_start(queue.handle), "%s", wd_last_error());
+	return queue;
 }
 
 /* A second start is the only way to see the state of a queue that has no work. */

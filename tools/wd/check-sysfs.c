@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Checks how a device describes itself in sysfs. */
 #include <ctype.h>
-#include <sys/stat.h>
 
 #include "check.h"
 
@@ -130,12 +129,10 @@ static void counters_outlast_a_queue(const struct subject *subject)
 		"stats/jobs", "stats/bytes", "stats/faults", "stats/instructions",
 	};
 	long long before[ARRAY_SIZE(names)];
-	struct queue queue;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		before[i] = read_number(subject, names[i]);
-	queue_start(subject, &queue);
-	wd_release_ctx(queue.handle);
+	wd_release_ctx(queue_start(subject).handle);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		expect(before[i] >= 0 && read_number(subject, names[i]) >= before[i],
 		       "%s went from %lld to %lld", names[i], before[i],

@@ -62,9 +62,9 @@ void expect_error(long ret, int error, const char *what);
 
 void expect_taken(const struct subject *subject, int count);
 long long read_number(const struct subject *subject, const char *attribute);
-void queue_open(const struct subject *subject, struct queue *queue);
-void queue_map(const struct subject *subject, struct queue *queue);
-void queue_start(const struct subject *subject, struct queue *queue);
+struct queue queue_open(const struct subject *subject);
+struct queue queue_map(const struct subject *subject);
+struct queue queue_start(const struct subject *subject);
 void expect_started(const struct queue *queue);
 pid_t spawn(void);
 void expect_clean_exit(pid_t child);

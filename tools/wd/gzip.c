@@ -153,7 +153,7 @@ static enum outcome run_all(struct run *run, const char * const *files)
 
 		outcome = worse(outcome, process_path(run, path, NULL));
 	}
-	if (options->gzip.list && files[0] && files[1])
+	if (options->gzip.list && files[1])
 		gzip_print_totals(options);
 	return outcome;
 }

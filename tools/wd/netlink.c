@@ -115,7 +115,6 @@ void link_close(struct link *link)
 {
 	if (link->socket)
 		mnl_socket_close(link->socket);
-	link->socket = NULL;
 }
 
 bool link_dump(struct link *link, enum wd_command command, const char *device,

@@ -121,8 +121,7 @@ static enum outcome conclude(const struct list *list)
 	return options->sum.strict && list->malformed ? FAILURE : SUCCESS;
 }
 
-static enum outcome check_list(const struct options *options, struct wda_queue *queue,
-			       const char *path)
+enum outcome check_list(const struct options *options, struct wda_queue *queue, const char *path)
 {
 	bool standard = !strcmp(path, "-");
 	struct list list = {
@@ -147,18 +146,5 @@ static enum outcome check_list(const struct options *options, struct wda_queue *
 	free(line);
 	if (!standard)
 		fclose(list.file);
-	return outcome;
-}
-
-enum outcome check_lists(const struct options *options, const char * const *files)
-{
-	struct wda_queue *queue = open_queue(options);
-	enum outcome outcome = SUCCESS;
-
-	if (!queue)
-		return FAILURE;
-	for (; *files; files++)
-		outcome = worse(outcome, check_list(options, queue, *files));
-	wda_close(queue);
 	return outcome;
 }

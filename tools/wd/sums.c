@@ -114,7 +114,9 @@ static enum outcome sum_files(const struct options *options, add_part *add,
 	for (; *files; files++) {
 		struct sum sum = { 0 };
 
-		if (sum_file(queue, add, *files, &sum) == SUCCESS)
+		if (options->sum.check)
+			outcome = worse(outcome, check_list(options, queue, *files));
+		else if (sum_file(queue, add, *files, &sum) == SUCCESS)
 			print_sum(&options->sum, &sum, *files);
 		else
 			outcome = FAILURE;
@@ -129,9 +131,7 @@ enum outcome run_sha256(const struct options *options, const char * const *files
 
 	if (sum->check && (sum->mode || sum->zero))
 		return report(FAILURE, "-b, -t, -z and --tag are for printing sums, not for -c");
-	if (sum->check)
-		return check_lists(options, files);
-	if (options->verbosity != NORMAL || sum->strict || sum->ignore_missing)
+	if (!sum->check && (options->verbosity != NORMAL || sum->strict || sum->ignore_missing))
 		return report(FAILURE,
 			      "--quiet, --status, --warn, --strict and --ignore-missing need -c");
 	if (sum->tag && sum->mode == 't')

@@ -12,7 +12,7 @@ bool sha256_of_file(struct wda_queue *queue, const char *path, uint8_t *digest);
 void print_escaped_name(const char *name);
 
 /* sums-check.c */
-enum outcome check_lists(const struct options *options, const char * const *files);
+enum outcome check_list(const struct options *options, struct wda_queue *queue, const char *path);
 
 /* sums-parse.c */
 struct listed_sum {

@@ -2,6 +2,7 @@
 /* Implements "wd top", which shows the difference between two samples for each process. */
 #include <inttypes.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "netlink.h"
 #include "tool.h"
@@ -92,12 +93,6 @@ static void add_queue(struct table *table, const struct message *queue, const st
 	}
 }
 
-/* Time is charged in pieces, so a little of it can land in the wrong interval. */
-static double at_most_one(double part)
-{
-	return part < 1 ? part : 1;
-}
-
 static bool fill_table(struct table *table, const struct sample *old, const struct sample *new)
 {
 	double workers = (double)table->device->number[WD_A_WORKERS];
@@ -108,9 +103,10 @@ static bool fill_table(struct table *table, const struct sample *old, const stru
 	for (size_t i = 0; i < new->queues.count; i++)
 		if (!strcmp(new->queues.at[i].device, table->device->device))
 			add_queue(table, &new->queues.at[i], old, new->seconds - old->seconds);
+	/* Time is charged in pieces, so a little of it can land in the wrong interval. */
 	for (struct row *row = table->rows; row->first; row++) {
-		row->busy = at_most_one(row->rate[WD_A_TIME_NS] / 1e9 / workers);
-		table->busy = at_most_one(table->busy + row->busy);
+		row->busy = MIN(row->rate[WD_A_TIME_NS] / 1e9 / workers, 1);
+		table->busy = MIN(table->busy + row->busy, 1);
 	}
 	qsort(table->rows, table->count, sizeof(*table->rows), busiest_first);
 	return true;

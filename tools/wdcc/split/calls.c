@@ -57,7 +57,7 @@ static void store_value(LLVMValueRef value, LLVMValueRef address, bool is_signed
 	LLVMSetAlignment(LLVMBuildStore(builder, value, address), 1);
 }
 
-static LLVMValueRef load_value(LLVMTypeRef type, LLVMValueRef address)
+LLVMValueRef load_value(LLVMTypeRef type, LLVMValueRef address)
 {
 	LLVMValueRef value = LLVMBuildLoad2(builder, type, address, "");
 
@@ -240,28 +240,23 @@ static void rewrite_native(LLVMValueRef call)
 /* One frame serves all of a function's calls. */
 void rewrite_calls(struct unit *unit, LLVMValueRef function)
 {
-	struct set all = instructions_of(function);
 	LLVMValueRef frame = NULL;
 
-	for (size_t i = 0; i < all.count; i++)
-		rewrite_arithmetic(all.at[i]);
-	free(all.at);
-
-	all = instructions_of(function);
-	for (size_t i = 0; i < all.count; i++) {
+	for (LLVMValueRef *at = instructions_of(function); *at; at++)
+		rewrite_arithmetic(*at);
+	for (LLVMValueRef *at = instructions_of(function); *at; at++) {
 		enum route route;
 
-		if (!LLVMIsACallInst(all.at[i]))
+		if (!LLVMIsACallInst(*at))
 			continue;
-		route = route_of(unit, all.at[i]);
+		route = route_of(unit, *at);
 		if (route == ROUTE_NATIVE) {
-			rewrite_native(all.at[i]);
+			rewrite_native(*at);
 			continue;
 		}
 		if (route == ROUTE_SERVICE)
 			set_add(&unit->calls_out, function);
 		frame = frame ?: build_local(function, sizeof(struct wda_frame), 16);
-		call_through(all.at[i], frame, route);
+		call_through(*at, frame, route);
 	}
-	free(all.at);
 }

@@ -146,14 +146,13 @@ void make_device_module(struct unit *unit)
 void make_image(struct unit *unit)
 {
 	const char *object = temporary("device.o"), *image = temporary("device.elf");
-	struct set functions = functions_of(unit->device);
 	struct words linker = { 0 };
 	char *message;
 
-	for (size_t i = 0; i < functions.count; i++) {
-		LLVMRemoveStringAttributeAtIndex(functions.at[i], FUNCTION_ITSELF, NO_TABLES,
+	for (LLVMValueRef *function = functions_of(unit->device); *function; function++) {
+		LLVMRemoveStringAttributeAtIndex(*function, FUNCTION_ITSELF, NO_TABLES,
 						 strlen(NO_TABLES));
-		LLVMSetLinkage(functions.at[i], LLVMInternalLinkage);
+		LLVMSetLinkage(*function, LLVMInternalLinkage);
 	}
 	run_passes(unit->device, "globaldce", machine);
 	/* For the loads of imports. */
@@ -172,5 +171,4 @@ void make_image(struct unit *unit)
 	if (unit->image.size > (size_t)MAX_IMAGE_MIB << 20)
 		die("the device's image has %zu bytes, and the limit is %d MiB: divide the file",
 		    unit->image.size, MAX_IMAGE_MIB);
-	free(functions.at);
 }

@@ -84,12 +84,9 @@ static LLVMValueRef make_stub(LLVMModuleRef module, LLVMValueRef kernel, LLVMVal
 /* A recursive call in a kernel's CPU code stays on the CPU, and skips the stub. */
 static void recurse_on_cpu(LLVMValueRef kernel, LLVMValueRef stub)
 {
-	struct set all = instructions_of(kernel);
-
-	for (size_t i = 0; i < all.count && !is_weak(stub); i++)
-		if (callee_of(all.at[i]) == stub)
-			LLVMSetOperand(all.at[i], LLVMGetNumOperands(all.at[i]) - 1, kernel);
-	free(all.at);
+	for (LLVMValueRef *at = instructions_of(kernel); *at && !is_weak(stub); at++)
+		if (callee_of(*at) == stub)
+			LLVMSetOperand(*at, LLVMGetNumOperands(*at) - 1, kernel);
 }
 
 /*
@@ -126,7 +123,6 @@ static LLVMValueRef make_functions(struct unit *unit)
 		append(&records, describe(unit, unit->exported.at[i],
 					  address_in(table, i * sizeof(struct wda_function))));
 	LLVMSetInitializer(table, LLVMConstArray2(type, records.at, records.count));
-	free(records.at);
 	return table;
 }
 
@@ -150,7 +146,6 @@ static LLVMValueRef make_imports(struct unit *unit, LLVMValueRef record)
 	/* In .rodata, a non-PIE program would get PLT addresses, which have no device code. */
 	LLVMSetGlobalConstant(table, false);
 	LLVMSetSection(table, ".data.rel.ro.wda");
-	free(addresses.at);
 	return table;
 }
 
@@ -204,7 +199,6 @@ static void append_to(LLVMModuleRef module, const char *name, LLVMValueRef entry
 	list = LLVMAddGlobal(module, LLVMTypeOf(array), name);
 	LLVMSetLinkage(list, LLVMAppendingLinkage);
 	LLVMSetInitializer(list, array);
-	free(entries.at);
 }
 
 /* The reference is weak, so that a program with no kernels does not need libwda. */

@@ -51,9 +51,8 @@ static void annotate(LLVMValueRef instruction, const char *kind, LLVMValueRef op
 /* With no alignment to prove, the optimiser is free to take it out of a loop. */
 static LLVMValueRef load_invariant(LLVMTypeRef type, LLVMValueRef address)
 {
-	LLVMValueRef value = LLVMBuildLoad2(builder, type, address, "");
+	LLVMValueRef value = load_value(type, address);
 
-	LLVMSetAlignment(value, 1);
 	annotate(value, "invariant.load", NULL);
 	return value;
 }
@@ -176,14 +175,13 @@ static void import_operand(struct importer *importer, LLVMValueRef instruction, 
 
 void rewrite_imports(struct unit *unit)
 {
-	struct set functions = functions_of(unit->device);
+	LLVMValueRef *functions = functions_of(unit->device);
 
 	make_head(unit);
-	for (size_t i = 0; i < functions.count; i++) {
-		struct set all = instructions_of(functions.at[i]);
+	for (; *functions; functions++) {
 		struct importer importer = { unit };
 
-		for (LLVMValueRef *at = all.at; at < all.at + all.count; at++) {
+		for (LLVMValueRef *at = instructions_of(*functions); *at; at++) {
 			/* By now, a call by name is of the device's own code. */
 			int count = LLVMGetNumOperands(*at) - !!callee_of(*at);
 
@@ -191,7 +189,5 @@ void rewrite_imports(struct unit *unit)
 				if (has_import(LLVMGetOperand(*at, operand)))
 					import_operand(&importer, *at, operand);
 		}
-		free(all.at);
 	}
-	free(functions.at);
 }

@@ -57,18 +57,19 @@ void set_add_callers(struct set *functions)
 				set_add(functions, function_of(LLVMGetUser(use)));
 }
 
-/* These two give lists, which stay as they are while the module changes. Not for set_has(). */
-struct set functions_of(LLVMModuleRef module)
+/* These two return arrays that end with NULL, and that stay the same while the module changes. */
+LLVMValueRef *functions_of(LLVMModuleRef module)
 {
 	struct set set = { 0 };
 
 	for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at))
 		if (!LLVMIsDeclaration(at))
 			append(&set, at);
-	return set;
+	append(&set, NULL);
+	return set.at;
 }
 
-struct set instructions_of(LLVMValueRef function)
+LLVMValueRef *instructions_of(LLVMValueRef function)
 {
 	struct set set = { 0 };
 
@@ -77,7 +78,8 @@ struct set instructions_of(LLVMValueRef function)
 		for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
 		     at = LLVMGetNextInstruction(at))
 			append(&set, at);
-	return set;
+	append(&set, NULL);
+	return set.at;
 }
 
 const char *name_of(LLVMValueRef value)

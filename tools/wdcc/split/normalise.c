@@ -65,7 +65,7 @@ static void choose(LLVMValueRef call, LLVMRealPredicate better)
 	replace(call, LLVMBuildSelect(builder, second, b, a, ""));
 }
 
-static void normalise_one(LLVMValueRef instruction)
+void normalise(LLVMValueRef instruction)
 {
 	const char *callee = callee_of(instruction) ? name_of(callee_of(instruction)) : "";
 
@@ -85,13 +85,4 @@ static void normalise_one(LLVMValueRef instruction)
 	else if (*callee)
 		LLVMRemoveCallSiteEnumAttribute(instruction, FUNCTION_ITSELF,
 						attribute_kind(LINX_KERNEL));
-}
-
-void normalise(LLVMValueRef function)
-{
-	struct set all = instructions_of(function);
-
-	for (size_t i = 0; i < all.count; i++)
-		normalise_one(all.at[i]);
-	free(all.at);
 }

@@ -101,10 +101,10 @@ static void find_constants(struct unit *unit)
 void prepare_host(struct unit *unit)
 {
 	bool shared = has_flag(unit->host, "PIC Level") && !has_flag(unit->host, "PIE Level");
-	struct set functions = functions_of(unit->host);
 
-	for (size_t i = 0; i < functions.count; i++)
-		normalise(functions.at[i]);
+	for (LLVMValueRef *function = functions_of(unit->host); *function; function++)
+		for (LLVMValueRef *at = instructions_of(*function); *at; at++)
+			normalise(*at);
 	if (unit->command->optimise)
 		find_constants(unit);
 	/* Sanitizers and OpenMP make variables with no name to find them by. */
@@ -112,9 +112,8 @@ void prepare_host(struct unit *unit)
 		if (!*name_of(at))
 			rename_value(at, "wda.unnamed");
 
-	functions = functions_of(unit->host);
-	for (size_t i = 0; i < functions.count; i++) {
-		LLVMValueRef function = functions.at[i];
+	for (LLVMValueRef *at = functions_of(unit->host); *at; at++) {
+		LLVMValueRef function = *at;
 
 		if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
 			continue;

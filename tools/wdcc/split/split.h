@@ -81,8 +81,8 @@ void append(struct set *set, LLVMValueRef value);
 size_t set_add(struct set *set, LLVMValueRef value);
 bool set_has(const struct set *set, LLVMValueRef value);
 void set_add_callers(struct set *functions);
-struct set functions_of(LLVMModuleRef module);
-struct set instructions_of(LLVMValueRef function);
+LLVMValueRef *functions_of(LLVMModuleRef module);
+LLVMValueRef *instructions_of(LLVMValueRef function);
 const char *name_of(LLVMValueRef value);
 void rename_value(LLVMValueRef value, const char *name);
 LLVMValueRef find_global(LLVMModuleRef module, const char *name);
@@ -111,7 +111,7 @@ bool find_kernels(struct unit *unit);
 void prepare_host(struct unit *unit);
 
 /* normalise.c */
-void normalise(LLVMValueRef function);
+void normalise(LLVMValueRef instruction);
 
 /* device.c */
 void make_device_module(struct unit *unit);
@@ -148,6 +148,7 @@ enum route {
 enum route route_of(const struct unit *unit, LLVMValueRef call);
 LLVMValueRef build_service(size_t offset, LLVMTypeRef result, LLVMValueRef *args,
 			   unsigned int count);
+LLVMValueRef load_value(LLVMTypeRef type, LLVMValueRef address);
 LLVMValueRef entry_point_of(LLVMValueRef function);
 void rewrite_calls(struct unit *unit, LLVMValueRef function);
 

@@ -36,10 +36,10 @@ static void verify(LLVMModuleRef module)
 
 static void lower_device(struct unit *unit)
 {
-	struct set functions = functions_of(unit->device);
+	LLVMValueRef *functions = functions_of(unit->device);
 
-	for (size_t i = 0; i < functions.count; i++)
-		rewrite_calls(unit, functions.at[i]);
+	for (size_t i = 0; functions[i]; i++)
+		rewrite_calls(unit, functions[i]);
 	set_add_callers(&unit->calls_out);
 	for (size_t i = 0; i < unit->callable.count; i++) {
 		LLVMValueRef function = find_global(unit->device, name_of(unit->callable.at[i]));

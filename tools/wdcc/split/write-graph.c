@@ -35,42 +35,41 @@ static bool describe(const struct unit *unit, FILE *graph, LLVMValueRef function
 	LLVMValueRef host = find_global(unit->host, name_of(function)), culprit = function;
 	bool is_kernel = set_has(&unit->kernels, host);
 	const char *reason = signature_refusal(function, is_kernel), *inner = NULL;
-	struct set all = instructions_of(function), callees = { 0 };
+	struct set callees = { 0 };
 
 	fprintf(graph, "function\t%s\t%s%s\n", name_of(function), linkage_flag(host),
 		is_kernel ? "k" : "");
-	for (size_t i = 0; i < all.count; i++) {
-		LLVMValueRef callee = callee_of(all.at[i]);
+	for (LLVMValueRef *at = instructions_of(function); *at; at++) {
+		LLVMValueRef callee = callee_of(*at);
 
 		if (callee && !LLVMGetIntrinsicID(callee))
 			set_add(&callees, callee);
 		/* Report the first refused instruction that has a line number. */
 		if (!reason && (!inner || !LLVMGetDebugLocLine(culprit))) {
-			const char *its = instruction_refusal(unit, all.at[i]);
+			const char *its = instruction_refusal(unit, *at);
 
 			inner = its ?: inner;
-			culprit = its ? all.at[i] : culprit;
+			culprit = its ? *at : culprit;
 		}
 	}
 	for (size_t i = 0; i < callees.count; i++)
 		fprintf(graph, "calls\t%s\n", name_of(callees.at[i]));
 	if (reason || inner)
 		write_refusal(graph, culprit, function, reason ?: inner);
-	free(all.at);
 	return !reason && !inner;
 }
 
 void write_graph(struct unit *unit)
 {
 	FILE *graph = open_memstream(&unit->graph.data, &unit->graph.size);
-	struct set functions = functions_of(unit->device), refused = { 0 };
+	struct set refused = { 0 };
 
 	if (!graph)
 		die("out of memory");
 	fputs("unit\n", graph);
-	for (size_t i = 0; i < functions.count; i++)
-		if (!describe(unit, graph, functions.at[i]))
-			set_add(&refused, functions.at[i]);
+	for (LLVMValueRef *function = functions_of(unit->device); *function; function++)
+		if (!describe(unit, graph, *function))
+			set_add(&refused, *function);
 	for (LLVMValueRef at = LLVMGetFirstGlobalAlias(unit->host); at;
 	     at = LLVMGetNextGlobalAlias(at))
 		if (LLVMIsAFunction(LLVMAliasGetAliasee(at)))
@@ -84,5 +83,4 @@ void write_graph(struct unit *unit)
 		declare_instead(unit->device, refused.at[i]);
 		LLVMDeleteFunction(refused.at[i]);
 	}
-	free(functions.at);
 }

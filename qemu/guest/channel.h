@@ -18,12 +18,12 @@
 /* The largest read or write in one FUSE request, and the largest message with its headers */
 #define SHARE_IO_MAX		(1024 * 1024)
 #define SHARE_MESSAGE_MAX	(SHARE_IO_MAX + 4096)
-/* For a buffer that holds their structs */
+/* A buffer that holds FUSE's structs needs this alignment. */
 #define ALIGNED			__attribute__((aligned(8)))
 
 /*
- * init answers a long write itself, and sends it on with this as its id. Every later request
- * comes behind it, and so sees it. If it fails, the file's next write, sync or close does.
+ * init answers a long write itself, and forwards it with this id. Requests stay in order, so later
+ * ones see its data. If the write fails, the file's next write, sync or close reports the error.
  */
 #define UNIQUE_ANSWERED		UINT64_MAX
 
@@ -59,11 +59,19 @@ static inline bool is_interactive(uint32_t terminals)
 	return (terminals & 3) == 3;
 }
 
+/* channel.c */
 bool read_all(int fd, void *data, size_t len);
 bool write_all(int fd, const void *data, size_t len);
 bool frame_send(int fd, enum frame_type type, uint32_t value, const void *data, size_t len);
 bool frame_receive(int fd, struct frame *frame);
 bool frame_forward(int from, int to, uint32_t value, struct frame *frame);
 bool share_receive(int fd, void *message, size_t header_size);
+
+/* clock.c: the host serves until the guest ends. The guest advances its clock to the host's. */
+void clock_serve(int port);
+bool clock_catch_up(int port);
+
+/* keyboard.c: sends frames to a socket until the input ends. True if the user asks to leave. */
+bool keyboard_forward(int to);
 
 #endif /* WD_CHANNEL_H */

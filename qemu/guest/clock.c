@@ -11,7 +11,6 @@
 #include <time.h>
 
 #include "channel.h"
-#include "clock.h"
 
 #define NS_PER_SECOND	1000000000
 

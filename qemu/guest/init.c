@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The guest's first process: sets the machine up, runs one command, and powers off. */
+/* Runs as the guest's first process: sets the machine up, runs one command, and powers off. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #include "channel.h"
-#include "clock.h"
 #include "init.h"
 
 /* Bad page or KASAN, oops, warning, soft lockup */
@@ -25,7 +24,7 @@
 static int kmsg = -1, clock_port;
 static struct frame frame;
 
-/* Not dprintf(), which gives up when /dev/kmsg refuses to seek. */
+/* dprintf() does not work here, because it fails when /dev/kmsg refuses to seek. */
 static void log_urgent(const char *what, const char *detail)
 {
 	char line[512];
@@ -178,7 +177,7 @@ static void load_module(const char *path, const char *parameters)
 	close(log);
 }
 
-/* A distribution's kernel comes with the drivers of its ports and files. */
+/* A distribution's kernel has the drivers for our ports and file systems as modules. */
 static void load_early_modules(void)
 {
 	glob_t found;

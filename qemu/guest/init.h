@@ -31,7 +31,7 @@ void mount_host(const char *directory, int share);
 /* share.c */
 void share_mount(const char *target, int port);
 void share_raise_read_ahead(const char *target);
-unsigned long share_replies(void);
+extern _Atomic unsigned long share_replies;	/* counts the replies from the host */
 
 /* session.c */
 int run_session(const struct command *command, int control, int input);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Passes on what is typed at the host's terminal, and watches for the key that leaves. */
+/* Forwards what is typed at the host's terminal, and watches for the key that quits wd-vm. */
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "channel.h"
-#include "keyboard.h"
 
 /* Ctrl-]. Editors use it too, so it takes several presses in a short time. */
 #define LEAVE_KEY	0x1d

@@ -16,6 +16,8 @@ static void make_directories(const char *path)
 {
 	char part[PATH_MAX];
 
+	if (!access(path, F_OK))
+		return;
 	for (int len = 1; path[len - 1]; len++) {
 		if (path[len] && path[len] != '/')
 			continue;
@@ -27,17 +29,9 @@ static void make_directories(const char *path)
 static void must_mount(const char *source, const char *target, const char *type,
 		       unsigned long flags, const char *options)
 {
-	if (access(target, F_OK))
-		make_directories(target);
+	make_directories(target);
 	if (mount(source, target, type, flags, options))
 		fail(target);
-}
-
-static void mount_work(const char *target, int share)
-{
-	if (access(target, F_OK))
-		make_directories(target);
-	share_mount(target, share);
 }
 
 void mount_early(void)
@@ -70,16 +64,18 @@ void mount_host(const char *directory, int share)
 {
 	bool whole = !strcmp(directory, "/");
 
+	make_directories("/host");
 	if (whole)
-		mount_work("/host", share);
+		share_mount("/host", share);
 	else
 		must_mount("root", "/host", "9p", MS_RDONLY, P9_OPTIONS);
 	/* Move the mount, because a chroot alone would forbid user namespaces. */
 	if (chdir("/host") || mount(".", "/", NULL, MS_MOVE, NULL) || chroot("."))
 		fail("changing the root");
 	mount_own();
+	make_directories(directory);
 	if (!whole)
-		mount_work(directory, share);
+		share_mount(directory, share);
 	share_raise_read_ahead(directory);
 	if (chdir(directory))
 		fail(directory);

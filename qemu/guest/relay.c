@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The host's end of wd-vm: runs QEMU, and stands in for the guest's command.
+ * Runs QEMU for wd-vm, and relays the streams, signals and exit status of the guest's command.
  *
  * usage: relay -t SECONDS -o OUTCOME -d DIRECTORY
  *              [-a ARG | -e VAR | -m MODULE -p PARAMETERS]... -- QEMU...
@@ -25,8 +25,6 @@
 #include <unistd.h>
 
 #include "channel.h"
-#include "clock.h"
-#include "keyboard.h"
 #include "server/server.h"
 
 #define OPTIONS		"+t:o:d:a:e:m:p:"
@@ -57,7 +55,7 @@ static void send_window_size(void)
 		send_control(FRAME_WINDOW, (uint32_t)size.ws_row << 16 | size.ws_col, NULL);
 }
 
-/* A program that was cut short may have left the other screen, a colour, or no cursor. */
+/* A program that was killed may have left the alternate screen on, a colour set, or no cursor. */
 static void restore_terminal(bool cut_short)
 {
 	static const char plain[] = "\033[?1047l\033[?25h\033[m\r\n";
@@ -168,7 +166,7 @@ static pid_t fork_child(int log)
 	if (pid)
 		return pid;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	/* Not a session of its own, where the scheduler would ignore nice. */
+	/* Do not use setsid(): the scheduler would ignore nice in a new session. */
 	setpgid(0, 0);
 	dup2(log, STDOUT_FILENO);
 	dup2(log, STDERR_FILENO);

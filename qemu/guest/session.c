@@ -181,12 +181,12 @@ static void wait_for_orphans(int children)
 	pid_t pid;
 
 	while ((pid = waitpid(-1, NULL, WNOHANG)) >= 0) {
-		unsigned long before = share_replies();
+		unsigned long before = share_replies;
 
 		if (pid)
 			continue;
 		if (poll(&watch, 1, STUCK_MS) > 0 ? read(children, &info, sizeof(info)) < 0 :
-						    share_replies() == before)
+						    share_replies == before)
 			return;
 	}
 }

@@ -22,16 +22,16 @@
 /* A write of this length or more is answered at once, so that guest and host work in parallel. */
 #define LONG_WRITE	(32 * 1024)
 
+_Atomic unsigned long share_replies;
 static int device, host, deferred[2];
-static atomic_ulong replies;
 static atomic_bool write_has_failed;
 
-/* With ENOENT or ENODEV, nobody waits for it any more. */
+/* ENOENT and ENODEV mean that nobody waits for the reply any more. */
 static void deliver(const struct fuse_out_header *message)
 {
 	if (write(device, message, message->len) < 0 && errno != ENOENT && errno != ENODEV)
 		fail("delivering a reply for the working directory");
-	replies++;
+	share_replies++;
 }
 
 static void send_request(const struct fuse_in_header *header)
@@ -120,7 +120,7 @@ static void *forward_deferred(void *unused)
 	return NULL;
 }
 
-/* The server cannot raise it. stat() waits for the first reply, which would lower it again. */
+/* FUSE lets a server only lower it. stat() waits for the reply to FUSE_INIT, which does so. */
 void share_raise_read_ahead(const char *target)
 {
 	struct stat status;
@@ -155,9 +155,4 @@ void share_mount(const char *target, int port)
 	start_thread(forward_requests);
 	start_thread(forward_replies);
 	start_thread(forward_deferred);
-}
-
-unsigned long share_replies(void)
-{
-	return replies;
 }

@@ -20,7 +20,7 @@ static bool update_ctime(struct node *node)
 	return node->ctime.tv_sec != before.tv_sec || node->ctime.tv_nsec != before.tv_nsec;
 }
 
-static void notice_other_writers(struct node *node)
+void cache_notice_other_writers(struct node *node)
 {
 	if (update_ctime(node))
 		node->pages = PAGES_STALE;
@@ -76,7 +76,7 @@ uint32_t cache_open_flags(struct node *node, uint32_t flags)
 		return 0;
 	if ((flags & O_APPEND || joins) && !uses.cache && guest_maps_direct_files)
 		result = FOPEN_DIRECT_IO;
-	notice_other_writers(node);
+	cache_notice_other_writers(node);
 	if (node->pages == PAGES_CURRENT || (node->pages == PAGES_UNSURE && uses.cache))
 		return result | FOPEN_KEEP_CACHE;
 	record_drop(node);
@@ -87,11 +87,6 @@ void cache_after_read(struct node *node)
 {
 	if (node->race == RACE_DROPPED)
 		node->race = RACE_FETCHED;
-}
-
-void cache_before_write(struct node *node)
-{
-	notice_other_writers(node);
 }
 
 void cache_after_write(struct node *node)
@@ -115,8 +110,8 @@ void cache_after_direct_write(const struct node *node, uint64_t offset)
 
 /*
  * Linux can drop a page whose write is still on its way, and a reader then fetches the old data.
- * So the first write after a drop and a read drops again. It has had its reply, since it may
- * hold a page until then, and the reply here is for nobody.
+ * So the first write after a drop and a read drops again. The write is answered first, since it may
+ * hold a page until then. An invalidation needs a reply after it, so this sends a dummy one.
  */
 void cache_after_cached_write(struct node *node, uint64_t offset)
 {

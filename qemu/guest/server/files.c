@@ -147,7 +147,7 @@ int do_write(const struct request *request)
 	const bool mapped = in->write_flags & FUSE_WRITE_CACHE;
 	int result = mapped ? 0 : take_write_error(handle);
 
-	cache_before_write(request->node);
+	cache_notice_other_writers(request->node);
 	if (!result && in->write_flags & FUSE_WRITE_KILL_SUIDGID)
 		result = clear_setid(handle->fd);
 	if (!result)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The guest's locks are taken on the host, so they also hold against the host's processes and
- * other guests. flock() goes to the handle. For fcntl(), each owner gets an open file of its
+ * Takes the guest's file locks on the host, so that they also exclude the host's processes and
+ * other guests. flock() uses the handle. For fcntl(), each owner gets an open file of its
  * own, with open file description locks on it.
  */
 #include <errno.h>
@@ -20,7 +20,7 @@ struct owner {
 	uint32_t pid;
 	int fd;
 	const struct node *node;
-	const struct handle *handle;	/* through which it first did */
+	const struct handle *handle;	/* through which it took its first lock */
 	struct owner *next;
 };
 
@@ -279,7 +279,7 @@ int do_flush(const struct request *request)
 	return request->handle->error;
 }
 
-/* The owner that is left by now is the open file itself. */
+/* Ends the waits on a handle that is closing, and drops the locks that the open file owns. */
 void locks_release(const struct handle *handle)
 {
 	for (struct waiter **link = &waiters; *link;) {

@@ -45,7 +45,7 @@ static int compare_inodes(const void *first, const void *second)
 	       compare(a->mount, b->mount);
 }
 
-/* For the calls that take no O_PATH descriptor. It leads to a symbolic link, not through it. */
+/* Some calls take no O_PATH descriptor. This path names the file, even if it is a symbolic link. */
 struct fd_path fd_path(int fd)
 {
 	struct fd_path path;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The host's FUSE server for the guest's working directory. It has one thread, and takes
+ * Declares the host's FUSE server for the guest's working directory. It has one thread, and takes
  * requests in the order in which the guest sent them.
  *
  * It uses the kernel's protocol directly. Debian 12's libfuse has no O_TMPFILE, and no
@@ -87,7 +87,7 @@ void handle_close(struct node *node, struct handle *handle);
 /* cache.c */
 uint32_t cache_open_flags(struct node *node, uint32_t flags);
 void cache_after_read(struct node *node);
-void cache_before_write(struct node *node);
+void cache_notice_other_writers(struct node *node);
 void cache_after_write(struct node *node);
 void cache_after_direct_write(const struct node *node, uint64_t offset);
 void cache_after_cached_write(struct node *node, uint64_t offset);

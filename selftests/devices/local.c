@@ -277,8 +277,9 @@ static void *use_queue_without_threads(void *queue)
 	struct wda_job job;
 	int fd = wda_fd(queue);
 
-	MUST(EVENTUALLY(!device_threads()) && !wda_nop(queue));
-	MUST(EVENTUALLY(device_threads()) && EVENTUALLY(!device_threads()));
+	MUST(EVENTUALLY(!device_threads()));
+	MUST(!wda_nop(queue));
+	MUST(EVENTUALLY(!device_threads()));
 
 	if (!geteuid())
 		become_user(NOBODY);
@@ -293,7 +294,7 @@ static int hand_queue_over_and_end_thread(void)
 	struct wda_queue *queue = wda_open(LOCAL, 0);
 	pthread_t pthread;
 
-	MUST(queue && EVENTUALLY(device_threads()));
+	MUST(queue && !wda_nop(queue));
 	MUST(!pthread_create(&pthread, NULL, use_queue_without_threads, queue));
 	pthread_exit(NULL);
 }

@@ -299,6 +299,12 @@ int wde_stream_open(struct wde_queue *queue, u32 op);
 int wde_stream_close(struct wde_queue *queue, u32 id);
 void wde_stream_close_all(struct wde_queue *queue);
 
+/* Such an operation cannot run on the CPU, with wde_job_run_direct(). */
+static inline bool wde_op_needs_queue(u8 op)
+{
+	return op == WDA_OP_RUN || op == WDA_OP_WAIT || op == WDA_OP_WAKE;
+}
+
 /* process/direct.c, which is not in the kernel */
 void wde_job_run_direct(const struct wda_descriptor *desc, struct wde_stream *stream,
 			struct wda_completion *done);

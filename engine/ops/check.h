@@ -33,11 +33,6 @@ static const struct op_rules {
 	[WDA_OP_WAKE] = { USES_SRC },
 };
 
-static inline bool wde_op_needs_queue(u8 op)
-{
-	return op == WDA_OP_RUN || op == WDA_OP_WAIT || op == WDA_OP_WAKE;
-}
-
 static inline bool wde_overlap(u64 a, u64 a_len, u64 b, u64 b_len)
 {
 	return a_len && b_len && (a <= b ? b - a < a_len : a - b < b_len);

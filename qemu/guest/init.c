@@ -34,7 +34,7 @@ static void log_urgent(const char *what, const char *detail)
 }
 
 /* The host sees the guest end without an exit status, and shows the log. */
-static _Noreturn void give_up(const char *what, const char *why)
+void give_up(const char *what, const char *why)
 {
 	log_urgent(what, why);
 	reboot(RB_POWER_OFF);
@@ -148,7 +148,7 @@ static void receive_command(int control, struct command *command)
 			break;
 		}
 	}
-	fail("the host hung up");
+	give_up("the host", "it hung up");
 }
 
 /* Linux loads a module in spite of a misspelt parameter, and only logs it. */
@@ -231,7 +231,7 @@ int main(void)
 	receive_command(control, &command);
 	if (!command.directory || !command.args.count ||
 	    command.parameters.count != command.modules.count)
-		fail("the host sent no command");
+		give_up("the host", "it sent no command");
 
 	mount_host(command.directory, open_port("/dev/vport*p3"));
 	if (sethostname("wd-vm", strlen("wd-vm")))

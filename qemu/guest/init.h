@@ -21,6 +21,7 @@ struct command {
 };
 
 /* init.c */
+_Noreturn void give_up(const char *what, const char *why);
 _Noreturn void fail(const char *what);
 void start_thread(void *(*run)(void *));
 

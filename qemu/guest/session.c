@@ -118,7 +118,7 @@ static void close_stream(struct session *session, int fd)
 static void handle_control_frame(struct session *session, int control)
 {
 	if (!frame_receive(control, &frame))
-		fail("the host hung up");
+		give_up("the host", "it hung up");
 	if (frame.type == FRAME_WINDOW)
 		set_window(session, frame.value);
 	else if (frame.type == FRAME_SIGNAL)

@@ -83,7 +83,7 @@ static void *forward_requests(void *unused)
 static void receive(int from, struct fuse_out_header *message)
 {
 	if (!share_receive(from, message, sizeof(*message)))
-		fail("the server of the working directory hung up");
+		give_up("the server of the working directory", "it hung up");
 }
 
 /*

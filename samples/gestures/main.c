@@ -28,7 +28,7 @@ static const char usage[] =
 	"      --replay FILE  follow the tracks in FILE\n"
 	"      --report       classify all of those at once, and print the accuracy\n"
 	"      --rate N       frames a second, of a replay or the mouse (default: 30)\n"
-	"  -d, --device NAME  run on this device, or on the CPU with \"host\"\n"
+	"  -d, --device NAME  run on this device, on \"local\", or on the CPU with \"host\"\n"
 	"                     (default: $WD_DEVICE, or the best there is)\n"
 	"      --dot          only print the graph, for Graphviz\n"
 	"      --generate N   only print a FILE of N generated rows\n"

@@ -17,7 +17,7 @@ const char usage[] =
 	"\n"
 	"With no FILE, or with -, read standard input and write standard output.\n"
 	"\n"
-	"  -d, --device NAME  run on this device, or on the CPU with \"host\"\n"
+	"  -d, --device NAME  run on this device, on \"local\", or on the CPU with \"host\"\n"
 	"                     (default: $WD_DEVICE, or the best there is)\n"
 	"  -h, --help         print this summary\n"
 	"  -V, --version      print the version\n"

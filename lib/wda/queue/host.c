@@ -6,7 +6,7 @@ int wda_host_codec_alloc(struct wda_stream *stream)
 {
 	if (!stream->codec)
 		stream->codec = wde_backend_stream_alloc(stream->op);
-	return stream->codec ? 0 : wda_fail(ENOMEM, "out of memory");
+	return stream->codec ? 0 : wda_no_memory();
 }
 
 void wda_host_codec_free(struct wda_stream *stream)

@@ -113,7 +113,7 @@ static bool goes_to_device(const struct wda_queue *queue, const struct wda_job *
 		return false;
 	if (job->stream && !(job->flags & WDA_F_FIRST))
 		return !job->stream->on_cpu;
-	return !blocking || !queue->async_only || job->op > WDA_OP_INFLATE;
+	return !blocking || !queue->async_only || wde_op_needs_queue(job->op);
 }
 
 /* The queue is attached, and the caller publishes. */
@@ -138,8 +138,8 @@ static int try_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned in
 
 	if (wda_in_ring(queue) + count > WDA_RING_ENTRIES)
 		wda_ring_harvest(queue);
-	err = mode == BLOCKING && jobs->op <= WDA_OP_INFLATE ? wda_attach_for_blocking(queue) :
-								 wda_attach(queue);
+	err = mode == BLOCKING && !wde_op_needs_queue(jobs->op) ? wda_attach_for_blocking(queue) :
+								  wda_attach(queue);
 	while (!err && (unsigned int)taken < count) {
 		if (has_room(queue, NULL))
 			err = start(queue, &jobs[taken], mode);

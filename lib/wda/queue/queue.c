@@ -56,8 +56,7 @@ const char *wda_wanted_device(const char *device)
 	device = device ?: secure_getenv("WD_DEVICE") ?: "";
 	if (strlen(device) < WD_NAME_SIZE)
 		return device;
-	wda_fail(ENODEV, "there is no device %s", device);
-	return NULL;
+	return wda_fail_null(ENODEV, "there is no device %s", device);
 }
 
 /* Returns a queue that is attached to nothing. */
@@ -70,11 +69,9 @@ struct wda_queue *wda_queue_create(const char *device, unsigned int flags, enum 
 	device = wda_wanted_device(device);
 	if (!device)
 		return NULL;
-	queue = calloc(1, sizeof(*queue));
-	if (!queue) {
-		wda_fail(ENOMEM, "out of memory");
+	queue = wda_alloc(sizeof(*queue));
+	if (!queue)
 		return NULL;
-	}
 	snprintf(queue->wanted, sizeof(queue->wanted), "%s", device);
 	queue->flags = flags;
 	queue->owner = owner;
@@ -105,10 +102,8 @@ struct wda_queue *wda_open(const char *device, unsigned int flags)
 {
 	enum queue_owner owner = flags & WDA_OPEN_HIDDEN ? OWNER_LIBRARY : OWNER_PROGRAM;
 
-	if (flags & ~(WDA_OPEN_SLEEP | WDA_OPEN_REALTIME | WDA_OPEN_HIDDEN)) {
-		wda_fail(EINVAL, "%s: unknown flags 0x%x", __func__, flags);
-		return NULL;
-	}
+	if (flags & ~(WDA_OPEN_SLEEP | WDA_OPEN_REALTIME | WDA_OPEN_HIDDEN))
+		return wda_fail_null(EINVAL, "%s: unknown flags 0x%x", __func__, flags);
 	return wda_queue_open(wda_queue_create(device, flags, owner), wda_attach);
 }
 
@@ -162,8 +157,8 @@ static OFF_PATH struct wda_queue *create_own_queue(void)
 	err = own_key_error ?: pthread_setspecific(own_key, queue);
 	if (err) {
 		wda_close(queue);
-		wda_fail(err, "cannot keep a queue for this thread: %s", strerror(err));
-		return NULL;
+		return wda_fail_null(err, "cannot keep a queue for this thread: %s",
+				     strerror(err));
 	}
 	own_queue = queue;
 	return queue;
@@ -191,10 +186,9 @@ struct wda_queue *wda_enter(struct wda_queue *queue)
 	if (!queue)
 		return NULL;
 	wda_notice_fork();
-	if (wda_is_inside(queue)) {
-		wda_fail(EDEADLK, "a signal handler has interrupted another call on this queue");
-		return NULL;
-	}
+	if (wda_is_inside(queue))
+		return wda_fail_null(EDEADLK,
+				     "a signal handler has interrupted another call on this queue");
 	wda_mutex_lock(&queue->lock);
 	return queue;
 }

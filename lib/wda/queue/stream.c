@@ -81,17 +81,15 @@ struct wda_stream *wda_stream_open(struct wda_queue *queue, enum wda_op op)
 
 	UNINTERRUPTED_IN_SCOPE();
 
-	if (op != WDA_OP_DEFLATE && op != WDA_OP_INFLATE) {
-		wda_fail(EINVAL, "only deflate and inflate have streams");
-		return NULL;
-	}
+	if (op != WDA_OP_DEFLATE && op != WDA_OP_INFLATE)
+		return wda_fail_null(EINVAL, "only deflate and inflate have streams");
 	queue = wda_enter(queue);
 	if (!queue)
 		return NULL;
 	stream = malloc(sizeof(*stream));
 	if (stream)
 		*stream = (struct wda_stream){ .queue = queue, .op = op };
-	err = stream ? place(stream) : wda_fail(ENOMEM, "out of memory");
+	err = stream ? place(stream) : wda_no_memory();
 	queue->nr_streams += !err;
 	wda_unlock(queue);
 	if (!err)

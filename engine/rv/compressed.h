@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
+/* Expands the compressed instructions of RV64C. */
 #ifndef _WDE_RV_COMPRESSED_H
 #define _WDE_RV_COMPRESSED_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
+/* Runs floating-point instructions. */
 #ifndef _WDE_RV_FLOAT_H
 #define _WDE_RV_FLOAT_H
 

@@ -52,7 +52,8 @@ void wde_space_init(struct wde_space *space, struct wde_engine *engine)
 
 /*
  * For a backend that is not told when mappings change. Each queue then has a space of its
- * own, which is emptied before each job. @shared stands for the whole address space.
+ * own, which is emptied before each job and after each wait. @shared stands for the whole
+ * address space.
  */
 void wde_space_init_unwatched(struct wde_space *space, struct wde_space *shared)
 {
@@ -130,7 +131,7 @@ void wde_drop_claim(struct wde_queue *queue)
 	raw_spin_unlock(&queue->space->lock);
 }
 
-/* Empties an unwatched space. The caller is its queue's worker, between two jobs. */
+/* Empties an unwatched space. The caller is its queue's worker, between two steps. */
 void wde_tlb_flush(struct wde_queue *queue)
 {
 	struct wde_space *space = queue->space;

@@ -180,6 +180,8 @@ static enum wde_slice wde_ring_take_wake(struct wde_worker *worker, struct wde_q
 	if (!queue->job.cancelled && !wde_wait_is_woken(queue))
 		return WDE_SLICE_EMPTY;
 	wde_wait_remove(queue);
+	if (wde_space_is_unwatched(queue->space))
+		wde_tlb_flush(queue);
 	queue->job_state = WDE_JOB_ACTIVE;
 	queue->job.run_ns = 0;
 	if (queue->job.cancelled)

@@ -225,16 +225,47 @@ static bool is_idle_for_300_ms(void)
 	return device_sleeps() == sleeps && device_ns() - ns < 100000;
 }
 
+/* On a busy machine, the threads may take a while to get to sleep. */
+static bool becomes_idle(void)
+{
+	for (int tries = 0; tries < 20; tries++)
+		if (is_idle_for_300_ms())
+			return true;
+	return false;
+}
+
 TEST_F(local, an_idle_device_neither_runs_nor_wakes)
 {
-	bool idle = false;
-
 	ASSERT_TRUE(fills_on_local());
-	/* On a busy machine, the threads may take a while to get to sleep. */
-	for (int tries = 0; tries < 20 && !idle; tries++)
-		idle = is_idle_for_300_ms();
-	EXPECT_TRUE(idle);
+	EXPECT_TRUE(becomes_idle());
 	EXPECT_LT(0, device_threads());
+}
+
+static WD_KERNEL int copy_word(struct wda_item *items, void *word)
+{
+	*(long *)items[1].data = *(volatile long *)word;
+	return 0;
+}
+
+TEST_F(local, a_graph_faults_on_a_page_that_it_could_use_before_it_was_idle)
+{
+	static const struct wda_port ports[] = {
+		{ "in", WDA_PORT_INPUT, sizeof(long) }, { "out", WDA_PORT_OUTPUT, sizeof(long) },
+	};
+	struct wda_graph *graph = wda_graph_create(NULL, 0);
+	int in = wda_graph_add_source(graph, "in", sizeof(long));
+	int out = wda_graph_add_sink(graph, "out");
+	long word = 0, *page = untouched(PAGE);
+
+	MUST(!wda_graph_add_kernel(graph, "copy", copy_word, page, ports, 2) &&
+	     !wda_graph_connect(graph, "in", "copy", 1) &&
+	     !wda_graph_connect(graph, "copy", "out", 1) && !wda_graph_start(graph));
+	ASSERT_EQ(0, wda_graph_push(graph, in, &word, sizeof(word), -1));
+	ASSERT_EQ(sizeof(word), wda_graph_pull(graph, out, &word, sizeof(word), -1));
+	ASSERT_TRUE(becomes_idle());
+	mprotect(page, PAGE, PROT_NONE);
+	ASSERT_EQ(0, wda_graph_push(graph, in, &word, sizeof(word), -1));
+	EXPECT_EQ(-EFAULT, wda_graph_pull(graph, out, &word, sizeof(word), -1));
 }
 
 static int use_device_and_end_thread(void)

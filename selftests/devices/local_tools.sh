@@ -9,9 +9,21 @@ top=$(realpath "$(dirname "$0")/../..")
 test_wd_hashes_and_compresses_on_it()
 {
 	same "$(sha256sum </bin/bash)" "$("$top/build/bin/wd" -d local sha256 </bin/bash)"
-	"$top/build/bin/wd" -d local gzip </bin/bash | gzip -d | cmp - /bin/bash
+	"$top/build/bin/wd" -d local gzip </bin/bash >packed
+	gzip -d <packed | cmp - /bin/bash
 	WD_LOCAL_WORKERS=0 exits 1 "$top/build/bin/wd" -d local sha256 /bin/bash
 	grep WD_LOCAL_WORKERS err
+}
+
+test_wd_says_which_commands_need_a_driver()
+{
+	local words
+
+	for words in 'list -d' 'top -d' 'monitor -d' 'cdi -d' check; do
+		# shellcheck disable=SC2086
+		exits 1 "$top/build/bin/wd" $words local
+		grep 'needs a device with a driver' err
+	done
 }
 
 # The one worker calls zlib too, and must not be sent back to itself.
@@ -73,6 +85,26 @@ test_valgrind_sees_device_code_overflow_a_buffer()
 	exits 66 play valgrind overflow_in_parallel_for
 	grep -E 'Invalid (read|write)' err
 	grep wde_rv_run err
+}
+
+test_a_fault_of_a_kernel_ends_the_program_and_not_valgrind()
+{
+	printf '#include <wda.h>\n%s\n%s\n' 'WD_KERNEL int get(int *p) { return *p; }' \
+		'int main(void) { return get((int *)16); }' >bad.c
+	"$top/build/bin/wdcc" bad.c -o bad
+	WD_DEVICE=local exits 139 timeout 120 valgrind -q ./bad
+	grep 'cannot read address 0x10, in get, on local' err
+	same '' "$(grep INTERNAL err || true)"
+}
+
+# This sanitizer is a shared library, whose dlopen() does not have libwda's run path.
+test_the_runtime_loads_under_gccs_sanitizer()
+{
+	printf '#include <wda.h>\n%s\n' \
+		'int main(void) { return !wda_grid_open("local", 0); }' >grid.c
+	gcc -fsanitize=address grid.c -I"$top/include" -L"$top/build/lib" -lwda \
+		-Wl,-rpath,"$top/build/lib" -o grid
+	ASAN_OPTIONS=detect_leaks=0 setarch -R ./grid
 }
 
 for checker in thread address valgrind; do

@@ -95,7 +95,8 @@ enum outcome run_list(const struct options *options, const char * const *files)
 	else if (list)
 		puts("NAME         API      NUMA   FREE      JOBS  FAULTS  ALGORITHMS");
 	else
-		report(SUCCESS, "no accelerators, so jobs run on the CPU (qemu/wd-vm has two)");
+		report(SUCCESS,
+		       "no accelerators, so jobs run on the CPU (to try one, use WD_DEVICE=local or wd-vm)");
 	for (struct uacce_dev_list *at = list; at; at = at->next) {
 		(options->json ? print_json : print_row)(at->dev);
 		if (options->json)

@@ -125,13 +125,14 @@ static const struct command {
 	const struct option *long_options;
 	void (*set)(struct options *options, int option);
 	enum outcome (*run)(const struct options *options, const char * const *files);
+	bool needs_driver;
 	bool no_files;
 } commands[] = {
-	{ "list", "hVd:", list_options, set_option, run_list, true },
-	{ "top", "hVd:", top_options, set_option, run_top, true },
-	{ "monitor", "hVd:", NULL, set_option, run_monitor, true },
-	{ "check", "hVd:", NULL, set_option, run_check, true },
-	{ "cdi", "hVd:f", cdi_options, set_option, run_cdi },
+	{ "list", "hVd:", list_options, set_option, run_list, true, true },
+	{ "top", "hVd:", top_options, set_option, run_top, true, true },
+	{ "monitor", "hVd:", NULL, set_option, run_monitor, true, true },
+	{ "check", "hVd:", NULL, set_option, run_check, true, true },
+	{ "cdi", "hVd:f", cdi_options, set_option, run_cdi, true },
 	{ "sha256", "hVd:btzcw", sha256_options, set_sha256_option, run_sha256 },
 	{ "crc32", "hVd:", NULL, set_option, run_crc32 },
 	{ "gzip", GZIP_LETTERS, gzip_options, set_gzip_option, run_gzip },
@@ -176,6 +177,11 @@ static bool parse_options(struct request *request, const struct command *command
 }
 
 /* Returns false after an error, which it reports. */
+static bool is_in_process(const char *device)
+{
+	return device && (!strcmp(device, "local") || !strcmp(device, "host"));
+}
+
 bool parse_command_line(struct request *request, int argc, char **argv)
 {
 	/* The plus stops getopt at the command, after which -d may mean something else. */
@@ -200,6 +206,12 @@ bool parse_command_line(struct request *request, int argc, char **argv)
 		return false;
 	if (!parse_options(request, command, argc, argv)) {
 		report(FAILURE, "see wd --help for the options of %s", command->name);
+		return false;
+	}
+	if (!request->run && command->needs_driver &&
+	    is_in_process(request->options.device ?: (command->no_files ? argv[optind] : NULL))) {
+		report(FAILURE, "%s needs a device with a driver; local and host have none",
+		       command->name);
 		return false;
 	}
 	request->run = request->run ?: command->run;

@@ -4,6 +4,7 @@
  * may be held by a thread whose constructor is about to call a kernel.
  */
 #include <dlfcn.h>
+#include <limits.h>
 
 #include "offload.h"
 
@@ -15,6 +16,20 @@ const struct wda_services *wda_runtime_services(void)
 	return __atomic_load_n(&services, __ATOMIC_ACQUIRE);
 }
 
+/* It is beside libwda. A run path would not do, because a sanitizer's dlopen() loses it. */
+static void *open_library(void)
+{
+	char path[PATH_MAX + sizeof("/" WDRT_LIBRARY)];
+	void *libwda;
+	Dl_info info;
+
+	if (!dladdr1(&services, &info, &libwda, RTLD_DL_LINKMAP) ||
+	    dlinfo(libwda, RTLD_DI_ORIGIN, path))
+		return NULL;
+	memcpy(path + strlen(path), "/" WDRT_LIBRARY, sizeof("/" WDRT_LIBRARY));
+	return dlopen(path, RTLD_NOW);
+}
+
 static OFF_PATH int open_runtime(void)
 {
 	const struct wda_services *found = NULL;
@@ -24,7 +39,7 @@ static OFF_PATH int open_runtime(void)
 
 	UNINTERRUPTED_IN_SCOPE();
 
-	library = dlopen(WDRT_LIBRARY, RTLD_NOW);
+	library = open_library();
 	init = library ? dlsym(library, "wdrt_init") : NULL;
 	if (!init)
 		return wda_fail(ELIBACC, "cannot load the device's runtime: %s", dlerror());

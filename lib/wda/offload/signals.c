@@ -2,6 +2,7 @@
 /* Detects signal handlers and raises faults, on behalf of plain calls. */
 #include <sys/syscall.h>
 #include <unwind.h>
+#include <valgrind/valgrind.h>
 
 #include "offload.h"
 
@@ -111,6 +112,8 @@ void wda_raise_fault(siginfo_t *info, bool fatal)
 		sigdelset(&blocked, info->si_signo);
 		pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 	}
-	if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), info->si_signo, info))
+	/* Valgrind would take a signal with a fault's code for a crash of its own. */
+	if (RUNNING_ON_VALGRIND ||
+	    syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), info->si_signo, info))
 		raise(info->si_signo);
 }

@@ -144,7 +144,8 @@ long long wda_device_counter(const char *device, const char *name)
 	while (index < ARRAY_SIZE(names) && (!name || strcmp(name, names[index]) != 0))
 		index++;
 	if (!device || index == ARRAY_SIZE(names))
-		return wda_fail(EINVAL, "name a device, and jobs, bytes, faults or instructions");
+		return wda_fail(EINVAL, "%s", !device ? "the device's name is NULL" :
+				"the counter must be jobs, bytes, faults or instructions");
 	if (!strcmp(device, LOCAL_NAME)) {
 		wda_notice_fork();
 		wda_local_read_stats(&stats);

@@ -2,7 +2,7 @@
 
 RUNTIME := build/lib/libwdrt.so.0 build/lib/wdcc/builtins.o build/lib/wdcc/libgcc.a
 
-DEVICE_FLAGS := --target=riscv64-linux-gnu -march=rv64g -mabi=lp64d -mno-relax -mno-strict-align \
+DEVICE_FLAGS = --target=riscv64-linux-gnu -march=rv64g -mabi=lp64d -mno-relax -mno-strict-align \
 		-O2 -fPIE -fno-builtin -ffp-contract=off -ffunction-sections \
 		-fno-asynchronous-unwind-tables -fno-stack-protector
 DEVICE_FLAGS += -DWDRT_BESIDE_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))

@@ -40,7 +40,7 @@ static void wd_uacce_put(struct uacce_queue *q)
 }
 
 static int wd_uacce_mmap(struct uacce_queue *q, struct vm_area_struct *vma,
-		       struct uacce_qfile_region *qfr)
+			 struct uacce_qfile_region *qfr)
 {
 	if (vma_pages(vma) != 1 || !(vma->vm_flags & VM_SHARED))
 		return -EINVAL;

@@ -12,16 +12,47 @@
 #define INTERRUPT_FIRST	0xfee00000ULL
 #define INTERRUPT_LAST	0xfeefffffULL
 
+#define LARGE_PAGE_SIZE	(1ULL << 21)
+
+static uint64_t *large_page_word(struct sva_space *space, uint64_t address, uint64_t *bit)
+{
+	uint64_t index = address / LARGE_PAGE_SIZE;
+
+	*bit = 1ULL << index % 64;
+	return &space->large_pages[index / 64 % ARRAY_SIZE(space->large_pages)];
+}
+
+static void note_large_page(struct sva_space *space, uint64_t address, uint64_t mask)
+{
+	uint64_t bit, *word = large_page_word(space, address, &bit);
+
+	*word |= bit;
+	space->large_mask |= mask;
+}
+
+/*
+ * The caches hold a large page as many small ones. An invalidation of any part of a large page
+ * must remove them all: Linux names only the first 4 KiB when it migrates a hugetlb page.
+ */
+static uint64_t widened(struct sva_space *space, const IOMMUTLBEntry *entry)
+{
+	uint64_t bit, *word = large_page_word(space, entry->iova, &bit);
+	bool in_large_page = (*word & bit) || space->large_mask >= LARGE_PAGE_SIZE;
+
+	return entry->addr_mask | (in_large_page ? space->large_mask : 0);
+}
+
 static void invalidate(IOMMUNotifier *notifier, IOMMUTLBEntry *entry)
 {
 	struct sva_space *space = container_of(notifier, struct sva_space, invalidations);
-	uint64_t last = entry->iova + entry->addr_mask;
+	uint64_t mask = widened(space, entry);
+	uint64_t first = entry->iova & ~mask, last = (entry->iova + entry->addr_mask) | mask;
 	struct sva_device *sva = space->sva;
 
-	trace_sva_invalidate(space->pasid, entry->iova, last, sva->name);
-	sva_cache_invalidate(space, entry->iova, last);
+	trace_sva_invalidate(space->pasid, entry->iova, entry->iova + entry->addr_mask, sva->name);
+	sva_cache_invalidate(space, first, last);
 	if (sva->class->invalidate)
-		sva->class->invalidate(space, entry->iova, last);
+		sva->class->invalidate(space, first, last);
 }
 
 static struct sva_space *space_create(struct sva_device *sva, uint32_t pasid)
@@ -129,6 +160,8 @@ static int translate(struct sva_space *space, uint64_t address, unsigned int pag
 					write);
 		if (!host[found])
 			return found ? (int)found : -1;
+		if (entry->addr_mask >= SVA_PAGE_SIZE)
+			note_large_page(space, address, entry->addr_mask);
 		address += SVA_PAGE_SIZE;
 		if (!(address & entry->addr_mask))
 			entry++;

@@ -37,6 +37,8 @@ struct sva_space {
 	IOMMUNotifier invalidations;
 	IOMMUPRINotifier responses;
 	struct sva_cache *cache;	/* from its first transfer on */
+	uint64_t large_mask;		/* of the largest page that it has been given */
+	uint64_t large_pages[64];	/* a hash of where such pages were, as a bitmap */
 };
 
 /* A wait for a page. Zero it, and set @resume. */

@@ -84,7 +84,8 @@ plugin = $(patsubst %.c,build/selftests/%.so,$(notdir $(1)))
 PLUGINS := $(call plugin,$(PLUGIN_SOURCES))
 $(foreach source,$(PLUGIN_SOURCES),$(eval $(call plugin,$(source)): $(call objects,$(source))))
 $(call objects,$(PLUGIN_SOURCES)): private OWN_FLAGS := -fPIC
-$(eval $(call with_wdcc,$(foreach source,$(filter-out selftests/zlib/%,$(PLUGIN_SOURCES)), \
+WDCC_PLUGINS := $(filter selftests/offload/% selftests/programs/%,$(PLUGIN_SOURCES))
+$(eval $(call with_wdcc,$(foreach source,$(WDCC_PLUGINS), \
 	$(call plugin,$(source)) $(call objects,$(source)))))
 
 $(PLUGINS):
@@ -105,7 +106,7 @@ $(patsubst %,build/selftests/modules/%/.built,release debug): build/selftests/mo
 # The words of the manifest. Each has an empty recipe, so that the first rule does not apply to it.
 need/%: build/selftests/% ;
 need/host: ;
-need/local: $(LIBRARIES) ;
+need/local: all build/selftests/counters.so ;
 need/release need/alone: guest-release build/selftests/interleave ;
 need/debug need/fault-injection: guest-$(TEST_FLAVOUR) build/selftests/interleave ;
 need/modules: $(patsubst %,build/selftests/modules/%/.built,release $(TEST_FLAVOUR)) ;

@@ -42,8 +42,8 @@ follow_the_guide()
 	same '' "$(grep -vxFf <(number_parts <output) promised)"
 }
 
-# victim NAME COMMAND: the Verilog body, to which COMMAND is done when NAME.now appears.
-victim()
+# failing_model NAME COMMAND: the Verilog model, to which COMMAND is done when NAME.now appears.
+failing_model()
 {
 	cat >"$1" <<-EOF
 	#!/bin/bash
@@ -56,12 +56,12 @@ victim()
 	chmod +x "$1"
 }
 
-# One guest has both bodies and three victims. Its results are left in the folder.
+# One guest has both models and three more that will fail. Its results are left in the folder.
 run_five_units()
 {
-	victim dies 'kill -KILL $$'
-	victim babbles 'printf nonsense >&$WD_MODEL_FD'
-	victim stalls 'kill -STOP $$'
+	failing_model dies 'kill -KILL $$'
+	failing_model garbles 'printf nonsense >&$WD_MODEL_FD'
+	failing_model stalls 'kill -STOP $$'
 	cat >in-guest <<-EOF
 	for device in histogram-0 histogram-1; do
 		"$unit/histogram-test" \$device "\$@" >\$device.tap || exit
@@ -70,12 +70,12 @@ run_five_units()
 	EOF
 	trap 'cat ./*.tap; cp ./*.tap "$folder"' EXIT
 	exits 0 vm --module "$unit/driver/histogram.ko" --model "$unit/model" \
-		--model "$unit/histogram-verilog" --model dies --model babbles \
+		--model "$unit/histogram-verilog" --model dies --model garbles \
 		--qemu -device --qemu wd-remote,addr=1e,program=./stalls,timeout-ms=3000 \
 		sh in-guest "${corpus[@]}"
 	cat err
 	grep 'dies: the device has failed: its model has gone' err
-	grep 'babbles: the device has failed: its model sent a message of 8 bytes' err
+	grep 'garbles: the device has failed: its model sent a message of 8 bytes' err
 	grep 'stalls: the device has failed: its model did not answer a register access' err
 	grep 'histogram-verilog: QEMU gave up: the model sent a message of 8 bytes' err
 	same 4 "$(wc -l <err)"
@@ -120,7 +120,7 @@ a_bad_model_is_refused_with_the_reason()
 }
 
 tap_run the_guide_works_word_for_word follow_the_guide
-tap_run both_bodies_pass_and_qemu_outlives_three_models run_five_units
+tap_run both_models_pass_and_qemu_outlives_three_that_fail run_five_units
 pass_on_results
-tap_run a_bad_model_is_refused_with_the_reason a_bad_model_is_refused_with_the_reason
+tap_run_each a_bad_model_is_refused_with_the_reason
 tap_end

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# Life beside Linux's own uacce, in a guest that has loaded it first.
+# Tests our devices beside Linux's own uacce, in a guest that has loaded that first.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -23,7 +23,7 @@ our_core_takes_its_own_class_and_says_so_once()
 
 libwd_finds_the_devices_of_both_classes()
 {
-	same 'NAME wd_pci-0 wd_soft-0 wd_uacce-0' "$(wd list | cut -d' ' -f1 | xargs)"
+	same 'NAME wd_uacce-0 wd_pci-0 wd_soft-0' "$(wd list | cut -d' ' -f1 | xargs)"
 }
 
 libwd_drives_the_in_tree_device()
@@ -62,17 +62,14 @@ with_own_class_uacce_can_be_loaded_later()
 	runs_a_job wd_soft-0
 }
 
-echo 'TAP version 13'
-for test in our_core_takes_its_own_class_and_says_so_once libwd_finds_the_devices_of_both_classes \
+tap_run_each our_core_takes_its_own_class_and_says_so_once libwd_finds_the_devices_of_both_classes \
 	    libwd_drives_the_in_tree_device libwda_passes_over_a_device_that_is_not_wda \
-	    cdi_has_the_nodes_of_both_classes; do
-	tap_run $test $test
-done
+	    cdi_has_the_nodes_of_both_classes
 for device in wd_soft-0 wd_pci-0; do
 	tap_run $device.runs_a_job runs_a_job $device
 done
 for device in wd_uacce-0 wd_soft-0; do
 	tap_run $device.passes_wd_check wd check $device
 done
-tap_run with_own_class_uacce_can_be_loaded_later with_own_class_uacce_can_be_loaded_later
+tap_run_each with_own_class_uacce_can_be_loaded_later
 tap_end

@@ -12,6 +12,7 @@
 #define LOCAL	"local"
 
 FIXTURE(local) {};
+ONCE_ON(local, local);
 
 FIXTURE_SETUP(local)
 {
@@ -55,7 +56,7 @@ static WD_KERNEL int read_int(const volatile int *pointer)
 	return *pointer;
 }
 
-TEST_F(local, it_is_used_only_when_named)
+TEST_F(local, the_local_device_is_used_only_when_named)
 {
 	uint8_t *bytes = untouched(4 * MIB);
 	int one = 1;
@@ -68,7 +69,7 @@ TEST_F(local, it_is_used_only_when_named)
 	EXPECT_EQ(0, device_threads());
 }
 
-TEST_F(local, the_counters_count_its_work)
+TEST_F(local, the_counters_count_the_local_device_s_work)
 {
 	uint8_t *bytes = untouched(2 * MIB);
 	int one = 1;

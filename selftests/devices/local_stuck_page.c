@@ -15,6 +15,8 @@ FIXTURE(stuck) {
 	int uffd;
 };
 
+ONCE_ON(stuck, local_as_root);
+
 FIXTURE_SETUP(stuck)
 {
 	struct uffd_msg fault;

@@ -6,7 +6,7 @@
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
 
-test_wd_hashes_and_compresses_on_it()
+test_wd_hashes_and_compresses_on_local()
 {
 	same "$(sha256sum </bin/bash)" "$("$top/build/bin/wd" -d local sha256 </bin/bash)"
 	"$top/build/bin/wd" -d local gzip </bin/bash >packed
@@ -27,7 +27,7 @@ test_wd_says_which_commands_need_a_driver()
 }
 
 # The one worker calls zlib too, and must not be sent back to itself.
-test_libwdz_offloads_to_it()
+test_libwdz_offloads_to_local()
 {
 	WD_DEVICE=local WD_LOCAL_WORKERS=1 LD_PRELOAD=$top/build/lib/libwdz.so timeout 120 python3 -c '
 import ctypes, zlib
@@ -110,7 +110,5 @@ test_the_runtime_loads_under_gccs_sanitizer()
 for checker in thread address valgrind; do
 	tap_run "right_programs_draw_no_report.$checker" right_programs_draw_no_report_from $checker
 done
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
+tap_run_all
 tap_end

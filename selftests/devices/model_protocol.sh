@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# QEMU's wd-remote device and libwdmodel, with no guest.
+# Tests QEMU's wd-remote device and libwdmodel, with no guest.
 top=$(realpath "$(dirname "$0")/../..")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Slices, parking and sleep, one turn at a time. */
+/* Tests the arbiter's slices, parking and sleep, one turn at a time. */
 
 #include "../support/harness.h"
 #include "support/rig.h"
@@ -138,9 +138,9 @@ TEST(indices_wrap_around)
 		&a->rings.control.sq_tail, &a->rings.control.cq_head, &a->rings.control.cq_tail,
 	};
 
-	for (int echoes = 0; echoes < 2; echoes++) {
+	for (int inline_tails = 0; inline_tails < 2; inline_tails++) {
 		rig_init();
-		a->echoes = echoes;
+		a->inline_tails = inline_tails;
 		for (size_t i = 0; i < ARRAY_SIZE(indices); i++)
 			*indices[i] = -300U;
 		for (nop.tag = 0; nop.tag < 400; nop.tag++) {
@@ -154,11 +154,11 @@ TEST(indices_wrap_around)
 	}
 }
 
-/* No program may echo what the index does not say, but only so can the two be told apart. */
-TEST(after_one_echo_the_next_is_believed_unless_it_is_out_of_range)
+/* A real program keeps the inline tail and the index equal. They differ here to tell them apart. */
+TEST(after_one_inline_tail_the_next_is_trusted_unless_it_is_out_of_range)
 {
 	static const struct {
-		bool first_echoes;
+		bool first_has_tail;
 		u32 second, jobs;
 	} cases[] = {
 		{ true, 2, 2 }, { false, 2, 1 }, { true, 1, 1 }, { true, 2 + WDA_RING_ENTRIES, 1 },
@@ -166,7 +166,7 @@ TEST(after_one_echo_the_next_is_believed_unless_it_is_out_of_range)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		rig_init();
-		a->echoes = cases[i].first_echoes;
+		a->inline_tails = cases[i].first_has_tail;
 		rig_submit(a, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0));
 		a->rings.sq[1].sq_tail = cases[i].second;
 		settle();

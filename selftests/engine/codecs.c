@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The codecs of a body that is a process, against zlib, with streams that are cut at random. */
+/* Tests the codecs of a process backend against zlib, with streams that are cut at random. */
 #define ZLIB_CONST
 #include <zlib.h>
 

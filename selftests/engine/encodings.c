@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which instructions exist, and what the compressed ones mean, against LLVM's disassembler. */
+/*
+ * Tests which instructions are legal, and what the compressed ones mean, against LLVM's
+ * disassembler.
+ */
 #include <sys/mman.h>
 
 #include "../support/harness.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Floating point, against the x86 that runs the test. streams.c has what x86 lacks. */
+/* Tests floating point against the x86 that runs the test. instructions.c tests what x86 lacks. */
 #include <fenv.h>
 #include <inttypes.h>
 #include <math.h>

@@ -12,7 +12,7 @@
 #include "support/program.h"
 #include "support/rig.h"
 
-#define PROGRAMS	6
+#define PROGRAMS	BY_TIER(2, 6)
 
 static u8 frames[sizeof(program) / PAGE][PAGE] __attribute__((aligned(PAGE)));
 static struct wda_context context __attribute__((aligned(PAGE)));
@@ -132,7 +132,7 @@ TEST(loads_stores_and_atomics_match_qemu)
 	compare(_metadata, memory_piece);
 }
 
-TEST(all_of_them_among_branches_and_loops_match_qemu)
+TEST(all_instructions_among_branches_and_loops_match_qemu)
 {
 	compare(_metadata, any_piece);
 }

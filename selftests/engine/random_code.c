@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Arbitrary bytes as code. The sanitizers watch the engine, and the tests how each job ends. */
+/*
+ * Runs random bytes as code. The sanitizers watch the engine, and the tests check how each job
+ * ends.
+ */
 
 #include "../support/harness.h"
 #include "support/random.h"
@@ -7,7 +10,7 @@
 
 #define BASE		0x10000000ULL
 #define THREADS		3
-#define ROUNDS		2000
+#define ROUNDS		BY_TIER(500, 2000)
 #define RESTARTS	12
 #define PATIENCE	12	/* turns, before a thread is cancelled */
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The operations, on scattered pages. Each is an allocation of its own, so the
- * sanitizer sees any step over a page's edge.
+ * Tests the operations on scattered pages. Each page is a separate allocation, so the sanitizer
+ * sees any access past its edge.
  */
 #include <zlib.h>
 
@@ -71,7 +71,7 @@ FIXTURE_TEARDOWN(pages)
 	EXPECT_EQ(0, rig.engine.nr_streams);
 }
 
-TEST_F(pages, copy_compare_and_fill)
+TEST_F(pages, copy_compare_and_fill_cross_pages)
 {
 	struct wda_descriptor fill = job(WDA_OP_FILL, LEN, 0);
 	struct wda_completion done;
@@ -89,7 +89,7 @@ TEST_F(pages, copy_compare_and_fill)
 	EXPECT_EQ(0, *at(DST - 1) | *at(DST + LEN));
 }
 
-TEST_F(pages, crc32_and_sha256_of_every_short_length)
+TEST_F(pages, crc32_and_sha256_match_at_every_short_length)
 {
 	for (size_t len = 0; len <= LEN; len += len < 200 ? 1 : 4093) {
 		struct wda_descriptor hash = job(WDA_OP_SHA256, WDA_SHA256_SIZE, len);
@@ -102,7 +102,7 @@ TEST_F(pages, crc32_and_sha256_of_every_short_length)
 	}
 }
 
-TEST_F(pages, deflate_and_inflate)
+TEST_F(pages, deflate_and_inflate_cross_pages)
 {
 	struct wda_descriptor pack = job(WDA_OP_DEFLATE, LEN, LEN), unpack;
 	struct bytes theirs = zlib_deflated(self->text, LEN, 6);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Threads in the engine: turns, counting, decoded code, and cancelling. */
+/* Tests device threads in the engine: turns, counting, decoded code, and cancelling. */
 
 #include "../support/harness.h"
 #include "support/rig.h"
@@ -94,7 +94,7 @@ TEST(more_threads_than_the_ring_holds_wait_in_it)
 	EXPECT_EQ(1000, rig_take(queue).tag);
 }
 
-TEST(one_that_misses_all_the_time_gives_way_too)
+TEST(a_thread_that_misses_all_the_time_still_gives_way)
 {
 	static const u32 strides[] = { LD(A2, A0), ADD(A0, A0, A1), JUMP_BACK(2) };
 	struct wda_context *context = context_at(strides);
@@ -107,7 +107,7 @@ TEST(one_that_misses_all_the_time_gives_way_too)
 	EXPECT_GT(100, queue->misses);
 }
 
-TEST(one_that_walks_through_memory_asks_for_the_pages_ahead)
+TEST(a_thread_that_walks_through_memory_asks_for_the_pages_ahead)
 {
 	static const u32 walks[] = { LD(A2, A0), ADD(A0, A0, A1), JUMP_BACK(2) };
 	struct wda_context *context = context_at(walks);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The arbiter's shares, limits and recovery, by a clock that ticks when it is read. */
+/* Tests the arbiter's shares, limits and recovery, with a clock that advances when it is read. */
 
 #include "../support/harness.h"
 #include "support/rig.h"
@@ -99,7 +99,7 @@ TEST(real_time_goes_first_and_leaves_a_twentieth)
 	EXPECT_TRUE(about(50, turns()[1]));
 }
 
-TEST(in_turn_a_job_is_not_preempted)
+TEST(under_round_robin_a_job_is_not_preempted)
 {
 	struct wde_policy round_robin = { .weight = 1024, .round_robin = true };
 

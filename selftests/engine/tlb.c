@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The translation cache. */
+/* Tests the translation cache. */
 
 #include "../support/harness.h"
 #include "support/rig.h"
@@ -161,7 +161,7 @@ static u64 next_in_first_set(u64 page)
 	return miss.address;
 }
 
-TEST(queues_whose_pages_all_share_one_set_get_on)
+TEST(queues_whose_pages_all_share_one_set_make_progress)
 {
 	u64 pages[2 * RIG_QUEUES] = { 0 }, page = BASE;
 

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* WAIT and WAKE, and the instructions by which a thread runs a job and changes its stack. */
-#include <kselftest_harness.h>
+/*
+ * Tests WAIT and WAKE, and the instructions with which a thread runs a job and changes its stack.
+ */
 #include <zlib.h>
 
+#include "../support/harness.h"
 #include "support/rig.h"
 
 enum { SP = 2, T0 = 5, T1 = 6, A0 = 10, A1, A2, A3 };

@@ -27,16 +27,18 @@ needs()
 {
 	search "$1" "$2"
 	grep -E '^pan:1: (assertion violated|invalid end state)' found
-	sed -n "/^[a-z].*[ *]$4(.*[^;]\$/,/^}/p" "$top/$3" >body
-	grep -F "$5" body
+	sed -n "/^[a-z].*[ *]$4(.*[^;]\$/,/^}/p" "$top/$3" >function
+	grep -F "$5" function
 }
 
 for path in "$top"/selftests/fuzz/models/*.pml; do
 	model=$(basename "$path" .pml)
 	[ "$model" != memory ] || continue
 	tap_run "$model.holds" is_sound "$model"
+	before=$tap_count
 	while read -r name number file function text; do
 		tap_run "$model.fails_without_${name,,}" needs "$model" "$number" "$file" "$function" "$text"
 	done < <(sed -nE 's|^#define (\w+)\s+([0-9]+)\s+/\* (\S+\.[ch] .*) \*/$|\1 \2 \3|p' "$path")
+	tap_run "$model.has_barriers" test "$tap_count" -gt "$before"
 done
 tap_end

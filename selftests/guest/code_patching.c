@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* QEMU's patch 0009: code that is rewritten while another CPU runs it, as Linux does its own. */
+/* Tests QEMU's patch 0009 with code that is rewritten while another CPU runs it, as Linux does. */
 #include <pthread.h>
 
 #include "../support/fixtures.h"

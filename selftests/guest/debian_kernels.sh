@@ -1,25 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# Debian's own kernels, and arm64. ALL=1 runs every test of the software device on 6.12 and 6.1.
+# Tests the builds for Debian's own kernels and for arm64. ALL=1 also runs the installed suite on
+# Debian's 6.12 and 6.1.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
 
-series=(6.12)
-programs=(interface configfs ring operations sha256 memory cancel netlink threads programs)
+series=() programs=()
 if [ -n "${ALL:-}" ]; then
-	series+=(6.1)
+	series=(6.12 6.1)
 	mapfile -t programs < <(sed 's/^warpdrive://' "$top/build/kselftest/kselftest-list.txt" |
-		grep -vxE 'allocation_failures|device_selection|iommu|large_jobs|libwd|code_patching')
+		grep -vxE 'allocation_failures|device_selection|iommu|large_jobs|code_patching|local')
 fi
-
-# The tests of the software device, but for those that need the PCI device beside it, or Linux 6.13.
-choice=(-T the_doorbell_is_out_of_a_job_s_reach -T a_device_s_registers_are_out_of_reach
-	-T libwda_skips_an_isolated_device_or_says_why_it_cannot
-	-T starting_a_queue_on_another_device_holds_up_nobody_else
-	-T is_too_few_so_a_grid_with_no_device_named_goes_to_the_cpu -T guard_pages
-	-f configfs -v soft -v soft_job -v soft_thread -v soft_program)
 
 the_kernel_is_debian_s()
 {
@@ -32,11 +25,14 @@ wd_list_says_why_the_pci_device_is_missing()
 	grep 'wd_pci cannot use 0000:.*no shared virtual addressing: this kernel has it switched off' err
 }
 
-# In the guest's working directory, whose files have real writeback.
+# It runs in the guest's working directory, whose files have real writeback. The tests that need the
+# PCI device must be skipped with that reason. Guard pages need Linux 6.13.
 passes_on_the_software_device()
 {
-	env -C "$shared" "$top/build/selftests/$1" "${choice[@]}" | tee out
-	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0 skip:0' out
+	env -C "$shared" "$top/build/kselftest/warpdrive/$1" -T guard_pages -V host -V local \
+		-V local_job -V local_thread -V local_program | tee out
+	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0' out
+	same '' "$(grep SKIP out | grep -v 'SKIP there is no device wd_pci-0' || true)"
 }
 
 if [ "${1:-}" = --in-guest ]; then
@@ -55,7 +51,7 @@ built_for()
 {
 	local module
 
-	for module in "$top/build/stock/$1"/kernel/{warpdrive,wd_soft,wd_pci}.ko; do
+	for module in "$top/build/stock/$1"/{warpdrive,wd_soft,wd_pci}.ko; do
 		readelf -h "$module" | grep "Machine: .*$2"
 		PATH=$PATH:/usr/sbin:/sbin modinfo -F vermagic "$module" | grep "^$3\."
 	done
@@ -81,12 +77,9 @@ a_kernel_that_cannot_be_booted_is_named()
 	grep 'is not an installed kernel' err
 }
 
-echo 'TAP version 13'
 tap_run the_modules_build_for_6.1 built_for 6.1-amd64 X86-64 6.1
 tap_run the_modules_build_for_arm64 built_for 6.12-arm64 AArch64 6.12
-for test in arm64_samples_give_what_x86_64_s_do a_kernel_that_cannot_be_booted_is_named; do
-	tap_run $test $test
-done
+tap_run_each arm64_samples_give_what_x86_64_s_do a_kernel_that_cannot_be_booted_is_named
 for one in "${series[@]}"; do
 	"$top/qemu/wd-vm" --kernel "$one" --append secretmem.enable=1 --env ALL --timeout 7200 \
 		"$top/selftests/guest/debian_kernels.sh" --in-guest "$one" "$tap_count" </dev/null || tap_failed=1

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# The test runner against bugs planted in the kernel, and the kernel's own runner.
+# Tests the runner with bugs planted in the kernel, the manifest, and the installed suite.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -33,7 +33,7 @@ test_a_warning_fails_the_test_that_caused_it()
 	verdict 3 2
 }
 
-test_a_panic_fails_the_run()
+slow_test_a_panic_fails_the_run()
 {
 	plant release 1 panic none
 	grep '^not ok plant: the guest ended after 0 tests' out
@@ -42,7 +42,7 @@ test_a_panic_fails_the_run()
 	verdict 0 3
 }
 
-test_a_hang_fails_the_run()
+slow_test_a_hang_fails_the_run()
 {
 	WD_TEST_PATIENCE=5 plant release 1 hang none
 	grep '^not ok plant: the guest hung for 5 s after 0 tests, in hang' out
@@ -50,7 +50,7 @@ test_a_hang_fails_the_run()
 }
 
 # One boot for all, since the debug kernel's is slow. KASAN's report switches lockdep off.
-each_checker_finds_its_bug()
+slow_test_each_checker_finds_its_bug()
 {
 	plant debug 1 leak lock_order use_after_free none bad_index
 	grep '^not ok plant: use_after_free; the kernel: BUG: KASAN: slab-use-after-free' out
@@ -98,6 +98,68 @@ test_a_mistake_ends_a_bisection()
 	grep 'there is no test program or subject nonsense' err
 }
 
+# Prints each file and folder of the subjects that no row of the manifest accounts for.
+unlisted()
+{
+	local path subject name
+
+	for path in "$1"/*/*; do
+		subject=$(basename "${path%/*}") name=${path##*/}
+		[[ $subject != runner && $subject != support ]] || continue
+		[[ $name != build.mk && $name != support && $name != plugins ]] || continue
+		grep -qE "^$subject +${name%.*} " "$1/manifest" && continue
+		[ -d "$path" ] && grep -qs "selftests/$subject/$name/" "$1/$subject/build.mk" && continue
+		echo "$subject/$name"
+	done
+}
+
+test_every_test_source_is_in_the_manifest()
+{
+	same '' "$(unlisted "$top/selftests")"
+	cp -r "$top/selftests" copy
+	mkdir copy/jobs/parts
+	touch copy/jobs/forgotten.c copy/tools/calls.sh
+	same 'jobs/forgotten.c jobs/parts tools/calls.sh' "$(unlisted copy | xargs)"
+}
+
+test_every_subject_has_a_test_in_the_default_tier()
+{
+	local subject
+
+	awk '/^[a-z]/ { print $1 }' "$top/selftests/manifest" | sort -u >subjects
+	same 14 "$(wc -l <subjects)"
+	while read -r subject; do
+		ALL='' "$top/selftests/runner/select" "$subject" | grep /
+	done <subjects
+}
+
+# without_devices COMMAND...: as on a machine that has none of our modules.
+without_devices()
+{
+	unshare -rm sh -c 'mount -t tmpfs none /sys/class && exec "$@"' sh "$@"
+}
+
+test_a_missing_device_fails_under_the_runner()
+{
+	WD_TEST_DEVICES='soft pci' exits 1 without_devices "$top/build/selftests/sha256" >out
+	grep '^not ok .*sha256.pci.* # *there is no device wd_pci-0' out
+	grep '^# Totals: pass:0 fail:[1-9][0-9]* xfail:0 xpass:0 skip:0' out
+}
+
+# This leaves out the variants that need no device. 4 is the status of a program that skips all.
+test_a_missing_device_is_a_skip_in_the_installed_suite()
+{
+	local program
+
+	while IFS=: read -r _ program; do
+		without_devices "$top/build/kselftest/warpdrive/$program" -V host -V local \
+			-V local_job -V local_thread -V local_program -V local_as_root || [ $? = 4 ]
+	done <"$top/build/kselftest/kselftest-list.txt" >out
+	exits 1 grep '^not ok' out
+	grep '^ok .*sva.pci_job.migration # SKIP there is no device wd_pci-0 (run this in' out
+	grep '^ok .*uacce.soft.* # SKIP there is no device wd_soft-0 (load the module' out
+}
+
 # From a copy, as on another machine.
 test_run_kselftest_runs_the_suite()
 {
@@ -109,6 +171,7 @@ test_run_kselftest_runs_the_suite()
 		kselftest/run_kselftest.sh -t warpdrive:libwd -t warpdrive:calls | tee out
 	grep "^# timeout set to $(sed -n 's/^timeout=//p' "$top/selftests/settings")" out
 	grep '^# Totals: pass:2 fail:0 xfail:0 xpass:0 skip:0' out
+	exits 1 grep SKIP out
 }
 
 test_the_guest_s_kernel_has_what_kselftest_s_config_asks_for()
@@ -121,9 +184,6 @@ test_the_guest_s_kernel_has_what_kselftest_s_config_asks_for()
 }
 
 FLAVOUR=${FLAVOUR:-debug}
-echo 'TAP version 13'
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
-[ "$FLAVOUR" != debug ] || tap_run each_checker_finds_its_bug each_checker_finds_its_bug
+[ "$FLAVOUR" = debug ] || unset slow_test_each_checker_finds_its_bug
+tap_run_all
 tap_end

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# wd-vm, and what needs a guest of its own.
+# Tests wd-vm, and other behaviour that needs a guest of its own.
 # shellcheck disable=SC2016,SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -37,7 +37,7 @@ test_only_the_working_directory_and_tmpdir_can_be_written()
 	same made "$(cat new)"
 }
 
-test_appends_locks_mappings_and_renames_are_as_on_the_host()
+slow_test_appends_locks_mappings_and_renames_are_as_on_the_host()
 {
 	mkdir host guest
 	env -C host "$top/build/selftests/vm" | tee host.tap
@@ -64,7 +64,7 @@ test_the_host_and_the_guest_append_to_one_file()
 }
 
 # Each side takes a lock of each kind, and the guest then waits for the host's.
-test_locks_hold_between_the_host_and_the_guest()
+slow_test_locks_hold_between_the_host_and_the_guest()
 {
 	cat >locks.py <<-'END'
 	import fcntl, os, sys, time
@@ -105,7 +105,7 @@ test_locks_hold_between_the_host_and_the_guest()
 	wait $!
 }
 
-test_the_guest_follows_the_host_s_renames()
+slow_test_the_guest_follows_the_host_s_renames()
 {
 	mkdir before
 	echo old >file
@@ -121,7 +121,7 @@ test_the_guest_follows_the_host_s_renames()
 	same 'old old new here' "$(cat out after/made | xargs)"
 }
 
-test_a_process_that_the_command_leaves_loses_nothing_of_its_mapping()
+slow_test_a_process_that_the_command_leaves_loses_nothing_of_its_mapping()
 {
 	cat >map.py <<-'END'
 	import mmap, os, signal
@@ -141,7 +141,7 @@ test_a_process_that_the_command_leaves_loses_nothing_of_its_mapping()
 	head -c 32M /dev/zero | tr '\0' x | cmp - file
 }
 
-test_a_tree_is_copied_exactly_with_more_files_than_descriptors()
+slow_test_a_tree_is_copied_exactly_with_more_files_than_descriptors()
 {
 	mkdir -p tree/{a,b}/{1..10}
 	touch tree/{a,b}/{1..10}/{1..4} tree/$'odd \n\xff'
@@ -154,7 +154,7 @@ test_a_tree_is_copied_exactly_with_more_files_than_descriptors()
 	cmp <(tar -C tree --sort=name -c .) <(tar -C copy --sort=name -c .)
 }
 
-test_a_write_that_the_host_refuses_fails_in_the_guest()
+slow_test_a_write_that_the_host_refuses_fails_in_the_guest()
 {
 	# The first is one long write, whose error only the close can give.
 	(ulimit -f 100 && vm sh -ec '! dd if=/dev/zero of=long bs=128K count=1 &&
@@ -163,7 +163,7 @@ test_a_write_that_the_host_refuses_fails_in_the_guest()
 	grep 'writing.*short.*File too large' err
 }
 
-test_a_child_s_close_does_not_hide_a_refused_write()
+slow_test_a_child_s_close_does_not_hide_a_refused_write()
 {
 	cat >write.py <<-'END'
 	import os
@@ -176,7 +176,7 @@ test_a_child_s_close_does_not_hide_a_refused_write()
 	grep 'File too large' err
 }
 
-test_a_lock_shows_the_host_s_stores_to_a_mapping()
+slow_test_a_lock_shows_the_host_s_stores_to_a_mapping()
 {
 	cat >store.py <<-'END'
 	import mmap, os, subprocess, sys, time
@@ -195,7 +195,7 @@ test_a_lock_shows_the_host_s_stores_to_a_mapping()
 }
 
 # tmpfs keeps the time if truncate() changes nothing.
-test_emptying_an_empty_file_sets_its_time()
+slow_test_emptying_an_empty_file_sets_its_time()
 {
 	directory=$(mktemp -d -p /dev/shm)
 	trap 'rm -r "$directory"' EXIT
@@ -205,7 +205,7 @@ test_emptying_an_empty_file_sets_its_time()
 }
 
 # The RTC starts years behind, so that a lucky boot cannot pass. The guest may still set its clock.
-test_a_new_file_does_not_lie_in_the_future()
+slow_test_a_new_file_does_not_lie_in_the_future()
 {
 	cat >times.py <<-'END'
 		import os, time
@@ -219,7 +219,7 @@ test_a_new_file_does_not_lie_in_the_future()
 	vm --qemu -rtc --qemu base=2020-01-01 /usr/bin/python3 times.py
 }
 
-test_a_user_who_is_not_root_is_root_in_the_guest()
+slow_test_a_user_who_is_not_root_is_root_in_the_guest()
 {
 	touch file
 	tar --owner=12 --group=34 -cf archive file
@@ -228,7 +228,7 @@ test_a_user_who_is_not_root_is_root_in_the_guest()
 	same 0:0 "$(cat out)"
 }
 
-test_a_directory_with_no_descriptor_follows_a_rename_above_it()
+slow_test_a_directory_with_no_descriptor_follows_a_rename_above_it()
 {
 	mkdir -p before/inner many/{1..40}
 	(ulimit -n 128 && vm sh -ec 'top=$PWD; cd before/inner; ls -d "$top"/many/*/. >/dev/null
@@ -236,7 +236,7 @@ test_a_directory_with_no_descriptor_follows_a_rename_above_it()
 	same here "$(cat after/inner/made)"
 }
 
-test_what_cannot_start_or_is_killed_says_so()
+slow_test_what_cannot_start_or_is_killed_says_so()
 {
 	exits 127 vm no-such-command
 	grep no-such-command err
@@ -253,18 +253,13 @@ test_a_reader_that_leaves_ends_the_command()
 
 test_a_signal_reaches_the_command()
 {
-	local tries
-
 	"$top/qemu/wd-vm" --timeout 120 sh -c 'trap "exit 7" TERM; touch ready; sleep 100 & wait' &
-	for ((tries = 0; tries < 600; tries++)); do
-		[ ! -e ready ] || break
-		sleep 0.1
-	done
+	within 100 test -e ready
 	kill -TERM $!
 	exits 7 wait $!
 }
 
-test_with_no_command_there_is_a_shell()
+slow_test_with_no_command_there_is_a_shell()
 {
 	same wd-vm "$(echo 'cat /proc/sys/kernel/hostname' | vm)"
 	# On a terminal it has one too.
@@ -276,7 +271,7 @@ test_with_no_command_there_is_a_shell()
 }
 
 # The guest reads nothing, and more has been typed than its port can take.
-test_a_key_leaves_a_hung_guest_and_restores_the_terminal()
+slow_test_a_key_leaves_a_hung_guest_and_restores_the_terminal()
 {
 	local keys
 
@@ -302,7 +297,7 @@ test_a_key_leaves_a_hung_guest_and_restores_the_terminal()
 	grep -a "guest's log" out
 }
 
-test_the_log_can_be_followed_while_the_guest_runs()
+slow_test_the_log_can_be_followed_while_the_guest_runs()
 {
 	local script='echo "<4>first" >/dev/kmsg; echo own >&2
 		until [ -e seen ]; do sleep 0.05; done; echo "<4>last" >/dev/kmsg'
@@ -318,7 +313,7 @@ test_the_log_can_be_followed_while_the_guest_runs()
 	grep 'cannot write /dev/full' err
 }
 
-test_a_module_takes_parameters_and_a_wrong_one_is_named()
+slow_test_a_module_takes_parameters_and_a_wrong_one_is_named()
 {
 	cp "$top/build/modules/release/warpdrive.ko" 'a core.ko'
 	same Y "$(vm --no-modules --module 'a core.ko own_class=1' \
@@ -354,7 +349,7 @@ test_a_device_s_page_fault_is_no_error_of_qemu_s()
 	exits 1 grep 'translation failure' <<<"$(<err)"
 }
 
-test_a_timeout_or_a_power_off_is_a_failure_that_shows_the_log()
+slow_test_a_timeout_or_a_power_off_is_a_failure_that_shows_the_log()
 {
 	exits 124 vm --timeout 2 sleep 100
 	grep "guest's log" err
@@ -399,16 +394,20 @@ test_a_trace_has_translations_page_requests_and_invalidations()
 
 test_gdb_makes_the_guest_wait_for_a_debugger()
 {
-	local port=$((20000 + $$ % 20000)) tries
+	local port=$((20000 + $$ % 20000)) tries registers
 
 	WD_GDB_PORT=$port vm --gdb touch ran &
 	for ((tries = 0; tries < 600; tries++)); do
 		exec 9<>"/dev/tcp/127.0.0.1/$port" && break
 		sleep 0.1
 	done 2>/dev/null
-	sleep 4
-	holds
-	# The remote protocol's "continue"
+	# "g" reads the registers. The 17th is rip, which is still where a reset leaves it.
+	printf '$g#67' >&9
+	until [[ ${registers:-} =~ \$[0-9a-f]{256}([0-9a-f]{16}) ]]; do
+		read -r -t 60 -d '#' -u 9 registers
+	done
+	same f0ff000000000000 "${BASH_REMATCH[1]}"
+	# "c" continues.
 	printf '$c#63' >&9
 	wait $!
 	holds ran
@@ -449,7 +448,7 @@ test_the_demonstration_checks_a_file()
 	exits 1 "$top/scripts/demo" guest missing
 }
 
-test_the_benchmark_writes_its_rows()
+slow_test_the_benchmark_writes_its_rows()
 {
 	"$top/build/bench/bench" out syscalls "$top/qemu/wd-vm" --timeout 900 \
 		--module "$top/build/classic/release/wd_classic.ko" "$top/build/bench/bench" --guest
@@ -457,8 +456,5 @@ test_the_benchmark_writes_its_rows()
 	same 'baseline 1000.000 1000.000' "$(cut -f3 out | xargs)"
 }
 
-echo 'TAP version 13'
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
+tap_run_all
 tap_end

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* libwda's batches and waits, with threads, signals and fork(). */
+/* Tests libwda's batches and waits, together with threads, signals and fork(). */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -14,21 +14,29 @@
 #define THREADS	8
 
 QUEUE_FIXTURE(async);
-AND_ON_THE_CPU(async);
+AND_ON_LOCAL_AND_HOST(async);
 
-/* For what only shows while a job is under way. */
-QUEUE_FIXTURE(slow);
+/* These tests need a job that is still running when wda_submit() returns. */
+QUEUE_FIXTURE(running);
+AND_ON_LOCAL(running);
 
-/* Takes a good part of a second on either device, and needs no page fault. */
-static void prep_slow(struct wda_job *job)
+QUEUE_FIXTURE(driver);
+
+static uint32_t gate;
+
+/* The job holds up its queue until open_gate() is called. */
+static void prep_gate(struct wda_job *job)
 {
-	static uint8_t *text, *packed;
+	wda_prep(job, WDA_OP_WAIT, NULL, 0, &gate, sizeof(gate));
+}
 
-	if (!text) {
-		text = text_bytes(2 * MIB, 1);
-		packed = memset(untouched(2 * MIB), 0, 2 * MIB);
-	}
-	wda_prep_deflate(job, NULL, 0, packed, 2 * MIB, text, 2 * MIB, 9);
+static void open_gate(const char *device)
+{
+	struct wda_job wake;
+
+	__atomic_store_n(&gate, 1, __ATOMIC_SEQ_CST);
+	wda_prep(&wake, WDA_OP_WAKE, NULL, 0, &gate, sizeof(gate));
+	MUST(!wda_run(wda_open(device, 0), &wake));
 }
 
 TEST_F(async, a_batch_runs_in_order_and_each_job_comes_back_once)
@@ -93,7 +101,7 @@ static void *checksum_many(void *queue)
 	uint8_t *data = random_bytes(64 * KIB, gettid());
 	uintptr_t wrong = 0;
 
-	for (size_t len = 0; len < 64 * KIB; len += 331) {
+	for (size_t len = 0; len < 64 * KIB; len += BY_TIER(1321, 331)) {
 		uint32_t crc = 0;
 
 		wrong += wda_crc32(queue, &crc, data, len) || crc != crc32(0, data, len);
@@ -119,7 +127,7 @@ static uintptr_t wrong_in_threads(struct wda_queue *queue, void (*meanwhile)(str
 	return total;
 }
 
-TEST_F_TIMEOUT(async, threads_share_a_queue, 120)
+TEST_F(async, threads_share_a_queue)
 {
 	struct wda_queue *sleepy = wda_open(variant->device, WDA_OPEN_SLEEP);
 
@@ -127,7 +135,7 @@ TEST_F_TIMEOUT(async, threads_share_a_queue, 120)
 	EXPECT_EQ(0, wrong_in_threads(sleepy, NULL));
 }
 
-TEST_F_TIMEOUT(slow, threads_have_queues_of_their_own_until_they_exit, 120)
+TEST_F(driver, threads_have_queues_of_their_own_until_they_exit)
 {
 	long long queues = attribute(variant->device, "available_instances");
 
@@ -148,39 +156,27 @@ static void fork_workers(struct wda_queue *queue)
 	}
 }
 
-TEST_F_TIMEOUT(async, a_child_forked_among_busy_threads_can_work, 120)
+TEST_F(async, a_child_forked_among_busy_threads_can_work)
 {
 	EXPECT_EQ(0, wrong_in_threads(self->queue, fork_workers));
 }
 
-static void *read_for_ever(void *queue)
-{
-	uint32_t crc = 0;
+SINGLE_FIXTURE(cpu, host);
 
-	wda_crc32(queue, &crc, untouched(1024 * GIB), 1024 * GIB);
-	return NULL;
-}
-
-TEST(fork_does_not_wait_for_another_thread_s_job_on_the_cpu)
+TEST_F(cpu, fork_does_not_wait_for_another_thread_s_job_on_the_cpu)
 {
 	struct wda_queue *queue = wda_open("host", 0);
-	pthread_t thread;
-	pid_t child;
 
-	ASSERT_EQ(0, pthread_create(&thread, NULL, read_for_ever, queue));
-	usleep(100000);
-	child = fork();
-	if (!child)
-		_exit(!!wda_nop(queue));
-	EXPECT_EQ(0, exit_status(child));
+	start_endless_call(queue);
+	EXPECT_EQ(0, IN_CHILD(!!wda_nop(queue)));
 }
 
-TEST_F_TIMEOUT(slow, a_job_under_way_at_fork_stays_the_parent_s, 120)
+TEST_F(running, a_job_under_way_at_fork_stays_the_parent_s)
 {
 	struct wda_job job;
 	pid_t child;
 
-	prep_slow(&job);
+	wda_prep_deflate(&job, NULL, 0, untouched(MIB), MIB, text_bytes(MIB, 1), MIB, 9);
 	ASSERT_EQ(1, wda_submit(self->queue, &job, 1));
 	child = fork();
 	if (!child) {
@@ -195,16 +191,16 @@ TEST_F_TIMEOUT(slow, a_job_under_way_at_fork_stays_the_parent_s, 120)
 	EXPECT_TRUE(zlib_inflates_to(job.dst, job.result.produced, job.src, job.src_len));
 }
 
-TEST_F_TIMEOUT(slow, a_full_queue_and_a_timeout_lose_nothing, 120)
+TEST_F(running, a_full_queue_and_a_timeout_lose_nothing)
 {
 	static struct wda_job jobs[WDA_RING_ENTRIES + 1];
 	struct wda_job *done;
 
-	for (int i = 0; i < 4; i++)
-		prep_slow(&jobs[i]);
+	prep_gate(&jobs[0]);
 	ASSERT_EQ(WDA_RING_ENTRIES, wda_submit(self->queue, jobs, WDA_RING_ENTRIES + 1));
 	EXPECT_EQ(-EAGAIN, wda_submit(self->queue, &jobs[WDA_RING_ENTRIES], 1));
 	EXPECT_EQ(-ETIMEDOUT, wda_wait(self->queue, &jobs[3], 1));
+	open_gate(variant->device);
 	EXPECT_EQ(0, wda_nop(self->queue));
 	for (int i = 0; i < WDA_RING_ENTRIES; i++) {
 		ASSERT_EQ(1, wda_reap(self->queue, &done, 1, 0));
@@ -219,17 +215,33 @@ static void count_signal(int signo)
 	signals++;
 }
 
-TEST_F_TIMEOUT(slow, a_wait_goes_on_after_a_signal, 120)
+static void *open_gate_after_signals(void *device)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	while (signals < 5)
+		usleep(1000);
+	open_gate(device);
+	return NULL;
+}
+
+TEST_F(running, a_wait_goes_on_after_a_signal)
 {
 	struct itimerval often = { { 0, 5000 }, { 0, 5000 } };
 	struct sigaction action = { .sa_handler = count_signal };
 	struct wda_job job;
+	pthread_t opener;
 
-	prep_slow(&job);
+	prep_gate(&job);
+	ASSERT_EQ(0, pthread_create(&opener, NULL, open_gate_after_signals,
+				    (void *)variant->device));
 	ASSERT_EQ(0, sigaction(SIGALRM, &action, NULL));
 	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
 	EXPECT_EQ(0, wda_run(self->queue, &job));
-	EXPECT_LT(0, signals);
+	EXPECT_LE(5, signals);
+	ASSERT_EQ(0, pthread_join(opener, NULL));
 }
 
 /* Any system call but the one that ends the process kills it. */
@@ -266,7 +278,7 @@ static int keep_busy_without_system_calls(struct wda_queue *queue)
 	return 0;
 }
 
-TEST_F_TIMEOUT(slow, a_busy_queue_makes_no_system_call, 300)
+TEST_F_TIMEOUT(driver, a_busy_queue_makes_no_system_call, 300)
 {
 	pid_t child = fork();
 

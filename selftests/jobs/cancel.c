@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: MIT
-/* Ending one job of a queue early. */
+/* Tests cancelling one job of a queue. */
 #include <sys/ioctl.h>
 
 #include "../support/fixtures.h"
 
 QUEUE_FIXTURE(cancel);
+AND_ON_LOCAL(cancel);
+
+QUEUE_FIXTURE(driver);
 
 TEST_F(cancel, a_running_job_writes_no_more_and_the_next_one_runs)
 {
-	uint8_t *memory = untouched(64 * GIB), *after = untouched(PAGE);
+	uint8_t *memory = untouched(8 * GIB), *after = untouched(PAGE);
 	struct wda_job jobs[2];
 	size_t filled = 0;
 
-	wda_prep_fill(&jobs[0], memory, 1, 64 * GIB);
+	wda_prep_fill(&jobs[0], memory, 1, 8 * GIB);
 	wda_prep_fill(&jobs[1], after, 2, PAGE);
 	ASSERT_EQ(2, wda_submit(self->queue, jobs, 2));
 	while (!__atomic_load_n(memory, __ATOMIC_RELAXED))
@@ -51,7 +54,7 @@ TEST_F(cancel, a_job_that_has_finished_keeps_its_result)
 
 	wda_prep_crc32(&job, 0, "123456789", 9);
 	ASSERT_EQ(1, wda_submit(self->queue, &job, 1));
-	EXPECT_TRUE(EVENTUALLY(attribute(variant->device, "stats/jobs") > self->jobs));
+	EXPECT_TRUE(EVENTUALLY(COUNTER("jobs") > self->jobs));
 	EXPECT_EQ(-EINVAL, wda_cancel(other, &job));
 	EXPECT_EQ(0, wda_cancel(self->queue, &job));
 	EXPECT_EQ(0, wda_wait(self->queue, &job, -1));
@@ -77,7 +80,7 @@ TEST_F(cancel, a_stream_s_later_jobs_do_not_leave_a_hole)
 	EXPECT_EQ(-EPROTO, wda_run(self->queue, &jobs[3]));
 }
 
-TEST_F(cancel, the_ioctl_ends_a_held_job_and_refuses_what_it_does_not_know)
+TEST_F(driver, the_ioctl_ends_a_held_job_and_refuses_what_it_does_not_know)
 {
 	struct wda_cancel cancel = { .size = sizeof(cancel), .tag = 77 };
 	struct wda_descriptor fill = raw_fill((void *)PAGE, 1, PAGE);

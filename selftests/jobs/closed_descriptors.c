@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A program closes descriptors that it does not know of, and gets their numbers for its own. */
+/* Tests a program that closes the libraries' file descriptors, and then reuses their numbers. */
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -12,6 +12,10 @@
 #define LEN		MIB
 
 QUEUE_FIXTURE(closed);
+AND_ON_LOCAL(closed);
+
+QUEUE_FIXTURE(driver);
+SINGLE_FIXTURE(daemon, pci);
 
 static int sockets[2];
 
@@ -87,8 +91,9 @@ TEST_F(closed, a_queue_does_not_take_a_later_queues_descriptor_for_its_own)
 	wda_close(self->queue);
 	self->queue = later;
 	EXPECT_TRUE(fills_on(later, variant->device));
-	EXPECT_EQ(attribute(variant->device, "max_instances") - 1,
-		  attribute(variant->device, "available_instances"));
+	if (IN_KERNEL)
+		EXPECT_EQ(attribute(variant->device, "max_instances") - 1,
+			  attribute(variant->device, "available_instances"));
 }
 
 TEST_F(closed, jobs_that_are_under_way_end_well_and_in_order)
@@ -157,7 +162,7 @@ TEST_F(closed, wda_fd_gives_a_new_descriptor)
 	EXPECT_EQ(1, poll(&ready, 1, 10000));
 }
 
-TEST_F(closed, libwd_says_so_and_closes_nothing)
+TEST_F(driver, libwd_reports_a_closed_descriptor_and_closes_nothing)
 {
 	handle_t handle = wd_request_ctx(wd_get_named_dev(variant->device));
 
@@ -169,7 +174,7 @@ TEST_F(closed, libwd_says_so_and_closes_nothing)
 	EXPECT_TRUE(all_numbers_are_untouched());
 }
 
-TEST(a_daemon_that_also_drops_its_rights_keeps_working)
+TEST_F(daemon, a_daemon_that_also_drops_its_rights_keeps_working)
 {
 	ASSERT_TRUE(fills_on(NULL, PCI));
 	closefrom(FIRST_FD);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Deflate and inflate against zlib. $WD_TEST_FILES lists the corpus, with colons between. */
+/* Tests deflate and inflate against zlib. $WD_TEST_FILES lists the corpus, separated by colons. */
 #include <zlib.h>
 
 #include "../support/fixtures.h"
@@ -7,7 +7,7 @@
 #define LEN	(200 * KIB)
 
 QUEUE_FIXTURE(codec);
-AND_ON_THE_CPU(codec);
+AND_ON_LOCAL_AND_HOST(codec);
 
 static void check_against_zlib(struct __test_metadata *_metadata, struct wda_queue *queue,
 			       struct bytes file, int level)
@@ -43,7 +43,7 @@ TEST_F_TIMEOUT(codec, the_corpus_goes_both_ways_within_3_percent_of_zlib, 900)
 	EXPECT_LE(3, files);
 }
 
-TEST_F_TIMEOUT(codec, so_do_empty_tiny_uniform_and_random_data, 300)
+TEST_F_TIMEOUT(codec, empty_tiny_uniform_and_random_data_go_both_ways, 300)
 {
 	const struct bytes files[] = {
 		{ untouched(1), 0 }, { text_bytes(1, 1), 1 }, { text_bytes(100, 1), 100 },
@@ -305,7 +305,7 @@ TEST_F(codec, a_job_behind_one_that_fell_short_leaves_no_hole)
 	EXPECT_TRUE(zlib_inflates_to(out, len, data, LEN));
 }
 
-TEST_F(codec, nor_does_one_behind_a_job_that_was_refused)
+TEST_F(codec, a_job_behind_one_that_was_refused_leaves_no_hole)
 {
 	struct wda_stream *stream = wda_stream_open(self->queue, WDA_OP_DEFLATE);
 	uint8_t *out = untouched(PAGE);

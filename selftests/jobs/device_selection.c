@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Where libwda runs a job when the program does not say. */
-#include <pthread.h>
+/* Tests where libwda runs a job when the program does not name a device. */
 #include <sched.h>
 #include <sys/mount.h>
 
 #include "../support/fixtures.h"
+
+SINGLE_FIXTURE(selection, pci_and_soft);
 
 /* Runs a job on the thread's own queue, and says where. */
 static const char *place_of_fill(size_t len)
@@ -15,7 +16,7 @@ static const char *place_of_fill(size_t len)
 	return wda_last_device();
 }
 
-TEST(a_small_job_stays_on_the_cpu_and_a_large_one_does_not)
+TEST_F(selection, a_small_job_stays_on_the_cpu_and_a_large_one_does_not)
 {
 	long long jobs = attribute(PCI, "stats/jobs");
 
@@ -26,7 +27,7 @@ TEST(a_small_job_stays_on_the_cpu_and_a_large_one_does_not)
 	EXPECT_EQ(jobs + 1, attribute(PCI, "stats/jobs"));
 }
 
-TEST(a_small_job_does_not_overtake_a_queued_one)
+TEST_F(selection, a_small_job_does_not_overtake_a_queued_one)
 {
 	uint8_t *memory = untouched(16 * MIB), last = 0;
 	struct wda_job job;
@@ -37,7 +38,7 @@ TEST(a_small_job_does_not_overtake_a_queued_one)
 	EXPECT_EQ(7, last);
 }
 
-TEST(hardware_goes_before_a_software_device_with_less_load)
+TEST_F(selection, hardware_goes_before_a_software_device_with_less_load)
 {
 	for (int i = 0; i < 3; i++)
 		EXPECT_STREQ(PCI, wda_queue_device(wda_open(NULL, 0)));
@@ -47,14 +48,16 @@ FIXTURE(two_software) {
 	const char *second;
 };
 
+ONCE_ON(two_software, pci_and_soft);
+
 FIXTURE_SETUP(two_software)
 {
-	self->second = soft_create("choice", 8, 1);
+	self->second = soft_create("second", 8, 1);
 }
 
 FIXTURE_TEARDOWN_PARENT(two_software)
 {
-	soft_remove("choice");
+	soft_remove("second");
 }
 
 TEST_F(two_software, the_least_loaded_device_is_chosen)
@@ -65,7 +68,7 @@ TEST_F(two_software, the_least_loaded_device_is_chosen)
 	EXPECT_STREQ(SOFT, wda_queue_device(wda_open(NULL, 0)));
 }
 
-TEST(a_software_device_gets_no_blocking_job_and_no_queue_for_one)
+TEST_F(selection, a_software_device_gets_no_blocking_job_and_no_queue_for_one)
 {
 	hide_device(PCI);
 	EXPECT_STREQ("host", place_of_fill(MIB));
@@ -74,7 +77,7 @@ TEST(a_software_device_gets_no_blocking_job_and_no_queue_for_one)
 	EXPECT_EQ(ENODEV, errno);
 }
 
-TEST(a_software_device_gets_asynchronous_jobs_in_order_with_the_rest)
+TEST_F(selection, a_software_device_gets_asynchronous_jobs_in_order_with_the_rest)
 {
 	uint8_t *first = untouched(16 * MIB), *second = untouched(16 * MIB);
 	long long jobs = attribute(SOFT, "stats/jobs");
@@ -90,24 +93,14 @@ TEST(a_software_device_gets_asynchronous_jobs_in_order_with_the_rest)
 	EXPECT_EQ(jobs + 1, attribute(SOFT, "stats/jobs"));
 }
 
-static void *read_for_ever(void *queue)
-{
-	uint32_t crc = 0;
-
-	wda_crc32(queue, &crc, untouched(1024 * GIB), 1024 * GIB);
-	return NULL;
-}
-
-TEST(a_job_on_the_cpu_does_not_hide_another_threads_on_the_device)
+TEST_F(selection, a_job_on_the_cpu_does_not_hide_another_threads_on_the_device)
 {
 	struct wda_queue *queue;
 	struct wda_job job;
-	pthread_t thread;
 
 	hide_device(PCI);
 	queue = wda_open(NULL, 0);
-	ASSERT_EQ(0, pthread_create(&thread, NULL, read_for_ever, queue));
-	usleep(200000);
+	start_endless_call(queue);
 	wda_prep_nop(&job);
 	ASSERT_EQ(1, wda_submit(queue, &job, 1));
 	EXPECT_EQ(0, wda_wait(queue, &job, 10000));
@@ -126,13 +119,13 @@ static int begin_twice_and_go_on_in_child(struct wda_stream *stream)
 	return IN_CHILD(-wda_run(NULL, &job));
 }
 
-TEST(a_stream_that_has_lost_its_device_does_not_go_on_from_an_older_one)
+TEST_F(selection, a_stream_that_has_lost_its_device_does_not_go_on_from_an_older_one)
 {
 	hide_device(PCI);
 	EXPECT_EQ(EPROTO, begin_twice_and_go_on_in_child(wda_stream_open(NULL, WDA_OP_DEFLATE)));
 }
 
-TEST(a_stream_stays_where_its_first_job_ran)
+TEST_F(selection, a_stream_stays_where_its_first_job_ran)
 {
 	uint8_t *text = text_bytes(2 * MIB, 1), *packed = untouched(4 * MIB);
 	struct wda_stream *stream;
@@ -155,20 +148,20 @@ TEST(a_stream_stays_where_its_first_job_ran)
 	}
 }
 
-TEST(wd_device_forces_a_device_even_for_a_small_job)
+TEST_F(selection, wd_device_forces_a_device_even_for_a_small_job)
 {
 	setenv("WD_DEVICE", SOFT, 1);
 	EXPECT_STREQ(SOFT, place_of_fill(1));
 	EXPECT_STREQ(PCI, wda_queue_device(wda_open(PCI, 0)));
 }
 
-TEST(wd_device_forces_the_cpu)
+TEST_F(selection, wd_device_forces_the_cpu)
 {
 	setenv("WD_DEVICE", "host", 1);
 	EXPECT_STREQ("host", place_of_fill(MIB));
 }
 
-TEST(a_named_device_that_is_missing_is_an_error)
+TEST_F(selection, a_named_device_that_is_missing_is_an_error)
 {
 	setenv("WD_DEVICE", "wd_pci-9", 1);
 	EXPECT_EQ(-ENODEV, wda_nop(NULL));
@@ -177,14 +170,14 @@ TEST(a_named_device_that_is_missing_is_an_error)
 	EXPECT_EQ(ENODEV, errno);
 }
 
-TEST(with_no_device_jobs_run_on_the_cpu)
+TEST_F(selection, with_no_device_jobs_run_on_the_cpu)
 {
 	ASSERT_EQ(0, unshare(CLONE_NEWNS));
 	ASSERT_EQ(0, mount("none", "/sys/class", "tmpfs", 0, NULL));
 	EXPECT_STREQ("host", place_of_fill(MIB));
 }
 
-TEST(without_permission_only_a_named_device_is_an_error)
+TEST_F(selection, without_permission_only_a_named_device_is_an_error)
 {
 	ASSERT_EQ(0, setresuid(NOBODY, NOBODY, 0));
 	EXPECT_STREQ("host", place_of_fill(MIB));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Single jobs of more than 4 GiB, in a guest with less. Zeros are the huge zero
- * page, and a destination is one huge page mapped over and over.
+ * Tests single jobs of more than 4 GiB. They need little memory: the source is the zero page, and
+ * the destination is the same 2 MiB mapped many times.
  */
 #include <zlib.h>
 
@@ -12,6 +12,9 @@
 #define TIMEOUT	1800
 
 QUEUE_FIXTURE(large);
+AND_ON_LOCAL(large);
+QUEUE_FIXTURE(slow_large);
+AND_ON_LOCAL(slow_large);
 
 static uint8_t *reserve(void)
 {
@@ -34,12 +37,13 @@ static uint8_t *source(void)
 }
 
 /* Only its last page, which holds the last five bytes, is a page of its own. */
-static uint8_t *destination(void)
+static uint8_t *destination(bool in_guest)
 {
 	int fd = memfd_create("aliased", 0);
 	uint8_t *memory = reserve();
 
-	MUST(!write_text("advise", "/sys/kernel/mm/transparent_hugepage/shmem_enabled"));
+	if (in_guest)
+		MUST(!write_text("advise", "/sys/kernel/mm/transparent_hugepage/shmem_enabled"));
 	MUST(fd >= 0 && !ftruncate(fd, HUGE));
 	for (size_t at = 0; at + HUGE < LEN; at += HUGE)
 		MUST(mmap(memory + at, HUGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
@@ -58,9 +62,9 @@ static uint32_t source_crc(void)
 	return crc32(crc, (const Bytef *)"tail!", 5);
 }
 
-TEST_F_TIMEOUT(large, copy, TIMEOUT)
+TEST_F_TIMEOUT(large, copy_takes_over_4_gib, TIMEOUT)
 {
-	uint8_t *dst = memset(destination(), 1, HUGE);
+	uint8_t *dst = memset(destination(IN_KERNEL), 1, HUGE);
 
 	ASSERT_EQ(0, wda_copy(self->queue, dst, source(), LEN));
 	EXPECT_EQ(LEN, wda_last_result()->produced);
@@ -68,16 +72,16 @@ TEST_F_TIMEOUT(large, copy, TIMEOUT)
 	EXPECT_STREQ("tail!", (char *)dst + LEN - 5);
 }
 
-TEST_F_TIMEOUT(large, fill, TIMEOUT)
+TEST_F_TIMEOUT(large, fill_takes_over_4_gib, TIMEOUT)
 {
-	uint8_t *dst = destination();
+	uint8_t *dst = destination(IN_KERNEL);
 
 	ASSERT_EQ(0, wda_fill(self->queue, dst, 'x', LEN));
 	EXPECT_TRUE(all_are(dst, 'x', HUGE));
 	EXPECT_STREQ("xxxxx", (char *)dst + LEN - 5);
 }
 
-TEST_F_TIMEOUT(large, compare, TIMEOUT)
+TEST_F_TIMEOUT(large, compare_takes_over_4_gib, TIMEOUT)
 {
 	uint8_t *other = source();
 	size_t equal;
@@ -89,17 +93,17 @@ TEST_F_TIMEOUT(large, compare, TIMEOUT)
 	EXPECT_EQ(-1, order);
 }
 
-TEST_F_TIMEOUT(large, crc32, TIMEOUT)
+TEST_F_TIMEOUT(large, crc32_takes_over_4_gib, TIMEOUT)
 {
-	long long before = attribute(variant->device, "stats/bytes");
+	long long before = COUNTER("bytes");
 	uint32_t crc = 0;
 
 	ASSERT_EQ(0, wda_crc32(self->queue, &crc, source(), LEN));
 	EXPECT_EQ(source_crc(), crc);
-	EXPECT_EQ(LEN, attribute(variant->device, "stats/bytes") - before);
+	EXPECT_EQ(LEN, COUNTER("bytes") - before);
 }
 
-TEST_F_TIMEOUT(large, sha256, TIMEOUT)
+TEST_F_TIMEOUT(slow_large, sha256_takes_over_4_gib, TIMEOUT)
 {
 	/* (head -c 4297064448 /dev/zero; printf 'tail!') | sha256sum */
 	static const char expected[] =
@@ -113,9 +117,9 @@ TEST_F_TIMEOUT(large, sha256, TIMEOUT)
 	EXPECT_STREQ(expected, hex);
 }
 
-TEST_F_TIMEOUT(large, deflate_and_inflate, TIMEOUT)
+TEST_F_TIMEOUT(slow_large, deflate_and_inflate_take_over_4_gib, TIMEOUT)
 {
-	uint8_t *packed = untouched(64 * MIB), *dst = destination();
+	uint8_t *packed = untouched(64 * MIB), *dst = destination(IN_KERNEL);
 	struct wda_job job;
 
 	wda_prep_deflate(&job, NULL, 0, packed, 64 * MIB, source(), LEN, 1);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* No-op, copy, fill, compare and CRC-32. */
+/* Tests the no-op, copy, fill, compare and CRC-32 operations. */
 #include <zlib.h>
 
 #include "../support/fixtures.h"
@@ -27,7 +27,7 @@ static bool untouched_around(const uint8_t *room, size_t at, size_t len)
 }
 
 QUEUE_FIXTURE(ops);
-AND_ON_THE_CPU(ops);
+AND_ON_LOCAL_AND_HOST(ops);
 
 TEST_F(ops, a_call_says_where_it_ran)
 {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* SHA-256 against NIST's vectors and OpenSSL. */
+/* Tests SHA-256 against NIST's vectors and OpenSSL. */
 #include "../support/fixtures.h"
 
 #define VECTORS	"/usr/lib/python3/dist-packages/cryptography_vectors/hashes/SHA2/SHA256"
 
 QUEUE_FIXTURE(sha256);
-AND_ON_THE_CPU(sha256);
+AND_ON_LOCAL_AND_HOST(sha256);
 
 /* Moves *@text past the next "KEY = " and gives what follows, or NULL. */
 static const char *next_value(const char **text, const char *key)
@@ -42,18 +42,18 @@ static int count_right_answers(struct wda_queue *queue, const char *path)
 	return right;
 }
 
-TEST_F(sha256, nist_short_messages)
+TEST_F(sha256, nist_s_short_messages_match)
 {
 	EXPECT_EQ(65, count_right_answers(self->queue, VECTORS "ShortMsg.rsp"));
 }
 
-TEST_F(sha256, nist_long_messages)
+TEST_F(sha256, nist_s_long_messages_match)
 {
 	EXPECT_EQ(64, count_right_answers(self->queue, VECTORS "LongMsg.rsp"));
 }
 
 /* Each digest is of the three before it, so this also shows that jobs run in order. */
-TEST_F_TIMEOUT(sha256, nist_monte_carlo, 300)
+TEST_F_TIMEOUT(sha256, nist_s_monte_carlo_chain_matches, 300)
 {
 	const char *text = (const char *)read_file(VECTORS "Monte.rsp").data;
 	static uint8_t chain[1003][WDA_SHA256_SIZE];

@@ -23,3 +23,12 @@ $(SCENES): $(wildcard selftests/offload/sanitizers/* include/*.h) \
 		-Lbuild/lib -lwdz $(OUR_LIBS) -lz -o $@
 
 need/sanitized-scenes: $(SCENES) ;
+
+# Unpacking takes longer than the sample of the tests does. The ieee tests join the others.
+build/selftests/gcc-torture: | packages-test
+	$(call say,TAR)
+	rm -rf $@.new && mkdir $@.new
+	tar -C $@.new -xf /usr/src/gcc-12/gcc-12*.tar.xz --strip-components=5 --exclude=builtins \
+		--wildcards '*/gcc/testsuite/gcc.c-torture/execute'
+	cp -n $@.new/ieee/*.[ch] $@.new
+	mv $@.new $@

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The runtime's twins against the host's own functions, bit for bit and with errno. */
+/* Compares the runtime's string and maths functions with the host's, bit for bit and with errno. */
 #include <dlfcn.h>
 #include <fenv.h>
 #include <float.h>
@@ -101,11 +101,12 @@ FIXTURE(library) {
 };
 
 ON_BOTH_DEVICES(library);
+AND_ON_LOCAL(library);
 
 FIXTURE_SETUP(library)
 {
 	setenv("WD_DEVICE", variant->device, 1);
-	self->rounds = strcmp(variant->device, PCI) == 0 ? 8 : 4;
+	self->rounds = strcmp(variant->device, SOFT) == 0 ? 4 : 8;
 }
 
 FIXTURE_TEARDOWN(library)
@@ -134,10 +135,10 @@ static WD_KERNEL void call_all_on_device(any_function *function, size_t count)
 /* How many jobs that takes. Each call back to the host is one more. */
 static long long jobs_to_call_all(const char *device, any_function *function, size_t count)
 {
-	long long before = attribute(device, "stats/jobs");
+	long long before = device_counter(device, "jobs");
 
 	call_all_on_device(function, count);
-	return attribute(device, "stats/jobs") - before;
+	return device_counter(device, "jobs") - before;
 }
 
 static uint64_t random_word(void)
@@ -318,12 +319,12 @@ static int wrong_maths(const char *device, bool single, int rounds)
 	return wrong;
 }
 
-TEST_F(library, doubles_in_each_rounding_mode)
+TEST_F(library, functions_of_doubles_match_in_each_rounding_mode)
 {
 	EXPECT_EQ(0, wrong_maths(variant->device, false, self->rounds));
 }
 
-TEST_F(library, floats_in_each_rounding_mode)
+TEST_F(library, functions_of_floats_match_in_each_rounding_mode)
 {
 	EXPECT_EQ(0, wrong_maths(variant->device, true, self->rounds));
 }
@@ -452,7 +453,7 @@ static bool strings_agree(const char *device, any_function *function, const char
 	return stayed(name, jobs);
 }
 
-TEST_F(library, strings_at_the_ends_of_pages)
+TEST_F(library, string_functions_match_at_the_ends_of_pages)
 {
 	struct place places[NR_PLACES];
 	any_function *function;
@@ -497,10 +498,10 @@ static WD_KERNEL void multiply_and_divide_on_device(bool single, bool divide)
 	multiply_and_divide(single, divide);
 }
 
-TEST_F(library, complex_products_and_quotients)
+TEST_F(library, complex_products_and_quotients_match)
 {
 	static struct call expected[NR_CALLS];
-	long long jobs = attribute(variant->device, "stats/jobs");
+	long long jobs = COUNTER("jobs");
 	int rounds = 8 * self->rounds;
 
 	for (int i = 0; i < rounds; i++) {
@@ -516,12 +517,12 @@ TEST_F(library, complex_products_and_quotients)
 		tidy_results("v:rr", single, NR_CALLS);
 		ASSERT_TRUE(calls_match(divide ? "quotient" : "product", expected, NR_CALLS));
 	}
-	jobs = attribute(variant->device, "stats/jobs") - jobs;
+	jobs = COUNTER("jobs") - jobs;
 	EXPECT_GE(jobs, rounds);
 	EXPECT_LT(jobs, 2 * rounds);
 }
 
-TEST_F(library, a_function_without_a_twin_takes_a_job_for_each_call)
+TEST_F(library, a_function_without_device_code_takes_a_job_for_each_call)
 {
 	calls[0].reals[0].d = 5;
 	EXPECT_GT(jobs_to_call_all(variant->device, dlsym(RTLD_DEFAULT, "tgamma"), 20), 20);
@@ -538,20 +539,23 @@ TEST_F(library, an_overflow_is_reported_by_the_host)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(overflows); i++) {
-		char target[16] = "ab";
+		char target[16] = "ab", printed[128] = "";
+		int errors = memfd_create("errors", 0), status;
 		pid_t child = fork();
-		int status;
 
 		if (!child) {
 			calls[0] = (struct call){ { (uintptr_t)target, (uintptr_t)"cde",
 						    overflows[i].third, overflows[i].fourth } };
-			close(STDERR_FILENO);
+			dup2(errors, STDERR_FILENO);
 			call_all_on_device(dlsym(RTLD_DEFAULT, overflows[i].name), 1);
 			_exit(0);
 		}
 		ASSERT_EQ(child, waitpid(child, &status, 0));
 		EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT)
 			TH_LOG("%s", overflows[i].name);
+		/* libwda aborts too, if it cannot use the device. */
+		ASSERT_LT(0, pread(errors, printed, sizeof(printed) - 1, 0));
+		EXPECT_NE(NULL, strstr(printed, "buffer overflow detected"));
 	}
 }
 

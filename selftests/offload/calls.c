@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Plain calls of kernels: what they can reach, take, return and call. */
+/* Tests what an offloaded function can reach, take, return and call. */
 #include <dlfcn.h>
 #include <fenv.h>
 #include <limits.h>
@@ -12,7 +12,7 @@
 #include "support/other_files.h"
 
 OFFLOAD_FIXTURE(call);
-AND_ON_THE_CPU(call);
+AND_ON_LOCAL_AND_HOST(call);
 
 long global = 1;
 static int counter = 2;
@@ -31,7 +31,7 @@ static WD_KERNEL const char *touch(int *heap, int *stack)
 	return words[calls++];
 }
 
-TEST_F(call, reads_and_writes_the_program_s_own_variables)
+TEST_F(call, a_kernel_reads_and_writes_the_program_s_own_variables)
 {
 	int *heap = untouched(PAGE), stack = 5;
 
@@ -72,19 +72,19 @@ TEST_F(call, each_caller_has_its_own_thread_locals)
 /* The calls that an exercise makes. */
 #define SHAPES	9
 
-TEST_F(call, takes_and_returns_every_kind_of_value)
+TEST_F(call, a_kernel_takes_and_returns_every_kind_of_value)
 {
 	EXPECT_EQ(cpu_exercise(cpu_shapes), cpu_exercise(device_shapes));
 	EXPECT_JOBS(SHAPES);
 }
 
-TEST_F(call, passes_every_kind_of_value_to_the_cpu)
+TEST_F(call, a_kernel_passes_every_kind_of_value_to_the_cpu)
 {
 	EXPECT_EQ(cpu_exercise(cpu_shapes), device_exercise(cpu_shapes));
 	EXPECT_JOBS(1 + SHAPES);
 }
 
-TEST_F(call, passes_every_kind_of_value_through_pointers_without_the_cpu)
+TEST_F(call, a_kernel_passes_every_kind_of_value_to_another_without_the_cpu)
 {
 	EXPECT_EQ(cpu_exercise(cpu_shapes), device_exercise(device_shapes));
 	EXPECT_JOBS(1);
@@ -105,7 +105,7 @@ static WD_KERNEL int across_files(unsigned int n, int (*kernel)(void))
 	return is_even(n) + 10 * replaced() + 100 * kernel();
 }
 
-TEST_F(call, recurs_through_other_files_without_the_cpu)
+TEST_F(call, recursion_through_other_files_needs_no_cpu)
 {
 	EXPECT_EQ(1006, other_kernel());
 	EXPECT_EQ(1 + 20 + 100800, across_files(5000, other_kernel));

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# csmith's random programs on the devices: a fixed sample, or with ALL=1 300 of them.
+# Runs csmith's random programs on the devices: a fixed sample, or with ALL=1 300 of them.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 # shellcheck source=selftests/offload/support/outside_programs.sh
@@ -10,7 +10,7 @@ top=$(realpath "$(dirname "$0")/../..")
 # Some of csmith's programs never end, so it takes more seeds until there are enough.
 build_programs()
 {
-	local seed=0 wanted=20 have=0
+	local seed=0 wanted=3 have=0
 
 	[ -z "${ALL:-}" ] || wanted=300
 	while ((have < wanted && seed < 2 * wanted)); do

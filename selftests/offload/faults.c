@@ -1,13 +1,21 @@
 // SPDX-License-Identifier: MIT
-/* Bad programs: each harms only its own thread, or does to a plain call as on the CPU. */
+/*
+ * Tests device code that faults: it must harm only its own thread, and a plain call must fail as
+ * it would on the CPU.
+ */
 #include <alloca.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "../support/offload.h"
 
 OFFLOAD_FIXTURE(bad);
+AND_ON_LOCAL(bad);
+
+/* Only a kernel driver can take memory away from a running job. */
+OFFLOAD_FIXTURE(driver);
 
 static const int constant = 1;
 static volatile int zero, lowest = INT32_MIN, sink;
@@ -112,7 +120,7 @@ static WD_KERNEL void *bystander(void *arg)
 	return arg;
 }
 
-TEST_F_TIMEOUT(bad, a_join_gives_the_cause_the_address_and_the_function, 120)
+TEST_F(bad, a_join_gives_the_cause_the_address_and_the_function)
 {
 	struct wda_thread *other = started(bystander, NULL);
 
@@ -158,15 +166,17 @@ static int call_in_child(void *(*function)(void *), const void *arg, const char 
 	return status;
 }
 
-TEST_F_TIMEOUT(bad, a_plain_call_prints_the_same_and_dies_as_on_the_cpu, 120)
+TEST_F(bad, a_plain_call_prints_the_same_and_dies_as_on_the_cpu)
 {
 	char printed[256];
 
+	self->only_in_children = true;
 	for (const struct mistake *at = mistakes; at < mistakes + ARRAY_SIZE(mistakes); at++) {
 		EXPECT_EQ(128 + at->signo, call_in_child(at->function, at->arg, "host", printed));
 		EXPECT_EQ(128 + at->signo,
 			  call_in_child(at->function, at->arg, variant->device, printed));
-		EXPECT_TRUE(strstr(printed, at->words) && strstr(printed, at->name)) {
+		EXPECT_TRUE(strstr(printed, at->words) && strstr(printed, at->name) &&
+			    strstr(printed, variant->device)) {
 			TH_LOG("%s", printed);
 		}
 	}
@@ -177,21 +187,25 @@ TEST_F(bad, a_page_beyond_its_file_is_a_bus_error)
 	void *page = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0);
 	char printed[256];
 
+	self->only_in_children = true;
 	EXPECT_EQ(128 + SIGBUS, call_in_child(reads, page, "host", printed));
 	EXPECT_EQ(128 + SIGBUS, call_in_child(reads, page, variant->device, printed));
+	EXPECT_NE(NULL, strstr(printed, variant->device));
 }
 
-TEST_F(bad, the_signal_can_be_neither_ignored_nor_blocked)
+TEST_F(bad, the_signal_of_a_fault_can_be_neither_ignored_nor_blocked)
 {
 	char printed[256];
 	sigset_t set;
 
+	self->only_in_children = true;
 	signal(SIGSEGV, SIG_IGN);
 	EXPECT_EQ(128 + SIGSEGV, call_in_child(writes, NULL, variant->device, printed));
 	sigemptyset(&set);
 	sigaddset(&set, SIGFPE);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	EXPECT_EQ(128 + SIGFPE, call_in_child(divides, NULL, variant->device, printed));
+	EXPECT_NE(NULL, strstr(printed, variant->device));
 }
 
 static siginfo_t caught;
@@ -202,7 +216,7 @@ static void allow_writing(int signo, siginfo_t *info, void *context)
 	mprotect(info->si_addr - (uintptr_t)info->si_addr % PAGE, PAGE, PROT_READ | PROT_WRITE);
 }
 
-TEST_F(bad, a_handler_may_mend_the_page_and_return)
+TEST_F(bad, a_handler_may_fix_the_page_and_return)
 {
 	struct sigaction action = { .sa_sigaction = allow_writing, .sa_flags = SA_SIGINFO };
 	int *page = untouched(PAGE);
@@ -234,7 +248,7 @@ static WD_KERNEL void *keeps_writing(void *address)
 		++*(volatile int *)address;
 }
 
-TEST_F(bad, memory_that_goes_from_under_a_thread_is_its_fault)
+TEST_F(driver, protecting_memory_under_a_running_thread_gives_a_fault)
 {
 	int *page = untouched(PAGE), last;
 	struct wda_thread *thread = started(keeps_writing, page);
@@ -250,23 +264,32 @@ static sigjmp_buf escape;
 
 static void jump_out(int signo)
 {
-	if (signo == SIGALRM)
-		reads((void *)&constant);
 	siglongjmp(escape, 1);
+}
+
+static volatile int count;
+
+static void call_and_jump_out_once_counting(int signo)
+{
+	if (!count) {
+		ualarm(10000, 0);
+		return;
+	}
+	reads((void *)&constant);
+	jump_out(signo);
 }
 
 TEST_F(bad, a_handler_may_call_a_kernel_and_jump_out_of_an_endless_one)
 {
-	static volatile int count, last;
+	int last;
 
-	signal(SIGALRM, jump_out);
+	signal(SIGALRM, call_and_jump_out_once_counting);
 	reads((void *)&constant);
 	if (!sigsetjmp(escape, true)) {
-		alarm(1);
+		ualarm(10000, 0);
 		keeps_writing((void *)&count);
 	}
 	last = count;
-	EXPECT_LT(0, last);
 	writes((void *)&sink);
 	EXPECT_STREQ(variant->device, wda_last_device());
 	usleep(20000);
@@ -297,4 +320,13 @@ TEST(a_device_that_is_named_and_missing_is_no_reason_to_use_the_cpu)
 	EXPECT_NE(NULL, strstr(printed, "no device wd_pci-9"));
 }
 
-TEST_HARNESS_MAIN
+/* A kernel's stack is as large as this limit, and two of the mistakes fill it. */
+int main(int argc, char **argv)
+{
+	struct rlimit stack;
+
+	MUST(!getrlimit(RLIMIT_STACK, &stack));
+	stack.rlim_cur = BY_TIER(MIB, stack.rlim_cur);
+	MUST(!setrlimit(RLIMIT_STACK, &stack));
+	return test_harness_run(argc, argv);
+}

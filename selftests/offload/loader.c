@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Kernels at the edges of a program's life. Each scene runs in a fresh copy of this program. */
+/*
+ * Tests offloaded calls from constructors, destructors and exit handlers. Each scene runs in a new
+ * copy of this program.
+ */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 
 #include "../support/offload.h"
@@ -11,6 +15,7 @@
 #define SCENE_SECONDS	60
 
 OFFLOAD_FIXTURE(loader);
+AND_ON_LOCAL(loader);
 
 static const char *device;
 static void (*in_constructor)(void);
@@ -42,11 +47,23 @@ void while_unloading(int (*kernel)(void))
 }
 
 static pthread_t other;
+static atomic_int caller;
 
+static void *call_and_stay(void *unused)
+{
+	caller = gettid();
+	call(NULL);
+	while (caller)
+		usleep(1000);
+	return NULL;
+}
+
+/* Returns once the caller waits for the loader's lock, or has not needed it. */
 static void start_caller(void)
 {
-	MUST(!pthread_create(&other, NULL, call, NULL));
-	usleep(500000);
+	MUST(!pthread_create(&other, NULL, call_and_stay, NULL));
+	MUST(EVENTUALLY(caller && is_asleep(caller)));
+	caller = 0;
 }
 
 static void await_caller(void)
@@ -170,7 +187,10 @@ static int exec_scene(const char *name, const char *on, rlim_t stack)
 	return execl("/proc/self/exe", "loader", "--scene", name, on, NULL);
 }
 
-#define EXPECT_SCENE(name, stack) EXPECT_EQ(0, IN_CHILD(exec_scene(name, variant->device, stack)))
+#define EXPECT_SCENE(name, stack) do {						\
+	self->only_in_children = true;						\
+	EXPECT_EQ(0, IN_CHILD(exec_scene(name, variant->device, stack)));	\
+} while (0)
 
 TEST_F(loader, a_constructor_may_call_while_another_thread_makes_the_first_call)
 {
@@ -217,7 +237,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(scenes); i++) {
 		if (!strcmp(scenes[i].name, argv[2])) {
 			scenes[i].play();
-			return 0;
+			return !device_counter(device, "instructions");
 		}
 	}
 	return 1;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* libwda leaves a program its descriptors and its memory, and with no name uses the CPU instead. */
+/*
+ * Tests that libwda leaves a program enough descriptors and memory, and uses the CPU when no
+ * device is named and they run out.
+ */
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/resource.h>
@@ -81,6 +84,10 @@ static long long queues_of_crowd(const char *device, const char *(*work)(void))
 }
 
 PLAIN_FIXTURE(named);
+SINGLE_FIXTURE(unnamed, pci_and_soft);
+
+PLAIN_FIXTURE(any);
+AND_ON_LOCAL(any);
 
 /* Those who find all others still being opened share one more. */
 TEST_F(named, many_threads_call_kernels_on_few_queues)
@@ -97,13 +104,13 @@ TEST_F(named, many_threads_run_jobs_on_few_queues)
 	EXPECT_EQ(0, crowd.on_cpu);
 }
 
-TEST(unnamed_calls_beyond_the_bound_use_the_cpu)
+TEST_F(unnamed, unnamed_calls_beyond_the_bound_use_the_cpu)
 {
 	EXPECT_GE(HIDDEN, queues_of_crowd(PCI, place_of_call));
 	EXPECT_GT(THREADS, crowd.on_cpu);
 }
 
-TEST(unnamed_jobs_beyond_the_bound_use_the_cpu)
+TEST_F(unnamed, unnamed_jobs_beyond_the_bound_use_the_cpu)
 {
 	EXPECT_EQ(HIDDEN, queues_of_crowd(PCI, place_of_job));
 	EXPECT_EQ(THREADS - HIDDEN, crowd.on_cpu);
@@ -126,13 +133,13 @@ static bool all_use_the_cpu_with_descriptors_left(int left)
 	return all_run_on("host");
 }
 
-TEST(the_last_descriptors_are_left_to_the_program)
+TEST_F(unnamed, the_last_descriptors_are_left_to_the_program)
 {
 	for (int left = 0; left < 6; left++)
 		EXPECT_EQ(true, IN_CHILD(all_use_the_cpu_with_descriptors_left(left)));
 }
 
-TEST(work_goes_back_to_the_device_after_a_shortage)
+TEST_F(unnamed, work_goes_back_to_the_device_after_a_shortage)
 {
 	ASSERT_TRUE(all_use_the_cpu_with_descriptors_left(0));
 	closefrom(FD_LIMIT / 2);
@@ -147,7 +154,7 @@ static bool call_works_with_room_for(int resource, size_t more, const char *devi
 	return !strcmp(place_of_call(), device);
 }
 
-TEST(a_call_that_is_short_of_memory_uses_the_cpu)
+TEST_F(unnamed, a_call_that_is_short_of_memory_uses_the_cpu)
 {
 	for (size_t more = 0; more <= 16 * MIB; more = more * 4 ?: 4 * PAGE) {
 		EXPECT_EQ(true, IN_CHILD(call_works_with_room_for(RLIMIT_AS, more, "host")));
@@ -161,7 +168,7 @@ TEST_F(named, a_call_that_is_short_of_memory_takes_a_smaller_stack)
 	EXPECT_TRUE(call_works_with_room_for(RLIMIT_AS, 6 * MIB, variant->device));
 }
 
-TEST(with_every_queue_taken_all_use_the_cpu)
+TEST_F(unnamed, with_every_queue_taken_all_use_the_cpu)
 {
 	struct rlimit plenty = { 4096, 4096 };
 
@@ -176,7 +183,7 @@ static void does_nothing(size_t begin, size_t end, void *arg)
 {
 }
 
-TEST(with_no_hardware_code_runs_on_the_cpu_and_not_on_a_software_device)
+TEST_F(unnamed, with_no_hardware_code_runs_on_the_cpu_and_not_on_a_software_device)
 {
 	hide_device(PCI);
 	EXPECT_TRUE(all_run_on("host"));
@@ -186,7 +193,7 @@ TEST(with_no_hardware_code_runs_on_the_cpu_and_not_on_a_software_device)
 	EXPECT_TRUE(all_queues_are_free(SOFT));
 }
 
-TEST(a_stream_that_finds_no_context_uses_the_cpu)
+TEST_F(unnamed, a_stream_that_finds_no_context_uses_the_cpu)
 {
 	uint8_t *text = text_bytes(LEN, 1), *packed = untouched(2 * LEN);
 	struct wda_stream *stream = NULL;
@@ -212,7 +219,7 @@ static WD_KERNEL pid_t forks(void)
 	return fork();
 }
 
-TEST(a_kernel_that_has_forked_waits_for_a_queue)
+TEST_F(unnamed, a_kernel_that_has_forked_waits_for_a_queue)
 {
 	struct rlimit plenty = { 4096, 4096 };
 	pid_t child;
@@ -227,7 +234,7 @@ TEST(a_kernel_that_has_forked_waits_for_a_queue)
 	child = forks();
 	if (!child)
 		_exit(strcmp(wda_last_device(), PCI) != 0);
-	usleep(300000);
+	EXPECT_TRUE(EVENTUALLY(is_asleep(child)));
 	close_all();
 	EXPECT_EQ(0, exit_status(child));
 }
@@ -245,7 +252,7 @@ static WD_KERNEL bool becomes_a_daemon(void)
 	return getuid() == NOBODY;
 }
 
-TEST(a_kernel_that_closes_all_and_drops_its_rights_runs_to_its_end)
+TEST_F(unnamed, a_kernel_that_closes_all_and_drops_its_rights_runs_to_its_end)
 {
 	EXPECT_TRUE(becomes_a_daemon());
 	EXPECT_STREQ(PCI, wda_last_device());
@@ -262,7 +269,7 @@ static WD_KERNEL int closes_all_again_and_again(void)
 	return rounds;
 }
 
-TEST_F(named, a_kernel_may_close_all_descriptors)
+TEST_F(any, a_kernel_may_close_all_descriptors)
 {
 	setenv("WD_DEVICE", variant->device, true);
 	EXPECT_EQ(5, closes_all_again_and_again());

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# Programs on the CPU under ThreadSanitizer, AddressSanitizer and valgrind: right ones draw
-# no report, and wrong ones do. The first word of a scene's name says which it is.
+# Tests programs under ThreadSanitizer, AddressSanitizer and valgrind. Correct ones must cause
+# no report, and wrong ones must. The first word of a scene's name says which it is.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -56,7 +56,7 @@ for build in {cc,wdcc}-{thread,address,valgrind}; do
 			if (($(getconf _NPROCESSORS_ONLN) > 1)); then
 				tap_run "$name" reported "$build" "$scene" 'data race .*count_without_waiting'
 			else
-				echo "ok $((++tap_count)) $name # SKIP one CPU gives a grid one worker"
+				tap_skip "$name" "one CPU gives a grid one worker"
 			fi ;;
 		*-thread/race_*) tap_run "$name" reported "$build" "$scene" 'ThreadSanitizer: data race' ;;
 		*-address/overflow_*) tap_run "$name" reported "$build" "$scene" heap-buffer-overflow ;;
@@ -66,9 +66,10 @@ for build in {cc,wdcc}-{thread,address,valgrind}; do
 		cc-valgrind/leak_*) tap_run "$name" reported "$build" "$scene" '400 bytes .* definitely lost' ;;
 		*/race_*|*/overflow_*|*/overrun_*|*/leak_*) ;;
 		# Valgrind is slow, and only in these does the compiler matter to it.
-		wdcc-valgrind/plain_calls|wdcc-valgrind/threads_cancelled)
+		*-valgrind/plain_calls|*-valgrind/threads_cancelled)
 			tap_run "$name" quiet "$build" "$scene" ;;
 		wdcc-valgrind/*) ;;
+		cc-valgrind/*) [ -z "${ALL:-}" ] || tap_run "$name" quiet "$build" "$scene" ;;
 		*) tap_run "$name" quiet "$build" "$scene" ;;
 		esac
 	done

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* A signal handler jumps, forks or calls us at each instruction of a call, and in a storm. */
+/*
+ * Tests signal handlers that jump, fork or call libwda at each instruction of an offloaded call,
+ * and at random times.
+ */
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -10,21 +13,15 @@
 #include "../support/offload.h"
 
 #define TRAP_FLAG	0x100
-#define STORM		(is_thorough() ? 300 : 60)
-#define STRIDE		(is_thorough() ? 1 : 11)
+#define STORM		BY_TIER(60, 300)
+#define STRIDE		BY_TIER(11, 1)
 
 OFFLOAD_FIXTURE(signals);
+AND_ON_LOCAL(signals);
 
 static sigjmp_buf way_out;
 static volatile long ticks;
 static volatile bool over;
-
-static bool is_thorough(void)
-{
-	const char *all = getenv("ALL");
-
-	return all && *all;
-}
 
 static WD_KERNEL long twice(long number)
 {
@@ -52,7 +49,7 @@ static bool is_blocked(int signo)
 }
 
 /* No kernel is running, and the thread can do all that it could. */
-static bool is_whole(const char *device)
+static bool is_intact(const char *device)
 {
 	long before = ticks;
 	int cancel_state;
@@ -137,20 +134,21 @@ static bool call_kernel(void)
 	return calls_back(41) == 42;
 }
 
-TEST_F(signals, a_jump_at_any_instruction_of_a_call_leaves_all_whole)
+TEST_F(signals, a_jump_at_any_instruction_of_a_call_leaves_the_thread_intact)
 {
 	volatile long at = 1;
 
 	ASSERT_TRUE(call_kernel());
 	while (sigsetjmp(way_out, true)) {
-		ASSERT_TRUE(is_whole(variant->device))
+		ASSERT_TRUE(is_intact(variant->device))
 			TH_LOG("after a jump at step %ld", at);
 		at += STRIDE;
 	}
 	EXPECT_TRUE(step_through(call_kernel, jump, at));
 	EXPECT_LT(100, at);
-	EXPECT_EQ(attribute(variant->device, "max_instances") - 1,
-		  attribute(variant->device, "available_instances"));
+	if (IN_KERNEL)
+		EXPECT_EQ(attribute(variant->device, "max_instances") - 1,
+			  attribute(variant->device, "available_instances"));
 }
 
 TEST_F(signals, a_fork_at_any_instruction_of_a_call_lets_both_finish_it)
@@ -158,7 +156,7 @@ TEST_F(signals, a_fork_at_any_instruction_of_a_call_lets_both_finish_it)
 	bool right;
 
 	ASSERT_TRUE(call_kernel());
-	right = step_through(call_kernel, fork_and_wait, 0) && is_whole(variant->device);
+	right = step_through(call_kernel, fork_and_wait, 0) && is_intact(variant->device);
 	if (stepper.in_child)
 		_exit(!right);
 	EXPECT_TRUE(right);
@@ -170,7 +168,7 @@ TEST_F(signals, a_handler_may_call_a_kernel_at_any_instruction_of_another)
 {
 	ASSERT_TRUE(call_kernel());
 	EXPECT_TRUE(step_through(call_kernel, call_another, 0));
-	EXPECT_TRUE(is_whole(variant->device));
+	EXPECT_TRUE(is_intact(variant->device));
 }
 
 /* In a child it may be the parent's. */
@@ -229,6 +227,23 @@ static void act_after(void (*act)(void), long us)
 	MUST(!setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = us }, NULL));
 }
 
+static void (*when_counting)(void);
+
+static void act_if_counting(void)
+{
+	if (ticks)
+		when_counting();
+	else
+		act_after(act_if_counting, 5000);
+}
+
+/* The signal comes in the middle of the next kernel that counts. */
+static void act_in_kernel(void (*act)(void))
+{
+	when_counting = act;
+	act_after(act_if_counting, 5000);
+}
+
 static bool survives_jump_after(long us, void *call_back, const char *device)
 {
 	long before;
@@ -239,7 +254,7 @@ static bool survives_jump_after(long us, void *call_back, const char *device)
 	}
 	before = ticks;
 	usleep(1000);
-	return before == ticks && is_whole(device);
+	return before == ticks && is_intact(device);
 }
 
 TEST_F(signals, a_storm_of_jumps_stops_each_kernel)
@@ -275,13 +290,13 @@ TEST_F(signals, a_jump_stops_a_kernel_whose_descriptor_is_closed)
 	long before;
 
 	if (!sigsetjmp(way_out, true)) {
-		act_after(close_all_and_jump, 200000);
+		act_in_kernel(close_all_and_jump);
 		spins(NULL);
 	}
 	before = ticks;
 	usleep(20000);
 	EXPECT_EQ(before, ticks);
-	EXPECT_TRUE(is_whole(variant->device));
+	EXPECT_TRUE(is_intact(variant->device));
 }
 
 static WD_KERNEL long counts_until_over(void)
@@ -304,8 +319,8 @@ static bool both_go_on_after(void (*act)(void), const char *device)
 	bool right;
 
 	MUST(call_kernel());
-	act_after(act, 200000);
-	right = counts_until_over() == ticks && ticks && is_whole(device);
+	act_in_kernel(act);
+	right = counts_until_over() == ticks && ticks && is_intact(device);
 	if (stepper.in_child)
 		_exit(!right);
 	return right && !stepper.failed_children;
@@ -337,8 +352,9 @@ TEST_F(signals, a_first_call_from_a_handler_uses_the_cpu)
 	sysv_signal(SIGALRM, take_alarm);
 	raise(SIGALRM);
 	EXPECT_STREQ("host", wda_last_device());
-	EXPECT_TRUE(all_queues_are_free(variant->device));
-	EXPECT_TRUE(is_whole(variant->device));
+	if (IN_KERNEL)
+		EXPECT_TRUE(all_queues_are_free(variant->device));
+	EXPECT_TRUE(is_intact(variant->device));
 }
 
 static void *spin_cancellably(void *call_back)
@@ -361,7 +377,7 @@ TEST_F(signals, a_storm_of_asynchronous_cancels_stops_each_kernel)
 		ASSERT_EQ(0, pthread_cancel(thread));
 		ASSERT_EQ(0, pthread_join(thread, &value));
 		ASSERT_EQ(PTHREAD_CANCELED, value);
-		ASSERT_TRUE(is_whole(variant->device));
+		ASSERT_TRUE(is_intact(variant->device));
 	}
 }
 
@@ -380,7 +396,7 @@ static bool works_after(pid_t (*make_child)(void), struct wda_queue *queue, cons
 	pid_t child = make_child();
 
 	if (!child)
-		_exit(!is_whole(device) || wda_nop(queue));
+		_exit(!is_intact(device) || wda_nop(queue));
 	return !exit_status(child);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Device threads, parallel-for, and cancelling. */
+/* Tests device threads, parallel-for, and cancelling them. */
 #include <linux/userfaultfd.h>
 #include <pthread.h>
 #include <signal.h>
@@ -9,9 +9,13 @@
 #include "../support/offload.h"
 
 OFFLOAD_FIXTURE(thread);
-AND_ON_THE_CPU(thread);
+AND_ON_LOCAL_AND_HOST(thread);
 
 OFFLOAD_FIXTURE(device);
+AND_ON_LOCAL(device);
+
+OFFLOAD_FIXTURE(driver);
+SINGLE_FIXTURE(new_device, soft);
 
 static atomic_long progress;
 static atomic_bool go;
@@ -35,7 +39,7 @@ static WD_KERNEL void *wait_for_go(void *arg)
 	return arg;
 }
 
-TEST_F(thread, returns_its_value_and_can_be_started_again)
+TEST_F(thread, a_thread_returns_its_value_and_can_be_started_again)
 {
 	struct wda_thread *thread = wda_thread_create(variant->device, doubled, (void *)21);
 
@@ -47,12 +51,12 @@ TEST_F(thread, returns_its_value_and_can_be_started_again)
 		ASSERT_EQ((void *)42, value);
 	}
 	EXPECT_STREQ(variant->device, wda_thread_device(thread));
-	EXPECT_EQ(self->on_device ? 0 : WDA_C_HOST, wda_thread_result(thread)->flags);
+	EXPECT_EQ(ON_DEVICE ? 0 : WDA_C_HOST, wda_thread_result(thread)->flags);
 	EXPECT_JOBS(300);
 	wda_thread_destroy(thread);
 }
 
-TEST_F(thread, runs_while_the_cpu_works_on_and_a_timed_join_leaves_it_running)
+TEST_F(thread, a_timed_join_leaves_the_thread_running)
 {
 	struct wda_thread *thread = started(wait_for_go, &go);
 	void *value;
@@ -75,7 +79,7 @@ static void await_progress(long wanted)
 		usleep(5000);
 }
 
-TEST_F_TIMEOUT(device, two_thousand_run_at_once, 300)
+TEST_F_TIMEOUT(device, two_thousand_threads_run_at_once, 300)
 {
 	static struct wda_thread *threads[2000];
 
@@ -86,7 +90,8 @@ TEST_F_TIMEOUT(device, two_thousand_run_at_once, 300)
 	}
 	await_progress(ARRAY_SIZE(threads));
 	EXPECT_EQ(ARRAY_SIZE(threads), (long)progress);
-	EXPECT_LE(1024 - 20, attribute(variant->device, "available_instances"));
+	if (IN_KERNEL)
+		EXPECT_LE(1024 - 20, attribute(variant->device, "available_instances"));
 	go = true;
 	for (uintptr_t i = ARRAY_SIZE(threads); i--;) {
 		void *value;
@@ -118,7 +123,7 @@ static WD_KERNEL void *use_library(void *arg)
 	return text;
 }
 
-TEST_F_TIMEOUT(thread, calls_the_library_as_a_pthread_of_its_own_with_nobody_joining, 120)
+TEST_F(thread, a_thread_calls_the_c_library_while_nobody_joins_it)
 {
 	struct wda_thread *threads[24];
 
@@ -135,7 +140,7 @@ TEST_F_TIMEOUT(thread, calls_the_library_as_a_pthread_of_its_own_with_nobody_joi
 	}
 }
 
-TEST_F(thread, one_that_starts_after_a_long_quiet_is_served_too)
+TEST_F(thread, a_thread_that_starts_after_a_long_pause_is_served)
 {
 	EXPECT_EQ(0, wda_thread_join(started(doubled, NULL), NULL));
 	usleep(1500000);
@@ -148,7 +153,7 @@ static WD_KERNEL void *leave(void *arg)
 	pthread_exit(arg);
 }
 
-TEST_F(thread, pthread_exit_ends_it)
+TEST_F(thread, pthread_exit_ends_a_thread)
 {
 	void *value;
 
@@ -156,7 +161,7 @@ TEST_F(thread, pthread_exit_ends_it)
 	EXPECT_EQ((void *)&go, value);
 }
 
-TEST_F(thread, an_endless_one_can_be_cancelled)
+TEST_F(thread, an_endless_thread_can_be_cancelled)
 {
 	struct wda_thread *thread = started(endless, NULL);
 	long seen;
@@ -167,7 +172,7 @@ TEST_F(thread, an_endless_one_can_be_cancelled)
 	seen = progress;
 	EXPECT_EQ(-ECANCELED, wda_thread_join(thread, NULL));
 	EXPECT_EQ(WDA_CANCELLED, wda_thread_result(thread)->status);
-	if (!self->on_device)
+	if (!ON_DEVICE)
 		return;
 	EXPECT_STREQ("endless", wda_thread_result(thread)->function);
 	usleep(20000);
@@ -176,7 +181,7 @@ TEST_F(thread, an_endless_one_can_be_cancelled)
 
 SETTINGS_FIXTURE(limited);
 
-TEST_F(limited, an_endless_one_ends_at_max_job_ms)
+TEST_F(limited, an_endless_thread_ends_at_max_job_ms)
 {
 	struct wda_thread *thread = wda_thread_create(variant->device, endless, NULL);
 	long seen;
@@ -192,7 +197,7 @@ TEST_F(limited, an_endless_one_ends_at_max_job_ms)
 	EXPECT_EQ(seen, (long)progress);
 }
 
-TEST_F(device, cancelling_some_leaves_the_rest_of_their_queue_running)
+TEST_F(device, cancelling_some_threads_leaves_the_rest_of_their_queue_running)
 {
 	struct wda_thread *threads[40];
 
@@ -212,10 +217,11 @@ static WD_KERNEL void *sleep_for_ever(void *arg)
 		pause();
 }
 
-TEST_F(thread, one_that_blocks_in_the_library_can_be_cancelled)
+TEST_F(thread, a_thread_that_blocks_in_the_c_library_can_be_cancelled)
 {
 	struct wda_thread *thread = started(sleep_for_ever, NULL);
 
+	EXPECT_TRUE(EVENTUALLY(progress));
 	EXPECT_EQ(-ETIMEDOUT, wda_thread_timed_join(thread, NULL, 100));
 	ASSERT_EQ(0, wda_thread_cancel(thread));
 	EXPECT_EQ(-ECANCELED, wda_thread_join(thread, NULL));
@@ -236,7 +242,7 @@ static WD_KERNEL void *sorts(void *unused)
 	return NULL;
 }
 
-TEST_F(device, one_that_the_library_has_called_back_can_be_cancelled)
+TEST_F(device, a_thread_in_a_callback_of_the_c_library_can_be_cancelled)
 {
 	struct wda_thread *thread = started(sorts, NULL);
 	long seen;
@@ -260,7 +266,7 @@ static WD_KERNEL void *keeps_calling(void *unused)
 		step();
 }
 
-TEST_F(thread, one_that_keeps_calling_a_kernel_can_be_cancelled)
+TEST_F(thread, a_thread_that_keeps_calling_a_kernel_can_be_cancelled)
 {
 	for (int round = 0; round < 30; round++) {
 		struct wda_thread *thread;
@@ -280,7 +286,7 @@ static WD_KERNEL void *blocks_term(void *unused)
 	return sigismember(&blocked, SIGTERM) ? &go : NULL;
 }
 
-TEST_F(thread, has_its_starter_s_signal_mask)
+TEST_F(thread, a_thread_has_its_starter_s_signal_mask)
 {
 	sigset_t term;
 	void *value;
@@ -298,14 +304,16 @@ TEST_F(thread, the_process_ends_with_its_own_last_thread)
 {
 	pid_t child = fork();
 
+	self->only_in_children = true;
 	if (!child) {
 		MUST(!wda_thread_join(started(doubled, NULL), NULL));
+		MUST(!ON_DEVICE || COUNTER("instructions"));
 		pthread_exit(NULL);
 	}
 	EXPECT_EQ(0, exit_status(child));
 }
 
-TEST_F(device, a_job_that_waits_for_userfaultfd_holds_up_no_thread)
+TEST_F(driver, a_job_that_waits_for_userfaultfd_holds_up_no_thread)
 {
 	int uffd;
 	uint8_t *page = missing_pages(PAGE, 0, &uffd), *ones = memset(untouched(PAGE), 1, PAGE);
@@ -330,7 +338,7 @@ static WD_KERNEL void *first_word(void *page)
 	return *(void **)page;
 }
 
-TEST_F(device, one_that_waits_for_userfaultfd_holds_up_no_other)
+TEST_F(driver, a_thread_that_waits_for_userfaultfd_holds_up_no_other)
 {
 	int uffd;
 	void *page = missing_pages(PAGE, 0, &uffd), *value;
@@ -347,6 +355,7 @@ TEST_F(device, one_that_waits_for_userfaultfd_holds_up_no_other)
 }
 
 #define ADDITIONS	20000
+#define OVERLAPS	200
 
 typedef _Atomic double real_number;
 
@@ -357,50 +366,58 @@ static struct {
 	real_number real;
 	atomic_flag busy;
 	long guarded;
+	atomic_long additions[3];	/* by two device threads and the CPU */
 } shared;
 
-static void *add(void *arg)
+static void add_once(uintptr_t adder)
 {
-	for (int i = 0; i < ADDITIONS; i++) {
-		int old = shared.exchanged;
+	int old = shared.exchanged;
 
-		shared.whole += 3;
-		while (!atomic_compare_exchange_weak(&shared.exchanged, &old, old + 1))
-			;
-		shared.bytes[(uintptr_t)arg]++;
-		shared.real += 1;
-		if (!atomic_flag_test_and_set_explicit(&shared.busy, memory_order_acquire)) {
-			shared.guarded++;
-			progress++;
-			atomic_flag_clear_explicit(&shared.busy, memory_order_release);
-		}
+	shared.whole += 3;
+	while (!atomic_compare_exchange_weak(&shared.exchanged, &old, old + 1))
+		;
+	shared.bytes[adder]++;
+	shared.real += 1;
+	if (!atomic_flag_test_and_set_explicit(&shared.busy, memory_order_acquire)) {
+		shared.guarded++;
+		progress++;
+		atomic_flag_clear_explicit(&shared.busy, memory_order_release);
 	}
+	shared.additions[adder]++;
+}
+
+static WD_KERNEL void *add_until_go(void *adder)
+{
+	while (!go)
+		add_once((uintptr_t)adder);
 	return NULL;
 }
 
-/* The CPU keeps adding for as long as the device does, so that they do meet. */
+/* Only the CPU ends the test, and only after both sides have added many times together. */
 TEST_F_TIMEOUT(device, atomics_are_atomic_against_the_cpu, 300)
 {
-	struct wda_thread *threads[] = { started(add, (void *)0), started(add, (void *)1) };
-	long rounds = 0, total;
+	struct wda_thread *threads[] = {
+		started(add_until_go, (void *)0), started(add_until_go, (void *)1),
+	};
+	long overlaps = 0, total = 0;
 
-	for (int i = 0; i < ARRAY_SIZE(threads); i++) {
-		int err;
+	while (overlaps < OVERLAPS || shared.additions[0] < ADDITIONS ||
+	       shared.additions[1] < ADDITIONS || shared.additions[2] < ADDITIONS) {
+		long before = shared.whole;
 
-		while ((err = wda_thread_timed_join(threads[i], NULL, 0)) == -ETIMEDOUT) {
-			add((void *)2);
-			rounds++;
-		}
-		ASSERT_EQ(0, err);
+		add_once(2);
+		overlaps += shared.whole != before + 3;
 	}
-	total = (2 + rounds) * ADDITIONS;
-	EXPECT_LT(0, rounds);
+	go = true;
+	for (int i = 0; i < ARRAY_SIZE(threads); i++)
+		ASSERT_EQ(0, wda_thread_join(threads[i], NULL));
+	for (int i = 0; i < ARRAY_SIZE(shared.additions); i++) {
+		EXPECT_EQ(shared.additions[i] % 256, (int)shared.bytes[i]);
+		total += shared.additions[i];
+	}
 	EXPECT_EQ(3 * total, (long)shared.whole);
-	EXPECT_EQ(total, (int)shared.exchanged);
+	EXPECT_EQ((int)total, (int)shared.exchanged);
 	EXPECT_EQ(total, (long)shared.real);
-	EXPECT_EQ(ADDITIONS % 256, (int)shared.bytes[0]);
-	EXPECT_EQ(ADDITIONS % 256, (int)shared.bytes[1]);
-	EXPECT_EQ(rounds * ADDITIONS % 256, (int)shared.bytes[2]);
 	EXPECT_EQ((long)progress, shared.guarded);
 }
 
@@ -432,7 +449,7 @@ static WD_KERNEL void meet(size_t begin, size_t end, void *parts)
 		;
 }
 
-TEST(a_parallel_for_has_parts_for_every_worker)
+TEST_F(new_device, a_parallel_for_has_parts_for_every_worker)
 {
 	const char *device = soft_create("wide", 64, 3);
 
@@ -457,7 +474,7 @@ TEST_F(device, a_parallel_for_ends_when_one_part_fails)
 	EXPECT_EQ((void *)8, wda_last_result()->fault_address);
 }
 
-TEST_F(thread, a_fixed_function_job_joins_in_the_same_way)
+TEST_F(thread, a_fixed_function_job_can_be_joined_like_a_thread)
 {
 	uint8_t *memory = untouched(MIB);
 	struct wda_thread *thread;
@@ -475,7 +492,7 @@ TEST_F(thread, a_fixed_function_job_joins_in_the_same_way)
 	EXPECT_EQ(-EFAULT, wda_thread_join(thread, NULL));
 	EXPECT_EQ((void *)16, wda_thread_result(thread)->fault_address);
 	EXPECT_EQ(0, wda_thread_join(started(doubled, NULL), NULL));
-	if (!self->on_device)
+	if (!ON_DEVICE)
 		return;
 
 	wda_prep_crc32(&job, 0, untouched(64 * GIB), 64 * GIB);
@@ -485,7 +502,7 @@ TEST_F(thread, a_fixed_function_job_joins_in_the_same_way)
 	EXPECT_EQ(-ECANCELED, wda_thread_join(thread, NULL));
 }
 
-TEST_F(thread, a_child_has_none_of_its_parent_s_and_starts_its_own)
+TEST_F(thread, a_child_inherits_no_threads_and_starts_its_own)
 {
 	struct wda_thread *thread = started(wait_for_go, NULL);
 	pid_t child = fork();
@@ -501,7 +518,7 @@ TEST_F(thread, a_child_has_none_of_its_parent_s_and_starts_its_own)
 	EXPECT_EQ(0, wda_thread_join(thread, NULL));
 }
 
-TEST(a_thread_ends_when_its_device_is_removed)
+TEST_F(new_device, a_thread_ends_when_its_device_is_removed)
 {
 	struct wda_thread *thread = wda_thread_create(soft_create("brief", 8, 1), endless, NULL);
 
@@ -512,20 +529,23 @@ TEST(a_thread_ends_when_its_device_is_removed)
 	EXPECT_EQ(-ENODEV, wda_thread_start(thread));
 }
 
-TEST(mistakes_are_refused)
+PLAIN_FIXTURE(plain);
+AND_ON_LOCAL(plain);
+
+TEST_F(plain, bad_threads_and_bad_arguments_are_refused)
 {
-	struct wda_thread *thread = wda_thread_create(PCI, (void *)untouched, NULL);
+	struct wda_thread *thread = wda_thread_create(variant->device, (void *)untouched, NULL);
 
 	EXPECT_EQ(-ENOEXEC, wda_thread_start(thread));
 	EXPECT_NE(NULL, strstr(wda_last_error(), "wdcc"));
 	EXPECT_EQ(-EINVAL, wda_thread_join(thread, NULL));
 	EXPECT_EQ(-EINVAL, wda_thread_set_stack_size(thread, 100));
 	EXPECT_EQ(-EINVAL, wda_thread_set_stack_size(thread, SIZE_MAX));
-	EXPECT_EQ(NULL, wda_thread_create(PCI, NULL, NULL));
-	EXPECT_EQ(NULL, wda_thread_create_job(PCI, NULL));
+	EXPECT_EQ(NULL, wda_thread_create(variant->device, NULL, NULL));
+	EXPECT_EQ(NULL, wda_thread_create_job(variant->device, NULL));
 	EXPECT_EQ(-ENODEV, wda_thread_start(wda_thread_create("wd_pci-9", doubled, NULL)));
 	EXPECT_EQ(-ENODEV, wda_parallel_for("wd_pci-9", 0, 1, mark, NULL));
-	EXPECT_EQ(-EINVAL, wda_parallel_for(PCI, 0, 1, NULL, NULL));
+	EXPECT_EQ(-EINVAL, wda_parallel_for(variant->device, 0, 1, NULL, NULL));
 }
 
 TEST_HARNESS_MAIN

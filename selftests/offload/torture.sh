@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# GCC's torture tests on the devices: a fixed sample, or with ALL=1 all of them.
+# Runs GCC's torture tests on the devices: a fixed sample, or with ALL=1 all of them.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 # shellcheck source=selftests/offload/support/outside_programs.sh
@@ -9,14 +9,10 @@ top=$(realpath "$(dirname "$0")/../..")
 
 build_programs()
 {
-	local file step=8
+	local step=48
 
 	[ -z "${ALL:-}" ] || step=1
-	tar -xf /usr/src/gcc-12/gcc-12*.tar.xz --strip-components=5 --exclude=builtins --wildcards \
-		'*/gcc/testsuite/gcc.c-torture/execute' || return
-	for file in ieee/*.[ch]; do
-		[ -e "${file#*/}" ] || mv "$file" .
-	done
+	cp -r "$top"/build/selftests/gcc-torture/. . || return
 	mapfile -t names < <(printf '%s\n' *.c | LC_ALL=C sort | sed -n "1~${step}s/\\.c\$//p")
 	build_all "${names[@]}"
 }

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
-#
-# The whole programs in the manual's pages, which selftests/packaging/examples.sh runs.
 
+# The whole programs in the manual's pages, which selftests/packaging/examples.sh runs.
 EXAMPLES := $(addprefix build/selftests/examples/,libwda threads programs graphs)
 
 $(EXAMPLES:=.c): build/selftests/examples/%.c: Documentation/user/%.md
@@ -13,3 +12,18 @@ $(EXAMPLES): %: %.c build/bin/wdcc $(RUNTIME) $(wildcard include/*.h)
 	build/bin/wdcc -O2 -Wall -Wextra -Werror $< -o $@
 
 need/examples: $(EXAMPLES) ;
+
+# The samples as this commit's wdcc and libraries built them, for old_programs.sh. The old libraries
+# are then deleted, so that nothing can load them. Without the history, the folder stays empty.
+OLD_COMMIT := 3dbcbd0076d73b625a3e3d4947a2b326beb392a8
+OLD_SAMPLES := $(addprefix build/samples/,hello batch sum tree overlap counter cores pipeline)
+
+build/selftests/old-samples: | packages-build
+	$(call say,OLD)
+	rm -rf $@.tree && mkdir -p $@.tree/build/samples
+	if git cat-file -e $(OLD_COMMIT) 2>/dev/null; then \
+		git archive $(OLD_COMMIT) | tar -x -C $@.tree && \
+		env MAKEFLAGS= MAKELEVEL=0 make -C $@.tree $(OLD_SAMPLES) >/dev/null; \
+	fi
+	mv $@.tree/build/samples $@
+	rm -rf $@.tree

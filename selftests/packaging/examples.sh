@@ -2,23 +2,24 @@
 # SPDX-License-Identifier: MIT
 # shellcheck disable=SC2317
 #
-# The programs in the manual's pages print what the pages say, on both devices.
+# Tests that the programs in the manual's pages print what the pages say.
 
 top=$(realpath "$(dirname "$0")/../..")
 # shellcheck source=tap.sh
 . "$top/selftests/support/tap.sh"
+. "$top/selftests/support/devices.sh"
 
 prints_as_told()
 {
-	local device told
+	local told
 
 	told=$(grep -oP '^It prints \x60wd_pci-0 \K[^\x60]+' "$top/Documentation/user/$1.md")
-	for device in wd_soft-0 wd_pci-0; do
-		same "$device $told" "$(WD_DEVICE=$device "$top/build/selftests/examples/$1")"
-	done
+	same "$WD_DEVICE $told" "$("$top/build/selftests/examples/$1")"
 }
 
-for page in libwda threads programs graphs; do
-	tap_run "$page" prints_as_told "$page"
+for device in "${devices[@]}"; do
+	for page in libwda threads programs graphs; do
+		tap_run "$device.the_example_in_$page" on_device "$device" jobs prints_as_told "$page"
+	done
 done
 tap_end

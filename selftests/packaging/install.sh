@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck disable=SC2317
 #
-# "make install" and "make uninstall", and what is installed, with the checkout hidden.
+# Tests "make install", "make uninstall", and what is installed, with the checkout hidden.
 
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -180,9 +180,7 @@ uninstall_leaves_what_is_not_ours()
 }
 
 mkdir -m 755 "$prefix/bin"
-tap_run install_everything install_everything
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
-tap_run uninstall_leaves_what_is_not_ours uninstall_leaves_what_is_not_ours
+tap_run_each install_everything
+tap_run_all
+tap_run_each uninstall_leaves_what_is_not_ours
 tap_end

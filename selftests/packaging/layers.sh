@@ -77,7 +77,5 @@ test_a_source_outside_the_layers_fails()
 	reports "lib/wda/other/planted.c: is in no layer (add it to scripts/layers)"
 }
 
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
+tap_run_all
 tap_end

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck disable=SC2317
 #
-# An installation beside UADK's, and programs that are written for UADK.
+# Tests an installation beside UADK's, and programs that are written for UADK.
 
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -209,8 +209,5 @@ test_source_in_uadks_spelling_runs_on_both_devices()
 	./a.out
 }
 
-echo 'TAP version 13'
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
+tap_run_all
 tap_end

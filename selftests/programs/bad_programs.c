@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Bad programs: each gets a diagnosis, and leaves its grid working. */
+/* Tests that each kind of bad program gets a diagnosis, and leaves its grid working. */
 #include <pthread.h>
 
 #include "support/grid.h"
@@ -86,17 +86,17 @@ static void wait_on_the_cpu(struct wda_core *core)
 
 static void (*volatile by_pointer)(struct wda_core *core) = wait_on_the_cpu;
 
-enum slip {
+enum mistake {
 	NO_CB, HUGE_CB, TOO_MANY_PAGES, WRAP, PUSH, POP, NO_ARG, NO_COMMON_ARG, NO_SEMAPHORE,
 	OFF_GRID, EMPTY_RANGE, WIDE_RANGE, NOT_FAST, PAST_FAST, NO_BUFFER, NO_PAGE, NO_SHARD, EXIT,
 	/* On the CPU, these are the whole process's. */
-	FAULT, PAST_CORE, OVERFLOW, DIVISION, WRONG_SIDE, SLIPS
+	FAULT, PAST_CORE, OVERFLOW, DIVISION, WRONG_SIDE, MISTAKES
 };
 
 static const struct {
 	int error;
 	const char *text;
-} diagnoses[SLIPS] = {
+} diagnoses[MISTAKES] = {
 	{ EINVAL, "uses circular buffer 1, which that core does not have" },
 	{ EINVAL, "uses circular buffer 32," },
 	{ EINVAL, "asks for 4 pages of circular buffer 0, which has only 3" },
@@ -115,14 +115,14 @@ static const struct {
 	{ EINVAL, "uses page 3 of a buffer that has only 3" },
 	{ EINVAL, "its shard of a buffer that is not on that core" },
 	{ ECANCELED, "ended its thread" },
-	{ EFAULT, "failed: bad pointer: cannot write address 0x12, in slip, on wd_" },
+	{ EFAULT, "failed: bad pointer: cannot write address 0x12, in misuse, on " },
 	{ EFAULT, "cannot write address" },
-	{ EOVERFLOW, "in recurse under slip" },
+	{ EOVERFLOW, "in recurse under misuse" },
 	{ EDOM, "division by zero" },
 	{ ENOEXEC, "waits in a function that has no code for the device" },
 };
 
-static WD_KERNEL void slip(struct wda_core *core)
+static WD_KERNEL void misuse(struct wda_core *core)
 {
 	const struct wda_buffer *buffer = COMMON(void *, 1);
 	char *page = wda_cb_reserve(core, 0, 2), local = 0;
@@ -171,17 +171,19 @@ TEST_F(bad, each_mistake_of_a_kernel_is_named)
 	struct wda_buffer *buffer = wda_buffer_create(self->grid, &(struct wda_buffer_config){
 		WDA_MEMORY_FAST, WDA_INTERLEAVED, 8, 3, 1, { 0, 0, 3, 1 },
 	});
-	struct wda_kernel *kernel = add(self->program, slip, ONE(3, 4), NULL, 0);
+	struct wda_kernel *kernel = add(self->program, misuse, ONE(3, 4), NULL, 0);
 
 	OK(wda_grid_set_stack_size(self->grid, 32 * KIB));
 	OK(wda_program_add_cb(self->program, 0, 8, 3, ONE(3, 4)));
-	for (int which = 0; which < (self->on_device ? SLIPS : FAULT); which++) {
+	for (int which = 0; which < (ON_DEVICE ? MISTAKES : FAULT); which++) {
 		OK(wda_kernel_set_common_args(kernel, ARGS(which, WORD(buffer))));
 		REFUSED(diagnoses[which].error, run(self->cq, self->program),
 			diagnoses[which].text);
-		SAID("slip on core (3, 4) ");
+		SAID("misuse on core (3, 4) ");
+		if (which == FAULT)
+			SAID(variant->device);
 	}
-	OK(wda_kernel_set_common_args(kernel, ARGS(SLIPS, WORD(buffer))));
+	OK(wda_kernel_set_common_args(kernel, ARGS(MISTAKES, WORD(buffer))));
 	OK(run(self->cq, self->program));
 	REFUSED(EBUSY, wda_grid_set_stack_size(self->grid, MIB), "fixed");
 }
@@ -236,9 +238,11 @@ TEST_F(bad, bad_placing_is_refused_before_the_launch)
 	NOT_MADE(EINVAL, wda_program_add_kernel(program, add_to, set, 0), "is empty");
 	NOT_MADE(EINVAL, wda_program_add_kernel(program, NULL, set, 1), "needs a function");
 	NOT_MADE(EINVAL, wda_program_add_kernel(NULL, add_to, set, 1), "NULL");
-	if (self->on_device)
+	if (ON_DEVICE) {
 		NOT_MADE(ENOEXEC, wda_program_add_kernel(program, wait_on_the_cpu, set, 1),
-			 "has no code for wd_");
+			 "has no code for ");
+		SAID(variant->device);
+	}
 	for (int i = 0; i < WDA_KERNELS_PER_CORE; i++)
 		kernel = add(program, add_to, ONE(1, 1), ARGS(WORD(&counter), 1));
 	NOT_MADE(ENOSPC, wda_program_add_kernel(program, add_to, EVERYWHERE),
@@ -282,7 +286,7 @@ static struct wda_cq *start_counting(struct wda_grid *grid, long *counter)
 
 SETTINGS_FIXTURE(endless);
 
-TEST_F(endless, program_shares_the_device_and_stops_at_the_close)
+TEST_F(endless, an_endless_program_shares_the_device_and_stops_at_the_close)
 {
 	struct wda_grid *grid = wda_grid_open(variant->device, 0);
 	long *counter = untouched(PAGE), last;
@@ -297,7 +301,7 @@ TEST_F(endless, program_shares_the_device_and_stops_at_the_close)
 	EXPECT_EQ(last, __atomic_load_n(counter, __ATOMIC_RELAXED));
 }
 
-TEST_F(endless, program_meets_the_time_limit_and_an_idle_grid_does_not)
+TEST_F(endless, the_time_limit_ends_an_endless_program_but_not_an_idle_grid)
 {
 	struct wda_grid *grid = wda_grid_open(variant->device, 0);
 	long counter = 0;
@@ -309,7 +313,7 @@ TEST_F(endless, program_meets_the_time_limit_and_an_idle_grid_does_not)
 	EXPECT_TRUE(grid_works(grid));
 }
 
-TEST_F(endless, program_ends_when_its_device_is_taken_away)
+TEST_F(endless, a_program_ends_when_its_device_is_taken_away)
 {
 	struct wda_grid *grid = wda_grid_open(variant->device, 0);
 	long counter = 0;
@@ -327,11 +331,12 @@ TEST_F(endless, program_ends_when_its_device_is_taken_away)
 
 SETTINGS_FIXTURE(one_queue);
 
-TEST_F(one_queue, is_too_few_so_a_grid_with_no_device_named_goes_to_the_cpu)
+TEST_F(one_queue, with_too_few_queues_a_grid_that_names_no_device_uses_the_cpu)
 {
 	const char *other = strcmp(variant->device, SOFT) != 0 ? SOFT : PCI;
 	struct wda_grid *grid;
 
+	need_devices(_metadata, "pci_and_soft");
 	SET("max_user_instances", "1");
 	let_everyone_open(variant->device);
 	become_user(NOBODY);

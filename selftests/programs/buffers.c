@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A grid's memories: layouts, the allocator, the device's settings, and who can see what. */
+/* Tests a grid's memories: layouts, the allocator, the device's settings, and who can see what. */
 #include <sys/stat.h>
 
 #include "support/grid.h"
@@ -280,7 +280,7 @@ FIXTURE_TEARDOWN_PARENT(settings)
 	rmdir("/sys/fs/cgroup/grid");
 }
 
-TEST_F(settings, shape_the_grids_that_are_opened_afterwards)
+TEST_F(settings, settings_shape_the_grids_that_are_opened_afterwards)
 {
 	struct wda_grid *before = wda_grid_open(variant->device, 0), *grid;
 	const struct wda_grid_info *info;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Command queues, events and traces. */
+/* Tests command queues, events and traces. */
 #include <pthread.h>
 
 #include "support/grid.h"
@@ -250,7 +250,7 @@ static void *finish(void *cq)
 	return (void *)(intptr_t)wda_finish(cq, PATIENCE_MS);
 }
 
-TEST_F(commands, a_cancel_drops_every_queue_and_each_hears_of_it)
+TEST_F(commands, a_cancel_drops_every_queue_and_each_reports_it)
 {
 	struct wda_cq *other = wda_cq_create(self->grid), *idle = wda_cq_create(self->grid);
 	struct wda_event before, after;

@@ -1,29 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# The gesture recogniser on both devices, in the guest. On the host, what does not
-# depend on the device: its files, its terminal and its command line.
+# Tests the gesture recogniser on each device. Its files, its terminal and its command line do not
+# depend on the device, and are tested on the CPU.
 # shellcheck disable=SC2317,SC2016
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
+. "$top/selftests/support/devices.sh"
 
 data=${WD_GESTURES:-$top/../shared/data/gestures}
 export PATH=$top/build/bin:$PATH TERM=xterm-256color LC_ALL=C.UTF-8
-
-counter()
-{
-	cat "/sys/class/uacce/$WD_DEVICE/stats/instructions"
-}
-
-on_device()
-{
-	local before
-
-	export WD_DEVICE=$1
-	before=$(counter)
-	"$2"
-	(($(counter) > before))
-}
 
 eventually()
 {
@@ -55,7 +41,7 @@ path()
 	}'
 }
 
-recorded_gestures()
+slow_test_recorded_gestures_score_as_on_the_cpu()
 {
 	shuf --random-source "$data/train.csv" "$data/replay.csv" >shuffled.csv
 	wd-gestures --train "$data/train.csv" --replay shuffled.csv --report >out
@@ -72,10 +58,10 @@ test_generated_gestures_score_as_on_the_cpu_in_any_order()
 	wd-gestures --generate 1000 >all.csv
 	head -600 all.csv >train.csv
 	tail -400 all.csv >replay.csv
-	before=$(counter)
+	before=$(counter instructions)
 	WD_DEVICE=host wd-gestures -d "$device" --train train.csv --replay replay.csv --report >out
 	# No stage could do its part of a row in fewer, and the training rows count too.
-	(($(counter) - before > 600 * 500 + 400 * 1000))
+	(($(counter instructions) - before > 600 * 500 + 400 * 1000))
 	scores_at_least 950 out
 	grep -x "classified 400 rows on $WD_DEVICE" out
 	tac replay.csv | wd-gestures -d host --train train.csv --replay - --report >reversed
@@ -98,17 +84,20 @@ test_a_stream_turns_the_dial_and_changes_the_page()
 
 test_a_stream_is_followed_as_it_comes_and_without_privilege()
 {
+	local unprivileged=(setpriv --bounding-set -sys_nice) class=''
+
+	# The local device lets any process use the real-time class.
+	[ "$WD_DEVICE" != local ] || unprivileged=() class=' in real time'
 	wd-gestures --generate 400 >train.csv
 	mkfifo points
-	(ulimit -r 0 && exec setpriv --bounding-set -sys_nice wd-gestures --train train.csv) \
-		<points >out &
+	(ulimit -r 0 && exec "${unprivileged[@]}" wd-gestures --train train.csv) <points >out &
 	exec 3>points
 	path rest left >&3
 	eventually grep 'move page 4' out
 	path 3 >&3
 	exec 3>&-
 	wait $!
-	same "followed 120 frames on $WD_DEVICE, to page 4 dial 100" "$(tail -1 out)"
+	same "followed 120 frames on $WD_DEVICE$class, to page 4 dial 100" "$(tail -1 out)"
 }
 
 # on_terminal COMMAND: what is written to descriptor 3 is typed, and "shown" gets the output.
@@ -155,7 +144,7 @@ mouse_shows()
 	(($(tail -c +"$size" shown | grep -ac "$1")))
 }
 
-test_the_mouse_is_followed()
+slow_test_the_mouse_is_followed()
 {
 	on_terminal wd-gestures
 	eventually grep -q $'\e\\[?1003h' shown
@@ -307,35 +296,15 @@ host_mistakes_are_named()
 	grep 'needs a terminal' shown
 }
 
-run_in_guest()
-{
-	local device name
-
-	for device in wd_soft-0 wd_pci-0; do
-		name=$device.recorded_gestures
-		if [ -d "$data" ]; then
-			tap_run "$name" on_device "$device" recorded_gestures
-		else
-			echo "ok $((++tap_count)) $name # SKIP there is no $data (set WD_GESTURES)"
-		fi
-	done
-	tap_run_on_both on_device
-}
-
-run_on_host()
-{
-	local test
-
+if [ ! -d "$data" ]; then
+	unset slow_test_recorded_gestures_score_as_on_the_cpu
+	tap_skip recorded_gestures_score_as_on_the_cpu "there is no $data (set WD_GESTURES)"
+fi
+tap_run_on_devices instructions
+if [ "${devices[0]}" = local ]; then
 	export WD_DEVICE=host
 	for test in $(compgen -A function host_); do
-		tap_run "${test#host_}" "$test"
+		tap_run "host.${test#host_}" "$test"
 	done
-}
-
-echo 'TAP version 13'
-if [ -z "${WD_TEST_DEVICES:-}" ]; then
-	run_on_host
-else
-	run_in_guest
 fi
 tap_end

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Graphs: operations, kernels, channels, the host's edges, and graphs that are wrong. */
+/* Tests graphs: operations, kernels, channels, sources and sinks, and graphs that are wrong. */
 #include <poll.h>
 #include <pthread.h>
 #include <sys/epoll.h>
@@ -16,16 +16,14 @@
 
 FIXTURE(graph) {
 	struct wda_graph *graph;
-	bool on_device;
 	long long instructions;
 };
 
 ON_BOTH_DEVICES(graph);
-AND_ON_THE_CPU(graph);
+AND_ON_LOCAL_AND_HOST(graph);
 
 FIXTURE_SETUP(graph)
 {
-	self->on_device = strcmp(variant->device, "host") != 0;
 	self->instructions = COUNTER("instructions");
 	self->graph = wda_graph_create(variant->device, 0);
 	ASSERT_NE(NULL, self->graph);
@@ -35,7 +33,7 @@ FIXTURE_TEARDOWN(graph)
 {
 	EXPECT_STREQ(variant->device, wda_graph_device(self->graph) ?: "none");
 	wda_graph_destroy(self->graph);
-	if (self->on_device)
+	if (ON_DEVICE)
 		EXPECT_GT(COUNTER("instructions"), self->instructions);
 }
 
@@ -136,7 +134,7 @@ TEST_F(graph, deflate_inflate_and_sha256_match_sha256sum_on_the_corpus)
 		total += file.len;
 		free(real);
 	}
-	if (self->on_device)
+	if (ON_DEVICE)
 		EXPECT_LT(2 * total, COUNTER("bytes") - bytes);
 	free(files);
 }
@@ -218,7 +216,8 @@ TEST_F(graph, a_long_chain_runs_with_no_trip_to_the_host)
 {
 	long *count = untouched(PAGE);
 	int in = source(self->graph, "0"), out = wda_graph_add_sink(self->graph, "out");
-	const long nodes = 100, numbers = 200;
+	const long nodes = 100, numbers = 200, firings = nodes * numbers;
+	long sleeps = 0;
 	char name[16], before[16] = "0";
 	struct rusage usage[2];
 
@@ -236,12 +235,12 @@ TEST_F(graph, a_long_chain_runs_with_no_trip_to_the_host)
 
 	/* No call of libwda from here on, and no thread of ours is woken but for the sleeps. */
 	getrusage(RUSAGE_SELF, &usage[0]);
-	for (int i = 0; i < 1200 && __atomic_load_n(count, __ATOMIC_ACQUIRE) < nodes * numbers; i++)
+	for (; sleeps < 1200 && __atomic_load_n(count, __ATOMIC_ACQUIRE) < firings; sleeps++)
 		usleep(100000);
 	getrusage(RUSAGE_SELF, &usage[1]);
-	EXPECT_EQ(nodes * numbers, *count);
-	if (self->on_device)
-		EXPECT_GT(numbers, usage[1].ru_nvcsw - usage[0].ru_nvcsw);
+	EXPECT_EQ(firings, *count);
+	if (ON_DEVICE)
+		EXPECT_GT(numbers, usage[1].ru_nvcsw - usage[0].ru_nvcsw - sleeps);
 	for (long i = 0; i < numbers; i++)
 		ASSERT_EQ(i, pull(self->graph, out, WAIT));
 }
@@ -264,7 +263,7 @@ TEST_F(graph, full_channels_hold_the_host_back)
 	REFUSED(ETIMEDOUT, pull(self->graph, 1, 30), "no item after 30 ms");
 }
 
-#define STREAM	2000
+#define STREAM	BY_TIER(500, 2000)
 
 static void *feed(void *graph)
 {
@@ -364,7 +363,7 @@ TEST_F(graph, epoll_drives_both_edges)
 	EXPECT_TRUE(EVENTUALLY(pull(self->graph, 1, 0) == -EAGAIN && !is_readable(fd)));
 }
 
-TEST_F(graph, it_goes_on_after_the_program_has_closed_all_descriptors)
+TEST_F(graph, a_graph_goes_on_after_the_program_has_closed_all_descriptors)
 {
 	int in = source(self->graph, "in"), out = wda_graph_add_sink(self->graph, "out");
 	struct pollfd ready = { .events = POLLIN };
@@ -514,7 +513,7 @@ TEST_F(graph, waiting_for_another_source_is_no_deadlock)
 	EXPECT_EQ(11, pull(self->graph, out, WAIT));
 }
 
-enum misdeed { RETURN = 1, OVERFILL, MOVE, FAULT };
+enum mistake { RETURN = 1, OVERFILL, MOVE, FAULT };
 
 static WD_KERNEL int misbehave(struct wda_item *items, void *unused)
 {
@@ -534,16 +533,16 @@ TEST_F(graph, a_failed_node_is_named_after_the_items_before_it)
 		[FAULT] = { EFAULT, "\"middle\" failed: bad pointer: cannot read address 0x4" },
 	};
 
-	for (int misdeed = RETURN; misdeed <= (self->on_device ? FAULT : MOVE); misdeed++) {
+	for (int mistake = RETURN; mistake <= (ON_DEVICE ? FAULT : MOVE); mistake++) {
 		wda_graph_destroy(self->graph);
 		self->graph = wda_graph_create(variant->device, 0);
 		OK(start_chain(self->graph, misbehave, NULL, 2));
 		ASSERT_LE(0, wda_graph_fd(self->graph));
 		OK(push(self->graph, 0, 0, WAIT));
-		OK(push(self->graph, 0, misdeed, WAIT));
-		EXPECT_TRUE(EVENTUALLY(push(self->graph, 0, 0, 0) == -outcomes[misdeed].error));
+		OK(push(self->graph, 0, mistake, WAIT));
+		EXPECT_TRUE(EVENTUALLY(push(self->graph, 0, 0, 0) == -outcomes[mistake].error));
 		EXPECT_EQ(77, pull(self->graph, 1, WAIT));
-		REFUSED(outcomes[misdeed].error, pull(self->graph, 1, -1), outcomes[misdeed].text);
+		REFUSED(outcomes[mistake].error, pull(self->graph, 1, -1), outcomes[mistake].text);
 		EXPECT_TRUE(is_readable(wda_graph_fd(self->graph)));
 	}
 }
@@ -652,7 +651,7 @@ static bool a_queue_is_realtime(void)
 
 SETTINGS_FIXTURE(priority);
 
-TEST_F(priority, reaches_the_device_and_needs_the_right)
+TEST_F(priority, real_time_priority_reaches_the_device_and_needs_permission)
 {
 	struct wda_graph *graph = wda_graph_create(variant->device, 0);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Programs that work: placing, arguments, circular buffers, semaphores, and the matrix product. */
+/*
+ * Tests correct programs: placing kernels, arguments, circular buffers, semaphores, and a matrix
+ * product.
+ */
 #include <libgen.h>
 #include <limits.h>
 #include <math.h>
@@ -382,7 +385,7 @@ TEST_F(program, a_tiled_matrix_product_on_64_cores_is_exact)
 			sum += *element(a, i / SIDE, k) * *element(b, k, i % SIDE);
 		ASSERT_TRUE(sum == *element(c, i / SIDE, i % SIDE));
 	}
-	if (self->on_device)
+	if (ON_DEVICE)
 		EXPECT_LT(2 * SIDE * SIDE * SIDE, COUNTER("instructions") - self->instructions);
 }
 

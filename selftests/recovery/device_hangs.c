@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A device that hangs, and one that is taken out of service. */
+/* Tests what happens when a device hangs, and when it is taken out of service. */
 #include <poll.h>
 
 #include "../support/fixtures.h"
@@ -34,7 +34,7 @@ static int hang_on(const char *device, struct wda_queue *queue)
 	return wda_wait_or_cancel(queue, &job, PATIENCE_MS);
 }
 
-TEST_F(recovery, the_culprit_s_jobs_fail_and_its_handle_works_again)
+TEST_F(recovery, the_jobs_that_hung_fail_and_their_queue_works_again)
 {
 	struct wda_queue *culprit = wda_open(variant->device, 0);
 	uint8_t *memory = untouched(PAGE);
@@ -58,7 +58,7 @@ TEST_F(recovery, the_culprit_s_jobs_fail_and_its_handle_works_again)
 	EXPECT_EQ(0, attribute(variant->device, "isolate"));
 }
 
-TEST_F(recovery, the_culprit_s_ring_says_so)
+TEST_F(recovery, the_ring_that_hung_shows_that_state)
 {
 	struct raw raw;
 
@@ -160,13 +160,16 @@ TEST_F(recovery, isolate_strategy_isolates_at_that_many_resets)
 {
 	const char *device = variant->device;
 	struct wda_queue *queue = wda_open(device, 0);
+	int err;
 
 	SET("watchdog_ms", "500");
 	SET("isolate_strategy", "2");
 	EXPECT_EQ(-EIO, hang_on(device, queue));
 	EXPECT_EQ(0, wda_nop(queue));
 	EXPECT_EQ(0, attribute(device, "isolate"));
-	EXPECT_NE(0, hang_on(device, queue));
+	/* The job may see the reset or the isolation that follows it. */
+	err = hang_on(device, queue);
+	EXPECT_TRUE(err == -EIO || err == -ENODEV);
 	EXPECT_TRUE(EVENTUALLY(attribute(device, "isolate")));
 	EXPECT_TRUE(open_node(device) < 0 && errno == ENODEV);
 	SET("isolate", "0");
@@ -194,6 +197,7 @@ TEST_F(recovery, libwda_skips_an_isolated_device_or_says_why_it_cannot)
 {
 	const char *other = strcmp(variant->device, PCI) ? PCI : SOFT;
 
+	need_devices(_metadata, "pci_and_soft");
 	SET("isolate", "1");
 	for (int i = 0; i < 3; i++)
 		EXPECT_STREQ(other, wda_queue_device(wda_open(NULL, 0)));

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* What befalls a process or its device, under each form of work. */
+/*
+ * Tests jobs, threads and programs whose process forks, dies or gets a signal, or whose device
+ * hangs, refuses them or is removed.
+ */
 #include <sched.h>
 #include <signal.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 
@@ -12,9 +16,13 @@
 #define WAITERS		4
 
 WORK_FIXTURE(code, AS_CODE);
+AND_ON_LOCAL_AS_CODE(code);
 WORK_FIXTURE(any, IN_EVERY_FORM);
+AND_ON_LOCAL_AS_CODE(any);
+AND_ON_LOCAL_AS(any, job);
+WORK_FIXTURE(kernel, AS_CODE);
 
-TEST_F(code, a_child_starts_its_own_while_its_parent_s_runs)
+TEST_F(code, a_child_starts_work_while_its_parent_s_work_runs)
 {
 	work_set_going(&self->work);
 	for (int i = 0; i < 2; i++)
@@ -36,7 +44,7 @@ static _Noreturn void die_at_work(const struct form *form, const char *device, i
 	abort();
 }
 
-TEST_F_TIMEOUT(code, exit_exec_and_a_kill_return_every_queue_and_harm_nobody, 120)
+TEST_F(kernel, exit_exec_and_a_kill_return_every_queue_and_harm_nobody)
 {
 	long long queues;
 
@@ -54,7 +62,7 @@ TEST_F_TIMEOUT(code, exit_exec_and_a_kill_return_every_queue_and_harm_nobody, 12
 }
 
 /* The buffers are the caller's again at once. Other work gives a straggler time to show. */
-TEST_F_TIMEOUT(any, after_a_timeout_a_cancel_or_a_close_frees_the_buffers, 120)
+TEST_F(any, after_a_timeout_a_cancel_or_a_close_frees_the_buffers)
 {
 	uint8_t *buffers = untouched(2 * PAGE);
 	struct work *work = &self->work;
@@ -115,7 +123,7 @@ static void *await_work(void *arg)
 	return NULL;
 }
 
-TEST_F_TIMEOUT(code, more_waiters_than_cpus_all_sleep_and_the_work_goes_on, 120)
+TEST_F(code, more_waiters_than_cpus_all_sleep_and_the_work_goes_on)
 {
 	static struct waiter waiters[WAITERS];
 
@@ -156,7 +164,7 @@ FIXTURE_TEARDOWN_PARENT(hang)
 }
 
 /* The device hangs on the next job that it starts, which may be either's. */
-TEST_F_TIMEOUT(hang, one_is_blamed_and_can_try_again_and_the_other_resumes, 120)
+TEST_F(hang, a_hang_fails_one_piece_of_work_and_the_other_resumes)
 {
 	struct work works[2], *culprit = works, *other = works + 1;
 
@@ -198,13 +206,14 @@ static void check_refused(struct __test_metadata *_metadata, const char *device,
 	}
 }
 
-TEST_F_TIMEOUT(refusal, with_no_queue_left_it_says_who_has_them, 120)
+TEST_F(refusal, with_no_queue_left_the_error_says_who_has_them)
 {
 	struct rlimit files = { 2048, 2048 };
 	char words[128];
 	pid_t other;
 
 	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &files));
+	ASSERT_EQ(0, prctl(PR_SET_NAME, "holder"));
 	other = fork_tied();
 	if (!other) {
 		for (int i = 0; i < 1000; i++)
@@ -214,7 +223,7 @@ TEST_F_TIMEOUT(refusal, with_no_queue_left_it_says_who_has_them, 120)
 	ASSERT_EQ(other, waitpid(other, NULL, WUNTRACED));
 	for (int i = 0; i < 24; i++)
 		ASSERT_LE(0, open_node(variant->device));
-	snprintf(words, sizeof(words), "1000 by process %d (mishaps), 24 by process %d (mishaps)",
+	snprintf(words, sizeof(words), "1000 by process %d (holder), 24 by process %d (holder)",
 		 other, getpid());
 	check_refused(_metadata, variant->device, EBUSY, words);
 	ASSERT_EQ(0, kill(other, SIGKILL));
@@ -222,20 +231,22 @@ TEST_F_TIMEOUT(refusal, with_no_queue_left_it_says_who_has_them, 120)
 	EXPECT_TRUE(device_works(variant->device));
 }
 
-TEST_F(refusal, without_permission_it_names_the_node_and_the_mend)
+TEST_F(refusal, without_permission_the_error_names_the_node_and_the_fix)
 {
 	ASSERT_EQ(0, setresuid(NOBODY, NOBODY, 0));
 	check_refused(_metadata, variant->device, EACCES, "permission denied (have root");
 }
 
-TEST_F(refusal, in_a_container_without_the_node_it_does_the_same)
+TEST_F(refusal, without_a_node_the_error_names_the_node_and_the_fix)
 {
 	ASSERT_EQ(0, unshare(CLONE_NEWNS));
 	ASSERT_EQ(0, mount("none", "/dev", "tmpfs", 0, NULL));
 	check_refused(_metadata, variant->device, ENOENT, "a container must be given it");
 }
 
-TEST(with_no_device_every_form_runs_on_the_cpu)
+SINGLE_FIXTURE(no_device, pci_and_soft);
+
+TEST_F(no_device, with_no_device_every_form_runs_on_the_cpu)
 {
 	long long jobs = attribute(SOFT, "stats/jobs") + attribute(PCI, "stats/jobs");
 
@@ -247,16 +258,20 @@ TEST(with_no_device_every_form_runs_on_the_cpu)
 	EXPECT_EQ(jobs, attribute(SOFT, "stats/jobs") + attribute(PCI, "stats/jobs"));
 }
 
+SINGLE_FIXTURE(soft_removal, soft);
+
 static void remove_soft(void)
 {
-	soft_remove("mishaps");
+	soft_remove("removed");
 }
 
-TEST(removing_a_software_device_ends_all_work)
+TEST_F(soft_removal, removing_a_software_device_ends_all_work)
 {
 	remove_soft();
-	check_removal(soft_create("mishaps", 64, 2), remove_soft);
+	check_removal(soft_create("removed", 64, 2), remove_soft);
 }
+
+SINGLE_FIXTURE(pci_removal, pci);
 
 static const char *pci_address;
 
@@ -271,7 +286,7 @@ static int check_unbinding(void)
 	return 0;
 }
 
-TEST(unbinding_the_pci_device_ends_all_work)
+TEST_F(pci_removal, unbinding_the_pci_device_ends_all_work)
 {
 	pci_address = find_pci_address();
 	EXPECT_EQ(0, IN_CHILD(check_unbinding()));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Processes and devices that go away at a bad moment. */
+/* Tests processes that exit and devices that are removed while queues are in use. */
 #include <pthread.h>
 #include <signal.h>
 #include <sys/ioctl.h>
@@ -11,7 +11,7 @@ PLAIN_FIXTURE(process);
 
 TEST_F_TIMEOUT(process, dying_with_jobs_running_returns_every_queue, 600)
 {
-	for (int round = 0; round < 100; round++) {
+	for (int round = 0; round < 100; round += BY_TIER(5, 1)) {
 		pid_t child = fork();
 		struct raw raw[2];
 
@@ -30,9 +30,9 @@ TEST_F_TIMEOUT(process, dying_with_jobs_running_returns_every_queue, 600)
 }
 
 /* The core unbinds some 20 ms after a close, and the IOMMU lets go at exit too. */
-TEST_F_TIMEOUT(process, exit_may_meet_the_unbinding, 600)
+TEST_F_TIMEOUT(process, exit_may_race_with_the_unbinding, 600)
 {
-	for (int round = 0; round < 40; round++) {
+	for (int round = 0; round < 40; round += BY_TIER(8, 1)) {
 		pid_t children[16];
 
 		for (int i = 0; i < ARRAY_SIZE(children); i++) {
@@ -61,7 +61,7 @@ TEST_F_TIMEOUT(process, a_signal_does_not_spoil_the_first_start, 300)
 	struct itimerval soon = { 0 };
 	struct sigaction action = { .sa_handler = ignore };
 
-	for (int round = 0; round < 50; round++) {
+	for (int round = 0; round < 50; round += BY_TIER(5, 1)) {
 		pid_t child = fork();
 
 		if (!child) {
@@ -99,6 +99,7 @@ TEST_F(process, a_queue_ends_with_its_opener_though_a_child_has_the_descriptor)
 FIXTURE(removal) {
 	const char *device;
 	const char *address;
+	long long faults;
 };
 
 ON_BOTH_DEVICES(removal);
@@ -111,17 +112,25 @@ FIXTURE_SETUP(removal)
 		self->device = PCI;
 		self->address = find_pci_address();
 	}
+	self->faults = attribute(self->device, "stats/faults");
 }
 
-static void *remove_device(void *fixture)
+static void remove_device(const FIXTURE_DATA(removal) * self)
 {
-	const FIXTURE_DATA(removal) * self = fixture;
-
-	usleep(50000);
 	if (strcmp(self->device, PCI) != 0)
 		soft_remove("removal");
 	else
 		MUST(!write_text(self->address, PCI_DRIVER "/unbind"));
+}
+
+/* The main thread sleeps only when it waits for its job, which is running by then. */
+static void *remove_under_waiter(void *fixture)
+{
+	const FIXTURE_DATA(removal) * self = fixture;
+
+	MUST(EVENTUALLY(attribute(self->device, "stats/faults") > self->faults &&
+			is_asleep(getpid())));
+	remove_device(self);
 	return NULL;
 }
 
@@ -141,7 +150,7 @@ TEST_F(removal, open_queues_are_left_harmless)
 
 	raw_start_endless_work(&raw, self->device);
 	*raw.doorbell = 1;
-	ASSERT_EQ(0, pthread_create(&remover, NULL, remove_device, self));
+	ASSERT_EQ(0, pthread_create(&remover, NULL, remove_under_waiter, self));
 	EXPECT_EQ(POLLERR | POLLHUP, raw_poll(&raw, 20000));
 	pthread_join(remover, NULL);
 
@@ -160,7 +169,7 @@ TEST_F(removal, a_waiting_job_ends_with_no_device)
 	pthread_t remover;
 	uint32_t crc = 0;
 
-	ASSERT_EQ(0, pthread_create(&remover, NULL, remove_device, self));
+	ASSERT_EQ(0, pthread_create(&remover, NULL, remove_under_waiter, self));
 	EXPECT_EQ(-ENODEV, wda_crc32(queue, &crc, untouched(64 * GIB), 64 * GIB));
 	EXPECT_EQ(WDA_NO_DEVICE, wda_last_result()->status);
 	pthread_join(remover, NULL);

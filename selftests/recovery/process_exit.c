@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* One owner after another dies with a thread writing, and the next has its queue at once. */
+/*
+ * Tests that a process which dies while its device thread writes leaves nothing to the queue's
+ * next owner.
+ */
 #include <signal.h>
 
 #include "../support/fixtures.h"
 
-PLAIN_FIXTURE(deaths);
+PLAIN_FIXTURE(owners);
 
 static long long queue_id(int fd)
 {
@@ -33,13 +36,13 @@ static void inherit_and_die(const char *device, long long id, int generation)
 }
 
 /* PASIDs come round again too, a few generations later. */
-TEST_F_TIMEOUT(deaths, a_thousand_leave_nothing_to_the_next_owner, 900)
+TEST_F_TIMEOUT(owners, a_dead_owner_leaves_nothing_to_the_next, 900)
 {
 	int fd = open_node(variant->device);
 	long long id = queue_id(fd);
 
 	close(fd);
-	for (int generation = 0; generation < 1000; generation++) {
+	for (int generation = 0; generation < BY_TIER(60, 1000); generation++) {
 		pid_t owner = fork();
 
 		if (!owner)

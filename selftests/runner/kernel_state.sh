@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# What the tests have left behind. Runs last in the guest.
+# Checks, last in each guest, that the modules unload and that nothing has leaked.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -48,10 +48,9 @@ lockdep_was_on_to_the_end()
 	grep 'debug_locks: *1' /proc/lockdep_stats
 }
 
-echo 'TAP version 13'
-tap_run the_modules_unload the_modules_unload
+tap_run_each the_modules_unload
 if [ "$FLAVOUR" = debug ]; then
-	tap_run nothing_has_leaked nothing_has_leaked
-	tap_run lockdep_was_on_to_the_end lockdep_was_on_to_the_end
+	tap_run_each nothing_has_leaked
+	tap_run_each lockdep_was_on_to_the_end
 fi
 tap_end

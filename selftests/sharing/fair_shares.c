@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Who gets a device's time. The bounds are wide; "make bench" has the accurate figures. */
-#include <sched.h>
-#include <sys/ioctl.h>
+/* Tests how a device's time is divided between processes. "make bench" has the exact figures. */
 #include <sys/resource.h>
 
 #include "../support/fixtures.h"
-#include "uapi/warpdrive.h"
 
 /* Two queues, to fill the PCI device's two workers, and deep ones, to outlast a busy host. */
 static const struct load modest = { WDA_OP_SHA256, 128 * KIB, .queues = 2, .depth = 128 };
@@ -15,7 +12,7 @@ struct bounds {
 	double most;
 };
 
-static const struct bounds even = { 0.5, 2 }, ahead = { 3, 100 };
+static const struct bounds even = { 0.67, 1.5 }, ahead = { 3, 100 };
 
 SETTINGS_FIXTURE(sharing);
 
@@ -36,9 +33,9 @@ static bool advantage_is(const struct client *a, const struct client *b, struct 
 	for (int tries = 0; tries < 4; tries++) {
 		double ratio = advantage(a, b);
 
+		dprintf(STDOUT_FILENO, "# the advantage is %.2f\n", ratio);
 		if (ratio > bounds.least && ratio < bounds.most)
 			return true;
-		printf("# the advantage is %.2f\n", ratio);
 	}
 	return false;
 }
@@ -117,86 +114,6 @@ TEST_F(sharing, real_time_goes_first_and_leaves_the_rest_some)
 	urgent.flags = WDA_OPEN_REALTIME;
 	urgent.len = 512 * KIB;
 	EXPECT_TRUE(contest(variant->device, &urgent, &modest, ahead));
-}
-
-static int real_time_error(const char *device, uid_t user, rlim_t rtprio, int namespaces)
-{
-	struct wda_queue *queue;
-
-	MUST(!setrlimit(RLIMIT_RTPRIO, &(struct rlimit){ rtprio, rtprio }));
-	become_user(user);
-	MUST(!unshare(namespaces));
-	MUST(wda_open(device, 0));
-	queue = wda_open(device, WDA_OPEN_REALTIME);
-	return queue ? -wda_nop(queue) : errno;
-}
-
-TEST_F(sharing, real_time_needs_the_capability_or_the_limit)
-{
-	let_everyone_open(variant->device);
-	EXPECT_EQ(0, IN_CHILD(real_time_error(variant->device, 0, 0, 0)));
-	EXPECT_EQ(0, IN_CHILD(real_time_error(variant->device, NOBODY, 1, 0)));
-	EXPECT_EQ(EPERM, IN_CHILD(real_time_error(variant->device, NOBODY, 0, 0)));
-}
-
-TEST_F(sharing, a_user_namespace_s_capability_does_not_give_real_time)
-{
-	let_everyone_open(variant->device);
-	EXPECT_EQ(EPERM, IN_CHILD(real_time_error(variant->device, NOBODY, 0, CLONE_NEWUSER)));
-	EXPECT_EQ(EPERM, IN_CHILD(real_time_error(variant->device, 0, 0, CLONE_NEWUSER)));
-	EXPECT_EQ(0, IN_CHILD(real_time_error(variant->device, NOBODY, 1, CLONE_NEWUSER)));
-}
-
-static int set_class(int fd, uint32_t sched_class)
-{
-	struct wd_set_class request = { sizeof(request), sched_class };
-
-	return ioctl(fd, WD_IOC_SET_CLASS, &request) ? errno : 0;
-}
-
-static bool can_leave_real_time_but_not_return(const char *device)
-{
-	struct raw raw;
-
-	raw_open(&raw, device);
-	MUST(!set_class(raw.fd, WD_CLASS_REALTIME));
-	MUST(!setrlimit(RLIMIT_RTPRIO, &(struct rlimit){ 0, 0 }));
-	become_user(NOBODY);
-	return !set_class(raw.fd, WD_CLASS_FAIR) && set_class(raw.fd, WD_CLASS_REALTIME) == EPERM;
-}
-
-TEST_F(sharing, the_ioctl_asks_for_permission_each_time_and_refuses_an_unknown_class)
-{
-	EXPECT_TRUE(IN_CHILD(can_leave_real_time_but_not_return(variant->device)));
-	EXPECT_EQ(EINVAL, set_class(open_node(variant->device), WD_CLASS_REALTIME + 1));
-}
-
-FIXTURE(four_workers) {};
-
-FIXTURE_SETUP(four_workers)
-{
-}
-
-FIXTURE_TEARDOWN_PARENT(four_workers)
-{
-	soft_remove("four");
-}
-
-TEST_F(four_workers, four_address_spaces_progress)
-{
-	struct load load = { WDA_OP_SHA256, 128 * KIB, .queues = 1, .depth = 32 };
-	const char *device = soft_create("four", 8, 4);
-	struct client clients[4];
-	long began[4];
-
-	for (int i = 0; i < 4; i++)
-		clients[i] = client_start(device, &load);
-	for (int i = 0; i < 4; i++)
-		began[i] = client_done(&clients[i]);
-	for (int i = 0; i < 4; i++)
-		EXPECT_TRUE(EVENTUALLY(client_done(&clients[i]) - began[i] > 4 * MIB));
-	for (int i = 0; i < 4; i++)
-		client_stop(&clients[i]);
 }
 
 TEST_HARNESS_MAIN

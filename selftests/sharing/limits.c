@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Limits on queues and on time, and the settings for them. */
+/* Tests the limits on queues, on time and on the real-time class, and their settings. */
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/userfaultfd.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 
 #include "../support/fixtures.h"
+#include "uapi/warpdrive.h"
 
 SETTINGS_FIXTURE(quota);
 
@@ -37,7 +39,7 @@ TEST_F(quota, by_default_a_user_gets_half_of_the_queues)
 	EXPECT_TRUE(all_queues_are_free(variant->device));
 }
 
-TEST_F(quota, it_spans_a_user_s_processes_and_binds_neither_others_nor_root)
+TEST_F(quota, the_quota_spans_a_user_s_processes_and_limits_nobody_else)
 {
 	let_everyone_open(variant->device);
 	SET("max_user_instances", "3");
@@ -50,7 +52,7 @@ TEST_F(quota, it_spans_a_user_s_processes_and_binds_neither_others_nor_root)
 		EXPECT_LE(0, open_node(variant->device));
 }
 
-TEST_F(quota, libwda_names_it_and_a_closed_queue_comes_back)
+TEST_F(quota, libwda_names_the_quota_and_a_closed_queue_comes_back)
 {
 	struct wda_queue *queue;
 
@@ -96,6 +98,89 @@ TEST_F(quota, a_user_namespace_s_users_count_against_its_owner)
 	EXPECT_EQ(0, exit_status(child));
 }
 
+SETTINGS_FIXTURE(real_time);
+
+static int real_time_error(const char *device, uid_t user, rlim_t rtprio, int namespaces)
+{
+	struct wda_queue *queue;
+
+	MUST(!setrlimit(RLIMIT_RTPRIO, &(struct rlimit){ rtprio, rtprio }));
+	become_user(user);
+	MUST(!unshare(namespaces));
+	MUST(wda_open(device, 0));
+	queue = wda_open(device, WDA_OPEN_REALTIME);
+	return queue ? -wda_nop(queue) : errno;
+}
+
+TEST_F(real_time, real_time_needs_the_capability_or_the_limit)
+{
+	let_everyone_open(variant->device);
+	EXPECT_EQ(0, IN_CHILD(real_time_error(variant->device, 0, 0, 0)));
+	EXPECT_EQ(0, IN_CHILD(real_time_error(variant->device, NOBODY, 1, 0)));
+	EXPECT_EQ(EPERM, IN_CHILD(real_time_error(variant->device, NOBODY, 0, 0)));
+}
+
+TEST_F(real_time, a_user_namespace_s_capability_does_not_give_real_time)
+{
+	let_everyone_open(variant->device);
+	EXPECT_EQ(EPERM, IN_CHILD(real_time_error(variant->device, NOBODY, 0, CLONE_NEWUSER)));
+	EXPECT_EQ(EPERM, IN_CHILD(real_time_error(variant->device, 0, 0, CLONE_NEWUSER)));
+	EXPECT_EQ(0, IN_CHILD(real_time_error(variant->device, NOBODY, 1, CLONE_NEWUSER)));
+}
+
+static int set_class(int fd, uint32_t sched_class)
+{
+	struct wd_set_class request = { sizeof(request), sched_class };
+
+	return ioctl(fd, WD_IOC_SET_CLASS, &request) ? errno : 0;
+}
+
+static bool can_leave_real_time_but_not_return(const char *device)
+{
+	struct raw raw;
+
+	raw_open(&raw, device);
+	MUST(!set_class(raw.fd, WD_CLASS_REALTIME));
+	MUST(!setrlimit(RLIMIT_RTPRIO, &(struct rlimit){ 0, 0 }));
+	become_user(NOBODY);
+	return !set_class(raw.fd, WD_CLASS_FAIR) && set_class(raw.fd, WD_CLASS_REALTIME) == EPERM;
+}
+
+TEST_F(real_time, the_ioctl_asks_for_permission_each_time_and_refuses_an_unknown_class)
+{
+	EXPECT_TRUE(IN_CHILD(can_leave_real_time_but_not_return(variant->device)));
+	EXPECT_EQ(EINVAL, set_class(open_node(variant->device), WD_CLASS_REALTIME + 1));
+}
+
+FIXTURE(four_workers) {};
+ONCE_ON(four_workers, soft);
+
+FIXTURE_SETUP(four_workers)
+{
+}
+
+FIXTURE_TEARDOWN_PARENT(four_workers)
+{
+	soft_remove("four");
+}
+
+TEST_F(four_workers, four_address_spaces_progress)
+{
+	struct load load = { WDA_OP_SHA256, 128 * KIB, .queues = 1, .depth = 32 };
+	const char *device = soft_create("four", 8, 4);
+	struct client clients[4];
+	long began[4];
+
+	for (int i = 0; i < 4; i++)
+		clients[i] = client_start(device, &load);
+	for (int i = 0; i < 4; i++)
+		began[i] = client_done(&clients[i]);
+	for (int i = 0; i < 4; i++)
+		EXPECT_TRUE(EVENTUALLY(client_done(&clients[i]) - began[i] > 4 * MIB));
+	for (int i = 0; i < 4; i++)
+		client_stop(&clients[i]);
+}
+
 SETTINGS_FIXTURE(max_job_ms);
 
 /* In huge pages, since the wait for a page is none of the job's time, and can be long. */
@@ -108,7 +193,7 @@ static void start_endless_hash(struct wda_queue *queue, struct wda_job *job)
 	MUST(queue && wda_submit(queue, job, 1) == 1);
 }
 
-TEST_F(max_job_ms, ends_a_long_job_and_the_next_one_runs)
+TEST_F(max_job_ms, the_limit_ends_a_long_job_and_the_next_one_runs)
 {
 	struct wda_queue *queue = wda_open(variant->device, 0);
 	struct wda_job job, next;
@@ -123,7 +208,7 @@ TEST_F(max_job_ms, ends_a_long_job_and_the_next_one_runs)
 	EXPECT_EQ(0, wda_wait(queue, &next, 5000));
 }
 
-TEST_F(max_job_ms, ends_a_job_that_was_running_before_it_was_set)
+TEST_F(max_job_ms, the_limit_ends_a_job_that_was_already_running)
 {
 	struct wda_queue *queue = wda_open(variant->device, 0);
 	struct wda_job job;
@@ -134,7 +219,7 @@ TEST_F(max_job_ms, ends_a_job_that_was_running_before_it_was_set)
 	EXPECT_EQ(-ETIME, wda_wait(queue, &job, 20000));
 }
 
-TEST_F(max_job_ms, spares_many_short_jobs)
+TEST_F(max_job_ms, the_limit_does_not_end_many_short_jobs)
 {
 	struct load load = { WDA_OP_SHA256, 128 * KIB, .queues = 1, .depth = 128 };
 	struct client client;
@@ -293,10 +378,14 @@ TEST_F(deadline, a_drain_stops_a_running_job_and_those_behind_it)
 static uint8_t *start_filling_a_missing_page(struct wda_queue *queue, struct wda_job *job,
 					     int *uffd)
 {
-	uint8_t *page = missing_pages(PAGE, 0, uffd);
+	uint8_t *page = missing_pages(PAGE, O_NONBLOCK, uffd);
+	struct uffd_msg message;
 
 	wda_prep_fill(job, page, 1, PAGE);
 	MUST(wda_submit(queue, job, 1) == 1);
+	/* libwda asks for such a page only while the program waits for the job. */
+	MUST(EVENTUALLY(wda_wait(queue, job, 1) == -ETIMEDOUT &&
+			read(*uffd, &message, sizeof(message)) > 0));
 	return page;
 }
 
@@ -315,7 +404,7 @@ TEST_F(deadline, a_timeout_does_not_wait_for_userfaultfd)
 	int uffd;
 	uint8_t *page = start_filling_a_missing_page(self->queue, &job, &uffd);
 
-	EXPECT_EQ(-ETIMEDOUT, wda_wait_or_cancel(self->queue, &job, 200));
+	EXPECT_EQ(-ETIMEDOUT, wda_wait_or_cancel(self->queue, &job, 20));
 	EXPECT_TRUE(page_comes_and_is_left_alone(self->queue, page, uffd));
 }
 
@@ -325,7 +414,7 @@ TEST_F(deadline, a_drain_does_not_wait_for_userfaultfd)
 	int uffd;
 	uint8_t *page = start_filling_a_missing_page(self->queue, &job, &uffd);
 
-	EXPECT_EQ(1, wda_drain(self->queue, 200));
+	EXPECT_EQ(1, wda_drain(self->queue, 20));
 	EXPECT_EQ(-ECANCELED, wda_wait(self->queue, &job, 0));
 	EXPECT_TRUE(page_comes_and_is_left_alone(self->queue, page, uffd));
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The limits, and what ten times the load costs below them. The tests count the
- * kernel's memory. "scale --time" prints the times instead, and asserts nothing.
+ * Tests the limit on threads, and how much kernel memory ten times the load takes.
+ * "scale --time" prints the times instead, and asserts nothing.
  */
 #include <math.h>
 #include <sys/mman.h>
@@ -12,9 +12,6 @@
 #define MAX_THREADS	16384
 #define MIN_TRIALS	2
 #define MIN_MS		1000
-
-/* The cgroup's counters lag by a batch of 64 pages for each CPU. */
-#define SLACK		(sysconf(_SC_NPROCESSORS_ONLN) * 64 * PAGE)
 
 /* A load is built up, used once and checked. It calls @at_peak, and is taken down. */
 struct load_kind {
@@ -123,8 +120,13 @@ static void do_nothing(void)
 
 static long long *peak;
 
+/* Linux updates memory.stat only after many changes, so this makes some to user memory. */
 static void note_kernel_memory(void)
 {
+	size_t len = sysconf(_SC_NPROCESSORS_ONLN) * MIB;
+	void *memory = untouched(len);
+
+	MUST(!madvise(memory, len, MADV_POPULATE_WRITE) && !munmap(memory, len + PAGE));
 	*peak = number_in(CGROUP "/memory.stat", "kernel");
 }
 
@@ -145,50 +147,49 @@ static long long kernel_memory(const char *device, const struct load_kind *load,
 	return *peak;
 }
 
-/* Returns the bytes for each unit of the larger load. */
-static long long check_memory(struct __test_metadata *_metadata, const char *device,
-			      const struct load_kind *load)
+/* Returns the bytes that each unit adds between the small load and the large one. */
+static long long bytes_for_each(const char *device, const struct load_kind *load)
 {
-	long long small, large;
+	long long small, large, each;
 
 	peak = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	small = kernel_memory(device, load, load->small);
 	large = kernel_memory(device, load, 10 * load->small);
-	dprintf(STDOUT_FILENO, "# Figures: %s: %zu %s take %lld KiB, and ten times that %lld KiB\n",
-		device, load->small, load->name, small >> 10, large >> 10);
-	EXPECT_LE(large, 11 * small + SLACK);
-	return large / (long long)(10 * load->small);
+	each = (large - small) / (long long)(9 * load->small);
+	dprintf(STDOUT_FILENO, "# Figures: %s: %zu %s take %lld KiB, and each more %lld bytes\n",
+		device, load->small, load->name, small >> 10, each);
+	return each;
 }
 
 PLAIN_FIXTURE(scale);
 
 /* The rings are most of it, which shows that they are charged to their opener. */
-TEST_F_TIMEOUT(scale, kernel_memory_grows_no_faster_than_queues, 300)
+TEST_F(scale, a_queue_takes_little_more_kernel_memory_than_its_rings)
 {
-	long long each = check_memory(_metadata, variant->device, &queues);
+	long long each = bytes_for_each(variant->device, &queues);
 
-	EXPECT_LE(sizeof(struct wda_rings) - SLACK / 300, each);
-	EXPECT_GT(64 * KIB, each);
+	EXPECT_LE(sizeof(struct wda_rings), each);
+	EXPECT_GT(strcmp(variant->device, SOFT) ? 24 * KIB : 32 * KIB, each);
 }
 
-TEST_F_TIMEOUT(scale, or_than_a_ring_s_depth, 300)
+TEST_F(scale, a_job_in_a_ring_takes_no_kernel_memory)
 {
-	check_memory(_metadata, variant->device, &ring);
+	EXPECT_GT(64, bytes_for_each(variant->device, &ring));
 }
 
-TEST_F_TIMEOUT(scale, or_than_threads, 300)
+TEST_F(scale, a_thread_takes_only_the_page_tables_of_its_stack)
 {
-	EXPECT_GT(2 * PAGE, check_memory(_metadata, variant->device, &threads));
+	EXPECT_GT(800, bytes_for_each(variant->device, &threads));
 }
 
-TEST_F_TIMEOUT(scale, or_than_code, 300)
+TEST_F(scale, device_code_takes_only_page_tables)
 {
-	check_memory(_metadata, variant->device, &code);
+	EXPECT_GT(32, bytes_for_each(variant->device, &code));
 }
 
-TEST_F_TIMEOUT(scale, or_than_fast_memory, 300)
+TEST_F(scale, fast_memory_takes_only_page_tables)
 {
-	check_memory(_metadata, variant->device, &fast);
+	EXPECT_GT(32, bytes_for_each(variant->device, &fast));
 }
 
 /* Threads that are empty jobs, which need no stacks. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* One memory cgroup, for a test to put processes in. */
+/* Makes one memory cgroup for a test to put processes in. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>

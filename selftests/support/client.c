@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Processes that compete for a device, and count the work that they see finished. */
+/* Starts processes and threads that keep a device busy, and counts their finished work. */
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -144,4 +144,25 @@ void client_stop(const struct client *client)
 {
 	MUST(!kill(client->pid, SIGKILL) && exit_status(client->pid) == 128 + SIGKILL);
 	MUST(!munmap(client->done, PAGE));
+}
+
+static void *zeros;
+
+static void *read_zeros(void *queue)
+{
+	uint32_t crc = 0;
+
+	wda_crc32(queue, &crc, zeros, 1024 * GIB);
+	return NULL;
+}
+
+/* Returns once a new pthread is inside a blocking call on @queue that will not end. */
+void start_endless_call(struct wda_queue *queue)
+{
+	unsigned char resident;
+	pthread_t thread;
+
+	zeros = untouched(1024 * GIB);
+	MUST(!pthread_create(&thread, NULL, read_zeros, queue));
+	MUST(EVENTUALLY(!mincore(zeros, PAGE, &resident) && resident));
 }

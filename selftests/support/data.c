@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Test data, and reference answers from zlib and OpenSSL. */
-/* The newer interface takes a second to start under emulation. */
+/* Makes test data, and gets reference answers from zlib and OpenSSL. */
+
+/* OpenSSL's newer interface takes a second to start under emulation. */
 #define OPENSSL_API_COMPAT 10101
 #define ZLIB_CONST
 #include <errno.h>
@@ -21,6 +22,13 @@ void give_up(const char *file, int line, const char *what)
 	printf("# %s:%d: failed: %s (errno: %s)\n", file, line, what, strerror(errno));
 	fflush(stdout);
 	abort();
+}
+
+bool runs_all_tiers(void)
+{
+	const char *all = getenv("ALL");
+
+	return all && *all;
 }
 
 /* In small pages, with a hole after them. */

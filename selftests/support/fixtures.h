@@ -1,32 +1,45 @@
 /* SPDX-License-Identifier: MIT */
+/* Fixtures that run each test once for each device. The test reads variant->device. */
 #ifndef FIXTURES_H
 #define FIXTURES_H
 
-#include "harness.h"
-#include "support.h"
+#include "selection.h"
 #include "wda.h"
 
-/* Each test of the fixture runs once for each device, whose name is variant->device. */
 #define ON_BOTH_DEVICES(fixture)					\
 	FIXTURE_VARIANT(fixture) { const char *device; };		\
 	FIXTURE_VARIANT_ADD(fixture, soft) { .device = SOFT };		\
 	FIXTURE_VARIANT_ADD(fixture, pci) { .device = PCI }
 
-#define AND_ON_THE_CPU(fixture)	FIXTURE_VARIANT_ADD(fixture, host) { .device = "host" }
+#define AND_ON_LOCAL(fixture)	FIXTURE_VARIANT_ADD(fixture, local) { .device = LOCAL }
 
-/* For tests that open what they need by themselves. */
-#define PLAIN_FIXTURE(fixture)						\
+#define AND_ON_LOCAL_AND_HOST(fixture)					\
+	AND_ON_LOCAL(fixture);						\
+	FIXTURE_VARIANT_ADD(fixture, host) { .device = HOST }
+
+/* Each test runs once, and needs the devices in @words: soft, pci, pci_and_soft, local or host. */
+#define ONCE_ON(fixture, words)						\
+	FIXTURE_VARIANT(fixture) {};					\
+	FIXTURE_VARIANT_ADD(fixture, words) {}
+
+#define EMPTY_FIXTURE(fixture)						\
 	FIXTURE(fixture) {};						\
-	ON_BOTH_DEVICES(fixture);					\
 	FIXTURE_SETUP(fixture) {}					\
 	FIXTURE_TEARDOWN(fixture) {}					\
 	FIXTURE(fixture ## _end)
+
+/* These two are for tests that open what they need by themselves. */
+#define PLAIN_FIXTURE(fixture)		EMPTY_FIXTURE(fixture); ON_BOTH_DEVICES(fixture)
+#define SINGLE_FIXTURE(fixture, words)	EMPTY_FIXTURE(fixture); ONCE_ON(fixture, words)
+
+#define ON_DEVICE	(strcmp(variant->device, HOST) != 0)
+#define IN_KERNEL	is_kernel_device(variant->device)
+#define COUNTER(name)	device_counter(variant->device, name)
 
 /* Gives self->queue, and fails a test for which the device ran no job. */
 #define QUEUE_FIXTURE(fixture)						\
 	FIXTURE(fixture) {						\
 		struct wda_queue *queue;				\
-		bool on_device;						\
 		long long jobs;						\
 	};								\
 	ON_BOTH_DEVICES(fixture);					\
@@ -35,15 +48,13 @@
 		self->queue = wda_open(variant->device, 0);		\
 		ASSERT_NE(NULL, self->queue)				\
 			TH_LOG("%s", wda_last_error());			\
-		self->on_device = strcmp(variant->device, "host") != 0;	\
-		if (self->on_device)					\
-			self->jobs = attribute(variant->device, "stats/jobs"); \
+		self->jobs = COUNTER("jobs");				\
 	}								\
 	FIXTURE_TEARDOWN(fixture)					\
 	{								\
 		wda_close(self->queue);					\
-		if (self->on_device)					\
-			EXPECT_GT(attribute(variant->device, "stats/jobs"), self->jobs); \
+		if (ON_DEVICE)						\
+			EXPECT_GT(COUNTER("jobs"), self->jobs);		\
 	}								\
 	FIXTURE(fixture ## _end)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A page that does not come, from a FUSE server that takes the request and keeps it. */
+/* Makes a page that does not arrive, with a FUSE server that holds back its answer. */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fuse.h>

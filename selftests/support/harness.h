@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The kernel's test harness, with more patience. */
+/* Includes the kernel's test harness, and gives each test more time. */
 #ifndef HARNESS_H
 #define HARNESS_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Has the fixture for tests of offloaded functions and device threads. */
 #ifndef OFFLOAD_H
 #define OFFLOAD_H
 
@@ -7,31 +8,29 @@
 /* A test's kernels run on variant->device. It fails unless that device ran instructions. */
 #define OFFLOAD_FIXTURE(fixture)					\
 	FIXTURE(fixture) {						\
-		bool on_device;						\
 		long long jobs;						\
 		long long instructions;					\
+		bool only_in_children;					\
 	};								\
 	ON_BOTH_DEVICES(fixture);					\
 	FIXTURE_SETUP(fixture)						\
 	{								\
 		setenv("WD_DEVICE", variant->device, true);		\
-		self->on_device = strcmp(variant->device, "host") != 0;	\
 		self->jobs = COUNTER("jobs");				\
 		self->instructions = COUNTER("instructions");		\
 	}								\
 	FIXTURE_TEARDOWN(fixture)					\
 	{								\
-		if (self->on_device)					\
+		/* A child has its own local device, and must check that by itself. */ \
+		if (self->only_in_children ? IN_KERNEL : ON_DEVICE)	\
 			EXPECT_GT(COUNTER("instructions") - self->instructions, JOBS); \
 	}								\
 	FIXTURE(fixture ## _end)
 
-#define COUNTER(name)	(self->on_device ? attribute(variant->device, "stats/" name) : 0)
-
 /* So far in this test. Each call of a kernel is one, and each call back to the CPU another. */
 #define JOBS		(COUNTER("jobs") - self->jobs)
 
-#define EXPECT_JOBS(count)	EXPECT_EQ(self->on_device ? (count) : 0, JOBS)
+#define EXPECT_JOBS(count)	EXPECT_EQ(ON_DEVICE ? (count) : 0, JOBS)
 
 #define NOINLINE	__attribute__((noinline))
 

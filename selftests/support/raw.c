@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Drives a queue by the specification alone, without our libraries. */
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Changing a device's settings, and putting them back. */
+/* Changes a device's settings, and puts them back. */
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>

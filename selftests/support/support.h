@@ -17,10 +17,15 @@
 
 #define SOFT	"wd_soft-0"
 #define PCI	"wd_pci-0"
+#define LOCAL	"local"
+#define HOST	"host"
 
 #define NOBODY	65534
 
 #define MUST(condition)	((condition) ? (void)0 : give_up(__FILE__, __LINE__, #condition))
+
+/* A size or a count that is larger with ALL=1. */
+#define BY_TIER(usual, all)	(runs_all_tiers() ? (all) : (usual))
 
 /* Waits up to ten seconds, and gives the condition's last value. */
 #define EVENTUALLY(condition) ({				\
@@ -40,6 +45,8 @@
 	exit_status(evaluator);					\
 })
 
+struct wda_queue;
+
 struct bytes {
 	uint8_t *data;
 	size_t len;
@@ -47,6 +54,7 @@ struct bytes {
 
 /* data.c */
 _Noreturn void give_up(const char *file, int line, const char *what);
+bool runs_all_tiers(void);
 void *untouched(size_t len);
 void *random_bytes(size_t len, uint64_t seed);
 void *text_bytes(size_t len, uint64_t seed);
@@ -56,6 +64,13 @@ struct bytes zlib_deflated(const void *data, size_t len, int level);
 bool zlib_inflates_to(const void *packed, size_t packed_len, const void *data, size_t len);
 void openssl_sha256(uint8_t *digest, const void *data, size_t len);
 bool is_sha256_of(const uint8_t *digest, const void *data, size_t len);
+
+/* devices.c */
+bool devices_are_required(void);
+bool variant_is_wanted(const char *variant);
+const char *why_unavailable(const char *words);
+bool is_kernel_device(const char *device);
+long long device_counter(const char *device, const char *name);
 
 /* system.c */
 char *attribute_text(const char *device, const char *name);
@@ -133,6 +148,7 @@ struct client {
 struct client client_start(const char *device, const struct load *load);
 long client_done(const struct client *client);
 void client_stop(const struct client *client);
+void start_endless_call(struct wda_queue *queue);
 
 /* raw.c: a queue driven by the specification alone, without our libraries */
 struct raw {

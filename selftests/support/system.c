@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* sysfs, configfs, processes and odd kinds of memory. */
+/* Has helpers for sysfs, configfs, processes and unusual kinds of memory. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>

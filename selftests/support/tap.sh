@@ -10,45 +10,58 @@ tap_failed=0
 # tap_run NAME FUNCTION [ARGUMENT]...
 tap_run()
 {
-	local name=$1 dir
+	local name=$1 tap_scratch
 
 	shift
 	echo "#  RUN           $name ..."
-	dir=$(mktemp -d)
-	mkdir "$dir/work"
+	tap_scratch=$(mktemp -d)
+	mkdir "$tap_scratch/work"
 	(
 		set -eE -o pipefail
 		trap 'echo "line $LINENO failed: $BASH_COMMAND" >&2' ERR
-		cd "$dir/work"
+		cd "$tap_scratch/work"
 		"$@"
-	) >"$dir/log" 2>&1 </dev/null
+	) >"$tap_scratch/log" 2>&1 </dev/null
 	# In a condition, the subshell would ignore set -e.
 	# shellcheck disable=SC2181
 	if (($? == 0)); then
 		echo "ok $((++tap_count)) $name"
 	else
-		sed 's/^/# /' "$dir/log"
+		sed 's/^/# /' "$tap_scratch/log"
 		echo "not ok $((++tap_count)) $name"
 		tap_failed=1
 	fi
-	rm -rf "$dir"
+	rm -rf "$tap_scratch"
 }
 
+# Lists the functions test_*. The functions slow_test_* take long in a guest, so it lists them only
+# with ALL=1, or on the local device.
 tap_tests()
 {
 	compgen -A function test_
+	[[ -z ${ALL:-} && ${WD_TEST_DEVICES:-} != local* ]] || compgen -A function slow_test_
 }
 
-# tap_run_on_both WRAPPER: runs each test as "WRAPPER DEVICE TEST".
-tap_run_on_both()
+# tap_run_each FUNCTION...
+tap_run_each()
 {
-	local device test
+	local test
 
-	for device in wd_soft-0 wd_pci-0; do
-		for test in $(tap_tests); do
-			tap_run "$device.${test#test_}" "$1" "$device" "$test"
-		done
+	for test; do
+		tap_run "${test#*test_}" "$test"
 	done
+}
+
+tap_run_all()
+{
+	# shellcheck disable=SC2046
+	tap_run_each $(tap_tests)
+}
+
+# tap_skip NAME REASON
+tap_skip()
+{
+	echo "ok $((++tap_count)) $1 # SKIP $2"
 }
 
 tap_end()

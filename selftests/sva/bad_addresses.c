@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Memory that work must not reach, and pages that come late or never, in each form of work. */
+/*
+ * Tests jobs, threads and programs on memory that they must not reach, and on pages that come late
+ * or never.
+ */
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
@@ -16,6 +19,8 @@
 #define PRINTK	"/proc/sys/kernel/printk"
 
 WORK_FIXTURE(code, AS_CODE);
+WORK_FIXTURE(wild, AS_CODE);
+AND_ON_LOCAL_AS_CODE(wild);
 WORK_FIXTURE(any, IN_EVERY_FORM);
 PLAIN_FIXTURE(plain);
 
@@ -24,7 +29,7 @@ PLAIN_FIXTURE(plain);
 	ASSERT_EQ((void *)(address), work_fault_address(&self->work));			\
 } while (0)
 
-TEST_F(code, wild_addresses_are_faults)
+TEST_F(wild, wild_addresses_are_faults)
 {
 	static const uintptr_t wild[] = {
 		0, 0xfee00000, 0x7ffffffff000, 0x800000000000, 0xdead000000000000,
@@ -44,6 +49,7 @@ TEST_F(code, a_device_s_registers_are_out_of_reach)
 	uint8_t *page = untouched(PAGE);
 	struct raw raw;
 
+	need_devices(_metadata, "pci");
 	raw_open(&raw, PCI);
 	*raw.doorbell = 1;
 	ASSERT_FAULT(page, raw.doorbell, raw.doorbell);
@@ -77,14 +83,14 @@ TEST_F(any, secret_memory_is_all_or_nothing)
 	check_all_or_nothing(_metadata, &self->work, mmap(NULL, PAGE, RW, MAP_SHARED, fd, 0));
 }
 
-TEST_F(any, so_is_memory_at_the_address_of_interrupts)
+TEST_F(any, memory_at_the_address_of_interrupts_is_all_or_nothing)
 {
 	check_all_or_nothing(_metadata, &self->work,
 			     mmap((void *)0xfee00000, PAGE, RW,
 				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
 }
 
-TEST_F(any, so_are_its_own_rings)
+TEST_F(any, the_rings_of_the_same_queue_are_all_or_nothing)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
 	char line[256], *end;
@@ -316,7 +322,7 @@ static int copy_short_of_memory(const struct form *form, const char *device, siz
 	return -work_copy(&work, dst, src, len) ?: !all_are(dst, 1, len);
 }
 
-TEST_F_TIMEOUT(oom, the_owner_pays_for_the_device_s_faults_and_is_killed, 120)
+TEST_F(oom, the_owner_pays_for_the_device_s_faults_and_is_killed)
 {
 	int status = IN_CHILD(copy_short_of_memory(variant->form, variant->device, MIB));
 

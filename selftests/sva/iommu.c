@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * A test for each patch in qemu/patches that a guest can show the need for. The
- * software device must keep the same promises, so they run on it too.
+ * Tests each patch to the IOMMU in qemu/patches. The software device must behave in the same way,
+ * so these tests run on it too.
  */
 #include <fcntl.h>
 #include <sys/klog.h>
@@ -118,9 +118,9 @@ TEST_F(iommu, a_refused_write_leaves_the_page_clean)
 }
 
 /* 0007: the device goes on asking for translations while the address space is torn down. */
-TEST_F_TIMEOUT(iommu, exit_with_a_job_running_is_no_iommu_fault, 120)
+TEST_F(iommu, exit_with_a_job_running_is_no_iommu_fault)
 {
-	for (int round = 0; round < 10; round++) {
+	for (int round = 0; round < BY_TIER(3, 10); round++) {
 		pid_t child = fork();
 
 		if (!child) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Any memory that the process can use, and only that. */
+/* Tests that a job can use any memory that its process can use, and no other. */
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <pthread.h>
@@ -12,12 +12,16 @@
 #define RW	(PROT_READ | PROT_WRITE)
 
 QUEUE_FIXTURE(memory);
+AND_ON_LOCAL(memory);
+
+/* These tests depend on how a kernel driver takes faults, or change memory under a job. */
+QUEUE_FIXTURE(driver);
 
 /* A bad pointer is a status on the CPU too. */
 QUEUE_FIXTURE(pointer);
-AND_ON_THE_CPU(pointer);
+AND_ON_LOCAL_AND_HOST(pointer);
 
-TEST_F(memory, untouched_pages_are_faulted_in_by_the_device)
+TEST_F(driver, untouched_pages_are_faulted_in_by_the_device)
 {
 	long long faults = attribute(variant->device, "stats/faults");
 	uint8_t *src = random_bytes(LEN, 1), *dst = untouched(LEN);
@@ -125,13 +129,13 @@ TEST_F(memory, an_address_that_is_mapped_anew_is_translated_anew)
 	EXPECT_TRUE(all_are(address, 2, LEN));
 }
 
-TEST_F_TIMEOUT(memory, two_processes_have_their_own_bytes_at_one_address, 120)
+TEST_F(memory, two_processes_have_their_own_bytes_at_one_address)
 {
 	uint8_t *address = untouched(LEN), *copy = untouched(LEN);
 	pid_t child = fork();
 	int wrong = 0;
 
-	for (int round = 0; round < 100; round++) {
+	for (int round = 0; round < BY_TIER(10, 100); round++) {
 		int byte = 2 * round + !child;
 
 		wrong += wda_fill(self->queue, address, byte, LEN) ||
@@ -144,13 +148,13 @@ TEST_F_TIMEOUT(memory, two_processes_have_their_own_bytes_at_one_address, 120)
 	EXPECT_EQ(0, exit_status(child));
 }
 
-TEST_F_TIMEOUT(memory, nothing_is_written_once_mprotect_returns, 120)
+TEST_F(driver, nothing_is_written_once_mprotect_returns)
 {
 	uint8_t *pages = untouched(LEN), *snapshot = untouched(LEN);
 	static struct wda_job jobs[WDA_RING_ENTRIES];
-	int interrupted = 0;
+	int interrupted = 0, wanted = BY_TIER(2, 20);
 
-	for (int round = 0; round < 200 && interrupted < 20; round++) {
+	for (int round = 0; round < 200 && interrupted < wanted; round++) {
 		int faults = 0;
 
 		ASSERT_EQ(0, mprotect(pages, LEN, RW));
@@ -165,7 +169,7 @@ TEST_F_TIMEOUT(memory, nothing_is_written_once_mprotect_returns, 120)
 		ASSERT_EQ(0, memcmp(snapshot, pages, LEN));
 		interrupted += !!faults;
 	}
-	EXPECT_EQ(20, interrupted);
+	EXPECT_EQ(wanted, interrupted);
 }
 
 struct userfaults {
@@ -192,7 +196,7 @@ static void *serve_userfaults(void *data)
 	return NULL;
 }
 
-TEST_F(memory, pages_come_from_a_userfaultfd_handler_that_uses_the_device)
+TEST_F(driver, pages_come_from_a_userfaultfd_handler_that_uses_the_device)
 {
 	uint8_t *dst = untouched(20 * PAGE), *src;
 	static struct userfaults faults;
@@ -205,7 +209,7 @@ TEST_F(memory, pages_come_from_a_userfaultfd_handler_that_uses_the_device)
 	EXPECT_TRUE(all_are(dst, 5, 20 * PAGE));
 }
 
-TEST_F(memory, a_userfaultfd_for_user_mode_only_gives_a_fault)
+TEST_F(driver, a_userfaultfd_for_user_mode_only_gives_a_fault)
 {
 	int fd;
 	uint8_t *page = missing_pages(PAGE, UFFD_USER_MODE_ONLY, &fd);
@@ -213,10 +217,11 @@ TEST_F(memory, a_userfaultfd_for_user_mode_only_gives_a_fault)
 	EXPECT_FAULT(wda_fill(self->queue, page, 1, PAGE), page, true);
 }
 
-TEST_F(memory, the_doorbell_is_out_of_a_job_s_reach)
+TEST_F(driver, the_doorbell_is_out_of_a_job_s_reach)
 {
 	struct raw raw;
 
+	need_devices(_metadata, "pci");
 	raw_open(&raw, variant->device);
 	if (!(raw.rings->control.features & WDA_FEATURE_MMIO_DOORBELL)) {
 		EXPECT_EQ(0, wda_nop(self->queue));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A job whose page, in a FUSE file, does not come. */
+/* Tests a job that waits for a page of a FUSE file whose server does not answer. */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>
@@ -155,9 +155,12 @@ TEST_F(stuck, starting_a_queue_on_another_device_holds_up_nobody_else)
 {
 	const char *other_device = strcmp(variant->device, PCI) ? PCI : SOFT;
 	int go;
-	pid_t other = bystander(other_device, &go), owner = fork();
+	pid_t other, owner;
 	struct raw raw;
 
+	need_devices(_metadata, "pci_and_soft");
+	other = bystander(other_device, &go);
+	owner = fork();
 	if (!owner) {
 		get_stuck(self, &raw, variant->device);
 		MUST(write(go, "", 1) == 1);

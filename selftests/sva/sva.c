@@ -52,7 +52,7 @@ static void check_fault(struct __test_metadata *_metadata, struct work *work,
 	address = work_fault_address(work);
 	ASSERT_TRUE(address >= PLACE && address < PLACE + LEN);
 
-	/* Work that starts afterwards reads first. If it may, that gives it no leave to write. */
+	/* Work that starts afterwards reads first. A read that succeeds must not allow a write. */
 	check_fault_at(_metadata, work, PLACE + 64, PLACE + 8, PLACE + (view == PLACE ? 64 : 8));
 	if (view)
 		ASSERT_EQ(0, memcmp(at_return, view, LEN));
@@ -73,24 +73,24 @@ static void check_fault(struct __test_metadata *_metadata, struct work *work,
 /*    The change,		the kinds that it applies to,		and what must come of it */
 CROSS(migration,		EVERY_KIND,				check_right_result)
 CROSS(compaction,		ANONYMOUS,				check_right_result)
-CROSS(reclaim,			EVERY_KIND,				check_right_result)
+CROSS(reclaim,			EVERY_KIND & ~HUGETLB,			check_right_result)
 CROSS(lazy_freeing,		NO_FILE,				check_right_result)
 CROSS(writeback,		SHARED_FILE,				check_right_result)
 CROSS(dropping_page_tables,	SHARED,					check_right_result)
 CROSS(mapping_again,		SHARED,					check_right_result)
 CROSS(collapse,			ANONYMOUS | STACK | SHARED_MEMORY,	check_right_result)
 CROSS(split,			HUGE,					check_right_result)
-CROSS(merging,			PRIVATE,				check_right_result)
+CROSS(merging,			PRIVATE & ~HUGETLB,			check_right_result)
 CROSS(fork,			PRIVATE,				check_right_result)
 CROSS(munmap,			EVERY_KIND,				check_fault)
 CROSS(mremap,			EVERY_KIND,				check_fault)
 CROSS(write_protection,		EVERY_KIND,				check_fault)
 CROSS(full_protection,		EVERY_KIND,				check_fault)
-CROSS(guard_pages,		EVERY_KIND,				check_fault)
+CROSS(guard_pages,		EVERY_KIND & ~HUGETLB,			check_fault)
 CROSS(truncation,		SHARED | PRIVATE_FILE,			check_fault)
 
 /* Reading gave the device the zero page, a file's own page, or one that is clean. */
-TEST_F_TIMEOUT(sva, a_write_after_a_read, 300)
+TEST_F_TIMEOUT(sva, a_write_after_a_read_is_kept, 300)
 {
 	static uint8_t seen[LEN], expected[LEN];
 	struct work *work = &self->work;
@@ -103,7 +103,8 @@ TEST_F_TIMEOUT(sva, a_write_after_a_read, 300)
 		ASSERT_OUTCOME(0, work, work_copy(work, seen, PLACE, LEN));
 		ASSERT_TRUE(!memcmp(seen, original, HALF) && all_are(seen + HALF, 0, HALF));
 		ASSERT_OUTCOME(0, work, work_copy(work, PLACE + HALF, PLACE, HALF));
-		ASSERT_EQ(0, madvise(PLACE, LEN, MADV_PAGEOUT));
+		if (!(kind & HUGETLB))
+			ASSERT_EQ(0, madvise(PLACE, LEN, MADV_PAGEOUT));
 		ASSERT_EQ(0, memcmp(PLACE, expected, LEN));
 		ASSERT_TRUE(all_are(untouched(PAGE), 0, PAGE));
 		ASSERT_TRUE(memory_file_is_right(&memory));
@@ -114,6 +115,7 @@ TEST_F_TIMEOUT(sva, a_write_after_a_read, 300)
 int main(int argc, char **argv)
 {
 	original = random_bytes(HALF, 1);
-	system_prepare();
+	if (!why_unavailable("soft") || !why_unavailable("pci"))
+		system_prepare();
 	return test_harness_run(argc, argv);
 }

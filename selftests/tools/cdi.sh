@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# "wd cdi", and podman handing out the devices by its file.
+# Tests "wd cdi", and that podman can give a container a device by its file.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -109,7 +109,5 @@ test_a_failure_says_why_and_keeps_the_file()
 	holds a.json
 }
 
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
+tap_run_all
 tap_end

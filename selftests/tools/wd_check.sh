@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# "wd check" passes good devices, and fails bad ones.
+# Tests that "wd check" passes good devices, and fails bad ones.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -57,7 +57,7 @@ test_bad_attributes_fail_their_checks()
 	grep '^# dh must come once, and before any name that contains it$' out
 }
 
-test_it_says_why_it_cannot_begin()
+test_wd_check_says_why_it_cannot_begin()
 {
 	with_minimal_device
 	exits 1 wd check
@@ -71,7 +71,5 @@ test_it_says_why_it_cannot_begin()
 	grep 'taken out of service' err
 }
 
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
+tap_run_all
 tap_end

@@ -1,28 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# The wd command against sha256sum, gzip and pigz.
+# Tests the wd command on each device against sha256sum, gzip and pigz, and runs the samples.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
+. "$top/selftests/support/devices.sh"
 
+PATH=$top/build/bin:$PATH
 IFS=: read -r -a corpus <<<"$WD_TEST_FILES"
 text=${corpus[0]}
-
-counter()
-{
-	cat "/sys/class/uacce/$WD_DEVICE/stats/$1"
-}
-
-on_device()
-{
-	local before
-
-	export WD_DEVICE=$1
-	before=$(counter jobs)
-	"$2"
-	(($(counter jobs) > before))
-}
 
 # flip FILE OFFSET: a negative offset counts from the end.
 flip()
@@ -43,7 +30,7 @@ test_sha256_prints_what_sha256sum_does()
 	same "$(sha256sum <long)" "$(dd if=long bs=7001 status=none | wd sha256)"
 }
 
-test_sha256_goes_on_after_a_bad_file()
+slow_test_sha256_goes_on_after_a_bad_file()
 {
 	mkdir directory
 	exits 1 wd sha256 missing directory "$text" >out
@@ -53,7 +40,7 @@ test_sha256_goes_on_after_a_bad_file()
 	grep 'cannot write to standard output' err
 }
 
-test_sha256_checks_a_list()
+slow_test_sha256_checks_a_list()
 {
 	cp "$text" file
 	sha256sum "$text" file >list
@@ -71,7 +58,7 @@ test_tar_uses_gzip_both_ways()
 	env WD_DEVICE=absent tar -I "wd -d $WD_DEVICE gzip" -xOf theirs.tgz | cmp - file
 }
 
-test_crc32_is_gzip_s()
+slow_test_crc32_is_gzip_s()
 {
 	same 'cbf43926  -' "$(printf 123456789 | wd crc32)"
 	same '00000000  -' "$(wd crc32)"
@@ -79,7 +66,7 @@ test_crc32_is_gzip_s()
 	same "$(gzip -1 <long | tail -c 8 | od -An -N4 -tx4 | tr -d ' ')  long" "$(wd crc32 long)"
 }
 
-test_gzip_reads_ours_at_each_level()
+slow_test_gzip_reads_ours_at_each_level()
 {
 	local level
 
@@ -95,7 +82,7 @@ test_gzip_reads_ours_at_each_level()
 	gzip -dc noise.gz | cmp - noise
 }
 
-test_a_file_is_replaced_and_keeps_its_mode_and_time()
+slow_test_a_file_is_replaced_and_keeps_its_mode_and_time()
 {
 	cp "$text" file
 	chmod 640 file
@@ -114,7 +101,7 @@ test_a_file_is_replaced_and_keeps_its_mode_and_time()
 	holds archive.tar archive.tgz file
 }
 
-test_gunzip_reads_gzip_and_pigz_and_several_members()
+slow_test_gunzip_reads_gzip_and_pigz_and_several_members()
 {
 	cat "${corpus[@]}" >long
 	{
@@ -130,7 +117,7 @@ test_gunzip_reads_gzip_and_pigz_and_several_members()
 		cmp - <(cat long long "$text" && head -c 5000000 /dev/zero)
 }
 
-test_gunzip_reads_every_header_field()
+slow_test_gunzip_reads_every_header_field()
 {
 	local header='\x1f\x8b\x08\x1e\0\0\0\0\0\x03\x04\0ab\0\0name\0comment\0'
 
@@ -158,7 +145,7 @@ refused()
 	same "$before" "$(sha256sum bad.gz)"
 }
 
-test_a_damaged_file_leaves_no_output_and_stays()
+slow_test_a_damaged_file_leaves_no_output_and_stays()
 {
 	local length
 
@@ -180,7 +167,7 @@ test_a_damaged_file_leaves_no_output_and_stays()
 	refused 'unexpected end of file'
 }
 
-test_trailing_garbage_is_a_warning_and_the_input_stays()
+slow_test_trailing_garbage_is_a_warning_and_the_input_stays()
 {
 	{ gzip <"$text" && echo garbage; } >file.gz
 	exits 2 wd gunzip file.gz
@@ -189,14 +176,14 @@ test_trailing_garbage_is_a_warning_and_the_input_stays()
 	holds file file.gz
 }
 
-test_forced_to_standard_output_other_data_passes_through()
+slow_test_forced_to_standard_output_other_data_passes_through()
 {
 	{ echo one | gzip && printf 'two'; } >mixed
 	printf x >short
 	same $'one\ntwox' "$(wd gunzip -cf mixed /dev/null short)"
 }
 
-test_a_closed_stream_is_not_mistaken_for_a_file()
+slow_test_a_closed_stream_is_not_mistaken_for_a_file()
 {
 	exits 1 wd sha256 "$text" - <&- >out
 	same "$(sha256sum "$text")" "$(cat out)"
@@ -205,7 +192,7 @@ test_a_closed_stream_is_not_mistaken_for_a_file()
 	cmp file "$text"
 }
 
-test_what_gzip_leaves_alone_is_left_alone()
+slow_test_what_gzip_leaves_alone_is_left_alone()
 {
 	echo new >file
 	echo old >file.gz
@@ -226,7 +213,7 @@ test_what_gzip_leaves_alone_is_left_alone()
 	same new "$(gzip -dc file.gz)"
 }
 
-test_a_full_disk_leaves_no_output_and_keeps_the_input()
+a_full_disk_leaves_no_output_and_keeps_the_input()
 {
 	mkdir small
 	mount -t tmpfs -o size=1500k none small
@@ -237,34 +224,36 @@ test_a_full_disk_leaves_no_output_and_keeps_the_input()
 	holds file
 }
 
-test_a_signal_leaves_no_output_and_keeps_the_input()
+has_run_more_jobs_than()
 {
-	local before tries
+	(($(counter jobs) > $1))
+}
+
+a_signal_leaves_no_output_and_keeps_the_input()
+{
+	local before
 
 	truncate -s 100G file
 	before=$(counter jobs)
 	wd gzip -1 file &
-	for ((tries = 0; tries < 600 && $(counter jobs) == before; tries++)); do
-		sleep 0.1
-	done
+	within 60 has_run_more_jobs_than "$before"
 	kill -TERM $!
 	exits 143 wait $!
 	holds file
 }
 
-test_a_long_stream_needs_little_memory()
+slow_test_a_long_stream_needs_little_memory()
 {
 	head -c 64M /dev/zero | (ulimit -v 24000 && wd gzip -1) | (ulimit -v 24000 && wd gunzip) |
 		cmp - <(head -c 64M /dev/zero)
 }
 
-test_progress_shows_only_on_a_terminal()
+slow_test_progress_shows_only_on_a_terminal()
 {
-	local slow='{ echo a; sleep 2; echo b; } | wd sha256'
-
-	script -qec "$slow" /dev/null >shown
+	timeout 60 script -qec 'until grep -q MiB/s shown; do echo a; sleep 0.1; done | wd sha256' \
+		/dev/null >shown
 	grep 'standard input.*MiB/s' shown
-	exits 0 sh -c "$slow"
+	exits 0 sh -c '{ echo a; sleep 2; echo b; } | wd sha256'
 	same '' "$(cat err)"
 	exits 1 script -qec 'echo a | wd gzip' /dev/null >shown
 	grep 'not written to a terminal' shown
@@ -332,8 +321,12 @@ mistakes_are_named()
 	same "wd (WarpDrive) $(grep -om1 '[0-9][^)]*' "$top/debian/changelog")" "$(wd --version)"
 }
 
-echo 'TAP version 13'
-tap_run_on_both on_device
-tap_run list_shows_both_devices list_shows_both_devices
-tap_run mistakes_are_named mistakes_are_named
+tap_run_on_devices jobs
+# These need root, or sysfs.
+if [ "${devices[0]}" != local ]; then
+	tap_run_on_devices jobs a_{full_disk,signal}_leaves_no_output_and_keeps_the_input
+	tap_run_each list_shows_both_devices
+else
+	tap_run_each mistakes_are_named
+fi
 tap_end

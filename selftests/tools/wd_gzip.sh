@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# The command line of wd gzip against gzip's, on the CPU. tool.sh has the devices.
+# Tests the command line of wd gzip against gzip's, on the CPU. wd_commands.sh uses the devices.
 # shellcheck disable=SC2317,SC2016
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -128,27 +128,27 @@ test_files_are_left_alone_like_gzip()
 		'gzip tree missing text' 'gzip missing tree text' 'gzip ""' 'gzip text text'
 }
 
-test_t_is_like_gzip()
+test_the_test_option_is_like_gzip()
 {
 	like_gzip 'gzip -t '{packed.gz,packed,other.sfx,padded.gz,garbage.gz,corrupt.gz,short.gz,text} \
 		'gzip -tq garbage.gz' 'gzip -t <packed.gz' 'gzip -tv packed.gz members.gz 2>&1' \
 		'gzip -t corrupt.gz garbage.gz packed.gz'
 }
 
-test_l_is_like_gzip()
+test_the_list_option_is_like_gzip()
 {
 	like_gzip 'gzip -l'{,v,q,N,vN}' packed.gz' 'gzip -l'{,v,q}' packed.gz archive.tgz' \
 		'gzip -l <packed.gz' 'gzip -l other.sfx' 'gzip -l text packed.gz' 'gzip -lr tree' \
 		'gzip -l short.gz' 'gzip -l corrupt.gz' 'command gzip empty && gzip -l empty.gz >&2'
 }
 
-test_r_is_like_gzip()
+test_the_recursive_option_is_like_gzip()
 {
 	like_gzip 'gzip -'{r,rk,rv,rf,dr,drv,tr,drc}' tree' 'gzip -r tree/ text' \
 		'gzip -r tree && gzip -dr tree' 'mv symlink fifo tree && gzip -r tree'
 }
 
-test_s_is_like_gzip()
+test_the_suffix_option_is_like_gzip()
 {
 	like_gzip 'gzip -S .sfx text other.sfx packed.gz' 'gzip -dS .sfx other.sfx packed.gz' \
 		'gzip -d -S.sfx other' 'gzip -S _x text' 'gzip -S "" text' 'gzip -rS .sfx tree' \
@@ -160,20 +160,20 @@ test_a_time_that_the_header_cannot_hold_is_like_gzip()
 	like_gzip 'touch -d @0 text && gzip '{,-n,-q}' text'
 }
 
-test_it_goes_on_after_a_damaged_file()
+test_a_damaged_file_does_not_stop_the_rest()
 {
 	make_files
 	exits 1 wd gzip -d files/{corrupt,short,packed}.gz
 	cmp files/packed files/text
 }
 
-test_l_counts_every_member()
+test_the_list_counts_every_member()
 {
 	make_files
 	same "$(stat -c %s files/members.gz) 8" "$(wd gzip -lq files/members.gz | awk '{ print $1, $2 }')"
 }
 
-test_tar_uses_it_both_ways()
+test_tar_uses_wd_gzip_both_ways()
 {
 	make_files
 	mkdir ours theirs
@@ -219,7 +219,7 @@ test_a_stored_name_cannot_leave_the_directory()
 	storing d.gz | cmp - inner/d.gz
 }
 
-test_r_does_not_go_round_in_circles()
+test_recursion_stops_at_a_loop()
 {
 	mkdir tree
 	seq 3000 >tree/file
@@ -240,7 +240,5 @@ test_older_formats_are_named_and_not_copied()
 	same '' "$(cat out)"
 }
 
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
+tap_run_all
 tap_end

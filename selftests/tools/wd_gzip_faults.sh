@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# wd gzip loses no data, whichever system call fails and wherever a signal lands.
+# Tests that wd gzip loses no data, whichever system call fails and wherever a signal lands.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -122,7 +122,7 @@ test_the_output_and_its_name_are_synced_before_the_input_goes()
 	done
 }
 
-test_f_keeps_the_old_output_until_the_new_one_is_whole()
+test_force_keeps_the_old_output_until_the_new_one_is_whole()
 {
 	prepare -6
 	echo old >file.gz
@@ -177,7 +177,5 @@ test_an_output_that_appears_meanwhile_is_not_overwritten()
 	holds file file.gz
 }
 
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
+tap_run_all
 tap_end

@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# wd top, wd monitor, and life in a container.
+# Tests wd top, wd monitor, and jobs in a container without privileges.
 # shellcheck disable=SC2317,SC2016
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
+. "$top/selftests/support/devices.sh"
 
 odd=$'a b\e[1m\n"\\\xff'
 escaped='a\x20b\x1b[1m\x0a"\x5c\xff'
@@ -12,7 +13,7 @@ as_user=(setpriv --reuid 1234 --regid 1234 --clear-groups)
 socket_size=/proc/sys/net/core/rmem_default
 usual_socket_size=$(<$socket_size)
 
-on_device()
+with_clean_up()
 {
 	export WD_DEVICE=$1
 	settings=/sys/class/uacce/$1
@@ -143,10 +144,16 @@ test_an_unprivileged_container_runs_jobs()
 	(($(<"$settings/stats/jobs") > before))
 }
 
+has_drawn_twice()
+{
+	(($(grep -c $'\e\\[H' shown) >= 2))
+}
+
 top_redraws_a_terminal()
 {
-	exits 124 script -qec 'timeout --foreground 2.5 wd top' /dev/null >shown
-	(($(grep -c $'\e\\[H' shown) >= 2))
+	script -qec 'exec timeout --foreground 60 wd top' /dev/null >shown &
+	trap 'kill $!' EXIT
+	eventually has_drawn_twice
 }
 
 mistakes_are_named()
@@ -160,8 +167,10 @@ mistakes_are_named()
 	grep 'takes no file' err
 }
 
-echo 'TAP version 13'
-tap_run_on_both on_device
-tap_run top_redraws_a_terminal top_redraws_a_terminal
-tap_run mistakes_are_named mistakes_are_named
+for device in "${devices[@]}"; do
+	for test in $(tap_tests); do
+		tap_run "$device.${test#test_}" with_clean_up "$device" "$test"
+	done
+done
+tap_run_each top_redraws_a_terminal mistakes_are_named
 tap_end

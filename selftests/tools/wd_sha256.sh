@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# The command line of wd sha256 against sha256sum's, on the CPU. tool.sh has the devices.
+# Tests the command line of wd sha256 against sha256sum's, on the CPU.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -160,7 +160,5 @@ test_a_list_that_was_saved_wrongly_gets_the_cause()
 	grep "list: 2: the space at the line's end" err
 }
 
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
+tap_run_all
 tap_end

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# The kinds of program that wdcc builds, and its refusals.
+# Tests the kinds of program that wdcc builds, and what it refuses.
 # shellcheck disable=SC2016,SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -116,7 +116,9 @@ test_an_exception_passes_through_a_kernel()
 		}
 	END
 	wdcc -O2 --offload=frame frame.c main.cc -lstdc++
-	"$top/qemu/wd-vm" --timeout 120 sh -ec 'WD_DEVICE=wd_soft-0 ./a.out; WD_DEVICE=wd_pci-0 ./a.out'
+	on_device local instructions ./a.out
+	[ -z "${ALL:-}" ] || LD_PRELOAD='' "$top/qemu/wd-vm" --timeout 120 sh -ec '
+		WD_DEVICE=wd_soft-0 ./a.out; WD_DEVICE=wd_pci-0 ./a.out'
 }
 
 test_instrumentation_and_other_targets_compile()
@@ -245,8 +247,5 @@ test_mistakes_are_named_and_leave_nothing_behind()
 	holds good.c tmp variable.c wrong.c
 }
 
-echo 'TAP version 13'
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
+tap_run_all
 tap_end

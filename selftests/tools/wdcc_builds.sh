@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# make, CMake, meson and the autotools, with wdcc as CC.
+# Tests make, CMake, meson and the autotools, with wdcc as CC.
 # shellcheck disable=SC2016,SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -131,7 +131,7 @@ test_meson_builds_and_installs()
 }
 
 # configure declares each function wrongly, and must still find just what it finds with cc.
-test_the_autotools_build_and_install()
+slow_test_the_autotools_build_and_install()
 {
 	write_project
 	cat >configure.ac <<-'END'
@@ -165,8 +165,5 @@ test_the_autotools_build_and_install()
 	offloads 52 usr/bin/program
 }
 
-echo 'TAP version 13'
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
+tap_run_all
 tap_end

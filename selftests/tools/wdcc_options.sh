@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# wdcc takes the command lines that cc takes, and makes the same files of them.
+# Tests that wdcc takes the command lines that cc takes, and makes the same files.
 # shellcheck disable=SC2016,SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -31,7 +31,7 @@ like_cc()
 	[ ! -e ../cc/a.out ] || exits 7 ../wdcc/a.out
 }
 
-test_languages_and_standard_input()
+test_languages_and_standard_input_are_like_cc()
 {
 	write_sources
 	like_cc -Werror -c -x c /dev/null -o empty.o
@@ -45,7 +45,7 @@ test_languages_and_standard_input()
 	like_cc -Werror -c f.c -x c
 }
 
-test_outputs_and_inputs()
+test_outputs_and_inputs_are_like_cc()
 {
 	write_sources
 	cc -c f.c -o other.o
@@ -61,7 +61,7 @@ test_outputs_and_inputs()
 	like_cc -Werror -c f.c -o @out.o
 }
 
-test_links()
+test_links_are_like_cc()
 {
 	write_sources
 	like_cc -Werror main.c f.c -Xlinker -z -Xlinker now -u main -z relro -L . -l m -rdynamic
@@ -79,7 +79,7 @@ same_rule()
 	same "$(sed 's/\\$//' "../cc/$1" | xargs)" "$(sed 's/\\$//' "../wdcc/$1" | xargs)"
 }
 
-test_dependencies()
+test_dependency_files_are_like_cc()
 {
 	write_sources
 	like_cc -Werror -MM f.c main.c -lm
@@ -94,7 +94,7 @@ test_dependencies()
 	same_rule f.d
 }
 
-test_gnu_assembly()
+test_gnu_assembly_is_accepted()
 {
 	write_sources
 	sed -i 's/^f:/.func f\n&/; s/^ret/&\n.endfunc/' f.S
@@ -102,7 +102,7 @@ test_gnu_assembly()
 	like_cc -Werror -g main.c f.c -Wa,-al=listing
 }
 
-test_options_that_only_gcc_has()
+test_options_that_only_gcc_has_are_accepted()
 {
 	write_sources
 	like_cc -Werror -Wlogical-op -Wno-maybe-uninitialized -Ofast main.c f.c
@@ -134,7 +134,7 @@ test_old_c_draws_a_warning()
 	exits 1 wdcc -Werror=implicit-function-declaration main.c f.c
 }
 
-test_questions()
+test_questions_about_the_compiler_are_answered()
 {
 	local question
 
@@ -163,7 +163,7 @@ test_verbose_shows_the_link_that_runs()
 	grep 'no such file.*absent.c' err
 }
 
-test_response_files()
+test_response_files_are_read()
 {
 	write_sources
 	printf '\xef\xbb\xbf"main.c"\r\n@inner' >options
@@ -205,7 +205,7 @@ test_a_bad_file_stops_only_what_needs_it()
 	test ! -e a.out
 }
 
-test_any_environment()
+test_an_odd_environment_changes_nothing()
 {
 	write_sources
 	TMPDIR=$PWD/absent wdcc -c f.c
@@ -234,8 +234,5 @@ test_kernels_are_offloaded()
 	offloads 47 ./saved ./assembled ./piped ./precompiled
 }
 
-echo 'TAP version 13'
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
+tap_run_all
 tap_end

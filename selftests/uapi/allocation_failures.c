@@ -73,20 +73,25 @@ static int attempt_once(void (*attempt)(const char *device), const char *device)
 static void fail_each(struct __test_metadata *_metadata, void (*attempt)(const char *device),
 		      const char *device, int least)
 {
+	/* Making a device takes over a hundred allocations, and each attempt is slow. */
+	int stride = least >= 50 ? BY_TIER(7, 1) : 1;
 	int refused, result, passes = 0;
 
 	/* A cache that grows in one attempt, and not in the next, makes a pass miss a point. */
 	do {
 		refused = 0;
-		for (nth = 1; (result = attempt_once(attempt, device)) != NOT_REACHED; nth++) {
+		for (nth = 1;; nth += stride) {
+			result = attempt_once(attempt, device);
+			if (result == NOT_REACHED)
+				break;
 			ASSERT_TRUE(result == ABSORBED || result == REFUSED)
 				TH_LOG("status %d when allocation %d failed", result, nth);
 			refused += result == REFUSED;
 		}
-	} while (refused < least && ++passes < 3);
+	} while (refused < least / stride && ++passes < 3);
 	printf("# Figures: %s, %s: %d allocations failed, and %d calls with them\n",
-	       _metadata->name, device, nth - 1, refused);
-	EXPECT_LE(least, refused);
+	       _metadata->name, device, (nth - 1) / stride, refused);
+	EXPECT_LE(least / stride, refused);
 }
 
 /*
@@ -162,7 +167,7 @@ static void try_open(const char *device)
 
 SETTINGS_FIXTURE(user);
 
-TEST_F_TIMEOUT(user, open, TIMEOUT)
+TEST_F_TIMEOUT(user, open_may_fail, TIMEOUT)
 {
 	let_everyone_open(variant->device);
 	SET("max_user_instances", "1");
@@ -195,12 +200,12 @@ static void try_map_rings(const char *device)
 	finish_and_work(&raw);
 }
 
-TEST_F_TIMEOUT(queue, map_the_doorbell, TIMEOUT)
+TEST_F_TIMEOUT(queue, mapping_the_doorbell_may_fail, TIMEOUT)
 {
 	fail_each(_metadata, try_map_doorbell, variant->device, 1);
 }
 
-TEST_F_TIMEOUT(queue, map_the_rings, TIMEOUT)
+TEST_F_TIMEOUT(queue, mapping_the_rings_may_fail, TIMEOUT)
 {
 	fail_each(_metadata, try_map_rings, variant->device, 1);
 }
@@ -220,7 +225,7 @@ static void try_touch(const char *device)
 	finish_and_work(&raw);
 }
 
-TEST_F_TIMEOUT(queue, touch_the_doorbell, TIMEOUT)
+TEST_F_TIMEOUT(queue, a_fault_on_the_doorbell_may_fail, TIMEOUT)
 {
 	fail_each(_metadata, try_touch, variant->device, 1);
 }
@@ -241,7 +246,7 @@ static void try_start(const char *device)
 		must_work(&raw);
 }
 
-TEST_F_TIMEOUT(queue, start, TIMEOUT)
+TEST_F_TIMEOUT(queue, starting_a_queue_may_fail, TIMEOUT)
 {
 	fail_each(_metadata, try_start, variant->device, 2);
 }
@@ -266,7 +271,7 @@ static void try_stream(const char *device)
 }
 
 /* The PCI device has its streams in itself. A large allocation has a second way to succeed. */
-TEST_F_TIMEOUT(queue, open_a_stream, TIMEOUT)
+TEST_F_TIMEOUT(queue, opening_a_stream_may_fail, TIMEOUT)
 {
 	fail_each(_metadata, try_stream, variant->device, 0);
 	if (!strcmp(variant->device, SOFT))
@@ -285,7 +290,7 @@ static void try_close(const char *device)
 	MUST(all_queues_are_free(device));
 }
 
-TEST_F_TIMEOUT(queue, stop_and_close, TIMEOUT)
+TEST_F_TIMEOUT(queue, stop_and_close_never_fail, TIMEOUT)
 {
 	fail_each(_metadata, try_close, variant->device, 0);
 }
@@ -365,12 +370,12 @@ static void try_dump_queues(const char *device)
 	try_dump(WD_CMD_GET_QUEUES, device);
 }
 
-TEST_F_TIMEOUT(queue, dump_devices, TIMEOUT)
+TEST_F_TIMEOUT(queue, a_dump_of_devices_may_fail, TIMEOUT)
 {
 	fail_each(_metadata, try_dump_devices, variant->device, 2);
 }
 
-TEST_F_TIMEOUT(queue, dump_queues, TIMEOUT)
+TEST_F_TIMEOUT(queue, a_dump_of_queues_may_fail, TIMEOUT)
 {
 	struct raw raw;
 
@@ -410,7 +415,7 @@ static void try_subscribe(const char *device)
 	MUST(!receive(link));
 }
 
-TEST_F_TIMEOUT(user, subscribe, TIMEOUT)
+TEST_F_TIMEOUT(user, subscribing_may_fail, TIMEOUT)
 {
 	fail_each(_metadata, try_subscribe, variant->device, 2);
 }
@@ -433,7 +438,7 @@ static void try_event(const char *device)
 	MUST(!set_setting(device, "isolate", "0"));
 }
 
-TEST_F_TIMEOUT(user, an_event_arrives_or_its_loss_is_told, TIMEOUT)
+TEST_F_TIMEOUT(user, an_event_arrives_or_its_loss_is_reported, TIMEOUT)
 {
 	fail_each(_metadata, try_event, variant->device, 1);
 }
@@ -441,6 +446,7 @@ TEST_F_TIMEOUT(user, an_event_arrives_or_its_loss_is_told, TIMEOUT)
 static const char *pci_address;
 
 FIXTURE(device) {};
+ONCE_ON(device, pci_and_soft);
 
 FIXTURE_SETUP(device)
 {
@@ -505,7 +511,7 @@ static void try_bind(const char *device)
 		MUST(!write_text(pci_address, PCI_DRIVER "/unbind"));
 }
 
-TEST_F_TIMEOUT(device, probe, TIMEOUT)
+TEST_F_TIMEOUT(device, a_failed_probe_leaves_nothing, TIMEOUT)
 {
 	ASSERT_EQ(0, write_text(pci_address, PCI_DRIVER "/unbind"));
 	/* The probe takes no pages itself, and a cache's would be for /proc/irq too. */
@@ -523,7 +529,7 @@ static void try_live(const char *device)
 }
 
 /* With two workers, so that the second can fail with the first running. */
-TEST_F_TIMEOUT(device, go_live, TIMEOUT)
+TEST_F_TIMEOUT(device, a_failed_software_device_leaves_nothing, TIMEOUT)
 {
 	ASSERT_EQ(0, mkdir(ITEM, 0755));
 	ASSERT_EQ(0, write_text("2", ITEM "/workers"));
@@ -538,7 +544,7 @@ static void try_mkdir(const char *device)
 	MUST(!write_text("3", ITEM "/queues") && !rmdir(ITEM));
 }
 
-TEST_F_TIMEOUT(device, make_an_item, TIMEOUT)
+TEST_F_TIMEOUT(device, making_a_configfs_item_may_fail, TIMEOUT)
 {
 	fail_each(_metadata, try_mkdir, NEW_SOFT, 3);
 }
@@ -554,7 +560,7 @@ static void try_cpus(const char *device)
 	MUST(!strcmp((char *)read_file(ITEM "/cpus").data, error ? "0\n" : "1\n"));
 }
 
-TEST_F_TIMEOUT(device, set_an_item_s_cpus, TIMEOUT)
+TEST_F_TIMEOUT(device, a_failed_change_of_cpus_keeps_the_old_ones, TIMEOUT)
 {
 	ASSERT_EQ(0, mkdir(ITEM, 0755));
 	fail_each(_metadata, try_cpus, NEW_SOFT, 2);
@@ -562,8 +568,10 @@ TEST_F_TIMEOUT(device, set_an_item_s_cpus, TIMEOUT)
 
 int main(int argc, char **argv)
 {
-	if (access(DEBUGFS "failslab", F_OK) || access(DEBUGFS "fail_page_alloc", F_OK))
+	if (access(DEBUGFS "failslab", F_OK) || access(DEBUGFS "fail_page_alloc", F_OK)) {
+		MUST(!devices_are_required());
 		ksft_exit_skip("this kernel cannot inject faults; see selftests/config\n");
+	}
 	allow_failures();
 	return test_harness_run(argc, argv);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Making software devices. */
+/* Tests how software devices are made and configured through configfs. */
 #include <glob.h>
 #include <sched.h>
 #include <sys/stat.h>
@@ -9,6 +9,7 @@
 #define ITEM	CONFIGFS "/test"
 
 FIXTURE(configfs) {};
+ONCE_ON(configfs, soft);
 
 FIXTURE_SETUP(configfs)
 {
@@ -57,7 +58,7 @@ TEST_F(configfs, a_device_has_the_queues_that_it_was_given)
 	EXPECT_NE(NULL, strstr(wda_last_error(), "every queue is taken"));
 }
 
-TEST_F(configfs, its_workers_keep_to_their_cpus_and_share_one_with_the_caller)
+TEST_F(configfs, workers_stay_on_their_cpus_and_can_share_one_with_the_caller)
 {
 	uint8_t *memory = untouched(MIB);
 	struct wda_queue *queue;
@@ -78,7 +79,7 @@ TEST_F(configfs, its_workers_keep_to_their_cpus_and_share_one_with_the_caller)
 	EXPECT_TRUE(EVENTUALLY(!workers_only_on(1)));
 }
 
-TEST_F_TIMEOUT(configfs, several_workers_serve_one_address_space, 120)
+TEST_F(configfs, several_workers_serve_one_address_space)
 {
 	const char *device = soft_create("test", 8, 4);
 	struct wda_queue *queues[8];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The uacce interface, through system calls alone. */
+/* Tests the uacce interface through system calls alone, without our libraries. */
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>

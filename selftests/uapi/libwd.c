@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* libwd's base calls. */
+/* Tests libwd's calls that find devices and use queues. */
 #include <sched.h>
 
 #include "../support/fixtures.h"
 #include "wd.h"
 
 PLAIN_FIXTURE(libwd);
+SINGLE_FIXTURE(search, pci_and_soft);
 
 static unsigned int our_node;
 
@@ -16,7 +17,7 @@ int getcpu(unsigned int *cpu, unsigned int *node)
 	return 0;
 }
 
-TEST(the_list_matches_whole_algorithm_names)
+TEST_F(search, the_list_matches_whole_algorithm_names)
 {
 	struct uacce_dev_list *list = wd_get_accel_list("sha256");
 
@@ -31,7 +32,7 @@ TEST(the_list_matches_whole_algorithm_names)
 	EXPECT_NE(NULL, strstr(wd_last_error(), "no accelerator for sha"));
 }
 
-TEST(a_device_is_found_by_node)
+TEST_F(search, a_device_is_found_by_node)
 {
 	struct uacce_dev_list *list = wd_get_accel_list("copy");
 
@@ -42,7 +43,7 @@ TEST(a_device_is_found_by_node)
 	EXPECT_EQ(-EINVAL, WD_PTR_ERR(wd_find_dev_by_numa(NULL, 0)));
 }
 
-TEST(a_device_with_no_node_is_on_node_0)
+TEST_F(search, a_device_with_no_node_is_on_node_0)
 {
 	struct uacce_dev_list alone = { wd_get_named_dev(PCI) };
 
@@ -51,7 +52,7 @@ TEST(a_device_with_no_node_is_on_node_0)
 	EXPECT_EQ(alone.dev, wd_find_dev_by_numa(&alone, 0));
 }
 
-TEST(a_device_with_no_node_is_near_to_every_thread)
+TEST_F(search, a_device_with_no_node_is_near_to_every_thread)
 {
 	ASSERT_EQ(0, attribute(SOFT, "device/numa_node"));
 	our_node = 1;
@@ -59,7 +60,7 @@ TEST(a_device_with_no_node_is_near_to_every_thread)
 	EXPECT_LT(10, wd_get_numa_distance(wd_get_named_dev(SOFT)));
 }
 
-TEST(the_device_with_more_free_queues_is_chosen)
+TEST_F(search, the_device_with_more_free_queues_is_chosen)
 {
 	int fd = open_node(PCI);
 
@@ -125,7 +126,7 @@ TEST_F(libwd, a_job_runs_through_the_base_calls)
 	free(dev);
 }
 
-TEST_F(libwd, a_refusal_names_the_node_and_the_mend)
+TEST_F(libwd, a_refusal_names_the_node_and_the_fix)
 {
 	struct uacce_dev *dev = wd_get_named_dev(variant->device);
 
@@ -136,7 +137,7 @@ TEST_F(libwd, a_refusal_names_the_node_and_the_mend)
 	EXPECT_NE(NULL, strstr(wd_last_error(), "permission denied (have root give you"));
 }
 
-TEST(a_device_that_has_gone_is_not_taken_for_a_missing_node)
+TEST_F(search, a_device_that_has_gone_is_not_taken_for_a_missing_node)
 {
 	struct uacce_dev *dev = wd_get_named_dev(soft_create("gone", 1, 1));
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What the kernel shows, and to whom: netlink, fdinfo and tracepoints. */
+/* Tests what the kernel shows through netlink, fdinfo and tracepoints, and who may see it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libmnl/libmnl.h>
@@ -344,7 +344,7 @@ TEST_F(netlink, a_fault_goes_to_those_who_may_see_it)
 	EXPECT_EQ(0, next_event(other, 0));
 }
 
-TEST_F(netlink, so_does_a_timeout)
+TEST_F(netlink, a_timeout_goes_to_those_who_may_see_it)
 {
 	struct mnl_socket *other = subscriber_as(USER), *link = subscriber();
 	struct raw raw;
@@ -356,7 +356,7 @@ TEST_F(netlink, so_does_a_timeout)
 	EXPECT_EQ(0, next_event(other, 0));
 }
 
-TEST_F(netlink, all_hear_of_a_reset_but_not_of_its_culprit)
+TEST_F(netlink, every_user_is_told_of_a_reset_but_not_who_caused_it)
 {
 	struct mnl_socket *other = subscriber_as(USER), *link = subscriber();
 	uint64_t resets;
@@ -374,7 +374,7 @@ TEST_F(netlink, all_hear_of_a_reset_but_not_of_its_culprit)
 			       replies->number[WD_A_RESETS] == resets + 1));
 }
 
-TEST_F(netlink, all_hear_of_isolation)
+TEST_F(netlink, every_user_is_told_of_isolation)
 {
 	struct mnl_socket *link = subscriber_as(USER);
 
@@ -384,7 +384,7 @@ TEST_F(netlink, all_hear_of_isolation)
 	EXPECT_EQ(1, replies->number[WD_A_ISOLATED]);
 }
 
-TEST_F(netlink, an_overrun_is_told_and_events_go_on)
+TEST_F(netlink, an_overrun_is_reported_and_events_go_on)
 {
 	struct mnl_socket *link = subscriber();
 	int least = 0;
@@ -436,7 +436,9 @@ TEST_F(netlink, tracepoints_follow_a_queue)
 	}
 }
 
-TEST(all_hear_of_a_device_coming_and_going)
+SINGLE_FIXTURE(genl, soft);
+
+TEST_F(genl, every_user_is_told_of_an_added_or_removed_device)
 {
 	struct mnl_socket *link = subscriber_as(USER);
 	const char *name = soft_create(ITEM, 4, 1);
@@ -450,7 +452,7 @@ TEST(all_hear_of_a_device_coming_and_going)
 	EXPECT_STREQ(name, replies->device);
 }
 
-TEST(subscriptions_are_limited_and_end_with_the_socket)
+TEST_F(genl, subscriptions_are_limited_and_end_with_the_socket)
 {
 	struct mnl_socket *last = NULL, *extra;
 
@@ -464,7 +466,7 @@ TEST(subscriptions_are_limited_and_end_with_the_socket)
 	EXPECT_EQ(0, subscribe(extra));
 }
 
-TEST(bad_requests_are_refused)
+TEST_F(genl, bad_requests_are_refused)
 {
 	struct mnl_socket *link = connect_link();
 	struct nlmsghdr *request;

@@ -56,10 +56,8 @@ ynl_lists_the_queues_of_one_device()
 	exits 1 grep wd_soft out
 }
 
-echo 'TAP version 13'
 if [ -n "${WD_TEST_DEVICES:-}" ]; then
-	tap_run ynl_lists_the_devices ynl_lists_the_devices
-	tap_run ynl_lists_the_queues_of_one_device ynl_lists_the_queues_of_one_device
+	tap_run_each ynl_lists_the_devices ynl_lists_the_queues_of_one_device
 else
 	tap_run a_changed_header_is_found check_refuses \
 		$header 's/WD_A_PID,/WD_A_PID = 99,/' "$header does not match"

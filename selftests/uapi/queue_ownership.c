@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Queues that change hands, end in the middle of a write, or are misused from several threads. */
+/*
+ * Tests queues that pass to another process, stop during a write, or are misused by several
+ * threads.
+ */
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -11,7 +14,7 @@
 
 #include "../support/fixtures.h"
 
-#define RACES		100
+#define RACES		BY_TIER(30, 100)
 #define WAITERS		16
 
 static const struct wda_descriptor nop = { .op = WDA_OP_NOP, .tag = 42 };
@@ -68,9 +71,9 @@ TEST_F(queue, a_descriptor_passed_over_a_socket_is_refused)
 static volatile uint64_t counter;
 
 /* A thread writes all through its slice, so one that outlives the call by any time shows. */
-TEST_F_TIMEOUT(queue, nothing_is_written_once_a_stop_or_a_close_returns, 120)
+TEST_F(queue, nothing_is_written_once_a_stop_or_a_close_returns)
 {
-	for (int round = 0; round < 40; round++) {
+	for (int round = 0; round < BY_TIER(10, 40); round++) {
 		uint64_t at_return;
 		struct raw raw, next;
 
@@ -200,7 +203,7 @@ TEST_F_TIMEOUT(queue, rings_that_are_rewritten_as_they_run_harm_no_other, 300)
 
 	raw_open(&raw, variant->device);
 	control = &raw.rings->control;
-	for (int round = 0; round < 3; round++) {
+	for (int round = 0; round < BY_TIER(1, 3); round++) {
 		for (uint32_t taken = 0; taken < 2 * WDA_RING_ENTRIES;) {
 			taken = __atomic_load_n(&control->cq_tail, __ATOMIC_ACQUIRE);
 			for (int i = 0; i < WDA_RING_ENTRIES; i++)
@@ -240,7 +243,7 @@ static void *await_crc(void *arg)
 	return NULL;
 }
 
-TEST_F_TIMEOUT(queue, more_waiters_than_cpus_all_sleep_and_all_wake, 120)
+TEST_F(queue, more_waiters_than_cpus_all_sleep_and_all_wake)
 {
 	struct wda_queue *queue = wda_open(variant->device, 0);
 	static struct waiter waiters[WAITERS];
@@ -282,7 +285,7 @@ static int open_in_container(struct raw *raw, const char *device)
 }
 
 /* Isolation takes every queue's doorbell away, as removal does. */
-TEST_F(container, a_node_made_in_one_may_go_before_its_queues_or_after)
+TEST_F(container, a_node_in_a_container_may_go_before_its_queues_or_after)
 {
 	struct raw inside, outside;
 

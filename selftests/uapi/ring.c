@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The rings as Documentation/devices/wda.md gives them, and a program that abuses them. */
+/*
+ * Tests the rings as Documentation/devices/wda.md specifies them, and a program that misuses them.
+ */
 #include <sys/ioctl.h>
 
 #include "../support/fixtures.h"
@@ -99,16 +101,16 @@ TEST_F(ring, an_idle_queue_sleeps_and_either_doorbell_wakes_it)
 }
 
 /* Submits at about the moment that the device gives up waiting. */
-TEST_F_TIMEOUT(ring, no_job_is_missed_on_the_way_to_sleep, 120)
+TEST_F(ring, no_job_is_missed_on_the_way_to_sleep)
 {
-	for (int i = 0; i < 1500; i++) {
+	for (int i = 0; i < BY_TIER(500, 1500); i++) {
 		ASSERT_EQ(42, raw_run(&self->raw, &nop).tag);
 		usleep(100 + i % 500);
 	}
 }
 
-/* Without @echo, as a program that has been preempted before it could. */
-static void submit_with_echo(struct raw *raw, uint32_t count, bool echo)
+/* Without @inline_tail, this acts like a program that was preempted before it could write that. */
+static void submit_batch(struct raw *raw, uint32_t count, bool inline_tail)
 {
 	uint32_t first = raw->rings->control.sq_tail, tail = first + count;
 
@@ -116,23 +118,23 @@ static void submit_with_echo(struct raw *raw, uint32_t count, bool echo)
 		raw->rings->sq[index % WDA_RING_ENTRIES] =
 			(struct wda_descriptor){ .op = WDA_OP_NOP, .tag = index, .sq_tail = index };
 	__atomic_store_n(&raw->rings->control.sq_tail, tail, __ATOMIC_RELEASE);
-	if (echo)
+	if (inline_tail)
 		__atomic_store_n(&raw->rings->sq[first % WDA_RING_ENTRIES].sq_tail, tail,
 				 __ATOMIC_RELEASE);
 	raw_ring(raw);
 }
 
-TEST_F_TIMEOUT(ring, echoes_alone_lead_to_every_completion_and_none_is_needed, 120)
+TEST_F(ring, inline_tails_are_enough_and_are_not_required)
 {
 	for (uint32_t round = 0, head = 0, tail; round < 300; round++) {
-		submit_with_echo(&self->raw, 1 + round % 20, round % 7);
+		submit_batch(&self->raw, 1 + round % 20, round % 7);
 		for (; head != self->control->sq_tail; self->control->cq_head = head) {
 			const struct wda_completion *cq = self->raw.rings->cq;
-			const uint32_t *echo = &cq[head % WDA_RING_ENTRIES].cq_tail;
+			const uint32_t *written = &cq[head % WDA_RING_ENTRIES].cq_tail;
 
 			ASSERT_EQ(POLLIN, raw_poll(&self->raw, 20000));
-			ASSERT_TRUE(EVENTUALLY(load(echo) - head - 1 < WDA_RING_ENTRIES));
-			tail = load(echo);
+			ASSERT_TRUE(EVENTUALLY(load(written) - head - 1 < WDA_RING_ENTRIES));
+			tail = load(written);
 			ASSERT_LE(tail, load(&self->control->cq_tail));
 			for (; head != tail; head++)
 				ASSERT_EQ(head, cq[head % WDA_RING_ENTRIES].tag);
@@ -140,9 +142,9 @@ TEST_F_TIMEOUT(ring, echoes_alone_lead_to_every_completion_and_none_is_needed, 1
 	}
 }
 
-TEST_F(ring, a_start_leaves_no_echo_from_before)
+TEST_F(ring, a_start_clears_the_inline_tails)
 {
-	submit_with_echo(&self->raw, 2, true);
+	submit_batch(&self->raw, 2, true);
 	ASSERT_TRUE(EVENTUALLY(load(&self->raw.rings->cq[0].cq_tail)));
 	ASSERT_EQ(0, ioctl(self->raw.fd, UACCE_CMD_PUT_Q));
 	ASSERT_EQ(0, ioctl(self->raw.fd, UACCE_CMD_START_Q));
@@ -187,9 +189,9 @@ TEST_F(ring, unknown_input_is_refused)
 	}
 }
 
-TEST_F(ring, a_stop_ends_a_running_job_for_good)
+TEST_F(ring, a_stop_ends_a_running_job_permanently)
 {
-	size_t len = 64 * MIB, written = 0;
+	size_t len = BY_TIER(8, 64) * MIB, written = 0;
 	uint8_t *memory = untouched(len);
 	struct wda_descriptor fill = raw_fill(memory, 7, len);
 

@@ -1,17 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# Debian's python3, git and pigz through libwdz. GNU gzip, which has no zlib in it, judges.
+# Tests Debian's python3, git and pigz through libwdz. GNU gzip, which has no zlib, checks results.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
+. "$top/selftests/support/devices.sh"
 
 python=(/usr/bin/python3 -IS)
 situations=(timeout -s KILL 120 "$top/build/selftests/zlib-situations")
 # What one of its round trips gives a device, at the least.
 trip=200000
 spare=/sys/kernel/config/wd_soft/zlib
-export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 LD_LIBRARY_PATH=$top/build/lib
 
 # Some of each file of the corpus.
 plain=$(mktemp)
@@ -22,17 +23,12 @@ size=$(stat -c %s "$plain")
 
 shim()
 {
-	LD_PRELOAD=libwdz.so "$@"
-}
-
-counter()
-{
-	cat "/sys/class/uacce/$WD_DEVICE/stats/bytes"
+	LD_PRELOAD="libwdz.so ${LD_PRELOAD:-}" "$@"
 }
 
 has_passed()
 {
-	(($(counter) > $1))
+	(($(counter bytes) > $1))
 }
 
 # offloads BYTES COMMAND...: the device takes more than so many.
@@ -40,7 +36,7 @@ offloads()
 {
 	local before
 
-	before=$(counter)
+	before=$(counter bytes)
 	shim "${@:2}"
 	has_passed $((before + $1))
 }
@@ -54,13 +50,7 @@ restores()
 	done
 }
 
-on_device()
-{
-	export WD_DEVICE=$1
-	"$2"
-}
-
-test_python()
+test_python_s_streams_are_offloaded()
 {
 	shim "${python[@]}" "$top/selftests/zlib/preload/streams.py" "$plain"
 	restores whole.gz copy.gz original.gz
@@ -99,11 +89,11 @@ test_small_calls_are_not_a_job_each()
 	shim "$top/build/selftests/zlib-sequences" calls 0 1 1000
 }
 
-over_zlib_ng()
+python_works_over_zlib_ng()
 {
 	export LD_LIBRARY_PATH=$top/build/zlib-ng:$LD_LIBRARY_PATH
 	shim "${python[@]}" -c 'import zlib; print(zlib.ZLIB_RUNTIME_VERSION)' | grep zlib-ng
-	test_python
+	test_python_s_streams_are_offloaded
 }
 
 cpython_s_own_tests_pass()
@@ -148,7 +138,7 @@ dlclose_leaves_nothing_dangling()
 {
 	local before
 
-	before=$(counter)
+	before=$(counter bytes)
 	"${situations[@]}" unload libwdz.so
 	has_passed $((before + 3 * trip))
 }
@@ -196,7 +186,7 @@ seccomp_with_a_device_that_is_denied_or_full()
 	exec 3<>"/dev/uacce/$WD_DEVICE"
 	shim "${situations[@]}" confine 3 "${allowed[@]}"
 	shim "${situations[@]}" small-stack
-	same 0 "$(counter)"
+	same 0 "$(counter bytes)"
 }
 
 # As if the modules were not loaded.
@@ -296,25 +286,24 @@ git_outlives_the_device()
 	git -C to cat-file blob "$blob" | cmp - "$plain"
 }
 
-tap_run_on_both on_device
-# These two meet a software device below.
-for test in {pigz,git}_is_offloaded; do
-	tap_run "wd_pci-0.$test" on_device wd_pci-0 "$test"
-done
-for test in cpython_s_own_tests_pass fork_{in_a_signal_handler,beside_other_threads} \
-	    closefrom_takes_nothing_from_the_program a_handler_may_jump_out_of_deflate \
-	    no_call_is_a_cancellation_point dlclose_leaves_nothing_dangling \
-	    a_constructor_may_wait_for_the_first_call calls_from_destructors_and_atexit \
-	    the_smallest_stack_is_enough seccomp_with_any_device_or_none; do
-	tap_run "wd_pci-0.$test" on_device wd_pci-0 "$test"
-done
-if [ -e "$top/build/zlib-ng/libz.so.1" ]; then
-	tap_run wd_pci-0.over_zlib_ng on_device wd_pci-0 over_zlib_ng
-else
-	echo "ok $((++tap_count)) wd_pci-0.over_zlib_ng # SKIP zlib-ng is installed with micromamba"
+if [ "${devices[0]}" = local ]; then
+	tap_run_on_devices bytes {pigz,git}_is_offloaded cpython_s_own_tests_pass
+	tap_end
 fi
-for test in with_no_device_the_bytes_are_zlib_s python_outlives_the_{software,pci}_device \
-	    {pigz,git,seccomp}_outlives_the_device seccomp_with_a_device_that_is_denied_or_full; do
-	tap_run "$test" "$test"
-done
+tap_run_on_devices bytes
+# The rest does not depend on the kind of device, or adds a software device of its own.
+devices=(wd_pci-0)
+tap_run_on_devices bytes {pigz,git}_is_offloaded ${ALL:+cpython_s_own_tests_pass} \
+	fork_{in_a_signal_handler,beside_other_threads} closefrom_takes_nothing_from_the_program \
+	a_handler_may_jump_out_of_deflate no_call_is_a_cancellation_point \
+	dlclose_leaves_nothing_dangling a_constructor_may_wait_for_the_first_call \
+	calls_from_destructors_and_atexit the_smallest_stack_is_enough
+tap_run_each seccomp_with_any_device_or_none
+if [ -e "$top/build/zlib-ng/libz.so.1" ]; then
+	tap_run_on_devices bytes python_works_over_zlib_ng
+else
+	tap_skip "wd_pci-0.python_works_over_zlib_ng" "zlib-ng is installed with micromamba"
+fi
+tap_run_each with_no_device_the_bytes_are_zlib_s python_outlives_the_{software,pci}_device \
+	    {pigz,git,seccomp}_outlives_the_device seccomp_with_a_device_that_is_denied_or_full
 tap_end

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# libwdz against zlib under the sanitizers, with a stand-in for the device that fails at random.
+# Tests libwdz against zlib under the sanitizers, with a mock device that fails at random.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
 . "$top/selftests/support/tap.sh"
@@ -23,7 +23,7 @@ on_both()
 	if [ -e "$top/build/zlib-ng/libz.so.1" ]; then
 		tap_run "zlib-ng.$1" over_zlib_ng "${@:2}"
 	else
-		echo "ok $((++tap_count)) zlib-ng.$1 # SKIP zlib-ng is installed with micromamba"
+		tap_skip "zlib-ng.$1" "zlib-ng is installed with micromamba"
 	fi
 }
 
@@ -53,5 +53,5 @@ on_both a_long_stream_stays_on_the_device_in_little_memory long 0 2 1024
 tap_run gz_files sequences file 0 20 400
 tap_run deflate_in_threads sequences deflate 2000 20 300 20
 tap_run inflate_in_threads sequences inflate 2000 40 300 20
-tap_run every_call_on_a_stream_is_stood_in_for every_call_on_a_stream_is_stood_in_for
+tap_run_each every_call_on_a_stream_is_stood_in_for
 tap_end

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What the sample's own test leaves out. selftests/devices/histogram.sh supplies the devices. */
+/* Tests what the histogram sample's own test leaves out. histogram.sh supplies the devices. */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -54,14 +54,14 @@ static char *output_of(const char *command, const char *device)
 	return text;
 }
 
-FIXTURE(body) {};
-FIXTURE_VARIANT(body) { const char *device; };
-FIXTURE_VARIANT_ADD(body, in_qemu) { .device = IN_QEMU };
-FIXTURE_VARIANT_ADD(body, verilog) { .device = VERILOG };
-FIXTURE_SETUP(body) {}
-FIXTURE_TEARDOWN(body) {}
+FIXTURE(sample) {};
+FIXTURE_VARIANT(sample) { const char *device; };
+FIXTURE_VARIANT_ADD(sample, in_qemu) { .device = IN_QEMU };
+FIXTURE_VARIANT_ADD(sample, verilog) { .device = VERILOG };
+FIXTURE_SETUP(sample) {}
+FIXTURE_TEARDOWN(sample) {}
 
-TEST_F(body, wd_list_and_wd_top_show_it_and_its_process)
+TEST_F(sample, wd_list_and_wd_top_show_the_device_and_its_process)
 {
 	struct histogram unit;
 	char row[32], *text;
@@ -81,7 +81,7 @@ TEST_F(body, wd_list_and_wd_top_show_it_and_its_process)
 	EXPECT_LT(0, number_in(row, "wd-faults:"));
 }
 
-TEST_F(body, the_interrupt_ends_a_wait)
+TEST_F(sample, the_interrupt_ends_a_wait)
 {
 	struct histogram unit;
 	struct pollfd wait = { .events = POLLIN };
@@ -95,7 +95,7 @@ TEST_F(body, the_interrupt_ends_a_wait)
 	EXPECT_GT(before + 99, time(NULL));
 }
 
-TEST_F(body, a_process_can_exit_in_mid_job_and_the_next_sees_its_own_memory)
+TEST_F(sample, a_process_can_exit_in_mid_job_and_the_next_sees_its_own_memory)
 {
 	struct histogram unit;
 
@@ -124,7 +124,7 @@ static pid_t bystander(const char *device, int *go)
 	_exit(IN_CHILD(!counts(device, 2)));
 }
 
-TEST_F(body, a_page_that_does_not_come_holds_up_neither_others_nor_a_stop)
+TEST_F(sample, a_page_that_does_not_come_holds_up_neither_others_nor_a_stop)
 {
 	struct late_page late;
 	struct histogram unit;
@@ -156,12 +156,12 @@ FIXTURE_VARIANT(model) {
 };
 
 FIXTURE_VARIANT_ADD(model, dies) { "histogram-2", "dies.now" };
-FIXTURE_VARIANT_ADD(model, babbles) { "histogram-3", "babbles.now" };
+FIXTURE_VARIANT_ADD(model, garbles) { "histogram-3", "garbles.now" };
 FIXTURE_VARIANT_ADD(model, stalls) { "histogram-4", "stalls.now" };
 FIXTURE_SETUP(model) {}
 FIXTURE_TEARDOWN(model) {}
 
-TEST_F(model, in_mid_job_is_a_failed_device_and_the_rest_go_on)
+TEST_F(model, a_model_that_fails_in_mid_job_is_a_failed_device_and_the_rest_go_on)
 {
 	struct histogram unit, next;
 

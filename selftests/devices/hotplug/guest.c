@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The guest's side of hotplug.sh, which carries out the two requests that this prints. */
+/* Tests hotplug from inside the guest. hotplug.sh carries out the requests that this prints. */
 #include <fcntl.h>
 #include <glob.h>
 #include <poll.h>
@@ -52,10 +52,10 @@ TEST_F_TIMEOUT(hotplug, a_new_device_runs_every_form_of_work, 300)
 {
 	EXPECT_EQ(0, attribute(PLUGGED, "stats/jobs"));
 	for (int i = 0; i < FORMS; i++) {
-		long long count = attribute(PLUGGED, forms[i]->counter);
+		long long count = device_counter(PLUGGED, forms[i]->counter);
 
 		EXPECT_TRUE(work_succeeds(forms[i], PLUGGED));
-		EXPECT_LT(count, attribute(PLUGGED, forms[i]->counter));
+		EXPECT_LT(count, device_counter(PLUGGED, forms[i]->counter));
 	}
 	unplug();
 }
@@ -69,7 +69,7 @@ TEST_F_TIMEOUT(hotplug, unplugging_ends_all_work_and_the_next_device_serves_the_
 	unplug();
 }
 
-TEST_F_TIMEOUT(hotplug, it_may_go_in_the_middle_of_page_requests, 300)
+TEST_F_TIMEOUT(hotplug, a_device_may_be_unplugged_during_page_requests, 300)
 {
 	struct raw raw;
 
@@ -121,7 +121,7 @@ TEST(a_driver_may_leave_every_optional_callback_out)
 	EXPECT_TRUE(ioctl(raw.fd, WD_IOC_SET_CLASS, &class) && errno == EOPNOTSUPP);
 	EXPECT_TRUE(ioctl(raw.fd, WDA_IOC_DOORBELL) && errno == ENOTTY);
 	EXPECT_EQ(NULL, wda_open(MINIMAL, 0));
-	/* Long enough for the patrol to come by. */
+	/* Long enough for the watchdog to check the device. */
 	EXPECT_EQ(0, raw_poll(&raw, 300));
 
 	ASSERT_EQ(0, syscall(SYS_delete_module, "wd_minimal", 0));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The model protocol from both ends. Accesses by PASID need a guest: see histogram.sh. */
+/* Tests the model protocol from both ends. Accesses by PASID need a guest: see histogram.sh. */
 #include <linux/pci_regs.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -29,7 +29,7 @@ FIXTURE_TEARDOWN(device)
 	EXPECT_EQ(0, rig_end(true));
 }
 
-TEST_F(device, it_is_what_the_model_said)
+TEST_F(device, the_device_is_what_the_model_described)
 {
 	EXPECT_EQ((uint32_t)DEVICE << 16 | VENDOR, config_read(PCI_VENDOR_ID));
 	EXPECT_EQ(VECTORS - 1, config_read(capability(PCI_CAP_ID_MSIX)) >> 16 & 0x7ff);
@@ -168,7 +168,7 @@ TEST(the_model_learns_that_qemu_has_gone)
 	EXPECT_EQ(-EPIPE, wd_model_interrupt(model, 0));
 }
 
-TEST(the_library_refuses_to_open_in_vain)
+TEST(the_library_refuses_a_bad_socket_or_description)
 {
 	struct wd_model_info info = rig_info;
 
@@ -253,7 +253,7 @@ FIXTURE_TEARDOWN(bad_message)
 	EXPECT_EQ(0, rig_end(true));
 }
 
-TEST_F(bad_message, fails_the_device_and_both_ends_say_why)
+TEST_F(bad_message, a_bad_message_fails_the_device_and_both_ends_say_why)
 {
 	void *packet = memcpy(untouched(2 * sizeof(buffer)), &variant->header, HEADER);
 

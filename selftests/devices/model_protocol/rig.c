@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Starts and drives the QEMU that rig.h describes. */
 #include <fcntl.h>
 #include <linux/pci_regs.h>
 #include <poll.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Operands that favour the edges. Every test gets the same sequence on every run. */
+/* Makes random operands that favour edge cases. Every run gets the same sequence. */
 #ifndef RANDOM_H
 #define RANDOM_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Implements the engine's backend for the tests. */
 #include "rig.h"
 
 /* Each look at the clock takes this long. */
@@ -92,10 +93,10 @@ void rig_submit(struct rig_queue *queue, struct wda_descriptor desc)
 	u32 tail = queue->rings.control.sq_tail;
 	struct wda_descriptor *slot = &queue->rings.sq[tail % WDA_RING_ENTRIES];
 
-	desc.sq_tail = queue->echoes ? tail : 0;
+	desc.sq_tail = queue->inline_tails ? tail : 0;
 	*slot = desc;
 	__atomic_store_n(&queue->rings.control.sq_tail, tail + 1, __ATOMIC_SEQ_CST);
-	if (queue->echoes)
+	if (queue->inline_tails)
 		__atomic_store_n(&slot->sq_tail, tail + 1, __ATOMIC_SEQ_CST);
 	if (__atomic_load_n(&queue->rings.control.state, __ATOMIC_SEQ_CST) == WDA_QUEUE_ASLEEP)
 		wde_queue_doorbell(&queue->engine);

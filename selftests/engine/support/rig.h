@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A body for the engine in a test process. An address is the process's own,
- * and the test says which pages there are and when they arrive.
+ * Declares a backend for the engine in a test process. Addresses are the process's own, and the
+ * test decides which pages exist and when they arrive.
  */
 #ifndef RIG_H
 #define RIG_H
@@ -19,7 +19,7 @@ struct rig_queue {
 	unsigned int reports;
 	unsigned int misses;
 	bool waiting;		/* for rig_supply() */
-	bool echoes;		/* rig_submit() does */
+	bool inline_tails;	/* rig_submit() writes them */
 };
 
 struct rig {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Descriptors, contexts, code and data that are mostly well formed, and at times anything. */
+/* Invents descriptors, contexts, code and data that are usually well formed. */
 #include <zlib.h>
 
 #include "sandbox.h"

@@ -275,7 +275,7 @@ static void check_one_job(void)
 		check_result(&desc, &done, before);
 }
 
-/* A WAIT must outlast any stir while its word stays the same, and end at the first after that. */
+/* A WAIT must go on after a nudge or a WAKE until its word has changed, and end at the next. */
 static void check_wait(void)
 {
 	u32 *word = (u32 *)(memory + LAST_DATA * PAGE);
@@ -340,8 +340,8 @@ void fuzz_one(void)
 
 	sandbox_reset();
 	nr_jobs = 0;
-	honest->echoes = rarely(2);
-	hostile->echoes = rarely(2);
+	honest->inline_tails = rarely(2);
+	hostile->inline_tails = rarely(2);
 	invent_code();
 	invent_data();
 	if (rarely(4))

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Declares the memory and the inputs of the engine's fuzzer. */
 #ifndef SANDBOX_H
 #define SANDBOX_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Declares the random calls that the system call fuzzer chooses from. */
 #ifndef CALLS_H
 #define CALLS_H
 

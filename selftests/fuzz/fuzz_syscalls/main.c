@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * usage: syscalls [SECONDS SEED]
+ * usage: fuzz_syscalls [SECONDS SEED]
  *
  * Threads make random calls on the same few queues, attributes and sockets. Each
  * must end, with an error that it is known to have. Afterwards the devices must

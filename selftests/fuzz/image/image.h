@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Declares the parts of the image fuzzer. */
 #ifndef FUZZ_IMAGE_H
 #define FUZZ_IMAGE_H
 

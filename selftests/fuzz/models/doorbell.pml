@@ -35,7 +35,7 @@
 #define CQ_TAIL		5
 #define STATE		6
 #define NOTIFY		7
-#define SQ_ECHO		8	/* stands for the echoes in all of the descriptors */
+#define SQ_INLINE	8	/* stands for the inline tails in all of the descriptors */
 #define CQ_ECHO		9
 #define PLACES		10
 #define DEPTH		14
@@ -60,7 +60,7 @@ inline submit(count)
 {
 	store(PROGRAM, SQ, count, RELAXED);
 	store(PROGRAM, SQ_TAIL, count, SUBMIT);
-	store(PROGRAM, SQ_ECHO, count, ECHO_SQ);
+	store(PROGRAM, SQ_INLINE, count, ECHO_SQ);
 	wake_device()
 }
 
@@ -102,7 +102,7 @@ inline take(submitted)
 	fi
 }
 
-inline glance(submitted)
+inline poll_completions(submitted)
 {
 	load(PROGRAM, CQ_ECHO, tail, HEAR_CQ);
 	take(submitted)
@@ -124,20 +124,20 @@ active proctype program()
 	if
 	:: true ->
 		submit(1);
-		glance(1);
+		poll_completions(1);
 		do
 		:: head == 0 -> poll(); harvest(1)
 		:: head == 1 -> break
 		od;
 		submit(2);
-		glance(2);
+		poll_completions(2);
 		do
 		:: head == 1 -> poll(); harvest(2)
 		:: head == 2 -> break
 		od
 	:: true ->
 		submit(ENTRIES + 1);
-		glance(ENTRIES + 1);
+		poll_completions(ENTRIES + 1);
 		do
 		:: head < memory[CQ_TAIL].last -> harvest(ENTRIES + 1)
 		:: head == ENTRIES + 1 -> break
@@ -168,7 +168,7 @@ inline run_job()
 active proctype device()
 {
 	byte done, head, tail, seen;
-	bool echoes;
+	bool inline_tails;
 
 end_idle:
 	atomic { rung; rung = false }
@@ -181,17 +181,17 @@ look:
 	fi;
 	if
 	:: !is_full && tail == done -> load(DEVICE, SQ_TAIL, tail, TAKE); assert(tail >= done)
-	:: !is_full && tail == done && echoes ->
-		load(DEVICE, SQ_ECHO, tail, HEAR_SQ);
+	:: !is_full && tail == done && inline_tails ->
+		load(DEVICE, SQ_INLINE, tail, HEAR_SQ);
 		tail = (tail > done -> tail : done)
 	:: else
 	fi;
 	if
-	:: !is_full && tail != done -> run_job(); echoes = true; goto look
+	:: !is_full && tail != done -> run_job(); inline_tails = true; goto look
 	:: else
 	fi;
 
-	echoes = false;
+	inline_tails = false;
 	store(DEVICE, STATE, ASLEEP, RELAXED);
 	fence(DEVICE, FALL_ASLEEP);
 	if

@@ -53,7 +53,7 @@ inline wake()
 	}
 }
 
-inline stir()
+inline notify()
 {
 	if
 	:: true -> nudge()
@@ -61,19 +61,19 @@ inline stir()
 	fi
 }
 
-/* The first stir is left over from an earlier wait. */
+/* The first notification is left over from an earlier wait. */
 active proctype changer()
 {
 	byte nudges, seen;
 
 	choose_mutant();
 	if
-	:: stir()
+	:: notify()
 	:: skip
 	fi;
 	store(CHANGER, DATA, 1, RELAXED);
 	store(CHANGER, WORD, 1, THE_USERS);
-	stir()
+	notify()
 }
 
 inline enlist()

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Declares the parts of the fuzzer for programs and graphs. */
 #ifndef FUZZ_PROGRAMS_H
 #define FUZZ_PROGRAMS_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Rounds of fixed-function jobs. */
+/* Runs the soak's rounds of fixed-function jobs. */
 #include <errno.h>
 #include <unistd.h>
 #include <zlib.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The input, the goals and the seeds. */
+/* Reads a fuzzer's input as choices, counts its goals, and makes its seeds. */
 #include <stdio.h>
 #include <unistd.h>
 

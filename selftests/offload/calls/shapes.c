@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Every way in which x86-64 passes and returns a value. */
+/* Passes and returns values in every way that x86-64 has, for calls.c. */
 #include <stdarg.h>
 #include <stdbool.h>
 #include <wda.h>

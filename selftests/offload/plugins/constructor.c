@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A shared library that hands over to the program while the loader holds its lock. */
+/* Calls back to loader.c from a shared library, while the dynamic loader holds its lock. */
 #include <wda.h>
 
 #include "../support/other_files.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A shared library, with state of its own, that calls the program. */
+/* Gives calls.c a shared library that has its own variables and calls the program. */
 #include <wda.h>
 
 #include "../support/other_files.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Graphs. Nodes that follow each other have different workers, if there are two. */
+/* Has the scenes that use graphs. Adjacent nodes have different workers, if there are two. */
 #include <poll.h>
 
 #include "scenes.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Programs on a grid. Neighbouring cores have different workers, if there are two. */
+/* Has the scenes that use a grid. Adjacent cores have different workers, if there are two. */
 #include <setjmp.h>
 #include <sys/mman.h>
 

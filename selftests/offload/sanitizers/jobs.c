@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Jobs, streams, and zlib's calls. */
+/* Has the scenes that use jobs, streams and zlib's calls. */
 #include <poll.h>
 #include <zlib.h>
 
@@ -163,7 +163,7 @@ static void *use_zlib(void *unused)
 {
 	uLongf packed_len = compressBound(TEXT_SIZE), len = TEXT_SIZE;
 	Bytef *text = (Bytef *)make_text(), *packed = malloc(packed_len), *copy = malloc(len);
-	z_stream strm = { 0 }, twin;
+	z_stream strm = { 0 }, second;
 
 	CHECK(compress(packed, &packed_len, text, len) == Z_OK);
 	CHECK(uncompress(copy, &len, packed, packed_len) == Z_OK && !memcmp(text, copy, TEXT_SIZE));
@@ -174,15 +174,15 @@ static void *use_zlib(void *unused)
 	strm.avail_in = packed_len / 2;
 	strm.next_out = copy;
 	strm.avail_out = len;
-	CHECK(inflate(&strm, Z_NO_FLUSH) == Z_OK && inflateCopy(&twin, &strm) == Z_OK);
-	CHECK(inflateEnd(&strm) == Z_OK && inflateEnd(&twin) == Z_OK);
+	CHECK(inflate(&strm, Z_NO_FLUSH) == Z_OK && inflateCopy(&second, &strm) == Z_OK);
+	CHECK(inflateEnd(&strm) == Z_OK && inflateEnd(&second) == Z_OK);
 	CHECK(deflateInit(&strm, 1) == Z_OK);
 	strm.next_in = text;
 	strm.avail_in = len;
 	strm.next_out = copy;
 	strm.avail_out = len;
-	CHECK(deflate(&strm, Z_NO_FLUSH) == Z_OK && deflateCopy(&twin, &strm) == Z_OK);
-	CHECK(deflateEnd(&strm) == Z_DATA_ERROR && deflateEnd(&twin) == Z_DATA_ERROR);
+	CHECK(deflate(&strm, Z_NO_FLUSH) == Z_OK && deflateCopy(&second, &strm) == Z_OK);
+	CHECK(deflateEnd(&strm) == Z_DATA_ERROR && deflateEnd(&second) == Z_DATA_ERROR);
 	free(text);
 	free(packed);
 	free(copy);

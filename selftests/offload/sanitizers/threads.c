@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Plain calls, device threads and parallel-for. */
+/* Has the scenes that use plain calls, device threads and parallel-for. */
 #include "scenes.h"
 
 #define COUNT	1000

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A second source file. */
+/* Gives calls.c functions that are linked from an archive. */
 #include <wda.h>
 
 #include "other_files.h"

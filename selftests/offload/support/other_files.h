@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the tests of calls find in other files. */
+/* Declares what calls.c and loader.c find in other files. */
 #ifndef PARTS_H
 #define PARTS_H
 

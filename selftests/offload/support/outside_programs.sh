@@ -9,8 +9,8 @@ set -uo pipefail
 self=$(realpath "$0")
 # shellcheck source=selftests/support/tap.sh
 . "$top/selftests/support/tap.sh"
+. "$top/selftests/support/devices.sh"
 
-devices=(wd_soft-0 wd_pci-0)
 clang=${LLVM:-/usr/lib/llvm-19}/bin/clang
 flags=(-O2 -w -ffp-contract=off -Wno-implicit-function-declaration -Wno-implicit-int
        -Wno-int-conversion -Wno-incompatible-function-pointer-types -Wno-return-mismatch
@@ -49,20 +49,19 @@ build_all()
 	printf '%s\n' "$@" | xargs -P "$(nproc)" -n 8 "$self" --build
 }
 
-# In the guest. Prints the name of each program that is right, and ran on the device.
+# Writes the name of each program that is right, and ran on that device, to DEVICE.right.
 run_on()
-{
-	local counter=/sys/class/uacce/$1/stats/instructions program name before after
-
+(
+	use_device "$1"
+	output=$(mktemp)
 	for program in *.run; do
-		read -r before <"$counter"
-		WD_DEVICE=$1 timeout 600 "./$program" >"$TMPDIR/$1" </dev/null || continue
-		read -r after <"$counter"
-		name=${program%.run}
-		[ -e "$name.varies" ] || cmp -s "$TMPDIR/$1" "$name.expected" || continue
-		((after == before)) || echo "$name"
-	done
-}
+		before=$(counter instructions) name=${program%.run}
+		timeout 600 "./$program" >"$output" </dev/null || continue
+		[ -e "$name.varies" ] || cmp -s "$output" "$name.expected" || continue
+		(($(counter instructions) == before)) || echo "$name"
+	done >"$1.right"
+	rm "$output"
+)
 
 count()
 {
@@ -98,9 +97,8 @@ case ${1:-} in
 	done
 	exit ;;
 --in-guest)
-	for device in "${devices[@]}"; do
-		run_on "$device" >"$device.right"
-	done
+	run_on wd_soft-0
+	run_on wd_pci-0
 	exit 0 ;;
 esac
 
@@ -112,6 +110,7 @@ check_programs()
 	mkdir -p "$work"
 	cd "$work" || exit
 	build_programs || exit
+	run_on local
 	"$top/qemu/wd-vm" --timeout 7200 "$self" --in-guest </dev/null || exit
 
 	counted=$(count ./*.expected)
@@ -120,7 +119,7 @@ check_programs()
 		sed -n '1s/.* cannot be offloaded: //p' "$log"
 	done | sort | uniq -c | sed 's/^/# Figures: /'
 	tap_run refusals_give_place_and_reason refusals_give_place_and_reason
-	for device in "${devices[@]}"; do
+	for device in local wd_soft-0 wd_pci-0; do
 		echo "# Figures: $(wc -l <"$device.right") pass on $device"
 		tap_run "$device.none_is_wrong" none_is_wrong_on "$device"
 		tap_run "$device.at_least_$1_percent_pass" at_least "$1" "$device"

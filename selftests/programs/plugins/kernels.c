@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A program's kernel, in a shared object that nothing links against. */
+/* Gives programs.c a kernel in a shared object that nothing links against. */
 #include "wda.h"
 
 void sum_columns(struct wda_core *core);

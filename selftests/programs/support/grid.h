@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the tests of programs and graphs share. */
+/* Has the fixture and the helpers for the tests of programs and graphs. */
 #ifndef GRID_H
 #define GRID_H
 
@@ -39,14 +39,12 @@
 		struct wda_grid *grid;					\
 		struct wda_cq *cq;					\
 		struct wda_program *program;				\
-		bool on_device;						\
 		long long instructions;					\
 	};								\
 	ON_BOTH_DEVICES(fixture);					\
-	AND_ON_THE_CPU(fixture);					\
+	AND_ON_LOCAL_AND_HOST(fixture);					\
 	FIXTURE_SETUP(fixture)						\
 	{								\
-		self->on_device = strcmp(variant->device, "host") != 0;	\
 		self->instructions = COUNTER("instructions");		\
 		self->grid = wda_grid_open(variant->device, 0);		\
 		self->cq = wda_cq_create(self->grid);			\
@@ -59,7 +57,7 @@
 		/* Whatever the test did, the grid still works, and on that device. */ \
 		EXPECT_TRUE(grid_works(self->grid));			\
 		wda_grid_close(self->grid);				\
-		if (self->on_device)					\
+		if (ON_DEVICE)						\
 			EXPECT_GT(COUNTER("instructions"), self->instructions); \
 	}								\
 	FIXTURE(fixture ## _end)

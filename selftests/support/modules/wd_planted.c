@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Loading this commits the bug that "bug=NAME" names, for the test runner to notice. */
+/* Causes the bug that "bug=NAME" names when it is loaded, for the test runner to notice. */
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/sched.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/* Declares the ioctl of wd_uacce. */
 #ifndef WD_UACCE_H
 #define WD_UACCE_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The work as copy jobs, with a pthread that keeps the queue from running dry. */
+/* Does the work as copy jobs, with a pthread that keeps the queue full. */
 #include <errno.h>
 #include <stdio.h>
 #include <time.h>
@@ -103,4 +103,4 @@ static void job_close(struct work *work)
 	wda_close(work->queue);
 }
 
-const struct form as_job = { "stats/bytes", job_open, job_start, job_wait, job_cancel, job_close };
+const struct form as_job = { "bytes", job_open, job_start, job_wait, job_cancel, job_close };

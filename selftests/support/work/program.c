@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The work as a program: two cores take the rounds in turn, and hand over by semaphore. */
+/* Does the work as a program. Two cores take the rounds in turn, and signal by a semaphore. */
 #include <errno.h>
 
 #include "work.h"
@@ -63,6 +63,6 @@ static void program_close(struct work *work)
 }
 
 const struct form as_program = {
-	"stats/instructions", program_open, program_start, program_wait, program_cancel,
+	"instructions", program_open, program_start, program_wait, program_cancel,
 	program_close,
 };

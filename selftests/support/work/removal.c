@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A device that goes while its queues are open, mapped, busy and polled. */
+/* Checks a device that is removed while its queues are open, mapped, busy and polled. */
 #include <errno.h>
 #include <poll.h>
 #include <sys/ioctl.h>

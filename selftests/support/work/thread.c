@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The work as a device thread. */
+/* Does the work as a device thread. */
 #include <errno.h>
 
 #include "work.h"
@@ -42,5 +42,5 @@ static void thread_close(struct work *work)
 }
 
 const struct form as_thread = {
-	"stats/instructions", thread_open, thread_start, thread_wait, thread_cancel, thread_close,
+	"instructions", thread_open, thread_start, thread_wait, thread_cancel, thread_close,
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What is the same for every form of the work. */
+/* Starts, waits for and checks the work in any of its forms. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -23,7 +23,7 @@ struct work;
 
 /* These return 0, or an errno with a wda_last_error(). */
 struct form {
-	const char *counter;	/* in sysfs, which rises when a device does such work */
+	const char *counter;	/* it rises when a device does such work */
 	int (*open)(struct work *work);
 	int (*start)(struct work *work);
 	int (*wait)(struct work *work, int timeout_ms);
@@ -102,20 +102,27 @@ void work_round(struct work *work);
 	AS_CODE(fixture);								\
 	ON_BOTH_DEVICES_AS(fixture, job)
 
+#define AND_ON_LOCAL_AS(fixture, name)							\
+	FIXTURE_VARIANT_ADD(fixture, local_##name) { LOCAL, &as_##name }
+
+#define AND_ON_LOCAL_AS_CODE(fixture)							\
+	AND_ON_LOCAL_AS(fixture, thread);						\
+	AND_ON_LOCAL_AS(fixture, program)
+
 /* Gives self->work, and fails a test for which the device did no such work. */
 #define WORK_FIXTURE(fixture, variants)							\
 	FIXTURE(fixture) { struct work work; long long count; };			\
 	variants(fixture);								\
 	FIXTURE_SETUP(fixture)								\
 	{										\
-		self->count = attribute(variant->device, variant->form->counter);	\
+		self->count = COUNTER(variant->form->counter);				\
 		ASSERT_EQ(0, work_open(&self->work, variant->form, variant->device))	\
 			TH_LOG("%s", self->work.error);					\
 	}										\
 	FIXTURE_TEARDOWN(fixture)							\
 	{										\
 		work_close(&self->work);						\
-		EXPECT_GT(attribute(variant->device, variant->form->counter), self->count); \
+		EXPECT_GT(COUNTER(variant->form->counter), self->count);		\
 	}										\
 	FIXTURE(fixture ## _end)
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The ways of changing memory. The kernel may pass over a page that is busy, so
- * most are tried until there is evidence.
+ * Changes memory in each way in the matrix of sva.c. The kernel may skip a busy page, so most
+ * changes are repeated until there is evidence that they happened.
  */
 #include <sys/mman.h>
 #include <unistd.h>
@@ -44,7 +44,7 @@ void by_migration(struct memory *memory, struct work *work)
 	long long migrated = vm_event("pgmigrate_success");
 	uint64_t frame = page_frame(PLACE);
 
-	TRY_UNTIL(has_moved_from(frame), work, migrate(PLACE, LEN));
+	TRY_UNTIL(has_moved_from(frame), work, migrate(PLACE, memory->size));
 	MUST(vm_event("pgmigrate_success") > migrated);
 }
 
@@ -151,17 +151,17 @@ void by_split(struct memory *memory, struct work *work)
 void by_merging(struct memory *memory, struct work *work)
 {
 	long long copies = vm_event("cow_ksm"), scans = ksm_scans();
-	uint8_t *twin = untouched(HALF), merged[HALF];
+	uint8_t *equal = untouched(HALF), merged[HALF];
 
 	work->steady = true;
 	MUST(work_goes_on(work));
-	memcpy(twin, memcpy(merged, PLACE, HALF), HALF);
-	MUST(!madvise(twin, HALF, MADV_MERGEABLE) && !madvise(PLACE, LEN, MADV_MERGEABLE));
+	memcpy(equal, memcpy(merged, PLACE, HALF), HALF);
+	MUST(!madvise(equal, HALF, MADV_MERGEABLE) && !madvise(PLACE, LEN, MADV_MERGEABLE));
 	while (vm_event("cow_ksm") == copies)
 		MUST(work_goes_on(work) && ksm_scans() < scans + MAX_KSM_SCANS);
 	work->steady = false;
-	MUST(work_goes_on(work) && !memcmp(twin, merged, HALF));
-	MUST(!munmap(twin, HALF));
+	MUST(work_goes_on(work) && !memcmp(equal, merged, HALF));
+	MUST(!munmap(equal, HALF));
 }
 
 /* The child looks at its copy before and after the parent's work has rewritten it all. */
@@ -221,7 +221,7 @@ const void *by_full_protection(struct memory *memory)
 {
 	const void *view = second_view(memory);
 
-	MUST(!mprotect(PLACE, LEN, PROT_NONE));
+	MUST(!mprotect(PLACE, memory->kind & HUGETLB ? HUGE_LEN : LEN, PROT_NONE));
 	return view;
 }
 

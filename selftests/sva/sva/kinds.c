@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The kinds of memory. */
+/* Maps each kind of memory in the matrix of sva.c. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -71,6 +71,21 @@ static void map_private_file(struct memory *memory)
 	map_file(memory, scratch_file(0), LEN, MAP_PRIVATE);
 }
 
+static void map_private_hugetlb(struct memory *memory)
+{
+	map(memory, HUGE_LEN, MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB);
+	memcpy(PLACE, memory->original, HALF);
+}
+
+/* hugetlbfs has no write(). */
+static void map_shared_hugetlb(struct memory *memory)
+{
+	memory->fd = memfd_create("hugetlb", MFD_HUGETLB);
+	MUST(!ftruncate(memory->fd, HUGE_LEN));
+	map(memory, HUGE_LEN, MAP_SHARED);
+	memcpy(PLACE, memory->original, HALF);
+}
+
 static const struct {
 	enum kind kind;
 	const char *name;
@@ -79,10 +94,12 @@ static const struct {
 	{ ANONYMOUS, "anonymous memory", map_anonymous },
 	{ SWAPPED, "swapped-out memory", map_swapped },
 	{ STACK, "a stack", map_stack },
-	{ HUGE, "a huge page", map_huge },
+	{ HUGE, "a transparent huge page", map_huge },
 	{ SHARED_MEMORY, "shared memory", map_shared_memory },
 	{ SHARED_FILE, "a shared file", map_shared_file },
 	{ PRIVATE_FILE, "a private file", map_private_file },
+	{ PRIVATE_HUGETLB, "a private hugetlb page", map_private_hugetlb },
+	{ SHARED_HUGETLB, "a shared hugetlb page", map_shared_hugetlb },
 };
 
 /* Prints the kind, so that a failure can be placed. */

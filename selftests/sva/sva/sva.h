@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The two axes of sva.c: kinds of memory, and ways of changing it. */
+/* Declares the two axes of the matrix in sva.c: kinds of memory, and ways to change it. */
 #ifndef SVA_H
 #define SVA_H
 
@@ -22,10 +22,13 @@ enum kind {
 	SHARED_MEMORY	= 0x10,
 	SHARED_FILE	= 0x20,
 	PRIVATE_FILE	= 0x40,
+	PRIVATE_HUGETLB	= 0x80,
+	SHARED_HUGETLB	= 0x100,
 
 	NO_FILE		= ANONYMOUS | SWAPPED | STACK | HUGE,
-	PRIVATE		= NO_FILE | PRIVATE_FILE,
-	SHARED		= SHARED_MEMORY | SHARED_FILE,
+	HUGETLB		= PRIVATE_HUGETLB | SHARED_HUGETLB,
+	PRIVATE		= NO_FILE | PRIVATE_FILE | PRIVATE_HUGETLB,
+	SHARED		= SHARED_MEMORY | SHARED_FILE | SHARED_HUGETLB,
 	EVERY_KIND	= PRIVATE | SHARED,
 };
 
@@ -37,12 +40,12 @@ struct memory {
 	int fd;			/* or -1 */
 };
 
-/* sva-kinds.c */
+/* kinds.c */
 void memory_map(struct memory *memory, enum kind kind, const void *original);
 void memory_unmap(struct memory *memory);
 bool memory_file_is_right(struct memory *memory);
 
-/* sva-system.c */
+/* system.c */
 void system_prepare(void);
 long long vm_event(const char *name);
 long long ksm_scans(void);
@@ -52,7 +55,7 @@ void migrate(void *address, size_t len);
 void drain_page_batches(void);
 void make_huge(void *address);
 
-/* sva-changes.c. These show that the change took place, and the work must outlive them. */
+/* changes.c. These show that the change took place, and the work must outlive them. */
 void by_migration(struct memory *memory, struct work *work);
 void by_compaction(struct memory *memory, struct work *work);
 void by_reclaim(struct memory *memory, struct work *work);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Swap, KSM, migration and huge pages, and the kernel's evidence of them. */
+/* Sets up swap, KSM, migration and huge pages, and reads the kernel's evidence of them. */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/mempolicy.h>
@@ -28,6 +28,7 @@ static struct {
 } settings[] = {
 	{ KSM "sleep_millisecs", "1" },
 	{ KSM "run", "1" },
+	{ "/proc/sys/vm/nr_overcommit_hugepages", "8" },
 	/* Compaction cannot see the free pages that each CPU keeps for itself. */
 	{ "/proc/sys/vm/percpu_pagelist_high_fraction", "1000000" },
 };

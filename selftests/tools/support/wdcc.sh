@@ -1,29 +1,38 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2016,SC2154
 #
-# What the tests of wdcc share.
+# Has a small project and a check that it is offloaded, for the tests of wdcc.
+
+. "$top/selftests/support/devices.sh"
 
 PATH=$top/build/bin:$PATH
 
-# offloads OUTPUT PROGRAM...: each prints that on the CPU, and on both devices in one job.
+# in_one_job DEVICE OUTPUT PROGRAM...
+in_one_job()
+(
+	use_device "$1"
+	for program in "${@:3}"; do
+		jobs=$(counter jobs) instructions=$(counter instructions)
+		same "$2" "$("$program")"
+		same $((jobs + 1)) "$(counter jobs)"
+		(($(counter instructions) > instructions + 1))
+	done
+)
+
+# offloads OUTPUT PROGRAM...: each prints that on the CPU, and on the local device in one job.
+# With ALL=1, it also does so on both devices of a guest.
 offloads()
 {
-	local expected=$1 program lines=''
+	local program
 
-	shift
-	for program; do
-		same "$expected" "$(WD_DEVICE=host "$program")"
-		lines+="$expected 1 1"$'\n'"$expected 1 1"$'\n'
+	for program in "${@:2}"; do
+		same "$1" "$(WD_DEVICE=host "$program")"
 	done
-	same "${lines%$'\n'}" "$("$top/qemu/wd-vm" --timeout 120 bash -ec '
-		for program; do
-			for device in wd_soft-0 wd_pci-0; do
-				stats=/sys/class/uacce/$device/stats
-				jobs=$(<$stats/jobs) instructions=$(<$stats/instructions)
-				echo "$(WD_DEVICE=$device $program)" $(($(<$stats/jobs) - jobs)) \
-					$(($(<$stats/instructions) > instructions + 1))
-			done
-		done' bash "$@")"
+	in_one_job local "$@"
+	[ -z "${ALL:-}" ] || "$top/qemu/wd-vm" --timeout 120 bash -ec "
+		$(declare -f same use_device counter in_one_job)"'
+		in_one_job wd_soft-0 "$@"
+		in_one_job wd_pci-0 "$@"' bash "$@"
 }
 
 # A program that prints 47, in three files and a header.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* For situations.c: gives it control while the loader is busy. */
+/* Calls back to situations.c while the dynamic loader holds its lock. */
 #include "zlib_plugin.h"
 
 static void __attribute__((constructor)) call_the_program(void)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Declares the function that zlib_plugin.c calls. */
 #ifndef PLUGIN_H
 #define PLUGIN_H
 

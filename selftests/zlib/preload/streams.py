@@ -45,8 +45,8 @@ def with_the_device():
 
     packer = zlib.compressobj(1, wbits=GZIP)
     first = offloaded(packer.compress, plain[:half]) + packer.flush(zlib.Z_SYNC_FLUSH)
-    for name, twin in ('copy.gz', packer.copy()), ('original.gz', packer):
-        save(name, first + offloaded(twin.compress, plain[half:]) + twin.flush())
+    for name, stream in ('copy.gz', packer.copy()), ('original.gz', packer):
+        save(name, first + offloaded(stream.compress, plain[half:]) + stream.flush())
 
     packer = zlib.compressobj(1, zdict=plain[:20000])
     packed = offloaded(packer.compress, plain) + packer.flush()

@@ -180,22 +180,22 @@ static void prime(struct run *run)
 /* Both go on for a while, and then one is dropped. */
 static void copy(struct run *run)
 {
-	z_stream *twin = allocate(sizeof(*twin));
+	z_stream *copy = allocate(sizeof(*copy));
 	struct side dropped = run->ours;
-	int ret = deflateCopy(twin, run->ours.z);
+	int ret = deflateCopy(copy, run->ours.z);
 
 	HOLDS(ret == Z_OK || ret == Z_MEM_ERROR);
 	if (ret == Z_OK) {
-		*(one_in(2) ? &dropped.z : &run->ours.z) = twin;
-		twin = dropped.z;
+		*(one_in(2) ? &dropped.z : &run->ours.z) = copy;
+		copy = dropped.z;
 		dropped.out = allocate(run->room);
 		dropped.len = 0;
 		drive(run, &dropped, any_size(run->plain_len - run->fed), Z_NO_FLUSH);
-		ret = deflateEnd(twin);
+		ret = deflateEnd(copy);
 		HOLDS(ret == Z_OK || ret == Z_DATA_ERROR);
 		free(dropped.out);
 	}
-	free(twin);
+	free(copy);
 }
 
 static void misuse(struct run *run, int flush)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The sequences on the device in WD_DEVICE. */
+/* Runs the sequences on the device that WD_DEVICE names. */
 #include <err.h>
 #include <malloc.h>
 

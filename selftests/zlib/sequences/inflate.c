@@ -115,17 +115,17 @@ static void compare_dictionaries(struct run *run)
 
 static void copy(struct run *run)
 {
-	z_stream *twin = allocate(sizeof(*twin)), *source = run->ours;
-	int ret = inflateCopy(twin, source);
+	z_stream *copy = allocate(sizeof(*copy)), *source = run->ours;
+	int ret = inflateCopy(copy, source);
 
 	HOLDS(ret == Z_OK || ret == Z_MEM_ERROR);
 	if (ret == Z_OK && one_in(2)) {
-		run->ours = twin;
-		twin = source;
+		run->ours = copy;
+		copy = source;
 	}
 	if (ret == Z_OK)
-		SAME(Z_OK, inflateEnd(twin));
-	free(twin);
+		SAME(Z_OK, inflateEnd(copy));
+	free(copy);
 }
 
 /* Both must point to the same place in the input: a code's start, or a stored block's end. */

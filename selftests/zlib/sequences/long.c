@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What inflating costs in memory and in jobs, for streams and calls of each size. */
+/* Checks what inflating costs in memory and in jobs, for streams and calls of each size. */
 #include "sequences.h"
 
 #define MIB		(KIB * KIB)

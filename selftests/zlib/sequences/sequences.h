@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Declares the sequences of zlib calls that compare libwdz with zlib. */
 #ifndef SEQUENCES_H
 #define SEQUENCES_H
 

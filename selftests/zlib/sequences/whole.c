@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The calls that take a whole stream at once. */
+/* Checks the calls that take a whole stream at once. */
 #include "sequences.h"
 
 static void check_restores(const uint8_t *packed, size_t len, const uint8_t *plain, uLong plain_len)

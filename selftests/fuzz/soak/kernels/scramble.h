@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Has the computation that the soak runs both on a device and on the CPU. */
 #ifndef SCRAMBLE_H
 #define SCRAMBLE_H
 

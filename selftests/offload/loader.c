@@ -86,20 +86,27 @@ static void constructor_waits(void)
 	MUST(dlopen(LIBRARY, RTLD_NOW));
 }
 
-static void *call_for_ever(void *unused)
+static atomic_bool unloaded;
+
+/* It must end before exit() unregisters the program, after which a call runs on the CPU. */
+static void *call_until_unloaded(void *unused)
 {
-	for (;;)
+	do
 		call(NULL);
+	while (!unloaded);
+	return NULL;
 }
 
 static void unload_while_calling(void)
 {
-	MUST(!pthread_create(&other, NULL, call_for_ever, NULL));
+	MUST(!pthread_create(&other, NULL, call_until_unloaded, NULL));
 	for (int i = 0; i < 30; i++) {
 		void *library = dlopen(LIBRARY, RTLD_NOW);
 
 		MUST(library && !dlclose(library));
 	}
+	unloaded = true;
+	MUST(!pthread_join(other, NULL));
 }
 
 static void call_and_run_job(void *unused)

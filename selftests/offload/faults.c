@@ -272,6 +272,7 @@ static volatile int count;
 static void call_and_jump_out_once_counting(int signo)
 {
 	if (!count) {
+		/* NOLINTNEXTLINE(bugprone-signal-handler): it is only a system call. */
 		ualarm(10000, 0);
 		return;
 	}

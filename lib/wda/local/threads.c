@@ -6,9 +6,9 @@
  * one spare thread is always idle. Then a doorbell only wakes a thread and never makes one,
  * which matters because it may be rung in a signal handler.
  *
- * The threads end once their users have: the main thread, and each thread that has opened a queue.
- * Otherwise a process whose own threads have all called pthread_exit() would never end. A doorbell
- * after that starts them again.
+ * The threads end once their users have: the thread that loaded libwda, and each thread that has
+ * opened a queue. Otherwise a process whose own threads have all called pthread_exit() would never
+ * end. A doorbell after that starts them again.
  */
 #include <time.h>
 

@@ -34,8 +34,26 @@ static int start_with_driver(struct wda_queue *queue, const struct uacce_dev *de
 	return set_class(queue, dev);
 }
 
-static int fail_to_open_local(void)
+static int open_with_driver(struct wda_queue *queue, const struct uacce_dev *dev)
 {
+	int err;
+
+	queue->handle = wd_request_ctx(dev);
+	if (!queue->handle)
+		return wda_fail_as_libwd();
+	err = start_with_driver(queue, dev);
+	if (err)
+		wd_release_ctx(queue->handle);
+	return err;
+}
+
+static int open_local(struct wda_queue *queue)
+{
+	queue->local = wda_local_open(queue->flags & WDA_OPEN_REALTIME);
+	if (queue->local) {
+		queue->rings = queue->local->engine.rings;
+		return 0;
+	}
 	if (errno == EINVAL)
 		return wda_fail(EINVAL, "%s must be a number from 1 to %d", LOCAL_WORKERS_VARIABLE,
 				WDE_MAX_WORKERS);
@@ -49,21 +67,14 @@ static int fail_to_open_local(void)
 /* Opens and starts a queue of @dev, or of the embedded device if that is NULL. */
 int wda_device_open(struct wda_queue *queue, const struct uacce_dev *dev)
 {
-	int err = 0;
+	int err;
 
 	queue->doorbell = NULL;
-	queue->local = dev ? NULL : wda_local_open(queue->flags & WDA_OPEN_REALTIME);
-	if (dev) {
-		queue->handle = wd_request_ctx(dev);
-		if (!queue->handle)
-			return wda_fail_as_libwd();
-		err = start_with_driver(queue, dev);
-	} else if (queue->local) {
-		queue->rings = queue->local->engine.rings;
-	} else {
-		return fail_to_open_local();
-	}
-	err = err ?: wda_notify_watch(queue);
+	queue->local = NULL;
+	err = dev ? open_with_driver(queue, dev) : open_local(queue);
+	if (err)
+		return err;
+	err = wda_notify_watch(queue);
 	if (err)
 		wda_device_close(queue);
 	return err;

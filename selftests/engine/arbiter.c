@@ -11,12 +11,6 @@ static bool turn(void)
 	return wde_worker_turn(&rig.workers[0]);
 }
 
-static void settle(void)
-{
-	for (int turns = 0; turn(); turns++)
-		MUST(turns < 100000);
-}
-
 static size_t filled(const uint8_t *memory, size_t len)
 {
 	const uint8_t *end = memchr(memory, 0, len);
@@ -27,15 +21,12 @@ static size_t filled(const uint8_t *memory, size_t len)
 TEST(a_long_job_gives_way_after_each_slice)
 {
 	uint8_t *memory = untouched(16 * MIB);
-	struct wda_descriptor fill = rig_job(WDA_OP_FILL, memory, 16 * MIB, NULL, 0);
 
-	rig_init();
-	fill.arg = 1;
-	rig_submit(a, fill);
+	rig_submit(a, rig_fill((uintptr_t)memory, 1, 16 * MIB));
 	turn();
 	turn();
 	EXPECT_LT(0, filled(memory, 16 * MIB));
-	EXPECT_EQ(WDA_OK, rig_run(b, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0)).status);
+	EXPECT_EQ(WDA_OK, rig_run(b, RIG_NOP).status);
 	EXPECT_GE(256 * KIB, filled(memory, 16 * MIB));
 	EXPECT_EQ(16 * MIB, rig_take(a).produced);
 }
@@ -46,7 +37,6 @@ TEST(a_deflate_slice_is_shorter_at_a_higher_level)
 	struct wda_descriptor job = rig_job(WDA_OP_DEFLATE, untouched(MIB), MIB,
 					    text_bytes(64 * KIB, 1), 64 * KIB);
 
-	rig_init();
 	job.stream = wde_stream_open(&a->engine, WDA_OP_DEFLATE);
 	job.flags = WDA_F_FIRST | WDA_F_LAST;
 	for (job.level = 1; job.level <= 9; job.level += job.level == 1 ? 5 : 1) {
@@ -64,17 +54,14 @@ TEST(a_deflate_slice_is_shorter_at_a_higher_level)
 TEST(a_parked_job_takes_no_turns_and_delays_no_other)
 {
 	char byte = 0;
-	struct wda_descriptor fill = rig_job(WDA_OP_FILL, &byte, 1, NULL, 0);
 
-	rig_init();
 	rig.slow_pages = true;
-	fill.arg = 7;
-	rig_submit(a, fill);
-	settle();
+	rig_submit(a, rig_fill((uintptr_t)&byte, 7, 1));
+	rig_settle();
 	ASSERT_TRUE(a->waiting);
 	wde_queue_doorbell(&a->engine);
 	EXPECT_FALSE(turn());
-	EXPECT_EQ(WDA_OK, rig_run(b, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0)).status);
+	EXPECT_EQ(WDA_OK, rig_run(b, RIG_NOP).status);
 
 	rig_supply(a);
 	EXPECT_EQ(WDA_OK, rig_take(a).status);
@@ -86,10 +73,9 @@ TEST(a_stop_drops_a_parked_job_and_a_late_page_does_not_revive_it)
 {
 	char byte = 1;
 
-	rig_init();
 	rig.slow_pages = true;
-	rig_submit(a, rig_job(WDA_OP_FILL, &byte, 1, NULL, 0));
-	settle();
+	rig_submit(a, rig_fill((uintptr_t)&byte, 0, 1));
+	rig_settle();
 	wde_queue_stop(&a->engine);
 	rig_supply(a);
 	wde_queue_doorbell(&a->engine);
@@ -100,38 +86,34 @@ TEST(a_stop_drops_a_parked_job_and_a_late_page_does_not_revive_it)
 
 TEST(an_empty_queue_stays_awake_briefly_and_then_costs_nothing)
 {
-	rig_init();
 	EXPECT_FALSE(turn());
-	rig_submit(a, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0));
+	rig_submit(a, RIG_NOP);
 	EXPECT_EQ(WDA_QUEUE_AWAKE, a->rings.control.state);
-	settle();
+	rig_settle();
 	EXPECT_EQ(WDA_QUEUE_ASLEEP, a->rings.control.state);
 	EXPECT_LE(500000, rig.clock);
 	EXPECT_GE(1500000, rig.clock);
 
 	rig.busy_cpu = true;
 	rig.clock = 0;
-	rig_submit(a, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0));
-	settle();
+	rig_submit(a, RIG_NOP);
+	rig_settle();
 	EXPECT_GE(300000, rig.clock);
 }
 
 TEST(an_interrupt_comes_only_when_asked_for)
 {
-	struct wda_descriptor nop = rig_job(WDA_OP_NOP, NULL, 0, NULL, 0);
-
-	rig_init();
-	rig_run(a, nop);
+	rig_run(a, RIG_NOP);
 	EXPECT_EQ(0, a->interrupts);
 	a->rings.control.notify = 1;
-	rig_run(a, nop);
-	rig_run(a, nop);
+	rig_run(a, RIG_NOP);
+	rig_run(a, RIG_NOP);
 	EXPECT_EQ(1, a->interrupts);
 }
 
 TEST(indices_wrap_around)
 {
-	struct wda_descriptor nop = rig_job(WDA_OP_NOP, NULL, 0, NULL, 0);
+	struct wda_descriptor nop = RIG_NOP;
 	u32 *indices[] = {
 		&a->engine.sq_head, &a->engine.sq_tail, &a->engine.cq_head, &a->engine.cq_tail,
 		&a->engine.published,
@@ -149,7 +131,7 @@ TEST(indices_wrap_around)
 			ASSERT_EQ(nop.tag, done.tag);
 			ASSERT_EQ(a->rings.control.cq_tail, done.cq_tail);
 		}
-		settle();
+		rig_settle();
 		EXPECT_EQ(100, a->rings.control.cq_tail);
 	}
 }
@@ -167,20 +149,19 @@ TEST(after_one_inline_tail_the_next_is_trusted_unless_it_is_out_of_range)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		rig_init();
 		a->inline_tails = cases[i].first_has_tail;
-		rig_submit(a, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0));
+		rig_submit(a, RIG_NOP);
 		a->rings.sq[1].sq_tail = cases[i].second;
-		settle();
+		rig_settle();
 		EXPECT_EQ(cases[i].jobs, a->rings.control.cq_tail);
 	}
 }
 
 TEST(a_completion_index_from_the_future_breaks_the_queue)
 {
-	rig_init();
 	for (int i = 0; i < WDA_RING_ENTRIES; i++)
-		rig_submit(a, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0));
+		rig_submit(a, RIG_NOP);
 	a->rings.control.cq_head = WDA_RING_ENTRIES + 1;
-	settle();
+	rig_settle();
 	EXPECT_EQ(WDA_QUEUE_BROKEN, a->rings.control.state);
 	EXPECT_EQ(1, a->interrupts);
 }

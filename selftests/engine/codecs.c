@@ -121,7 +121,6 @@ static size_t pack_with_zlib(size_t len)
 
 TEST(zlib_reads_what_deflate_writes_and_flushes)
 {
-	rig_init();
 	for (int round = 0; round < ROUNDS; round++) {
 		size_t len = make_plain(LONGEST);
 		bool flushes = one_in(2);
@@ -136,7 +135,6 @@ TEST(zlib_reads_what_deflate_writes_and_flushes)
 
 TEST(inflate_reads_what_zlib_writes_and_not_a_byte_more)
 {
-	rig_init();
 	for (int round = 0; round < ROUNDS; round++) {
 		size_t len = make_plain(LONGEST), packed_len = pack_with_zlib(len);
 		struct wda_completion total;
@@ -154,7 +152,6 @@ TEST(inflate_accepts_a_damaged_stream_only_if_zlib_does)
 {
 	int refused = 0;
 
-	rig_init();
 	for (int round = 0; round < DAMAGES; round++) {
 		size_t len = pack_with_zlib(make_plain(8 * KIB));
 		struct wda_completion total;

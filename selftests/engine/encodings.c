@@ -92,7 +92,7 @@ TEST(every_compressed_instruction_means_what_llvm_says)
 	}
 }
 
-static u16 code[PAGE / 2] __attribute__((aligned(PAGE)));
+static u16 code[PAGE / 2] __attribute__((aligned(PAGE))) = { [0 ... PAGE / 2 - 1] = C_EBREAK };
 static struct wda_context context __attribute__((aligned(PAGE)));
 
 static void *two_pages(u64 page, bool write)
@@ -102,11 +102,11 @@ static void *two_pages(u64 page, bool write)
 
 static bool is_legal(u32 word)
 {
-	struct wda_descriptor job = rig_job(WDA_OP_RUN, &context, sizeof(context), NULL, 0);
-
 	memcpy(code, &word, sizeof(word));
 	context = (struct wda_context){ .pc = (uintptr_t)code };
-	return rig_run(rig.queues, job).status != WDA_ILLEGAL || context.pc != (uintptr_t)code;
+	rig.translate = two_pages;
+	return rig_run(rig.queues, rig_thread(&context, 0)).status != WDA_ILLEGAL ||
+	       context.pc != (uintptr_t)code;
 }
 
 TEST(the_legal_instructions_are_those_that_llvm_knows)
@@ -127,11 +127,6 @@ TEST(the_legal_instructions_are_those_that_llvm_knows)
 		}
 	}
 	ask_llvm(count);
-
-	rig_init();
-	rig.translate = two_pages;
-	for (size_t i = 0; i < ARRAY_SIZE(code); i++)
-		code[i] = C_EBREAK;
 	for (int i = 0; i < count; i++) {
 		ASSERT_EQ(!!texts[i][0], is_legal(insns[i]))
 			TH_LOG("%08x is \"%s\"", insns[i], texts[i]);
@@ -140,10 +135,6 @@ TEST(the_legal_instructions_are_those_that_llvm_knows)
 
 TEST(only_two_custom_instructions_are_legal)
 {
-	rig_init();
-	rig.translate = two_pages;
-	for (size_t i = 0; i < ARRAY_SIZE(code); i++)
-		code[i] = C_EBREAK;
 	EXPECT_TRUE(is_legal(WDA_INSN_JOB));
 	for (int bit = 7; bit < 32; bit++) {
 		EXPECT_EQ(bit == 12, is_legal(WDA_INSN_JOB ^ 1U << bit));

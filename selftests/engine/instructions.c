@@ -30,19 +30,16 @@ static void *frame_of(u64 page, bool write)
 
 static void add_headers(void)
 {
-	const Elf64_Ehdr file = {
+	program.file = (Elf64_Ehdr) {
 		.e_ident = { ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
 		.e_type = ET_EXEC, .e_machine = EM_RISCV, .e_version = EV_CURRENT,
 		.e_entry = address_of(program.code), .e_ehsize = sizeof(Elf64_Ehdr),
 		.e_phoff = sizeof(Elf64_Ehdr), .e_phentsize = sizeof(Elf64_Phdr), .e_phnum = 1,
 	};
-	const Elf64_Phdr segment = {
+	program.segment = (Elf64_Phdr) {
 		.p_type = PT_LOAD, .p_flags = PF_R | PF_W | PF_X, .p_align = PAGE,
 		.p_vaddr = LOAD_ADDRESS, .p_filesz = sizeof(program), .p_memsz = sizeof(program),
 	};
-
-	program.file = file;
-	program.segment = segment;
 }
 
 static bool run_in_qemu(void)
@@ -64,14 +61,13 @@ static bool run_in_qemu(void)
 /* It gets as far as the call that would write the records. */
 static int run_in_engine(void)
 {
-	struct wda_descriptor job = rig_job(WDA_OP_RUN, &context, sizeof(context), NULL, 0);
 	int status;
 
 	for (size_t at = 0; at < sizeof(program); at += PAGE)
 		memcpy(frame_of(LOAD_ADDRESS + at, true), (u8 *)&program + at, PAGE);
 	wde_tlb_invalidate(&rig.space, 0, UINT64_MAX);
 	context = (struct wda_context){ .pc = program.file.e_entry };
-	status = rig_run(rig.queues, job).status;
+	status = rig_run(rig.queues, rig_thread(&context, 0)).status;
 	for (size_t at = 0; at < sizeof(program); at += PAGE)
 		memcpy((u8 *)&program + at, frame_of(LOAD_ADDRESS + at, true), PAGE);
 	return status;
@@ -101,7 +97,6 @@ static bool is_same(const struct record *ours, const struct record *theirs)
 
 static void compare(struct __test_metadata *_metadata, void (*piece)(void))
 {
-	rig_init();
 	rig.translate = frame_of;
 	for (int round = 0; round < PROGRAMS; round++) {
 		write_program(piece);

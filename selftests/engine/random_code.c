@@ -125,11 +125,7 @@ static void invent_context(struct wda_context *context)
 
 static void start(u64 thread)
 {
-	rig_submit(a, (struct wda_descriptor){
-		.op = WDA_OP_RUN, .tag = thread,
-		.dst = pages[CONTEXTS] + context_offsets[thread],
-		.dst_len = sizeof(struct wda_context),
-	});
+	rig_submit(a, rig_thread((void *)(pages[CONTEXTS] + context_offsets[thread]), thread));
 }
 
 /* Runs the threads together, on both workers, until each has ended once. */
@@ -215,13 +211,9 @@ static void try_code(struct __test_metadata *_metadata, u32 (*word)(void))
 		[WDA_BAD_DIVISION] = true, [WDA_STACK_OVERFLOW] = true,
 	};
 
-	rig_init();
 	rig.translate = sandbox;
-	for (int i = 0; i < FRAMES; i++) {
-		frames[i] = aligned_alloc(PAGE, PAGE);
-		MUST(frames[i]);
-		memset(frames[i], 0, PAGE);
-	}
+	for (int i = 0; i < FRAMES; i++)
+		frames[i] = memset(aligned_alloc(PAGE, PAGE), 0, PAGE);
 	for (int round = 0; round < ROUNDS; round++) {
 		run_round(_metadata, word);
 		check_that_the_queue_works(_metadata);

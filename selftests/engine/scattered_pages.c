@@ -54,7 +54,6 @@ FIXTURE(pages) {
 
 FIXTURE_SETUP(pages)
 {
-	rig_init();
 	rig.translate = scattered;
 	/* So that a job is parked and resumed at every page. */
 	rig.fill_limit = 1;
@@ -73,7 +72,6 @@ FIXTURE_TEARDOWN(pages)
 
 TEST_F(pages, copy_compare_and_fill_cross_pages)
 {
-	struct wda_descriptor fill = job(WDA_OP_FILL, LEN, 0);
 	struct wda_completion done;
 
 	EXPECT_EQ(LEN, rig_run(a, job(WDA_OP_COPY, LEN, LEN)).produced);
@@ -83,8 +81,7 @@ TEST_F(pages, copy_compare_and_fill_cross_pages)
 	EXPECT_EQ(50000, done.consumed);
 	EXPECT_EQ(1, done.result);
 
-	fill.arg = 9;
-	rig_run(a, fill);
+	rig_run(a, rig_fill(DST, 9, LEN));
 	EXPECT_TRUE(all_are(get(DST, LEN), 9, LEN));
 	EXPECT_EQ(0, *at(DST - 1) | *at(DST + LEN));
 }

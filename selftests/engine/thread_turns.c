@@ -20,6 +20,7 @@ static struct rig_queue *const queue = &rig.queues[0];
 
 static const u32 counts_for_ever[] = { ADDI(A0, A0, 1), JUMP_BACK(1) };
 static const u32 counts_down[] = { ADDI(A0, A0, 2), ADDI(A1, A1, -1), BNEZ_A1_BACK_2, ECALL };
+static const u32 strides[] = { LD(A2, A0), ADD(A0, A0, A1), JUMP_BACK(2) };
 
 static struct wda_context *context_at(const void *code)
 {
@@ -27,14 +28,6 @@ static struct wda_context *context_at(const void *code)
 
 	context->pc = (uintptr_t)code;
 	return context;
-}
-
-static struct wda_descriptor thread(struct wda_context *context, u64 tag)
-{
-	struct wda_descriptor desc = rig_job(WDA_OP_RUN, context, sizeof(*context), NULL, 0);
-
-	desc.tag = tag;
-	return desc;
 }
 
 static void turns(int count)
@@ -48,9 +41,8 @@ TEST(every_instruction_is_counted_once_across_slices)
 	struct wda_context *context = context_at(counts_down);
 	struct wde_stats stats;
 
-	rig_init();
 	context->x[A1] = 100000;
-	EXPECT_EQ(WDA_OK, rig_run(queue, thread(context, 0)).status);
+	EXPECT_EQ(WDA_OK, rig_run(queue, rig_thread(context, 0)).status);
 	EXPECT_EQ(200000, context->x[A0]);
 	EXPECT_EQ(300001, context->instructions);
 	EXPECT_EQ((uintptr_t)&counts_down[3], context->pc);
@@ -63,30 +55,28 @@ TEST(endless_threads_share_evenly_and_let_later_jobs_by)
 {
 	struct wda_context *contexts[3];
 
-	rig_init();
 	for (int i = 0; i < 3; i++) {
 		contexts[i] = context_at(counts_for_ever);
-		rig_submit(queue, thread(contexts[i], i + 1));
+		rig_submit(queue, rig_thread(contexts[i], i + 1));
 	}
 	turns(300);
 	for (int i = 0; i < 3; i++) {
 		EXPECT_LT(90 * 8000, contexts[i]->x[A0]);
 		EXPECT_GT(110 * 8200, contexts[i]->x[A0]);
 	}
-	EXPECT_EQ(0, rig_run(queue, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0)).tag);
+	EXPECT_EQ(0, rig_run(queue, RIG_NOP).tag);
 }
 
 TEST(more_threads_than_the_ring_holds_wait_in_it)
 {
 	struct wda_context *last = context_at(counts_down);
 
-	rig_init();
 	for (int i = 0; i < WDA_RING_ENTRIES; i++) {
-		rig_submit(queue, thread(context_at(counts_for_ever), i));
+		rig_submit(queue, rig_thread(context_at(counts_for_ever), i));
 		turns(10);
 	}
 	last->x[A1] = 1;
-	rig_submit(queue, thread(last, 1000));
+	rig_submit(queue, rig_thread(last, 1000));
 	turns(1000);
 	EXPECT_EQ(0, last->instructions);
 	ASSERT_EQ(0, wde_queue_cancel(&queue->engine, 5));
@@ -96,27 +86,23 @@ TEST(more_threads_than_the_ring_holds_wait_in_it)
 
 TEST(a_thread_that_misses_all_the_time_still_gives_way)
 {
-	static const u32 strides[] = { LD(A2, A0), ADD(A0, A0, A1), JUMP_BACK(2) };
 	struct wda_context *context = context_at(strides);
 
-	rig_init();
 	context->x[A0] = (uintptr_t)untouched(GIB);
 	context->x[A1] = MIB;
-	rig_submit(queue, thread(context, 1));
-	EXPECT_EQ(0, rig_run(queue, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0)).tag);
+	rig_submit(queue, rig_thread(context, 1));
+	EXPECT_EQ(0, rig_run(queue, RIG_NOP).tag);
 	EXPECT_GT(100, queue->misses);
 }
 
 TEST(a_thread_that_walks_through_memory_asks_for_the_pages_ahead)
 {
-	static const u32 walks[] = { LD(A2, A0), ADD(A0, A0, A1), JUMP_BACK(2) };
-	struct wda_context *context = context_at(walks);
+	struct wda_context *context = context_at(strides);
 	uintptr_t start = (uintptr_t)untouched(GIB);
 
-	rig_init();
 	context->x[A0] = start;
 	context->x[A1] = PAGE;
-	rig_submit(queue, thread(context, 1));
+	rig_submit(queue, rig_thread(context, 1));
 	while (context->x[A0] < start + 6400 * PAGE)
 		turns(1);
 	EXPECT_GT(130, queue->misses);
@@ -128,15 +114,14 @@ TEST(changed_code_is_seen_after_fence_i_and_by_the_next_job)
 	u32 *code = memcpy(untouched(PAGE), original, sizeof(original));
 	struct wda_context *context = context_at(code);
 
-	rig_init();
 	context->x[A1] = ADDI(A0, 0, 2);
 	context->x[A2] = (uintptr_t)&code[2];
-	EXPECT_EQ(WDA_OK, rig_run(queue, thread(context, 0)).status);
+	EXPECT_EQ(WDA_OK, rig_run(queue, rig_thread(context, 0)).status);
 	EXPECT_EQ(2, context->x[A0]);
 
 	code[2] = ADDI(A0, 0, 3);
 	context->pc = (uintptr_t)&code[2];
-	EXPECT_EQ(WDA_OK, rig_run(queue, thread(context, 0)).status);
+	EXPECT_EQ(WDA_OK, rig_run(queue, rig_thread(context, 0)).status);
 	EXPECT_EQ(3, context->x[A0]);
 }
 
@@ -147,8 +132,7 @@ TEST(fence_i_reaches_the_other_workers)
 	u32 *code = memcpy(untouched(PAGE), original, sizeof(original));
 	struct wda_context *context = context_at(code);
 
-	rig_init();
-	rig_submit(queue, thread(context, 0));
+	rig_submit(queue, rig_thread(context, 0));
 	turns(10);
 	code[0] = ADDI(A0, 0, 2);
 	context->x[A1] = 1;
@@ -166,8 +150,7 @@ static void *all_but_the_code(u64 page, bool write)
 
 TEST(code_that_is_unmapped_stops_running)
 {
-	rig_init();
-	rig_submit(queue, thread(context_at(counts_for_ever), 0));
+	rig_submit(queue, rig_thread(context_at(counts_for_ever), 0));
 	turns(10);
 	rig.translate = all_but_the_code;
 	wde_tlb_invalidate(&rig.space, (uintptr_t)counts_for_ever, (uintptr_t)counts_for_ever);
@@ -181,11 +164,10 @@ TEST(a_cancel_does_not_wait_for_a_page_and_leaves_another_s_request_alone)
 	struct wda_context *first = context_at(counts_for_ever), *second = context_at(counts_down);
 	u64 count;
 
-	rig_init();
-	rig_submit(queue, thread(first, 1));
+	rig_submit(queue, rig_thread(first, 1));
 	turns(10);
 	rig.slow_pages = true;
-	rig_submit(queue, thread(second, 2));
+	rig_submit(queue, rig_thread(second, 2));
 	turns(10);
 	count = first->x[A0];
 	ASSERT_TRUE(queue->waiting);

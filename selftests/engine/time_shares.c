@@ -7,17 +7,6 @@
 static struct wde_space spaces[RIG_QUEUES];
 static struct rig_queue *const q = rig.queues;
 
-/* A queue of that address space, with work that never ends. */
-static void keep_busy(int queue, int space, struct wde_policy policy)
-{
-	if (!spaces[space].engine)
-		wde_space_init(&spaces[space], &rig.engine);
-	wde_queue_stop(&q[queue].engine);
-	wde_queue_set_policy(&q[queue].engine, &policy);
-	wde_queue_start(&q[queue].engine, &spaces[space], &q[queue].rings);
-	rig_submit(&q[queue], rig_job(WDA_OP_CRC32, NULL, 0, (void *)GIB, 1ULL << 40));
-}
-
 static void *one_page(u64 page, bool write)
 {
 	static u8 only[PAGE];
@@ -25,10 +14,16 @@ static void *one_page(u64 page, bool write)
 	return only;
 }
 
-static void set_up(void)
+/* A queue of that address space, with work that never ends. */
+static void keep_busy(int queue, int space, struct wde_policy policy)
 {
-	rig_init();
 	rig.translate = one_page;
+	if (!spaces[space].engine)
+		wde_space_init(&spaces[space], &rig.engine);
+	wde_queue_stop(&q[queue].engine);
+	wde_queue_set_policy(&q[queue].engine, &policy);
+	wde_queue_start(&q[queue].engine, &spaces[space], &q[queue].rings);
+	rig_submit(&q[queue], rig_job(WDA_OP_CRC32, NULL, 0, (void *)GIB, 1ULL << 40));
 }
 
 static const struct wde_policy usual = { .weight = 1024 };
@@ -60,7 +55,6 @@ TEST(more_queues_win_nothing)
 {
 	const int *counts;
 
-	set_up();
 	for (int i = 0; i < 5; i++)
 		keep_busy(i, !!i, usual);
 	counts = turns();
@@ -71,7 +65,6 @@ TEST(more_queues_win_nothing)
 
 TEST(shares_go_by_weight_and_follow_a_change)
 {
-	set_up();
 	keep_busy(0, 0, usual);
 	keep_busy(1, 1, (struct wde_policy){ .weight = 3072 });
 	EXPECT_TRUE(about(250, turns()[0]));
@@ -81,7 +74,6 @@ TEST(shares_go_by_weight_and_follow_a_change)
 
 TEST(spare_time_is_free_and_sleeping_saves_none)
 {
-	set_up();
 	keep_busy(0, 0, (struct wde_policy){ .weight = 15 });
 	EXPECT_EQ(1000, turns()[0]);
 	wde_queue_set_policy(&q[0].engine, &usual);
@@ -91,7 +83,6 @@ TEST(spare_time_is_free_and_sleeping_saves_none)
 
 TEST(real_time_goes_first_and_leaves_a_twentieth)
 {
-	set_up();
 	keep_busy(0, 0, (struct wde_policy){ .weight = 1024, .realtime = true });
 	EXPECT_EQ(1000, turns()[0]);
 	keep_busy(1, 1, usual);
@@ -103,7 +94,6 @@ TEST(under_round_robin_a_job_is_not_preempted)
 {
 	struct wde_policy round_robin = { .weight = 1024, .round_robin = true };
 
-	set_up();
 	keep_busy(0, 0, round_robin);
 	wde_worker_turn(&rig.workers[0]);
 	keep_busy(1, 1, round_robin);
@@ -114,7 +104,6 @@ TEST(a_job_s_limit_counts_only_its_own_time)
 {
 	const struct wde_policy limited = { .weight = 1024, .max_job_ns = 60000000 };
 
-	set_up();
 	keep_busy(0, 0, limited);
 	keep_busy(1, 1, usual);
 	EXPECT_EQ(WDA_TIMED_OUT, rig_take(&q[0]).status);
@@ -129,7 +118,6 @@ TEST(a_hang_shows_its_queue_and_a_reset_ends_only_that)
 	u64 turn;
 	u32 id;
 
-	set_up();
 	keep_busy(0, 0, usual);
 	turns();
 	EXPECT_EQ(0, wde_engine_oldest_turn(&rig.engine, &id));

@@ -17,13 +17,6 @@ static void *one_frame(u64 page, bool write)
 	return write && read_only ? NULL : frames[__atomic_load_n(&frame, __ATOMIC_SEQ_CST)];
 }
 
-static struct wda_descriptor fill_at(u64 address, int byte, u64 len)
-{
-	return (struct wda_descriptor){
-		.op = WDA_OP_FILL, .dst = address, .dst_len = len, .arg = byte,
-	};
-}
-
 TEST(a_translation_lasts_until_it_is_invalidated)
 {
 	static const u64 ranges[][2] = {
@@ -31,18 +24,17 @@ TEST(a_translation_lasts_until_it_is_invalidated)
 		{ 0, UINT64_MAX },
 	};
 
-	rig_init();
 	rig.translate = one_frame;
-	rig_run(a, fill_at(BASE, 1, 1));
+	rig_run(a, rig_fill(BASE, 1, 1));
 	wde_tlb_invalidate(&rig.space, 0, BASE - 1);
 	wde_tlb_invalidate(&rig.space, BASE + PAGE, UINT64_MAX);
-	rig_run(a, fill_at(BASE, 1, 1));
+	rig_run(a, rig_fill(BASE, 1, 1));
 	EXPECT_EQ(1, a->misses);
 
 	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
 		frame = !frame;
 		wde_tlb_invalidate(&rig.space, ranges[i][0], ranges[i][1]);
-		rig_run(a, fill_at(BASE, (int)i + 2, 1));
+		rig_run(a, rig_fill(BASE, (int)i + 2, 1));
 		EXPECT_EQ(i + 2, frames[frame][0]);
 	}
 }
@@ -51,11 +43,10 @@ TEST(a_translation_for_reading_allows_no_write)
 {
 	struct wda_completion done;
 
-	rig_init();
 	rig.translate = one_frame;
 	read_only = true;
 	EXPECT_EQ(WDA_OK, rig_run(a, rig_job(WDA_OP_CRC32, NULL, 0, (void *)BASE, 1)).status);
-	done = rig_run(a, fill_at(BASE + 3, 1, 1));
+	done = rig_run(a, rig_fill(BASE + 3, 1, 1));
 	EXPECT_EQ(WDA_FAULT, done.status);
 	EXPECT_EQ(BASE + 3, done.fault_address);
 	EXPECT_EQ(0, frames[0][3]);
@@ -74,7 +65,6 @@ TEST(a_block_is_translated_once_and_invalidated_by_any_of_its_pages)
 {
 	static const u64 offsets[] = { 0, 5 * PAGE, WDE_BLOCK_SIZE - PAGE, WDE_BLOCK_SIZE };
 
-	rig_init();
 	rig.translate = huge_page;
 	for (size_t i = 0; i < ARRAY_SIZE(offsets); i++) {
 		u64 at = offsets[i], after = sizeof(blocks[0]) - at - PAGE;
@@ -82,13 +72,13 @@ TEST(a_block_is_translated_once_and_invalidated_by_any_of_its_pages)
 		moved = 0;
 		a->misses = 0;
 		wde_tlb_invalidate(&rig.space, 0, UINT64_MAX);
-		rig_run(a, fill_at(BASE, 1, sizeof(blocks[0])));
-		rig_run(a, fill_at(BASE, 1, sizeof(blocks[0])));
+		rig_run(a, rig_fill(BASE, 1, sizeof(blocks[0])));
+		rig_run(a, rig_fill(BASE, 1, sizeof(blocks[0])));
 		EXPECT_EQ(3, a->misses);
 
 		moved = BASE + at;
 		wde_tlb_invalidate(&rig.space, moved, moved + PAGE - 1);
-		rig_run(a, fill_at(BASE, 2, sizeof(blocks[0])));
+		rig_run(a, rig_fill(BASE, 2, sizeof(blocks[0])));
 		EXPECT_TRUE(all_are(blocks[0], 2, at) && all_are(blocks[0] + at + PAGE, 2, after));
 		EXPECT_TRUE(all_are(blocks[0] + at, 1, PAGE) && all_are(blocks[1] + at, 2, PAGE));
 		memset(blocks[1], 0, sizeof(blocks[1]));
@@ -97,11 +87,10 @@ TEST(a_block_is_translated_once_and_invalidated_by_any_of_its_pages)
 
 TEST(a_block_for_reading_allows_no_write)
 {
-	rig_init();
 	rig.translate = huge_page;
 	read_only = true;
 	rig_run(a, rig_job(WDA_OP_CRC32, NULL, 0, (void *)BASE, sizeof(blocks[0])));
-	EXPECT_EQ(WDA_FAULT, rig_run(a, fill_at(BASE + 7 * PAGE, 1, 1)).status);
+	EXPECT_EQ(WDA_FAULT, rig_run(a, rig_fill(BASE + 7 * PAGE, 1, 1)).status);
 	EXPECT_TRUE(all_are(blocks[0], 0, sizeof(blocks[0])));
 }
 
@@ -110,7 +99,6 @@ TEST(a_fill_that_overlaps_a_change_is_dropped)
 	const struct wde_miss miss = { BASE, 2, true };
 	struct wde_fill fill = { .host = { frames[1], frames[1] } };
 
-	rig_init();
 	rig.translate = one_frame;
 	wde_tlb_fill_begin(&rig.space, &fill, &miss);
 	wde_tlb_invalidate(&rig.space, BASE + PAGE, BASE + PAGE);
@@ -120,22 +108,21 @@ TEST(a_fill_that_overlaps_a_change_is_dropped)
 	wde_tlb_fill_begin(&rig.space, &fill, &miss);
 	wde_tlb_unblock(&rig.space);
 	wde_tlb_fill_end(&rig.space, &fill, 2);
-	rig_run(a, fill_at(BASE + PAGE, 1, 1));
+	rig_run(a, rig_fill(BASE + PAGE, 1, 1));
 	EXPECT_EQ(0, frames[1][0]);
 
 	wde_tlb_block(&rig.space, BASE + 2 * PAGE, UINT64_MAX);
 	wde_tlb_fill_begin(&rig.space, &fill, &miss);
 	wde_tlb_fill_end(&rig.space, &fill, 2);
-	rig_run(a, fill_at(BASE, 1, 1));
+	rig_run(a, rig_fill(BASE, 1, 1));
 	EXPECT_EQ(1, frames[1][0]);
 }
 
 TEST(a_job_s_own_translations_are_invalidated_too)
 {
-	rig_init();
 	rig.translate = one_frame;
 	rig.slow_pages = true;
-	rig_submit(a, fill_at(BASE, 1, 1));
+	rig_submit(a, rig_fill(BASE, 1, 1));
 	wde_worker_turn(&rig.workers[0]);
 	rig_supply(a);
 
@@ -165,7 +152,6 @@ TEST(queues_whose_pages_all_share_one_set_make_progress)
 {
 	u64 pages[2 * RIG_QUEUES] = { 0 }, page = BASE;
 
-	rig_init();
 	rig.translate = one_frame;
 	for (int i = 0; i < 2 * RIG_QUEUES; i++) {
 		page = next_in_first_set(page);
@@ -185,12 +171,11 @@ TEST(queues_whose_pages_all_share_one_set_make_progress)
 
 TEST(a_miss_says_whether_it_is_the_same_one_again)
 {
-	rig_init();
 	rig.translate = one_frame;
 	rig.slow_pages = true;
 	for (int job = 0; job < 2; job++) {
 		wde_tlb_invalidate(&rig.space, BASE, BASE);
-		rig_submit(a, fill_at(BASE, 1, 1));
+		rig_submit(a, rig_fill(BASE, 1, 1));
 		wde_worker_turn(&rig.workers[0]);
 		EXPECT_FALSE(a->engine.miss.again);
 		wde_queue_resume(&a->engine, true);
@@ -219,9 +204,8 @@ TEST(no_worker_writes_a_frame_once_its_invalidation_has_returned)
 {
 	pthread_t thread;
 
-	rig_init();
 	rig.translate = one_frame;
-	rig_submit(a, fill_at(BASE, 1, 1ULL << 46));
+	rig_submit(a, rig_fill(BASE, 1, 1ULL << 46));
 	ASSERT_EQ(0, pthread_create(&thread, NULL, work, &rig.workers[1]));
 	for (int round = 0; round < 500; round++) {
 		uint8_t *old = frames[frame];

@@ -27,43 +27,31 @@ static struct wda_descriptor on_word(enum wda_op op, const u32 *word, u64 value)
 static struct wda_descriptor thread(struct wda_context *context, const u32 *code,
 				    struct wda_descriptor job)
 {
-	struct wda_descriptor desc = rig_job(WDA_OP_RUN, context, sizeof(*context), NULL, 0);
-
 	context->pc = (uintptr_t)code;
 	memcpy(&context->x[A0], &job, sizeof(job));
-	desc.tag = 77;
-	return desc;
-}
-
-/* Returns when the device has nothing to do. */
-static void settle(void)
-{
-	for (int turns = 0; wde_worker_turn(&rig.workers[0]); turns++)
-		MUST(turns < 1000);
+	return rig_thread(context, 77);
 }
 
 static void nudge(struct rig_queue *queue)
 {
 	queue->rings.control.nudges++;
-	if (queue->rings.control.state == WDA_QUEUE_ASLEEP)
-		wde_queue_doorbell(&queue->engine);
+	rig_ring(queue);
 }
 
 TEST(a_wait_lets_the_device_sleep_until_the_word_changes_and_it_is_woken)
 {
-	rig_init();
 	EXPECT_EQ(WDA_OK, rig_run(waiter, on_word(WDA_OP_WAIT, words, 1)).status);
 	rig_submit(waiter, on_word(WDA_OP_WAIT, words, 0));
-	rig_submit(waiter, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0));
-	settle();
+	rig_submit(waiter, RIG_NOP);
+	rig_settle();
 	EXPECT_EQ(WDA_QUEUE_ASLEEP, waiter->rings.control.state);
 
 	EXPECT_EQ(1, rig_run(waker, on_word(WDA_OP_WAKE, words, 0)).result);
 	nudge(waiter);
-	settle();
+	rig_settle();
 	words[0] = 1;
 	EXPECT_EQ(0, rig_run(waker, on_word(WDA_OP_WAKE, words + 1, 0)).result);
-	settle();
+	rig_settle();
 	EXPECT_FALSE(rig_has_completion(waiter));
 
 	EXPECT_EQ(1, rig_run(waker, on_word(WDA_OP_WAKE, words, 0)).result);
@@ -74,14 +62,13 @@ TEST(a_wait_lets_the_device_sleep_until_the_word_changes_and_it_is_woken)
 
 TEST(a_nudge_is_seen_asleep_and_awake)
 {
-	rig_init();
 	for (u32 asleep = 0; asleep < 2; asleep++) {
 		rig_submit(waiter, on_word(WDA_OP_WAIT, words, words[0]));
 		/* Another queue's work ends the turn before this one can fall asleep. */
 		while (waiter->engine.job_state != WDE_JOB_WAITING)
-			rig_run(waker, rig_job(WDA_OP_NOP, NULL, 0, NULL, 0));
+			rig_run(waker, RIG_NOP);
 		if (asleep)
-			settle();
+			rig_settle();
 		EXPECT_EQ(asleep ? WDA_QUEUE_ASLEEP : WDA_QUEUE_AWAKE, waiter->rings.control.state);
 		words[0]++;
 		nudge(waiter);
@@ -93,22 +80,20 @@ TEST(a_wake_does_not_reach_another_address_space)
 {
 	static struct wde_space other;
 
-	rig_init();
 	wde_space_init(&other, &rig.engine);
 	wde_queue_stop(&waker->engine);
 	wde_queue_start(&waker->engine, &other, &waker->rings);
 	rig_submit(waiter, on_word(WDA_OP_WAIT, words, 0));
-	settle();
+	rig_settle();
 	EXPECT_EQ(0, rig_run(waker, on_word(WDA_OP_WAKE, words, 0)).result);
 }
 
 TEST(a_cancel_or_a_stop_ends_a_wait)
 {
-	rig_init();
 	for (int stop = 0; stop < 2; stop++) {
 		rig_submit(waiter, thread(untouched(PAGE), runs_a_job,
 					  on_word(WDA_OP_WAIT, words, 0)));
-		settle();
+		rig_settle();
 		if (stop) {
 			wde_queue_stop(&waiter->engine);
 		} else {
@@ -123,15 +108,14 @@ TEST(a_cancelled_wait_leaves_the_wake_to_the_next)
 {
 	struct rig_queue *second = &rig.queues[2];
 
-	rig_init();
 	rig_submit(waiter, on_word(WDA_OP_WAIT, words, 0));
-	settle();
+	rig_settle();
 	rig_submit(second, on_word(WDA_OP_WAIT, words, 0));
-	settle();
+	rig_settle();
 	words[0] = 1;
 	rig_submit(waker, on_word(WDA_OP_WAKE, words, 0));
 	EXPECT_EQ(0, wde_queue_cancel(&waiter->engine, 0));
-	settle();
+	rig_settle();
 	EXPECT_TRUE(rig_has_completion(second));
 }
 
@@ -139,24 +123,22 @@ TEST(beyond_the_limit_a_wait_ends_at_once)
 {
 	struct rig_queue *queues = untouched(WDE_MAX_WAITERS * sizeof(*queues));
 
-	rig_init();
 	for (int i = 0; i < WDE_MAX_WAITERS; i++) {
 		wde_queue_init(&queues[i].engine, &rig.engine, RIG_QUEUES + i);
 		wde_queue_start(&queues[i].engine, &rig.space, &queues[i].rings);
 		rig_submit(&queues[i], on_word(WDA_OP_WAIT, words, 0));
-		settle();
+		rig_settle();
 		ASSERT_FALSE(rig_has_completion(&queues[i]));
 	}
 	EXPECT_EQ(WDA_OK, rig_run(waiter, on_word(WDA_OP_WAIT, words, 0)).status);
 	wde_queue_stop(&queues[0].engine);
 	rig_submit(waiter, on_word(WDA_OP_WAIT, words, 0));
-	settle();
+	rig_settle();
 	EXPECT_FALSE(rig_has_completion(waiter));
 }
 
 TEST(a_word_must_be_whole_and_aligned)
 {
-	rig_init();
 	for (enum wda_op op = WDA_OP_WAIT; op <= WDA_OP_WAKE; op++) {
 		EXPECT_EQ(WDA_BAD_FIELD, rig_run(waiter, rig_job(op, NULL, 0, words, 8)).status);
 		EXPECT_EQ(WDA_BAD_FIELD,
@@ -173,7 +155,6 @@ TEST(a_thread_gets_the_outcome_of_its_job_and_only_it_completes)
 	struct wda_completion done;
 	struct wde_stats stats;
 
-	rig_init();
 	done = rig_run(waiter, thread(context, runs_a_job,
 				      rig_job(WDA_OP_CRC32, NULL, 0, data, MIB)));
 	EXPECT_TRUE(done.tag == 77 && done.status == WDA_OK && !done.consumed && !done.result);
@@ -188,8 +169,7 @@ TEST(a_thread_gets_the_outcome_of_its_job_and_only_it_completes)
 
 	rig_run(waiter, thread(context, runs_a_job, rig_job(WDA_OP_COPY, data, 9, data + 1, 9)));
 	EXPECT_EQ(WDA_OVERLAP, context->x[A0]);
-	rig_run(waiter, thread(context, runs_a_job, thread(untouched(PAGE), runs_a_job,
-							   (struct wda_descriptor){ 0 })));
+	rig_run(waiter, thread(context, runs_a_job, thread(untouched(PAGE), runs_a_job, RIG_NOP)));
 	EXPECT_EQ(WDA_BAD_OP, context->x[A0]);
 }
 
@@ -204,13 +184,11 @@ TEST(a_fault_in_its_job_ends_the_thread_where_it_can_go_on)
 {
 	struct wda_context *context = untouched(PAGE);
 	u8 *data = untouched(4 * PAGE);
-	struct wda_descriptor fill = rig_job(WDA_OP_FILL, data, 4 * PAGE, NULL, 0), desc;
+	struct wda_descriptor fill = rig_fill((uintptr_t)data, 5, 4 * PAGE), desc;
 	struct wda_completion done;
 
-	rig_init();
 	rig.translate = all_but_one;
 	absent = data + 2 * PAGE;
-	fill.arg = 5;
 	fill.flags = WDA_F_HOLD;
 	desc = thread(context, runs_a_job, fill);
 	done = rig_run(waiter, desc);
@@ -230,9 +208,8 @@ TEST(a_thread_can_move_to_another_stack_which_is_then_checked)
 		ADDI(SP, SP, 1), ECALL,
 	};
 	struct wda_context *context = untouched(PAGE);
-	struct wda_descriptor desc = thread(context, code, (struct wda_descriptor){ 0 });
+	struct wda_descriptor desc = thread(context, code, RIG_NOP);
 
-	rig_init();
 	context->stack_base = 1000;
 	context->stack_size = 100;
 	context->x[T0] = 5000;

@@ -7,7 +7,8 @@
 
 struct rig rig;
 
-void rig_init(void)
+/* Each test is a child of main(), and so begins with a rig that nothing has used. */
+__attribute__((constructor)) void rig_init(void)
 {
 	wde_engine_init(&rig.engine, rig.workers, RIG_WORKERS, 1ULL << 47, 0);
 	wde_space_init(&rig.space, &rig.engine);
@@ -88,6 +89,12 @@ void wde_backend_forget(struct wde_queue *queue)
 	container_of(queue, struct rig_queue, engine)->waiting = false;
 }
 
+void rig_ring(struct rig_queue *queue)
+{
+	if (__atomic_load_n(&queue->rings.control.state, __ATOMIC_SEQ_CST) == WDA_QUEUE_ASLEEP)
+		wde_queue_doorbell(&queue->engine);
+}
+
 void rig_submit(struct rig_queue *queue, struct wda_descriptor desc)
 {
 	u32 tail = queue->rings.control.sq_tail;
@@ -98,8 +105,14 @@ void rig_submit(struct rig_queue *queue, struct wda_descriptor desc)
 	__atomic_store_n(&queue->rings.control.sq_tail, tail + 1, __ATOMIC_SEQ_CST);
 	if (queue->inline_tails)
 		__atomic_store_n(&slot->sq_tail, tail + 1, __ATOMIC_SEQ_CST);
-	if (__atomic_load_n(&queue->rings.control.state, __ATOMIC_SEQ_CST) == WDA_QUEUE_ASLEEP)
-		wde_queue_doorbell(&queue->engine);
+	rig_ring(queue);
+}
+
+/* Runs the first worker until it has nothing to do. */
+void rig_settle(void)
+{
+	for (int turns = 0; wde_worker_turn(&rig.workers[0]); turns++)
+		MUST(turns < 1000);
 }
 
 bool rig_has_completion(struct rig_queue *queue)
@@ -128,5 +141,20 @@ struct wda_descriptor rig_job(enum wda_op op, void *dst, u64 dst_len, const void
 		.op = op,
 		.src = (uintptr_t)src, .src_len = src_len,
 		.dst = (uintptr_t)dst, .dst_len = dst_len,
+	};
+}
+
+struct wda_descriptor rig_fill(u64 address, int byte, u64 len)
+{
+	return (struct wda_descriptor){
+		.op = WDA_OP_FILL, .dst = address, .dst_len = len, .arg = byte,
+	};
+}
+
+struct wda_descriptor rig_thread(struct wda_context *context, u64 tag)
+{
+	return (struct wda_descriptor){
+		.op = WDA_OP_RUN, .tag = tag,
+		.dst = (uintptr_t)context, .dst_len = sizeof(*context),
 	};
 }

@@ -11,6 +11,7 @@
 
 #define RIG_WORKERS	2
 #define RIG_QUEUES	8
+#define RIG_NOP		((struct wda_descriptor){ .op = WDA_OP_NOP })
 
 struct rig_queue {
 	struct wde_queue engine;
@@ -40,10 +41,14 @@ extern struct rig rig;
 
 void rig_init(void);
 void rig_supply(struct rig_queue *queue);
+void rig_ring(struct rig_queue *queue);
 void rig_submit(struct rig_queue *queue, struct wda_descriptor desc);
+void rig_settle(void);
 bool rig_has_completion(struct rig_queue *queue);
 struct wda_completion rig_take(struct rig_queue *queue);
 struct wda_completion rig_run(struct rig_queue *queue, struct wda_descriptor desc);
 struct wda_descriptor rig_job(enum wda_op op, void *dst, u64 dst_len, const void *src, u64 src_len);
+struct wda_descriptor rig_fill(u64 address, int byte, u64 len);
+struct wda_descriptor rig_thread(struct wda_context *context, u64 tag);
 
 #endif /* RIG_H */

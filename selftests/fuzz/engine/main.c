@@ -33,12 +33,6 @@ static struct rig_queue *either(void)
 	return rarely(3) ? hostile : honest;
 }
 
-static void ring(struct rig_queue *queue)
-{
-	if (queue->rings.control.state == WDA_QUEUE_ASLEEP)
-		wde_queue_doorbell(&queue->engine);
-}
-
 static void check_completion(const struct wda_descriptor *desc, const struct wda_completion *done)
 {
 	MUST(done->status <= WDA_TIMED_OUT);
@@ -89,7 +83,7 @@ static void harvest(void)
 			pending[done.tag] = false;
 			nr_pending--;
 		}
-		ring(honest);
+		rig_ring(honest);
 	}
 }
 
@@ -140,7 +134,7 @@ static void change_word(void)
 
 	memory[DATA * PAGE + 4 * pick(2)] = pick(2);
 	queue->rings.control.nudges += pick(2);
-	ring(queue);
+	rig_ring(queue);
 }
 
 static void cancel(void)
@@ -294,7 +288,7 @@ static void check_wait(void)
 		*word += stirs == 1;
 		lone->rings.control.nudges += nudge;
 		if (nudge)
-			ring(lone);
+			rig_ring(lone);
 		if (nudge || rig_run(waker, wake).result)
 			reach(nudge ? NUDGED_A_JOB : WOKE_A_JOB);
 	}
@@ -323,11 +317,6 @@ static void drain(void)
 		wde_worker_turn(&rig.workers[0]);
 		harvest();
 	}
-}
-
-void fuzz_set_up(void)
-{
-	sandbox_create();
 }
 
 void fuzz_one(void)

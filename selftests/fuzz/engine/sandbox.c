@@ -47,7 +47,7 @@ static void *translate(u64 page, bool write)
 	return own ? grant(frame, granted[frame] | PROT_READ | (write ? PROT_WRITE : 0)) : NULL;
 }
 
-void sandbox_create(void)
+void fuzz_set_up(void)
 {
 	int fd = memfd_create("sandbox", 0);
 

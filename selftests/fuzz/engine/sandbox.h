@@ -15,7 +15,6 @@ enum { CODE, CONTEXTS, DATA, LAST_DATA = DATA + 3, LOWEST, HIGHEST, FRAMES };
 /* sandbox.c */
 extern u8 *memory;	/* every frame, as the process sees it */
 
-void sandbox_create(void);
 void sandbox_reset(void);
 void sandbox_protect(size_t frame, int protection);
 u64 address_of(size_t frame);

@@ -82,8 +82,7 @@ static void add_node(struct wda_graph *graph, size_t index, enum kind kind)
 	} else {
 		invent_kernel(node);
 		checked(wda_graph_add_kernel(graph, name, rarely(64) ? NULL : fire, node,
-					     node->ports,
-					     node->count));
+					     node->ports, node->count));
 	}
 }
 

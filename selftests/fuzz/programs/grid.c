@@ -63,9 +63,8 @@ static void fill(struct buffer *buffer, size_t size)
 	if (run_now(wda_enqueue_write(now.own_cq, buffer->handle, 0, buffer->pattern, size)))
 		return;
 	for (size_t at = 0; at < size; at += buffer->page_size)
-		memcpy(wda_buffer_page(buffer->handle, at / buffer->page_size), buffer->pattern +
-		       at,
-		       buffer->page_size);
+		memcpy(wda_buffer_page(buffer->handle, at / buffer->page_size),
+		       buffer->pattern + at, buffer->page_size);
 }
 
 static uint64_t any_size(size_t usual)
@@ -148,8 +147,7 @@ static void add_part(struct program *program, enum part kind, unsigned int index
 	ranges[1] = count > 1 ? any_range() : ranges[0];
 	if (kind == CB) {
 		checked(wda_program_add_cb(program->handle, index, CB_PAGE(index % CBS),
-					   any_size(4),
-					   rarely(16) ? NULL : ranges, count));
+					   any_size(4), rarely(16) ? NULL : ranges, count));
 	} else if (kind == SEMAPHORE) {
 		checked(wda_program_add_semaphore(program->handle, index, pick(2), ranges, count));
 	} else {

@@ -15,15 +15,6 @@
 #define ITEM		"soak"
 #define WATCHDOG_MS	"120000"	/* but for the hangs that are asked for */
 
-const char *const disturbance_names[DISTURBANCES] = {
-	[SWAP] = "swapping out",
-	[MIGRATE] = "migration",
-	[COLLAPSE] = "collapse",
-	[KILL] = "SIGKILL",
-	[RESET] = "reset",
-	[REMOVE] = "removal",
-};
-
 static const char *pci_address;
 
 /* A victim may die at any moment, and the kernel may find its pages busy. */
@@ -54,8 +45,7 @@ static bool swap_out(struct process *victim)
 static bool collapse(struct process *victim)
 {
 	return advise(victim->pid, arena + ((in_use_by(victim) - arena) & ~(HUGE_PAGE - 1)),
-		      HUGE_PAGE,
-		      MADV_COLLAPSE, "thp_collapse_alloc");
+		      HUGE_PAGE, MADV_COLLAPSE, "thp_collapse_alloc");
 }
 
 /* At times all of the process: its stacks, and its device code too. */
@@ -223,15 +213,13 @@ static void cause_outage(struct process *self)
 					     board->devices[device].cut_short > cut_short;
 }
 
-static const struct {
-	bool (*strike)(struct process *victim);
-	unsigned int pause_ms;	/* at most */
-} habits[DISTURBERS] = {
-	[SWAP] = { swap_out, 500 },
-	[MIGRATE] = { migrate, 500 },
-	[COLLAPSE] = { collapse, 500 },
-	[KILL] = { kill_worker, 3000 },
-	[RESET] = { NULL, 4000 },
+const struct disturbance_kind disturbances[DISTURBANCES] = {
+	[SWAP] = { "swapping out", swap_out, 500 },
+	[MIGRATE] = { "migration", migrate, 500 },
+	[COLLAPSE] = { "collapse", collapse, 500 },
+	[KILL] = { "SIGKILL", kill_worker, 3000 },
+	[RESET] = { "reset", NULL, 4000 },
+	[REMOVE] = { "removal" },
 };
 
 static void strike(struct process *self, enum disturbance kind)
@@ -244,7 +232,7 @@ static void strike(struct process *self, enum disturbance kind)
 
 		if (!victim->busy || victim->device != self->device)
 			continue;
-		board->devices[self->device].hits[kind] += habits[kind].strike(victim);
+		board->devices[self->device].hits[kind] += disturbances[kind].strike(victim);
 		return;
 	}
 }
@@ -253,13 +241,13 @@ void disturb(struct process *self, enum disturbance kind)
 {
 	for (long took = 0;; took = seconds() - self->began) {
 		/* However slow the machine, the workers keep most of it. */
-		if (habits[kind].strike)
+		if (disturbances[kind].strike)
 			sleep(took);
-		usleep(1000 * below(habits[kind].pause_ms));
+		usleep(1000 * below(disturbances[kind].pause_ms));
 		if (board->ending)
 			exit(0);
 		begin_round(self, kind);
-		if (habits[kind].strike)
+		if (disturbances[kind].strike)
 			strike(self, kind);
 		else
 			cause_outage(self);

@@ -113,11 +113,11 @@ static bool watch_all(void)
 	bool any = false;
 
 	for (int i = 0; i < DISTURBERS; i++)
-		any |= watch(&board->disturbers[i], disturbance_names[board->disturbers[i].doing]);
+		any |= watch(&board->disturbers[i], disturbances[board->disturbers[i].doing].name);
 	for (int i = 0; i < WORKERS; i++) {
 		struct process *worker = &board->workers[i];
 
-		if (watch(worker, work_names[worker->doing]))
+		if (watch(worker, works[worker->doing].name))
 			any = true;
 		else if (!board->ending && start(worker))
 			work(worker);
@@ -148,11 +148,11 @@ static bool report(void)
 
 	printf("%-26s %9s %9s\n", "Rounds", device_names[ON_SOFT], device_names[ON_PCI]);
 	for (int i = 0; i < WORKS; i++)
-		complete &= row(work_names[i], soft->right[i], pci->right[i]);
+		complete &= row(works[i].name, soft->right[i], pci->right[i]);
 	complete &= row("cut short by an outage", soft->cut_short, pci->cut_short);
 	printf("Disturbances that met work\n");
 	for (int i = 0; i < DISTURBANCES; i++)
-		complete &= row(disturbance_names[i], soft->hits[i], pci->hits[i]);
+		complete &= row(disturbances[i].name, soft->hits[i], pci->hits[i]);
 	printf("Pages: %ld swapped out, %ld swapped in, %ld migrated, %ld huge ones collapsed\n",
 	       vm_counter("pswpout"), vm_counter("pswpin"), vm_counter("pgmigrate_success"),
 	       vm_counter("thp_collapse_alloc"));

@@ -81,7 +81,11 @@ void begin_round(struct process *self, int doing);
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* worker.c */
-extern const char *const work_names[WORKS];
+extern const struct work_kind {
+	const char *name;
+	int (*run)(struct round *round);
+} works[WORKS];
+
 void memory_set_up(void);
 _Noreturn void work(struct process *self);
 
@@ -94,7 +98,12 @@ int run_program(struct round *round);
 int run_graph(struct round *round);
 
 /* disturb.c */
-extern const char *const disturbance_names[DISTURBANCES];
+extern const struct disturbance_kind {
+	const char *name;
+	bool (*strike)(struct process *victim);
+	unsigned int pause_ms;	/* at most */
+} disturbances[DISTURBANCES];
+
 void devices_set_up(void);
 void devices_tear_down(void);
 _Noreturn void disturb(struct process *self, enum disturbance kind);

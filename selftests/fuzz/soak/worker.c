@@ -10,22 +10,13 @@
 uint8_t *arena, *shadow;
 static const uint8_t *text;
 
-const char *const work_names[WORKS] = {
-	[JOBS] = "batches of jobs",
-	[CODEC] = "deflate and inflate",
-	[CANCEL] = "cancelled jobs",
-	[THREADS] = "threads",
-	[PROGRAM] = "programs",
-	[GRAPH] = "graphs",
-};
-
-static int (*const runners[WORKS])(struct round *round) = {
-	[JOBS] = run_jobs,
-	[CODEC] = run_codec,
-	[CANCEL] = run_cancel,
-	[THREADS] = run_threads,
-	[PROGRAM] = run_program,
-	[GRAPH] = run_graph,
+const struct work_kind works[WORKS] = {
+	[JOBS] = { "batches of jobs", run_jobs },
+	[CODEC] = { "deflate and inflate", run_codec },
+	[CANCEL] = { "cancelled jobs", run_cancel },
+	[THREADS] = { "threads", run_threads },
+	[PROGRAM] = { "programs", run_program },
+	[GRAPH] = { "graphs", run_graph },
 };
 
 /* Both begin as huge pages, since a debug kernel takes long over each fault. */
@@ -86,7 +77,7 @@ static void run_round(struct round *round, enum device device, enum work kind)
 	int err;
 
 	choose_memory(round);
-	err = choose_queue(round, device) ?: runners[kind](round);
+	err = choose_queue(round, device) ?: works[kind].run(round);
 	round->self->busy = false;
 	if (!err) {
 		compare(round->to, round->len, "a wrong result");

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Rounds of a graph: items are changed, compressed and restored, and a branch takes their CRC. */
-#include <errno.h>
 #include <zlib.h>
 
 #include "scramble.h"
@@ -69,8 +68,8 @@ int run_graph(struct round *round)
 	wda_graph_destroy(graph);
 
 	for (size_t i = 0; i < ITEMS && !err; i++) {
-		uint8_t *item = memcpy(shadow + round->to + i * size, shadow + round->from +
-				       i * size, size);
+		uint8_t *item = memcpy(shadow + round->to + i * size,
+				       shadow + round->from + i * size, size);
 
 		scramble(item, size, key);
 		if (crc[i] != crc32(0, item, size))

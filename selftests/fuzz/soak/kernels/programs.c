@@ -20,8 +20,7 @@ static void read_pages(struct wda_core *core)
 {
 	for (size_t page = first_page(core); page < wda_common_arg(core, PAGES); page += CORES) {
 		wda_page_read(core, wda_cb_reserve(core, CB, 1),
-			      (void *)wda_common_arg(core, INPUT),
-			      page);
+			      (void *)wda_common_arg(core, INPUT), page);
 		wda_cb_push(core, CB, 1);
 	}
 }

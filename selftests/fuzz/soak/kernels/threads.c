@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Rounds of device threads, which share a counter and may call back to the CPU. */
-#include <errno.h>
 #include <unistd.h>
 
 #include "scramble.h"

@@ -6,10 +6,7 @@
 
 #define ITEMS	40
 
-struct chain {
-	struct wda_graph *graph;
-	int source, sink;
-};
+enum { SOURCE, SINK };
 
 static const long one = 1;
 
@@ -23,7 +20,7 @@ static int add_constant(struct wda_item *items, void *unused)
 	return 0;
 }
 
-static struct chain start_chain(int (*function)(struct wda_item *items, void *arg), void *arg)
+static struct wda_graph *start_chain(int (*function)(struct wda_item *items, void *arg), void *arg)
 {
 	static const struct wda_port ports[] = {
 		{ "in", WDA_PORT_INPUT, sizeof(void *) },
@@ -32,9 +29,9 @@ static struct chain start_chain(int (*function)(struct wda_item *items, void *ar
 	};
 	static const char *const names[] = { "source", "a", "b", "deflate", "inflate", "sink" };
 	struct wda_graph *graph = wda_graph_create(NULL, 0);
-	struct chain chain = { graph, wda_graph_add_source(graph, "source", sizeof(void *)) };
 
-	chain.sink = wda_graph_add_sink(graph, "sink");
+	CHECK(wda_graph_add_source(graph, "source", sizeof(void *)) == SOURCE);
+	CHECK(wda_graph_add_sink(graph, "sink") == SINK);
 	CHECK(!wda_graph_add_kernel(graph, "a", function, arg, ports, 3));
 	CHECK(!wda_graph_add_kernel(graph, "b", add_constant, NULL, ports, 3));
 	CHECK(!wda_graph_add_op(graph, "deflate", WDA_OP_DEFLATE, 100, 1));
@@ -44,60 +41,60 @@ static struct chain start_chain(int (*function)(struct wda_item *items, void *ar
 	CHECK(!wda_graph_set_constant(graph, "a", &one, sizeof(one)));
 	CHECK(!wda_graph_set_constant(graph, "b", &one, sizeof(one)));
 	CHECK(!wda_graph_start(graph));
-	return chain;
+	return graph;
 }
 
-static void push(const struct chain *chain, long value)
+static void push(struct wda_graph *graph, long value)
 {
 	long *number = malloc(sizeof(*number));
 
 	CHECK(number);
 	*number = value;
-	CHECK(!wda_graph_push(chain->graph, chain->source, &number, sizeof(void *), -1));
+	CHECK(!wda_graph_push(graph, SOURCE, &number, sizeof(void *), -1));
 }
 
-static long pull(const struct chain *chain)
+static long pull(struct wda_graph *graph)
 {
 	long *number, value;
 
-	CHECK(wda_graph_pull(chain->graph, chain->sink, &number, sizeof(void *), -1) > 0);
+	CHECK(wda_graph_pull(graph, SINK, &number, sizeof(void *), -1) > 0);
 	value = *number;
 	free(number);
 	return value;
 }
 
-static void *push_all(void *chain)
+static void *push_all(void *graph)
 {
 	for (long i = 0; i < ITEMS; i++)
-		push(chain, i);
+		push(graph, i);
 	return NULL;
 }
 
-static void graph_between_threads(void)
+SCENE(graph_between_threads)
 {
-	struct chain chain = start_chain(add_constant, NULL);
+	struct wda_graph *graph = start_chain(add_constant, NULL);
 	pthread_t pthread;
 
-	CHECK(!pthread_create(&pthread, NULL, push_all, &chain));
+	CHECK(!pthread_create(&pthread, NULL, push_all, graph));
 	for (long i = 0; i < ITEMS; i++)
-		CHECK(pull(&chain) == i + 2);
+		CHECK(pull(graph) == i + 2);
 	CHECK(!pthread_join(pthread, NULL));
-	wda_graph_destroy(chain.graph);
+	wda_graph_destroy(graph);
 }
 
-static void graph_polled_with_new_constants(void)
+SCENE(graph_polled_with_new_constants)
 {
-	struct chain chain = start_chain(add_constant, NULL);
-	struct pollfd ready = { wda_graph_fd(chain.graph), POLLIN };
+	struct wda_graph *graph = start_chain(add_constant, NULL);
+	struct pollfd ready = { wda_graph_fd(graph), POLLIN };
 	long amounts[2];
 
 	for (long i = 0; i < ITEMS; i++) {
 		amounts[i % 2] = i;
-		CHECK(!wda_graph_set_constant(chain.graph, "b", &amounts[i % 2], sizeof(long)));
-		push(&chain, 0);
-		CHECK(poll(&ready, 1, -1) == 1 && pull(&chain) == i + 1);
+		CHECK(!wda_graph_set_constant(graph, "b", &amounts[i % 2], sizeof(long)));
+		push(graph, 0);
+		CHECK(poll(&ready, 1, -1) == 1 && pull(graph) == i + 1);
 	}
-	wda_graph_destroy(chain.graph);
+	wda_graph_destroy(graph);
 }
 
 static int refuse(struct wda_item *items, void *unused)
@@ -106,14 +103,14 @@ static int refuse(struct wda_item *items, void *unused)
 	return 1;
 }
 
-static void graph_that_fails(void)
+SCENE(graph_that_fails)
 {
-	struct chain chain = start_chain(refuse, NULL);
+	struct wda_graph *graph = start_chain(refuse, NULL);
 	long *number;
 
-	push(&chain, 0);
-	CHECK(wda_graph_pull(chain.graph, chain.sink, &number, sizeof(void *), -1) == -ECANCELED);
-	wda_graph_destroy(chain.graph);
+	push(graph, 0);
+	CHECK(wda_graph_pull(graph, SINK, &number, sizeof(void *), -1) == -ECANCELED);
+	wda_graph_destroy(graph);
 }
 
 static int add_when_told(struct wda_item *items, void *flag)
@@ -122,41 +119,41 @@ static int add_when_told(struct wda_item *items, void *flag)
 	return add_constant(items, NULL);
 }
 
-static void graph_polled_late(void)
+SCENE(graph_polled_late)
 {
 	int polling = 0;
-	struct chain chain = start_chain(add_when_told, &polling);
+	struct wda_graph *graph = start_chain(add_when_told, &polling);
 	struct pollfd ready = { .events = POLLIN };
 
-	push(&chain, 0);
-	ready.fd = wda_graph_fd(chain.graph);
+	push(graph, 0);
+	ready.fd = wda_graph_fd(graph);
 	raise_flag(&polling);
-	CHECK(poll(&ready, 1, -1) == 1 && pull(&chain) == 2);
-	wda_graph_destroy(chain.graph);
+	CHECK(poll(&ready, 1, -1) == 1 && pull(graph) == 2);
+	wda_graph_destroy(graph);
 }
 
 /* The only pointers to some memory are in a channel. */
-static void unclosed_graph(void)
+SCENE(unclosed_graph)
 {
-	static struct chain chain;
+	static struct wda_graph *volatile graph;
 	static int never;
 
-	chain = start_chain(add_when_told, &never);
-	push(&chain, 0);
-	push(&chain, 1);
+	graph = start_chain(add_when_told, &never);
+	push(graph, 0);
+	push(graph, 1);
 }
 
-static void race_of_node_and_host(void)
+SCENE(race_of_node_and_host)
 {
 	int changed = 0;
-	struct chain chain = start_chain(add_when_told, &changed);
+	struct wda_graph *graph = start_chain(add_when_told, &changed);
 	long *number = calloc(1, sizeof(*number));
 
-	CHECK(number && !wda_graph_push(chain.graph, chain.source, &number, sizeof(void *), -1));
+	CHECK(number && !wda_graph_push(graph, SOURCE, &number, sizeof(void *), -1));
 	*number = 5;
 	raise_flag(&changed);
-	CHECK(pull(&chain) == 7);
-	wda_graph_destroy(chain.graph);
+	CHECK(pull(graph) == 7);
+	wda_graph_destroy(graph);
 }
 
 static int read_past_number(struct wda_item *items, void *sum)
@@ -165,23 +162,12 @@ static int read_past_number(struct wda_item *items, void *sum)
 	return add_constant(items, NULL);
 }
 
-static void overflow_in_node(void)
+SCENE(overflow_in_node)
 {
 	long sum = 0;
-	struct chain chain = start_chain(read_past_number, &sum);
+	struct wda_graph *graph = start_chain(read_past_number, &sum);
 
-	push(&chain, 0);
-	CHECK(pull(&chain) == 2);
-	wda_graph_destroy(chain.graph);
+	push(graph, 0);
+	CHECK(pull(graph) == 2);
+	wda_graph_destroy(graph);
 }
-
-const struct scene graph_scenes[] = {
-	{ "graph_between_threads", graph_between_threads },
-	{ "graph_polled_with_new_constants", graph_polled_with_new_constants },
-	{ "graph_that_fails", graph_that_fails },
-	{ "graph_polled_late", graph_polled_late },
-	{ "unclosed_graph", unclosed_graph },
-	{ "race_of_node_and_host", race_of_node_and_host },
-	{ "overflow_in_node", overflow_in_node },
-	{}
-};

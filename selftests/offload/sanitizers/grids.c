@@ -19,16 +19,16 @@ struct rig {
 	int began, may_end;
 };
 
-static void open_rig(struct rig *rig)
+static struct rig open_rig(void)
 {
 	const struct wda_buffer_config config = {
 		.memory = WDA_MEMORY_FAST, .page_size = sizeof(long), .rows = PAGES,
 	};
+	struct wda_grid *grid = wda_grid_open(NULL, 0);
+	struct rig rig = { grid, wda_cq_create(grid), wda_buffer_create(grid, &config) };
 
-	*rig = (struct rig){ wda_grid_open(NULL, 0) };
-	rig->cq = wda_cq_create(rig->grid);
-	rig->buffer = wda_buffer_create(rig->grid, &config);
-	CHECK(rig->cq && rig->buffer);
+	CHECK(rig.cq && rig.buffer);
+	return rig;
 }
 
 static struct rig *rig_of(struct wda_core *core)
@@ -57,6 +57,15 @@ static void launch(struct rig *rig, void (*first)(struct wda_core *),
 	CHECK(!wda_program_add_semaphore(program, 0, 0, &row, 1));
 	CHECK(!wda_enqueue_launch(rig->cq, program));
 	wda_program_destroy(program);
+}
+
+static void run_once(void (*first)(struct wda_core *), void (*second)(struct wda_core *))
+{
+	struct rig rig = open_rig();
+
+	launch(&rig, first, second);
+	CHECK(!wda_finish(rig.cq, -1));
+	wda_grid_close(rig.grid);
 }
 
 static void read_pages(struct wda_core *core)
@@ -97,7 +106,7 @@ static void *sum_on_each_core(void *grid)
 	return NULL;
 }
 
-static void grid_shared_by_threads(void)
+SCENE(grid_shared_by_threads)
 {
 	struct wda_grid *grid = wda_grid_open(NULL, 0);
 
@@ -120,27 +129,24 @@ static void relay(struct wda_core *core)
 	wda_semaphore_add(core, 0, next, 0, 1);
 }
 
-static void grid_semaphores(void)
+SCENE(grid_semaphores)
 {
-	struct rig rig;
+	struct rig rig = open_rig();
 
-	open_rig(&rig);
 	for (int i = 0; i < 10; i++)
 		launch(&rig, relay, NULL);
 	CHECK(!wda_finish(rig.cq, -1) && rig.values[0] == 10L * 2 * CORES);
 	wda_grid_close(rig.grid);
 }
 
-static void grid_events_and_traces(void)
+SCENE(grid_events_and_traces)
 {
+	struct rig rig = open_rig();
+	struct wda_cq *writer = wda_cq_create(rig.grid);
 	long pages[PAGES] = { 1 };
 	struct wda_trace *trace;
 	struct wda_event event;
-	struct wda_cq *writer;
-	struct rig rig;
 
-	open_rig(&rig);
-	writer = wda_cq_create(rig.grid);
 	CHECK(!wda_trace_begin(rig.cq));
 	launch(&rig, read_pages, sum_pages);
 	trace = wda_trace_end(rig.cq);
@@ -197,11 +203,10 @@ static void fill_stack(struct wda_core *core)
 	use_stack();
 }
 
-static void grid_used_after_failures(void)
+SCENE(grid_used_after_failures)
 {
-	struct rig rig;
+	struct rig rig = open_rig();
 
-	open_rig(&rig);
 	launch(&rig, deadlock, NULL);
 	CHECK(wda_finish(rig.cq, -1) == -EDEADLK);
 	launch(&rig, fill_stack, lack_argument);
@@ -214,13 +219,12 @@ static void grid_used_after_failures(void)
 	wda_grid_close(rig.grid);
 }
 
-static void grid_closed_under_kernels(void)
+SCENE(grid_closed_under_kernels)
 {
 	size_t size = getpagesize();
-	struct rig rig;
+	struct rig rig = open_rig();
 	char *page;
 
-	open_rig(&rig);
 	launch(&rig, deadlock, NULL);
 	CHECK(wda_finish(rig.cq, -1) == -EDEADLK);
 	wda_grid_close(rig.grid);
@@ -241,14 +245,9 @@ static void jump_after_a_turn(struct wda_core *core)
 	longjmp(place, 1);
 }
 
-static void grid_with_long_jumps(void)
+SCENE(grid_with_long_jumps)
 {
-	struct rig rig;
-
-	open_rig(&rig);
-	launch(&rig, jump_after_a_turn, jump_after_a_turn);
-	CHECK(!wda_finish(rig.cq, -1));
-	wda_grid_close(rig.grid);
+	run_once(jump_after_a_turn, jump_after_a_turn);
 }
 
 static void keep_memory(struct wda_core *core)
@@ -270,22 +269,14 @@ static void hold_memory(struct wda_core *core)
 }
 
 /* The only pointers to some memory are in a buffer, and on kernels' stacks. */
-static void unclosed_grid(void)
+SCENE(unclosed_grid)
 {
 	static struct rig rig;
 
-	open_rig(&rig);
+	rig = open_rig();
 	launch(&rig, keep_memory, NULL);
 	launch(&rig, hold_memory, NULL);
 	await_flag(&rig.began);
-}
-
-static void run_once(void (*function)(struct wda_core *), struct rig *rig)
-{
-	open_rig(rig);
-	launch(rig, function, NULL);
-	CHECK(!wda_finish(rig->cq, -1));
-	wda_grid_close(rig->grid);
 }
 
 static void count_without_waiting(struct wda_core *core)
@@ -303,11 +294,9 @@ static void count_without_waiting(struct wda_core *core)
 	}
 }
 
-static void race_of_two_cores(void)
+SCENE(race_of_two_cores)
 {
-	struct rig rig;
-
-	run_once(count_without_waiting, &rig);
+	run_once(count_without_waiting, NULL);
 }
 
 static void write_late(struct wda_core *core)
@@ -326,12 +315,12 @@ static void bystander(struct wda_core *core)
 	use_stack();
 }
 
-static void race_of_kernel_and_host(void)
+SCENE(race_of_kernel_and_host)
 {
 	/* Clang does not watch the fields of a local one. */
 	static struct rig rig;
 
-	open_rig(&rig);
+	rig = open_rig();
 	launch(&rig, write_late, bystander);
 	rig.values[0]++;
 	raise_flag(&rig.may_end);
@@ -348,31 +337,12 @@ static void write_past_array(struct wda_core *core)
 	CHECK(array[wda_core_x(core)]);
 }
 
-static void overrun_of_kernels_array(void)
+SCENE(overrun_of_kernels_array)
 {
-	struct rig rig;
-
-	run_once(write_past_array, &rig);
+	run_once(write_past_array, NULL);
 }
 
-static void leak_in_kernel(void)
+SCENE(leak_in_kernel)
 {
-	struct rig rig;
-
-	run_once(keep_memory, &rig);
+	run_once(keep_memory, NULL);
 }
-
-const struct scene grid_scenes[] = {
-	{ "grid_shared_by_threads", grid_shared_by_threads },
-	{ "grid_semaphores", grid_semaphores },
-	{ "grid_events_and_traces", grid_events_and_traces },
-	{ "grid_used_after_failures", grid_used_after_failures },
-	{ "grid_closed_under_kernels", grid_closed_under_kernels },
-	{ "grid_with_long_jumps", grid_with_long_jumps },
-	{ "unclosed_grid", unclosed_grid },
-	{ "race_of_two_cores", race_of_two_cores },
-	{ "race_of_kernel_and_host", race_of_kernel_and_host },
-	{ "overrun_of_kernels_array", overrun_of_kernels_array },
-	{ "leak_in_kernel", leak_in_kernel },
-	{}
-};

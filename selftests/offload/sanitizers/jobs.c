@@ -18,6 +18,15 @@ static char *make_text(void)
 	return text;
 }
 
+static void on_one_queue(void *(*run)(void *queue))
+{
+	struct wda_queue *queue = wda_open(NULL, 0);
+
+	CHECK(queue);
+	in_pthreads(run, queue);
+	wda_close(queue);
+}
+
 static void *run_each_operation(void *queue)
 {
 	size_t packed_len = wda_deflate_bound(TEXT_SIZE), len = TEXT_SIZE;
@@ -42,19 +51,15 @@ static void *run_each_operation(void *queue)
 	return NULL;
 }
 
-static void jobs_on_own_queues(void)
+SCENE(jobs_on_own_queues)
 {
 	in_pthreads(run_each_operation, NULL);
 	run_each_operation(NULL);
 }
 
-static void jobs_on_one_queue(void)
+SCENE(jobs_on_one_queue)
 {
-	struct wda_queue *queue = wda_open(NULL, 0);
-
-	CHECK(queue);
-	in_pthreads(run_each_operation, queue);
-	wda_close(queue);
+	on_one_queue(run_each_operation);
 }
 
 static void jobs_in_pthreads(void *queue)
@@ -64,7 +69,7 @@ static void jobs_in_pthreads(void *queue)
 	wda_close(queue);
 }
 
-static void jobs_after_fork(void)
+SCENE(jobs_after_fork)
 {
 	struct wda_queue *queue = wda_open(NULL, 0);
 
@@ -85,7 +90,7 @@ static void *submit_jobs(void *queue)
 	return NULL;
 }
 
-static void jobs_reaped_by_another_thread(void)
+SCENE(jobs_reaped_by_another_thread)
 {
 	struct wda_queue *queue = wda_open(NULL, 0);
 	struct wda_job *job;
@@ -114,13 +119,9 @@ static void *poll_for_own_job(void *queue)
 	return NULL;
 }
 
-static void jobs_polled_for(void)
+SCENE(jobs_polled_for)
 {
-	struct wda_queue *queue = wda_open(NULL, 0);
-
-	CHECK(queue);
-	in_pthreads(poll_for_own_job, queue);
-	wda_close(queue);
+	on_one_queue(poll_for_own_job);
 }
 
 static void *stream_there_and_back(void *queue)
@@ -150,13 +151,9 @@ static void *stream_there_and_back(void *queue)
 	return NULL;
 }
 
-static void streams(void)
+SCENE(streams)
 {
-	struct wda_queue *queue = wda_open(NULL, 0);
-
-	CHECK(queue);
-	in_pthreads(stream_there_and_back, queue);
-	wda_close(queue);
+	on_one_queue(stream_there_and_back);
 }
 
 static void *use_zlib(void *unused)
@@ -189,7 +186,7 @@ static void *use_zlib(void *unused)
 	return NULL;
 }
 
-static void zlib_calls(void)
+SCENE(zlib_calls)
 {
 	in_pthreads(use_zlib, NULL);
 }
@@ -203,7 +200,7 @@ static void *fill_long(void *target)
 	return NULL;
 }
 
-static void race_of_job_and_thread(void)
+SCENE(race_of_job_and_thread)
 {
 	pthread_t pthread;
 	long target;
@@ -214,23 +211,10 @@ static void race_of_job_and_thread(void)
 	CHECK(!pthread_join(pthread, NULL));
 }
 
-static void overflow_by_job(void)
+SCENE(overflow_by_job)
 {
 	char *target = malloc(sizeof(long) - 1);
 
 	fill_long(target);
 	free(target);
 }
-
-const struct scene job_scenes[] = {
-	{ "jobs_on_own_queues", jobs_on_own_queues },
-	{ "jobs_on_one_queue", jobs_on_one_queue },
-	{ "jobs_after_fork", jobs_after_fork },
-	{ "jobs_reaped_by_another_thread", jobs_reaped_by_another_thread },
-	{ "jobs_polled_for", jobs_polled_for },
-	{ "streams", streams },
-	{ "zlib_calls", zlib_calls },
-	{ "race_of_job_and_thread", race_of_job_and_thread },
-	{ "overflow_by_job", overflow_by_job },
-	{}
-};

@@ -6,6 +6,20 @@
 #include "scenes.h"
 
 #define PTHREADS	3
+#define MAX_SCENES	64
+
+static struct {
+	const char *name;
+	void (*play)(void);
+} scenes[MAX_SCENES];
+static int nr_scenes;
+
+void add_scene(const char *name, void (*play)(void))
+{
+	CHECK(nr_scenes < MAX_SCENES);
+	scenes[nr_scenes].name = name;
+	scenes[nr_scenes++].play = play;
+}
 
 void in_pthreads(void *(*run)(void *arg), void *arg)
 {
@@ -40,19 +54,16 @@ __attribute__((noinline, no_sanitize("address"))) void use_stack(void)
 
 int main(int argc, char **argv)
 {
-	const struct scene *tables[] = { job_scenes, thread_scenes, grid_scenes, graph_scenes };
 	bool list = argc == 2 && !strcmp(argv[1], "--list");
 
 	if (argc != 2)
 		errx(2, "usage: %s --list | SCENE", argv[0]);
-	for (size_t i = 0; i < sizeof(tables) / sizeof(void *); i++) {
-		for (const struct scene *scene = tables[i]; scene->name; scene++) {
-			if (list) {
-				puts(scene->name);
-			} else if (!strcmp(argv[1], scene->name)) {
-				scene->play();
-				return 0;
-			}
+	for (int i = 0; i < nr_scenes; i++) {
+		if (list) {
+			puts(scenes[i].name);
+		} else if (!strcmp(argv[1], scenes[i].name)) {
+			scenes[i].play();
+			return 0;
 		}
 	}
 	if (!list)

@@ -13,21 +13,17 @@
 
 #include "wda.h"
 
-#define CHECK(condition)	check(condition, #condition, __FILE__, __LINE__)
+#define CHECK(condition) ((condition) ? (void)0 :	\
+	errx(3, "%s:%d: not so: %s (%s)", __FILE__, __LINE__, #condition, wda_last_error()))
 
-/* Each table ends with an empty entry. */
-struct scene {
-	const char *name;
-	void (*play)(void);
-};
-
-extern const struct scene job_scenes[], thread_scenes[], grid_scenes[], graph_scenes[];
-
-static inline void check(bool holds, const char *text, const char *file, int line)
-{
-	if (!holds)
-		errx(3, "%s:%d: not so: %s (%s)", file, line, text, wda_last_error());
-}
+/* Defines a scene, and adds it to those that main() can play. */
+#define SCENE(name)							\
+	static void play_##name(void);					\
+	static __attribute__((constructor)) void add_##name(void)	\
+	{								\
+		add_scene(#name, play_##name);				\
+	}								\
+	static void play_##name(void)
 
 /* These two fix the order of events, and to a race detector they order nothing. */
 static inline void raise_flag(int *flag)
@@ -42,6 +38,7 @@ static inline void await_flag(const int *flag)
 }
 
 /* main.c */
+void add_scene(const char *name, void (*play)(void));
 void in_pthreads(void *(*run)(void *arg), void *arg);
 void in_child(void (*run)(void *arg), void *arg);
 void use_stack(void);

@@ -30,7 +30,7 @@ static void *call_kernel(void *unused)
 	return NULL;
 }
 
-static void plain_calls(void)
+SCENE(plain_calls)
 {
 	in_pthreads(call_kernel, NULL);
 	call_kernel(NULL);
@@ -58,7 +58,7 @@ static void *start_and_join(void *unused)
 	return NULL;
 }
 
-static void threads_joined(void)
+SCENE(threads_joined)
 {
 	in_pthreads(start_and_join, NULL);
 }
@@ -73,7 +73,7 @@ static void *meet(void *arg)
 	return NULL;
 }
 
-static void thread_joined_with_a_time_limit(void)
+SCENE(thread_joined_with_a_time_limit)
 {
 	struct meeting meeting = { 0 };
 	struct wda_thread *thread = start(meet, &meeting);
@@ -119,7 +119,7 @@ static void cancel(void *(*function)(void *))
 	wda_thread_destroy(thread);
 }
 
-static void threads_cancelled(void)
+SCENE(threads_cancelled)
 {
 	for (int i = 0; i < 5; i++) {
 		cancel(sleep_with_arrays);
@@ -144,7 +144,7 @@ static void *run_job_as_thread(void *unused)
 	return NULL;
 }
 
-static void threads_of_jobs(void)
+SCENE(threads_of_jobs)
 {
 	in_pthreads(run_job_as_thread, NULL);
 }
@@ -168,12 +168,12 @@ static void *double_in_parallel(void *unused)
 	return NULL;
 }
 
-static void parallel_for(void)
+SCENE(parallel_for)
 {
 	in_pthreads(double_in_parallel, NULL);
 }
 
-static void race_of_thread_and_starter(void)
+SCENE(race_of_thread_and_starter)
 {
 	struct meeting meeting = { 0 };
 	struct wda_thread *thread = start(meet, &meeting);
@@ -183,22 +183,10 @@ static void race_of_thread_and_starter(void)
 	wda_thread_destroy(thread);
 }
 
-static void overflow_in_parallel_for(void)
+SCENE(overflow_in_parallel_for)
 {
 	long *values = calloc(COUNT, sizeof(*values));
 
 	CHECK(!wda_parallel_for(NULL, 0, COUNT + 1, double_each, values));
 	free(values);
 }
-
-const struct scene thread_scenes[] = {
-	{ "plain_calls", plain_calls },
-	{ "threads_joined", threads_joined },
-	{ "thread_joined_with_a_time_limit", thread_joined_with_a_time_limit },
-	{ "threads_cancelled", threads_cancelled },
-	{ "threads_of_jobs", threads_of_jobs },
-	{ "parallel_for", parallel_for },
-	{ "race_of_thread_and_starter", race_of_thread_and_starter },
-	{ "overflow_in_parallel_for", overflow_in_parallel_for },
-	{}
-};

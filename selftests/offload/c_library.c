@@ -5,7 +5,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "../support/fixtures.h"
+#include "../support/offload.h"
 
 #define NR_CALLS	256
 #define NR_PLACES	64
@@ -36,7 +36,7 @@ static const struct group maths[] = {
 	{},
 };
 
-/* See string_argument(). */
+/* See make_string_call(). */
 static const struct group strings[] = {
 	{ "w:tbn", "memcpy mempcpy" },
 	{ "w:oqn", "memmove" },
@@ -96,21 +96,20 @@ struct call {
 static struct call calls[NR_CALLS];
 static uint64_t seed;
 
-FIXTURE(library) {
-	int rounds;
+/* The function that is being compared */
+struct subject {
+	const char *device, *shape;
+	bool single;
+	char name[32];
+	any_function *function;
 };
 
-ON_BOTH_DEVICES(library);
+OFFLOAD_FIXTURE(library);
 AND_ON_LOCAL(library);
 
-FIXTURE_SETUP(library)
+static int rounds_on(const char *device)
 {
-	setenv("WD_DEVICE", variant->device, 1);
-	self->rounds = strcmp(variant->device, SOFT) == 0 ? 4 : 8;
-}
-
-FIXTURE_TEARDOWN(library)
-{
+	return strcmp(device, SOFT) == 0 ? 4 : 8;
 }
 
 static void call_all(any_function *function, size_t count)
@@ -253,19 +252,24 @@ static void make_maths_calls(const char *shape, bool single)
 	}
 }
 
-/* Takes the next of @names, and finds the function of that name and @suffix. */
-static any_function *next_function(const char **names, const char *suffix, char name[32])
+/* Returns how many of the functions in @groups do not agree. */
+static int count_wrong(const char *device, const struct group *groups, bool single,
+		       bool (*agrees)(const struct subject *s))
 {
-	int len = strcspn(*names, " ");
-	any_function *function;
+	int wrong = 0;
 
-	if (!len)
-		return NULL;
-	snprintf(name, 32, "%.*s%s", len, *names, suffix);
-	*names += len + strspn(*names + len, " ");
-	function = dlsym(RTLD_DEFAULT, name);
-	MUST(function);
-	return function;
+	for (const struct group *group = groups; group->shape; group++) {
+		for (char *names = strdupa(group->names); names;) {
+			struct subject s = { device, group->shape, single };
+
+			snprintf(s.name, sizeof(s.name), "%s%s", strsep(&names, " "),
+				 single ? "f" : "");
+			s.function = dlsym(RTLD_DEFAULT, s.name);
+			MUST(s.function);
+			wrong += !agrees(&s);
+		}
+	}
+	return wrong;
 }
 
 /* A page fault can end a job too, so it is enough for one round to take a single job. */
@@ -281,60 +285,45 @@ static long long fewer(long long a, long long b)
 	return a < b ? a : b;
 }
 
-static bool maths_agrees(const char *device, any_function *function, const char *name,
-			 const char *shape, bool single, int rounds)
+static bool maths_agrees(const struct subject *s)
 {
 	static const int unusual_modes[] = { FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO };
 	static struct call inputs[NR_CALLS], expected[NR_CALLS];
 	long long jobs = NR_CALLS;
 
-	for (int round = 0; round < rounds; round++) {
-		make_maths_calls(shape, single);
+	for (int round = 0; round < rounds_on(s->device); round++) {
+		make_maths_calls(s->shape, s->single);
 		MUST(!fesetround(round < 3 ? unusual_modes[round] : FE_TONEAREST));
 		memcpy(inputs, calls, sizeof(calls));
-		call_all(function, NR_CALLS);
-		tidy_results(shape, single, NR_CALLS);
+		call_all(s->function, NR_CALLS);
+		tidy_results(s->shape, s->single, NR_CALLS);
 		memcpy(expected, calls, sizeof(calls));
 
 		memcpy(calls, inputs, sizeof(calls));
-		jobs = fewer(jobs, jobs_to_call_all(device, function, NR_CALLS));
-		tidy_results(shape, single, NR_CALLS);
-		if (!calls_match(name, expected, NR_CALLS))
+		jobs = fewer(jobs, jobs_to_call_all(s->device, s->function, NR_CALLS));
+		tidy_results(s->shape, s->single, NR_CALLS);
+		if (!calls_match(s->name, expected, NR_CALLS))
 			return false;
 	}
-	return stayed(name, jobs);
-}
-
-static int wrong_maths(const char *device, bool single, int rounds)
-{
-	any_function *function;
-	char name[32];
-	int wrong = 0;
-
-	for (const struct group *group = maths; group->shape; group++)
-		for (const char *names = group->names;
-		     (function = next_function(&names, single ? "f" : "", name));)
-			wrong += !maths_agrees(device, function, name, group->shape, single,
-					       rounds);
-	return wrong;
+	return stayed(s->name, jobs);
 }
 
 TEST_F(library, functions_of_doubles_match_in_each_rounding_mode)
 {
-	EXPECT_EQ(0, wrong_maths(variant->device, false, self->rounds));
+	EXPECT_EQ(0, count_wrong(variant->device, maths, false, maths_agrees));
 }
 
 TEST_F(library, functions_of_floats_match_in_each_rounding_mode)
 {
-	EXPECT_EQ(0, wrong_maths(variant->device, true, self->rounds));
+	EXPECT_EQ(0, count_wrong(variant->device, maths, true, maths_agrees));
 }
 
 /* Two strings and a place to write. A page that cannot be touched follows each. */
-struct place {
+static struct place {
 	char *tails[3];
 	char *a, *b, *target;
 	size_t a_size, b_size, target_size;
-};
+} places[NR_PLACES];
 
 static char random_char(void)
 {
@@ -367,105 +356,80 @@ static void fill_place(struct place *p)
 		p->b[below(p->b_size - 1)] = random_char();
 }
 
-static uint64_t string_argument(char letter, const struct place *p, struct call *c, size_t n)
+static void make_string_call(struct call *c, const char *shape, const struct place *p)
 {
-	switch (letter) {
-	case 'a':
-		return (uintptr_t)p->a;
-	case 'b':
-		return (uintptr_t)p->b;
-	case 't':
-		return (uintptr_t)p->target;
-	case 'A':
-		return p->a_size;
-	case 'B':
-		return p->b_size;
-	case 'T':	/* just enough for the target and b together */
-		return p->target_size + p->b_size - 1;
-	case 'o':	/* with 'q', either way round */
-	case 'q':
-		return (uintptr_t)p->tails[2] + below(n + 2);
-	case 'n':	/* within both strings */
-		return n;
-	case 'l':	/* a limit, which may lie beyond them */
-		return below(2) ? n : below(2 * LONGEST);
-	case 'c':
-		return random_word() << 8 | (below(4) ? (uint8_t)random_char() : 0);
-	case 'p':
-		c->stored[0].bits = (uintptr_t)p->a;
-		return (uintptr_t)&c->stored[0];
-	case 'w':
-		return random_word();
-	default:
-		return 0;
-	}
+	size_t shorter = fewer(p->a_size, p->b_size), n = below(2) ? shorter : below(shorter + 1);
+	const uint64_t arguments[] = {
+		['0'] = 0,
+		['a'] = (uintptr_t)p->a,
+		['b'] = (uintptr_t)p->b,
+		['t'] = (uintptr_t)p->target,
+		['A'] = p->a_size,
+		['B'] = p->b_size,
+		['T'] = p->target_size + p->b_size - 1,	/* just enough for the target and b */
+		['o'] = (uintptr_t)p->tails[2] + below(n + 2),	/* with 'q', either way round */
+		['q'] = (uintptr_t)p->tails[2] + below(n + 2),
+		['n'] = n,					/* within both strings */
+		['l'] = below(2) ? n : below(2 * LONGEST),	/* a limit, maybe beyond them */
+		['c'] = random_word() << 8 | (below(4) ? (uint8_t)random_char() : 0),
+		['p'] = (uintptr_t)&c->stored[0],
+		['w'] = random_word(),
+	};
+
+	*c = (struct call){ .stored[0].bits = (uintptr_t)p->a };
+	for (int i = 0; shape[i + 2]; i++)
+		c->words[i] = arguments[(uint8_t)shape[i + 2]];
 }
 
-static void make_string_calls(const char *shape, struct place *places)
+static void make_string_calls(const char *shape)
 {
 	for (int i = 0; i < NR_PLACES; i++) {
-		struct place *p = &places[i];
-		size_t n;
-
-		fill_place(p);
-		n = fewer(p->a_size, p->b_size);
-		n = below(2) ? n : below(n);
-		calls[i] = (struct call){};
-		for (int j = 0; shape[j + 2]; j++)
-			calls[i].words[j] = string_argument(shape[j + 2], p, &calls[i], n);
+		fill_place(&places[i]);
+		make_string_call(&calls[i], shape, &places[i]);
 	}
 }
 
-static void save_places(char saved[NR_PLACES][3][TAIL], const struct place *places)
+static void save_places(char saved[NR_PLACES][3][TAIL])
 {
 	for (int i = 0; i < 3 * NR_PLACES; i++)
 		memcpy(saved[i / 3][i % 3], places[i / 3].tails[i % 3], TAIL);
 }
 
-static bool strings_agree(const char *device, any_function *function, const char *name,
-			  const char *shape, struct place *places, int rounds)
+static bool strings_agree(const struct subject *s)
 {
 	static char wanted[NR_PLACES][3][TAIL], written[NR_PLACES][3][TAIL];
 	static struct call expected[NR_PLACES];
 	long long jobs = NR_PLACES;
 
-	while (rounds--) {
+	for (int round = 0; round < rounds_on(s->device) / 2; round++) {
 		uint64_t first_seed = seed;
 
-		make_string_calls(shape, places);
-		call_all(function, NR_PLACES);
-		tidy_results(shape, false, NR_PLACES);
+		make_string_calls(s->shape);
+		call_all(s->function, NR_PLACES);
+		tidy_results(s->shape, false, NR_PLACES);
 		memcpy(expected, calls, sizeof(expected));
-		save_places(wanted, places);
+		save_places(wanted);
 
 		seed = first_seed;
-		make_string_calls(shape, places);
-		jobs = fewer(jobs, jobs_to_call_all(device, function, NR_PLACES));
-		tidy_results(shape, false, NR_PLACES);
-		save_places(written, places);
-		if (!calls_match(name, expected, NR_PLACES))
+		make_string_calls(s->shape);
+		jobs = fewer(jobs, jobs_to_call_all(s->device, s->function, NR_PLACES));
+		tidy_results(s->shape, false, NR_PLACES);
+		save_places(written);
+		if (!calls_match(s->name, expected, NR_PLACES))
 			return false;
 		if (memcmp(wanted, written, sizeof(wanted)) != 0) {
-			printf("# %s left other bytes in memory\n", name);
+			printf("# %s left other bytes in memory\n", s->name);
 			return false;
 		}
 	}
-	return stayed(name, jobs);
+	return stayed(s->name, jobs);
 }
 
 TEST_F(library, string_functions_match_at_the_ends_of_pages)
 {
-	struct place places[NR_PLACES];
-	any_function *function;
-	char name[32];
-
 	for (int i = 0; i < 3 * NR_PLACES; i++)
 		places[i / 3].tails[i % 3] = (char *)untouched(PAGE) + PAGE - TAIL;
-	for (const struct group *group = strings; group->shape; group++)
-		for (const char *names = group->names;
-		     (function = next_function(&names, "", name));)
-			EXPECT_TRUE(strings_agree(variant->device, function, name, group->shape,
-						  places, self->rounds / 2));
+	EXPECT_EQ(0, count_wrong(variant->device, strings, false, strings_agree));
 }
 
 static void multiply_and_divide(bool single, bool divide)
@@ -501,8 +465,7 @@ static WD_KERNEL void multiply_and_divide_on_device(bool single, bool divide)
 TEST_F(library, complex_products_and_quotients_match)
 {
 	static struct call expected[NR_CALLS];
-	long long jobs = COUNTER("jobs");
-	int rounds = 8 * self->rounds;
+	int rounds = 8 * rounds_on(variant->device);
 
 	for (int i = 0; i < rounds; i++) {
 		bool single = i & 1, divide = i & 2;
@@ -517,9 +480,8 @@ TEST_F(library, complex_products_and_quotients_match)
 		tidy_results("v:rr", single, NR_CALLS);
 		ASSERT_TRUE(calls_match(divide ? "quotient" : "product", expected, NR_CALLS));
 	}
-	jobs = COUNTER("jobs") - jobs;
-	EXPECT_GE(jobs, rounds);
-	EXPECT_LT(jobs, 2 * rounds);
+	EXPECT_GE(JOBS, rounds);
+	EXPECT_LT(JOBS, 2 * rounds);
 }
 
 TEST_F(library, a_function_without_device_code_takes_a_job_for_each_call)
@@ -538,9 +500,10 @@ TEST_F(library, an_overflow_is_reported_by_the_host)
 		{ "__stpcpy_chk", 3 }, { "__strcat_chk", 5 }, { "__strncat_chk", 2, 4 },
 	};
 
+	self->only_in_children = true;
 	for (size_t i = 0; i < ARRAY_SIZE(overflows); i++) {
 		char target[16] = "ab", printed[128] = "";
-		int errors = memfd_create("errors", 0), status;
+		int errors = memfd_create("errors", 0);
 		pid_t child = fork();
 
 		if (!child) {
@@ -550,8 +513,7 @@ TEST_F(library, an_overflow_is_reported_by_the_host)
 			call_all_on_device(dlsym(RTLD_DEFAULT, overflows[i].name), 1);
 			_exit(0);
 		}
-		ASSERT_EQ(child, waitpid(child, &status, 0));
-		EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT)
+		EXPECT_EQ(128 + SIGABRT, exit_status(child))
 			TH_LOG("%s", overflows[i].name);
 		/* libwda aborts too, if it cannot use the device. */
 		ASSERT_LT(0, pread(errors, printed, sizeof(printed) - 1, 0));

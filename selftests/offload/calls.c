@@ -2,7 +2,6 @@
 /* Tests what an offloaded function can reach, take, return and call. */
 #include <dlfcn.h>
 #include <fenv.h>
-#include <limits.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -170,10 +169,10 @@ static WD_KERNEL char *use_library(size_t count)
 	int *values = malloc(count * sizeof(*values));
 	char on_stack[64], *text;
 
-	for (size_t i = 0; values && i < count; i++)
-		values[i] = (int)(i * 7 % count);
 	if (!values)
 		return NULL;
+	for (size_t i = 0; i < count; i++)
+		values[i] = (int)(i * 7 % count);
 	qsort(values, count, sizeof(*values), descending);
 	snprintf(on_stack, sizeof(on_stack), "%d %.2f %s", values[0], values[1] / 8.0, "x");
 	text = printed("%s|%d %d %d %d %d %g", on_stack, 1, 2, 3, 4, values[count - 1], 0.5);
@@ -269,9 +268,8 @@ TEST_F(call, conversions_that_do_not_fit_give_what_the_cpu_gives)
 
 		convert(values[i], here);
 		convert_there(values[i], there);
-		EXPECT_EQ(0, memcmp(here, there, sizeof(here))) {
+		EXPECT_EQ(0, memcmp(here, there, sizeof(here)))
 			TH_LOG("%g", values[i]);
-		}
 	}
 }
 
@@ -375,14 +373,7 @@ TEST_F(call, libraries_come_and_go_with_their_kernels_and_variables)
 
 TEST_F(call, a_library_that_a_kernel_loads_runs_on_the_device_at_once)
 {
-	char path[PATH_MAX];
-	char *self_path = realpath("/proc/self/exe", NULL);
-
-	MUST(self_path);
-	snprintf(path, sizeof(path), "%.*splugin.so", (int)(basename(self_path) - self_path),
-		 self_path);
-	free(self_path);
-	EXPECT_EQ(100 + 20 + 5 + 1 + 1000, load_and_call(path, 4));
+	EXPECT_EQ(100 + 20 + 5 + 1 + 1000, load_and_call(beside_program("plugin.so"), 4));
 	EXPECT_JOBS(3);
 }
 

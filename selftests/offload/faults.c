@@ -130,9 +130,8 @@ TEST_F(bad, a_join_gives_the_cause_the_address_and_the_function)
 
 		EXPECT_EQ(-at->error, wda_thread_join(thread, NULL));
 		EXPECT_TRUE(strstr(wda_last_error(), at->words) &&
-			    strstr(wda_last_error(), variant->device)) {
+			    strstr(wda_last_error(), variant->device))
 			TH_LOG("%s", wda_last_error());
-		}
 		EXPECT_EQ(at->status, result->status);
 		ASSERT_NE(NULL, result->function);
 		EXPECT_STREQ(at->name, result->function);
@@ -144,9 +143,10 @@ TEST_F(bad, a_join_gives_the_cause_the_address_and_the_function)
 	EXPECT_EQ(0, wda_thread_join(other, NULL));
 }
 
-/* Returns the status as a shell gives it. */
-static int call_in_child(void *(*function)(void *), const void *arg, const char *device,
-			 char printed[256])
+static char printed[256];
+
+/* Returns the status as a shell gives it, and leaves the child's errors in printed. */
+static int call_in_child(void *(*function)(void *), const void *arg, const char *device)
 {
 	int ends[2], status;
 	pid_t child;
@@ -161,50 +161,44 @@ static int call_in_child(void *(*function)(void *), const void *arg, const char 
 	}
 	close(ends[1]);
 	status = exit_status(child);
-	MUST(read(ends[0], memset(printed, 0, 256), 255) >= 0);
+	MUST(read(ends[0], memset(printed, 0, sizeof(printed)), sizeof(printed) - 1) >= 0);
 	close(ends[0]);
 	return status;
 }
 
 TEST_F(bad, a_plain_call_prints_the_same_and_dies_as_on_the_cpu)
 {
-	char printed[256];
-
 	self->only_in_children = true;
 	for (const struct mistake *at = mistakes; at < mistakes + ARRAY_SIZE(mistakes); at++) {
-		EXPECT_EQ(128 + at->signo, call_in_child(at->function, at->arg, "host", printed));
-		EXPECT_EQ(128 + at->signo,
-			  call_in_child(at->function, at->arg, variant->device, printed));
+		EXPECT_EQ(128 + at->signo, call_in_child(at->function, at->arg, "host"));
+		EXPECT_EQ(128 + at->signo, call_in_child(at->function, at->arg, variant->device));
 		EXPECT_TRUE(strstr(printed, at->words) && strstr(printed, at->name) &&
-			    strstr(printed, variant->device)) {
+			    strstr(printed, variant->device))
 			TH_LOG("%s", printed);
-		}
 	}
 }
 
 TEST_F(bad, a_page_beyond_its_file_is_a_bus_error)
 {
 	void *page = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0);
-	char printed[256];
 
 	self->only_in_children = true;
-	EXPECT_EQ(128 + SIGBUS, call_in_child(reads, page, "host", printed));
-	EXPECT_EQ(128 + SIGBUS, call_in_child(reads, page, variant->device, printed));
+	EXPECT_EQ(128 + SIGBUS, call_in_child(reads, page, "host"));
+	EXPECT_EQ(128 + SIGBUS, call_in_child(reads, page, variant->device));
 	EXPECT_NE(NULL, strstr(printed, variant->device));
 }
 
 TEST_F(bad, the_signal_of_a_fault_can_be_neither_ignored_nor_blocked)
 {
-	char printed[256];
 	sigset_t set;
 
 	self->only_in_children = true;
 	signal(SIGSEGV, SIG_IGN);
-	EXPECT_EQ(128 + SIGSEGV, call_in_child(writes, NULL, variant->device, printed));
+	EXPECT_EQ(128 + SIGSEGV, call_in_child(writes, NULL, variant->device));
 	sigemptyset(&set);
 	sigaddset(&set, SIGFPE);
 	sigprocmask(SIG_BLOCK, &set, NULL);
-	EXPECT_EQ(128 + SIGFPE, call_in_child(divides, NULL, variant->device, printed));
+	EXPECT_EQ(128 + SIGFPE, call_in_child(divides, NULL, variant->device));
 	EXPECT_NE(NULL, strstr(printed, variant->device));
 }
 
@@ -315,9 +309,7 @@ TEST_F(bad, jumping_out_of_a_fault_leaks_no_stack)
 
 TEST(a_device_that_is_named_and_missing_is_no_reason_to_use_the_cpu)
 {
-	char printed[256];
-
-	EXPECT_EQ(128 + SIGABRT, call_in_child(reads, &constant, "wd_pci-9", printed));
+	EXPECT_EQ(128 + SIGABRT, call_in_child(reads, &constant, "wd_pci-9"));
 	EXPECT_NE(NULL, strstr(printed, "no device wd_pci-9"));
 }
 

@@ -170,9 +170,7 @@ static void reuse_stack(void)
 
 static void start_thread(void)
 {
-	void *value;
-
-	MUST(!wda_thread_join(started(identity, ballast), &value) && value == ballast);
+	MUST(joined(started(identity, ballast)) == ballast);
 }
 
 static const struct {

@@ -46,9 +46,8 @@ static const char *place_of_job(void)
 static const char *place_of_thread(void)
 {
 	struct wda_thread *thread = started(twice, (void *)21);
-	void *value;
 
-	MUST(!wda_thread_join(thread, &value) && value == (void *)42);
+	MUST(joined(thread) == (void *)42);
 	return wda_thread_device(thread);
 }
 
@@ -168,14 +167,17 @@ TEST_F(named, a_call_that_is_short_of_memory_takes_a_smaller_stack)
 	EXPECT_TRUE(call_works_with_room_for(RLIMIT_AS, 6 * MIB, variant->device));
 }
 
-TEST_F(unnamed, with_every_queue_taken_all_use_the_cpu)
+static void take_every_queue(void)
 {
-	struct rlimit plenty = { 4096, 4096 };
-
-	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &plenty));
+	MUST(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 4096, 4096 }));
 	while (open_node(PCI) >= 0)
 		;
-	ASSERT_EQ(EBUSY, errno);
+	MUST(errno == EBUSY);
+}
+
+TEST_F(unnamed, with_every_queue_taken_all_use_the_cpu)
+{
+	take_every_queue();
 	EXPECT_TRUE(all_run_on("host"));
 }
 
@@ -221,15 +223,11 @@ static WD_KERNEL pid_t forks(void)
 
 TEST_F(unnamed, a_kernel_that_has_forked_waits_for_a_queue)
 {
-	struct rlimit plenty = { 4096, 4096 };
 	pid_t child;
 
-	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &plenty));
 	hide_device(SOFT);
 	ASSERT_STREQ(PCI, place_of_call());
-	while (open_node(PCI) >= 0)
-		;
-	ASSERT_EQ(EBUSY, errno);
+	take_every_queue();
 	ASSERT_EQ(0, pthread_atfork(NULL, NULL, close_all));
 	child = forks();
 	if (!child)

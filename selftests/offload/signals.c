@@ -124,6 +124,14 @@ static void fork_and_wait(void)
 		stepper.failed_children += !!exit_status(child);
 }
 
+/* A child of fork_and_wait() ends here, and tells its parent whether it was @right. */
+static bool end_child(bool right)
+{
+	if (stepper.in_child)
+		_exit(!right);
+	return right;
+}
+
 static void call_another(void)
 {
 	MUST(twice(4) == 8);
@@ -153,13 +161,9 @@ TEST_F(signals, a_jump_at_any_instruction_of_a_call_leaves_the_thread_intact)
 
 TEST_F(signals, a_fork_at_any_instruction_of_a_call_lets_both_finish_it)
 {
-	bool right;
-
 	ASSERT_TRUE(call_kernel());
-	right = step_through(call_kernel, fork_and_wait, 0) && is_intact(variant->device);
-	if (stepper.in_child)
-		_exit(!right);
-	EXPECT_TRUE(right);
+	EXPECT_TRUE(end_child(step_through(call_kernel, fork_and_wait, 0) &&
+			      is_intact(variant->device)));
 	EXPECT_LT(100, stepper.steps);
 	EXPECT_EQ(0, stepper.failed_children);
 }
@@ -182,14 +186,9 @@ static bool run_job(void)
 
 TEST_F(signals, a_fork_at_any_instruction_of_a_job_leaves_both_a_working_queue)
 {
-	bool right;
-
 	ASSERT_TRUE(run_job() && call_kernel());
-	right = step_through(run_job, fork_and_wait, 0) && !wda_nop(NULL) &&
-		!strcmp(wda_last_device(), variant->device);
-	if (stepper.in_child)
-		_exit(!right);
-	EXPECT_TRUE(right);
+	EXPECT_TRUE(end_child(step_through(run_job, fork_and_wait, 0) && !wda_nop(NULL) &&
+			      !strcmp(wda_last_device(), variant->device)));
 	EXPECT_LT(100, stepper.steps);
 	EXPECT_EQ(0, stepper.failed_children);
 }
@@ -316,14 +315,10 @@ static void fork_and_end(void)
 
 static bool both_go_on_after(void (*act)(void), const char *device)
 {
-	bool right;
-
 	MUST(call_kernel());
 	act_in_kernel(act);
-	right = counts_until_over() == ticks && ticks && is_intact(device);
-	if (stepper.in_child)
-		_exit(!right);
-	return right && !stepper.failed_children;
+	return end_child(counts_until_over() == ticks && ticks && is_intact(device)) &&
+	       !stepper.failed_children;
 }
 
 TEST_F(signals, a_fork_in_the_middle_of_a_kernel_lets_both_go_on_from_there)

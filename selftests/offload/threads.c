@@ -44,11 +44,8 @@ TEST_F(thread, a_thread_returns_its_value_and_can_be_started_again)
 	struct wda_thread *thread = wda_thread_create(variant->device, doubled, (void *)21);
 
 	for (int round = 0; round < 300; round++) {
-		void *value = NULL;
-
 		ASSERT_EQ(0, wda_thread_start(thread));
-		ASSERT_EQ(0, wda_thread_join(thread, &value));
-		ASSERT_EQ((void *)42, value);
+		ASSERT_EQ((void *)42, joined(thread));
 	}
 	EXPECT_STREQ(variant->device, wda_thread_device(thread));
 	EXPECT_EQ(ON_DEVICE ? 0 : WDA_C_HOST, wda_thread_result(thread)->flags);
@@ -94,10 +91,7 @@ TEST_F_TIMEOUT(device, two_thousand_threads_run_at_once, 300)
 		EXPECT_LE(1024 - 20, attribute(variant->device, "available_instances"));
 	go = true;
 	for (uintptr_t i = ARRAY_SIZE(threads); i--;) {
-		void *value;
-
-		ASSERT_EQ(0, wda_thread_join(threads[i], &value));
-		ASSERT_EQ((void *)i, value);
+		ASSERT_EQ((void *)i, joined(threads[i]));
 		wda_thread_destroy(threads[i]);
 	}
 }
@@ -132,12 +126,8 @@ TEST_F(thread, a_thread_calls_the_c_library_while_nobody_joins_it)
 		threads[i] = started(use_library, NULL);
 	await_progress(ARRAY_SIZE(threads));
 	EXPECT_EQ(20 * ARRAY_SIZE(threads), locked_count);
-	for (int i = 0; i < ARRAY_SIZE(threads); i++) {
-		void *text;
-
-		ASSERT_EQ(0, wda_thread_join(threads[i], &text));
-		EXPECT_STREQ("27 1", text);
-	}
+	for (int i = 0; i < ARRAY_SIZE(threads); i++)
+		EXPECT_STREQ("27 1", joined(threads[i]));
 }
 
 TEST_F(thread, a_thread_that_starts_after_a_long_pause_is_served)
@@ -155,10 +145,7 @@ static WD_KERNEL void *leave(void *arg)
 
 TEST_F(thread, pthread_exit_ends_a_thread)
 {
-	void *value;
-
-	EXPECT_EQ(0, wda_thread_join(started(leave, &go), &value));
-	EXPECT_EQ((void *)&go, value);
+	EXPECT_EQ((void *)&go, joined(started(leave, &go)));
 }
 
 TEST_F(thread, an_endless_thread_can_be_cancelled)
@@ -289,15 +276,12 @@ static WD_KERNEL void *blocks_term(void *unused)
 TEST_F(thread, a_thread_has_its_starter_s_signal_mask)
 {
 	sigset_t term;
-	void *value;
 
-	EXPECT_EQ(0, wda_thread_join(started(blocks_term, NULL), &value));
-	EXPECT_EQ(NULL, value);
+	EXPECT_EQ(NULL, joined(started(blocks_term, NULL)));
 	sigemptyset(&term);
 	sigaddset(&term, SIGTERM);
 	pthread_sigmask(SIG_BLOCK, &term, NULL);
-	EXPECT_EQ(0, wda_thread_join(started(blocks_term, NULL), &value));
-	EXPECT_NE(NULL, value);
+	EXPECT_NE(NULL, joined(started(blocks_term, NULL)));
 }
 
 TEST_F(thread, the_process_ends_with_its_own_last_thread)
@@ -341,7 +325,7 @@ static WD_KERNEL void *first_word(void *page)
 TEST_F(driver, a_thread_that_waits_for_userfaultfd_holds_up_no_other)
 {
 	int uffd;
-	void *page = missing_pages(PAGE, 0, &uffd), *value;
+	void *page = missing_pages(PAGE, 0, &uffd);
 	struct uffdio_copy copy = { (uintptr_t)page, (uintptr_t)random_bytes(PAGE, 1), PAGE };
 	struct wda_thread *thread = started(first_word, page);
 	struct uffd_msg message;
@@ -350,8 +334,7 @@ TEST_F(driver, a_thread_that_waits_for_userfaultfd_holds_up_no_other)
 	EXPECT_EQ(0, wda_thread_join(started(doubled, NULL), NULL));
 	EXPECT_EQ(-ETIMEDOUT, wda_thread_timed_join(thread, NULL, 10));
 	ASSERT_EQ(0, ioctl(uffd, UFFDIO_COPY, &copy));
-	EXPECT_EQ(0, wda_thread_join(thread, &value));
-	EXPECT_EQ(*(void **)copy.src, value);
+	EXPECT_EQ(*(void **)copy.src, joined(thread));
 }
 
 #define ADDITIONS	20000

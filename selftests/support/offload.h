@@ -3,6 +3,8 @@
 #ifndef OFFLOAD_H
 #define OFFLOAD_H
 
+#include <limits.h>
+
 #include "fixtures.h"
 
 /* A test's kernels run on variant->device. It fails unless that device ran instructions. */
@@ -40,6 +42,25 @@ static inline struct wda_thread *started(void *(*function)(void *), void *arg)
 
 	MUST(thread && !wda_thread_start(thread));
 	return thread;
+}
+
+/* Gives the value of a thread that must end well. */
+static inline void *joined(struct wda_thread *thread)
+{
+	void *value = NULL;
+
+	MUST(!wda_thread_join(thread, &value));
+	return value;
+}
+
+/* The path of a file in the program's own directory. The next call overwrites it. */
+static inline const char *beside_program(const char *name)
+{
+	static char path[PATH_MAX + NAME_MAX];
+
+	MUST(realpath("/proc/self/exe", path));
+	snprintf(strrchr(path, '/'), NAME_MAX, "/%s", name);
+	return path;
 }
 
 #endif /* OFFLOAD_H */

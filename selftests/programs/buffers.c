@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Tests a grid's memories: layouts, the allocator, the device's settings, and who can see what. */
-#include <sys/stat.h>
-
 #include "support/grid.h"
 
 #define ROWS		10
@@ -277,7 +275,7 @@ FIXTURE_TEARDOWN_PARENT(settings)
 
 	for (size_t i = 0; i < ARRAY_SIZE(defaults); i++)
 		MUST(!set_setting(variant->device, defaults[i][0], defaults[i][1]));
-	rmdir("/sys/fs/cgroup/grid");
+	cgroup_remove();
 }
 
 TEST_F(settings, settings_shape_the_grids_that_are_opened_afterwards)
@@ -325,11 +323,7 @@ static WD_KERNEL void touch_fast_memory(struct wda_core *core)
 
 static long long charged(void)
 {
-	char text[32] = "";
-	FILE *file = fopen("/sys/fs/cgroup/grid/memory.current", "r");
-
-	MUST(file && fgets(text, sizeof(text), file) && !fclose(file));
-	return atoll(text);
+	return number_in(CGROUP "/memory.current", "");
 }
 
 TEST_F(settings, fast_memory_is_charged_to_its_users_cgroup_until_the_close)
@@ -338,9 +332,8 @@ TEST_F(settings, fast_memory_is_charged_to_its_users_cgroup_until_the_close)
 	struct wda_grid *grid;
 	long long before;
 
-	ASSERT_EQ(0, write_text("+memory", "/sys/fs/cgroup/cgroup.subtree_control"));
-	ASSERT_EQ(0, mkdir("/sys/fs/cgroup/grid", 0755));
-	ASSERT_EQ(0, write_text("0", "/sys/fs/cgroup/grid/cgroup.procs"));
+	cgroup_create();
+	cgroup_enter();
 	grid = wda_grid_open(variant->device, 0);
 	program = wda_program_create(grid);
 	OK(wda_program_add_cb(program, 0, MIB, 1, AREA(0, 0, 8, 1)));

@@ -210,39 +210,29 @@ TEST_F(commands, a_grid_has_sixteen_queues)
 #define THREADS		4
 #define LAUNCHES	100
 
-struct user {
-	pthread_t pthread;
-	struct wda_grid *grid;
-	int index;
-	bool right;
-};
-
-static void *use_grid(void *arg)
+/* Each thread shares a core with the one before it. */
+static void *use_grid(void *grid)
 {
-	struct user *user = arg;
-	struct wda_program *program = wda_program_create(user->grid);
-	struct wda_cq *cq = wda_cq_create(user->grid);
+	static unsigned int threads;
+	unsigned int x = __atomic_fetch_add(&threads, 1, __ATOMIC_RELAXED);
+	struct wda_program *program = wda_program_create(grid);
+	struct wda_cq *cq = wda_cq_create(grid);
 	long counter = 0;
 
-	add(program, add_to, AREA(user->index, 0, 2, 1), ARGS(WORD(&counter), 1));
-	user->right = true;
+	add(program, add_to, AREA(x, 0, 2, 1), ARGS(WORD(&counter), 1));
 	for (long i = 1; i <= LAUNCHES; i++)
-		user->right &= !run(cq, program) && counter == 2 * i;
+		MUST(!run(cq, program) && counter == 2 * i);
 	return NULL;
 }
 
 TEST_F(commands, threads_wait_on_one_grid_at_once)
 {
-	struct user users[THREADS];
+	pthread_t threads[THREADS];
 
-	for (int i = 0; i < THREADS; i++) {
-		users[i] = (struct user){ .grid = self->grid, .index = i };
-		ASSERT_EQ(0, pthread_create(&users[i].pthread, NULL, use_grid, &users[i]));
-	}
-	for (int i = 0; i < THREADS; i++) {
-		pthread_join(users[i].pthread, NULL);
-		EXPECT_TRUE(users[i].right);
-	}
+	for (int i = 0; i < THREADS; i++)
+		ASSERT_EQ(0, pthread_create(&threads[i], NULL, use_grid, self->grid));
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
 }
 
 static void *finish(void *cq)

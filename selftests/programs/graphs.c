@@ -57,9 +57,20 @@ static long pull(struct wda_graph *graph, int edge, int timeout_ms)
 	return size < 0 ? size : number;
 }
 
-static void join(struct wda_graph *graph, const char *output, const char *input, unsigned int depth)
+/* Connects each of the nodes or ports to the next. */
+#define JOIN(graph, depth, ...)	join(graph, depth, (const char *[]){ __VA_ARGS__, NULL })
+
+static void join(struct wda_graph *graph, unsigned int depth, const char **names)
 {
-	MUST(!wda_graph_connect(graph, output, input, depth));
+	for (; names[1]; names++)
+		MUST(!wda_graph_connect(graph, names[0], names[1], depth));
+}
+
+/* Adds a kernel that takes one number and gives one. */
+static void add_stage(struct wda_graph *graph, const char *name,
+		      int (*function)(struct wda_item *, void *), void *arg)
+{
+	MUST(!wda_graph_add_kernel(graph, name, function, arg, PORTS(IN("in"), OUT("out"))));
 }
 
 static WD_KERNEL int scale(struct wda_item *items, void *factor)
@@ -68,35 +79,17 @@ static WD_KERNEL int scale(struct wda_item *items, void *factor)
 	return 0;
 }
 
-static void add_scale(struct wda_graph *graph, const char *name, long factor)
-{
-	MUST(!wda_graph_add_kernel(graph, name, scale, (void *)factor,
-				   PORTS(IN("in"), OUT("out"))));
-}
-
 /* The source is 0, and the sink 1. */
 static int start_chain(struct wda_graph *graph, int (*function)(struct wda_item *, void *),
 		       void *arg, unsigned int depth)
 {
 	MUST(source(graph, "source") == 0 && wda_graph_add_sink(graph, "sink") == 1);
-	MUST(!wda_graph_add_kernel(graph, "middle", function, arg, PORTS(IN("in"), OUT("out"))));
-	join(graph, "source", "middle", depth);
-	join(graph, "middle", "sink", depth);
+	add_stage(graph, "middle", function, arg);
+	JOIN(graph, depth, "source", "middle", "sink");
 	return wda_graph_start(graph);
 }
 
-static void ask_coreutils(const char *path, char text[65])
-{
-	char *command;
-	FILE *output;
-
-	MUST(asprintf(&command, "sha256sum <'%s'", path) > 0);
-	output = popen(command, "r");
-	MUST(output && fgets(text, 65, output) && !pclose(output));
-	free(command);
-}
-
-TEST_F(graph, deflate_inflate_and_sha256_match_sha256sum_on_the_corpus)
+TEST_F(graph, deflate_inflate_and_sha256_match_openssl_on_the_corpus)
 {
 	char *files = strdup(getenv("WD_TEST_FILES") ?: "/proc/self/exe"), *rest = files, *path;
 	const size_t most = 4 * MIB, room = wda_deflate_bound(most);
@@ -109,30 +102,23 @@ TEST_F(graph, deflate_inflate_and_sha256_match_sha256sum_on_the_corpus)
 	OK(wda_graph_add_op(self->graph, "deflate", WDA_OP_DEFLATE, room, 1));
 	OK(wda_graph_add_op(self->graph, "inflate", WDA_OP_INFLATE, most, 0));
 	OK(wda_graph_add_op(self->graph, "sha256", WDA_OP_SHA256, 0, 0));
-	join(self->graph, "files", "deflate", 2);
-	join(self->graph, "deflate", "inflate", 2);
-	join(self->graph, "deflate", "packed", 1);
-	join(self->graph, "inflate", "sha256", 2);
-	join(self->graph, "sha256", "digests", 1);
+	JOIN(self->graph, 2, "files", "deflate", "inflate", "sha256");
+	JOIN(self->graph, 1, "deflate", "packed");
+	JOIN(self->graph, 1, "sha256", "digests");
 	OK(wda_graph_start(self->graph));
 
 	while ((path = strsep(&rest, ":"))) {
-		char *real = realpath(path, NULL), expected[65], seen[65];
-		struct bytes file = read_file(real);
+		struct bytes file = read_file(path);
 		uint8_t digest[WDA_SHA256_SIZE];
 		ssize_t len;
 
 		OK(wda_graph_push(self->graph, in, file.data, file.len, WAIT));
 		ASSERT_EQ(32, wda_graph_pull(self->graph, digests, digest, sizeof(digest), WAIT));
-		for (size_t i = 0; i < sizeof(digest); i++)
-			sprintf(seen + 2 * i, "%02x", digest[i]);
-		ask_coreutils(real, expected);
-		EXPECT_STREQ(expected, seen);
+		EXPECT_TRUE(is_sha256_of(digest, file.data, file.len)) TH_LOG("%s", path);
 		len = wda_graph_pull(self->graph, packed, copy, room, WAIT);
 		ASSERT_TRUE(len > 0 && len < file.len);
 		EXPECT_TRUE(zlib_inflates_to(copy, len, file.data, file.len));
 		total += file.len;
-		free(real);
 	}
 	if (ON_DEVICE)
 		EXPECT_LT(2 * total, COUNTER("bytes") - bytes);
@@ -152,14 +138,12 @@ TEST_F(graph, copy_crc32_and_compare_are_nodes_too)
 	OK(wda_graph_add_op(self->graph, "copy", WDA_OP_COPY, 8, 0));
 	OK(wda_graph_add_op(self->graph, "crc", WDA_OP_CRC32, 0, 0));
 	OK(wda_graph_add_op(self->graph, "compare", WDA_OP_COMPARE, 0, 0));
-	join(self->graph, "a", "copy", 1);
-	join(self->graph, "copy", "crc", 1);
-	join(self->graph, "copy", "compare.in", 1);
-	join(self->graph, "b", "compare.other", 1);
-	join(self->graph, "crc", "sums", 1);
-	join(self->graph, "compare", "orders", 1);
+	JOIN(self->graph, 1, "a", "copy", "crc", "sums");
+	JOIN(self->graph, 1, "copy", "compare.in");
+	JOIN(self->graph, 1, "b", "compare.other");
+	JOIN(self->graph, 1, "compare", "orders");
 	OK(wda_graph_start(self->graph));
-	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		int32_t order;
 		uint32_t crc;
 
@@ -188,14 +172,12 @@ TEST_F(graph, readers_get_the_writers_own_memory)
 {
 	int in = source(self->graph, "in"), out = wda_graph_add_sink(self->graph, "out");
 
-	OK(wda_graph_add_kernel(self->graph, "writer", send_address, NULL,
-				PORTS(IN("i"), OUT("o"))));
-	join(self->graph, "in", "writer", 1);
+	add_stage(self->graph, "writer", send_address, NULL);
+	JOIN(self->graph, 1, "in", "writer");
 	for (const char *const *name = (const char *[]){ "one", "two", NULL }; *name; name++) {
-		OK(wda_graph_add_kernel(self->graph, *name, check_address, NULL,
-					PORTS(IN("i"), OUT("o"))));
-		join(self->graph, "writer", *name, 3);
-		join(self->graph, *name, "out", 1);
+		add_stage(self->graph, *name, check_address, NULL);
+		JOIN(self->graph, 3, "writer", *name);
+		JOIN(self->graph, 1, *name, "out");
 	}
 	OK(wda_graph_start(self->graph));
 	for (int i = 0; i < 5; i++) {
@@ -223,12 +205,11 @@ TEST_F(graph, a_long_chain_runs_with_no_trip_to_the_host)
 
 	for (int i = 1; i <= nodes; i++) {
 		sprintf(name, "%d", i);
-		OK(wda_graph_add_kernel(self->graph, name, count_and_pass, count,
-					PORTS(IN("i"), OUT("o"))));
-		join(self->graph, before, name, i == 1 ? numbers : 2);
+		add_stage(self->graph, name, count_and_pass, count);
+		JOIN(self->graph, i == 1 ? numbers : 2, before, name);
 		sprintf(before, "%d", i);
 	}
-	join(self->graph, before, "out", numbers);
+	JOIN(self->graph, numbers, before, "out");
 	OK(wda_graph_start(self->graph));
 	for (long i = 0; i < numbers; i++)
 		OK(push(self->graph, in, i, 0));
@@ -279,14 +260,14 @@ TEST_F(graph, channels_fan_out_and_in_between_two_threads)
 	pthread_t feeder;
 
 	ASSERT_EQ(0, in);
-	add_scale(self->graph, "same", 1);
-	add_scale(self->graph, "large", 100000);
-	add_scale(self->graph, "merge", 1);
-	join(self->graph, "in", "same", 1);
-	join(self->graph, "in", "large", 5);
-	join(self->graph, "same", "merge", 2);
-	join(self->graph, "large", "merge", 3);
-	join(self->graph, "merge", "out", 4);
+	add_stage(self->graph, "same", scale, (void *)1);
+	add_stage(self->graph, "large", scale, (void *)100000);
+	add_stage(self->graph, "merge", scale, (void *)1);
+	JOIN(self->graph, 1, "in", "same");
+	JOIN(self->graph, 5, "in", "large");
+	JOIN(self->graph, 2, "same", "merge");
+	JOIN(self->graph, 3, "large", "merge");
+	JOIN(self->graph, 4, "merge", "out");
 	OK(wda_graph_start(self->graph));
 	ASSERT_EQ(0, pthread_create(&feeder, NULL, feed, self->graph));
 	for (int i = 0; i < 2 * STREAM; i++) {
@@ -312,8 +293,7 @@ TEST_F(graph, a_constant_stays_until_it_is_changed)
 
 	OK(wda_graph_add_kernel(self->graph, "add", add_constant, NULL,
 				PORTS({ "amount", WDA_PORT_CONSTANT }, IN("in"), OUT("out"))));
-	join(self->graph, "in", "add", 1);
-	join(self->graph, "add", "out", 1);
+	JOIN(self->graph, 1, "in", "add", "out");
 	REFUSED(ENOTCONN, wda_graph_start(self->graph), "add.amount is not set");
 	OK(wda_graph_set_constant(self->graph, "add.amount", constants, sizeof(long)));
 	OK(wda_graph_start(self->graph));
@@ -370,9 +350,7 @@ TEST_F(graph, a_graph_goes_on_after_the_program_has_closed_all_descriptors)
 
 	OK(wda_graph_add_op(self->graph, "deflate", WDA_OP_DEFLATE, KIB, 1));
 	OK(wda_graph_add_op(self->graph, "inflate", WDA_OP_INFLATE, sizeof(long), 0));
-	join(self->graph, "in", "deflate", 2);
-	join(self->graph, "deflate", "inflate", 2);
-	join(self->graph, "inflate", "out", 2);
+	JOIN(self->graph, 2, "in", "deflate", "inflate", "out");
 	OK(wda_graph_start(self->graph));
 	for (long round = 0; round < 3; round++) {
 		ready.fd = wda_graph_fd(self->graph);
@@ -417,7 +395,7 @@ TEST_F(graph, a_node_with_no_input_fires_when_there_is_room)
 	long next = 0;
 
 	OK(wda_graph_add_kernel(self->graph, "counter", count_up, &next, PORTS(OUT("out"))));
-	join(self->graph, "counter", "out", 50);
+	JOIN(self->graph, 50, "counter", "out");
 	OK(wda_graph_start(self->graph));
 	for (long i = 0; i < 200; i++)
 		ASSERT_EQ(i, pull(self->graph, out, WAIT));
@@ -439,13 +417,11 @@ TEST_F(graph, a_deadlock_names_each_wait)
 {
 	int in = source(self->graph, "feed"), out = wda_graph_add_sink(self->graph, "out");
 
-	OK(wda_graph_add_kernel(self->graph, "filter", keep_odd, NULL,
-				PORTS(IN("in"), OUT("out"))));
+	add_stage(self->graph, "filter", keep_odd, NULL);
 	add_sum(self->graph);
-	join(self->graph, "feed", "filter", 2);
-	join(self->graph, "feed", "sum.a", 2);
-	join(self->graph, "filter", "sum.b", 2);
-	join(self->graph, "sum", "out", 2);
+	JOIN(self->graph, 2, "feed", "filter", "sum.b");
+	JOIN(self->graph, 2, "feed", "sum.a");
+	JOIN(self->graph, 2, "sum", "out");
 	OK(wda_graph_start(self->graph));
 	OK(push(self->graph, in, 3, WAIT));
 	OK(push(self->graph, in, 2, WAIT));
@@ -464,9 +440,9 @@ TEST_F(graph, the_descriptor_tells_once_of_a_deadlock_at_a_sink)
 	long outcome;
 
 	add_sum(self->graph);
-	join(self->graph, "in", "sum.a", 4);
-	join(self->graph, "sum", "sum.b", 4);
-	join(self->graph, "sum", "out", 4);
+	JOIN(self->graph, 4, "in", "sum.a");
+	JOIN(self->graph, 4, "sum", "sum.b");
+	JOIN(self->graph, 4, "sum", "out");
 	OK(wda_graph_start(self->graph));
 	ready.fd = wda_graph_fd(self->graph);
 	OK(push(self->graph, in, 1, 0));
@@ -502,9 +478,9 @@ TEST_F(graph, waiting_for_another_source_is_no_deadlock)
 	int out = wda_graph_add_sink(self->graph, "out");
 
 	add_sum(self->graph);
-	join(self->graph, "a", "sum.a", 1);
-	join(self->graph, "b", "sum.b", 1);
-	join(self->graph, "sum", "out", 1);
+	JOIN(self->graph, 1, "a", "sum.a");
+	JOIN(self->graph, 1, "b", "sum.b");
+	JOIN(self->graph, 1, "sum", "out");
 	OK(wda_graph_start(self->graph));
 	OK(push(self->graph, a, 1, WAIT));
 	EXPECT_EQ(-ETIMEDOUT, push(self->graph, a, 2, 100));
@@ -553,8 +529,7 @@ TEST_F(graph, an_operation_that_fails_says_why)
 	int out = wda_graph_add_sink(self->graph, "out");
 
 	OK(wda_graph_add_op(self->graph, "unpack", WDA_OP_INFLATE, 64, 0));
-	join(self->graph, "in", "unpack", 1);
-	join(self->graph, "unpack", "out", 1);
+	JOIN(self->graph, 1, "in", "unpack", "out");
 	OK(wda_graph_start(self->graph));
 	OK(wda_graph_push(self->graph, in, "\xff\xff\xff", 3, WAIT));
 	REFUSED(EBADMSG, pull(self->graph, out, -1),
@@ -589,14 +564,13 @@ TEST_F(graph, bad_ports_are_refused_before_the_start)
 	REFUSED(EINVAL, wda_graph_add_op(graph, "pack", WDA_OP_DEFLATE, 8, 10), "level");
 	REFUSED(EINVAL, push(graph, in, 1, 0), "has not been started");
 
-	join(graph, "in", "typed", 1);
-	join(graph, "typed", "out", 1);
+	JOIN(graph, 1, "in", "typed", "out");
 	REFUSED(EEXIST, wda_graph_connect(graph, "in", "typed", 1), "already connected");
 	REFUSED(ENOTCONN, wda_graph_start(graph),
 		"hash.in is not connected, hash.out is not connected");
-	join(graph, "in", "hash", 1);
+	JOIN(graph, 1, "in", "hash");
 	ASSERT_LT(0, wda_graph_add_sink(graph, "digests"));
-	join(graph, "hash", "digests", 1);
+	JOIN(graph, 1, "hash", "digests");
 	OK(wda_graph_start(graph));
 
 	REFUSED(EBUSY, wda_graph_add_sink(graph, "late"), "has been started");
@@ -621,9 +595,9 @@ TEST_F(graph, graphviz_has_every_node_and_channel)
 	OK(wda_graph_add_op(self->graph, "copier", WDA_OP_COPY, 8, 0));
 	OK(wda_graph_set_constant(self->graph, "add", &amount, sizeof(amount)));
 	OK(wda_graph_set_priority(self->graph, WDA_PRIORITY_REALTIME));
-	join(self->graph, "say \"in\"", "add", 4);
-	join(self->graph, "add", "copier", 2);
-	join(self->graph, "copier", "out", 1);
+	JOIN(self->graph, 4, "say \"in\"", "add");
+	JOIN(self->graph, 2, "add", "copier");
+	JOIN(self->graph, 1, "copier", "out");
 	OK(wda_graph_start(self->graph));
 	OK(wda_graph_write_dot(self->graph, file));
 	EXPECT_STREQ("digraph {\n\trankdir=LR;\n\tlabel=\"real-time priority\";\n"

@@ -3,8 +3,6 @@
  * Tests correct programs: placing kernels, arguments, circular buffers, semaphores, and a matrix
  * product.
  */
-#include <libgen.h>
-#include <limits.h>
 #include <math.h>
 
 #include "support/grid.h"
@@ -78,12 +76,10 @@ TEST_F(program, each_launch_has_the_arguments_of_its_time)
 
 TEST_F(program, a_kernel_comes_from_a_shared_object)
 {
-	char path[PATH_MAX] = "", plugin[PATH_MAX + 16];
+	const char *plugin = beside_program("kernels.so");
 	struct wda_kernel *kernel;
 	long sum = 0;
 
-	ASSERT_LT(0, readlink("/proc/self/exe", path, sizeof(path) - 1));
-	snprintf(plugin, sizeof(plugin), "%s/kernels.so", dirname(path));
 	NOT_MADE(ENOENT, wda_program_load_kernel(self->program, "absent.so", "f", EVERYWHERE),
 		 "absent.so");
 	NOT_MADE(ENOENT, wda_program_load_kernel(self->program, plugin, "absent", EVERYWHERE),

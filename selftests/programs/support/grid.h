@@ -3,9 +3,6 @@
 #ifndef GRID_H
 #define GRID_H
 
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "../../support/offload.h"
 
 #define PATIENCE_MS	120000

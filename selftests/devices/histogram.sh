@@ -2,9 +2,8 @@
 # SPDX-License-Identifier: MIT
 #
 # Follows Documentation/devices/bring-up.md word for word, and then tests what it has built.
-# shellcheck disable=SC2016,SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+# shellcheck disable=SC2016
+. "$(dirname "$0")/../support/tap.sh"
 
 guide=$top/Documentation/devices/bring-up.md
 folder=$(mktemp -d)

@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests our devices beside Linux's own uacce, in a guest that has loaded that first.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 uacce=$top/build/guest/linux-release/drivers/misc/uacce/uacce.ko
 ours=$top/build/modules/release

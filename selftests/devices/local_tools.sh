@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # The embedded device under wd, libwdz, "make run", the sanitizers and valgrind.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 test_wd_hashes_and_compresses_on_local()
 {
@@ -17,8 +15,6 @@ test_wd_hashes_and_compresses_on_local()
 
 test_wd_says_which_commands_need_a_driver()
 {
-	local words
-
 	for words in 'list -d' 'top -d' 'monitor -d' 'cdi -d' check; do
 		# shellcheck disable=SC2086
 		exits 1 "$top/build/bin/wd" $words local
@@ -110,5 +106,4 @@ test_the_runtime_loads_under_gccs_sanitizer()
 for checker in thread address valgrind; do
 	tap_run "right_programs_draw_no_report.$checker" right_programs_draw_no_report_from $checker
 done
-tap_run_all
-tap_end
+tap_main

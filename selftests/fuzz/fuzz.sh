@@ -5,11 +5,8 @@
 #
 # Runs each fuzzer for MINUTES. With no arguments, those of the host run their
 # seeds and no more, which is the same every time.
-# shellcheck disable=SC2317
 
-top=$(realpath "$(dirname "$0")/../..")
-# shellcheck source=selftests/support/tap.sh
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 on_host=(engine gzip image programs)
 

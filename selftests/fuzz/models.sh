@@ -3,11 +3,8 @@
 #
 # Checks each model with spin: it must hold, and must fail without any one of its
 # barriers. Each barrier must also still be in the code.
-# shellcheck disable=SC2317
 
-top=$(realpath "$(dirname "$0")/../..")
-# shellcheck source=selftests/support/tap.sh
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 # search MODEL BARRIER: the checker stops at its first error.
 search()

@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests the runner with bugs planted in the kernel, the manifest, and the installed suite.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 # plant FLAVOUR STATUS BUG...: leaves the runner's output in "out".
 plant()
@@ -124,8 +122,6 @@ test_every_test_source_is_in_the_manifest()
 
 test_every_subject_has_a_test_in_the_default_tier()
 {
-	local subject
-
 	awk '/^[a-z]/ { print $1 }' "$top/selftests/manifest" | sort -u >subjects
 	same 14 "$(wc -l <subjects)"
 	while read -r subject; do
@@ -149,8 +145,6 @@ test_a_missing_device_fails_under_the_runner()
 # This leaves out the variants that need no device. 4 is the status of a program that skips all.
 test_a_missing_device_is_a_skip_in_the_installed_suite()
 {
-	local program
-
 	while IFS=: read -r _ program; do
 		without_devices "$top/build/kselftest/warpdrive/$program" -V host -V local \
 			-V local_job -V local_thread -V local_program -V local_as_root || [ $? = 4 ]
@@ -176,8 +170,6 @@ test_run_kselftest_runs_the_suite()
 
 test_the_guest_s_kernel_has_what_kselftest_s_config_asks_for()
 {
-	local wanted
-
 	wanted=$(grep '^CONFIG_' "$top/selftests/config")
 	[ "$FLAVOUR" = debug ] || wanted=$(grep -vxFf "$top/qemu/config/linux-debug.config" <<<"$wanted")
 	exits 1 grep -vxFf "$top/build/guest/linux-$FLAVOUR/.config" <<<"$wanted"
@@ -185,5 +177,4 @@ test_the_guest_s_kernel_has_what_kselftest_s_config_asks_for()
 
 FLAVOUR=${FLAVOUR:-debug}
 [ "$FLAVOUR" = debug ] || unset slow_test_each_checker_finds_its_bug
-tap_run_all
-tap_end
+tap_main

@@ -2,9 +2,8 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests wd-vm, and other behaviour that needs a guest of its own.
-# shellcheck disable=SC2016,SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+# shellcheck disable=SC2016
+. "$(dirname "$0")/../support/tap.sh"
 
 vm()
 {
@@ -273,8 +272,6 @@ slow_test_with_no_command_there_is_a_shell()
 # The guest reads nothing, and more has been typed than its port can take.
 slow_test_a_key_leaves_a_hung_guest_and_restores_the_terminal()
 {
-	local keys
-
 	cat >guest <<-'END'
 	stty raw -echo
 	touch ready
@@ -359,8 +356,6 @@ slow_test_a_timeout_or_a_power_off_is_a_failure_that_shows_the_log()
 
 test_the_machine_has_the_size_that_was_asked_for()
 {
-	local cpus megabytes
-
 	vm --cpus 1 --memory 512M sh -ec 'wd -d wd_soft-0 crc32 >&2; wd -d wd_pci-0 crc32 >&2
 		echo $(nproc) $(($(grep MemTotal /proc/meminfo | tr -dc 0-9) / 1024))' >out
 	read -r cpus megabytes <out
@@ -383,8 +378,6 @@ test_bad_options_are_named()
 
 test_a_trace_has_translations_page_requests_and_invalidations()
 {
-	local event
-
 	vm --trace trace "$top/build/selftests/memory" \
 		-r memory.pci.an_address_that_is_mapped_anew_is_translated_anew
 	for event in translate page_request page_response invalidate; do
@@ -456,5 +449,4 @@ slow_test_the_benchmark_writes_its_rows()
 	same 'baseline 1000.000 1000.000' "$(cut -f3 out | xargs)"
 }
 
-tap_run_all
-tap_end
+tap_main

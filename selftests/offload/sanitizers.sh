@@ -3,9 +3,7 @@
 #
 # Tests programs under ThreadSanitizer, AddressSanitizer and valgrind. Correct ones must cause
 # no report, and wrong ones must. The first word of a scene's name says which it is.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 REPORTED=66
 export TSAN_OPTIONS=exitcode=$REPORTED:atexit_sleep_ms=0 ASAN_OPTIONS=exitcode=$REPORTED

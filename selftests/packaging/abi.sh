@@ -1,13 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# shellcheck disable=SC2016,SC2317
+# shellcheck disable=SC2016
 #
 # The ABI check, on a copy of the headers and a small library, with changes planted in them.
 
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
-start()
+make_library()
 {
 	cp -r "$top/include" .
 	sed -E '/_so_0__/{/__wd_(is_sva|last_error|ctx_start)__/!d}' \
@@ -48,7 +47,6 @@ reports()
 
 test_changes_to_symbols_fail()
 {
-	start
 	edit lib.map 's/wd_is_sva;//'
 	edit lib.map 's/ wd_last_error;//; $a WD_1 { wd_last_error; } WD_0;'
 	edit include/wd.h 's/int wd_ctx_start(handle_t h/&, int flags/'
@@ -58,7 +56,6 @@ test_changes_to_symbols_fail()
 
 test_changes_to_structs_fail()
 {
-	start
 	edit include/wda_graph.h '/^struct wda_item {/,/^}/s/^}/int more; }/'
 	edit include/wda_program.h '/^struct wda_event {/,/^}/s/uint64_t position/double position/'
 	edit include/wd_model.h 's/uint16_t vendor_id/uint16_t swap/; s/uint16_t device_id/uint16_t vendor_id/'
@@ -73,7 +70,6 @@ test_changes_to_structs_fail()
 
 test_changes_to_the_uapi_and_to_device_images_fail()
 {
-	start
 	edit include/uapi/warpdrive.h 's/WD_IOCTL_TYPE, 1)/WD_IOCTL_TYPE, 2)/'
 	edit include/uapi/warpdrive.h 's/__u32 sched_class/__u16 sched_class/'
 	edit include/uapi/warpdrive_netlink.h 's/WD_A_ADDRESS[ =0-9]*,/WD_A_ADDRESS = 99,/'
@@ -90,7 +86,6 @@ test_changes_to_the_uapi_and_to_device_images_fail()
 
 test_an_opaque_struct_may_change()
 {
-	start
 	edit lib.c 's/void wd_is_sva(void) {}/struct wda_queue { int a; }; void wd_is_sva(struct wda_queue *q) {}/'
 	check --record
 	edit lib.c 's/int a;/long b, a;/'
@@ -99,7 +94,6 @@ test_an_opaque_struct_may_change()
 
 test_additions_pass_and_are_protected_once_recorded()
 {
-	start
 	edit include/wd.h 's/^int wd_ctx_start(handle_t h);/int wd_ctx_start(handle_t h, int flags); int wd_new(long n);/'
 	edit include/wd.h 's/int wd_is_sva(handle_t h)/int wd_is_sva(uintptr_t renamed)/'
 	edit lib.c 's/void wd_ctx_start(void) {}//'
@@ -124,7 +118,5 @@ test_additions_pass_and_are_protected_once_recorded()
 	reports 3 '\[C\].*wd_new__WD_0_1' "taken' changed"
 }
 
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
-tap_end
+tap_setup=make_library
+tap_main

@@ -1,12 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# shellcheck disable=SC2317
 #
 # Tests that the programs in the manual's pages print what the pages say.
 
-top=$(realpath "$(dirname "$0")/../..")
-# shellcheck source=tap.sh
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/support/devices.sh"
 
 prints_as_told()

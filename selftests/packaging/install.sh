@@ -1,11 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# shellcheck disable=SC2317
 #
 # Tests "make install", "make uninstall", and what is installed, with the checkout hidden.
 
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 prefix=$(mktemp -d)
 trap 'rm -rf "$prefix"' EXIT
@@ -180,7 +178,6 @@ uninstall_leaves_what_is_not_ours()
 }
 
 mkdir -m 755 "$prefix/bin"
-tap_run_each install_everything
-tap_run_all
-tap_run_each uninstall_leaves_what_is_not_ours
+# shellcheck disable=SC2046
+tap_run_each install_everything $(tap_tests) uninstall_leaves_what_is_not_ours
 tap_end

@@ -1,11 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# shellcheck disable=SC2317
 #
 # Tests scripts/layers, by planting upward references in a copy of libwda's sources.
 
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 # plant FILE LINE...: appends the lines to a fresh copy of the file.
 plant()
@@ -77,5 +75,4 @@ test_a_source_outside_the_layers_fails()
 	reports "lib/wda/other/planted.c: is in no layer (add it to scripts/layers)"
 }
 
-tap_run_all
-tap_end
+tap_main

@@ -1,12 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# shellcheck disable=SC2317
 #
 # The public headers, the manual and the shell's completion agree with the code.
 
-top=$(realpath "$(dirname "$0")/../..")
-# shellcheck source=tap.sh
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 PATH=$top/build/bin:$top/qemu:$PATH
 export LC_ALL=C
@@ -84,8 +81,6 @@ page()
 
 test_pages_have_all_of_the_help()
 {
-	local tool words
-
 	for tool in "${tools[@]}"; do
 		mapfile -t words < <(options_of "$tool")
 		has "$tool(1)" "$(page "$tool")" "${words[@]}"
@@ -112,8 +107,6 @@ offers()
 
 test_completion_has_all_of_the_help()
 {
-	local command tool words offered
-
 	mapfile -t words < <(commands_of_wd)
 	has "wd's completion" "$(offers 'wd ')" "${words[@]}"
 	for tool in "${tools[@]}"; do
@@ -153,8 +146,6 @@ test_completion_follows_the_line()
 
 test_every_error_is_explained()
 {
-	local words
-
 	mapfile -t words < <(cd "$top" &&
 		grep -rhoP '(\bwda?_fail\w*\(|GIVE_UP\(self, )\KE[A-Z0-9]+' lib/{wd,wda,runtime} &&
 		sed -n '/^enum wda_status/,/^}/p' include/uapi/wda_ring.h | grep -oP 'WDA_(?!OK)\w+')
@@ -198,8 +189,6 @@ test_links_lead_somewhere()
 
 test_man_finds_every_call_and_guide()
 {
-	local names
-
 	mapfile -t names < <(sed -n '/_PRIVATE/,/}/d; s/^\s*\(wda\?_\w\+\);/\1/p' "$top"/lib/*/*.map)
 	((${#names[@]} > 100))
 	man -M "$top/build/man" -w "${names[@]}" "${tools[@]}" wda_prep WD_KERNEL wda_job \
@@ -232,7 +221,4 @@ test_lint_finds_what_is_missing()
 	same 0 "$(grep -c 'wd_last_error has no page' err)"
 }
 
-for test in $(tap_tests); do
-	tap_run "${test#test_}" "$test"
-done
-tap_end
+tap_main

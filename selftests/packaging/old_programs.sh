@@ -3,9 +3,7 @@
 #
 # Tests that programs which were built at commit 3dbcbd0, with device images of format version 1,
 # run unchanged on today's libraries and devices. build.mk builds them from the history.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/support/devices.sh"
 
 old=$top/build/selftests/old-samples

@@ -1,11 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# shellcheck disable=SC2317
 #
 # Tests an installation beside UADK's, and programs that are written for UADK.
 
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 PATH=$PATH:/sbin:/usr/sbin
 unset MAKEFLAGS MAKELEVEL LD_LIBRARY_PATH PKG_CONFIG_PATH DESTDIR LLVM
@@ -72,8 +70,6 @@ test_installing_and_removing_leave_uadk_as_it_was()
 # The program asks UADK for devices, and libwda asks our libwd, through a call of the same name.
 test_one_program_uses_both()
 {
-	local compiler
-
 	install_uadk
 	our_make install
 	cat >both.c <<-'END'
@@ -113,8 +109,6 @@ test_an_upgrade_takes_our_old_names_away_and_old_programs_run()
 
 test_uadk_over_an_old_installation_stays()
 {
-	local target
-
 	for target in install uninstall; do
 		our_make install
 		install_the_old_names
@@ -209,5 +203,4 @@ test_source_in_uadks_spelling_runs_on_both_devices()
 	./a.out
 }
 
-tap_run_all
-tap_end
+tap_main

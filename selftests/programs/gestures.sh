@@ -3,9 +3,8 @@
 #
 # Tests the gesture recogniser on each device. Its files, its terminal and its command line do not
 # depend on the device, and are tested on the CPU.
-# shellcheck disable=SC2317,SC2016
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+# shellcheck disable=SC2016
+. "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/support/devices.sh"
 
 data=${WD_GESTURES:-$top/../shared/data/gestures}
@@ -70,8 +69,6 @@ test_generated_gestures_score_as_on_the_cpu_in_any_order()
 
 test_a_stream_turns_the_dial_and_changes_the_page()
 {
-	local first second
-
 	wd-gestures --generate 400 >train.csv
 	path rest 1 rest right rest -1 rest left rest | wd-gestures --train train.csv | tee out
 	same 'clockwise 1,stop 1,move 2,stop 2,counter-clockwise 2,stop 2,move 1,stop 1' \
@@ -157,8 +154,6 @@ slow_test_the_mouse_is_followed()
 
 host_a_replay_is_paced()
 {
-	local began
-
 	wd-gestures --generate 50 >tracks.csv
 	began=${EPOCHREALTIME/./}
 	wd-gestures --train tracks.csv --replay tracks.csv --rate 50 | tee out
@@ -198,8 +193,6 @@ host_a_bad_line_is_named_after_the_terminal_is_given_back()
 
 host_csv_is_read_as_people_save_it()
 {
-	local header form
-
 	wd-gestures --generate 120 >plain.csv
 	wd-gestures --train plain.csv --replay plain.csv --report >expected
 	scores_at_least 950 expected
@@ -253,8 +246,6 @@ host_a_bad_row_is_named()
 
 host_a_bad_first_row_is_not_taken_for_a_title()
 {
-	local line
-
 	wd-gestures --generate 5 >plain.csv
 	refused '1s/^0/O/' ':1: the label is "O"'
 	refused '1s/,.*//' ':1: expected 33 fields'
@@ -270,8 +261,6 @@ host_a_bad_first_row_is_not_taken_for_a_title()
 
 host_the_graph_is_printed()
 {
-	local name
-
 	wd-gestures --dot --report | tee graph
 	grep -q '^digraph' graph
 	for name in tracks filter features classify model debounce actions guesses; do

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
 #
-# TAP for tests that are shell functions. Each runs in an empty directory of its
-# own, and fails at its first command that does.
+# TAP for tests that are shell functions. Each runs in a subshell and an empty directory of its own,
+# and fails at its first command that does. If tap_setup names a function, that runs first.
 
+# shellcheck disable=SC2034
+top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 tap_count=0
 tap_failed=0
 
@@ -20,6 +22,7 @@ tap_run()
 		set -eE -o pipefail
 		trap 'echo "line $LINENO failed: $BASH_COMMAND" >&2' ERR
 		cd "$tap_scratch/work"
+		"${tap_setup:-true}"
 		"$@"
 	) >"$tap_scratch/log" 2>&1 </dev/null
 	# In a condition, the subshell would ignore set -e.
@@ -52,12 +55,6 @@ tap_run_each()
 	done
 }
 
-tap_run_all()
-{
-	# shellcheck disable=SC2046
-	tap_run_each $(tap_tests)
-}
-
 # tap_skip NAME REASON
 tap_skip()
 {
@@ -68,6 +65,14 @@ tap_end()
 {
 	echo "1..$tap_count"
 	exit $tap_failed
+}
+
+# Runs all tests, and exits.
+tap_main()
+{
+	# shellcheck disable=SC2046
+	tap_run_each $(tap_tests)
+	tap_end
 }
 
 # exits STATUS COMMAND...: leaves its standard error in the file "err".

@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests "wd cdi", and that podman can give a container a device by its file.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 # A root with wd, a shell and their libraries.
 make_root()
@@ -49,8 +47,6 @@ with_podman()
 
 test_podman_hands_out_one_device()
 {
-	local before
-
 	with_podman
 	before=$(jobs_of wd_pci-0)
 	contained wd_pci-0 'echo /dev/wd_* /dev/uacce/*; wd sha256 </data; ! wd -d wd_soft-0 crc32 2>&1' >out
@@ -109,5 +105,4 @@ test_a_failure_says_why_and_keeps_the_file()
 	holds a.json
 }
 
-tap_run_all
-tap_end
+tap_main

@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests that "wd check" passes good devices, and fails bad ones.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 # passes DEVICE LEAST: that many checks ran, and the plan says so.
 passes()
@@ -71,5 +69,4 @@ test_wd_check_says_why_it_cannot_begin()
 	grep 'taken out of service' err
 }
 
-tap_run_all
-tap_end
+tap_main

@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests the wd command on each device against sha256sum, gzip and pigz, and runs the samples.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/support/devices.sh"
 
 PATH=$top/build/bin:$PATH
@@ -68,8 +66,6 @@ slow_test_crc32_is_gzip_s()
 
 slow_test_gzip_reads_ours_at_each_level()
 {
-	local level
-
 	for level in -1 -6 -9 --fast; do
 		wd gzip -c "$level" "$text" >"packed$level"
 		gzip -dc "packed$level" | cmp - "$text"
@@ -147,8 +143,6 @@ refused()
 
 slow_test_a_damaged_file_leaves_no_output_and_stays()
 {
-	local length
-
 	gzip <"$text" >bad.gz
 	flip bad.gz -8
 	refused 'crc error'

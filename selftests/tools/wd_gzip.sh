@@ -2,9 +2,8 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests the command line of wd gzip against gzip's, on the CPU. wd_commands.sh uses the devices.
-# shellcheck disable=SC2317,SC2016
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+# shellcheck disable=SC2016
+. "$(dirname "$0")/../support/tap.sh"
 
 PATH=$top/build/bin:$PATH
 export WD_DEVICE=host LC_ALL=C
@@ -240,5 +239,4 @@ test_older_formats_are_named_and_not_copied()
 	same '' "$(cat out)"
 }
 
-tap_run_all
-tap_end
+tap_main

@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests that wd gzip loses no data, whichever system call fails and wherever a signal lands.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 PATH=$top/build/bin:$PATH
 export WD_DEVICE=host LC_ALL=C
@@ -111,8 +109,6 @@ test_sigkill_at_any_call_loses_nothing()
 
 test_the_output_and_its_name_are_synced_before_the_input_goes()
 {
-	local option
-
 	for option in -6 -d; do
 		prepare "$option"
 		strace -o "$trace" -y -e 'trace=/^(write|fsync|rename|unlink)' wd gzip "$option" "$input"
@@ -133,8 +129,6 @@ test_force_keeps_the_old_output_until_the_new_one_is_whole()
 
 test_a_late_error_of_standard_output_is_a_failure()
 {
-	local fault
-
 	prepare -6
 	for fault in close fdatasync; do
 		exits 1 strace -o "$trace" -P "$PWD/file.gz" -e "inject=$fault:error=ENOSPC" \
@@ -160,8 +154,6 @@ while_stopped()
 
 test_an_input_that_changes_meanwhile_is_kept()
 {
-	local change
-
 	for change in 'echo more >>file' 'echo other >new && mv new file'; do
 		while_stopped 2 "$change"
 		grep 'file changed while it was read' ../message
@@ -177,5 +169,4 @@ test_an_output_that_appears_meanwhile_is_not_overwritten()
 	holds file file.gz
 }
 
-tap_run_all
-tap_end
+tap_main

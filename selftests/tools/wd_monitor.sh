@@ -2,9 +2,8 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests wd top, wd monitor, and jobs in a container without privileges.
-# shellcheck disable=SC2317,SC2016
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+# shellcheck disable=SC2016
+. "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/support/devices.sh"
 
 odd=$'a b\e[1m\n"\\\xff'
@@ -112,8 +111,6 @@ has_lines()
 
 test_monitor_tells_of_an_overrun_and_carries_on()
 {
-	local i seen
-
 	echo 8192 >"$socket_size"
 	start_monitor
 	kill -STOP "$monitor"

@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests the command line of wd sha256 against sha256sum's, on the CPU.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 PATH=$top/build/bin:$PATH
 export WD_DEVICE=host LC_ALL=C
@@ -56,9 +54,6 @@ checks()
 
 test_each_form_of_output_is_like_sha256sum()
 {
-	local option
-
-	make_files
 	for option in -b --binary -t --text --tag -z --zero -bz -bt; do
 		like_sha256sum "$option" "${names[@]}" "${odd_names[@]}" - missing
 	done
@@ -67,9 +62,6 @@ test_each_form_of_output_is_like_sha256sum()
 
 test_each_form_of_line_is_read_like_sha256sum()
 {
-	local option
-
-	make_files
 	for option in -t -b --tag; do
 		checks "$(sha256sum "$option" "${names[@]}" $'new\nline')"
 		same "${#names[@]}" "$(wd sha256 -c list | head -n -1 | grep -c ': OK$')"
@@ -84,7 +76,6 @@ test_each_form_of_line_is_read_like_sha256sum()
 
 test_failures_are_like_sha256sum()
 {
-	make_files
 	checks "$wrong  a"
 	checks "$sum  missing"
 	checks "$sum  a" "$sum  missing"
@@ -93,9 +84,6 @@ test_failures_are_like_sha256sum()
 
 test_bad_lines_are_like_sha256sum()
 {
-	local line
-
-	make_files
 	for line in nonsense ' ' "$sum" "$sum " "${sum:1}  a" "${sum}0  a" "g${sum:1}  a" "\\$sum  a\\" \
 		"\\$sum  a\\x" "SHA256 (a) = ${sum}0" "SHA256 (a = $sum" "SHA256 (a) $sum" \
 		"MD5 (a) = ${sum:32}"; do
@@ -107,7 +95,6 @@ test_bad_lines_are_like_sha256sum()
 
 test_lists_are_found_like_sha256sum()
 {
-	make_files
 	sha256sum a >list
 	echo "$wrong  a" >bad
 	like_sha256sum -c list bad list
@@ -120,9 +107,6 @@ test_lists_are_found_like_sha256sum()
 
 test_options_that_do_not_go_together_are_refused_like_sha256sum()
 {
-	local options
-
-	make_files
 	sha256sum a >list
 	for options in -cb -ct -cz '-c --tag' '--tag -t' --quiet --status --strict -w --ignore-missing; do
 		# shellcheck disable=SC2086
@@ -134,7 +118,6 @@ test_a_list_from_another_system_gives_the_same_result()
 {
 	local list expected=$'a: OK\nb c: FAILED'
 
-	make_files
 	printf '%s\r\n' "$sum  a" "$wrong  b c" >crlf
 	printf '\xef\xbb\xbf%s\n' "$sum  a" "$wrong  b c" >marked
 	printf '%s\n%s' "$sum  a" "$wrong  b c" >unended
@@ -148,7 +131,6 @@ test_a_list_from_another_system_gives_the_same_result()
 
 test_a_list_that_was_saved_wrongly_gets_the_cause()
 {
-	make_files
 	echo "$sum  a" | iconv -t UTF-16 >list
 	exits 1 wd sha256 -c list
 	grep 'not UTF-16' err
@@ -160,5 +142,5 @@ test_a_list_that_was_saved_wrongly_gets_the_cause()
 	grep "list: 2: the space at the line's end" err
 }
 
-tap_run_all
-tap_end
+tap_setup=make_files
+tap_main

@@ -2,9 +2,8 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests the kinds of program that wdcc builds, and what it refuses.
-# shellcheck disable=SC2016,SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+# shellcheck disable=SC2016
+. "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/tools/support/wdcc.sh"
 
 test_the_usual_kinds_of_build_work()
@@ -123,8 +122,6 @@ test_an_exception_passes_through_a_kernel()
 
 test_instrumentation_and_other_targets_compile()
 {
-	local option
-
 	cat >f.c <<-'END'
 		int f(int a, int b) { __attribute__((annotate("a note"))) int c = a + b; return c; }
 		double g(_BitInt(200) *wide) { return *wide; }
@@ -247,5 +244,4 @@ test_mistakes_are_named_and_leave_nothing_behind()
 	holds good.c tmp variable.c wrong.c
 }
 
-tap_run_all
-tap_end
+tap_main

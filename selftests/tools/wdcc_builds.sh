@@ -2,16 +2,14 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests make, CMake, meson and the autotools, with wdcc as CC.
-# shellcheck disable=SC2016,SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+# shellcheck disable=SC2016
+. "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/tools/support/wdcc.sh"
 
 unset MAKEFLAGS MAKELEVEL CFLAGS CPPFLAGS LDFLAGS LD_LIBRARY_PATH
 
 test_make_builds_a_project_with_an_archive_and_dependencies()
 {
-	write_project
 	cat >Makefile <<-'END'
 		CFLAGS = -O2 -MD -Iinclude -DFACTOR=3
 		program: main.o libparts.a
@@ -51,7 +49,6 @@ builds_and_rebuilds()
 # One program is linked by the C++ compiler, and one file gets WD_KERNEL from a precompiled header.
 test_cmake_builds_and_installs()
 {
-	write_project
 	echo 'int unused() { return 0; }' >other.cc
 	cat >CMakeLists.txt <<-'END'
 		cmake_minimum_required(VERSION 3.16)
@@ -83,7 +80,6 @@ test_cmake_builds_and_installs()
 # An empty entry would load libraries from the working directory.
 test_cmake_installs_no_empty_run_path()
 {
-	write_project
 	cat >CMakeLists.txt <<-'END'
 		cmake_minimum_required(VERSION 3.16)
 		project(parts C)
@@ -104,7 +100,6 @@ test_cmake_installs_no_empty_run_path()
 
 test_the_linker_still_reads_ld_run_path()
 {
-	write_project
 	wdcc -fPIC -shared -Iinclude -DFACTOR=3 kernel.c helper.c -lm -o libparts.so
 	LD_RUN_PATH=$PWD wdcc -Iinclude main.c -L. -lparts
 	same 47 "$(WD_DEVICE=host ./a.out)"
@@ -112,7 +107,6 @@ test_the_linker_still_reads_ld_run_path()
 
 test_meson_builds_and_installs()
 {
-	write_project
 	cat >meson.build <<-'END'
 		project('parts', 'c', default_options: ['werror=true', 'b_lto=true'])
 		cc = meson.get_compiler('c')
@@ -133,7 +127,6 @@ test_meson_builds_and_installs()
 # configure declares each function wrongly, and must still find just what it finds with cc.
 slow_test_the_autotools_build_and_install()
 {
-	write_project
 	cat >configure.ac <<-'END'
 		AC_INIT([parts], [1])
 		AM_INIT_AUTOMAKE([foreign])
@@ -165,5 +158,5 @@ slow_test_the_autotools_build_and_install()
 	offloads 52 usr/bin/program
 }
 
-tap_run_all
-tap_end
+tap_setup=write_project
+tap_main

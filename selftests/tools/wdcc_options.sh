@@ -2,9 +2,8 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests that wdcc takes the command lines that cc takes, and makes the same files.
-# shellcheck disable=SC2016,SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+# shellcheck disable=SC2016
+. "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/tools/support/wdcc.sh"
 
 write_sources()
@@ -33,7 +32,6 @@ like_cc()
 
 test_languages_and_standard_input_are_like_cc()
 {
-	write_sources
 	like_cc -Werror -c -x c /dev/null -o empty.o
 	like_cc -Werror -xc - -x assembler-with-cpp f.S
 	like_cc -Werror --language=c -c -
@@ -47,7 +45,6 @@ test_languages_and_standard_input_are_like_cc()
 
 test_outputs_and_inputs_are_like_cc()
 {
-	write_sources
 	cc -c f.c -o other.o
 	like_cc -Werror -c main.c f.c
 	like_cc -Werror -S main.c f.c
@@ -63,7 +60,6 @@ test_outputs_and_inputs_are_like_cc()
 
 test_links_are_like_cc()
 {
-	write_sources
 	like_cc -Werror main.c f.c -Xlinker -z -Xlinker now -u main -z relro -L . -l m -rdynamic
 	like_cc -Werror main.c f.c --static
 	like_cc -Werror -nostdlib -no-pie -Wl,-r main.c f.c -o both.o
@@ -81,7 +77,6 @@ same_rule()
 
 test_dependency_files_are_like_cc()
 {
-	write_sources
 	like_cc -Werror -MM f.c main.c -lm
 	same_rule stdout
 	like_cc -Werror -MMD -MP -c f.c -o sub/f.o
@@ -96,7 +91,6 @@ test_dependency_files_are_like_cc()
 
 test_gnu_assembly_is_accepted()
 {
-	write_sources
 	sed -i 's/^f:/.func f\n&/; s/^ret/&\n.endfunc/' f.S
 	like_cc -Werror main.c f.S
 	like_cc -Werror -g main.c f.c -Wa,-al=listing
@@ -104,7 +98,6 @@ test_gnu_assembly_is_accepted()
 
 test_options_that_only_gcc_has_are_accepted()
 {
-	write_sources
 	like_cc -Werror -Wlogical-op -Wno-maybe-uninitialized -Ofast main.c f.c
 	like_cc -Werror -O6 -flto=2 -fno-tree-pre -fipa-pta -finline-limit=9 -fno-var-tracking \
 		--param max-inline-insns-single=9 -fdiagnostics-plain-output main.c f.c
@@ -136,8 +129,7 @@ test_old_c_draws_a_warning()
 
 test_questions_about_the_compiler_are_answered()
 {
-	local question
-
+	cd sub
 	for question in -print-multiarch --print-multiarch -print-sysroot -print-multi-os-directory; do
 		wdcc "$question" >answer
 		same "$(cc "$question")" "$(<answer)"
@@ -155,7 +147,6 @@ test_questions_about_the_compiler_are_answered()
 
 test_verbose_shows_the_link_that_runs()
 {
-	write_sources
 	exits 0 wdcc -v main.c f.c
 	same 1 "$(grep -c elf_x86_64 err)"
 	grep 'elf_x86_64.*"-lwda"' err
@@ -165,7 +156,6 @@ test_verbose_shows_the_link_that_runs()
 
 test_response_files_are_read()
 {
-	write_sources
 	printf '\xef\xbb\xbf"main.c"\r\n@inner' >options
 	printf '%s' "f.c '-DNOTE=\"a \$b\"'" >inner
 	wdcc @options
@@ -187,7 +177,6 @@ test_response_files_are_read()
 
 test_a_source_is_not_written_over()
 {
-	write_sources
 	cp main.c before
 	exits 1 wdcc main.c f.c -o ./main.c
 	grep 'main.c is both an input and the output' err
@@ -196,7 +185,6 @@ test_a_source_is_not_written_over()
 
 test_a_bad_file_stops_only_what_needs_it()
 {
-	write_sources
 	echo wrong >bad.c
 	exits 1 wdcc -c bad.c f.c
 	test -f f.o
@@ -207,7 +195,6 @@ test_a_bad_file_stops_only_what_needs_it()
 
 test_an_odd_environment_changes_nothing()
 {
-	write_sources
 	TMPDIR=$PWD/absent wdcc -c f.c
 	env --ignore-signal=CHLD wdcc main.c f.o <&- >&-
 	exits 7 ./a.out
@@ -234,5 +221,5 @@ test_kernels_are_offloaded()
 	offloads 47 ./saved ./assembled ./piped ./precompiled
 }
 
-tap_run_all
-tap_end
+tap_setup=write_sources
+tap_main

@@ -3,9 +3,7 @@
 #
 # Tests the YNL specification of the netlink family. On the host, the check in "make lint" must
 # find a change to any one file. In the guest, the kernel's own client must be able to use it.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 linux=$top/build/guest/linux-source
 spec=include/uapi/warpdrive_netlink.yaml

@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests Debian's python3, git and pigz through libwdz. GNU gzip, which has no zlib, checks results.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/support/devices.sh"
 
 python=(/usr/bin/python3 -IS)

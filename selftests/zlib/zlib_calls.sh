@@ -2,9 +2,7 @@
 # SPDX-License-Identifier: MIT
 #
 # Tests libwdz against zlib under the sanitizers, with a mock device that fails at random.
-# shellcheck disable=SC2317
-top=$(realpath "$(dirname "$0")/../..")
-. "$top/selftests/support/tap.sh"
+. "$(dirname "$0")/../support/tap.sh"
 
 sequences()
 {

@@ -9,14 +9,11 @@
 old=$top/build/selftests/old-samples
 export LD_LIBRARY_PATH=$top/build/lib
 
-# offloads SAMPLE OUTPUT INSTRUCTIONS [ARGUMENT]...: the device runs at least that many.
+# offloads SAMPLE OUTPUT INSTRUCTIONS [ARGUMENT]...: the device runs more than that many.
 offloads()
 {
-	local before
-
-	before=$(counter instructions)
-	same "$WD_DEVICE $2" "$("$old/$1" "${@:4}")"
-	(($(counter instructions) - before >= $3))
+	raises instructions "$3" "$old/$1" "${@:4}" >out
+	same "$WD_DEVICE $2" "$(<out)"
 }
 
 test_an_old_program_runs_jobs()

@@ -10,11 +10,6 @@
 data=${WD_GESTURES:-$top/../shared/data/gestures}
 export PATH=$top/build/bin:$PATH TERM=xterm-256color LC_ALL=C.UTF-8
 
-eventually()
-{
-	within 300 "$@"
-}
-
 # scores_at_least THOUSANDTHS REPORT
 scores_at_least()
 {
@@ -52,15 +47,12 @@ slow_test_recorded_gestures_score_as_on_the_cpu()
 
 test_generated_gestures_score_as_on_the_cpu_in_any_order()
 {
-	local device=$WD_DEVICE before
-
 	wd-gestures --generate 1000 >all.csv
 	head -600 all.csv >train.csv
 	tail -400 all.csv >replay.csv
-	before=$(counter instructions)
-	WD_DEVICE=host wd-gestures -d "$device" --train train.csv --replay replay.csv --report >out
 	# No stage could do its part of a row in fewer, and the training rows count too.
-	(($(counter instructions) - before > 600 * 500 + 400 * 1000))
+	raises instructions $((600 * 500 + 400 * 1000)) env WD_DEVICE=host \
+		wd-gestures -d "$WD_DEVICE" --train train.csv --replay replay.csv --report >out
 	scores_at_least 950 out
 	grep -x "classified 400 rows on $WD_DEVICE" out
 	tac replay.csv | wd-gestures -d host --train train.csv --replay - --report >reversed
@@ -90,7 +82,7 @@ test_a_stream_is_followed_as_it_comes_and_without_privilege()
 	(ulimit -r 0 && exec "${unprivileged[@]}" wd-gestures --train train.csv) <points >out &
 	exec 3>points
 	path rest left >&3
-	eventually grep 'move page 4' out
+	within 300 grep 'move page 4' out
 	path 3 >&3
 	exec 3>&-
 	wait $!
@@ -113,7 +105,7 @@ on_terminal()
 	session=$!
 	trap 'kill $session 2>/dev/null || true' EXIT
 	exec 3>keys
-	eventually grep -qs 'quits' shown
+	within 300 grep -qs 'quits' shown
 }
 
 # ends_with STATUS: and the terminal is as it was.
@@ -144,9 +136,9 @@ mouse_shows()
 slow_test_the_mouse_is_followed()
 {
 	on_terminal wd-gestures
-	eventually grep -q $'\e\\[?1003h' shown
-	eventually mouse_shows '[^-]clockwise' 2
-	eventually mouse_shows $'m *move' right left
+	within 300 grep -q $'\e\\[?1003h' shown
+	within 300 mouse_shows '[^-]clockwise' 2
+	within 300 mouse_shows $'m *move' right left
 	printf q >&3
 	ends_with 0
 	grep -a "followed [1-9][0-9]* frames on $WD_DEVICE" shown
@@ -176,7 +168,7 @@ host_a_resized_terminal_is_drawn_again()
 	on_terminal 'wd-gestures --train tracks.csv --replay tracks.csv --rate 1'
 	stty -F "$(<terminal)" rows 2 cols 3
 	stty -F "$(<terminal)" rows 40 cols 100
-	eventually grep -qE $'\e\\[40(d|;[0-9]+H)|\e\\[39(d|;[0-9]+H)' shown
+	within 300 grep -qE $'\e\\[40(d|;[0-9]+H)|\e\\[39(d|;[0-9]+H)' shown
 	printf q >&3
 	ends_with 0
 }

@@ -30,15 +30,27 @@ counter()
 	fi
 }
 
+# counter_exceeds NAME VALUE
+counter_exceeds()
+{
+	(($(counter "$1") > $2))
+}
+
+# raises COUNTER AMOUNT COMMAND...: the command makes that counter rise by more than AMOUNT.
+raises()
+{
+	local count_before
+
+	count_before=$(counter "$1")
+	"${@:3}"
+	counter_exceeds "$1" $((count_before + $2))
+}
+
 # on_device DEVICE COUNTER COMMAND...: fails unless the command made that counter rise.
 on_device()
 {
-	local before
-
 	use_device "$1"
-	before=$(counter "$2")
-	"${@:3}"
-	(($(counter "$2") > before))
+	raises "$2" 0 "${@:3}"
 }
 
 # tap_run_on_devices COUNTER [TEST]...: runs these tests, or all, on each device.

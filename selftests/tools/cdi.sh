@@ -3,6 +3,7 @@
 #
 # Tests "wd cdi", and that podman can give a container a device by its file.
 . "$(dirname "$0")/../support/tap.sh"
+. "$top/selftests/support/devices.sh"
 
 # A root with wd, a shell and their libraries.
 make_root()
@@ -27,12 +28,7 @@ contained()
 		--device "warpdrive/accelerator=$1" --rootfs "$PWD/root" /bin/sh -c "$2"
 }
 
-jobs_of()
-{
-	cat "/sys/class/uacce/$1/stats/jobs"
-}
-
-with_podman()
+test_podman_hands_out_one_device()
 {
 	make_root
 	# Debian's own settings have a sysctl of IPv4, which the guest lacks.
@@ -43,16 +39,11 @@ with_podman()
 	mkdir -p /run/cdi
 	trap 'rm -r /run/cdi' EXIT
 	wd cdi /run/cdi/warpdrive.json
-}
 
-test_podman_hands_out_one_device()
-{
-	with_podman
-	before=$(jobs_of wd_pci-0)
-	contained wd_pci-0 'echo /dev/wd_* /dev/uacce/*; wd sha256 </data; ! wd -d wd_soft-0 crc32 2>&1' >out
+	on_device wd_pci-0 jobs contained wd_pci-0 \
+		'echo /dev/wd_* /dev/uacce/*; wd sha256 </data; ! wd -d wd_soft-0 crc32 2>&1' >out
 	same "/dev/wd_pci-0 /dev/uacce/wd_pci-0"$'\n'"$sum" "$(head -2 out)"
 	grep 'a container must be given it' out
-	(($(jobs_of wd_pci-0) > before))
 }
 
 test_each_name_has_its_nodes()

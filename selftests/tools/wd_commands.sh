@@ -218,19 +218,12 @@ a_full_disk_leaves_no_output_and_keeps_the_input()
 	holds file
 }
 
-has_run_more_jobs_than()
-{
-	(($(counter jobs) > $1))
-}
-
 a_signal_leaves_no_output_and_keeps_the_input()
 {
-	local before
-
 	truncate -s 100G file
 	before=$(counter jobs)
 	wd gzip -1 file &
-	within 60 has_run_more_jobs_than "$before"
+	within 60 counter_exceeds jobs "$before"
 	kill -TERM $!
 	exits 143 wait $!
 	holds file
@@ -255,10 +248,8 @@ slow_test_progress_shows_only_on_a_terminal()
 
 test_the_option_wins_over_the_variable()
 {
-	local device=$WD_DEVICE
-
-	WD_DEVICE=host wd -d "$device" crc32 "$text"
-	WD_DEVICE=host wd crc32 "$text" --device "$device"
+	raises jobs 0 env WD_DEVICE=host wd -d "$WD_DEVICE" crc32 "$text"
+	raises jobs 0 env WD_DEVICE=host wd crc32 "$text" --device "$WD_DEVICE"
 }
 
 test_the_samples_run()
@@ -268,14 +259,11 @@ test_the_samples_run()
 		"$("$top/build/samples/batch" | sed -n 8p)"
 }
 
-# offloads SAMPLE OUTPUT INSTRUCTIONS [ARGUMENT]...: the device runs at least so many.
+# offloads SAMPLE OUTPUT INSTRUCTIONS [ARGUMENT]...: the device runs more than that many.
 offloads()
 {
-	local before
-
-	before=$(counter instructions)
-	same "$WD_DEVICE $2" "$("$top/build/samples/$1" "${@:4}")"
-	(($(counter instructions) - before >= $3))
+	raises instructions "$3" "$top/build/samples/$1" "${@:4}" >out
+	same "$WD_DEVICE $2" "$(<out)"
 	same "host $2" "$(WD_DEVICE=host "$top/build/samples/$1" "${@:4}")"
 }
 

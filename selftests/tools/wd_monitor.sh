@@ -34,11 +34,6 @@ clean_up()
 	chmod "${mode:-+0}" "/dev/uacce/$WD_DEVICE"
 }
 
-eventually()
-{
-	within 20 "$@"
-}
-
 has_a_queue()
 {
 	grep -qs '^wd-jobs:.[1-9]' "/proc/$1"/fdinfo/*
@@ -63,13 +58,13 @@ start_monitor()
 {
 	wd monitor "$@" >events 2>ready &
 	monitor=$!
-	eventually grep -qs waiting ready
+	within 20 grep -qs waiting ready
 }
 
 test_top_shows_a_busy_process_and_escapes_its_name()
 {
 	start_work
-	eventually has_a_queue "$worker"
+	within 20 has_a_queue "$worker"
 	wd top --once -d "$WD_DEVICE" | tee table
 	same 3 "$(wc -l <table)"
 	same "$worker 1 1024 $escaped" "$(awk 'END { print $1, $2, $3, $NF }' table)"
@@ -88,7 +83,7 @@ test_monitor_prints_a_timeout_and_escapes_the_name()
 	start_monitor -d "$WD_DEVICE"
 	echo 1 >"$settings/max_job_ms"
 	start_work
-	eventually grep -q timeout events
+	within 20 grep -q timeout events
 	same "timeout $WD_DEVICE queue=0 pid=$worker uid=0 process=$escaped" \
 		"$(head -1 events | cut -d' ' -f2-)"
 }
@@ -118,27 +113,26 @@ test_monitor_tells_of_an_overrun_and_carries_on()
 		isolate_briefly
 	done
 	kill -CONT "$monitor"
-	eventually grep -q overrun events
-	eventually is_asleep "$monitor"
+	within 20 grep -q overrun events
+	within 20 is_asleep "$monitor"
 	seen=$(wc -l <events)
 	isolate_briefly
-	eventually has_lines $((seen + 1))
+	within 20 has_lines $((seen + 1))
 	tail -1 events | grep " isolated $WD_DEVICE$"
 }
 
 test_an_unprivileged_container_runs_jobs()
 {
-	local node=/dev/uacce/$WD_DEVICE before
+	local node=/dev/uacce/$WD_DEVICE
 
 	copy_wd_here
 	mode=$(stat -c %a "$node")
 	chmod 666 "$node"
-	before=$(<"$settings/stats/jobs")
-	same "$(sha256sum <wd)" "$("${as_user[@]}" bwrap --unshare-user --unshare-pid \
+	raises jobs 0 "${as_user[@]}" bwrap --unshare-user --unshare-pid \
 		--ro-bind /usr/lib /usr/lib --symlink usr/lib /lib --ro-bind-try /lib64 /lib64 \
 		--ro-bind "$PWD" /app --setenv LD_LIBRARY_PATH /app \
-		--ro-bind /sys /sys --dev-bind "$node" "$node" /app/wd sha256 <wd)"
-	(($(<"$settings/stats/jobs") > before))
+		--ro-bind /sys /sys --dev-bind "$node" "$node" /app/wd sha256 <wd >sum
+	same "$(sha256sum <wd)" "$(<sum)"
 }
 
 has_drawn_twice()
@@ -150,7 +144,7 @@ top_redraws_a_terminal()
 {
 	script -qec 'exec timeout --foreground 60 wd top' /dev/null >shown &
 	trap 'kill $!' EXIT
-	eventually has_drawn_twice
+	within 20 has_drawn_twice
 }
 
 mistakes_are_named()

@@ -24,19 +24,10 @@ shim()
 	LD_PRELOAD="libwdz.so ${LD_PRELOAD:-}" "$@"
 }
 
-has_passed()
-{
-	(($(counter bytes) > $1))
-}
-
 # offloads BYTES COMMAND...: the device takes more than so many.
 offloads()
 {
-	local before
-
-	before=$(counter bytes)
-	shim "${@:2}"
-	has_passed $((before + $1))
+	raises bytes "$1" shim "${@:2}"
 }
 
 restores()
@@ -63,8 +54,6 @@ pigz_is_offloaded()
 
 git_is_offloaded()
 {
-	local blob pack
-
 	git init -q --template= --bare .
 	blob=$(offloads $((size * 3 / 4)) git hash-object -w "$plain")
 	git cat-file blob "$blob" | cmp - "$plain"
@@ -111,44 +100,10 @@ fork_in_a_signal_handler()
 	situation 1 fork-in-handler large
 }
 
-closefrom_takes_nothing_from_the_program()
-{
-	situation 10 close-all
-}
-
 a_handler_may_jump_out_of_deflate()
 {
 	shim "${situations[@]}" jump cat "/sys/class/uacce/$WD_DEVICE/stats/bytes" >before
-	has_passed $(($(<before) + trip))
-}
-
-fork_beside_other_threads()
-{
-	situation 5 fork-beside-threads
-}
-
-no_call_is_a_cancellation_point()
-{
-	situation 2 cancel
-}
-
-dlclose_leaves_nothing_dangling()
-{
-	local before
-
-	before=$(counter bytes)
-	"${situations[@]}" unload libwdz.so
-	has_passed $((before + 3 * trip))
-}
-
-a_constructor_may_wait_for_the_first_call()
-{
-	situation 1 load "$top/build/selftests/zlib_plugin.so"
-}
-
-calls_from_destructors_and_atexit()
-{
-	situation 4 ends
+	counter_exceeds bytes $(($(<before) + trip))
 }
 
 the_smallest_stack_is_enough()
@@ -224,7 +179,7 @@ cut_short()
 
 	part=$(($(stat -c %s "$1") * 3 / 4))
 	head -c "$part" "$1"
-	within 60 has_passed 40000
+	within 60 counter_exceeds bytes 40000
 	rmdir "$spare"
 	tail -c +$((part + 1)) "$1"
 }
@@ -258,12 +213,10 @@ pigz_outlives_the_device()
 # It lives on past the next search for a device.
 seccomp_outlives_the_device()
 {
-	local program
-
 	add_spare_device
 	LD_PRELOAD=libwdz.so "${situations[@]}" confine -1 "${allowed[@]}" &
 	program=$!
-	within 60 has_passed "$trip"
+	within 60 counter_exceeds bytes "$trip"
 	rmdir "$spare"
 	sleep 2
 	kill "$program"
@@ -272,8 +225,6 @@ seccomp_outlives_the_device()
 
 git_outlives_the_device()
 {
-	local blob
-
 	git init -q --template= --bare from
 	git init -q --template= --bare to
 	blob=$(git -C from hash-object -w "$plain")
@@ -284,6 +235,12 @@ git_outlives_the_device()
 	git -C to cat-file blob "$blob" | cmp - "$plain"
 }
 
+# on_pci NAME COMMAND...
+on_pci()
+{
+	tap_run "wd_pci-0.$1" on_device wd_pci-0 bytes "${@:2}"
+}
+
 if [ "${devices[0]}" = local ]; then
 	tap_run_on_devices bytes {pigz,git}_is_offloaded cpython_s_own_tests_pass
 	tap_end
@@ -292,10 +249,14 @@ tap_run_on_devices bytes
 # The rest does not depend on the kind of device, or adds a software device of its own.
 devices=(wd_pci-0)
 tap_run_on_devices bytes {pigz,git}_is_offloaded ${ALL:+cpython_s_own_tests_pass} \
-	fork_{in_a_signal_handler,beside_other_threads} closefrom_takes_nothing_from_the_program \
-	a_handler_may_jump_out_of_deflate no_call_is_a_cancellation_point \
-	dlclose_leaves_nothing_dangling a_constructor_may_wait_for_the_first_call \
-	calls_from_destructors_and_atexit the_smallest_stack_is_enough
+	fork_in_a_signal_handler a_handler_may_jump_out_of_deflate the_smallest_stack_is_enough
+on_pci fork_beside_other_threads situation 5 fork-beside-threads
+on_pci closefrom_takes_nothing_from_the_program situation 10 close-all
+on_pci no_call_is_a_cancellation_point situation 2 cancel
+on_pci calls_from_destructors_and_atexit situation 4 ends
+on_pci a_constructor_may_wait_for_the_first_call \
+	situation 1 load "$top/build/selftests/zlib_plugin.so"
+on_pci dlclose_leaves_nothing_dangling raises bytes $((3 * trip)) "${situations[@]}" unload libwdz.so
 tap_run_each seccomp_with_any_device_or_none
 if [ -e "$top/build/zlib-ng/libz.so.1" ]; then
 	tap_run_on_devices bytes python_works_over_zlib_ng

@@ -94,28 +94,21 @@ pass_on_results()
 	done
 }
 
-# refused MODEL TEXT
-refused()
-{
-	exits 125 vm --model "$1" true
-	grep -F "$2" err
-}
-
 a_bad_model_is_refused_with_the_reason()
 {
 	mkdir model
 	touch plain
-	refused absent 'absent: there is no such file'
-	refused plain 'neither a directory'
-	refused model 'it has no C file'
+	fails 125 'absent: there is no such file' vm --model absent true
+	fails 125 'neither a directory' vm --model plain true
+	fails 125 'it has no C file' vm --model model true
 	echo 'int a = ;' >model/a.c
-	refused model 'it did not compile'
+	fails 125 'it did not compile' vm --model model true
 	echo 'int a = FROM_FLAGS;' >model/a.c
 	echo -DFROM_FLAGS=1 >model/flags
-	refused model 'it defines no PCI device'
+	fails 125 'it defines no PCI device' vm --model model true
 	echo 'extern int missing; int *a = &missing;' >model/a.c
-	refused model 'undefined symbol: missing'
-	refused /bin/true 'the model has gone'
+	fails 125 'undefined symbol: missing' vm --model model true
+	fails 125 'the model has gone' vm --model /bin/true true
 }
 
 tap_run the_guide_works_word_for_word follow_the_guide

@@ -9,16 +9,14 @@ test_wd_hashes_and_compresses_on_local()
 	same "$(sha256sum </bin/bash)" "$("$top/build/bin/wd" -d local sha256 </bin/bash)"
 	"$top/build/bin/wd" -d local gzip </bin/bash >packed
 	gzip -d <packed | cmp - /bin/bash
-	WD_LOCAL_WORKERS=0 exits 1 "$top/build/bin/wd" -d local sha256 /bin/bash
-	grep WD_LOCAL_WORKERS err
+	WD_LOCAL_WORKERS=0 fails 1 WD_LOCAL_WORKERS "$top/build/bin/wd" -d local sha256 /bin/bash
 }
 
 test_wd_says_which_commands_need_a_driver()
 {
 	for words in 'list -d' 'top -d' 'monitor -d' 'cdi -d' check; do
 		# shellcheck disable=SC2086
-		exits 1 "$top/build/bin/wd" $words local
-		grep 'needs a device with a driver' err
+		fails 1 'needs a device with a driver' "$top/build/bin/wd" $words local
 	done
 }
 

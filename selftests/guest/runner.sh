@@ -89,11 +89,9 @@ test_only_builds_what_its_programs_need()
 
 test_a_mistake_ends_a_bisection()
 {
-	exits 128 "$top/selftests/bisect" sva
-	grep 'at the top of a Linux tree' err
+	fails 128 'at the top of a Linux tree' "$top/selftests/bisect" sva
 	touch Kbuild
-	exits 128 "$top/selftests/bisect" nonsense
-	grep 'there is no test program or subject nonsense' err
+	fails 128 'there is no test program or subject nonsense' "$top/selftests/bisect" nonsense
 }
 
 # Prints each file and folder of the subjects that no row of the manifest accounts for.

@@ -237,10 +237,8 @@ slow_test_a_directory_with_no_descriptor_follows_a_rename_above_it()
 
 slow_test_what_cannot_start_or_is_killed_says_so()
 {
-	exits 127 vm no-such-command
-	grep no-such-command err
-	exits 125 vm --module /bin/sh true
-	grep 'init: .*sh: Exec format error' err
+	fails 127 no-such-command vm no-such-command
+	fails 125 'init: .*sh: Exec format error' vm --module /bin/sh true
 	exits 137 vm sh -c 'sleep 1000 & kill -KILL $$'
 }
 
@@ -306,8 +304,7 @@ slow_test_the_log_can_be_followed_while_the_guest_runs()
 	grep 'last$' log
 	vm --log /dev/stderr sh -c "$script" 2>err
 	same 'first last own' "$(grep -owE '(first|last|own)$' err | sort | xargs)"
-	exits 125 vm --log /dev/full sh -c "$script"
-	grep 'cannot write /dev/full' err
+	fails 125 'cannot write /dev/full' vm --log /dev/full sh -c "$script"
 }
 
 slow_test_a_module_takes_parameters_and_a_wrong_one_is_named()
@@ -317,20 +314,17 @@ slow_test_a_module_takes_parameters_and_a_wrong_one_is_named()
 		cat /sys/module/warpdrive/parameters/own_class)"
 	exits 125 vm --no-modules --module 'a core.ko own_class=1 own_glass=1' true
 	grep "unknown parameter 'own_glass'" err
-	exits 125 vm --module 'missing.ko a=1' true
-	grep 'no module missing.ko ' err
+	fails 125 'no module missing.ko ' vm --module 'missing.ko a=1' true
 }
 
 test_a_panic_is_a_failure_that_shows_the_log()
 {
-	exits 125 vm sh -c 'echo c >/proc/sysrq-trigger'
-	grep 'Kernel panic - not syncing: sysrq' err
+	fails 125 'Kernel panic - not syncing: sysrq' vm sh -c 'echo c >/proc/sysrq-trigger'
 }
 
 test_a_warning_is_a_failure_that_shows_the_log()
 {
-	exits 125 vm sh -c 'echo "<4>WARNING: planted" >/dev/kmsg'
-	grep 'WARNING: planted' err
+	fails 125 'WARNING: planted' vm sh -c 'echo "<4>WARNING: planted" >/dev/kmsg'
 	# Even on a silenced console: 512 is the taint that a warning leaves.
 	exits 125 vm sh -c 'echo 1 >/proc/sys/kernel/printk; echo 512 >/proc/sys/kernel/tainted'
 	grep 'kernel is tainted' err
@@ -348,10 +342,8 @@ test_a_device_s_page_fault_is_no_error_of_qemu_s()
 
 slow_test_a_timeout_or_a_power_off_is_a_failure_that_shows_the_log()
 {
-	exits 124 vm --timeout 2 sleep 100
-	grep "guest's log" err
-	exits 125 vm sh -c 'echo o >/proc/sysrq-trigger; sleep 100'
-	grep 'ended before its command' err
+	fails 124 "guest's log" vm --timeout 2 sleep 100
+	fails 125 'ended before its command' vm sh -c 'echo o >/proc/sysrq-trigger; sleep 100'
 }
 
 test_the_machine_has_the_size_that_was_asked_for()
@@ -364,16 +356,11 @@ test_the_machine_has_the_size_that_was_asked_for()
 
 test_bad_options_are_named()
 {
-	exits 125 vm --cpus 0 true
-	grep 'from 1 to 64' err
-	exits 125 vm --memory lots true
-	grep 'like 512M' err
-	exits 125 vm --frobnicate
-	grep 'unknown option --frobnicate' err
-	exits 125 vm --trace
-	grep 'needs a value' err
-	WD_NO_BUILD='' LINUX_SRC=. exits 125 vm true
-	grep 'is not a Linux source tree' err
+	fails 125 'from 1 to 64' vm --cpus 0 true
+	fails 125 'like 512M' vm --memory lots true
+	fails 125 'unknown option --frobnicate' vm --frobnicate
+	fails 125 'needs a value' vm --trace
+	WD_NO_BUILD='' LINUX_SRC=. fails 125 'is not a Linux source tree' vm true
 }
 
 test_a_trace_has_translations_page_requests_and_invalidations()

@@ -157,14 +157,10 @@ test_only_the_guest_builds_qemu_or_a_kernel()
 
 test_mistakes_are_refused()
 {
-	exits 2 our_make install PREFIX=relative
-	grep 'PREFIX must begin with a slash' err
-	exits 2 our_make install PREFIX="$PWD/a b"
-	grep 'without spaces' err
-	exits 2 our_make install PREFIX="$PWD/a" COMPONENTS='libs toys'
-	grep "no component 'toys'" err
-	exits 2 our_make uninstall PREFIX="$PWD/a"
-	grep 'nothing is installed there' err
+	fails 2 'PREFIX must begin with a slash' our_make install PREFIX=relative
+	fails 2 'without spaces' our_make install PREFIX="$PWD/a b"
+	fails 2 "no component 'toys'" our_make install PREFIX="$PWD/a" COMPONENTS='libs toys'
+	fails 2 'nothing is installed there' our_make uninstall PREFIX="$PWD/a"
 	holds
 }
 

@@ -65,8 +65,7 @@ test_a_layer_has_one_header()
 {
 	plant lib/wda/grid/args.c '#include "second.h"'
 	touch lib/wda/grid/second.h
-	exits 1 check
-	grep 'the grid layer already has a header' err
+	fails 1 'the grid layer already has a header' check
 }
 
 test_a_source_outside_the_layers_fails()

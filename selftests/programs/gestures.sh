@@ -246,8 +246,7 @@ host_a_bad_first_row_is_not_taken_for_a_title()
 	refused '1s/^0/stop/; 1s/,/ /g' ':1: expected 33 fields'
 	refused '1s/^0/stop/; 1s/,.*/,0,0/' ':1: expected 33 fields'
 	for line in O.5,0.5 0.5 nan,nan x,x; do
-		exits 1 wd-gestures --train plain.csv <<<"$line"$'\n0.5,0.5'
-		grep 'standard input:1: ' err
+		fails 1 'standard input:1: ' wd-gestures --train plain.csv <<<"$line"$'\n0.5,0.5'
 	done
 }
 
@@ -263,16 +262,11 @@ host_the_graph_is_printed()
 host_mistakes_are_named()
 {
 	wd-gestures --help | grep -e '--replay FILE'
-	exits 1 wd-gestures --report
-	grep 'needs --replay' err
-	exits 1 wd-gestures --train missing.csv
-	grep 'missing.csv: No such file' err
-	exits 1 wd-gestures --rate 0
-	grep 'from 1 to' err
-	exits 1 wd-gestures -d wd_pci-7
-	grep wd_pci-7 err
-	exits 1 wd-gestures --generate 1 >/dev/full
-	grep 'cannot write' err
+	fails 1 'needs --replay' wd-gestures --report
+	fails 1 'missing.csv: No such file' wd-gestures --train missing.csv
+	fails 1 'from 1 to' wd-gestures --rate 0
+	fails 1 wd_pci-7 wd-gestures -d wd_pci-7
+	fails 1 'cannot write' wd-gestures --generate 1 >/dev/full
 	exits 1 script -qec 'wd-gestures >/dev/null' /dev/null >shown
 	grep 'needs a terminal' shown
 }

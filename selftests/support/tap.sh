@@ -88,6 +88,16 @@ exits()
 	return 1
 }
 
+# fails STATUS PATTERN COMMAND...: like exits, and a line of its standard error matches PATTERN.
+fails()
+{
+	exits "$1" "${@:3}" || return
+	grep -q -e "$2" err && return
+	echo "there is no \"$2\" in the errors of: ${*:3}" >&2
+	cat err >&2
+	return 1
+}
+
 # within SECONDS COMMAND...: repeats it until it succeeds, or the time is up.
 within()
 {

@@ -85,12 +85,9 @@ test_a_failure_says_why_and_keeps_the_file()
 	grep 'there is no accelerator' err
 	exits 1 unshare -m sh -c 'mount -t tmpfs none /dev && wd cdi -f a.json'
 	grep 'wd_pci-0 has no node in /dev' err
-	exits 1 wd -d wd_none-0 cdi -f a.json
-	grep 'there is no device wd_none-0' err
-	exits 1 wd cdi a.txt
-	grep 'ends in .json or .yaml' err
-	exits 1 wd cdi missing/a.json
-	grep 'missing/a.json: No such file' err
+	fails 1 'there is no device wd_none-0' wd -d wd_none-0 cdi -f a.json
+	fails 1 'ends in .json or .yaml' wd cdi a.txt
+	fails 1 'missing/a.json: No such file' wd cdi missing/a.json
 	exits 1 wd cdi a.json b.json
 	same old "$(<a.json)"
 	holds a.json

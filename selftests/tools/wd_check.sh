@@ -58,15 +58,12 @@ test_bad_attributes_fail_their_checks()
 test_wd_check_says_why_it_cannot_begin()
 {
 	with_minimal_device
-	exits 1 wd check
-	grep "takes one device's name" err
-	exits 1 wd check wd_none-0
-	grep 'there is no device wd_none-0' err
+	fails 1 "takes one device's name" wd check
+	fails 1 'there is no device wd_none-0' wd check wd_none-0
 	exits 1 wd check wd_minimal-0 3<>/dev/wd_minimal-0 4<>/dev/wd_minimal-0
 	grep 'wd_minimal-0 has no free queue' err
 	echo 1 >/sys/class/uacce/wd_minimal-0/isolate
-	exits 1 wd -d wd_minimal-0 check
-	grep 'taken out of service' err
+	fails 1 'taken out of service' wd -d wd_minimal-0 check
 }
 
 tap_main

@@ -34,8 +34,7 @@ slow_test_sha256_goes_on_after_a_bad_file()
 	exits 1 wd sha256 missing directory "$text" >out
 	same "$(sha256sum "$text")" "$(cat out)"
 	same $'wd: missing: No such file or directory\nwd: directory: Is a directory' "$(cat err)"
-	exits 1 wd sha256 "$text" >/dev/full
-	grep 'cannot write to standard output' err
+	fails 1 'cannot write to standard output' wd sha256 "$text" >/dev/full
 }
 
 slow_test_sha256_checks_a_list()
@@ -125,8 +124,7 @@ slow_test_gunzip_reads_every_header_field()
 	same hello "$(gzip -dc fields.gz)"
 	same hello "$(wd gunzip -c fields.gz)"
 	flip fields.gz 17
-	exits 1 wd gunzip -c fields.gz
-	grep 'header is corrupt' err
+	fails 1 'header is corrupt' wd gunzip -c fields.gz
 }
 
 # refused MESSAGE: bad.gz is all that the directory holds, before and after.
@@ -135,8 +133,7 @@ refused()
 	local before
 
 	before=$(sha256sum bad.gz)
-	exits 1 wd gunzip bad.gz
-	grep "^wd: bad.gz: .*$1" err
+	fails 1 "^wd: bad.gz: .*$1" wd gunzip bad.gz
 	holds bad.gz
 	same "$before" "$(sha256sum bad.gz)"
 }
@@ -164,8 +161,7 @@ slow_test_a_damaged_file_leaves_no_output_and_stays()
 slow_test_trailing_garbage_is_a_warning_and_the_input_stays()
 {
 	{ gzip <"$text" && echo garbage; } >file.gz
-	exits 2 wd gunzip file.gz
-	grep 'trailing garbage' err
+	fails 2 'trailing garbage' wd gunzip file.gz
 	cmp file "$text"
 	holds file file.gz
 }
@@ -290,11 +286,9 @@ list_shows_both_devices()
 mistakes_are_named()
 {
 	echo data >file
-	exits 1 wd -d wd_pci-7 gzip file
-	grep 'no device wd_pci-7' err
+	fails 1 'no device wd_pci-7' wd -d wd_pci-7 gzip file
 	holds file
-	exits 1 wd frobnicate
-	grep 'not a command' err
+	fails 1 'not a command' wd frobnicate
 	exits 1 wd sha256 -9
 	grep "invalid option -- '9'" err
 	grep 'for the options of sha256' err

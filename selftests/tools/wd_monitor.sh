@@ -149,13 +149,11 @@ top_redraws_a_terminal()
 
 mistakes_are_named()
 {
-	exits 1 wd top -d wd_pci-7
-	grep 'no device wd_pci-7' err
+	fails 1 'no device wd_pci-7' wd top -d wd_pci-7
 	exits 1 wd monitor --once
 	grep "unrecognized option '--once'" err
 	grep 'the options of monitor' err
-	exits 1 wd top file
-	grep 'takes no file' err
+	fails 1 'takes no file' wd top file
 }
 
 for device in "${devices[@]}"; do

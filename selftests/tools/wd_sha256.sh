@@ -132,14 +132,11 @@ test_a_list_from_another_system_gives_the_same_result()
 test_a_list_that_was_saved_wrongly_gets_the_cause()
 {
 	echo "$sum  a" | iconv -t UTF-16 >list
-	exits 1 wd sha256 -c list
-	grep 'not UTF-16' err
+	fails 1 'not UTF-16' wd sha256 -c list
 	printf '%s\r' "$sum  a" "$sum  b c" >list
-	exits 1 wd sha256 -c list
-	grep 'list has a CR inside a line' err
+	fails 1 'list has a CR inside a line' wd sha256 -c list
 	printf '%s\n' "$sum  a" "$sum  a " >list
-	exits 1 wd sha256 -c list
-	grep "list: 2: the space at the line's end" err
+	fails 1 "list: 2: the space at the line's end" wd sha256 -c list
 }
 
 tap_setup=make_files

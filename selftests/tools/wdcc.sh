@@ -141,8 +141,8 @@ refused()
 		'volatile long v; jmp_buf place; void use(void *);' \
 		'WD_KERNEL void kernel(void) {' "$2" '}' >bad.c
 	for level in -O0 -O2; do
-		exits 1 wdcc "$level" -mavx2 -c bad.c
-		grep "^bad.c:6: error: 'kernel' cannot be offloaded: .*$1" err || { cat err; false; }
+		fails 1 "^bad.c:6: error: 'kernel' cannot be offloaded: .*$1" \
+			wdcc "$level" -mavx2 -c bad.c
 		holds bad.c
 	done
 }
@@ -169,8 +169,7 @@ test_an_image_beyond_the_limit_is_refused()
 {
 	printf '__attribute__((linx_kernel)) void %s(void) {}\n' \
 		"$(head -c 33M /dev/zero | tr '\0' f)" >huge.c
-	exits 1 wdcc -c huge.c
-	grep 'image has [0-9]* bytes, and the limit is 64 MiB' err
+	fails 1 'image has [0-9]* bytes, and the limit is 64 MiB' wdcc -c huge.c
 	holds huge.c
 }
 
@@ -222,20 +221,13 @@ test_mistakes_are_named_and_leave_nothing_behind()
 	echo 'int main(void) { return missing; }' >wrong.c
 	printf '#include <wda.h>\nWD_KERNEL int variable;\n' >variable.c
 	printf '#include <wda.h>\nWD_KERNEL int main(void) { }\n' >good.c
-	exits 1 wdcc wrong.c
-	grep 'wrong.c:1:.*missing' err
-	exits 1 wdcc -c variable.c
-	grep "variable.c:2: error: 'variable' is not a function" err
-	exits 1 wdcc absent.c
-	grep absent.c err
-	exits 1 wdcc @absent
-	grep "no such file.*@absent" err
-	exits 1 wdcc good.c --offload=
-	grep 'needs the name' err
-	exits 1 wdcc -c good.c wrong.c -o one.o
-	grep 'multiple output files' err
-	exits 1 wdcc -static good.c
-	grep 'cannot be linked with -static' err
+	fails 1 'wrong.c:1:.*missing' wdcc wrong.c
+	fails 1 "variable.c:2: error: 'variable' is not a function" wdcc -c variable.c
+	fails 1 absent.c wdcc absent.c
+	fails 1 "no such file.*@absent" wdcc @absent
+	fails 1 'needs the name' wdcc good.c --offload=
+	fails 1 'multiple output files' wdcc -c good.c wrong.c -o one.o
+	fails 1 'cannot be linked with -static' wdcc -static good.c
 	exits 1 wdcc -c -m32 -ffreestanding --offload=f -x c - <<<'void f(void) { }'
 	grep 'only programs for x86-64' err
 	exits 1 wdcc

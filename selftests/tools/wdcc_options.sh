@@ -102,8 +102,7 @@ test_options_that_only_gcc_has_are_accepted()
 	like_cc -Werror -O6 -flto=2 -fno-tree-pre -fipa-pta -finline-limit=9 -fno-var-tracking \
 		--param max-inline-insns-single=9 -fdiagnostics-plain-output main.c f.c
 	like_cc -Werror -g -gno-statement-frontiers -maccumulate-outgoing-args -pass-exit-codes -c f.c
-	exits 1 wdcc -fno-such-option -c f.c
-	grep -e -fno-such-option err
+	fails 1 -fno-such-option wdcc -fno-such-option -c f.c
 	exits 1 wdcc -Werror=unknown-warning-option -Wno-such-warning -c f.c
 }
 
@@ -150,8 +149,7 @@ test_verbose_shows_the_link_that_runs()
 	exits 0 wdcc -v main.c f.c
 	same 1 "$(grep -c elf_x86_64 err)"
 	grep 'elf_x86_64.*"-lwda"' err
-	exits 1 wdcc -v absent.c
-	grep 'no such file.*absent.c' err
+	fails 1 'no such file.*absent.c' wdcc -v absent.c
 }
 
 test_response_files_are_read()
@@ -168,18 +166,15 @@ test_response_files_are_read()
 	exits 7 ./long-program
 
 	echo @circle >circle
-	exits 1 wdcc @circle
-	grep 'circle includes itself' err
+	fails 1 'circle includes itself' wdcc @circle
 	iconv -t UTF-16 inner >wide
-	exits 1 wdcc @wide
-	grep 'wide has zero bytes.*UTF-8' err
+	fails 1 'wide has zero bytes.*UTF-8' wdcc @wide
 }
 
 test_a_source_is_not_written_over()
 {
 	cp main.c before
-	exits 1 wdcc main.c f.c -o ./main.c
-	grep 'main.c is both an input and the output' err
+	fails 1 'main.c is both an input and the output' wdcc main.c f.c -o ./main.c
 	cmp before main.c
 }
 

@@ -4,60 +4,51 @@
 # Tests the runner with bugs planted in the kernel, the manifest, and the installed suite.
 . "$(dirname "$0")/../support/tap.sh"
 
-# plant FLAVOUR STATUS BUG...: leaves the runner's output in "out".
+# plant FLAVOUR STATUS TOTALS BUG...: leaves the runner's output in "out".
 plant()
 {
-	FLAVOUR=$1 WD_BUGS=${*:3} WD_TEST_LOGS=$PWD/logs \
+	FLAVOUR=$1 WD_BUGS=${*:4} WD_TEST_LOGS=$PWD/logs \
 		exits "$2" "$top/selftests/run" "$top/selftests/guest/runner/plant" | tee out
-}
-
-verdict()
-{
-	same "$1 passed, $2 failed, 0 skipped" "$(tail -n 1 out)"
+	same "$3, 0 skipped" "$(tail -n 1 out)"
 }
 
 test_with_no_bug_it_passes()
 {
-	plant release 0 none
-	verdict 2 0
+	plant release 0 '2 passed, 0 failed' none
 }
 
 test_a_warning_fails_the_test_that_caused_it()
 {
-	plant release 1 none warning none
+	plant release 1 '3 passed, 2 failed' none warning none
 	grep '^not ok plant: warning; the kernel: ' out
 	same 2 "$(grep -cx 'ok plant: none' out)"
 	grep "^not ok the guest: wd-vm's status is 125" out
-	verdict 3 2
 }
 
 slow_test_a_panic_fails_the_run()
 {
-	plant release 1 panic none
+	plant release 1 '0 passed, 3 failed' panic none
 	grep '^not ok plant: the guest ended after 0 tests' out
 	grep '^not ok kernel_state: never ran' out
 	grep 'Kernel panic - not syncing: planted' err
-	verdict 0 3
 }
 
 slow_test_a_hang_fails_the_run()
 {
-	WD_TEST_PATIENCE=5 plant release 1 hang none
+	WD_TEST_PATIENCE=5 plant release 1 '0 passed, 3 failed' hang none
 	grep '^not ok plant: the guest hung for 5 s after 0 tests, in hang' out
-	verdict 0 3
 }
 
 # One boot for all, since the debug kernel's is slow. KASAN's report switches lockdep off.
 slow_test_each_checker_finds_its_bug()
 {
-	plant debug 1 leak lock_order use_after_free none bad_index
+	plant debug 1 '3 passed, 6 failed' leak lock_order use_after_free none bad_index
 	grep '^not ok plant: use_after_free; the kernel: BUG: KASAN: slab-use-after-free' out
 	grep '^not ok plant: bad_index; the kernel: UBSAN: array-index-out-of-bounds' out
 	grep '^not ok plant: lock_order; the kernel: WARNING: possible circular locking' out
 	grep '^not ok kernel_state: nothing_has_leaked' out
 	grep 'planted and lost' out
 	grep '^not ok kernel_state: lockdep_was_on_to_the_end' out
-	verdict 3 6
 }
 
 test_a_program_that_stops_short_or_fails_silently_fails()

@@ -21,16 +21,6 @@ with_minimal_device()
 	trap 'rmmod wd_minimal' EXIT
 }
 
-test_the_software_device_passes()
-{
-	passes wd_soft-0 39
-}
-
-test_the_pci_device_passes()
-{
-	passes wd_pci-0 39
-}
-
 test_what_a_device_lacks_is_not_counted()
 {
 	with_minimal_device
@@ -66,4 +56,6 @@ test_wd_check_says_why_it_cannot_begin()
 	fails 1 'taken out of service' wd -d wd_minimal-0 check
 }
 
+tap_run the_software_device_passes passes wd_soft-0 39
+tap_run the_pci_device_passes passes wd_pci-0 39
 tap_main

@@ -4,9 +4,9 @@ SEQUENCES := $(filter-out %/device.c %/stand-in.c,$(wildcard selftests/zlib/sequ
 STOOD_IN := wda_open wda_queue_device wda_run clock_gettime malloc calloc
 
 build/selftests/zlib-sequences: $(call objects,$(SEQUENCES) selftests/zlib/sequences/device.c) \
-				$(LIBRARIES) build/lib/libwdz.so
+				$(TEST_SUPPORT) $(LIBRARIES) build/lib/libwdz.so
 	$(call say,LD)
-	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -lz -o $@
+	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -o $@
 
 build/selftests/zlib-sequences-host: $(call sanitized,$(SEQUENCES) lib/zlib/*.c lib/common/interruptions.c \
 		selftests/zlib/sequences/stand-in.c) $(LIBRARIES) build/lib/libwdz.so

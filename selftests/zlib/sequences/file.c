@@ -5,7 +5,7 @@
 
 #include "sequences.h"
 
-static void write_file(int fd, const uint8_t *plain, size_t len)
+static void write_in_pieces(int fd, const uint8_t *plain, size_t len)
 {
 	gzFile file = gzdopen(dup(fd), "wb1");
 
@@ -31,7 +31,7 @@ static void judge_file(int fd, const uint8_t *plain, size_t len, uint8_t *restor
 	HOLDS(!memcmp(restored, plain, len));
 }
 
-static void read_file(int fd, const uint8_t *plain, size_t len, uint8_t *restored)
+static void read_in_pieces(int fd, const uint8_t *plain, size_t len, uint8_t *restored)
 {
 	gzFile file = gzdopen(dup(fd), "rb");
 
@@ -56,11 +56,11 @@ void file_sequence(void)
 	uint8_t *restored = allocate(len + 1);
 	int fd = memfd_create("sequence", 0);
 
-	write_file(fd, plain, len);
+	write_in_pieces(fd, plain, len);
 	SAME(0, lseek(fd, 0, SEEK_SET));
 	judge_file(fd, plain, len, restored);
 	SAME(0, lseek(fd, 0, SEEK_SET));
-	read_file(fd, plain, len, restored);
+	read_in_pieces(fd, plain, len, restored);
 	close(fd);
 	free(restored);
 }

@@ -2,7 +2,6 @@
 /* Checks what inflating costs in memory and in jobs, for streams and calls of each size. */
 #include "sequences.h"
 
-#define MIB		(KIB * KIB)
 #define LARGE_CALL	(128 * KIB)
 #define MAX_MEMORY	(2 * MIB)
 

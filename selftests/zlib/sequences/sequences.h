@@ -5,14 +5,13 @@
 
 #define ZLIB_CONST
 #include <dlfcn.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <zlib.h>
 
-#define KIB		((size_t)1024)
+#include "../../support/support.h"
+
 #define WINDOW		(32 * KIB)
 #define THRESHOLD	(64 * KIB)
 

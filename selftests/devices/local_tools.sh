@@ -86,8 +86,8 @@ test_a_fault_of_a_kernel_ends_the_program_and_not_valgrind()
 	printf '#include <wda.h>\n%s\n%s\n' 'WD_KERNEL int get(int *p) { return *p; }' \
 		'int main(void) { return get((int *)16); }' >bad.c
 	"$top/build/bin/wdcc" bad.c -o bad
-	WD_DEVICE=local exits 139 timeout 120 valgrind -q ./bad
-	grep 'cannot read address 0x10, in get, on local' err
+	WD_DEVICE=local fails 139 'cannot read address 0x10, in get, on local' \
+		timeout 120 valgrind -q ./bad
 	same '' "$(grep INTERNAL err || true)"
 }
 

@@ -171,8 +171,7 @@ slow_test_a_child_s_close_does_not_hide_a_refused_write()
 	os.waitpid(os.fork() or os._exit(0), 0)
 	os.fsync(fd)
 	END
-	(ulimit -f 100 && exits 1 vm /usr/bin/python3 -S write.py)
-	grep 'File too large' err
+	(ulimit -f 100 && fails 1 'File too large' vm /usr/bin/python3 -S write.py)
 }
 
 slow_test_a_lock_shows_the_host_s_stores_to_a_mapping()
@@ -312,8 +311,8 @@ slow_test_a_module_takes_parameters_and_a_wrong_one_is_named()
 	cp "$top/build/modules/release/warpdrive.ko" 'a core.ko'
 	same Y "$(vm --no-modules --module 'a core.ko own_class=1' \
 		cat /sys/module/warpdrive/parameters/own_class)"
-	exits 125 vm --no-modules --module 'a core.ko own_class=1 own_glass=1' true
-	grep "unknown parameter 'own_glass'" err
+	fails 125 "unknown parameter 'own_glass'" \
+		vm --no-modules --module 'a core.ko own_class=1 own_glass=1' true
 	fails 125 'no module missing.ko ' vm --module 'missing.ko a=1' true
 }
 
@@ -326,8 +325,8 @@ test_a_warning_is_a_failure_that_shows_the_log()
 {
 	fails 125 'WARNING: planted' vm sh -c 'echo "<4>WARNING: planted" >/dev/kmsg'
 	# Even on a silenced console: 512 is the taint that a warning leaves.
-	exits 125 vm sh -c 'echo 1 >/proc/sys/kernel/printk; echo 512 >/proc/sys/kernel/tainted'
-	grep 'kernel is tainted' err
+	fails 125 'kernel is tainted' \
+		vm sh -c 'echo 1 >/proc/sys/kernel/printk; echo 512 >/proc/sys/kernel/tainted'
 }
 
 # Patch 0008. QEMU's messages are only shown after a failure.

@@ -9,13 +9,13 @@ PATH=$top/build/bin:$top/qemu:$PATH
 export LC_ALL=C
 mapfile -t tools < <(basename -a "$top"/build/bin/* wd-vm)
 
-# has WHAT TEXT WORD...: each WORD is in TEXT, and not as a part of another.
+# has WHAT TEXT WORDS: each of the WORDS is in TEXT, and not as a part of another.
 has()
 {
 	local word missing=()
 
-	(($# > 2))
-	for word in "${@:3}"; do
+	[ -n "$3" ]
+	for word in $3; do
 		[[ " $2 " =~ [^-[:alnum:]_]"$word"[^-[:alnum:]_] ]] || missing+=("$word")
 	done
 	((${#missing[@]})) || return 0
@@ -82,11 +82,9 @@ page()
 test_pages_have_all_of_the_help()
 {
 	for tool in "${tools[@]}"; do
-		mapfile -t words < <(options_of "$tool")
-		has "$tool(1)" "$(page "$tool")" "${words[@]}"
+		has "$tool(1)" "$(page "$tool")" "$(options_of "$tool")"
 	done
-	mapfile -t words < <(commands_of_wd)
-	has "wd(1)'s synopsis" "$(page wd | sed -n '/SYNOPSIS/,/DESCRIPTION/p')" "${words[@]}"
+	has "wd(1)'s synopsis" "$(page wd | sed -n '/SYNOPSIS/,/DESCRIPTION/p')" "$(commands_of_wd)"
 }
 
 # offers LINE: what a tab at the end of LINE would offer. bash divides words at '='.
@@ -107,8 +105,7 @@ offers()
 
 test_completion_has_all_of_the_help()
 {
-	mapfile -t words < <(commands_of_wd)
-	has "wd's completion" "$(offers 'wd ')" "${words[@]}"
+	has "wd's completion" "$(offers 'wd ')" "$(commands_of_wd)"
 	for tool in "${tools[@]}"; do
 		case $tool in
 		wd) offered=$(for command in $(commands_of_wd); do offers "wd $command -"; done) ;;
@@ -116,8 +113,7 @@ test_completion_has_all_of_the_help()
 		wdcc) offered=$(offers 'wdcc --') ;;
 		*) offered=$(offers "$tool -") ;;
 		esac
-		mapfile -t words < <(options_of "$tool")
-		has "$tool's completion" "$offered" "${words[@]}"
+		has "$tool's completion" "$offered" "$(options_of "$tool")"
 	done
 }
 
@@ -146,10 +142,10 @@ test_completion_follows_the_line()
 
 test_every_error_is_explained()
 {
-	mapfile -t words < <(cd "$top" &&
+	errors=$(cd "$top" &&
 		grep -rhoP '(\bwda?_fail\w*\(|GIVE_UP\(self, )\KE[A-Z0-9]+' lib/{wd,wda,runtime} &&
 		sed -n '/^enum wda_status/,/^}/p' include/uapi/wda_ring.h | grep -oP 'WDA_(?!OK)\w+')
-	has errors.md "$(<"$top/Documentation/user/errors.md")" "${words[@]}"
+	has errors.md "$(<"$top/Documentation/user/errors.md")" "$errors"
 }
 
 test_the_readmes_programs_are_the_samples()
@@ -162,9 +158,8 @@ test_the_readmes_programs_are_the_samples()
 
 test_the_readme_lists_every_page()
 {
-	local pages=("$top"/Documentation/{user,admin,devices,internals}/*.md)
-
-	has README.md "$(grep '^| ' "$top/README.md")" "${pages[@]#"$top"/}"
+	cd "$top"
+	has README.md "$(grep '^| ' README.md)" "$(echo Documentation/{user,admin,devices,internals}/*.md)"
 }
 
 # anchors FILE: as GitHub makes them.
@@ -195,7 +190,7 @@ test_man_finds_every_call_and_guide()
 		warpdrive libwda libwdz libwdmodel
 	MANWIDTH=80 man -M "$top/build/man" wda_open >shown 2>err
 	same '' "$(<err)"
-	has 'wda_open(3)' "$(<shown)" '<wda.h>' -lwda '"local"' WDA_OPEN_SLEEP EPERM 'libwda(7)'
+	has 'wda_open(3)' "$(<shown)" '<wda.h> -lwda "local" WDA_OPEN_SLEEP EPERM libwda(7)'
 }
 
 test_lint_finds_what_is_missing()

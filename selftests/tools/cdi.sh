@@ -81,10 +81,10 @@ test_a_file_is_replaced_only_when_asked()
 test_a_failure_says_why_and_keeps_the_file()
 {
 	echo old >a.json
-	exits 1 unshare -m sh -c 'mount -t tmpfs none /sys/class && wd cdi -f a.json'
-	grep 'there is no accelerator' err
-	exits 1 unshare -m sh -c 'mount -t tmpfs none /dev && wd cdi -f a.json'
-	grep 'wd_pci-0 has no node in /dev' err
+	fails 1 'there is no accelerator' \
+		unshare -m sh -c 'mount -t tmpfs none /sys/class && wd cdi -f a.json'
+	fails 1 'wd_pci-0 has no node in /dev' \
+		unshare -m sh -c 'mount -t tmpfs none /dev && wd cdi -f a.json'
 	fails 1 'there is no device wd_none-0' wd -d wd_none-0 cdi -f a.json
 	fails 1 'ends in .json or .yaml' wd cdi a.txt
 	fails 1 'missing/a.json: No such file' wd cdi missing/a.json

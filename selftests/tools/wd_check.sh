@@ -50,8 +50,8 @@ test_wd_check_says_why_it_cannot_begin()
 	with_minimal_device
 	fails 1 "takes one device's name" wd check
 	fails 1 'there is no device wd_none-0' wd check wd_none-0
-	exits 1 wd check wd_minimal-0 3<>/dev/wd_minimal-0 4<>/dev/wd_minimal-0
-	grep 'wd_minimal-0 has no free queue' err
+	fails 1 'wd_minimal-0 has no free queue' \
+		wd check wd_minimal-0 3<>/dev/wd_minimal-0 4<>/dev/wd_minimal-0
 	echo 1 >/sys/class/uacce/wd_minimal-0/isolate
 	fails 1 'taken out of service' wd -d wd_minimal-0 check
 }

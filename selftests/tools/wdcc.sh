@@ -228,8 +228,8 @@ test_mistakes_are_named_and_leave_nothing_behind()
 	fails 1 'needs the name' wdcc good.c --offload=
 	fails 1 'multiple output files' wdcc -c good.c wrong.c -o one.o
 	fails 1 'cannot be linked with -static' wdcc -static good.c
-	exits 1 wdcc -c -m32 -ffreestanding --offload=f -x c - <<<'void f(void) { }'
-	grep 'only programs for x86-64' err
+	fails 1 'only programs for x86-64' \
+		wdcc -c -m32 -ffreestanding --offload=f -x c - <<<'void f(void) { }'
 	exits 1 wdcc
 	wdcc --help | grep ^usage
 	wdcc -E good.c | grep 'annotate.*main'

@@ -32,8 +32,6 @@ for reply in json.load(sys.stdin):
 
 ynl_lists_the_devices()
 {
-	local path
-
 	dump get-devices
 	for path in /sys/class/uacce/{wd_soft-0,wd_pci-0}; do
 		grep -x "${path##*/}.api=$(cat "$path/api")" out

@@ -256,7 +256,8 @@ on_pci no_call_is_a_cancellation_point situation 2 cancel
 on_pci calls_from_destructors_and_atexit situation 4 ends
 on_pci a_constructor_may_wait_for_the_first_call \
 	situation 1 load "$top/build/selftests/zlib_plugin.so"
-on_pci dlclose_leaves_nothing_dangling raises bytes $((3 * trip)) "${situations[@]}" unload libwdz.so
+on_pci dlclose_leaves_nothing_dangling \
+	raises bytes $((3 * trip)) "${situations[@]}" unload libwdz.so
 tap_run_each seccomp_with_any_device_or_none
 if [ -e "$top/build/zlib-ng/libz.so.1" ]; then
 	tap_run_on_devices bytes python_works_over_zlib_ng

@@ -16,13 +16,9 @@ static char src[LEN], dst[LEN];
 static int start_counting(void)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .size = sizeof(attr) };
-	FILE *file = fopen(TRACEPOINT, "r");
-	char id[32];
 	int fd;
 
-	if (!file || !fgets(id, sizeof(id), file) || fclose(file))
-		err(1, TRACEPOINT);
-	attr.config = strtoul(id, NULL, 10);
+	attr.config = number_in(TRACEPOINT, "");
 	memset(src, src[0] + 1, LEN);
 	memset(dst, 0, LEN);
 	fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);

@@ -4,17 +4,14 @@
  * call makes no more. It may succeed or refuse, and the device must then work.
  * The runner sees what the sanitizers say, and what has leaked.
  */
-#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <libmnl/libmnl.h>
-#include <linux/genetlink.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "../support/fixtures.h"
-#include "uapi/warpdrive_netlink.h"
+#include "../support/netlink.h"
 
 #define DEBUGFS		"/sys/kernel/debug/"
 /* Too long for the room that a configfs item has in itself */
@@ -295,68 +292,30 @@ TEST_F_TIMEOUT(queue, stop_and_close_never_fail, TIMEOUT)
 	fail_each(_metadata, try_close, variant->device, 0);
 }
 
-static uint32_t buffer[8192 / sizeof(uint32_t)];
-static uint16_t family;
 static int replies;
 
-static int take_family(const struct nlattr *attr, void *data)
+static int count_reply(const struct nlmsghdr *reply, void *unused)
 {
-	if (mnl_attr_get_type(attr) == CTRL_ATTR_FAMILY_ID)
-		family = mnl_attr_get_u16(attr);
-	return MNL_CB_OK;
-}
-
-static int take(const struct nlmsghdr *reply, void *data)
-{
-	if (reply->nlmsg_type == GENL_ID_CTRL)
-		return mnl_attr_parse(reply, GENL_HDRLEN, take_family, NULL);
 	replies++;
 	return MNL_CB_OK;
 }
 
-/* Sends a request, with a name in it if @attribute is not 0. Returns 0, or -1 with errno. */
-static int ask(struct mnl_socket *link, uint16_t type, uint8_t command, uint16_t flags,
-	       uint16_t attribute, const char *name)
+static int dump(struct mnl_socket *link, enum wd_command command, const char *device)
 {
-	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
-	struct genlmsghdr *header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
-	ssize_t len;
-	int status;
+	struct nlmsghdr *request = netlink_request(netlink_buffer, command, NLM_F_DUMP);
 
-	request->nlmsg_type = type;
-	request->nlmsg_flags = NLM_F_REQUEST | flags;
-	header->cmd = command;
-	if (attribute)
-		mnl_attr_put_strz(request, attribute, name);
-	if (mnl_socket_sendto(link, request, request->nlmsg_len) < 0)
-		return -1;
+	mnl_attr_put_strz(request, WD_A_DEVICE, device);
 	replies = 0;
-	do {
-		len = mnl_socket_recvfrom(link, buffer, sizeof(buffer));
-		status = len < 0 ? MNL_CB_ERROR : mnl_cb_run(buffer, len, 0, 0, take, NULL);
-	} while (status == MNL_CB_OK);
-	return status;
-}
-
-/* The kernel answers within the call, so an answer that is lost shows as EAGAIN. */
-static struct mnl_socket *connect_link(void)
-{
-	struct mnl_socket *link = mnl_socket_open2(NETLINK_GENERIC, SOCK_NONBLOCK);
-
-	MUST(link && !mnl_socket_bind(link, 0, MNL_SOCKET_AUTOPID));
-	MUST(!ask(link, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_ACK, CTRL_ATTR_FAMILY_NAME,
-		  WD_GENL_NAME));
-	return link;
+	return netlink_ask(link, request, count_reply);
 }
 
 static void try_dump(enum wd_command command, const char *device)
 {
-	struct mnl_socket *link = connect_link();
-	int error = FAILING(ask(link, family, command, NLM_F_DUMP, WD_A_DEVICE, device));
+	struct mnl_socket *link = netlink_open();
+	int error = FAILING(dump(link, command, device));
 
 	MUST(!error || error == ENOMEM || error == ENOBUFS);
-	if (error)
-		MUST(!ask(connect_link(), family, command, NLM_F_DUMP, WD_A_DEVICE, device));
+	MUST(!error || dump(netlink_open(), command, device) > 0);
 	MUST(replies == 1);
 }
 
@@ -386,7 +345,9 @@ TEST_F_TIMEOUT(queue, a_dump_of_queues_may_fail, TIMEOUT)
 
 static int subscribe(struct mnl_socket *link)
 {
-	return ask(link, family, WD_CMD_SUBSCRIBE, NLM_F_ACK, 0, NULL);
+	struct nlmsghdr *request = netlink_request(netlink_buffer, WD_CMD_SUBSCRIBE, NLM_F_ACK);
+
+	return netlink_ask(link, request, NULL);
 }
 
 static int open_isolate(const char *device)
@@ -400,17 +361,17 @@ static int open_isolate(const char *device)
 /* Returns 0 for an event, or the errno. */
 static int receive(struct mnl_socket *link)
 {
-	return mnl_socket_recvfrom(link, buffer, sizeof(buffer)) < 0 ? errno : 0;
+	return mnl_socket_recvfrom(link, netlink_buffer, sizeof(netlink_buffer)) < 0 ? errno : 0;
 }
 
 static void try_subscribe(const char *device)
 {
-	struct mnl_socket *link = connect_link();
+	struct mnl_socket *link = netlink_open();
 	int error = FAILING(subscribe(link));
 
 	MUST(!error || error == ENOMEM || error == ENOBUFS);
 	/* What was lost may have been only the acknowledgment. */
-	MUST(!error || !subscribe(link) || (error == ENOBUFS && errno == EALREADY));
+	MUST(!error || subscribe(link) > 0 || (error == ENOBUFS && errno == EALREADY));
 	MUST(!set_setting(device, "isolate", "1") && !set_setting(device, "isolate", "0"));
 	MUST(!receive(link));
 }
@@ -423,10 +384,10 @@ TEST_F_TIMEOUT(user, subscribing_may_fail, TIMEOUT)
 /* The event's sender goes on, and so it is the subscriber that is refused. */
 static void try_event(const char *device)
 {
-	struct mnl_socket *link = connect_link();
+	struct mnl_socket *link = netlink_open();
 	int isolate = open_isolate(device), error;
 
-	MUST(isolate >= 0 && !subscribe(link));
+	MUST(isolate >= 0 && subscribe(link) > 0);
 	error = FAILING(write(isolate, "1", 1));
 	MUST(error ? error == ENOMEM : attribute(device, "isolate") == 1);
 	if (!error) {

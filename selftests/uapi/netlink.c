@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Tests what the kernel shows through netlink, fdinfo and tracepoints, and who may see it. */
-#include <errno.h>
 #include <fcntl.h>
-#include <libmnl/libmnl.h>
-#include <linux/genetlink.h>
-#include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
 
 #include "../support/fixtures.h"
-#include "uapi/warpdrive_netlink.h"
+#include "../support/netlink.h"
 
 #define TRACING		"/sys/kernel/tracing/"
 #define ITEM		"netlink"
@@ -23,9 +19,6 @@ struct message {
 	bool has[WD_A_MAX + 1];
 	uint64_t number[WD_A_MAX + 1];
 };
-
-static uint32_t buffer[32768 / sizeof(uint32_t)];
-static uint16_t family;
 
 /* The last exchange's replies */
 static struct message replies[MANY + 1];
@@ -47,67 +40,34 @@ static int take_attribute(const struct nlattr *attr, void *data)
 	return MNL_CB_OK;
 }
 
-static int take_family(const struct nlattr *attr, void *data)
-{
-	if (mnl_attr_get_type(attr) == CTRL_ATTR_FAMILY_ID)
-		family = mnl_attr_get_u16(attr);
-	return MNL_CB_OK;
-}
-
 static int take(const struct nlmsghdr *reply, void *data)
 {
-	if (reply->nlmsg_type == GENL_ID_CTRL)
-		return mnl_attr_parse(reply, GENL_HDRLEN, take_family, NULL);
 	MUST(nr_replies <= MANY);
 	replies[nr_replies] = (struct message){ 0 };
 	return mnl_attr_parse(reply, GENL_HDRLEN, take_attribute, &replies[nr_replies++]);
 }
 
-static struct nlmsghdr *begin(uint16_t type, uint8_t command, uint16_t flags)
+static struct nlmsghdr *begin(enum wd_command command, uint16_t flags)
 {
-	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
-	struct genlmsghdr *header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
-
-	request->nlmsg_type = type;
-	request->nlmsg_flags = NLM_F_REQUEST | flags;
-	header->cmd = command;
-	return request;
+	return netlink_request(netlink_buffer, command, flags);
 }
 
 /* Returns 0 or an errno. */
-static int exchange(struct mnl_socket *link, const struct nlmsghdr *request)
+static int exchange(struct mnl_socket *link, struct nlmsghdr *request)
 {
-	int status = MNL_CB_OK;
-
-	MUST(mnl_socket_sendto(link, request, request->nlmsg_len) > 0);
 	nr_replies = 0;
-	for (nr_parts = 0; status == MNL_CB_OK; nr_parts++) {
-		ssize_t len = mnl_socket_recvfrom(link, buffer, sizeof(buffer));
-
-		MUST(len > 0);
-		status = mnl_cb_run(buffer, len, 0, 0, take, NULL);
-	}
-	return status == MNL_CB_STOP ? 0 : errno;
-}
-
-static struct mnl_socket *connect_link(void)
-{
-	struct nlmsghdr *request = begin(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_ACK);
-	struct mnl_socket *link = mnl_socket_open(NETLINK_GENERIC);
-
-	mnl_attr_put_strz(request, CTRL_ATTR_FAMILY_NAME, WD_GENL_NAME);
-	MUST(link && !mnl_socket_bind(link, 0, MNL_SOCKET_AUTOPID) && !exchange(link, request));
-	return link;
+	nr_parts = netlink_ask(link, request, take);
+	return nr_parts < 0 ? errno : 0;
 }
 
 static int subscribe(struct mnl_socket *link)
 {
-	return exchange(link, begin(family, WD_CMD_SUBSCRIBE, NLM_F_ACK));
+	return exchange(link, begin(WD_CMD_SUBSCRIBE, NLM_F_ACK));
 }
 
 static struct mnl_socket *subscriber(void)
 {
-	struct mnl_socket *link = connect_link();
+	struct mnl_socket *link = netlink_open();
 
 	MUST(!subscribe(link));
 	return link;
@@ -126,8 +86,8 @@ static struct mnl_socket *subscriber_as(uid_t user)
 /* Returns the number of replies, or a negative errno. */
 static int dump(enum wd_command command, const char *device)
 {
-	struct mnl_socket *link = connect_link();
-	struct nlmsghdr *request = begin(family, command, NLM_F_DUMP);
+	struct mnl_socket *link = netlink_open();
+	struct nlmsghdr *request = begin(command, NLM_F_DUMP);
 	int error;
 
 	if (device)
@@ -145,11 +105,11 @@ static int next_event(struct mnl_socket *link, int timeout_ms)
 
 	if (!poll(&wait, 1, timeout_ms))
 		return 0;
-	len = mnl_socket_recvfrom(link, buffer, sizeof(buffer));
+	len = mnl_socket_recvfrom(link, netlink_buffer, sizeof(netlink_buffer));
 	if (len < 0)
 		return -errno;
 	nr_replies = 0;
-	MUST(mnl_cb_run(buffer, len, 0, 0, take, NULL) == MNL_CB_OK && nr_replies == 1);
+	MUST(mnl_cb_run(netlink_buffer, len, 0, 0, take, NULL) == MNL_CB_OK && nr_replies == 1);
 	return (int)replies->number[WD_A_EVENT];
 }
 
@@ -178,16 +138,6 @@ static void cause_hang(struct raw *raw, const char *device)
 	MUST(!set_setting(device, "watchdog_ms", "500"));
 	MUST(!set_setting(device, "device/hang", "1"));
 	raw_submit(raw, &fill);
-}
-
-static int open_as(uid_t user, const char *device)
-{
-	int fd;
-
-	MUST(!seteuid(user));
-	fd = open_node(device);
-	MUST(fd >= 0 && !seteuid(0));
-	return fd;
 }
 
 static char *contents(const char *path)
@@ -288,13 +238,13 @@ TEST_F(netlink, a_long_dump_has_each_queue_once)
 
 TEST_F(netlink, a_user_sees_only_their_own_queues)
 {
-	open_as(0, variant->device);
-	open_as(USER, variant->device);
-	EXPECT_EQ(2, dump(WD_CMD_GET_QUEUES, variant->device));
+	ASSERT_LE(0, open_node(variant->device));
 	ASSERT_EQ(0, seteuid(USER));
+	ASSERT_LE(0, open_node(variant->device));
 	ASSERT_EQ(1, dump(WD_CMD_GET_QUEUES, variant->device));
 	EXPECT_EQ(USER, replies->number[WD_A_UID]);
 	ASSERT_EQ(0, seteuid(0));
+	EXPECT_EQ(2, dump(WD_CMD_GET_QUEUES, variant->device));
 
 	/* Every capability, but in a namespace that has no name for the user. */
 	ASSERT_EQ(0, setuid(USER));
@@ -460,7 +410,7 @@ TEST_F(genl, subscriptions_are_limited_and_end_with_the_socket)
 	for (int i = 0; i < 128; i++)
 		last = subscriber();
 	EXPECT_EQ(EALREADY, subscribe(last));
-	extra = connect_link();
+	extra = netlink_open();
 	EXPECT_EQ(EDQUOT, subscribe(extra));
 	mnl_socket_close(last);
 	EXPECT_EQ(0, subscribe(extra));
@@ -468,23 +418,23 @@ TEST_F(genl, subscriptions_are_limited_and_end_with_the_socket)
 
 TEST_F(genl, bad_requests_are_refused)
 {
-	struct mnl_socket *link = connect_link();
+	struct mnl_socket *link = netlink_open();
 	struct nlmsghdr *request;
 
-	request = begin(family, WD_CMD_GET_QUEUES, NLM_F_DUMP);
+	request = begin(WD_CMD_GET_QUEUES, NLM_F_DUMP);
 	mnl_attr_put_u32(request, WD_A_PID, 1);
 	EXPECT_EQ(EINVAL, exchange(link, request));
-	request = begin(family, WD_CMD_GET_DEVICES, NLM_F_DUMP);
+	request = begin(WD_CMD_GET_DEVICES, NLM_F_DUMP);
 	mnl_attr_put_u32(request, WD_A_PAD, 0);
 	EXPECT_EQ(EINVAL, exchange(link, request));
-	request = begin(family, WD_CMD_GET_DEVICES, NLM_F_DUMP);
+	request = begin(WD_CMD_GET_DEVICES, NLM_F_DUMP);
 	mnl_attr_put(request, WD_A_DEVICE, 4, "no terminator");
 	EXPECT_EQ(EINVAL, exchange(link, request));
-	request = begin(family, WD_CMD_SUBSCRIBE, NLM_F_ACK);
+	request = begin(WD_CMD_SUBSCRIBE, NLM_F_ACK);
 	mnl_attr_put_strz(request, WD_A_DEVICE, SOFT);
 	EXPECT_EQ(EINVAL, exchange(link, request));
-	EXPECT_EQ(EOPNOTSUPP, exchange(link, begin(family, WD_CMD_EVENT, NLM_F_ACK)));
-	EXPECT_EQ(EOPNOTSUPP, exchange(link, begin(family, WD_CMD_GET_QUEUES, NLM_F_ACK)));
+	EXPECT_EQ(EOPNOTSUPP, exchange(link, begin(WD_CMD_EVENT, NLM_F_ACK)));
+	EXPECT_EQ(EOPNOTSUPP, exchange(link, begin(WD_CMD_GET_QUEUES, NLM_F_ACK)));
 	EXPECT_EQ(-ENODEV, dump(WD_CMD_GET_QUEUES, "wd_soft"));
 }
 

@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Requests to our generic netlink family, whole and damaged, on sockets that the threads share. */
-#include <libmnl/libmnl.h>
-#include <linux/genetlink.h>
 #include <unistd.h>
 
+#include "../../support/netlink.h"
 #include "calls.h"
-#include "uapi/warpdrive_netlink.h"
 
 #define SOCKETS		3
 #define FIRST_FD	300
-
-static uint16_t family;
 
 static int any_socket(void)
 {
@@ -31,23 +27,12 @@ static int replace_socket(void)
 	return 0;
 }
 
-static struct nlmsghdr *begin(void *buffer, uint16_t type, uint8_t command, uint16_t flags)
-{
-	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
-	struct genlmsghdr *header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
-
-	request->nlmsg_type = type;
-	request->nlmsg_flags = NLM_F_REQUEST | flags;
-	*header = (struct genlmsghdr){ .cmd = command, .version = WD_GENL_VERSION };
-	return request;
-}
-
 static int send_request(void)
 {
 	uint32_t buffer[256] = { 0 };
 	uint8_t command = below(8) ? 1 + below(WD_CMD_SUBSCRIBE) : below(8);
 	bool dump = (command != WD_CMD_SUBSCRIBE) != !below(8);
-	struct nlmsghdr *request = begin(buffer, family, command, dump ? NLM_F_DUMP : NLM_F_ACK);
+	struct nlmsghdr *request = netlink_request(buffer, command, dump ? NLM_F_DUMP : NLM_F_ACK);
 	char junk[2 * WD_GENL_DEVICE_SIZE];
 
 	memset(junk, (int)ANY_OF(0, 'w'), sizeof(junk));
@@ -55,8 +40,7 @@ static int send_request(void)
 		mnl_attr_put_strz(request, WD_A_DEVICE, any_device());
 	if (!below(4))
 		mnl_attr_put(request, below(2) ? WD_A_DEVICE : below(WD_A_MAX + 2),
-			     below(sizeof(junk)),
-			     junk);
+			     below(sizeof(junk)), junk);
 	/* Never the type, which would make it another family's. */
 	if (!below(8))
 		((uint8_t *)buffer)[NLMSG_HDRLEN +
@@ -91,7 +75,7 @@ static int take_reply(void)
 
 		if (reply->nlmsg_type == NLMSG_ERROR || reply->nlmsg_type == NLMSG_DONE)
 			return -*(int *)mnl_nlmsg_get_payload(reply);
-		MUST(reply->nlmsg_type == family);
+		MUST(reply->nlmsg_type == netlink_family);
 		MUST(mnl_attr_parse(reply, GENL_HDRLEN, check_attribute, &has_device) == MNL_CB_OK);
 		MUST(has_device);
 	}
@@ -107,22 +91,10 @@ const struct call netlink_calls[] = {
 	{ 0 }
 };
 
-static int take_family(const struct nlattr *attr, void *unused)
-{
-	if (mnl_attr_get_type(attr) == CTRL_ATTR_FAMILY_ID)
-		family = mnl_attr_get_u16(attr);
-	return MNL_CB_OK;
-}
-
 void netlink_set_up(void)
 {
-	uint32_t buffer[1024];
-	struct nlmsghdr *message = begin(buffer, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, 0);
-
+	/* This looks up the family's number. */
+	mnl_socket_close(netlink_open());
 	for (int i = 0; i < SOCKETS; i++)
 		open_socket(FIRST_FD + i);
-	mnl_attr_put_strz(message, CTRL_ATTR_FAMILY_NAME, WD_GENL_NAME);
-	MUST(send(FIRST_FD, buffer, message->nlmsg_len, 0) > 0);
-	MUST(recv(FIRST_FD, buffer, sizeof(buffer), 0) > 0 && message->nlmsg_type == GENL_ID_CTRL);
-	MUST(mnl_attr_parse(message, GENL_HDRLEN, take_family, NULL) == MNL_CB_OK && family);
 }

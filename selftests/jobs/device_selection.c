@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Tests where libwda runs a job when the program does not name a device. */
-#include <sched.h>
-#include <sys/mount.h>
-
 #include "../support/fixtures.h"
 
 SINGLE_FIXTURE(selection, pci_and_soft);
@@ -172,8 +169,7 @@ TEST_F(selection, a_named_device_that_is_missing_is_an_error)
 
 TEST_F(selection, with_no_device_jobs_run_on_the_cpu)
 {
-	ASSERT_EQ(0, unshare(CLONE_NEWNS));
-	ASSERT_EQ(0, mount("none", "/sys/class", "tmpfs", 0, NULL));
+	hide_directory("/sys/class");
 	EXPECT_STREQ("host", place_of_fill(MIB));
 }
 

@@ -3,7 +3,6 @@
  * Tests jobs, threads and programs whose process forks, dies or gets a signal, or whose device
  * hangs, refuses them or is removed.
  */
-#include <sched.h>
 #include <signal.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -209,7 +208,6 @@ static void check_refused(struct __test_metadata *_metadata, const char *device,
 TEST_F(refusal, with_no_queue_left_the_error_says_who_has_them)
 {
 	struct rlimit files = { 2048, 2048 };
-	char words[128];
 	pid_t other;
 
 	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &files));
@@ -223,9 +221,9 @@ TEST_F(refusal, with_no_queue_left_the_error_says_who_has_them)
 	ASSERT_EQ(other, waitpid(other, NULL, WUNTRACED));
 	for (int i = 0; i < 24; i++)
 		ASSERT_LE(0, open_node(variant->device));
-	snprintf(words, sizeof(words), "1000 by process %d (holder), 24 by process %d (holder)",
-		 other, getpid());
-	check_refused(_metadata, variant->device, EBUSY, words);
+	check_refused(_metadata, variant->device, EBUSY,
+		      FORMATTED("1000 by process %d (holder), 24 by process %d (holder)", other,
+				getpid()));
 	ASSERT_EQ(0, kill(other, SIGKILL));
 	ASSERT_EQ(128 + SIGKILL, exit_status(other));
 	EXPECT_TRUE(device_works(variant->device));
@@ -239,8 +237,7 @@ TEST_F(refusal, without_permission_the_error_names_the_node_and_the_fix)
 
 TEST_F(refusal, without_a_node_the_error_names_the_node_and_the_fix)
 {
-	ASSERT_EQ(0, unshare(CLONE_NEWNS));
-	ASSERT_EQ(0, mount("none", "/dev", "tmpfs", 0, NULL));
+	hide_directory("/dev");
 	check_refused(_metadata, variant->device, ENOENT, "a container must be given it");
 }
 
@@ -250,8 +247,7 @@ TEST_F(no_device, with_no_device_every_form_runs_on_the_cpu)
 {
 	long long jobs = attribute(SOFT, "stats/jobs") + attribute(PCI, "stats/jobs");
 
-	ASSERT_EQ(0, unshare(CLONE_NEWNS));
-	ASSERT_EQ(0, mount("none", "/sys/class", "tmpfs", 0, NULL));
+	hide_directory("/sys/class");
 	for (int i = 0; i < FORMS; i++)
 		EXPECT_TRUE(work_succeeds(forms[i], NULL));
 	ASSERT_EQ(0, umount("/sys/class"));

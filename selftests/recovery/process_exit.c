@@ -9,14 +9,6 @@
 
 PLAIN_FIXTURE(owners);
 
-static long long queue_id(int fd)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
-	return number_in(path, "wd-queue:");
-}
-
 /* Every generation has these at the same addresses. The last one wrote the other of the two. */
 static volatile uint64_t counters[2];
 
@@ -27,7 +19,7 @@ static void inherit_and_die(const char *device, long long id, int generation)
 	counters[0] = 0;
 	counters[1] = 0;
 	raw_open(&raw, device);
-	MUST(queue_id(raw.fd) == id);
+	MUST(fdinfo_number(raw.fd, "wd-queue:") == id);
 	raw_start_counting(&raw, &counters[generation % 2]);
 	MUST(!raw.rings->control.cq_tail && !counters[!(generation % 2)]);
 	if (generation % 4 < 2)
@@ -39,7 +31,7 @@ static void inherit_and_die(const char *device, long long id, int generation)
 TEST_F_TIMEOUT(owners, a_dead_owner_leaves_nothing_to_the_next, 900)
 {
 	int fd = open_node(variant->device);
-	long long id = queue_id(fd);
+	long long id = fdinfo_number(fd, "wd-queue:");
 
 	close(fd);
 	for (int generation = 0; generation < BY_TIER(60, 1000); generation++) {

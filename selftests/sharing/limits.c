@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Tests the limits on queues, on time and on the real-time class, and their settings. */
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/userfaultfd.h>
 #include <sched.h>
 #include <signal.h>
@@ -9,7 +8,6 @@
 #include <sys/resource.h>
 
 #include "../support/fixtures.h"
-#include "uapi/warpdrive.h"
 
 SETTINGS_FIXTURE(quota);
 
@@ -294,10 +292,7 @@ TEST_F(settings, both_ends_of_each_range_are_taken)
 
 static int open_error(const char *device, const char *name, int flags)
 {
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "/sys/class/uacce/%s/%s", device, name);
-	return open(path, flags) < 0 ? errno : 0;
+	return open(FORMATTED("/sys/class/uacce/%s/%s", device, name), flags) < 0 ? errno : 0;
 }
 
 TEST_F(settings, anyone_may_read_and_only_root_may_write)

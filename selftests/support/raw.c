@@ -7,14 +7,14 @@
 
 #include "support.h"
 
-static size_t region_size(int region)
+size_t raw_region_size(int region)
 {
 	return region == UACCE_QFRT_DUS ? sizeof(struct wda_rings) : PAGE;
 }
 
 void *raw_map(int fd, int region)
 {
-	return mmap(NULL, region_size(region), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+	return mmap(NULL, raw_region_size(region), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
 		    (off_t)(region * PAGE));
 }
 
@@ -30,8 +30,8 @@ void raw_open(struct raw *raw, const char *device)
 
 void raw_close(struct raw *raw)
 {
-	MUST(!munmap(raw->doorbell, region_size(UACCE_QFRT_MMIO)) &&
-	     !munmap(raw->rings, region_size(UACCE_QFRT_DUS)) && !close(raw->fd));
+	MUST(!munmap(raw->doorbell, raw_region_size(UACCE_QFRT_MMIO)) &&
+	     !munmap(raw->rings, raw_region_size(UACCE_QFRT_DUS)) && !close(raw->fd));
 }
 
 void raw_ring(struct raw *raw)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Changes a device's settings, and puts them back. */
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,21 +11,12 @@ static const char *const names[SETTINGS] = {
 	"isolate",
 };
 
-static const char *node_of(const char *device)
-{
-	static char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "/dev/uacce/%s", device);
-	return path;
-}
-
 /* Without the newline. */
 const char *setting(const char *device, const char *name)
 {
 	char *text = attribute_text(device, name);
 
-	text[strcspn(text, "\n")] = '\0';
-	return text;
+	return strsep(&text, "\n");
 }
 
 /* Returns 0 or the write's errno. */
@@ -41,7 +31,7 @@ void settings_save(struct settings *saved, const char *device)
 
 	for (int i = 0; i < SETTINGS; i++)
 		snprintf(saved->text[i], sizeof(saved->text[i]), "%s", setting(device, names[i]));
-	MUST(!stat(node_of(device), &node));
+	MUST(!stat(FORMATTED("/dev/uacce/%s", device), &node));
 	saved->node_mode = node.st_mode;
 }
 
@@ -49,10 +39,10 @@ void settings_restore(const struct settings *saved, const char *device)
 {
 	for (int i = 0; i < SETTINGS; i++)
 		MUST(!set_setting(device, names[i], saved->text[i]));
-	MUST(!chmod(node_of(device), saved->node_mode));
+	MUST(!chmod(FORMATTED("/dev/uacce/%s", device), saved->node_mode));
 }
 
 void let_everyone_open(const char *device)
 {
-	MUST(!chmod(node_of(device), 0666));
+	MUST(!chmod(FORMATTED("/dev/uacce/%s", device), 0666));
 }

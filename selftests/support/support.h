@@ -45,6 +45,9 @@
 	exit_status(evaluator);					\
 })
 
+/* Gives printf()'s text, which lasts until the end of the block. It allocates nothing. */
+#define FORMATTED(...)	format_into((char [PAGE]) { 0 }, __VA_ARGS__)
+
 struct wda_queue;
 
 struct bytes {
@@ -73,9 +76,12 @@ bool is_kernel_device(const char *device);
 long long device_counter(const char *device, const char *name);
 
 /* system.c */
+char *format_into(char *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+char *read_text(char *text, size_t size, const char *path);
 char *attribute_text(const char *device, const char *name);
 long long attribute(const char *device, const char *name);
 long long number_in(const char *path, const char *name);
+long long fdinfo_number(int fd, const char *name);
 int write_text(const char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int open_node(const char *device);
 const char *find_pci_address(void);
@@ -87,6 +93,7 @@ int scratch_file(size_t len);
 void *missing_pages(size_t len, int flags, int *uffd);
 const char *soft_create(const char *item, unsigned int queues, unsigned int workers);
 void soft_remove(const char *item);
+void hide_directory(const char *path);
 void hide_device(const char *device);
 bool is_asleep(pid_t task);
 bool all_queues_are_free(const char *device);
@@ -157,6 +164,7 @@ struct raw {
 	struct wda_rings *rings;
 };
 
+size_t raw_region_size(int region);
 void *raw_map(int fd, int region);
 void raw_open(struct raw *raw, const char *device);
 void raw_close(struct raw *raw);

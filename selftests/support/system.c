@@ -23,12 +23,32 @@
 
 #define TAINT_WARN	0x200
 
+char *format_into(char *page, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(page, PAGE, format, args);
+	va_end(args);
+	return page;
+}
+
+/* Unlike read_file(), this also reads a file that has no size, such as those in /proc. */
+char *read_text(char *text, size_t size, const char *path)
+{
+	int fd = open(path, O_RDONLY);
+	ssize_t len = 0, got;
+
+	while ((got = read(fd, text + len, size - 1 - len)) > 0)
+		len += got;
+	MUST(!got && !close(fd));
+	text[len] = '\0';
+	return text;
+}
+
 char *attribute_text(const char *device, const char *name)
 {
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "/sys/class/uacce/%s/%s", device, name);
-	return (char *)read_file(path).data;
+	return (char *)read_file(FORMATTED("/sys/class/uacce/%s/%s", device, name)).data;
 }
 
 long long attribute(const char *device, const char *name)
@@ -52,19 +72,19 @@ const char *find_pci_address(void)
 /* The number after @name, at the start of a line of a file such as /proc/vmstat. */
 long long number_in(const char *path, const char *name)
 {
-	char text[16 * KIB] = "\n", start[64], *line;
-	int fd = open(path, O_RDONLY);
-	ssize_t len = 1, got;
+	char text[16 * KIB] = "\n", *start = FORMATTED("\n%s", name), *line;
 
-	while ((got = read(fd, text + len, sizeof(text) - 1 - len)) > 0)
-		len += got;
-	MUST(!got && !close(fd));
-	snprintf(start, sizeof(start), "\n%s", name);
+	read_text(text + 1, sizeof(text) - 1, path);
 	for (line = text; (line = strstr(line, start)); line++)
 		if (!name[0] || strchr(" \t", line[strlen(start)]))
 			break;
 	MUST(line);
 	return strtoll(line + strlen(start), NULL, 10);
+}
+
+long long fdinfo_number(int fd, const char *name)
+{
+	return number_in(FORMATTED("/proc/self/fdinfo/%d", fd), name);
 }
 
 /* Returns 0 or the write's errno. */
@@ -86,10 +106,7 @@ int write_text(const char *text, const char *format, ...)
 
 int open_node(const char *device)
 {
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "/dev/uacce/%s", device);
-	return open(path, O_RDWR);
+	return open(FORMATTED("/dev/uacce/%s", device), O_RDWR);
 }
 
 /* The child dies with its parent, unless it changes its user. */
@@ -153,47 +170,37 @@ void *missing_pages(size_t len, int flags, int *uffd)
 /* Returns the new device's name. */
 const char *soft_create(const char *item, unsigned int queues, unsigned int workers)
 {
-	char text[PATH_MAX], *name;
+	char *name;
 
-	snprintf(text, sizeof(text), CONFIGFS "/%s", item);
-	MUST(!mkdir(text, 0755));
-	snprintf(text, sizeof(text), "%u", queues);
-	MUST(!write_text(text, CONFIGFS "/%s/queues", item));
-	snprintf(text, sizeof(text), "%u", workers);
-	MUST(!write_text(text, CONFIGFS "/%s/workers", item));
+	MUST(!mkdir(FORMATTED(CONFIGFS "/%s", item), 0755));
+	MUST(!write_text(FORMATTED("%u", queues), CONFIGFS "/%s/queues", item));
+	MUST(!write_text(FORMATTED("%u", workers), CONFIGFS "/%s/workers", item));
 	MUST(!write_text("1", CONFIGFS "/%s/live", item));
-	snprintf(text, sizeof(text), CONFIGFS "/%s/name", item);
-	name = (char *)read_file(text).data;
-	name[strcspn(name, "\n")] = '\0';
-	return name;
+	name = (char *)read_file(FORMATTED(CONFIGFS "/%s/name", item)).data;
+	return strsep(&name, "\n");
 }
 
 void soft_remove(const char *item)
 {
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), CONFIGFS "/%s", item);
-	MUST(!rmdir(path) || errno == ENOENT);
+	MUST(!rmdir(FORMATTED(CONFIGFS "/%s", item)) || errno == ENOENT);
 }
 
-/* From this process alone. */
+/* From this process alone. An empty directory takes its place. */
+void hide_directory(const char *path)
+{
+	MUST(!unshare(CLONE_NEWNS) && !mount("none", path, "tmpfs", 0, NULL));
+}
+
 void hide_device(const char *device)
 {
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "/sys/class/uacce/%s", device);
-	MUST(!unshare(CLONE_NEWNS) && !mount("none", path, "tmpfs", 0, NULL));
+	hide_directory(FORMATTED("/sys/class/uacce/%s", device));
 }
 
 bool is_asleep(pid_t task)
 {
-	char path[64], stat[512] = "";
-	int fd;
+	char stat[512];
 
-	snprintf(path, sizeof(path), "/proc/%d/stat", task);
-	fd = open(path, O_RDONLY);
-	MUST(read(fd, stat, sizeof(stat) - 1) > 0 && !close(fd));
-	return strstr(stat, ") S ");
+	return strstr(read_text(stat, sizeof(stat), FORMATTED("/proc/%d/stat", task)), ") S ");
 }
 
 bool all_queues_are_free(const char *device)
@@ -203,10 +210,5 @@ bool all_queues_are_free(const char *device)
 
 bool kernel_has_warned(void)
 {
-	FILE *file = fopen("/proc/sys/kernel/tainted", "r");
-	char line[32];
-
-	MUST(file && fgets(line, sizeof(line), file));
-	fclose(file);
-	return strtoul(line, NULL, 10) & TAINT_WARN;
+	return number_in("/proc/sys/kernel/tainted", "") & TAINT_WARN;
 }

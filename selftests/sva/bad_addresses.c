@@ -285,7 +285,7 @@ TEST_F(code, others_run_on_and_a_kill_does_not_wait_for_fuse)
 }
 
 FIXTURE(oom) {
-	char loglevel[16];
+	long long loglevel;
 };
 
 IN_EVERY_FORM(oom);
@@ -293,7 +293,7 @@ IN_EVERY_FORM(oom);
 /* The killer's report has a call trace, which would pass for a warning on the console. */
 FIXTURE_SETUP(oom)
 {
-	snprintf(self->loglevel, sizeof(self->loglevel), "%lld", number_in(PRINTK, ""));
+	self->loglevel = number_in(PRINTK, "");
 	ASSERT_EQ(0, write_text("3", PRINTK));
 	cgroup_create();
 }
@@ -301,7 +301,7 @@ FIXTURE_SETUP(oom)
 FIXTURE_TEARDOWN_PARENT(oom)
 {
 	cgroup_remove();
-	EXPECT_EQ(0, write_text(self->loglevel, PRINTK));
+	EXPECT_EQ(0, write_text(FORMATTED("%lld", self->loglevel), PRINTK));
 	EXPECT_TRUE(all_queues_are_free(variant->device));
 }
 

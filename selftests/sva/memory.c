@@ -265,13 +265,11 @@ TEST_F(pointer, a_read_only_page_stops_a_write_there)
 TEST_F(pointer, an_unmapped_page_stops_a_read_there)
 {
 	uint8_t *src = untouched(LEN), *dst = untouched(LEN), *hole = src + 70 * PAGE;
-	char address[32];
 
 	ASSERT_EQ(0, munmap(hole, PAGE));
 	EXPECT_FAULT(wda_copy(self->queue, dst, src, LEN), hole, false);
 	EXPECT_EQ(70 * PAGE, wda_last_result()->consumed);
-	snprintf(address, sizeof(address), "read address %p", hole);
-	EXPECT_NE(NULL, strstr(wda_last_error(), address));
+	EXPECT_NE(NULL, strstr(wda_last_error(), FORMATTED("read address %p", hole)));
 	EXPECT_FAULT(wda_copy(self->queue, dst, hole + 9, 1), hole + 9, false);
 
 	ASSERT_EQ(0, wda_copy(self->queue, dst, src, PAGE));

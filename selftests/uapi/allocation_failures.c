@@ -350,14 +350,6 @@ static int subscribe(struct mnl_socket *link)
 	return netlink_ask(link, request, NULL);
 }
 
-static int open_isolate(const char *device)
-{
-	char path[128];
-
-	snprintf(path, sizeof(path), "/sys/class/uacce/%s/isolate", device);
-	return open(path, O_WRONLY);
-}
-
 /* Returns 0 for an event, or the errno. */
 static int receive(struct mnl_socket *link)
 {
@@ -385,7 +377,7 @@ TEST_F_TIMEOUT(user, subscribing_may_fail, TIMEOUT)
 static void try_event(const char *device)
 {
 	struct mnl_socket *link = netlink_open();
-	int isolate = open_isolate(device), error;
+	int isolate = open(FORMATTED("/sys/class/uacce/%s/isolate", device), O_WRONLY), error;
 
 	MUST(isolate >= 0 && subscribe(link) > 0);
 	error = FAILING(write(isolate, "1", 1));
@@ -431,21 +423,18 @@ static int traces_of(const char *device)
 		"/sys/class/uacce/", "/sys/class/misc/", "/sys/class/misc/uacce!", "/dev/",
 		"/dev/uacce/",
 	};
-	char path[128];
 	int found = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		snprintf(path, sizeof(path), "%s%s", places[i], device);
-		found += !access(path, F_OK);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+		found += !access(FORMATTED("%s%s", places[i], device), F_OK);
 	return found;
 }
 
 /* Writing @text to @path is to make the device. Returns whether it did. */
 static bool try_create(const char *device, const char *path, const char *text)
 {
+	const char *node = FORMATTED("/dev/uacce/%s", device);
 	int fd = open(path, O_WRONLY);
-	char node[64], other[64];
 	struct raw raw;
 	bool lent;
 
@@ -455,9 +444,7 @@ static bool try_create(const char *device, const char *path, const char *text)
 		return false;
 	}
 	/* Linux goes on without a node in a directory if it has no memory for the path. */
-	snprintf(node, sizeof(node), "/dev/uacce/%s", device);
-	snprintf(other, sizeof(other), "/dev/%s", device);
-	lent = outcome == ABSORBED && !symlink(other, node);
+	lent = outcome == ABSORBED && !symlink(FORMATTED("/dev/%s", device), node);
 	MUST(traces_of(device) == 5);
 	raw_open(&raw, device);
 	must_work(&raw);

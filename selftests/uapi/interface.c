@@ -35,11 +35,9 @@ TEST_F(uacce, sysfs_describes_the_device)
 TEST_F(uacce, both_nodes_take_a_queue_and_give_it_back)
 {
 	long long before = attribute(variant->device, "available_instances");
-	int first = open_node(variant->device), second;
-	char path[64];
+	int first = open_node(variant->device);
+	int second = open(FORMATTED("/dev/%s", variant->device), O_RDWR);
 
-	snprintf(path, sizeof(path), "/dev/%s", variant->device);
-	second = open(path, O_RDWR);
 	ASSERT_TRUE(first >= 0 && second >= 0);
 	EXPECT_EQ(before - 2, attribute(variant->device, "available_instances"));
 	close(first);

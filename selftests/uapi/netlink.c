@@ -140,27 +140,6 @@ static void cause_hang(struct raw *raw, const char *device)
 	raw_submit(raw, &fill);
 }
 
-static char *contents(const char *path)
-{
-	static char text[65536];
-	FILE *file = fopen(path, "r");
-
-	MUST(file);
-	text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
-	fclose(file);
-	return text;
-}
-
-static long long shown(int fd, const char *key)
-{
-	char path[64], *at;
-
-	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
-	at = strstr(contents(path), key);
-	MUST(at);
-	return strtoll(at + strlen(key), NULL, 10);
-}
-
 FIXTURE(netlink) {
 	struct settings saved;
 };
@@ -209,15 +188,15 @@ TEST_F(netlink, fdinfo_and_the_dump_count_a_queue_s_own_work)
 	raw_open(&idle, variant->device);
 	for (int i = 0; i < 3; i++)
 		ASSERT_EQ(WDA_OK, raw_run(&raw, &read).status);
-	EXPECT_TRUE(EVENTUALLY(shown(raw.fd, "wd-jobs:") == 3));
-	EXPECT_EQ(3 * MIB, shown(raw.fd, "wd-bytes:"));
-	EXPECT_LT(0, shown(raw.fd, "wd-faults:"));
-	EXPECT_LT(0, shown(raw.fd, "wd-time-ns:"));
-	EXPECT_EQ(0, shown(idle.fd, "wd-jobs:"));
+	EXPECT_TRUE(EVENTUALLY(fdinfo_number(raw.fd, "wd-jobs:") == 3));
+	EXPECT_EQ(3 * MIB, fdinfo_number(raw.fd, "wd-bytes:"));
+	EXPECT_LT(0, fdinfo_number(raw.fd, "wd-faults:"));
+	EXPECT_LT(0, fdinfo_number(raw.fd, "wd-time-ns:"));
+	EXPECT_EQ(0, fdinfo_number(idle.fd, "wd-jobs:"));
 
 	ASSERT_EQ(2, dump(WD_CMD_GET_QUEUES, variant->device));
-	EXPECT_EQ(shown(raw.fd, "wd-queue:"), replies->number[WD_A_QUEUE]);
-	EXPECT_EQ(shown(raw.fd, "wd-weight:"), replies->number[WD_A_WEIGHT]);
+	EXPECT_EQ(fdinfo_number(raw.fd, "wd-queue:"), replies->number[WD_A_QUEUE]);
+	EXPECT_EQ(fdinfo_number(raw.fd, "wd-weight:"), replies->number[WD_A_WEIGHT]);
 	EXPECT_EQ(getpid(), replies->number[WD_A_PID]);
 	EXPECT_STREQ("counted", replies->process);
 	EXPECT_EQ(3, replies->number[WD_A_JOBS]);
@@ -356,8 +335,8 @@ TEST_F(netlink, tracepoints_follow_a_queue)
 		"queue_open", "queue_start", "queue_fault", "queue_stop", "queue_close",
 		"queue_timeout", "device_reset",
 	};
+	static char trace[64 * KIB];
 	struct mnl_socket *link;
-	char expected[128];
 	const char *at;
 	struct raw raw;
 
@@ -376,13 +355,11 @@ TEST_F(netlink, tracepoints_follow_a_queue)
 	ASSERT_EQ(WD_EVENT_RESET, next_event(link, 10000));
 	raw_close(&raw);
 
-	at = contents(TRACING "trace");
+	at = read_text(trace, sizeof(trace), TRACING "trace");
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
-		snprintf(expected, sizeof(expected), "wd_%s: device=%s queue=0 owner=%d", steps[i],
-			 variant->device, getpid());
-		at = strstr(at, expected);
-		ASSERT_NE(NULL, at)
-			TH_LOG("\"%s\" is not next in\n%s", expected, contents(TRACING "trace"));
+		at = strstr(at, FORMATTED("wd_%s: device=%s queue=0 owner=%d", steps[i],
+					  variant->device, getpid()));
+		ASSERT_NE(NULL, at) TH_LOG("%s is not next in\n%s", steps[i], trace);
 	}
 }
 

@@ -270,12 +270,11 @@ SETTINGS_FIXTURE(container);
 /* Leaves the caller with a queue whose node, and the file system of that, have gone. */
 static int open_in_container(struct raw *raw, const char *device)
 {
-	char path[64];
+	const char *path = FORMATTED("/dev/uacce/%s", device);
 	struct stat node;
 
-	snprintf(path, sizeof(path), "/dev/uacce/%s", device);
-	MUST(!stat(path, &node) && !unshare(CLONE_NEWNS));
-	MUST(!mount("none", "/dev/uacce", "tmpfs", 0, NULL));
+	MUST(!stat(path, &node));
+	hide_directory("/dev/uacce");
 	MUST(!mknod(path, node.st_mode, node.st_rdev));
 	raw_open(raw, device);
 	raw_start_counting(raw, &counter);

@@ -43,11 +43,8 @@ static void start_endless_job(struct histogram *unit, const char *device)
 static char *output_of(const char *command, const char *device)
 {
 	static char text[4096];
-	char line[128];
-	FILE *pipe;
+	FILE *pipe = popen(FORMATTED("wd %s | grep -A2 '^%s '", command, device), "r");
 
-	snprintf(line, sizeof(line), "wd %s | grep -A2 '^%s '", command, device);
-	pipe = popen(line, "r");
 	MUST(pipe);
 	text[fread(text, 1, sizeof(text) - 1, pipe)] = 0;
 	MUST(!pclose(pipe));
@@ -64,7 +61,7 @@ FIXTURE_TEARDOWN(sample) {}
 TEST_F(sample, wd_list_and_wd_top_show_the_device_and_its_process)
 {
 	struct histogram unit;
-	char row[32], *text;
+	char *text;
 
 	start_endless_job(&unit, variant->device);
 	text = strtok(output_of("list", variant->device), "\n");
@@ -72,13 +69,11 @@ TEST_F(sample, wd_list_and_wd_top_show_the_device_and_its_process)
 	EXPECT_NE(NULL, strstr(text, "  histogram"));
 
 	text = output_of("top --once", variant->device);
-	snprintf(row, sizeof(row), "\n%7d      1 ", getpid());
 	EXPECT_NE(NULL, strstr(text, "workers 4  queues 1/4"));
-	EXPECT_NE(NULL, strstr(text, row));
+	EXPECT_NE(NULL, strstr(text, FORMATTED("\n%7d      1 ", getpid())));
 
-	snprintf(row, sizeof(row), "/proc/self/fdinfo/%d", wd_ctx_get_fd(unit.queue));
-	EXPECT_LT(0, number_in(row, "wd-time-ns:"));
-	EXPECT_LT(0, number_in(row, "wd-faults:"));
+	EXPECT_LT(0, fdinfo_number(wd_ctx_get_fd(unit.queue), "wd-time-ns:"));
+	EXPECT_LT(0, fdinfo_number(wd_ctx_get_fd(unit.queue), "wd-faults:"));
 }
 
 TEST_F(sample, the_interrupt_ends_a_wait)

@@ -104,7 +104,6 @@ TEST(a_driver_may_leave_every_optional_callback_out)
 	struct raw raw = { .fd = open_node(MINIMAL) };
 	int sysfs = open("/sys/class/uacce/" MINIMAL, O_PATH);
 	int full = open("/sys/class/uacce/" PCI, O_PATH);
-	char fdinfo[64];
 
 	MUST(sysfs >= 0 && full >= 0);
 	for (size_t i = 0; i < ARRAY_SIZE(hidden); i++) {
@@ -114,8 +113,7 @@ TEST(a_driver_may_leave_every_optional_callback_out)
 	ASSERT_EQ(0, ioctl(raw.fd, UACCE_CMD_START_Q));
 	EXPECT_LT(0, read_all("/sys/class/uacce/" MINIMAL "/*"));
 	EXPECT_EQ(0, set_setting(MINIMAL, "max_user_instances", "2"));
-	snprintf(fdinfo, sizeof(fdinfo), "/proc/self/fdinfo/%d", raw.fd);
-	EXPECT_EQ(0, number_in(fdinfo, "wd-queue:"));
+	EXPECT_EQ(0, fdinfo_number(raw.fd, "wd-queue:"));
 	EXPECT_EQ(0, IN_CHILD(execlp("wd", "wd", "top", "--once", NULL)));
 	EXPECT_TRUE(raw_map(raw.fd, UACCE_QFRT_DUS) == MAP_FAILED && errno == EINVAL);
 	EXPECT_TRUE(ioctl(raw.fd, WD_IOC_SET_CLASS, &class) && errno == EOPNOTSUPP);

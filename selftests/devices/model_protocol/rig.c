@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Starts and drives the QEMU that rig.h describes. */
-#include <fcntl.h>
 #include <linux/pci_regs.h>
 #include <poll.h>
 #include <signal.h>
@@ -8,9 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "rig.h"
@@ -64,17 +61,15 @@ const struct wd_model_info rig_info = {
 static _Noreturn void become_qemu(int fd, const char *properties)
 {
 	const char *directory = getenv("QEMU");
-	char *program, *firmware, *device;
 
-	MUST(!prctl(PR_SET_PDEATHSIG, SIGKILL) && directory);
-	MUST(asprintf(&program, "%s/qemu-system-x86_64", directory) > 0);
-	MUST(asprintf(&firmware, "%s/firmware", directory) > 0);
-	MUST(asprintf(&device, "wd-remote,addr=%d,socket=" SOCKET "%s", SLOT, properties) > 0);
+	MUST(directory);
 	MUST(EVENTUALLY(!access(SOCKET, F_OK)));
 	MUST(dup2(fd, 0) == 0 && dup2(fd, 1) == 1 && freopen(LOG, "w", stderr));
-	execl(program, program, "-L", firmware, "-nodefaults", "-display", "none", "-m", "32M",
-	      "-machine", "q35", "-accel", "qtest", "-qtest", "stdio", "-qtest-log", "none",
-	      "-device", device, NULL);
+	execl(FORMATTED("%s/qemu-system-x86_64", directory), "qemu-system-x86_64",
+	      "-L", FORMATTED("%s/firmware", directory), "-nodefaults", "-display", "none",
+	      "-m", "32M", "-machine", "q35", "-accel", "qtest", "-qtest", "stdio",
+	      "-qtest-log", "none", "-device",
+	      FORMATTED("wd-remote,addr=%d,socket=" SOCKET "%s", SLOT, properties), NULL);
 	_exit(127);
 }
 
@@ -84,8 +79,7 @@ void rig_start_qemu(const char *properties)
 
 	MUST(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
 	unlink(SOCKET);
-	qemu = fork();
-	MUST(qemu >= 0);
+	qemu = fork_tied();
 	if (!qemu)
 		become_qemu(ends[1], properties);
 	close(ends[1]);
@@ -107,21 +101,14 @@ void rig_start(void)
 
 int rig_end(bool ask)
 {
-	int status;
-
 	MUST(!ask || !kill(qemu, SIGTERM));
-	MUST(waitpid(qemu, &status, 0) == qemu);
-	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+	return exit_status(qemu);
 }
 
 bool qemu_said(const char *text)
 {
-	FILE *file = fopen(LOG, "r");
-	char log[4096] = "";
+	const char *log = (char *)read_file(LOG).data;
 
-	MUST(file);
-	log[fread(log, 1, sizeof(log) - 1, file)] = 0;
-	fclose(file);
 	if (strstr(log, text))
 		return true;
 	fprintf(stderr, "# QEMU said: %s\n", log);

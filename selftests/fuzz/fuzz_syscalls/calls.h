@@ -32,6 +32,9 @@ extern const struct call queue_calls[], file_calls[], netlink_calls[];
 size_t below(size_t limit);
 const char *any_device(void);
 
+/* files.c */
+int use_file(const char *directory, const char *item, const char *name, const char *text);
+
 static inline int outcome(long result)
 {
 	return result < 0 ? errno : 0;

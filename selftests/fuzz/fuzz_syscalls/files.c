@@ -2,8 +2,6 @@
 /* Calls on the devices' attributes in sysfs, and on software devices in configfs. */
 #include <fcntl.h>
 #include <glob.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,13 +33,12 @@ static const char *any_text(void)
 }
 
 /* Reads it if there is no @text. */
-static int use_file(const char *directory, const char *item, const char *name, const char *text)
+int use_file(const char *directory, const char *item, const char *name, const char *text)
 {
-	char buffer[PATH_MAX];
-	int fd, error;
+	char buffer[PAGE];
+	int fd = open(FORMATTED("%s%s/%s", directory, item, name), text ? O_WRONLY : O_RDONLY);
+	int error;
 
-	snprintf(buffer, sizeof(buffer), "%s%s/%s", directory, item, name);
-	fd = open(buffer, text ? O_WRONLY : O_RDONLY);
 	if (fd < 0)
 		return errno;
 	error = outcome(text ? write(fd, text, strlen(text)) : read(fd, buffer, sizeof(buffer)));

@@ -3,11 +3,9 @@
  * Calls on queues. A slot has a fixed descriptor and fixed addresses, far from all
  * else, so that a race between threads can hit nothing but another of our queues.
  */
-#include <fcntl.h>
 #include <poll.h>
 #include <setjmp.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -41,15 +39,10 @@ static void *place_of(int fd, size_t region)
 	return (void *)(WINDOW + (fd - FIRST_FD) * SLOT_SIZE + region * 2 * PAGE);
 }
 
-static size_t size_of(size_t region)
-{
-	return region == UACCE_QFRT_DUS ? sizeof(struct wda_rings) : PAGE;
-}
-
 static int map(int fd, size_t region)
 {
-	return outcome((long)mmap(place_of(fd, region), size_of(region), RW, MAP_SHARED | MAP_FIXED,
-				  fd, (off_t)(region * PAGE)));
+	return outcome((long)mmap(place_of(fd, region), raw_region_size(region), RW,
+				  MAP_SHARED | MAP_FIXED, fd, (off_t)(region * PAGE)));
 }
 
 /* Mostly it goes on to make the queue ready, or few would ever be. */
@@ -84,7 +77,7 @@ static int map_region(void)
 
 static int change_region(void)
 {
-	size_t region = below(UACCE_QFRT_MAX), len = below(2) ? size_of(region) : PAGE;
+	size_t region = below(UACCE_QFRT_MAX), len = below(2) ? raw_region_size(region) : PAGE;
 	void *place = place_of(any_fd(), region);
 
 	switch (below(4)) {
@@ -250,16 +243,7 @@ static int wait_for_jobs(void)
 
 static int read_fdinfo(void)
 {
-	char text[1024];
-	int fd, error;
-
-	snprintf(text, sizeof(text), "/proc/self/fdinfo/%d", any_fd());
-	fd = open(text, O_RDONLY);
-	if (fd < 0)
-		return errno;
-	error = outcome(read(fd, text, sizeof(text)));
-	close(fd);
-	return error;
+	return use_file("/proc/self/", "fdinfo", FORMATTED("%d", any_fd()), NULL);
 }
 
 /* A child has the descriptors, and must get nothing from them. */
@@ -288,8 +272,8 @@ const struct call queue_calls[] = {
 	{ "stop", stop, 4, { EBADF, ENXIO } },
 	{ "set class", set_class, 8, { EINVAL, EBADF, ENXIO, EFAULT, E2BIG } },
 	{ "open stream", open_stream, 12, { EINVAL, EBADF, ENXIO, EFAULT, E2BIG, EMFILE } },
-	{ "close stream", close_stream, 12, { EINVAL, EBADF, ENXIO, EFAULT, E2BIG, EBUSY,
-	ENOENT } },
+	{ "close stream", close_stream, 12,
+	  { EINVAL, EBADF, ENXIO, EFAULT, E2BIG, EBUSY, ENOENT } },
 	{ "cancel", cancel, 20, { ENOENT, EINVAL, EBADF, ENXIO, EFAULT, E2BIG } },
 	{ "other ioctl", other_ioctl, 6, { ENOTTY, EINVAL, EBADF, ENXIO, EFAULT, E2BIG, ENOENT } },
 	{ "submit", submit, 60, { EFAULT } },
@@ -301,12 +285,12 @@ const struct call queue_calls[] = {
 
 void queues_set_up(void)
 {
+	struct sigaction action = { .sa_handler = on_segv, .sa_flags = SA_NODEFER };
+
 	MUST(mmap(DATA, DATA_SIZE + PAGE, RW, ANONYMOUS, -1, 0) == DATA);
 	memset(CANARY, CANARY_BYTE, PAGE);
 	MUST(!mprotect(CANARY, PAGE, PROT_READ));
-	MUST(!sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = on_segv,
-			.sa_flags = SA_NODEFER },
-			NULL));
+	MUST(!sigaction(SIGSEGV, &action, NULL));
 }
 
 void queues_tear_down(void)

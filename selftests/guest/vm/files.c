@@ -406,10 +406,9 @@ TEST_F(files, a_process_stays_in_a_directory_that_is_renamed)
 TEST_F(files, a_file_with_no_name_can_be_given_one)
 {
 	int fd = must_open(".", O_TMPFILE | O_WRONLY);
-	char path[32];
+	const char *path = FORMATTED("/proc/self/fd/%d", fd);
 
 	ASSERT_EQ(4, write(fd, "done", 4));
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	ASSERT_EQ(0, linkat(AT_FDCWD, path, AT_FDCWD, "named", AT_SYMLINK_FOLLOW));
 	EXPECT_STREQ("done", text_in("named"));
 }

@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
-#include <sys/time.h>
 #include <zlib.h>
 
 #include "../support/fixtures.h"
@@ -146,14 +145,10 @@ TEST_F(driver, threads_have_queues_of_their_own_until_they_exit)
 
 static void fork_workers(struct wda_queue *queue)
 {
-	for (int i = 0; i < 10; i++) {
-		pid_t child = fork();
-		char byte = 0;
+	char byte = 0;
 
-		if (!child)
-			_exit(wda_fill(queue, &byte, 1, 1) || byte != 1);
-		MUST(exit_status(child) == 0);
-	}
+	for (int i = 0; i < 10; i++)
+		MUST(IN_CHILD(wda_fill(queue, &byte, 1, 1) || byte != 1) == 0);
 }
 
 TEST_F(async, a_child_forked_among_busy_threads_can_work)
@@ -229,7 +224,6 @@ static void *open_gate_after_signals(void *device)
 
 TEST_F(running, a_wait_goes_on_after_a_signal)
 {
-	struct itimerval often = { { 0, 5000 }, { 0, 5000 } };
 	struct sigaction action = { .sa_handler = count_signal };
 	struct wda_job job;
 	pthread_t opener;
@@ -238,7 +232,7 @@ TEST_F(running, a_wait_goes_on_after_a_signal)
 	ASSERT_EQ(0, pthread_create(&opener, NULL, open_gate_after_signals,
 				    (void *)variant->device));
 	ASSERT_EQ(0, sigaction(SIGALRM, &action, NULL));
-	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
+	ualarm(5000, 5000);
 	EXPECT_EQ(0, wda_run(self->queue, &job));
 	EXPECT_LE(5, signals);
 	ASSERT_EQ(0, pthread_join(opener, NULL));
@@ -280,11 +274,7 @@ static int keep_busy_without_system_calls(struct wda_queue *queue)
 
 TEST_F_TIMEOUT(driver, a_busy_queue_makes_no_system_call, 300)
 {
-	pid_t child = fork();
-
-	if (!child)
-		_exit(keep_busy_without_system_calls(self->queue));
-	EXPECT_EQ(0, exit_status(child));
+	EXPECT_EQ(0, IN_CHILD(keep_busy_without_system_calls(self->queue)));
 }
 
 TEST_HARNESS_MAIN

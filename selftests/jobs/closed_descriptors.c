@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Tests a program that closes the libraries' file descriptors, and then reuses their numbers. */
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/socket.h>
 
 #include "../support/fixtures.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Tests what happens when a device hangs, and when it is taken out of service. */
-#include <poll.h>
+#include <signal.h>
 
 #include "../support/fixtures.h"
 
@@ -118,17 +118,13 @@ TEST_F(recovery, a_job_that_waits_for_a_page_outlives_a_reset)
 	struct wda_job job;
 	pid_t culprit;
 	uint8_t *dst;
-	int go[2];
 
 	/* Under PRI, a process with a stuck page can neither fork nor unmap. */
-	ASSERT_EQ(0, pipe(go));
-	culprit = fork_tied();
-	if (!culprit) {
-		MUST(read(go[0], &job, 1) == 1);
+	culprit = fork_stopped();
+	if (!culprit)
 		_exit(-hang_on(variant->device, wda_open(variant->device, 0)));
-	}
 	dst = park(queue, &job, &late);
-	ASSERT_EQ(1, write(go[1], "", 1));
+	ASSERT_EQ(0, kill(culprit, SIGCONT));
 	EXPECT_EQ(EIO, exit_status(culprit));
 	late_page_release(&late);
 	EXPECT_EQ(0, wda_wait(queue, &job, PATIENCE_MS));

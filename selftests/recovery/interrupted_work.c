@@ -7,7 +7,6 @@
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/time.h>
 
 #include "../support/offload.h"
 #include "../support/work/work.h"
@@ -29,7 +28,7 @@ TEST_F(code, a_child_starts_work_while_its_parent_s_work_runs)
 	EXPECT_TRUE(work_goes_on(&self->work) && work_ends_right(&self->work));
 }
 
-static _Noreturn void die_at_work(const struct form *form, const char *device, int way)
+static int die_at_work(const struct form *form, const char *device, int way)
 {
 	struct work work;
 
@@ -39,8 +38,7 @@ static _Noreturn void die_at_work(const struct form *form, const char *device, i
 		exit(0);
 	if (way == 1)
 		execl("/bin/true", "true", NULL);
-	raise(SIGKILL);
-	abort();
+	return raise(SIGKILL);
 }
 
 TEST_F(kernel, exit_exec_and_a_kill_return_every_queue_and_harm_nobody)
@@ -49,13 +47,9 @@ TEST_F(kernel, exit_exec_and_a_kill_return_every_queue_and_harm_nobody)
 
 	work_set_going(&self->work);
 	queues = attribute(variant->device, "available_instances");
-	for (int round = 0; round < 3; round++) {
-		pid_t child = fork_tied();
-
-		if (!child)
-			die_at_work(variant->form, variant->device, round % 3);
-		ASSERT_EQ(round % 3 == 2 ? 128 + SIGKILL : 0, exit_status(child));
-	}
+	for (int way = 0; way < 3; way++)
+		ASSERT_EQ(way == 2 ? 128 + SIGKILL : 0,
+			  IN_CHILD(die_at_work(variant->form, variant->device, way)));
 	EXPECT_TRUE(EVENTUALLY(attribute(variant->device, "available_instances") == queues));
 	EXPECT_TRUE(work_goes_on(&self->work) && work_ends_right(&self->work));
 }
@@ -95,78 +89,48 @@ static void end_work_at_fifth(int signo)
 
 TEST_F(code, a_wait_goes_on_after_a_signal)
 {
-	struct itimerval often = { { 0, 10000 }, { 0, 10000 } }, never = { 0 };
 	struct sigaction action = { .sa_handler = end_work_at_fifth };
 
 	interrupted = &self->work;
 	work_set_going(interrupted);
 	ASSERT_EQ(0, sigaction(SIGALRM, &action, NULL));
-	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
+	ualarm(10000, 10000);
 	ASSERT_OUTCOME(0, interrupted, work_wait(interrupted, PATIENCE_MS));
-	ASSERT_EQ(0, setitimer(ITIMER_REAL, &never, NULL));
+	ualarm(0, 0);
 	EXPECT_TRUE(work_ends_right(interrupted));
-}
-
-struct waiter {
-	struct work work;
-	pthread_t thread;
-	atomic_int task;
-};
-
-static void *await_work(void *arg)
-{
-	struct waiter *waiter = arg;
-
-	waiter->task = gettid();
-	work_wait(&waiter->work, PATIENCE_MS);
-	return NULL;
 }
 
 TEST_F(code, more_waiters_than_cpus_all_sleep_and_the_work_goes_on)
 {
-	static struct waiter waiters[WAITERS];
+	static struct work works[WAITERS];
 
-	for (struct waiter *at = waiters; at < waiters + WAITERS; at++) {
-		ASSERT_EQ(0, work_open(&at->work, variant->form, variant->device));
-		work_set_going(&at->work);
-		ASSERT_EQ(0, pthread_create(&at->thread, NULL, await_work, at));
+	for (struct work *work = works; work < works + WAITERS; work++) {
+		ASSERT_EQ(0, work_open(work, variant->form, variant->device));
+		work_set_going(work);
+		work_start_waiter(work);
 	}
-	for (struct waiter *at = waiters; at < waiters + WAITERS; at++) {
-		long rounds = at->work.rounds;
+	for (struct work *work = works; work < works + WAITERS; work++) {
+		long rounds = work->rounds;
 
-		EXPECT_TRUE(EVENTUALLY(at->task && is_asleep(at->task)));
-		EXPECT_TRUE(EVENTUALLY(at->work.rounds > rounds));
+		EXPECT_TRUE(work_waiter_sleeps(work));
+		EXPECT_TRUE(EVENTUALLY(work->rounds > rounds));
 	}
-	for (struct waiter *at = waiters; at < waiters + WAITERS; at++) {
-		at->work.limit = 0;
-		ASSERT_EQ(0, pthread_join(at->thread, NULL));
-		EXPECT_TRUE(work_ends_right(&at->work));
-		work_close(&at->work);
+	for (struct work *work = works; work < works + WAITERS; work++) {
+		work->limit = 0;
+		ASSERT_EQ(0, pthread_join(work->waiter, NULL));
+		EXPECT_TRUE(work_ends_right(work));
+		work_close(work);
 	}
 }
 
-FIXTURE(hang) {
-	struct settings saved;
-};
-
-AS_CODE(hang);
-
-FIXTURE_SETUP(hang)
-{
-	settings_save(&self->saved, variant->device);
-	SET("watchdog_ms", "500");
-}
-
-FIXTURE_TEARDOWN_PARENT(hang)
-{
-	settings_restore(&self->saved, variant->device);
-}
+SETTINGS_FIXTURE_WITH(hang, AS_CODE);
 
 /* The device hangs on the next job that it starts, which may be either's. */
 TEST_F(hang, a_hang_fails_one_piece_of_work_and_the_other_resumes)
 {
 	struct work works[2], *culprit = works, *other = works + 1;
 
+	SET("watchdog_ms", "500");
 	for (int i = 0; i < 2; i++)
 		ASSERT_EQ(0, work_open(&works[i], variant->form, variant->device));
 	work_set_going(other);

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/time.h>
 
 #include "../support/fixtures.h"
 
@@ -56,27 +55,22 @@ static void ignore(int signo)
 {
 }
 
+static int start_with_signal_after(const char *device, useconds_t delay)
+{
+	int fd = open_node(device);
+
+	/* Binding looks for a signal at each mapping. */
+	for (int i = 0; i < 100; i++)
+		untouched(PAGE);
+	MUST(!sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore }, NULL));
+	ualarm(delay, 0);
+	return ioctl(fd, UACCE_CMD_START_Q) ? errno : 0;
+}
+
 TEST_F_TIMEOUT(process, a_signal_does_not_spoil_the_first_start, 300)
 {
-	struct itimerval soon = { 0 };
-	struct sigaction action = { .sa_handler = ignore };
-
-	for (int round = 0; round < 50; round += BY_TIER(5, 1)) {
-		pid_t child = fork();
-
-		if (!child) {
-			int fd = open_node(variant->device);
-
-			/* Binding looks for a signal at each mapping. */
-			for (int i = 0; i < 100; i++)
-				untouched(PAGE);
-			MUST(!sigaction(SIGALRM, &action, NULL));
-			soon.it_value.tv_usec = 20 + 10L * round;
-			MUST(!setitimer(ITIMER_REAL, &soon, NULL));
-			_exit(ioctl(fd, UACCE_CMD_START_Q) ? errno : 0);
-		}
-		ASSERT_EQ(0, exit_status(child));
-	}
+	for (int round = 0; round < 50; round += BY_TIER(5, 1))
+		ASSERT_EQ(0, IN_CHILD(start_with_signal_after(variant->device, 20 + 10 * round)));
 }
 
 TEST_F(process, a_queue_ends_with_its_opener_though_a_child_has_the_descriptor)

@@ -12,7 +12,7 @@ PLAIN_FIXTURE(owners);
 /* Every generation has these at the same addresses. The last one wrote the other of the two. */
 static volatile uint64_t counters[2];
 
-static void inherit_and_die(const char *device, long long id, int generation)
+static int inherit_and_die(const char *device, long long id, int generation)
 {
 	struct raw raw;
 
@@ -24,7 +24,7 @@ static void inherit_and_die(const char *device, long long id, int generation)
 	MUST(!raw.rings->control.cq_tail && !counters[!(generation % 2)]);
 	if (generation % 4 < 2)
 		raise(SIGKILL);
-	_exit(0);
+	return 0;
 }
 
 /* PASIDs come round again too, a few generations later. */
@@ -34,13 +34,9 @@ TEST_F_TIMEOUT(owners, a_dead_owner_leaves_nothing_to_the_next, 900)
 	long long id = fdinfo_number(fd, "wd-queue:");
 
 	close(fd);
-	for (int generation = 0; generation < BY_TIER(60, 1000); generation++) {
-		pid_t owner = fork();
-
-		if (!owner)
-			inherit_and_die(variant->device, id, generation);
-		ASSERT_EQ(generation % 4 < 2 ? 128 + SIGKILL : 0, exit_status(owner));
-	}
+	for (int generation = 0; generation < BY_TIER(60, 1000); generation++)
+		ASSERT_EQ(generation % 4 < 2 ? 128 + SIGKILL : 0,
+			  IN_CHILD(inherit_and_die(variant->device, id, generation)));
 	EXPECT_TRUE(all_queues_are_free(variant->device));
 	EXPECT_TRUE(device_works(variant->device));
 }

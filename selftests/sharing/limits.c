@@ -79,7 +79,6 @@ TEST_F(quota, a_dead_process_s_queues_come_back)
 TEST_F(quota, a_user_namespace_s_users_count_against_its_owner)
 {
 	pid_t child;
-	int status;
 
 	let_everyone_open(variant->device);
 	SET("max_user_instances", "3");
@@ -90,7 +89,7 @@ TEST_F(quota, a_user_namespace_s_users_count_against_its_owner)
 		MUST(!setuid(0) && open_node(variant->device) >= 0 && !setuid(1));
 		_exit(!has_room_for(variant->device, 1));
 	}
-	ASSERT_EQ(child, waitpid(child, &status, WUNTRACED));
+	ASSERT_EQ(child, waitpid(child, NULL, WUNTRACED));
 	EXPECT_EQ(0, write_text("0 100000 2", "/proc/%d/uid_map", child));
 	ASSERT_EQ(0, kill(child, SIGCONT));
 	EXPECT_EQ(0, exit_status(child));
@@ -386,9 +385,8 @@ static uint8_t *start_filling_a_missing_page(struct wda_queue *queue, struct wda
 
 static bool page_comes_and_is_left_alone(struct wda_queue *queue, uint8_t *page, int uffd)
 {
-	struct uffdio_copy copy = { (uintptr_t)page, (uintptr_t)untouched(PAGE), PAGE };
-
-	MUST(!wda_nop(queue) && !ioctl(uffd, UFFDIO_COPY, &copy));
+	MUST(!wda_nop(queue));
+	supply_page(uffd, page, untouched(PAGE));
 	usleep(50000);
 	return !wda_nop(queue) && all_are(page, 0, PAGE);
 }

@@ -4,7 +4,6 @@
  * "scale --time" prints the times instead, and asserts nothing.
  */
 #include <math.h>
-#include <sys/mman.h>
 #include <time.h>
 
 #include "../support/offload.h"

@@ -59,9 +59,10 @@
 	FIXTURE(fixture ## _end)
 
 /* For tests that change the device's settings, which are put back however the test ends. */
-#define SETTINGS_FIXTURE(fixture)					\
+#define SETTINGS_FIXTURE(fixture)	SETTINGS_FIXTURE_WITH(fixture, ON_BOTH_DEVICES)
+#define SETTINGS_FIXTURE_WITH(fixture, variants)			\
 	FIXTURE(fixture) { struct settings saved; };			\
-	ON_BOTH_DEVICES(fixture);					\
+	variants(fixture);						\
 	FIXTURE_SETUP(fixture)						\
 	{								\
 		settings_save(&self->saved, variant->device);		\

@@ -86,11 +86,13 @@ int write_text(const char *text, const char *format, ...) __attribute__((format(
 int open_node(const char *device);
 const char *find_pci_address(void);
 pid_t fork_tied(void);
+pid_t fork_stopped(void);
 int exit_status(pid_t child);
 void become_user(uid_t uid);
 void pin_to_cpu(int cpu);
 int scratch_file(size_t len);
 void *missing_pages(size_t len, int flags, int *uffd);
+void supply_page(int uffd, void *page, const void *contents);
 const char *soft_create(const char *item, unsigned int queues, unsigned int workers);
 void soft_remove(const char *item);
 void hide_directory(const char *path);

@@ -118,6 +118,15 @@ pid_t fork_tied(void)
 	return child;
 }
 
+/* The child begins when it is sent SIGCONT. */
+pid_t fork_stopped(void)
+{
+	pid_t child = fork_tied();
+
+	MUST(child ? waitpid(child, NULL, WUNTRACED) == child : !raise(SIGSTOP));
+	return child;
+}
+
 /* As a shell gives it. */
 int exit_status(pid_t child)
 {
@@ -165,6 +174,13 @@ void *missing_pages(size_t len, int flags, int *uffd)
 	MUST(*uffd >= 0 && !ioctl(*uffd, UFFDIO_API, &api) &&
 	     !ioctl(*uffd, UFFDIO_REGISTER, &range));
 	return memory;
+}
+
+void supply_page(int uffd, void *page, const void *contents)
+{
+	struct uffdio_copy copy = { (uintptr_t)page, (uintptr_t)contents, PAGE };
+
+	MUST(!ioctl(uffd, UFFDIO_COPY, &copy));
 }
 
 /* Returns the new device's name. */

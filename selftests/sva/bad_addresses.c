@@ -5,10 +5,8 @@
  */
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "../support/offload.h"
@@ -123,13 +121,6 @@ static void *await_userfault(int uffd)
 	return (void *)(uintptr_t)(message.arg.pagefault.address & -PAGE);
 }
 
-static void supply(int uffd, void *page, const void *contents)
-{
-	struct uffdio_copy copy = { (uintptr_t)page, (uintptr_t)contents, PAGE };
-
-	MUST(!ioctl(uffd, UFFDIO_COPY, &copy));
-}
-
 TEST_F(code, pages_that_userfaultfd_supplies_late_give_the_right_result)
 {
 	uint8_t *original = random_bytes(4 * PAGE, 1), *pages;
@@ -142,7 +133,7 @@ TEST_F(code, pages_that_userfaultfd_supplies_late_give_the_right_result)
 		uint8_t *page = await_userfault(uffd);
 
 		ASSERT_OUTCOME(-ETIMEDOUT, work, work_wait(work, 0));
-		supply(uffd, page, original + (page - pages));
+		supply_page(uffd, page, original + (page - pages));
 	}
 	ASSERT_OUTCOME(0, work, work_wait(work, PATIENCE_MS));
 	EXPECT_TRUE(work_is_right(work, original));
@@ -195,7 +186,7 @@ TEST_F(any, a_cancel_does_not_wait_for_userfaultfd)
 	EXPECT_EQ(0, IN_CHILD(!work_succeeds(variant->form, variant->device)));
 	ASSERT_OUTCOME(-ECANCELED, work, work_cancel(work));
 
-	supply(uffd, src, random_bytes(PAGE, 1));
+	supply_page(uffd, src, random_bytes(PAGE, 1));
 	work_set_going(work);
 	EXPECT_TRUE(work_ends_right(work));
 	EXPECT_TRUE(all_are(dst, 0, PAGE));

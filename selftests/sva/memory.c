@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <pthread.h>
-#include <sys/ioctl.h>
+#include <signal.h>
 #include <zlib.h>
 
 #include "../support/fixtures.h"
@@ -82,19 +82,16 @@ TEST_F(memory, stack_heap_static_and_huge_pages_all_work)
 TEST_F(memory, a_write_after_fork_copies_the_page)
 {
 	uint8_t *pages = untouched(LEN);
-	int done[2];
 	pid_t child;
-	char byte;
 
 	/* This leaves the device with writable translations. */
 	ASSERT_EQ(0, wda_fill(self->queue, pages, 1, LEN));
-	ASSERT_EQ(0, pipe(done));
-	child = fork();
+	child = fork_stopped();
 	if (!child)
-		_exit(read(done[0], &byte, 1) != 1 || !all_are(pages, 1, LEN));
+		_exit(!all_are(pages, 1, LEN));
 	EXPECT_EQ(0, wda_fill(self->queue, pages, 2, LEN));
 	EXPECT_TRUE(all_are(pages, 2, LEN));
-	EXPECT_EQ(1, write(done[1], "", 1));
+	EXPECT_EQ(0, kill(child, SIGCONT));
 	EXPECT_EQ(0, exit_status(child));
 }
 
@@ -184,14 +181,10 @@ static void *serve_userfaults(void *data)
 	struct uffd_msg message;
 
 	while (read(faults->fd, &message, sizeof(message)) == sizeof(message)) {
-		struct uffdio_copy copy = {
-			.dst = message.arg.pagefault.address & -PAGE,
-			.src = (uintptr_t)untouched(PAGE),
-			.len = PAGE,
-		};
+		void *page = untouched(PAGE);
 
-		MUST(!wda_fill(faults->queue, (void *)(uintptr_t)copy.src, 5, PAGE));
-		MUST(!ioctl(faults->fd, UFFDIO_COPY, &copy));
+		MUST(!wda_fill(faults->queue, page, 5, PAGE));
+		supply_page(faults->fd, (void *)(message.arg.pagefault.address & -PAGE), page);
 	}
 	return NULL;
 }

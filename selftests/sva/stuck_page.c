@@ -39,24 +39,15 @@ static uint8_t *get_stuck(FIXTURE_DATA(stuck) * self, struct raw *raw, const cha
 }
 
 /* Forked beforehand: under PRI the stuck process can neither fork nor map. */
-static pid_t bystander(const char *device, int *go)
+static pid_t bystander(const char *device)
 {
-	int ends[2];
-	pid_t child;
-	char byte;
+	pid_t child = fork_stopped();
 
-	MUST(!pipe(ends));
-	*go = ends[1];
-	child = fork();
 	if (child)
 		return child;
-	MUST(read(ends[0], &byte, 1) == 1);
 	/* The pauses give its bindings time to be taken down, or to be put off. */
 	for (int i = 0; i < 3; i++) {
-		child = fork();
-		if (!child)
-			_exit(!device_works(device));
-		MUST(exit_status(child) == 0);
+		MUST(IN_CHILD(!device_works(device)) == 0);
 		usleep(150000);
 	}
 	_exit(open("/dev/fuse", O_RDWR) < 0);
@@ -64,12 +55,11 @@ static pid_t bystander(const char *device, int *go)
 
 TEST_F(stuck, others_come_and_go_and_the_job_ends_when_the_page_comes)
 {
-	int go;
-	pid_t other = bystander(variant->device, &go);
+	pid_t other = bystander(variant->device);
 	struct raw raw;
 	uint8_t *dst = get_stuck(self, &raw, variant->device);
 
-	ASSERT_EQ(1, write(go, "", 1));
+	ASSERT_EQ(0, kill(other, SIGCONT));
 	EXPECT_EQ(0, exit_status(other));
 	EXPECT_EQ(0, raw_poll(&raw, 0));
 	late_page_release(&self->late);
@@ -154,16 +144,15 @@ TEST_F(stuck, a_killed_owner_s_queue_returns_even_if_only_mapped)
 TEST_F(stuck, starting_a_queue_on_another_device_holds_up_nobody_else)
 {
 	const char *other_device = strcmp(variant->device, PCI) ? PCI : SOFT;
-	int go;
 	pid_t other, owner;
 	struct raw raw;
 
 	need_devices(_metadata, "pci_and_soft");
-	other = bystander(other_device, &go);
+	other = bystander(other_device);
 	owner = fork();
 	if (!owner) {
 		get_stuck(self, &raw, variant->device);
-		MUST(write(go, "", 1) == 1);
+		MUST(!kill(other, SIGCONT));
 		_exit(ioctl(open_node(other_device), UACCE_CMD_START_Q));
 	}
 	EXPECT_EQ(0, exit_status(other));

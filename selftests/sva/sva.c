@@ -4,8 +4,6 @@
  * each form of work, on each device. The work has used the pages before the
  * change, so the device has translations that the kernel must take from it.
  */
-#include <sys/mman.h>
-
 #include "../support/offload.h"
 #include "sva/sva.h"
 

@@ -3,7 +3,6 @@
  * Tests queues that pass to another process, stop during a write, or are misused by several
  * threads.
  */
-#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>

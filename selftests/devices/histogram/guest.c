@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Tests what the histogram sample's own test leaves out. histogram.sh supplies the devices. */
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <time.h>
 
 #include "../../../samples/histogram/adapter/histogram.h"
@@ -101,18 +99,12 @@ TEST_F(sample, a_process_can_exit_in_mid_job_and_the_next_sees_its_own_memory)
 }
 
 /* Forked beforehand, since the stuck process can neither fork nor map. */
-static pid_t bystander(const char *device, int *go)
+static pid_t bystander(const char *device)
 {
-	int ends[2];
-	pid_t child;
-	char byte;
+	pid_t child = fork_stopped();
 
-	MUST(!pipe(ends));
-	*go = ends[1];
-	child = fork_tied();
 	if (child)
 		return child;
-	MUST(read(ends[0], &byte, 1) == 1);
 	/* The pause gives the first binding time to be taken down, or to be put off. */
 	MUST(!IN_CHILD(!counts(device, 1)));
 	usleep(150000);
@@ -124,15 +116,14 @@ TEST_F(sample, a_page_that_does_not_come_holds_up_neither_others_nor_a_stop)
 	struct late_page late;
 	struct histogram unit;
 	pid_t other;
-	int go;
 
 	late_page_create(&late);
-	other = bystander(variant->device, &go);
+	other = bystander(variant->device);
 	memset(bins, 0, sizeof(bins));
 	ASSERT_EQ(0, histogram_open(&unit, variant->device));
 	histogram_start(&unit, late.page, PAGE, bins);
 	late_page_await_read(&late);
-	ASSERT_EQ(1, write(go, "", 1));
+	ASSERT_EQ(0, kill(other, SIGCONT));
 	EXPECT_EQ(0, exit_status(other));
 	EXPECT_EQ(HISTOGRAM_BUSY, unit.registers[HISTOGRAM_STATUS / 8]);
 

@@ -2,7 +2,6 @@
 /* Tests hotplug from inside the guest. hotplug.sh carries out the requests that this prints. */
 #include <fcntl.h>
 #include <glob.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 

@@ -58,30 +58,30 @@ const struct wd_model_info rig_info = {
 	.done = on_done,
 };
 
-static _Noreturn void become_qemu(int fd, const char *properties)
+static _Noreturn void become_qemu(const char *directory, int fd, const char *properties)
 {
-	const char *directory = getenv("QEMU");
+	const char *program = FORMATTED("%s/qemu-system-x86_64", directory);
+	const char *firmware = FORMATTED("%s/firmware", directory);
+	const char *device = FORMATTED("wd-remote,addr=%d,socket=" SOCKET "%s", SLOT, properties);
 
-	MUST(directory);
 	MUST(EVENTUALLY(!access(SOCKET, F_OK)));
 	MUST(dup2(fd, 0) == 0 && dup2(fd, 1) == 1 && freopen(LOG, "w", stderr));
-	execl(FORMATTED("%s/qemu-system-x86_64", directory), "qemu-system-x86_64",
-	      "-L", FORMATTED("%s/firmware", directory), "-nodefaults", "-display", "none",
-	      "-m", "32M", "-machine", "q35", "-accel", "qtest", "-qtest", "stdio",
-	      "-qtest-log", "none", "-device",
-	      FORMATTED("wd-remote,addr=%d,socket=" SOCKET "%s", SLOT, properties), NULL);
+	execl(program, program, "-L", firmware, "-nodefaults", "-display", "none", "-m", "32M",
+	      "-machine", "q35", "-accel", "qtest", "-qtest", "stdio", "-qtest-log", "none",
+	      "-device", device, NULL);
 	_exit(127);
 }
 
 void rig_start_qemu(const char *properties)
 {
+	const char *directory = getenv("QEMU");
 	int ends[2];
 
-	MUST(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
+	MUST(directory && !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
 	unlink(SOCKET);
 	qemu = fork_tied();
 	if (!qemu)
-		become_qemu(ends[1], properties);
+		become_qemu(directory, ends[1], properties);
 	close(ends[1]);
 	qtest = ends[0];
 }

@@ -3,12 +3,9 @@
  * Appends, locks, shared mappings and renames in the working directory. vm.sh runs this on the
  * host, which shows that it asks for nothing more than Linux gives, and then in the guest.
  */
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/time.h>
 
 #include "../../support/harness.h"
 #include "../../support/support.h"
@@ -254,14 +251,13 @@ static void do_nothing(int signo)
 
 TEST_F(files, a_signal_ends_the_wait_for_a_lock)
 {
-	struct itimerval often = { { 0, 50000 }, { 0, 50000 } };
 	struct sigaction action = { .sa_handler = do_nothing };
 	int other = must_open("file", O_RDWR);
 
 	ASSERT_EQ(0, flock(self->fd, LOCK_EX));
 	ASSERT_EQ(0, lock(self->fd, F_OFD_SETLK, F_WRLCK, 0, 0));
 	ASSERT_EQ(0, sigaction(SIGALRM, &action, NULL));
-	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
+	ualarm(50000, 50000);
 	EXPECT_EQ(EINTR, flock(other, LOCK_EX) ? errno : 0);
 	EXPECT_EQ(EINTR, lock(other, F_SETLKW, F_WRLCK, 0, 0));
 	signal(SIGALRM, SIG_IGN);

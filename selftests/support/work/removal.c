@@ -8,42 +8,27 @@
 
 #include "work.h"
 
-struct waiter {
-	struct work work;
+struct poller {
 	struct raw raw;
 	pthread_t thread;
 	atomic_int task;
 	int outcome;
 };
 
-static void *await_work(void *arg)
-{
-	struct waiter *waiter = arg;
-
-	waiter->task = gettid();
-	waiter->outcome = work_wait(&waiter->work, PATIENCE_MS);
-	return NULL;
-}
-
 static void *await_ring(void *arg)
 {
-	struct waiter *waiter = arg;
+	struct poller *poller = arg;
 
-	waiter->task = gettid();
-	waiter->outcome = raw_poll(&waiter->raw, PATIENCE_MS);
+	poller->task = gettid();
+	poller->outcome = raw_poll(&poller->raw, PATIENCE_MS);
 	return NULL;
-}
-
-static void fall_asleep(struct waiter *waiter, void *(*wait)(void *))
-{
-	MUST(!pthread_create(&waiter->thread, NULL, wait, waiter));
-	MUST(EVENTUALLY(waiter->task && is_asleep(waiter->task)));
 }
 
 /* @remove returns once the device has gone. What goes wrong aborts. */
 void check_removal(const char *device, void (*remove)(void))
 {
-	struct waiter waiters[FORMS] = { 0 }, poller = { 0 };
+	struct poller poller = { 0 };
+	struct work works[FORMS];
 	int unmapped = open_node(device);
 	static volatile uint64_t counter;
 	uint64_t at_removal;
@@ -51,19 +36,21 @@ void check_removal(const char *device, void (*remove)(void))
 	raw_open(&poller.raw, device);
 	raw_start_counting(&poller.raw, &counter);
 	*poller.raw.doorbell = 1;
-	fall_asleep(&poller, await_ring);
+	MUST(!pthread_create(&poller.thread, NULL, await_ring, &poller));
+	MUST(EVENTUALLY(poller.task && is_asleep(poller.task)));
 	for (int i = 0; i < FORMS; i++) {
-		MUST(!work_open(&waiters[i].work, forms[i], device));
-		work_set_going(&waiters[i].work);
-		fall_asleep(&waiters[i], await_work);
+		MUST(!work_open(&works[i], forms[i], device));
+		work_set_going(&works[i]);
+		work_start_waiter(&works[i]);
+		MUST(work_waiter_sleeps(&works[i]));
 	}
 
 	remove();
 	at_removal = counter;
 
 	for (int i = 0; i < FORMS; i++) {
-		MUST(!pthread_join(waiters[i].thread, NULL) && waiters[i].outcome == -ENODEV);
-		work_close(&waiters[i].work);
+		MUST(!pthread_join(works[i].waiter, NULL) && works[i].outcome == -ENODEV);
+		work_close(&works[i]);
 	}
 	MUST(!pthread_join(poller.thread, NULL) && poller.outcome == (POLLERR | POLLHUP));
 	MUST(poller.raw.rings->control.state == WDA_QUEUE_GONE && counter == at_removal);

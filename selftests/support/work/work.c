@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "work.h"
 
@@ -61,6 +62,26 @@ int work_wait(struct work *work, int timeout_ms)
 	work->running = false;
 	work->outcome = note(work, err);
 	return err;
+}
+
+static void *await_work(void *arg)
+{
+	struct work *work = arg;
+
+	work->waiter_task = gettid();
+	work_wait(work, PATIENCE_MS);
+	return NULL;
+}
+
+/* Has the pthread work->waiter wait for the work's end. */
+void work_start_waiter(struct work *work)
+{
+	MUST(!pthread_create(&work->waiter, NULL, await_work, work));
+}
+
+bool work_waiter_sleeps(struct work *work)
+{
+	return EVENTUALLY(work->waiter_task && is_asleep(work->waiter_task));
 }
 
 int work_cancel(struct work *work)

@@ -55,6 +55,8 @@ struct work {
 	bool running;
 	int outcome;
 	char error[512];
+	pthread_t waiter;
+	atomic_int waiter_task;
 
 	struct wda_queue *queue;
 	pthread_t feeder;
@@ -70,6 +72,8 @@ void work_close(struct work *work);
 int work_start(struct work *work, void *second, const void *first, size_t len, long rounds);
 void work_set_going(struct work *work);
 int work_wait(struct work *work, int timeout_ms);
+void work_start_waiter(struct work *work);
+bool work_waiter_sleeps(struct work *work);
 int work_cancel(struct work *work);
 bool work_goes_on(struct work *work);
 int work_finish(struct work *work);

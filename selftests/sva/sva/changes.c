@@ -3,7 +3,9 @@
  * Changes memory in each way in the matrix of sva.c. The kernel may skip a busy page, so most
  * changes are repeated until there is evidence that they happened.
  */
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "sva.h"
@@ -167,24 +169,16 @@ void by_merging(struct memory *memory, struct work *work)
 /* The child looks at its copy before and after the parent's work has rewritten it all. */
 void by_fork(struct memory *memory, struct work *work)
 {
-	int looked[2], rewritten[2];
+	pid_t child = fork_tied();
 	uint8_t copy[LEN];
-	pid_t child;
-	char byte;
 
-	MUST(!pipe(looked) && !pipe(rewritten));
-	child = fork_tied();
 	if (!child) {
 		memcpy(copy, PLACE, LEN);
-		MUST(write(looked[1], "", 1) == 1 && read(rewritten[0], &byte, 1) == 1);
+		raise(SIGSTOP);
 		_exit(!!memcmp(copy, PLACE, LEN));
 	}
-	MUST(read(looked[0], &byte, 1) == 1 && work_goes_on(work));
-	MUST(write(rewritten[1], "", 1) == 1 && exit_status(child) == 0);
-	for (int i = 0; i < 2; i++) {
-		close(looked[i]);
-		close(rewritten[i]);
-	}
+	MUST(waitpid(child, NULL, WUNTRACED) == child && work_goes_on(work));
+	MUST(!kill(child, SIGCONT) && exit_status(child) == 0);
 }
 
 static const void *second_view(struct memory *memory)

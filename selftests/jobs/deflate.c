@@ -179,14 +179,18 @@ TEST_F(codec, output_that_just_fits_is_fine_and_one_byte_less_is_not)
 	EXPECT_EQ(0, memcmp(end - LEN, text, LEN));
 }
 
+static int inflate_outcome(struct wda_queue *queue, const void *packed, size_t len)
+{
+	return wda_inflate(queue, untouched(LEN), &(size_t){ LEN }, packed, len);
+}
+
 TEST_F(codec, inflate_stops_at_the_end_of_the_stream)
 {
 	for (size_t plain = 0; plain < 20000; plain += 997) {
 		struct bytes packed = zlib_deflated(text_bytes(plain, 1), plain, 6);
 		uint8_t *in = memcpy(random_bytes(LEN, plain), packed.data, packed.len);
-		size_t len = LEN;
 
-		ASSERT_EQ(0, wda_inflate(self->queue, untouched(LEN), &len, in, LEN));
+		ASSERT_EQ(0, inflate_outcome(self->queue, in, LEN));
 		ASSERT_EQ(packed.len, wda_last_result()->consumed);
 	}
 }
@@ -247,18 +251,12 @@ TEST_F(codec, corrupt_and_truncated_streams_have_their_own_statuses)
 	/* A block of the reserved type; a match that reaches back before the start. */
 	static const uint8_t bad_type[] = { 0x07, 0, 0 }, too_far[] = { 0x03, 0x02, 0, 0 };
 	struct bytes packed = zlib_deflated(text_bytes(LEN, 1), LEN, 6);
-	uint8_t *out = untouched(LEN);
-	size_t len = LEN;
 
-	EXPECT_EQ(-EBADMSG, wda_inflate(self->queue, out, &len, bad_type, sizeof(bad_type)));
-	len = LEN;
-	EXPECT_EQ(-EBADMSG, wda_inflate(self->queue, out, &len, too_far, sizeof(too_far)));
-	len = LEN;
-	EXPECT_EQ(-ENODATA, wda_inflate(self->queue, out, &len, packed.data, packed.len - 1));
-	len = LEN;
-	EXPECT_EQ(-ENODATA, wda_inflate(self->queue, out, &len, NULL, 0));
-	len = LEN;
-	EXPECT_EQ(0, wda_inflate(self->queue, out, &len, packed.data, packed.len));
+	EXPECT_EQ(-EBADMSG, inflate_outcome(self->queue, bad_type, sizeof(bad_type)));
+	EXPECT_EQ(-EBADMSG, inflate_outcome(self->queue, too_far, sizeof(too_far)));
+	EXPECT_EQ(-ENODATA, inflate_outcome(self->queue, packed.data, packed.len - 1));
+	EXPECT_EQ(-ENODATA, inflate_outcome(self->queue, NULL, 0));
+	EXPECT_EQ(0, inflate_outcome(self->queue, packed.data, packed.len));
 }
 
 TEST_F_TIMEOUT(codec, damaged_streams_are_judged_as_zlib_does, 300)

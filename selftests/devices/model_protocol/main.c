@@ -183,85 +183,42 @@ TEST(the_library_refuses_a_bad_socket_or_description)
 	EXPECT_EQ(EINVAL, errno);
 }
 
-FIXTURE(bad_message) {};
-
-FIXTURE_VARIANT(bad_message) {
+static const struct bad_message {
 	const char *reason;
 	size_t size;
 	struct wd_wire_header header;
+} bad_messages[] = {
+	{ "a message of 31 bytes", HEADER - 1, { WD_WIRE_CANCEL } },
+	{ "a message of 65569 bytes", HEADER + sizeof(buffer) + 1, { WD_WIRE_WRITE } },
+	{ "unknown type 0", HEADER, { 0 } },
+	{ "unknown type 133", HEADER, { WD_WIRE_DONE } },	/* only QEMU sends it */
+	{ "only once", HEADER + 16, { WD_WIRE_HELLO, .value = 1 } },
+	{ "not awaited", HEADER, { WD_WIRE_ANSWER, .tag = 99 } },
+	{ "does not use", HEADER, { WD_WIRE_INTERRUPT, .address = 1 } },
+	{ "does not use", HEADER + 1, { WD_WIRE_READ, .size = 1 } },
+	{ "port 64", HEADER, { WD_WIRE_READ, .index = WD_MODEL_PORTS, .size = 1 } },
+	{ "65537 bytes", HEADER, { WD_WIRE_READ, .size = sizeof(buffer) + 1 } },
+	{ "for a write of 8", HEADER + 4, { WD_WIRE_WRITE, .size = 8 } },
+	{ "vector 3", HEADER, { WD_WIRE_INTERRUPT, .index = VECTORS } },
+	{ "neither 0 nor 1", HEADER, { WD_WIRE_PAUSE, .value = 2 } },
 };
 
-FIXTURE_VARIANT_ADD(bad_message, too_short) {
-	"a message of 31 bytes", HEADER - 1, { WD_WIRE_CANCEL }
-};
-
-FIXTURE_VARIANT_ADD(bad_message, too_long) {
-	"a message of 65569 bytes", HEADER + sizeof(buffer) + 1, { WD_WIRE_WRITE }
-};
-
-FIXTURE_VARIANT_ADD(bad_message, no_type) {
-	"unknown type 0", HEADER, { 0 }
-};
-
-FIXTURE_VARIANT_ADD(bad_message, qemus_type) {
-	"unknown type 133", HEADER, { WD_WIRE_DONE }
-};
-
-FIXTURE_VARIANT_ADD(bad_message, second_hello) {
-	"only once", HEADER + 16, { WD_WIRE_HELLO, .value = 1 }
-};
-
-FIXTURE_VARIANT_ADD(bad_message, stray_answer) {
-	"not awaited", HEADER, { WD_WIRE_ANSWER, .tag = 99 }
-};
-
-FIXTURE_VARIANT_ADD(bad_message, unused_field) {
-	"does not use", HEADER, { WD_WIRE_INTERRUPT, .address = 1 }
-};
-
-FIXTURE_VARIANT_ADD(bad_message, unused_data) {
-	"does not use", HEADER + 1, { WD_WIRE_READ, .size = 1 }
-};
-
-FIXTURE_VARIANT_ADD(bad_message, no_port) {
-	"port 64", HEADER, { WD_WIRE_READ, .index = WD_MODEL_PORTS, .size = 1 }
-};
-
-FIXTURE_VARIANT_ADD(bad_message, huge_read) {
-	"65537 bytes", HEADER, { WD_WIRE_READ, .size = sizeof(buffer) + 1 }
-};
-
-FIXTURE_VARIANT_ADD(bad_message, short_write) {
-	"for a write of 8", HEADER + 4, { WD_WIRE_WRITE, .size = 8 }
-};
-
-FIXTURE_VARIANT_ADD(bad_message, no_vector) {
-	"vector 3", HEADER, { WD_WIRE_INTERRUPT, .index = VECTORS }
-};
-
-FIXTURE_VARIANT_ADD(bad_message, odd_pause) {
-	"neither 0 nor 1", HEADER, { WD_WIRE_PAUSE, .value = 2 }
-};
-
-FIXTURE_SETUP(bad_message)
+TEST(a_bad_message_fails_the_device_and_both_ends_say_why)
 {
-	rig_start();
-}
+	for (size_t i = 0; i < ARRAY_SIZE(bad_messages); i++) {
+		const struct bad_message *bad = &bad_messages[i];
+		void *packet = memcpy(untouched(2 * sizeof(buffer)), &bad->header, HEADER);
 
-FIXTURE_TEARDOWN(bad_message)
-{
-	EXPECT_EQ(0, rig_end(true));
-}
-
-TEST_F(bad_message, a_bad_message_fails_the_device_and_both_ends_say_why)
-{
-	void *packet = memcpy(untouched(2 * sizeof(buffer)), &variant->header, HEADER);
-
-	ASSERT_EQ(variant->size, send(wd_model_fd(model), packet, variant->size, 0));
-	EXPECT_EQ(UINT64_MAX, read_register());
-	EXPECT_TRUE(qemu_said(variant->reason));
-	EXPECT_EQ(-EPROTO, wd_model_serve(model, -1));
-	EXPECT_NE(NULL, strstr(wd_model_last_error(), variant->reason));
+		TH_LOG("case %zu: %s", i, bad->reason);
+		rig_start();
+		ASSERT_EQ(bad->size, send(wd_model_fd(model), packet, bad->size, 0));
+		EXPECT_EQ(UINT64_MAX, read_register());
+		EXPECT_TRUE(qemu_said(bad->reason));
+		EXPECT_EQ(-EPROTO, wd_model_serve(model, -1));
+		EXPECT_NE(NULL, strstr(wd_model_last_error(), bad->reason));
+		EXPECT_EQ(0, rig_end(true));
+		wd_model_close(model);
+	}
 }
 
 static bool is_refused(const struct wd_model_info *info, const char *reason)

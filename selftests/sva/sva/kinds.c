@@ -7,28 +7,33 @@
 
 #include "sva.h"
 
-static void map(struct memory *memory, size_t size, int flags)
+static const struct {
+	enum kind kind;
+	const char *name;
+	size_t size;
+	int flags;
+} kinds[] = {
+	{ ANONYMOUS, "anonymous memory", HUGE_LEN, MAP_ANONYMOUS },
+	{ SWAPPED, "swapped-out memory", HUGE_LEN, MAP_ANONYMOUS },
+	{ STACK, "a stack", HUGE_LEN, MAP_ANONYMOUS | MAP_GROWSDOWN | MAP_STACK },
+	{ HUGE, "a transparent huge page", HUGE_LEN, MAP_ANONYMOUS },
+	{ SHARED_MEMORY, "shared memory", HUGE_LEN },
+	{ SHARED_FILE, "a shared file", LEN },
+	{ PRIVATE_FILE, "a private file", LEN },
+	{ PRIVATE_HUGETLB, "a private hugetlb page", HUGE_LEN, MAP_ANONYMOUS | MAP_HUGETLB },
+	{ SHARED_HUGETLB, "a shared hugetlb page", HUGE_LEN },
+};
+
+/* Returns -1 for a kind that has no file. */
+static int create_file(enum kind kind)
 {
-	memory->size = size;
-	MUST(mmap(PLACE, size, PROT_READ | PROT_WRITE, flags | MAP_FIXED_NOREPLACE, memory->fd,
-		  0) == PLACE);
+	if (kind & (SHARED_MEMORY | SHARED_HUGETLB))
+		return memfd_create("shared", kind & HUGETLB ? MFD_HUGETLB : 0);
+	return kind & (SHARED_FILE | PRIVATE_FILE) ? scratch_file(0) : -1;
 }
 
-static void map_small_pages(struct memory *memory, int flags)
+static void swap_out(void)
 {
-	map(memory, HUGE_LEN, MAP_PRIVATE | MAP_ANONYMOUS | flags);
-	MUST(!madvise(PLACE, HUGE_LEN, MADV_NOHUGEPAGE));
-	memcpy(PLACE, memory->original, HALF);
-}
-
-static void map_anonymous(struct memory *memory)
-{
-	map_small_pages(memory, 0);
-}
-
-static void map_swapped(struct memory *memory)
-{
-	map_anonymous(memory);
 	for (int tries = 0; !madvise(PLACE, HALF, MADV_PAGEOUT) && !is_swapped(PLACE); tries++) {
 		MUST(tries < 100);
 		drain_page_batches();
@@ -36,82 +41,32 @@ static void map_swapped(struct memory *memory)
 	MUST(is_swapped(PLACE));
 }
 
-static void map_stack(struct memory *memory)
-{
-	map_small_pages(memory, MAP_GROWSDOWN | MAP_STACK);
-}
-
-static void map_huge(struct memory *memory)
-{
-	map(memory, HUGE_LEN, MAP_PRIVATE | MAP_ANONYMOUS);
-	MUST(!madvise(PLACE, HUGE_LEN, MADV_HUGEPAGE));
-	memcpy(PLACE, memory->original, HALF);
-	make_huge(PLACE);
-}
-
-static void map_file(struct memory *memory, int fd, size_t size, int flags)
-{
-	memory->fd = fd;
-	MUST(!ftruncate(fd, (off_t)size) && pwrite(fd, memory->original, HALF, 0) == HALF);
-	map(memory, size, flags);
-}
-
-static void map_shared_memory(struct memory *memory)
-{
-	map_file(memory, memfd_create("shared", 0), HUGE_LEN, MAP_SHARED);
-}
-
-static void map_shared_file(struct memory *memory)
-{
-	map_file(memory, scratch_file(0), LEN, MAP_SHARED);
-}
-
-static void map_private_file(struct memory *memory)
-{
-	map_file(memory, scratch_file(0), LEN, MAP_PRIVATE);
-}
-
-static void map_private_hugetlb(struct memory *memory)
-{
-	map(memory, HUGE_LEN, MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB);
-	memcpy(PLACE, memory->original, HALF);
-}
-
-/* hugetlbfs has no write(). */
-static void map_shared_hugetlb(struct memory *memory)
-{
-	memory->fd = memfd_create("hugetlb", MFD_HUGETLB);
-	MUST(!ftruncate(memory->fd, HUGE_LEN));
-	map(memory, HUGE_LEN, MAP_SHARED);
-	memcpy(PLACE, memory->original, HALF);
-}
-
-static const struct {
-	enum kind kind;
-	const char *name;
-	void (*map)(struct memory *memory);
-} kinds[] = {
-	{ ANONYMOUS, "anonymous memory", map_anonymous },
-	{ SWAPPED, "swapped-out memory", map_swapped },
-	{ STACK, "a stack", map_stack },
-	{ HUGE, "a transparent huge page", map_huge },
-	{ SHARED_MEMORY, "shared memory", map_shared_memory },
-	{ SHARED_FILE, "a shared file", map_shared_file },
-	{ PRIVATE_FILE, "a private file", map_private_file },
-	{ PRIVATE_HUGETLB, "a private hugetlb page", map_private_hugetlb },
-	{ SHARED_HUGETLB, "a shared hugetlb page", map_shared_hugetlb },
-};
-
 /* Prints the kind, so that a failure can be placed. */
 void memory_map(struct memory *memory, enum kind kind, const void *original)
 {
+	int flags = MAP_FIXED_NOREPLACE | (kind & SHARED ? MAP_SHARED : MAP_PRIVATE);
 	size_t row = 0;
 
 	while (kinds[row].kind != kind)
 		row++;
 	dprintf(STDOUT_FILENO, "# in %s\n", kinds[row].name);
-	*memory = (struct memory){ .kind = kind, .original = original, .fd = -1 };
-	kinds[row].map(memory);
+	*memory = (struct memory){ kind, original, kinds[row].size, create_file(kind) };
+	MUST(memory->fd < 0 || !ftruncate(memory->fd, (off_t)memory->size));
+	MUST(mmap(PLACE, memory->size, PROT_READ | PROT_WRITE, flags | kinds[row].flags, memory->fd,
+		  0) == PLACE);
+	if (kind & NO_FILE)
+		MUST(!madvise(PLACE, HUGE_LEN, kind == HUGE ? MADV_HUGEPAGE : MADV_NOHUGEPAGE));
+
+	/* hugetlbfs has no write(). */
+	if (kind & (NO_FILE | HUGETLB))
+		memcpy(PLACE, original, HALF);
+	else
+		MUST(pwrite(memory->fd, original, HALF, 0) == HALF);
+
+	if (kind == HUGE)
+		make_huge(PLACE);
+	if (kind == SWAPPED)
+		swap_out();
 }
 
 void memory_unmap(struct memory *memory)

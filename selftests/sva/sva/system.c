@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <linux/mempolicy.h>
 #include <linux/mman.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/swap.h>
@@ -24,7 +23,7 @@
 static struct {
 	const char *path;
 	const char *value;
-	char before[24];
+	long long before;
 } settings[] = {
 	{ KSM "sleep_millisecs", "1" },
 	{ KSM "run", "1" },
@@ -40,12 +39,7 @@ static bool own_swap;
 /* A system that has none gets a RAM disk, if that is blank. */
 static void add_swap(void)
 {
-	struct {
-		char boot[1024];
-		uint32_t version, last_page;
-		char rest[PAGE - 1024 - 8 - 10];
-		char magic[10];
-	} header;
+	char header[PAGE];
 	struct sysinfo info;
 	int disk;
 
@@ -53,11 +47,8 @@ static void add_swap(void)
 	if (info.totalswap)
 		return;
 	disk = open(RAM_DISK, O_RDWR | O_EXCL);
-	MUST(disk >= 0 && read(disk, &header, PAGE) == PAGE && all_are(&header, 0, PAGE));
-	header.version = 1;
-	header.last_page = lseek(disk, 0, SEEK_END) / PAGE - 1;
-	memcpy(header.magic, "SWAPSPACE2", sizeof(header.magic));
-	MUST(pwrite(disk, &header, PAGE, 0) == PAGE && !fsync(disk) && !close(disk));
+	MUST(disk >= 0 && read(disk, header, PAGE) == PAGE && all_are(header, 0, PAGE));
+	MUST(!close(disk) && !IN_CHILD(execl("/sbin/mkswap", "mkswap", "-q", RAM_DISK, NULL)));
 	MUST(!swapon(RAM_DISK, 0));
 	own_swap = true;
 }
@@ -67,7 +58,7 @@ static void restore(void)
 	int disk;
 
 	for (size_t i = 0; i < SYSTEM_SETTINGS; i++)
-		MUST(!write_text(settings[i].before, "%s", settings[i].path));
+		MUST(!write_text(FORMATTED("%lld", settings[i].before), "%s", settings[i].path));
 	if (!own_swap)
 		return;
 	MUST(!swapoff(RAM_DISK));
@@ -80,8 +71,7 @@ void system_prepare(void)
 {
 	add_swap();
 	for (size_t i = 0; i < SYSTEM_SETTINGS; i++) {
-		snprintf(settings[i].before, sizeof(settings[i].before), "%lld",
-			 number_in(settings[i].path, ""));
+		settings[i].before = number_in(settings[i].path, "");
 		MUST(!write_text(settings[i].value, "%s", settings[i].path));
 	}
 	atexit(restore);

@@ -2,7 +2,6 @@
 /* Checks a device that is removed while its queues are open, mapped, busy and polled. */
 #include <errno.h>
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -67,8 +67,8 @@ static void *work_and_stay(void *unused)
 		pause();
 }
 
-/* More threads than the program may have descriptors do @work at once. Returns the queues left. */
-static long long queues_of_crowd(const char *device, const char *(*work)(void))
+/* More threads than the program may have descriptors begin @work at once. */
+static void start_crowd(const char *(*work)(void))
 {
 	pthread_t thread;
 
@@ -78,8 +78,19 @@ static long long queues_of_crowd(const char *device, const char *(*work)(void))
 	for (int i = 0; i < THREADS; i++)
 		MUST(!pthread_create(&thread, NULL, work_and_stay, NULL));
 	pthread_barrier_wait(&crowd.barrier);
-	pthread_barrier_wait(&crowd.barrier);
+}
+
+static long long queues_in_use(const char *device)
+{
 	return attribute(device, "max_instances") - attribute(device, "available_instances");
+}
+
+/* Returns the queues that are left when every thread has done @work. */
+static long long queues_of_crowd(const char *device, const char *(*work)(void))
+{
+	start_crowd(work);
+	pthread_barrier_wait(&crowd.barrier);
+	return queues_in_use(device);
 }
 
 PLAIN_FIXTURE(named);
@@ -96,10 +107,47 @@ TEST_F(named, many_threads_call_kernels_on_few_queues)
 	EXPECT_EQ(0, crowd.on_cpu);
 }
 
+/* A slow machine may end no job for a second, and each such second adds a queue. */
 TEST_F(named, many_threads_run_jobs_on_few_queues)
 {
+	time_t start = time(NULL);
+	long long extra;
+
 	setenv("WD_DEVICE", variant->device, true);
-	EXPECT_GE(HIDDEN, queues_of_crowd(variant->device, place_of_job));
+	extra = queues_of_crowd(variant->device, place_of_job) - HIDDEN;
+	EXPECT_LE(extra, time(NULL) - start);
+	EXPECT_EQ(0, crowd.on_cpu);
+}
+
+static uint32_t gate;
+
+static const char *place_of_endless_job(void)
+{
+	struct wda_job job;
+
+	wda_prep(&job, WDA_OP_WAIT, NULL, 0, &gate, sizeof(gate));
+	MUST(!wda_run(NULL, &job));
+	return wda_last_device();
+}
+
+TEST_F(named, while_no_job_ends_one_more_queue_opens_each_second)
+{
+	struct wda_queue *queue = wda_open(variant->device, 0);
+	time_t start = time(NULL);
+	struct wda_job wake;
+	long long extra;
+
+	setenv("WD_DEVICE", variant->device, true);
+	start_crowd(place_of_endless_job);
+	EXPECT_TRUE(EVENTUALLY(queues_in_use(variant->device) >= 1 + HIDDEN + 2));
+	__atomic_store_n(&gate, 1, __ATOMIC_SEQ_CST);
+	do {
+		wda_prep(&wake, WDA_OP_WAKE, NULL, 0, &gate, sizeof(gate));
+		ASSERT_EQ(0, wda_run(queue, &wake));
+	} while (wake.result.value);
+	pthread_barrier_wait(&crowd.barrier);
+	extra = queues_in_use(variant->device) - 1 - HIDDEN;
+	EXPECT_LE(extra, time(NULL) - start);
 	EXPECT_EQ(0, crowd.on_cpu);
 }
 

@@ -15,12 +15,12 @@
 #define SHARE_OF_LIMIT		16
 #define SHARE_LEFT_TO_PROGRAM	8
 
-/* The queues that are busy may be waiting for this one's job. */
+/* The busy queues may be waiting for another's job, so one more opens after each such time. */
 #define LONGEST_STALL_NS	NS_PER_S
 
 /* Both atomic */
 static unsigned int count;
-static unsigned long releases;
+static int64_t last_progress;	/* when a place was last freed, passed on or added */
 
 static rlim_t descriptor_limit(void)
 {
@@ -58,13 +58,18 @@ static bool count_in(struct wda_queue *queue, unsigned int most)
 	return queue->is_counted;
 }
 
+static void note_progress(void)
+{
+	__atomic_store_n(&last_progress, wda_now_ns(), __ATOMIC_RELAXED);
+}
+
 void wda_hidden_release(struct wda_queue *queue)
 {
 	if (!queue->is_counted)
 		return;
 	queue->is_counted = false;
 	__atomic_fetch_sub(&count, 1, __ATOMIC_RELAXED);
-	__atomic_fetch_add(&releases, 1, __ATOMIC_RELAXED);
+	note_progress();
 }
 
 void wda_hidden_after_fork(void)
@@ -107,30 +112,36 @@ static bool take_place_of_idle(struct wda_queue *queue)
 		return false;
 	queue->is_counted = oldest->is_counted;
 	oldest->is_counted = false;
-	__atomic_fetch_add(&releases, 1, __ATOMIC_RELAXED);
+	note_progress();
 	wda_detach(oldest, WDA_NO_DEVICE);
 	wda_unlock(oldest);
 	return true;
 }
 
+/* Returns true to only one of the threads that wait, for each stall. */
+static bool claim_stall(int64_t start, int64_t now)
+{
+	int64_t seen = __atomic_load_n(&last_progress, __ATOMIC_RELAXED);
+
+	return now - MAX(seen, start) > LONGEST_STALL_NS &&
+	       __atomic_compare_exchange_n(&last_progress, &seen, now, false, __ATOMIC_RELAXED,
+					   __ATOMIC_RELAXED);
+}
+
 static void wait_for_place(struct wda_queue *queue)
 {
 	unsigned int most = wda_hidden_bound() ?: 1;
-	int64_t start = wda_now_ns(), moved = start;
-	unsigned long seen = __atomic_load_n(&releases, __ATOMIC_RELAXED);
+	int64_t start = wda_now_ns();
 
 	while (!count_in(queue, most)) {
-		unsigned long latest = __atomic_load_n(&releases, __ATOMIC_RELAXED);
 		int64_t now = wda_now_ns();
 
-		if (latest != seen)
-			moved = now;
-		seen = latest;
-		if (now - moved > LONGEST_STALL_NS)
+		if (take_place_of_idle(queue))
+			continue;
+		if (claim_stall(start, now))
 			return;
-		/* A thousand threads may be waiting, so the sleeps grow with no limit. */
-		if (!take_place_of_idle(queue))
-			wda_poll(-1, MAX((now - start) / 4, NS_PER_MS), NULL);
+		/* A thousand threads may be waiting, so the sleeps grow long. */
+		wda_poll(-1, MIN(NS_PER_MS + (now - start) / 4, LONGEST_STALL_NS), NULL);
 	}
 }
 

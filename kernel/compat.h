@@ -43,7 +43,19 @@
 #endif
 
 #if WD_BEFORE(6, 6)
+#include <linux/hugetlb_inline.h>
+#include <linux/mm.h>
 #define genl_info_dump(cb)	genl_dumpit_info(cb)
+
+/* These kernels fault a hugetlb page in, even if get_user_pages() has FOLL_NOFAULT. */
+static inline bool wd_nofault_works(struct mm_struct *mm, unsigned long address)
+{
+	struct vm_area_struct *vma = vma_lookup(mm, address);
+
+	return !vma || !is_vm_hugetlb_page(vma);
+}
+#else
+#define wd_nofault_works(mm, address)	true
 #endif
 
 #if WD_BEFORE(6, 10)

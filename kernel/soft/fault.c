@@ -39,7 +39,7 @@ static bool wd_soft_fault_serve(struct soft_space *space, const struct wde_miss 
 
 	if (mmap_read_lock_killable(space->mm))
 		return false;
-	found = wd_soft_space_lookup(space, miss);
+	found = wd_nofault_works(space->mm, miss->address) && wd_soft_space_lookup(space, miss);
 	if (!found) {
 		found = wd_soft_fault_in(space, miss, &locked);
 		if (found && locked)

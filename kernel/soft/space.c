@@ -100,7 +100,8 @@ void wde_backend_translate(struct wde_queue *engine_queue)
 
 	if (mmget_not_zero(mm)) {
 		if (mmap_read_trylock(mm)) {
-			found = wd_soft_space_lookup(queue->space, &engine_queue->miss);
+			found = wd_nofault_works(mm, engine_queue->miss.address) &&
+				wd_soft_space_lookup(queue->space, &engine_queue->miss);
 			mmap_read_unlock(mm);
 		}
 		mmput_async(mm);

@@ -129,9 +129,13 @@ static void note_kernel_memory(void)
 	*peak = number_in(CGROUP "/memory.stat", "kernel");
 }
 
-/* What the first use costs is paid before the process joins the cgroup. */
+/*
+ * What the first use costs is paid before the process joins the cgroup. One queue stays open, or
+ * the binding would sometimes be freed, and then be made again in the cgroup.
+ */
 static int run_in_cgroup(const char *device, const struct load_kind *load, size_t count)
 {
+	MUST(wda_open(device, 0));
 	load->run(device, 1, do_nothing);
 	cgroup_enter();
 	load->run(device, count, note_kernel_memory);

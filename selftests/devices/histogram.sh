@@ -38,7 +38,7 @@ follow_the_guide()
 	blocks text | number_parts >promised
 	[ -s promised ]
 	WARPDRIVE=$top timeout 900 env -C "$folder" bash -ex "$PWD/commands" | tee output
-	same '' "$(grep -vxFf <(number_parts <output) promised)"
+	lacks -vxFf <(number_parts <output) promised
 }
 
 # failing_model NAME COMMAND: the Verilog model, to which COMMAND is done when NAME.now appears.

@@ -63,7 +63,7 @@ right_programs_draw_no_report_from()
 	for scene in $scenes; do
 		exits 0 play "$1" "$scene"
 		# The leak checker says this in any child of a process with threads.
-		same '' "$(grep -v 'was not suspended' err || true)"
+		lacks -v 'was not suspended' err
 	done
 }
 
@@ -88,7 +88,7 @@ test_a_fault_of_a_kernel_ends_the_program_and_not_valgrind()
 	"$top/build/bin/wdcc" bad.c -o bad
 	WD_DEVICE=local fails 139 'cannot read address 0x10, in get, on local' \
 		timeout 120 valgrind -q ./bad
-	same '' "$(grep INTERNAL err || true)"
+	lacks INTERNAL err
 }
 
 # This sanitizer is a shared library, whose dlopen() does not have libwda's run path.

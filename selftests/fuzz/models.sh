@@ -10,7 +10,7 @@
 search()
 {
 	WITHOUT=$2 "$top/build/selftests/models/$1" -n -w20 | tee found
-	! grep -E 'too small|invalid array index|out of memory' found || return 1
+	lacks -E 'too small|invalid array index|out of memory' found
 }
 
 is_sound()

@@ -32,7 +32,7 @@ passes_on_the_software_device()
 	env -C "$shared" "$top/build/kselftest/warpdrive/$1" -T guard_pages -V host -V local \
 		-V local_job -V local_thread -V local_program | tee out
 	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0' out
-	same '' "$(grep SKIP out | grep -v 'SKIP there is no device wd_pci-0' || true)"
+	lacks -P 'SKIP(?! there is no device wd_pci-0)' out
 }
 
 if [ "${1:-}" = --in-guest ]; then
@@ -55,7 +55,7 @@ built_for()
 		readelf -h "$module" | grep "Machine: .*$2"
 		PATH=$PATH:/usr/sbin:/sbin modinfo -F vermagic "$module" | grep "^$3\."
 	done
-	exits 1 grep -i warning "$top/build/stock/$1/log"
+	lacks -i warning "$top/build/stock/$1/log"
 }
 
 arm64_samples_give_what_x86_64_s_do()

@@ -63,6 +63,18 @@ test_a_program_that_stops_short_or_fails_silently_fails()
 	"$report" x whole 0 | grep '^not ok x: .*the kernel: BUG: late'
 }
 
+test_a_check_fails_when_its_command_does()
+{
+	local status=0
+
+	same right "$(echo right; exit 3)" || status=$?
+	((status == 1))
+	echo word >file
+	lacks other file
+	exits 1 lacks word file
+	exits 1 lacks other missing
+}
+
 test_only_lack_of_memory_excuses_a_call_trace()
 {
 	printf 'a invoked oom-killer\nCall Trace:\n' >log
@@ -138,7 +150,7 @@ test_a_missing_device_is_a_skip_in_the_installed_suite()
 		without_devices "$top/build/kselftest/warpdrive/$program" -V host -V local \
 			-V local_job -V local_thread -V local_program -V local_as_root || [ $? = 4 ]
 	done <"$top/build/kselftest/kselftest-list.txt" >out
-	exits 1 grep '^not ok' out
+	lacks '^not ok' out
 	grep '^ok .*sva.pci_job.migration # SKIP there is no device wd_pci-0 (run this in' out
 	grep '^ok .*uacce.soft.* # SKIP there is no device wd_soft-0 (load the module' out
 }
@@ -154,14 +166,14 @@ test_run_kselftest_runs_the_suite()
 		kselftest/run_kselftest.sh -t warpdrive:libwd -t warpdrive:calls | tee out
 	grep "^# timeout set to $(sed -n 's/^timeout=//p' "$top/selftests/settings")" out
 	grep '^# Totals: pass:2 fail:0 xfail:0 xpass:0 skip:0' out
-	exits 1 grep SKIP out
+	lacks SKIP out
 }
 
 test_the_guest_s_kernel_has_what_kselftest_s_config_asks_for()
 {
 	wanted=$(grep '^CONFIG_' "$top/selftests/config")
 	[ "$FLAVOUR" = debug ] || wanted=$(grep -vxFf "$top/qemu/config/linux-debug.config" <<<"$wanted")
-	exits 1 grep -vxFf "$top/build/guest/linux-$FLAVOUR/.config" <<<"$wanted"
+	lacks -vxFf "$top/build/guest/linux-$FLAVOUR/.config" <<<"$wanted"
 }
 
 FLAVOUR=${FLAVOUR:-debug}

@@ -336,7 +336,7 @@ test_a_device_s_page_fault_is_no_error_of_qemu_s()
 		cat /sys/class/uacce/wd_pci-0/stats/faults; echo "<4>WARNING: planted" >/dev/kmsg' >faults
 	(($(<faults) > 0))
 	grep "QEMU's messages" err
-	exits 1 grep 'translation failure' <<<"$(<err)"
+	lacks 'translation failure' err
 }
 
 slow_test_a_timeout_or_a_power_off_is_a_failure_that_shows_the_log()

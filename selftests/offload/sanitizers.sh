@@ -29,7 +29,7 @@ quiet()
 {
 	exits 0 play "$@"
 	if [[ $1 == *-valgrind ]]; then
-		same '' "$(grep 'switching stacks' err || true)"
+		lacks 'switching stacks' err
 	else
 		same '' "$(<err)"
 	fi
@@ -42,7 +42,7 @@ reported()
 	cat err
 	grep -qE "$3" err
 	# Each kernel has its own chain of calls.
-	same '' "$(grep bystander err || true)"
+	lacks bystander err
 }
 
 scenes=$(play cc-address --list) || exit

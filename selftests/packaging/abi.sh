@@ -42,7 +42,7 @@ reports()
 	for pattern in "${@:2}"; do
 		grep -qE "$pattern" err
 	done
-	same "$1" "$(grep -cE '^  \[[CD]\] |^constant ' err)"
+	same "$1" "$(awk '/^  \[[CD]\] |^constant / { n++ } END { print n + 0 }' err)"
 }
 
 test_changes_to_symbols_fail()

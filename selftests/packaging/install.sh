@@ -40,7 +40,7 @@ install_everything()
 	same '' "$(find "$prefix" -mindepth 1 ! -type l \( ! -perm -044 -o -perm /022 \))"
 	same '' "$(find "$prefix" -xtype l -o -lname "$top/*")"
 	objdump -p "$prefix"/lib/{*.so.0,warpdrive/build/bin/*} | grep RUNPATH >run-paths
-	same '' "$(grep -v ' [$]ORIGIN[^:]*$' run-paths)"
+	lacks -v ' [$]ORIGIN[^:]*$' run-paths
 }
 
 test_the_readmes_programs_and_the_shim_run()
@@ -115,7 +115,7 @@ test_exports_are_versioned_and_public_and_link_from_cxx()
 		exports "$prefix/lib/$name.so"
 	done >symbols
 	grep -q '^wda_copy@@' symbols
-	same '' "$(grep -v @ symbols)"
+	lacks -v @ symbols
 	{
 		printf '#include "%s"\n' "$prefix"/include/warpdrive/*.h
 		sed -n '/PRIVATE/d; s/\(.*\)@@.*/auto *use_\1 = \1;/p' symbols
@@ -134,7 +134,7 @@ test_a_staged_installation_names_only_its_prefix()
 	our_make install DESTDIR="$stage" PREFIX=/usr LIBDIR="$libdir" COMPONENTS='libs dev tools dkms'
 	same usr "$(ls "$stage")"
 	same '' "$(find "$stage" -xtype l -o -lname '*staged*' -o -name 'qemu*')"
-	exits 1 grep -rl "it's staged" "$stage"
+	lacks -rl "it's staged" "$stage"
 	same "-I/usr/include/warpdrive -lwda" "$(PKG_CONFIG_LIBDIR=$stage$libdir/pkgconfig \
 		pkg-config --cflags --libs libwda | xargs)"
 	alone "$stage/usr/bin/wd-gestures" --help
@@ -150,7 +150,7 @@ test_only_the_guest_builds_qemu_or_a_kernel()
 {
 	our_make -nB all modules install PREFIX="$PWD" COMPONENTS='libs dev tools dkms' >plan
 	grep -q 'lib/wd/context.c' plan
-	exits 1 grep -E 'build-(qemu|linux)' plan
+	lacks -E 'build-(qemu|linux)' plan
 	our_make -nB install PREFIX="$PWD" COMPONENTS=guest >plan
 	grep -q build-qemu plan
 }

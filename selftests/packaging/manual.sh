@@ -213,7 +213,7 @@ test_lint_finds_what_is_missing()
 	grep -q 'WD_NEW has no page' err
 	grep -q 'refers to warpdrive-errors(7)' err
 	grep -q 'mandoc has warnings' err
-	same 0 "$(grep -c 'wd_last_error has no page' err)"
+	lacks 'wd_last_error has no page' err
 }
 
 tap_main

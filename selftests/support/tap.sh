@@ -109,11 +109,21 @@ within()
 	done
 }
 
+# same EXPECTED "$(COMMAND)": the command must succeed too. Its status is still in $? on entry.
 same()
 {
-	[ "$1" = "$2" ] && return
-	printf 'expected: %s\n    seen: %s\n' "$1" "$2" >&2
+	local status=$?
+
+	[[ $1 == "$2" && $status == 0 ]] && return
+	printf 'expected: %s\n    seen: %s\n  status: %s\n' "$1" "$2" "$status" >&2
 	return 1
+}
+
+# lacks GREP_ARGUMENT...: grep finds no line. Unlike "! grep", it fails if grep cannot read a file.
+lacks()
+{
+	grep "$@" >&2 && return 1
+	(($? == 1))
 }
 
 # The directory holds exactly these files, apart from "err".

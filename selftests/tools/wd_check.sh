@@ -26,7 +26,7 @@ test_what_a_device_lacks_is_not_counted()
 	with_minimal_device
 	passes wd_minimal-0 32
 	grep '^# left out: queue.a_region_cannot_move (no region)$' out
-	exits 1 grep '^ok .*a_region_cannot_move' out
+	lacks '^ok .*a_region_cannot_move' out
 }
 
 # Lays files over the device's attributes, for this run alone.

@@ -200,7 +200,7 @@ test_code_that_no_kernel_needs_may_use_anything_and_needs_no_library()
 	END
 	wdcc -O2 program.c
 	same 3 "$(./a.out)"
-	same 0 "$(readelf -d a.out | grep -c 'NEEDED.*libwd')"
+	readelf -d a.out | lacks 'NEEDED.*libwd'
 	wdcc -O2 -static program.c
 	same 3 "$(./a.out)"
 }
@@ -209,7 +209,7 @@ test_debugging_information_is_only_there_when_asked_for()
 {
 	echo 'int f(void) { return 1; }' >f.c
 	wdcc -c f.c
-	same 0 "$(readelf -S f.o | grep -c debug)"
+	readelf -S f.o | lacks debug
 	wdcc -g -c f.c
 	readelf -S f.o | grep -F .debug_info
 }

@@ -112,7 +112,7 @@ test_a_loop_stays_a_loop_when_asked()
 	wdcc -O2 -c clear.c
 	nm -u clear.o | grep memset
 	wdcc -O2 -fno-tree-loop-distribute-patterns -c clear.c
-	same '' "$(nm -u clear.o | grep memset)"
+	nm -u clear.o | lacks memset
 }
 
 test_old_c_draws_a_warning()
@@ -184,7 +184,7 @@ test_a_bad_file_stops_only_what_needs_it()
 	exits 1 wdcc -c bad.c f.c
 	test -f f.o
 	exits 1 wdcc bad.c main.c f.c
-	same '' "$(grep -v -e bad.c -e '|' -e generated err)"
+	lacks -v -e bad.c -e '|' -e generated err
 	test ! -e a.out
 }
 

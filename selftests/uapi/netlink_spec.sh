@@ -49,7 +49,7 @@ ynl_lists_the_queues_of_one_device()
 	grep -x "wd_pci-0.pid=$opener" out
 	grep -x wd_pci-0.class=fair out
 	grep -x wd_pci-0.weight=1024 out
-	exits 1 grep wd_soft out
+	lacks wd_soft out
 }
 
 if [ -n "${WD_TEST_DEVICES:-}" ]; then

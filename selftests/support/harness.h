@@ -9,4 +9,10 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT	180
 
+/* The analyzer would spend three seconds of each file on the harness's own main loop. */
+#ifdef __clang_analyzer__
+int opaque_harness_run(int argc, char **argv);
+#define test_harness_run opaque_harness_run
+#endif
+
 #endif /* HARNESS_H */

@@ -64,6 +64,8 @@ static inline int run_selected_tests(int argc, char **argv)
 	return test_harness_run(argc, argv);
 }
 
+#ifndef __clang_analyzer__
 #define test_harness_run	run_selected_tests
+#endif
 
 #endif /* SELECTION_H */

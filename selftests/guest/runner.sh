@@ -156,7 +156,7 @@ test_a_missing_device_is_a_skip_in_the_installed_suite()
 }
 
 # From a copy, as on another machine.
-test_run_kselftest_runs_the_suite()
+slow_test_run_kselftest_runs_the_suite()
 {
 	cp -a "$top/build/kselftest" .
 	same "$(printf '%s\n' "$top"/selftests/*/*.c | grep -vE '/(engine|runner|support)/[^/]*$' |

@@ -241,13 +241,13 @@ slow_test_what_cannot_start_or_is_killed_says_so()
 	exits 137 vm sh -c 'sleep 1000 & kill -KILL $$'
 }
 
-test_a_reader_that_leaves_ends_the_command()
+slow_test_a_reader_that_leaves_ends_the_command()
 {
 	same y "$( (yes || true) | (vm cat || echo $? >status) | head -n 1)"
 	same 141 "$(cat status)"
 }
 
-test_a_signal_reaches_the_command()
+slow_test_a_signal_reaches_the_command()
 {
 	"$top/qemu/wd-vm" --timeout 120 sh -c 'trap "exit 7" TERM; touch ready; sleep 100 & wait' &
 	within 100 test -e ready
@@ -330,7 +330,7 @@ test_a_warning_is_a_failure_that_shows_the_log()
 }
 
 # Patch 0008. QEMU's messages are only shown after a failure.
-test_a_device_s_page_fault_is_no_error_of_qemu_s()
+slow_test_a_device_s_page_fault_is_no_error_of_qemu_s()
 {
 	exits 125 vm sh -ec 'echo a | wd -d wd_pci-0 gzip >/dev/null
 		cat /sys/class/uacce/wd_pci-0/stats/faults; echo "<4>WARNING: planted" >/dev/kmsg' >faults
@@ -345,7 +345,7 @@ slow_test_a_timeout_or_a_power_off_is_a_failure_that_shows_the_log()
 	fails 125 'ended before its command' vm sh -c 'echo o >/proc/sysrq-trigger; sleep 100'
 }
 
-test_the_machine_has_the_size_that_was_asked_for()
+slow_test_the_machine_has_the_size_that_was_asked_for()
 {
 	vm --cpus 1 --memory 512M sh -ec 'wd -d wd_soft-0 crc32 >&2; wd -d wd_pci-0 crc32 >&2
 		echo $(nproc) $(($(grep MemTotal /proc/meminfo | tr -dc 0-9) / 1024))' >out
@@ -371,7 +371,7 @@ test_a_trace_has_translations_page_requests_and_invalidations()
 	done
 }
 
-test_gdb_makes_the_guest_wait_for_a_debugger()
+slow_test_gdb_makes_the_guest_wait_for_a_debugger()
 {
 	local port=$((20000 + $$ % 20000)) tries registers
 

@@ -9,7 +9,7 @@ top=$(realpath "$(dirname "$0")/../..")
 
 build_programs()
 {
-	local step=48
+	local step=64
 
 	[ -z "${ALL:-}" ] || step=1
 	cp -r "$top"/build/selftests/gcc-torture/. . || return

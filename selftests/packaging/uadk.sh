@@ -92,7 +92,7 @@ test_one_program_uses_both()
 	same 'UADK 0' "$(LD_LIBRARY_PATH=usr/lib ./a.out)"
 }
 
-test_an_upgrade_takes_our_old_names_away_and_old_programs_run()
+slow_test_an_upgrade_takes_our_old_names_away_and_old_programs_run()
 {
 	our_make install
 	install_the_old_names
@@ -107,7 +107,7 @@ test_an_upgrade_takes_our_old_names_away_and_old_programs_run()
 	test ! -e usr
 }
 
-test_uadk_over_an_old_installation_stays()
+slow_test_uadk_over_an_old_installation_stays()
 {
 	for target in install uninstall; do
 		our_make install
@@ -120,7 +120,7 @@ test_uadk_over_an_old_installation_stays()
 	done
 }
 
-test_an_upgrade_tells_of_a_uadk_that_was_overwritten()
+slow_test_an_upgrade_tells_of_a_uadk_that_was_overwritten()
 {
 	install_uadk
 	our_make install

@@ -127,7 +127,7 @@ static const char *place_of_endless_job(void)
 
 	wda_prep(&job, WDA_OP_WAIT, NULL, 0, &gate, sizeof(gate));
 	MUST(!wda_run(NULL, &job));
-	return wda_last_device();
+	return job.result.flags & WDA_C_HOST ? "host" : "device";
 }
 
 TEST_F(named, while_no_job_ends_one_more_queue_opens_each_second)
@@ -137,6 +137,7 @@ TEST_F(named, while_no_job_ends_one_more_queue_opens_each_second)
 	struct wda_job wake;
 	long long extra;
 
+	ASSERT_NE(NULL, queue);
 	setenv("WD_DEVICE", variant->device, true);
 	start_crowd(place_of_endless_job);
 	EXPECT_TRUE(EVENTUALLY(queues_in_use(variant->device) >= 1 + HIDDEN + 2));

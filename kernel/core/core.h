@@ -10,6 +10,7 @@
  * Lock order, from the outside in:
  *	wd_binding_entry.bind_lock -> mmap_lock -> wd_file.lock
  *	devices_lock (netlink.c) -> wd_file.lock
+ *	wd_device.suspend_lock -> wd_file.lock
  *	wd_file.lock -> one of wd_device.bindings_lock, wd_device.users_lock, subscribers_lock
  *	pause_lock -> wd_device.bindings_lock
  * Nothing waits for a process's memory in open, under wd_file.lock, or under a lock inside it.
@@ -22,6 +23,7 @@
 #include <linux/kref.h>
 #include <linux/miscdevice.h>
 #include <linux/mutex.h>
+#include <linux/rwsem.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
@@ -71,6 +73,9 @@ struct wd_device {
 	u64 serial;
 	struct list_head pause_node;	/* under pause_lock */
 	bool sva_enabled;
+
+	struct rw_semaphore suspend_lock;	/* an open reads the next under it */
+	bool suspended;
 
 	struct xarray files;		/* attached ones, by queue id */
 	atomic_t nr_files;

@@ -75,7 +75,7 @@ static bool wd_device_info_is_valid(const struct wd_device_info *info)
 	if (!info->parent || !info->driver || !info->api || !info->algorithms || !info->queues ||
 	    !PAGE_ALIGNED(info->mmio_size | info->mmio_base) || !ops || !ops->start || !ops->stop ||
 	    !ops->bind != !ops->unbind || !ops->pause_faults != !ops->resume_faults ||
-	    !ops->oldest_work != !ops->reset)
+	    (ops->oldest_work && !ops->reset))
 		return false;
 	for (const struct wd_ioctl *ioctl = ops->ioctls; ioctl && ioctl->run; ioctl++)
 		if (ioctl->size > WD_IOCTL_MAX_SIZE || ioctl->min_size > ioctl->size)
@@ -97,6 +97,7 @@ static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
 	wd->info.dus_size = PAGE_ALIGN(info->dus_size);
 	xa_init_flags(&wd->files, XA_FLAGS_ALLOC);
 	wd->info.workers = info->workers ?: 1;
+	init_rwsem(&wd->suspend_lock);
 	mutex_init(&wd->users_lock);
 	xa_init(&wd->users);
 	wd_bindings_init(wd);

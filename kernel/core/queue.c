@@ -69,8 +69,11 @@ static int wd_file_attach(struct wd_file *file)
 	struct wd_device *wd = file->wd;
 	int err;
 
+	lockdep_assert_held(&wd->suspend_lock);
 	if (READ_ONCE(wd->settings.isolate))
 		return -ENODEV;
+	if (wd->suspended)
+		return -EAGAIN;
 	err = wd_quota_take(file);
 	if (err)
 		return err;
@@ -161,7 +164,9 @@ static int wd_file_open(struct inode *inode, struct file *filp)
 	file = wd_file_alloc(node->wd, inode);
 	if (!file)
 		return -ENOMEM;
+	down_read(&node->wd->suspend_lock);
 	err = wd_file_attach(file);
+	up_read(&node->wd->suspend_lock);
 	if (err) {
 		wd_file_put(file);
 		return err;

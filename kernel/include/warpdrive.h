@@ -31,20 +31,36 @@ struct wd_binding {
 };
 
 #define WD_WEIGHT_NICE_0	1024
+#define WD_MAX_GROUPS		8
+
+/**
+ * struct wd_group - a cgroup, or a user in a cgroup, whose processes divide one share
+ * @id: identifies it among the groups that have the same parent
+ * @weight: from 10 to 102400, beside those groups
+ */
+struct wd_group {
+	u64 id;
+	u32 weight;
+};
 
 /**
  * struct wd_policy - how the driver must schedule a queue
- * @weight: its binding's share of the device's time, from 15 to 88817. It is the
+ * @weight: its binding's share of the last of @groups, from 15 to 88817. It is the
  *	same for all of the binding's queues, which divide that share.
  * @realtime: the queue runs first, but real-time queues leave 5% to the others
- * @round_robin: ignore the two fields above, and run one whole job of each queue in turn
+ * @round_robin: ignore weights and @realtime, and run one whole job of each queue in turn
  * @max_job_ns: the device's time that a job may take; 0 for no limit
+ * @nr_groups: how many of @groups are set; at least 1
+ * @groups: the groups that the binding is in. Each has a share of the one before
+ *	it, and the first has a share of the device.
  */
 struct wd_policy {
 	u32 weight;
 	bool realtime;
 	bool round_robin;
 	u64 max_job_ns;
+	unsigned int nr_groups;
+	struct wd_group groups[WD_MAX_GROUPS];
 };
 
 /**
@@ -101,6 +117,16 @@ struct wd_stats {
 	u64 instructions;
 };
 
+/**
+ * struct wd_ring - how far the device has got with a queue
+ * @completed: jobs that have ended since the queue started
+ * @pending: the doorbell has announced a job that has not ended
+ */
+struct wd_ring {
+	u64 completed;
+	bool pending;
+};
+
 #define WD_IOCTL_MAX_SIZE	256
 
 /**
@@ -146,16 +172,27 @@ struct wd_parameter {
  *	its process's memory. It must not wait for a page fault.
  * @poll: returns a started queue's EPOLLIN or EPOLLERR, and makes sure that the
  *	next completion causes a wd_queue_wake(); optional
+ * @pause: keeps a started queue's jobs, but starts no more of them. A device that
+ *	runs the process's code must stop that code too. It must not wait for a job
+ *	to end, or for a page. A queue is not paused after @stop. Optional.
+ * @resume: undoes @pause
  * @read_stats: optional; without it there is no stats directory
  * @set_policy: makes the queue's policy take effect. It is called before each
- *	@start, and at each change until @stop. Optional; without it, sysfs
- *	has no scheduling settings.
+ *	@start, and at each change until @stop. It is for a device that has an
+ *	arbiter. Optional.
+ * @read_ring: reads a started queue's progress. With this and @read_worker, the
+ *	core schedules a device that only serves its queues in turn. The doorbell
+ *	must be in the MMIO region. Optional, and not with @set_policy.
+ * @read_worker: returns 0 if worker number @worker is idle or waits for a page.
+ *	Otherwise it sets the id of the worker's queue, and returns a number that
+ *	changes whenever the worker makes progress. If the number stays the same
+ *	for watchdog_ms, the device is hung.
  * @read_usage: reads an open queue's totals; optional
  * @oldest_work: returns a number that identifies the oldest piece of work in
  *	progress, or 0 for none, and sets its queue's id, or U32_MAX. If the number
  *	stays the same for watchdog_ms, the device is hung. Optional, with @reset.
  * @reset: restarts a hung device and all its queues except @culprit, which is a
- *	started queue or NULL. If this fails, the device is isolated.
+ *	started queue or NULL. If this fails or is missing, the device is isolated.
  * @bind: for a device that translates addresses by itself. It is called by the
  *	process. Without it, the core binds through the IOMMU.
  * @unbind: undoes @bind, from a work item
@@ -177,8 +214,12 @@ struct wd_ops {
 	int (*start)(struct wd_queue *queue);
 	void (*stop)(struct wd_queue *queue);
 	__poll_t (*poll)(struct wd_queue *queue);
+	int (*pause)(struct wd_queue *queue);
+	void (*resume)(struct wd_queue *queue);
 	void (*read_stats)(void *drvdata, struct wd_stats *stats);
 	int (*set_policy)(struct wd_queue *queue);
+	int (*read_ring)(struct wd_queue *queue, struct wd_ring *ring);
+	u64 (*read_worker)(void *drvdata, unsigned int worker, u32 *queue_id);
 	int (*read_usage)(struct wd_queue *queue, struct wd_usage *usage);
 	u64 (*oldest_work)(void *drvdata, u32 *queue_id);
 	int (*reset)(void *drvdata, struct wd_queue *culprit);
@@ -227,6 +268,8 @@ struct wd_device_info {
 
 struct wd_device *wd_device_register(const struct wd_device_info *info);
 void wd_device_unregister(struct wd_device *wd);
+void wd_device_suspend(struct wd_device *wd);
+void wd_device_resume(struct wd_device *wd);
 const char *wd_device_name(const struct wd_device *wd);
 void wd_device_wake(struct wd_device *wd, u32 queue_id);
 void wd_queue_wake(struct wd_queue *queue);

@@ -13,7 +13,7 @@
 #ifndef _WDE_ENGINE_H
 #define _WDE_ENGINE_H
 
-#include "env.h"
+#include "fair.h"
 #include "rv/hart.h"
 #include "uapi/wda_ring.h"
 
@@ -22,11 +22,13 @@
 #define WDE_MAX_STREAMS		2048	/* in a device, beyond which only those are opened */
 #define WDE_FILL_PAGES		64	/* translated, or faulted in, at a time */
 #define WDE_MAX_WAITERS		1024	/* in a space; a wake searches them under a lock */
-#define WDE_WEIGHT_NICE_0	1024
+#define WDE_WEIGHT_NICE_0	FAIR_UNIT_WEIGHT
+#define WDE_MAX_GROUPS		8
 #define WDE_TLB_SETS		1024
 #define WDE_TLB_WAYS		2
 #define WDE_BLOCK_SETS		256
 #define WDE_BLOCK_SIZE		(WDE_FILL_PAGES * WDE_PAGE_SIZE)
+#define WDE_IDLE_NS		500000	/* before an empty queue falls asleep */
 #define WDE_CLAIM_PAGES		5	/* a context, two of code and two of data */
 
 struct wde_stats {
@@ -36,7 +38,12 @@ struct wde_stats {
 	u64 instructions;
 };
 
-/* These two mean what the core's struct wd_policy and struct wd_usage do. */
+/* These three mean what the core's struct wd_group, wd_policy and wd_usage do. */
+struct wde_group {
+	u64 id;
+	u32 weight;		/* not 0 */
+};
+
 struct wde_policy {
 	u32 weight;		/* not 0 */
 	bool realtime;
@@ -85,16 +92,16 @@ struct wde_worker {
 struct wde_engine {
 	struct wde_worker *workers;
 	unsigned int nr_workers;
+	unsigned int width;	/* how many of them a program can keep busy */
 	u32 features;
 	u64 address_limit;	/* the end of user space */
 
 	raw_spinlock_t lock;	/* guards the rest, and the schedule of each queue and space */
 	unsigned int waiting;	/* queues on the next five lists */
-	struct list_head spaces;	/* with ready queues, by virtual time */
+	struct fair_node shares;	/* its leaves are spaces, which have the lists */
 	struct list_head realtime;
 	struct list_head round_robin;
 	struct list_head polling[2];	/* the second for real time */
-	u64 virtual_time;
 	u64 realtime_lead;
 	u64 turns;
 
@@ -118,11 +125,10 @@ struct wde_space {
 	struct wde_space *shared;	/* has the waiters: this one, unless it is unwatched */
 
 	/* Under the engine's lock */
-	struct list_head node;
+	struct fair_node share;
 	struct list_head ready;
 	struct list_head waiters;	/* queues whose job waits for a word */
 	unsigned int nr_waiters;
-	u64 virtual_time;
 
 	raw_spinlock_t lock;	/* guards the rest */
 	struct list_head fills;
@@ -205,7 +211,7 @@ struct wde_thread {
 enum wde_schedule {
 	WDE_STOPPED,
 	WDE_IDLE,		/* until the doorbell */
-	WDE_READY,		/* on one of the arbiter's lists, unless quiesced */
+	WDE_READY,		/* on one of the arbiter's lists, unless quiesced or paused */
 	WDE_POLLING,		/* on a list too; empty, but still awake */
 	WDE_RUNNING,		/* a worker has it */
 	WDE_PARKED,		/* until wde_queue_resume() */
@@ -225,6 +231,7 @@ struct wde_queue {
 	enum wde_schedule schedule;
 	struct list_head node;
 	bool quiesced;			/* no worker may take it */
+	bool paused;			/* the same, until the driver says otherwise */
 	bool rung;			/* the doorbell rang while it ran */
 	bool resumed;
 	bool no_page;			/* resumed without the page */
@@ -273,6 +280,38 @@ static inline bool wde_engine_has_work(const struct wde_engine *engine)
 /* sched/worker.c */
 bool wde_worker_turn(struct wde_worker *worker);
 
+/*
+ * The parts of a turn, for a backend that runs each queue on a thread of its owner. All but
+ * wde_worker_serve() need the engine's lock.
+ */
+struct wde_queue *wde_arbiter_pick(struct wde_engine *engine, u64 now);
+struct wde_queue *wde_arbiter_pick_again(struct wde_space *space);
+void wde_arbiter_put_back(struct wde_queue *queue);
+void wde_arbiter_charge(struct wde_queue *queue, u64 ns);
+void wde_queue_stop_polling(struct wde_queue *queue);
+bool wde_queue_resume_locked(struct wde_queue *queue, bool have_page);
+void wde_engine_count_fault_locked(struct wde_engine *engine, struct wde_queue *queue);
+void wde_worker_take(struct wde_worker *worker, struct wde_queue *queue, u64 now);
+enum wde_schedule wde_worker_serve(struct wde_worker *worker);
+void wde_worker_put(struct wde_worker *worker, enum wde_schedule next);
+
+/* Whether a queue that was picked earlier still waits for that turn. */
+static inline bool wde_queue_is_picked(const struct wde_queue *queue)
+{
+	return queue->schedule == WDE_READY && list_empty(&queue->node) && !queue->quiesced &&
+	       !queue->paused;
+}
+
+/* Whether a queue that is awake has been empty for long enough to sleep. */
+static inline bool wde_queue_is_sleepy(const struct wde_queue *queue, u64 now)
+{
+	return now - queue->idle_since >= WDE_IDLE_NS;
+}
+
+/* sched/arbiter.c */
+int wde_space_set_groups(struct wde_space *space, const struct wde_group *groups,
+			 unsigned int count);
+
 /* sched/queue.c */
 void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine, u32 id);
 void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wda_rings *rings);
@@ -281,6 +320,7 @@ int wde_queue_cancel(struct wde_queue *queue, u64 tag);
 void wde_queue_doorbell(struct wde_queue *queue);
 void wde_queue_resume(struct wde_queue *queue, bool have_page);
 void wde_queue_set_policy(struct wde_queue *queue, const struct wde_policy *policy);
+void wde_queue_set_paused(struct wde_queue *queue, bool paused);
 void wde_queue_charge(struct wde_queue *queue, u64 ns);
 void wde_queue_read_usage(const struct wde_queue *queue, struct wde_usage *usage);
 

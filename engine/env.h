@@ -17,6 +17,8 @@
 #include <linux/nospec.h>
 #include <linux/preempt.h>
 #include <linux/processor.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
 #include <linux/spinlock.h>
 #include <linux/string.h>
 #include <linux/types.h>

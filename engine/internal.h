@@ -42,8 +42,6 @@ static inline size_t wde_page_part(u64 address, u64 len)
 	return min_t(u64, len, WDE_PAGE_SIZE - (address & ~WDE_PAGE_MASK));
 }
 
-#define WDE_IDLE_NS		500000	/* before an empty queue falls asleep */
-
 static inline void wde_publish_state(struct wde_queue *queue, enum wda_queue_state state)
 {
 	/* A program that sees the queue end has seen its last completion. */
@@ -54,8 +52,6 @@ static inline void wde_publish_state(struct wde_queue *queue, enum wda_queue_sta
 void wde_arbiter_add(struct wde_queue *queue);
 void wde_arbiter_add_polling(struct wde_queue *queue);
 void wde_arbiter_remove(struct wde_queue *queue);
-struct wde_queue *wde_arbiter_pick(struct wde_engine *engine, u64 now);
-void wde_arbiter_charge(struct wde_queue *queue, u64 ns);
 
 /* sched/device.c */
 void wde_engine_hang(struct wde_queue *queue);

@@ -43,7 +43,7 @@ void wde_space_init(struct wde_space *space, struct wde_engine *engine)
 	space->engine = engine;
 	space->shared = space;
 	raw_spin_lock_init(&space->lock);
-	INIT_LIST_HEAD(&space->node);
+	fair_init(&space->share);
 	INIT_LIST_HEAD(&space->ready);
 	INIT_LIST_HEAD(&space->waiters);
 	INIT_LIST_HEAD(&space->fills);

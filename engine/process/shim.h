@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define u8	uint8_t
@@ -65,6 +66,10 @@
 #define might_sleep()		barrier()
 #define preempt_disable()	barrier()
 #define preempt_enable()	barrier()
+#define need_resched()		false
+
+#define kzalloc_obj(object, flags)	calloc(1, sizeof(object))
+#define kfree(p)			free(p)
 
 /* A library must not print or exit, so only the tests' builds check these. */
 #ifdef __SANITIZE_ADDRESS__

@@ -2,10 +2,8 @@
 /*
  * Chooses the queue that gets the next turn.
  *
- * Real-time queues go first. Otherwise each address space has a virtual time, which its turns
- * advance by their length over its weight, and the earliest goes next, with its queues in
- * rotation. A space that has been idle comes back no earlier than the busy ones, so it cannot save
- * up time.
+ * Real-time queues go first. Otherwise the address space that is furthest behind its share goes
+ * next, with its queues in rotation.
  */
 #include "../internal.h"
 
@@ -18,32 +16,6 @@
 static struct wde_queue *wde_arbiter_first(const struct list_head *list)
 {
 	return list_first_entry(list, struct wde_queue, node);
-}
-
-/* Virtual time wraps. */
-static inline bool is_after(u64 a, u64 b)
-{
-	return (s64)(a - b) > 0;
-}
-
-static void wde_arbiter_catch_up(struct wde_engine *engine, const struct wde_space *space)
-{
-	if (is_after(space->virtual_time, engine->virtual_time))
-		engine->virtual_time = space->virtual_time;
-}
-
-/* Searches from the end of the list, where a space that has just had its turn usually belongs. */
-static void wde_arbiter_place_space(struct wde_engine *engine, struct wde_space *space)
-{
-	struct list_head *before = engine->spaces.prev;
-
-	if (!space->virtual_time || is_after(engine->virtual_time, space->virtual_time))
-		space->virtual_time = engine->virtual_time;
-	while (before != &engine->spaces &&
-	       is_after(container_of(before, struct wde_space, node)->virtual_time,
-			space->virtual_time))
-		before = before->prev;
-	list_add_tail(&space->node, before->next);
 }
 
 static void wde_arbiter_list(struct wde_queue *queue, struct list_head *before)
@@ -60,7 +32,7 @@ void wde_arbiter_add(struct wde_queue *queue)
 
 	lockdep_assert_held(&engine->lock);
 	queue->schedule = WDE_READY;
-	if (queue->quiesced)
+	if (queue->quiesced || queue->paused)
 		return;
 	if (queue->policy.round_robin) {
 		wde_arbiter_list(queue, queue->job_state == WDE_JOB_ACTIVE ?
@@ -68,8 +40,7 @@ void wde_arbiter_add(struct wde_queue *queue)
 	} else if (queue->policy.realtime) {
 		wde_arbiter_list(queue, &engine->realtime);
 	} else {
-		if (list_empty(&space->ready))
-			wde_arbiter_place_space(engine, space);
+		fair_add(&space->share);
 		wde_arbiter_list(queue, &space->ready);
 	}
 }
@@ -79,7 +50,7 @@ void wde_arbiter_add_polling(struct wde_queue *queue)
 {
 	lockdep_assert_held(&queue->engine->lock);
 	queue->schedule = WDE_POLLING;
-	if (!queue->quiesced)
+	if (!queue->quiesced && !queue->paused)
 		wde_arbiter_list(queue, &queue->engine->polling[queue->policy.realtime]);
 }
 
@@ -91,7 +62,7 @@ void wde_arbiter_remove(struct wde_queue *queue)
 	list_del_init(&queue->node);
 	WRITE_ONCE(queue->engine->waiting, queue->engine->waiting - 1);
 	if (list_empty(&queue->space->ready))
-		list_del_init(&queue->space->node);
+		fair_remove(&queue->space->share);
 }
 
 /* Makes queues with work ready. Returns one that should have gone to sleep by @now, if any. */
@@ -111,7 +82,7 @@ static struct wde_queue *wde_arbiter_poll(struct list_head *polling, u64 now)
 		}
 		wde_arbiter_add_polling(queue);
 		kept = kept ?: queue;
-		if (!expired && now - queue->idle_since >= WDE_IDLE_NS)
+		if (!expired && wde_queue_is_sleepy(queue, now))
 			expired = queue;
 	}
 	return expired;
@@ -126,19 +97,19 @@ static struct wde_queue *wde_arbiter_poll_all(struct wde_engine *engine, u64 now
 
 static struct wde_queue *wde_arbiter_choose(struct wde_engine *engine)
 {
-	struct wde_space *space;
+	struct fair_node *share;
 
 	lockdep_assert_held(&engine->lock);
 	if (!list_empty(&engine->realtime) &&
-	    (engine->realtime_lead < REALTIME_LEAD_NS || list_empty(&engine->spaces)))
+	    (engine->realtime_lead < REALTIME_LEAD_NS || fair_is_idle(&engine->shares)))
 		return wde_arbiter_first(&engine->realtime);
 	if (!list_empty(&engine->round_robin))
 		return wde_arbiter_first(&engine->round_robin);
-	if (list_empty(&engine->spaces))
+	if (fair_is_idle(&engine->shares))
 		return wde_arbiter_first(&engine->polling[!list_empty(&engine->polling[true])]);
-	space = list_first_entry(&engine->spaces, struct wde_space, node);
-	wde_arbiter_catch_up(engine, space);
-	return wde_arbiter_first(&space->ready);
+	share = fair_first(&engine->shares);
+	fair_begin_turn(share);
+	return wde_arbiter_first(&container_of(share, struct wde_space, share)->ready);
 }
 
 /* At least one queue must be waiting. */
@@ -148,6 +119,28 @@ struct wde_queue *wde_arbiter_pick(struct wde_engine *engine, u64 now)
 
 	wde_arbiter_remove(queue);
 	return queue;
+}
+
+/* Gives a space one more turn, out of order. Returns NULL if it has no work, or must give way. */
+struct wde_queue *wde_arbiter_pick_again(struct wde_space *space)
+{
+	struct wde_queue *queue;
+
+	lockdep_assert_held(&space->engine->lock);
+	if (list_empty(&space->ready) || !list_empty(&space->engine->realtime))
+		return NULL;
+	queue = wde_arbiter_first(&space->ready);
+	wde_arbiter_remove(queue);
+	return queue;
+}
+
+/* Undoes a pick. */
+void wde_arbiter_put_back(struct wde_queue *queue)
+{
+	if (queue->schedule == WDE_POLLING)
+		wde_arbiter_add_polling(queue);
+	else
+		wde_arbiter_add(queue);
 }
 
 void wde_arbiter_charge(struct wde_queue *queue, u64 ns)
@@ -161,16 +154,34 @@ void wde_arbiter_charge(struct wde_queue *queue, u64 ns)
 	/* Whoever has submitted during this turn has been waiting for it. */
 	wde_arbiter_poll_all(engine, 0);
 	if (queue->policy.realtime) {
-		if (!list_empty(&engine->spaces))
+		if (!fair_is_idle(&engine->shares))
 			engine->realtime_lead += ns;
 		return;
 	}
 	engine->realtime_lead -= min_t(u64, engine->realtime_lead, ns * REALTIME_PARTS);
-	space->virtual_time += ns * WDE_WEIGHT_NICE_0 / queue->policy.weight;
-	list_del_init(&space->node);
-	/* A space is not charged for time that no other space wanted. */
-	if (list_empty(&engine->spaces))
-		wde_arbiter_catch_up(engine, space);
-	if (!list_empty(&space->ready))
-		wde_arbiter_place_space(engine, space);
+	space->share.weight = queue->policy.weight;
+	fair_charge(&space->share, ns);
+}
+
+/*
+ * Puts a space in @count nested groups, the outermost first. Returns 0 or -ENOMEM. A space must be
+ * in no group when it is freed, and that call cannot fail.
+ */
+int wde_space_set_groups(struct wde_space *space, const struct wde_group *groups,
+			 unsigned int count)
+{
+	struct wde_engine *engine = space->engine;
+	struct fair_node *parent = &engine->shares;
+	struct list_head spares;
+	int err = fair_alloc_spares(&spares, count);
+
+	if (err)
+		return err;
+	raw_spin_lock(&engine->lock);
+	for (unsigned int i = 0; i < count; i++)
+		parent = fair_get_group(parent, groups[i].id, groups[i].weight, &spares);
+	fair_move(&space->share, parent, &spares);
+	raw_spin_unlock(&engine->lock);
+	fair_free_spares(&spares);
+	return 0;
 }

@@ -8,10 +8,11 @@ void wde_engine_init(struct wde_engine *engine, struct wde_worker *workers,
 {
 	engine->workers = workers;
 	engine->nr_workers = nr_workers;
+	engine->width = nr_workers;
 	engine->address_limit = address_limit;
 	engine->features = features;
 	raw_spin_lock_init(&engine->lock);
-	INIT_LIST_HEAD(&engine->spaces);
+	fair_init(&engine->shares);
 	INIT_LIST_HEAD(&engine->realtime);
 	INIT_LIST_HEAD(&engine->round_robin);
 	INIT_LIST_HEAD(&engine->polling[false]);
@@ -33,12 +34,18 @@ void wde_engine_read_stats(struct wde_engine *engine, struct wde_stats *stats)
 }
 
 /* The system has brought in a page for the device. @queue may be NULL, if it no longer waits. */
-void wde_engine_count_fault(struct wde_engine *engine, struct wde_queue *queue)
+void wde_engine_count_fault_locked(struct wde_engine *engine, struct wde_queue *queue)
 {
-	raw_spin_lock(&engine->lock);
+	lockdep_assert_held(&engine->lock);
 	WRITE_ONCE(engine->faults, engine->faults + 1);
 	if (queue)
 		WRITE_ONCE(queue->usage.faults, queue->usage.faults + 1);
+}
+
+void wde_engine_count_fault(struct wde_engine *engine, struct wde_queue *queue)
+{
+	raw_spin_lock(&engine->lock);
+	wde_engine_count_fault_locked(engine, queue);
 	raw_spin_unlock(&engine->lock);
 }
 

@@ -23,7 +23,10 @@ void wde_queue_start(struct wde_queue *queue, struct wde_space *space, struct wd
 
 	raw_spin_lock(&queue->engine->lock);
 	queue->serial = ++queue->engine->starts;
+	if (!space->share.parent)
+		fair_set_parent(&space->share, &queue->engine->shares);
 	queue->quiesced = false;
+	queue->paused = false;
 	queue->no_page = false;
 	queue->schedule = WDE_IDLE;
 	wde_publish_state(queue, WDA_QUEUE_ASLEEP);
@@ -136,6 +139,18 @@ void wde_queue_doorbell(struct wde_queue *queue)
 		wde_backend_wake_worker(engine);
 }
 
+/* Returns whether the queue was parked. */
+bool wde_queue_resume_locked(struct wde_queue *queue, bool have_page)
+{
+	lockdep_assert_held(&queue->engine->lock);
+	queue->resumed = true;
+	queue->no_page = !have_page;
+	if (queue->schedule != WDE_PARKED)
+		return false;
+	wde_arbiter_add(queue);
+	return true;
+}
+
 /*
  * Answers wde_backend_translate(). With @have_page the job tries again, and may
  * miss again; without, it has a fault.
@@ -146,11 +161,7 @@ void wde_queue_resume(struct wde_queue *queue, bool have_page)
 	bool wake;
 
 	raw_spin_lock(&engine->lock);
-	queue->resumed = true;
-	queue->no_page = !have_page;
-	wake = queue->schedule == WDE_PARKED;
-	if (wake)
-		wde_arbiter_add(queue);
+	wake = wde_queue_resume_locked(queue, have_page);
 	raw_spin_unlock(&engine->lock);
 	if (wake)
 		wde_backend_wake_worker(engine);
@@ -165,6 +176,19 @@ void wde_queue_set_policy(struct wde_queue *queue, const struct wde_policy *poli
 	wake = in_service && wde_queue_unquiesce(queue, false);
 	raw_spin_unlock(&queue->engine->lock);
 	if (wake)
+		wde_backend_wake_worker(queue->engine);
+}
+
+/* When a pause returns, the queue's jobs have stopped where they were. */
+void wde_queue_set_paused(struct wde_queue *queue, bool paused)
+{
+	bool in_service = wde_queue_quiesce(queue), wake;
+
+	raw_spin_lock(&queue->engine->lock);
+	queue->paused = paused;
+	wake = in_service && wde_queue_unquiesce(queue, false);
+	raw_spin_unlock(&queue->engine->lock);
+	if (wake && !paused)
 		wde_backend_wake_worker(queue->engine);
 }
 

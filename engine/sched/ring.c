@@ -25,7 +25,7 @@ void wde_ring_reset(struct wde_queue *queue)
 	memset(queue->cancelled, 0, sizeof(queue->cancelled));
 	/* This clears the entries too, or an old inline tail would look like a new one. */
 	memset(queue->rings, 0, sizeof(*queue->rings));
-	control->workers = queue->engine->nr_workers;
+	control->workers = queue->engine->width;
 	control->features = queue->engine->features;
 }
 

@@ -8,36 +8,25 @@
 #define POLL_LOADS	1024	/* of the ring, between two checks of anything else */
 #define TURN_ROUNDS	256	/* before the backend's loop gets to run */
 
-static struct wde_queue *wde_worker_take_queue(struct wde_worker *worker)
+void wde_worker_take(struct wde_worker *worker, struct wde_queue *queue, u64 now)
 {
-	struct wde_engine *engine = worker->engine;
-	struct wde_queue *queue = NULL;
-
-	if (!wde_engine_has_work(engine))
-		return NULL;
-	worker->since = wde_backend_clock();
+	lockdep_assert_held(&worker->engine->lock);
+	queue->schedule = WDE_RUNNING;
+	queue->rung = false;
+	queue->resumed = false;
+	worker->queue = queue;
+	worker->turn = ++worker->engine->turns;
+	worker->since = now;
 	worker->spent = 0;
-	raw_spin_lock(&engine->lock);
-	if (wde_engine_has_work(engine)) {
-		queue = wde_arbiter_pick(engine, worker->since);
-		queue->schedule = WDE_RUNNING;
-		queue->rung = false;
-		queue->resumed = false;
-		worker->queue = queue;
-		worker->turn = ++engine->turns;
-	}
-	raw_spin_unlock(&engine->lock);
-	if (engine->nr_workers > 1 && wde_engine_has_work(engine))
-		wde_backend_wake_worker(engine);
-	return queue;
 }
 
 /* Whatever would have woken the queue may have come while it ran. */
-static void wde_worker_put_queue(struct wde_worker *worker, struct wde_queue *queue,
-				 enum wde_schedule next)
+void wde_worker_put(struct wde_worker *worker, enum wde_schedule next)
 {
+	struct wde_queue *queue = worker->queue;
+
+	lockdep_assert_held(&worker->engine->lock);
 	WARN_ON_ONCE(worker->holds & 1);
-	raw_spin_lock(&queue->engine->lock);
 	worker->queue = NULL;
 	wde_arbiter_charge(queue, worker->spent);
 	if (next == WDE_IDLE && queue->rung) {
@@ -50,7 +39,6 @@ static void wde_worker_put_queue(struct wde_worker *worker, struct wde_queue *qu
 	} else {
 		queue->schedule = next;
 	}
-	raw_spin_unlock(&queue->engine->lock);
 }
 
 static void wde_worker_stop_clock(struct wde_worker *worker, struct wde_queue *queue)
@@ -78,16 +66,9 @@ static bool wde_worker_interrupt(struct wde_queue *queue)
 	return true;
 }
 
-/* Puts the queue to sleep if it has been empty for long enough, and returns whether it did. */
-static bool wde_worker_sleep_queue(struct wde_queue *queue)
+/* Returns false, with the queue awake, if it has work after all. */
+static bool wde_queue_fall_asleep(struct wde_queue *queue)
 {
-	u64 now = wde_backend_clock();
-
-	if (!queue->idle_since)
-		queue->idle_since = now;
-	if (now - queue->idle_since < WDE_IDLE_NS && wde_backend_may_poll())
-		return false;
-
 	wde_publish_state(queue, WDA_QUEUE_ASLEEP);
 	/* Pairs with the program's barrier: it sees the state, or we see its work. */
 	smp_mb();
@@ -95,6 +76,27 @@ static bool wde_worker_sleep_queue(struct wde_queue *queue)
 		return true;
 	wde_publish_state(queue, WDA_QUEUE_AWAKE);
 	return false;
+}
+
+/* Puts a polling queue that has been picked to sleep, without a turn. */
+void wde_queue_stop_polling(struct wde_queue *queue)
+{
+	lockdep_assert_held(&queue->engine->lock);
+	if (wde_queue_fall_asleep(queue))
+		queue->schedule = WDE_IDLE;
+	else
+		wde_arbiter_add(queue);
+}
+
+/* Puts the queue to sleep if it has been empty for long enough, and returns whether it did. */
+static bool wde_worker_sleep_queue(struct wde_queue *queue)
+{
+	u64 now = wde_backend_clock();
+
+	if (!queue->idle_since)
+		queue->idle_since = now;
+	return (wde_queue_is_sleepy(queue, now) || !wde_backend_may_poll()) &&
+	       wde_queue_fall_asleep(queue);
 }
 
 static bool wde_worker_poll_inline_tail(struct wde_queue *queue)
@@ -122,8 +124,14 @@ static bool wde_worker_poll_ring(struct wde_queue *queue)
 }
 
 /* Runs the queue until another wants the worker, and returns its next state. */
-static enum wde_schedule wde_worker_serve(struct wde_worker *worker, struct wde_queue *queue)
+enum wde_schedule wde_worker_serve(struct wde_worker *worker)
 {
+	struct wde_queue *queue = worker->queue;
+	struct wda_control *control = &queue->rings->control;
+
+	if (READ_ONCE(control->worker_cpu) != worker->cpu)
+		WRITE_ONCE(control->worker_cpu, worker->cpu);
+	queue->has_inline_tail = false;
 	for (int round = 0; round < TURN_ROUNDS; round++) {
 		u32 posted = queue->cq_tail;
 		enum wde_slice slice = wde_ring_run(worker, queue);
@@ -159,7 +167,7 @@ static enum wde_schedule wde_worker_serve(struct wde_worker *worker, struct wde_
 		if (!wde_worker_poll_ring(queue) && wde_worker_sleep_queue(queue))
 			return WDE_IDLE;
 		if (READ_ONCE(queue->engine->waiting) || READ_ONCE(queue->quiesced) ||
-		    READ_ONCE(queue->engine->hung_turn))
+		    READ_ONCE(queue->engine->hung_turn) || need_resched())
 			break;
 	}
 	return WDE_POLLING;
@@ -168,15 +176,27 @@ static enum wde_schedule wde_worker_serve(struct wde_worker *worker, struct wde_
 /* Serves the next queue for a bounded time. Returns false if there is none. */
 bool wde_worker_turn(struct wde_worker *worker)
 {
-	struct wde_queue *queue = wde_worker_take_queue(worker);
-	struct wda_control *control;
+	struct wde_engine *engine = worker->engine;
+	enum wde_schedule next;
+	bool has_work;
+	u64 now;
 
-	if (!queue)
+	if (!wde_engine_has_work(engine))
 		return false;
-	control = &queue->rings->control;
-	if (READ_ONCE(control->worker_cpu) != worker->cpu)
-		WRITE_ONCE(control->worker_cpu, worker->cpu);
-	queue->has_inline_tail = false;
-	wde_worker_put_queue(worker, queue, wde_worker_serve(worker, queue));
+	now = wde_backend_clock();
+	raw_spin_lock(&engine->lock);
+	has_work = wde_engine_has_work(engine);
+	if (has_work)
+		wde_worker_take(worker, wde_arbiter_pick(engine, now), now);
+	raw_spin_unlock(&engine->lock);
+	if (!has_work)
+		return false;
+	if (engine->nr_workers > 1 && wde_engine_has_work(engine))
+		wde_backend_wake_worker(engine);
+
+	next = wde_worker_serve(worker);
+	raw_spin_lock(&engine->lock);
+	wde_worker_put(worker, next);
+	raw_spin_unlock(&engine->lock);
 	return true;
 }

@@ -14,7 +14,7 @@
 #define WDA_REGS_SIZE		0x1000
 #define WDA_DOORBELL_STRIDE	0x1000
 
-#define WDA_HW_VERSION		1
+#define WDA_HW_VERSION		2
 
 /* Registers are 32 bits wide unless marked. */
 #define WDA_REG_VERSION		0x00
@@ -50,6 +50,11 @@
 #define WDA_POLICY_WEIGHT	0x00ffffff
 #define WDA_POLICY_REALTIME	0x01000000
 #define WDA_POLICY_ROUND_ROBIN	0x02000000
+#define WDA_POLICY_GROUPS	0xf0000000	/* how many of the queue's groups count */
+
+#define WDA_GROUP_WEIGHT	0x00ffffff
+#define WDA_GROUP_LEVEL		0xf0000000
+#define WDA_LEVEL_SHIFT		28		/* of this field and WDA_POLICY_GROUPS */
 
 #define WDA_EVENT_QUEUE		0x00ffffff
 #define WDA_EVENT_MORE		0x01000000
@@ -67,6 +72,8 @@ enum wda_command {
 	WDA_CMD_SET_POLICY = 8,		/* ARG is WDA_POLICY_*, ADDRESS a job's time in ns */
 	WDA_CMD_QUERY = 9,
 	WDA_CMD_RECOVER = 10,		/* ARG is 1 if the queue is to blame */
+	WDA_CMD_PAUSE = 11,		/* ARG is 1 to pause, and 0 to resume */
+	WDA_CMD_SET_GROUP = 12,		/* ARG is WDA_GROUP_*, ADDRESS the group's id */
 };
 
 enum wda_command_status {

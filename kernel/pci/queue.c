@@ -23,6 +23,16 @@ static void wd_pci_stop(struct wd_queue *queue)
 	wd_pci_queue_command(queue, WDA_CMD_STOP, 0);
 }
 
+static int wd_pci_pause(struct wd_queue *queue)
+{
+	return min(wd_pci_queue_command(queue, WDA_CMD_PAUSE, 1), 0);
+}
+
+static void wd_pci_resume(struct wd_queue *queue)
+{
+	wd_pci_queue_command(queue, WDA_CMD_PAUSE, 0);
+}
+
 static void wd_pci_read_stats(void *drvdata, struct wd_stats *stats)
 {
 	struct wd_pci *pci = drvdata;
@@ -37,10 +47,20 @@ static int wd_pci_set_policy(struct wd_queue *queue)
 {
 	const struct wd_policy *policy = &queue->policy;
 	u32 arg = policy->weight | (policy->realtime ? WDA_POLICY_REALTIME : 0) |
-		  (policy->round_robin ? WDA_POLICY_ROUND_ROBIN : 0);
-	int ret = wd_pci_command(queue->drvdata, WDA_CMD_SET_POLICY, queue->id, arg,
-				 policy->max_job_ns);
+		  (policy->round_robin ? WDA_POLICY_ROUND_ROBIN : 0) |
+		  policy->nr_groups << WDA_LEVEL_SHIFT;
+	int ret;
 
+	for (u32 level = 0; level < policy->nr_groups; level++) {
+		const struct wd_group *group = &policy->groups[level];
+
+		ret = wd_pci_command(queue->drvdata, WDA_CMD_SET_GROUP, queue->id,
+				     level << WDA_LEVEL_SHIFT | group->weight, group->id);
+		if (ret < 0)
+			return ret;
+	}
+	ret = wd_pci_command(queue->drvdata, WDA_CMD_SET_POLICY, queue->id, arg,
+			     policy->max_job_ns);
 	return min(ret, 0);
 }
 
@@ -109,6 +129,8 @@ const struct wd_ops wd_pci_ops = {
 	.start = wd_pci_start,
 	.stop = wd_pci_stop,
 	.poll = wda_driver_poll,
+	.pause = wd_pci_pause,
+	.resume = wd_pci_resume,
 	.read_stats = wd_pci_read_stats,
 	.set_policy = wd_pci_set_policy,
 	.read_usage = wd_pci_read_usage,

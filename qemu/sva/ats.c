@@ -102,6 +102,8 @@ void sva_space_put(struct sva_space *space)
 	pci_iommu_unregister_iotlb_notifier(pci, space->pasid, &space->invalidations);
 	pci_pri_unregister_notifier(pci, space->pasid);
 	g_hash_table_remove(space->sva->spaces, GUINT_TO_POINTER(space->pasid));
+	if (space->sva->class->space_exit)
+		space->sva->class->space_exit(space);
 	g_free(space->cache);
 	g_free(space);
 }

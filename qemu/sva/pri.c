@@ -18,8 +18,13 @@
 #define GROUPS_PER_SPACE	4
 #define SHARE_OF_FREE		8
 
-/* This ends the loop if the guest supplies a page and the IOMMU still does not translate it. */
+/*
+ * These end the loop if the guest supplies a page and the IOMMU still does not translate it. Only
+ * quick attempts count: a guest may answer a request for a slow page early, to free its credit.
+ */
 #define MAX_ATTEMPTS		32
+#define MAX_LOOP_MS		1000
+#define QUICK_MS		10
 
 #define OVERFLOW_RETRY_MS	1
 
@@ -73,12 +78,12 @@ static unsigned int max_requests(struct sva_space *space)
 {
 	struct sva_device *sva = space->sva;
 	uint32_t credits = MIN(pcie_pri_get_req_alloc(&sva->pci), SVA_PRI_CAPACITY);
-	uint32_t reserved = sva->nr_requests + SVA_GROUPS - sva->nr_groups;
+	uint32_t reserved = sva->nr_requests + MIN(SVA_GROUPS - sva->nr_groups, credits / 2);
 
 	if (sva->paused || sva->nr_groups == SVA_GROUPS || space->groups == GROUPS_PER_SPACE ||
 	    sva->nr_requests >= credits)
 		return 0;
-	/* One credit is reserved for each free index. Only the others are used for pages ahead. */
+	/* A credit is reserved for each free index, up to half. The others are for pages ahead. */
 	return 1 + (credits > reserved ? (credits - reserved) / SHARE_OF_FREE : 0);
 }
 
@@ -113,8 +118,17 @@ static int send_group(struct sva_miss *miss, struct sva_space *space, uint64_t a
 	space->groups++;
 	space->refs++;
 	miss->group = &sva->groups[index];
-	miss->attempts++;
+	if (!miss->attempts++)
+		miss->first_ms = now_ms();
+	miss->last_ms = now_ms();
 	return 0;
+}
+
+static bool is_looping(struct sva_miss *miss)
+{
+	if (now_ms() - miss->last_ms >= QUICK_MS)
+		miss->attempts = 0;
+	return miss->attempts >= MAX_ATTEMPTS && now_ms() - miss->first_ms >= MAX_LOOP_MS;
 }
 
 void sva_miss_request(struct sva_miss *miss, struct sva_space *space, uint64_t address,
@@ -126,8 +140,7 @@ void sva_miss_request(struct sva_miss *miss, struct sva_space *space, uint64_t a
 	assert(bql_locked());
 	miss->sva = sva;
 	pages = sva_reachable_pages(address, miss->ask_for_one ? 1 : pages);
-	if (!pages || miss->refused || miss->attempts == MAX_ATTEMPTS ||
-	    !pcie_pri_enabled(&sva->pci)) {
+	if (!pages || miss->refused || is_looping(miss) || !pcie_pri_enabled(&sva->pci)) {
 		give_up(miss);
 		return;
 	}

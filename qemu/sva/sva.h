@@ -51,7 +51,9 @@ struct sva_miss {
 	struct sva_group *group;
 
 	QTAILQ_ENTRY(sva_miss) waiter;
-	unsigned int attempts;
+	int64_t first_ms;		/* of a run of requests that were answered at once */
+	int64_t last_ms;
+	unsigned int attempts;		/* in that run */
 	bool ask_for_one;
 	bool refused;
 };
@@ -131,6 +133,9 @@ struct sva_class {
 
 	/* Must put every space. Called at reset and unplug, and if DMA, ATS or PASID goes off. */
 	void (*quiesce)(struct sva_device *sva);
+
+	/* The space is about to be freed. */
+	void (*space_exit)(struct sva_space *space);
 };
 
 /* Call these from the device's realize, which must not fail afterwards, and from its exit. */

@@ -81,6 +81,60 @@ TEST(spare_time_is_free_and_sleeping_saves_none)
 	EXPECT_TRUE(about(500, turns()[0]));
 }
 
+static void put_in(int space, struct wde_group outer, struct wde_group inner)
+{
+	MUST(!wde_space_set_groups(&spaces[space], (struct wde_group[]){ outer, inner }, 2));
+}
+
+TEST(groups_share_by_weight_at_each_level_and_go_with_their_last_space)
+{
+	const struct wde_group light = { 1, 1000 }, heavy = { 2, 3000 }, first = { 1, 10 };
+	const int *counts;
+
+	for (int i = 0; i < 5; i++)
+		keep_busy(i, i, usual);
+	put_in(0, light, first);
+	put_in(1, heavy, (struct wde_group){ 2, 10 });
+	for (int i = 2; i < 5; i++)
+		put_in(i, heavy, first);
+	counts = turns();
+	EXPECT_TRUE(about(250, counts[0]));
+	EXPECT_TRUE(about(375, counts[1]));
+	for (int i = 2; i < 5; i++)
+		EXPECT_TRUE(about(125, counts[i]));
+
+	for (int i = 0; i < 5; i++)
+		ASSERT_EQ(0, wde_space_set_groups(&spaces[i], NULL, 0));
+	EXPECT_TRUE(list_empty(&rig.engine.shares.groups));
+	EXPECT_TRUE(about(200, turns()[0]));
+}
+
+TEST(an_idle_member_leaves_its_time_to_its_own_group)
+{
+	const struct wde_group one = { 1, 1024 }, other = { 2, 1024 };
+
+	for (int i = 0; i < 3; i++) {
+		keep_busy(i, i, usual);
+		put_in(i, i ? other : one, one);
+	}
+	wde_queue_stop(&q[2].engine);
+	EXPECT_TRUE(about(500, turns()[1]));
+}
+
+TEST(a_paused_queue_takes_no_turns_whatever_happens_to_it_and_saves_none)
+{
+	keep_busy(0, 0, usual);
+	keep_busy(1, 1, usual);
+	turns();
+	wde_queue_set_paused(&q[0].engine, true);
+	wde_queue_doorbell(&q[0].engine);
+	wde_queue_set_policy(&q[0].engine, &usual);
+	EXPECT_EQ(-ENOENT, wde_queue_cancel(&q[0].engine, 99));
+	EXPECT_EQ(0, turns()[0]);
+	wde_queue_set_paused(&q[0].engine, false);
+	EXPECT_TRUE(about(500, turns()[0]));
+}
+
 TEST(real_time_goes_first_and_leaves_a_twentieth)
 {
 	keep_busy(0, 0, (struct wde_policy){ .weight = 1024, .realtime = true });

@@ -9,6 +9,12 @@ static void unmap_rings(struct wda_model *wda, void *rings, dma_addr_t len, dma_
 	pci_dma_unmap(&wda->sva.pci, rings, len, DMA_DIRECTION_FROM_DEVICE, written);
 }
 
+static bool join_groups(struct wda_queue *queue)
+{
+	return !wde_space_set_groups(wda_engine_space(queue->space), queue->groups,
+				     queue->nr_groups);
+}
+
 /* The rings are translated once, without a PASID, and must be contiguous RAM. */
 static enum wda_command_status start(struct wda_queue *queue, u32 pasid, u64 address)
 {
@@ -26,6 +32,12 @@ static enum wda_command_status start(struct wda_queue *queue, u32 pasid, u64 add
 	if (!queue->space) {
 		unmap_rings(wda, rings, len, 0);
 		return WDA_CMD_INVALID;
+	}
+	if (!join_groups(queue)) {
+		sva_space_put(queue->space);
+		queue->space = NULL;
+		unmap_rings(wda, rings, len, 0);
+		return WDA_CMD_NO_MEMORY;
 	}
 	wde_queue_start(&queue->engine, wda_engine_space(queue->space), rings);
 	return WDA_CMD_OK;
@@ -50,6 +62,25 @@ static void release(struct wda_queue *queue)
 	wde_stream_close_all(&queue->engine);
 	queue->engine.usage = (struct wde_usage){ 0 };
 	queue->report_pending = false;
+	queue->nr_groups = 0;
+}
+
+static enum wda_command_status set_group(struct wda_queue *queue, u32 arg, u64 id)
+{
+	u32 level = arg >> WDA_LEVEL_SHIFT, weight = arg & WDA_GROUP_WEIGHT;
+
+	if (level >= WDE_MAX_GROUPS || !weight || arg & ~(WDA_GROUP_LEVEL | WDA_GROUP_WEIGHT))
+		return WDA_CMD_INVALID;
+	queue->groups[level] = (struct wde_group){ id, weight };
+	return WDA_CMD_OK;
+}
+
+static bool has_groups(const struct wda_queue *queue, unsigned int count)
+{
+	for (unsigned int level = 0; level < count; level++)
+		if (level == WDE_MAX_GROUPS || !queue->groups[level].weight)
+			return false;
+	return true;
 }
 
 static enum wda_command_status set_policy(struct wda_queue *queue, u32 arg, u64 max_job_ns)
@@ -61,9 +92,13 @@ static enum wda_command_status set_policy(struct wda_queue *queue, u32 arg, u64 
 		.max_job_ns = max_job_ns,
 	};
 
-	if (!policy.weight ||
-	    arg & ~(WDA_POLICY_WEIGHT | WDA_POLICY_REALTIME | WDA_POLICY_ROUND_ROBIN))
+	if (!policy.weight || !has_groups(queue, arg >> WDA_LEVEL_SHIFT) ||
+	    arg & ~(WDA_POLICY_WEIGHT | WDA_POLICY_REALTIME | WDA_POLICY_ROUND_ROBIN |
+		    WDA_POLICY_GROUPS))
 		return WDA_CMD_INVALID;
+	queue->nr_groups = arg >> WDA_LEVEL_SHIFT;
+	if (queue->space && !join_groups(queue))
+		return WDA_CMD_NO_MEMORY;
 	wde_queue_set_policy(&queue->engine, &policy);
 	return WDA_CMD_OK;
 }
@@ -121,6 +156,13 @@ enum wda_command_status wda_command(struct wda_model *wda, u32 command)
 		return to_status(wda, wde_queue_cancel(&queue->engine, wda->command_address));
 	case WDA_CMD_SET_POLICY:
 		return set_policy(queue, wda->command_arg, wda->command_address);
+	case WDA_CMD_SET_GROUP:
+		return set_group(queue, wda->command_arg, wda->command_address);
+	case WDA_CMD_PAUSE:
+		if (!queue->space || wda->command_arg > 1)
+			return WDA_CMD_INVALID;
+		wde_queue_set_paused(&queue->engine, wda->command_arg);
+		return WDA_CMD_OK;
 	case WDA_CMD_QUERY:
 		wde_queue_read_usage(&queue->engine, &wda->queried);
 		return WDA_CMD_OK;

@@ -88,6 +88,7 @@ static void wda_class_init(ObjectClass *class, const void *data)
 	pci->device_id = WDA_PCI_DEVICE;
 	sva->space_size = sizeof(struct wda_space);
 	sva->space_init = wda_space_init;
+	sva->space_exit = wda_space_exit;
 	sva->invalidate = wda_invalidate;
 	sva->answered = wda_answered;
 	sva->quiesce = wda_quiesce;

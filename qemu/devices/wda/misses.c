@@ -9,6 +9,11 @@ void wda_space_init(struct sva_space *space)
 	wde_space_init(wda_engine_space(space), &WDA(space->sva)->engine);
 }
 
+void wda_space_exit(struct sva_space *space)
+{
+	wde_space_set_groups(wda_engine_space(space), NULL, 0);
+}
+
 void wda_invalidate(struct sva_space *space, u64 first, u64 last)
 {
 	wde_tlb_invalidate(wda_engine_space(space), first, last);

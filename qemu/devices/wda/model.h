@@ -31,6 +31,10 @@ struct wda_queue {
 	struct sva_space *space;	/* NULL unless started */
 	struct sva_miss miss;
 
+	/* These become its space's when it starts, or when its policy is set. */
+	struct wde_group groups[WDE_MAX_GROUPS];
+	unsigned int nr_groups;
+
 	/* If these counters change, a worker knows that its deferred work is out of date. */
 	unsigned int stops;
 	unsigned int forgotten_misses;
@@ -74,6 +78,7 @@ static inline struct wde_space *wda_engine_space(struct sva_space *space)
 
 /* misses.c */
 void wda_space_init(struct sva_space *space);
+void wda_space_exit(struct sva_space *space);
 void wda_invalidate(struct sva_space *space, u64 first, u64 last);
 void wda_answered(struct sva_device *sva, struct sva_miss *miss, bool served);
 void wda_resume(struct sva_miss *miss, bool retry);

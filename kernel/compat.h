@@ -25,6 +25,13 @@
 #define vm_flags_set(vma, flags)	((vma)->vm_flags |= (flags))
 #endif
 
+/* In these kernels, only io_uring adds helper threads to a process. */
+#if WD_BEFORE(6, 4)
+#include <linux/sched.h>
+#undef PF_USER_WORKER
+#define PF_USER_WORKER	PF_IO_WORKER
+#endif
+
 #if WD_BEFORE(6, 2)
 #include <linux/iommu.h>
 #define iommu_sva_bind_device(dev, mm)	iommu_sva_bind_device(dev, mm, NULL)
@@ -43,25 +50,39 @@
 #endif
 
 #if WD_BEFORE(6, 6)
-#include <linux/hugetlb_inline.h>
-#include <linux/mm.h>
 #define genl_info_dump(cb)	genl_dumpit_info(cb)
-
-/* These kernels fault a hugetlb page in, even if get_user_pages() has FOLL_NOFAULT. */
-static inline bool wd_nofault_works(struct mm_struct *mm, unsigned long address)
-{
-	struct vm_area_struct *vma = vma_lookup(mm, address);
-
-	return !vma || !is_vm_hugetlb_page(vma);
-}
-#else
-#define wd_nofault_works(mm, address)	true
 #endif
 
 #if WD_BEFORE(6, 10)
 #define wd_assign_str(field, text)	__assign_str(field, text)
 #else
 #define wd_assign_str(field, text)	__assign_str(field)
+#endif
+
+/* Earlier vhost tasks do not say when they are killed. */
+#if defined(CONFIG_VHOST_TASK) && !WD_BEFORE(6, 10)
+#define WD_HAS_VHOST_TASKS	1
+#else
+#define WD_HAS_VHOST_TASKS	0
+#endif
+
+/* Earlier kernels do not let a module answer a domain's page requests. */
+#if defined(CONFIG_IOMMU_IOPF) && !WD_BEFORE(6, 12)
+#define WD_SERVES_PAGE_REQUESTS	1
+#else
+#define WD_SERVES_PAGE_REQUESTS	0
+#endif
+
+/* Waits for the page requests that Linux's own handler has queued. */
+#if defined(CONFIG_IOMMU_IOPF) && !WD_BEFORE(6, 9)
+#define wd_flush_page_requests(dev) \
+	((void)(rcu_access_pointer((dev)->iommu->fault_param) && iopf_queue_flush_dev(dev)))
+#elif defined(CONFIG_IOMMU_SVA) && WD_BEFORE(6, 9)
+struct device;
+int iopf_queue_flush_dev(struct device *dev);	/* exported, but its header is private */
+#define wd_flush_page_requests(dev)	((void)iopf_queue_flush_dev(dev))
+#else
+#define wd_flush_page_requests(dev)	do { } while (0)
 #endif
 
 #if WD_BEFORE(6, 12)

@@ -7,6 +7,7 @@
  * open only records the address space, and the first start binds it. Unbinding waits for page
  * faults. So close only drops a count, and a work item unbinds when that is safe.
  */
+#include <linux/cred.h>
 #include <linux/iommu.h>
 #include <linux/mmap_lock.h>
 #include <linux/sched/mm.h>
@@ -18,29 +19,6 @@
 /* A program that reopens a queue within this delay keeps its binding. */
 #define UNBIND_DELAY	msecs_to_jiffies(20)
 #define UNBIND_RETRY	msecs_to_jiffies(100)
-
-struct wd_binding_entry {
-	struct wd_binding binding;
-	struct wd_device *wd;
-	unsigned int users;
-	struct list_head unused;	/* while it has no users */
-
-	struct mutex bind_lock;		/* a user holds it to set the next two */
-	bool bound;
-	struct iommu_sva *sva;
-
-	bool holds_mm;			/* set by wd_binding_exclude_exit() */
-};
-
-static struct wd_binding_entry *to_binding_entry(struct wd_binding *binding)
-{
-	return container_of(binding, struct wd_binding_entry, binding);
-}
-
-static unsigned long wd_binding_key(const struct mm_struct *mm)
-{
-	return (unsigned long)mm / sizeof(*mm);
-}
 
 static int wd_binding_bind_iommu(struct wd_binding_entry *entry)
 {
@@ -61,6 +39,29 @@ static int wd_binding_bind_iommu(struct wd_binding_entry *entry)
 	return 0;
 }
 
+/* Intel's driver waits for the requests in Linux's work queue by itself. AMD's and Arm's do not. */
+static void wd_binding_unbind_iommu(struct wd_binding_entry *entry)
+{
+	wd_requests_detach(entry);
+	wd_flush_page_requests(entry->wd->info.parent);
+	iommu_sva_unbind_device(entry->sva);
+}
+
+static int wd_binding_bind_once(struct wd_binding_entry *entry)
+{
+	const struct wd_device_info *info = &entry->wd->info;
+	struct wd_fault_pool *pool = entry->faults ?: wd_fault_pool_create(entry);
+	int err;
+
+	if (IS_ERR(pool))
+		return PTR_ERR(pool);
+	entry->faults = pool;
+	err = info->ops->bind ? info->ops->bind(info->drvdata, &entry->binding) :
+				wd_binding_bind_iommu(entry);
+	entry->bound = !err;
+	return err;
+}
+
 int wd_binding_bind(struct wd_binding *binding)
 {
 	struct wd_binding_entry *entry = to_binding_entry(binding);
@@ -72,9 +73,11 @@ int wd_binding_bind(struct wd_binding *binding)
 	if (err)
 		return err;
 	if (!entry->bound)
-		err = info->ops->bind ? info->ops->bind(info->drvdata, binding) :
-					wd_binding_bind_iommu(entry);
-	entry->bound = !err;
+		err = wd_binding_bind_once(entry);
+	if (!err && !info->ops->bind && !entry->source)
+		err = wd_requests_attach(entry);
+	if (!err && info->ops->prepare)
+		err = info->ops->prepare(info->drvdata, binding);
 	mutex_unlock(&entry->bind_lock);
 	return err;
 }
@@ -84,6 +87,9 @@ static void wd_binding_free(struct wd_binding_entry *entry)
 	struct wd_device *wd = entry->wd;
 
 	WARN_ON_ONCE(entry->users);
+	wd_scheduler_leave(entry);
+	if (entry->faults)
+		wd_fault_pool_close(entry->faults);
 	mmdrop(entry->binding.mm);
 	kfree(entry);
 	if (atomic_dec_and_test(&wd->nr_bindings))
@@ -130,7 +136,7 @@ static void wd_bindings_unbind_unused(struct wd_device *wd)
 		if (ops->unbind)
 			ops->unbind(wd->info.drvdata, &entry->binding);
 		else
-			iommu_sva_unbind_device(entry->sva);
+			wd_binding_unbind_iommu(entry);
 		if (entry->holds_mm)
 			mmput_async(entry->binding.mm);
 		wd_binding_free(entry);
@@ -170,6 +176,8 @@ static struct wd_binding_entry *wd_binding_create(struct wd_device *wd)
 	entry->wd = wd;
 	entry->binding.mm = current->mm;
 	mmgrab(current->mm);
+	entry->user = wd_quota_user(current_cred());
+	fair_init(&entry->share.node);
 	INIT_LIST_HEAD(&entry->unused);
 	mutex_init(&entry->bind_lock);
 	atomic_inc(&wd->nr_bindings);
@@ -222,4 +230,7 @@ void wd_bindings_drain(struct wd_device *wd)
 	WARN_ON_ONCE(atomic_read(&wd->nr_files));
 	wait_var_event(&wd->nr_bindings, !atomic_read(&wd->nr_bindings));
 	cancel_delayed_work_sync(&wd->unbind);
+	cancel_delayed_work_sync(&wd->requests_work);
+	wait_var_event_timeout(&wd->nr_fault_threads, !atomic_read(&wd->nr_fault_threads),
+			       WD_THREAD_EXIT_TIME);
 }

@@ -7,12 +7,17 @@
  * exits or its device is removed. Detaching releases the driver's resources, and the driver is
  * never called for that file again. So a driver can be unloaded while files are open.
  *
+ * Each attached wd_file is a user of a wd_binding_entry. A thread that is stuck in a page fault
+ * outlives the entry and the driver, and holds only its wd_fault_pool and the wd_device.
+ *
  * Lock order, from the outside in:
  *	wd_binding_entry.bind_lock -> mmap_lock -> wd_file.lock
  *	devices_lock (netlink.c) -> wd_file.lock
  *	wd_device.suspend_lock -> wd_file.lock
- *	wd_file.lock -> one of wd_device.bindings_lock, wd_device.users_lock, subscribers_lock
- *	pause_lock -> wd_device.bindings_lock
+ *	wd_file.lock -> one of wd_device.bindings_lock, wd_device.users_lock, subscribers_lock,
+ *		wd_scheduler.lock, wd_device.faults_lock
+ *	pause_lock -> wd_device.bindings_lock -> wd_scheduler.lock or wd_device.faults_lock
+ *	pause_lock -> sources_lock (requests.c) -> wd_device.faults_lock -> users_lock (faults.c)
  * Nothing waits for a process's memory in open, under wd_file.lock, or under a lock inside it.
  */
 #ifndef _WD_CORE_H
@@ -20,6 +25,7 @@
 
 #include <linux/device.h>
 #include <linux/fs.h>
+#include <linux/irq_work.h>
 #include <linux/kref.h>
 #include <linux/miscdevice.h>
 #include <linux/mutex.h>
@@ -28,8 +34,23 @@
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
+#include "engine/fair.h"
 #include "uapi/warpdrive_netlink.h"
 #include "warpdrive.h"
+
+struct iommu_sva;
+struct wd_fault_pool;
+struct wd_request_source;
+
+/* A page that takes this long may take for ever. */
+#define WD_SLOW_FAULT	msecs_to_jiffies(20)
+
+/* Each of our threads holds the module, which may be unloaded next. Wait this long for them. */
+#define WD_THREAD_EXIT_TIME	msecs_to_jiffies(100)
+
+/* In wd_device.files: the scheduler samples it. In wd_device.bindings: its process is stopped. */
+#define WD_MARK_ACTIVE	XA_MARK_1
+#define WD_MARK_STOPPED	XA_MARK_1
 
 /* devtmpfs makes one node for a minor, and a device has two. */
 struct wd_node {
@@ -63,6 +84,36 @@ struct wd_parameters {
 	struct attribute_group group;
 };
 
+/* The core's scheduler, for a device that has no arbiter. Only its work item uses the rest. */
+struct wd_scheduler {
+	struct mutex lock;		/* guards the tree, and each wd_binding_share */
+	struct fair_node shares;
+	struct delayed_work work;	/* runs while any queue is active */
+	u64 tick;
+	u64 last_ns;			/* 0 while no queue is active */
+	unsigned int nr_excluding;	/* queues that others were held for, in the last tick */
+};
+
+struct wd_binding_share {
+	struct fair_node node;
+	unsigned int nr_busy;		/* queues that can keep a worker busy, in this tick */
+	u64 admitted;			/* the last tick in which it was not held */
+	u64 wanted;			/* the last tick in which it had work */
+};
+
+/* A queue's state in the scheduler, under the file's lock */
+struct wd_file_share {
+	u64 completed;			/* as last read */
+	u64 jobs;
+	u64 time_ns;
+	unsigned long last_work;	/* in jiffies */
+	u64 unpaid_ns;			/* time that the tree does not know of yet */
+	bool held;
+	bool waiting;			/* a thread waits to ring the doorbell */
+	bool busy;			/* it can keep a worker busy */
+	bool stalled;			/* it has jobs, and the device does not run them */
+};
+
 struct wd_device {
 	struct device dev;
 	struct wd_device_info info;
@@ -73,6 +124,21 @@ struct wd_device {
 	u64 serial;
 	struct list_head pause_node;	/* under pause_lock */
 	bool sva_enabled;
+
+	struct list_head stops_node;	/* under RCU */
+	struct irq_work stops_irq_work;
+	struct delayed_work stops_work;
+	unsigned long stops_checked;	/* in jiffies */
+	bool has_stopped;		/* some binding has WD_MARK_STOPPED */
+
+	struct mutex faults_lock;	/* guards the next three, and the bindings' fault pools */
+	struct list_head requests;	/* the IOMMU's, that have no answer yet */
+	unsigned int refusing_requests;
+	bool blocks_changed;		/* a binding's blocked_until has */
+	struct delayed_work requests_work;
+	atomic_t nr_fault_threads;
+
+	struct wd_scheduler scheduler;
 
 	struct rw_semaphore suspend_lock;	/* an open reads the next under it */
 	bool suspended;
@@ -96,8 +162,34 @@ struct wd_device {
 	struct delayed_work watchdog;	/* runs while there are files */
 	u64 watched_work;
 	unsigned int watched_ms;
+	unsigned int watched_worker;
 	struct xarray reset_times;	/* the last hour's resets, in seconds */
 	unsigned long resets;
+};
+
+struct wd_binding_entry {
+	struct wd_binding binding;
+	struct wd_device *wd;
+	unsigned int users;
+	struct list_head unused;	/* while it has no users */
+
+	struct mutex bind_lock;		/* a user holds it to set the next four */
+	bool bound;
+	struct iommu_sva *sva;
+	struct wd_fault_pool *faults;
+	struct wd_request_source *source;	/* NULL if Linux serves its page requests */
+
+	kuid_t user;			/* who opened its first queue */
+	bool holds_mm;			/* set by wd_binding_exclude_exit() */
+	unsigned long blocked_until;	/* by slow pages; in jiffies, or 0 */
+	struct wd_binding_share share;
+};
+
+/* Why a queue is paused */
+enum wd_pause_reason {
+	WD_PAUSE_STOPPED,		/* its process is stopped, traced or frozen */
+	WD_PAUSE_FAULTS,		/* its user has too many slow page requests */
+	WD_PAUSE_SHARE,			/* it is ahead of its share */
 };
 
 enum wd_file_state {
@@ -126,6 +218,9 @@ struct wd_file {
 
 	struct mutex lock;		/* guards the rest, and serialises the driver's calls */
 	enum wd_file_state state;
+	unsigned long pause_reasons;	/* may be read without the lock */
+	bool paused;			/* in the driver */
+	struct wd_file_share share;
 	struct page *dummy;		/* is mapped in place of MMIO */
 	struct wd_usage usage;		/* as last read */
 	u64 reported_bad_accesses;
@@ -135,6 +230,22 @@ struct wd_file {
 static inline struct wd_device *to_wd_device(struct device *dev)
 {
 	return container_of(dev, struct wd_device, dev);
+}
+
+static inline struct wd_binding_entry *to_binding_entry(struct wd_binding *binding)
+{
+	return container_of(binding, struct wd_binding_entry, binding);
+}
+
+/* The index in wd_device.bindings */
+static inline unsigned long wd_binding_key(const struct mm_struct *mm)
+{
+	return (unsigned long)mm / sizeof(*mm);
+}
+
+static inline bool wd_core_schedules(const struct wd_device *wd)
+{
+	return wd->info.ops->read_ring;
 }
 
 static inline size_t wd_region_size(const struct wd_device *wd, unsigned long region)
@@ -150,19 +261,70 @@ static inline bool wd_file_is_mine(const struct wd_file *file)
 	return file->mm == current->mm;
 }
 
+/* By the freezer of cgroup v2 */
+static inline bool wd_task_is_frozen(const struct task_struct *task)
+{
+#ifdef CONFIG_CGROUPS
+	return task->frozen;
+#else
+	return false;
+#endif
+}
+
 /* device.c */
 extern struct workqueue_struct *wd_workqueue;
+
+/* validate.c */
+int wd_device_info_check(const struct wd_device_info *info);
 
 /* sva.c */
 int wd_sva_probe(struct wd_device *wd);
 void wd_sva_remove(struct wd_device *wd);
 void wd_sva_exit(void);
 
-/* pause.c */
+/* drain.c */
 void wd_faults_add_device(struct wd_device *wd);
 void wd_faults_remove_device(struct wd_device *wd);
 bool wd_faults_pause_all(void);
 void wd_faults_resume_all(void);
+
+/* faults.c */
+struct wd_fault_pool *wd_fault_pool_create(struct wd_binding_entry *entry);
+void wd_fault_pool_close(struct wd_fault_pool *pool);
+void wd_fault_pool_add(struct wd_fault_pool *pool, struct wd_fault *fault);
+void wd_fault_pool_remove(struct wd_fault_pool *pool, struct wd_fault *fault);
+bool wd_fault_pool_is_busy(struct wd_fault_pool *pool);
+bool wd_fault_pool_is_slow(struct wd_fault_pool *pool, unsigned long address);
+
+/* requests.c */
+void wd_requests_init(struct wd_device *wd);
+int wd_requests_attach(struct wd_binding_entry *entry);
+void wd_requests_detach(struct wd_binding_entry *entry);
+void wd_requests_unblock(struct wd_binding_entry *entry);
+void wd_requests_refuse(struct wd_device *wd, bool refusing);
+void wd_requests_pause_queues(struct wd_device *wd);
+
+/* pause.c */
+void wd_file_set_paused(struct wd_file *file, enum wd_pause_reason reason, bool paused);
+
+/* stops.c */
+int wd_stops_init(void);
+void wd_stops_exit(void);
+void wd_stops_add_device(struct wd_device *wd);
+void wd_stops_remove_device(struct wd_device *wd);
+void wd_stops_check_soon(struct wd_device *wd);
+
+/* scheduler.c */
+void wd_scheduler_init(struct wd_device *wd);
+int wd_scheduler_set_policy(struct wd_file *file);
+void wd_scheduler_start(struct wd_file *file);
+void wd_scheduler_stop(struct wd_file *file);
+void wd_scheduler_leave(struct wd_binding_entry *entry);
+void wd_scheduler_poll(struct wd_file *file);
+bool wd_scheduler_may_ring(struct wd_file *file);
+
+/* cgroup.c */
+unsigned int wd_cgroup_groups(struct task_struct *task, struct wd_group *groups, unsigned int max);
 
 /* binding.c */
 void wd_bindings_init(struct wd_device *wd);
@@ -172,6 +334,9 @@ int wd_binding_bind(struct wd_binding *binding);
 void wd_binding_put(struct wd_binding *binding);
 
 /* owner.c */
+struct task_struct *wd_owner_live_thread(struct pid *process);
+bool wd_owner_is_stopped(struct pid *process);
+void wd_owner_check(struct wd_file *file);
 void wd_owner_watch(struct wd_file *file);
 void wd_owner_unwatch(struct wd_file *file);
 int wd_file_flush(struct file *filp, fl_owner_t id);
@@ -179,12 +344,14 @@ int wd_file_flush(struct file *filp, fl_owner_t id);
 /* queue.c */
 extern const struct file_operations wd_fops;
 struct wd_file *wd_file_get_next(struct wd_device *wd, unsigned long *id);
+struct wd_file *wd_file_get_marked(struct wd_device *wd, unsigned long *id, xa_mark_t mark);
 void wd_file_put(struct wd_file *file);
 void wd_file_stop(struct wd_file *file);
 void wd_file_detach(struct wd_file *file);
 void wd_file_detach_all(struct wd_device *wd);
 
 /* policy.c */
+kuid_t wd_quota_user(const struct cred *cred);
 int wd_quota_take(struct wd_file *file);
 void wd_quota_return(struct wd_file *file);
 int wd_policy_apply(struct wd_file *file, bool always);
@@ -220,6 +387,7 @@ long wd_file_ioctl(struct file *filp, unsigned int cmd, unsigned long arg);
 
 /* region.c */
 int wd_regions_attach(struct wd_file *file);
+void wd_regions_unmap_mmio(struct wd_file *file);
 void wd_regions_detach(struct wd_file *file);
 void wd_regions_free(struct wd_file *file);
 int wd_file_mmap(struct file *filp, struct vm_area_struct *vma);

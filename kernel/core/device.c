@@ -68,25 +68,6 @@ static void wd_device_release(struct device *dev)
 	kfree(wd);
 }
 
-static bool wd_device_info_is_valid(const struct wd_device_info *info)
-{
-	const struct wd_ops *ops = info->ops;
-
-	if (!info->parent || !info->driver || !info->api || !info->algorithms || !info->queues ||
-	    !PAGE_ALIGNED(info->mmio_size | info->mmio_base) || !ops || !ops->start || !ops->stop ||
-	    !ops->bind != !ops->unbind || !ops->pause_faults != !ops->resume_faults ||
-	    (ops->oldest_work && !ops->reset))
-		return false;
-	for (const struct wd_ioctl *ioctl = ops->ioctls; ioctl && ioctl->run; ioctl++)
-		if (ioctl->size > WD_IOCTL_MAX_SIZE || ioctl->min_size > ioctl->size)
-			return false;
-	for (const struct wd_parameter *at = ops->parameters; at && at->name; at++)
-		if (at - ops->parameters == WD_MAX_PARAMETERS || !at->max ||
-		    at->initial < at->min || at->initial > at->max)
-			return false;
-	return true;
-}
-
 static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
 {
 	struct wd_device *wd = kzalloc_obj(*wd);
@@ -101,6 +82,8 @@ static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
 	mutex_init(&wd->users_lock);
 	xa_init(&wd->users);
 	wd_bindings_init(wd);
+	wd_requests_init(wd);
+	wd_scheduler_init(wd);
 	wd_settings_init(wd);
 	wd_watchdog_init(wd);
 	device_initialize(&wd->dev);
@@ -116,6 +99,8 @@ static void wd_device_drain(struct wd_device *wd)
 {
 	cancel_delayed_work_sync(&wd->watchdog);
 	wd_file_detach_all(wd);
+	cancel_delayed_work_sync(&wd->scheduler.work);
+	wd_stops_remove_device(wd);
 	wd_bindings_drain(wd);
 	wd_sva_remove(wd);
 }
@@ -135,11 +120,13 @@ struct wd_device *wd_device_register(const struct wd_device_info *info)
 	int err;
 
 	might_sleep();
-	if (!wd_device_info_is_valid(info))
-		return ERR_PTR(-EINVAL);
+	err = wd_device_info_check(info);
+	if (err)
+		return ERR_PTR(err);
 	wd = wd_device_alloc(info);
 	if (!wd)
 		return ERR_PTR(-ENOMEM);
+	wd_stops_add_device(wd);
 	err = wd_sva_probe(wd);
 	if (err) {
 		wd_device_drain(wd);
@@ -183,8 +170,8 @@ EXPORT_SYMBOL_GPL(wd_device_register);
  * @wd: from wd_device_register()
  *
  * Stops and closes every queue. Their files stay open, and answer ENXIO. No
- * callback is called after this returns. It waits for page faults that are being
- * served for the device, however long they take.
+ * callback is called after this returns. Before Linux 6.12, it waits for the
+ * device's page requests, however long they take.
  */
 void wd_device_unregister(struct wd_device *wd)
 {
@@ -236,8 +223,13 @@ static int __init wd_init(void)
 	err = wd_netlink_init();
 	if (err)
 		goto unregister;
+	err = wd_stops_init();
+	if (err)
+		goto exit_netlink;
 	return 0;
 
+exit_netlink:
+	wd_netlink_exit();
 unregister:
 	class_unregister(&wd_class);
 destroy:
@@ -248,6 +240,7 @@ module_init(wd_init);
 
 static void __exit wd_exit(void)
 {
+	wd_stops_exit();
 	destroy_workqueue(wd_workqueue);
 	wd_netlink_exit();
 	wd_sva_exit();

@@ -35,6 +35,7 @@ static int wd_file_start(struct wd_file *file)
 	if (err)
 		return err;
 	file->state = WD_FILE_STARTED;
+	wd_scheduler_start(file);
 	trace_wd_queue_start(file);
 	/* An earlier poll did not call the driver, so it must be repeated. */
 	wd_queue_wake(&file->queue);

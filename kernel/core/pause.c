@@ -1,60 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Pauses page requests while an address space is unbound. The devices behind one IOMMU share its
- * fault queue, so the devices of all drivers pause together.
- */
+/* Keeps a queue paused in its driver while the core has any reason for that. */
 #include "core.h"
 
-static DEFINE_MUTEX(pause_lock);	/* held from pause to resume; guards the list */
-static LIST_HEAD(devices);
-
-/* A device that cannot pause skips the lock, which is held during every IOMMU unbind. */
-void wd_faults_add_device(struct wd_device *wd)
+/* If the driver fails to pause the queue, the next call tries again. */
+void wd_file_set_paused(struct wd_file *file, enum wd_pause_reason reason, bool paused)
 {
-	if (!wd->info.ops->pause_faults)
+	const struct wd_ops *ops = file->wd->info.ops;
+
+	lockdep_assert_held(&file->lock);
+	if (file->state != WD_FILE_STARTED || !ops->pause)
 		return;
-	guard(mutex)(&pause_lock);
-	list_add(&wd->pause_node, &devices);
-}
-
-void wd_faults_remove_device(struct wd_device *wd)
-{
-	if (!wd->info.ops->pause_faults)
+	assign_bit(reason, &file->pause_reasons, paused);
+	if (file->paused == !!file->pause_reasons)
 		return;
-	guard(mutex)(&pause_lock);
-	list_del(&wd->pause_node);
-}
-
-/* Resumes the devices before @last, or all if it is NULL, and unlocks. */
-static void wd_faults_resume_until(struct wd_device *last)
-{
-	struct wd_device *wd;
-
-	lockdep_assert_held(&pause_lock);
-	list_for_each_entry(wd, &devices, pause_node) {
-		if (wd == last)
-			break;
-		wd->info.ops->resume_faults(wd->info.drvdata);
+	if (file->paused) {
+		ops->resume(&file->queue);
+		file->paused = false;
+	} else {
+		file->paused = !ops->pause(&file->queue);
 	}
-	mutex_unlock(&pause_lock);
-}
-
-/* Returns false, with nothing paused, if a page request is still outstanding. */
-bool wd_faults_pause_all(void)
-{
-	struct wd_device *wd;
-
-	mutex_lock(&pause_lock);
-	list_for_each_entry(wd, &devices, pause_node) {
-		if (!wd->info.ops->pause_faults(wd->info.drvdata)) {
-			wd_faults_resume_until(wd);
-			return false;
-		}
-	}
-	return true;
-}
-
-void wd_faults_resume_all(void)
-{
-	wd_faults_resume_until(NULL);
 }

@@ -8,8 +8,10 @@
 
 #include "core.h"
 
+#define USER_GROUP	BIT_ULL(63)	/* in a group's id, which is then a uid */
+
 /* The queues of all users in a user namespace count against the user who created it. */
-static kuid_t wd_quota_user(const struct cred *cred)
+kuid_t wd_quota_user(const struct cred *cred)
 {
 	kuid_t user = cred->euid;
 
@@ -68,7 +70,34 @@ static u32 wd_policy_weight(struct pid *process)
 	return DIV_ROUND_CLOSEST_ULL(weight, 1 << 16);
 }
 
-/* Gives the policy to the driver if it has changed, or if @always is set. */
+/* The users in a cgroup are its innermost groups. Returns whether the groups have changed. */
+static bool wd_policy_update_groups(struct wd_file *file)
+{
+	struct wd_policy *policy = &file->queue.policy;
+	struct wd_group groups[WD_MAX_GROUPS];
+	struct task_struct *task;
+	unsigned int count = 0;
+	bool changed;
+
+	scoped_guard(rcu) {
+		task = wd_owner_live_thread(file->opener);
+		if (task)
+			count = wd_cgroup_groups(task, groups, WD_MAX_GROUPS - 1);
+	}
+	groups[count].id = USER_GROUP | __kuid_val(file->user);
+	groups[count++].weight = WD_WEIGHT_NICE_0;
+
+	changed = count != policy->nr_groups;
+	for (unsigned int i = 0; i < count; i++) {
+		changed |= groups[i].id != policy->groups[i].id ||
+			   groups[i].weight != policy->groups[i].weight;
+		policy->groups[i] = groups[i];
+	}
+	policy->nr_groups = count;
+	return changed;
+}
+
+/* Makes the policy take effect if it has changed, or if @always is set. */
 int wd_policy_apply(struct wd_file *file, bool always)
 {
 	struct wd_policy *policy = &file->queue.policy, old = *policy;
@@ -76,15 +105,16 @@ int wd_policy_apply(struct wd_file *file, bool always)
 	int err;
 
 	lockdep_assert_held(&file->lock);
-	if (!wd->info.ops->set_policy)
+	if (!wd->info.ops->set_policy && !wd_core_schedules(wd))
 		return 0;
 	policy->weight = wd_policy_weight(file->opener);
 	policy->round_robin = READ_ONCE(wd->settings.round_robin);
 	policy->max_job_ns = (u64)READ_ONCE(wd->settings.max_job_ms) * NSEC_PER_MSEC;
-	if (!always && policy->weight == old.weight && policy->round_robin == old.round_robin &&
-	    policy->max_job_ns == old.max_job_ns)
+	if (!wd_policy_update_groups(file) && !always && policy->weight == old.weight &&
+	    policy->round_robin == old.round_robin && policy->max_job_ns == old.max_job_ns)
 		return 0;
-	err = wd->info.ops->set_policy(&file->queue);
+	err = wd_core_schedules(wd) ? wd_scheduler_set_policy(file) :
+				      wd->info.ops->set_policy(&file->queue);
 	if (err)
 		*policy = old;
 	return err;

@@ -27,17 +27,22 @@ void wd_file_put(struct wd_file *file)
 	kref_put(&file->ref, wd_file_free);
 }
 
-/* Returns a reference to the first attached file whose id is *@id or more, or NULL. */
-struct wd_file *wd_file_get_next(struct wd_device *wd, unsigned long *id)
+/* Returns a reference to the first attached file that has @mark and an id from *@id on, or NULL. */
+struct wd_file *wd_file_get_marked(struct wd_device *wd, unsigned long *id, xa_mark_t mark)
 {
 	struct wd_file *file;
 
 	xa_lock(&wd->files);
-	file = xa_find(&wd->files, id, ULONG_MAX, XA_PRESENT);
+	file = xa_find(&wd->files, id, ULONG_MAX, mark);
 	if (file)
 		kref_get(&file->ref);
 	xa_unlock(&wd->files);
 	return file;
+}
+
+struct wd_file *wd_file_get_next(struct wd_device *wd, unsigned long *id)
+{
+	return wd_file_get_marked(wd, id, XA_PRESENT);
 }
 
 static struct wd_file *wd_file_alloc(struct wd_device *wd, struct inode *inode)
@@ -115,8 +120,11 @@ void wd_file_stop(struct wd_file *file)
 	lockdep_assert_held(&file->lock);
 	if (file->state != WD_FILE_STARTED)
 		return;
+	wd_scheduler_stop(file);
 	file->wd->info.ops->stop(&file->queue);
 	file->state = WD_FILE_STOPPED;
+	file->paused = false;
+	WRITE_ONCE(file->pause_reasons, 0);
 	trace_wd_queue_stop(file);
 }
 
@@ -134,6 +142,7 @@ void wd_file_detach(struct wd_file *file)
 	if (wd->info.ops->close)
 		wd->info.ops->close(&file->queue);
 	/* Unmap before the id is reused, or this process could ring another queue's doorbell. */
+	wd_regions_unmap_mmio(file);
 	wd_regions_detach(file);
 	wd_binding_put(file->queue.binding);
 	wd_quota_return(file);

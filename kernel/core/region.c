@@ -4,7 +4,7 @@
  *
  * DUS is ordinary memory that lasts as long as the file, so completions can
  * still be read after the device is removed. MMIO is mapped on demand, so that
- * a dummy page can replace it.
+ * a dummy page can replace it, and so that the scheduler can withhold the doorbell.
  */
 #include <linux/dma-mapping.h>
 #include <linux/io.h>
@@ -30,13 +30,18 @@ int wd_regions_attach(struct wd_file *file)
 	return dma_mapping_error(info->parent, queue->dus_dma);
 }
 
+/* If MMIO is longer than a page, this unmaps DUS too. The next access maps DUS again. */
+void wd_regions_unmap_mmio(struct wd_file *file)
+{
+	lockdep_assert_held(&file->lock);
+	if (file->wd->info.mmio_size)
+		unmap_mapping_range(&file->mapping, 0, file->wd->info.mmio_size, 1);
+}
+
 void wd_regions_detach(struct wd_file *file)
 {
 	const struct wd_device_info *info = &file->wd->info;
 
-	/* If MMIO is longer than a page, this unmaps DUS too. The next access maps DUS again. */
-	if (info->mmio_size)
-		unmap_mapping_range(&file->mapping, 0, info->mmio_size, 1);
 	if (info->dus_size && info->dus_dma)
 		dma_unmap_single(info->parent, file->queue.dus_dma, info->dus_size,
 				 DMA_BIDIRECTIONAL);
@@ -51,6 +56,7 @@ void wd_regions_free(struct wd_file *file)
 		__free_page(file->dummy);
 }
 
+/* Returns VM_FAULT_RETRY, with mmap_lock still held, if the doorbell is withheld. */
 static vm_fault_t wd_region_mmio_fault(struct wd_file *file, struct vm_fault *vmf,
 				       unsigned long offset)
 {
@@ -61,6 +67,8 @@ static vm_fault_t wd_region_mmio_fault(struct wd_file *file, struct vm_fault *vm
 	if (file->state != WD_FILE_DETACHED && info->mmio_base) {
 		phys_addr_t address = info->mmio_base + file->queue.id * info->mmio_size + offset;
 
+		if (!wd_scheduler_may_ring(file))
+			return VM_FAULT_RETRY;
 		return vmf_insert_pfn_prot(vma, vmf->address, PHYS_PFN(address),
 					   pgprot_noncached(vma->vm_page_prot));
 	}
@@ -71,15 +79,33 @@ static vm_fault_t wd_region_mmio_fault(struct wd_file *file, struct vm_fault *vm
 	return vmf_insert_pfn(vma, vmf->address, page_to_pfn(file->dummy));
 }
 
+/* The VMA has no map_pages, so a fault holds mmap_lock and never the VMA's own lock. */
+static vm_fault_t wd_region_wait_for_turn(struct wd_file *file, struct vm_fault *vmf)
+{
+	/* The access faults again, and may then wait. */
+	if (!fault_flag_allow_retry_first(vmf->flags))
+		return VM_FAULT_NOPAGE;
+	if (vmf->flags & FAULT_FLAG_RETRY_NOWAIT)
+		return VM_FAULT_RETRY;
+	kref_get(&file->ref);
+	mmap_read_unlock(vmf->vma->vm_mm);
+	wait_event_interruptible(file->wait, !READ_ONCE(file->share.held));
+	wd_file_put(file);
+	return VM_FAULT_RETRY;
+}
+
 static vm_fault_t wd_region_fault(struct vm_fault *vmf)
 {
 	struct vm_area_struct *vma = vmf->vma;
 	struct wd_file *file = vma->vm_file->private_data;
 	unsigned long offset = vmf->address - vma->vm_start;
+	vm_fault_t ret;
 
-	if (vma->vm_pgoff == UACCE_QFRT_MMIO)
-		return wd_region_mmio_fault(file, vmf, offset);
-	return vmf_insert_pfn(vma, vmf->address, PHYS_PFN(virt_to_phys(file->queue.dus + offset)));
+	if (vma->vm_pgoff != UACCE_QFRT_MMIO)
+		return vmf_insert_pfn(vma, vmf->address,
+				      PHYS_PFN(virt_to_phys(file->queue.dus + offset)));
+	ret = wd_region_mmio_fault(file, vmf, offset);
+	return ret == VM_FAULT_RETRY ? wd_region_wait_for_turn(file, vmf) : ret;
 }
 
 static atomic_t *wd_region_map_count(struct vm_area_struct *vma)

@@ -126,9 +126,13 @@ static umode_t wd_setting_is_visible(struct kobject *kobj, struct attribute *att
 {
 	const struct wd_ops *ops = to_wd_device(kobj_to_dev(kobj))->info.ops;
 
-	if (attr == &max_job_ms_setting.attr.attr || attr == &dev_attr_scheduler.attr)
+	if (attr == &max_job_ms_setting.attr.attr)
 		return ops->set_policy ? attr->mode : 0;
-	if (attr == &watchdog_ms_setting.attr.attr || attr == &isolate_strategy_setting.attr.attr)
+	if (attr == &dev_attr_scheduler.attr)
+		return ops->set_policy || ops->read_ring ? attr->mode : 0;
+	if (attr == &watchdog_ms_setting.attr.attr)
+		return ops->reset || ops->read_worker ? attr->mode : 0;
+	if (attr == &isolate_strategy_setting.attr.attr)
 		return ops->reset ? attr->mode : 0;
 	return attr->mode;
 }

@@ -26,6 +26,10 @@ void wd_device_suspend(struct wd_device *wd)
 	wd_device_set_suspended(wd, true);
 	cancel_delayed_work_sync(&wd->watchdog);
 	wd_file_detach_all(wd);
+	cancel_delayed_work_sync(&wd->scheduler.work);
+	/* After the reset, a late answer could be taken for that of a new request. */
+	wd_requests_refuse(wd, true);
+	wd_requests_refuse(wd, false);
 }
 EXPORT_SYMBOL_GPL(wd_device_suspend);
 

@@ -12,10 +12,15 @@ void wd_usage_update(struct wd_file *file)
 	struct wd_usage usage = {};
 
 	lockdep_assert_held(&file->lock);
-	if (file->state == WD_FILE_DETACHED || !file->wd->info.ops->read_usage)
+	if (file->state == WD_FILE_DETACHED)
 		return;
-	if (!file->wd->info.ops->read_usage(&file->queue, &usage))
-		file->usage = usage;
+	if (file->wd->info.ops->read_usage && file->wd->info.ops->read_usage(&file->queue, &usage))
+		return;
+	/* What the device does not count, the core's scheduler may. */
+	wd_scheduler_poll(file);
+	usage.time_ns = usage.time_ns ?: file->share.time_ns;
+	usage.jobs = usage.jobs ?: file->share.jobs;
+	file->usage = usage;
 }
 
 void wd_usage_report(struct wd_file *file)

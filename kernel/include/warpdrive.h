@@ -14,6 +14,8 @@
 struct device;
 struct mm_struct;
 struct wd_device;
+struct wd_fault_thread;
+struct wd_thread;
 
 /**
  * struct wd_binding - an address space that is bound to a device
@@ -127,6 +129,28 @@ struct wd_ring {
 	bool pending;
 };
 
+/**
+ * struct wd_fault - pages that a device needs, for wd_fault_submit()
+ * @address: of the first page
+ * @pages: how many; not 0
+ * @write: the device will write them
+ * @for_cpu: the driver will get them with get_user_pages(), and needs only the
+ *	first. Otherwise all must be present, and may be any kind of memory.
+ * @done: gets the outcome. It may sleep, and must not submit or cancel a fault.
+ */
+struct wd_fault {
+	unsigned long address;
+	unsigned int pages;
+	bool write;
+	bool for_cpu;
+	void (*done)(struct wd_fault *fault, bool found);
+
+	/* private: the core's. Zero them before the first use. */
+	struct list_head node;
+	struct wd_fault_thread *thread;
+	bool submitted;
+};
+
 #define WD_IOCTL_MAX_SIZE	256
 
 /**
@@ -195,11 +219,13 @@ struct wd_parameter {
  *	started queue or NULL. If this fails or is missing, the device is isolated.
  * @bind: for a device that translates addresses by itself. It is called by the
  *	process. Without it, the core binds through the IOMMU.
+ * @prepare: is called by the process after @bind and before each @start, under no
+ *	lock that a page fault or fork needs. Calls on one binding are serialised. Optional.
  * @unbind: undoes @bind, from a work item
  * @in_fault: returns true to delay @unbind, while the driver serves a page fault
  *	for a binding that has no queue left. It must not sleep. Optional.
- * @pause_faults: the IOMMU's unbind waits for every page request under a global
- *	lock. So return true only when none is outstanding, and hold new ones
+ * @pause_faults: the IOMMU's unbind is safe only while no page request is on its
+ *	way. So return true only when none is outstanding, and hold new ones
  *	back. After false, the core tries again later. Devices share the IOMMU, so
  *	this is called for an unbind from any of them, from registration on. Optional.
  * @resume_faults: follows a successful @pause_faults in the same task
@@ -224,6 +250,7 @@ struct wd_ops {
 	u64 (*oldest_work)(void *drvdata, u32 *queue_id);
 	int (*reset)(void *drvdata, struct wd_queue *culprit);
 	int (*bind)(void *drvdata, struct wd_binding *binding);
+	int (*prepare)(void *drvdata, struct wd_binding *binding);
 	void (*unbind)(void *drvdata, struct wd_binding *binding);
 	bool (*in_fault)(struct wd_binding *binding);
 	bool (*pause_faults)(void *drvdata);
@@ -275,5 +302,17 @@ void wd_device_wake(struct wd_device *wd, u32 queue_id);
 void wd_queue_wake(struct wd_queue *queue);
 void wd_device_report(struct wd_device *wd, u32 queue_id);
 void wd_queue_report(struct wd_queue *queue);
+
+/* The rest is for a device that is made of software. */
+void wd_fault_submit(struct wd_binding *binding, struct wd_fault *fault);
+void wd_fault_cancel(struct wd_binding *binding, struct wd_fault *fault);
+
+struct wd_thread *wd_thread_create(bool (*run)(void *data), void *data, const char *name);
+void wd_thread_destroy(struct wd_thread *thread);
+bool wd_thread_wake(struct wd_thread *thread);
+bool wd_thread_is_busy(struct wd_thread *thread);
+bool wd_thread_is_dead(struct wd_thread *thread);
+bool wd_thread_is_mine(struct wd_thread *thread);
+bool wd_thread_must_return(void);
 
 #endif /* _WARPDRIVE_H */

@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Creates and destroys a software device, and runs its worker threads. */
+/* Creates and destroys a software device. */
 #include <linux/delay.h>
-#include <linux/kthread.h>
 #include <linux/platform_device.h>
 #include <linux/sched/clock.h>
-#include <linux/sched/stat.h>
 #include <linux/slab.h>
 
 #include "soft.h"
-
-static struct soft_device *to_soft_device(struct wde_engine *engine)
-{
-	return container_of(engine, struct soft_device, engine);
-}
 
 u64 wde_backend_clock(void)
 {
@@ -22,57 +15,6 @@ u64 wde_backend_clock(void)
 void wde_backend_sleep(void)
 {
 	usleep_range(20, 100);
-}
-
-void wde_backend_wake_worker(struct wde_engine *engine)
-{
-	wait_queue_head_t *idle = &to_soft_device(engine)->idle_workers;
-
-	if (wq_has_sleeper(idle))
-		wake_up(idle);
-}
-
-bool wde_backend_may_poll(void)
-{
-	return single_task_running();
-}
-
-static int wd_soft_worker_thread(void *data)
-{
-	struct wde_worker *worker = data;
-	struct soft_device *soft = to_soft_device(worker->engine);
-
-	/* The thread sets this itself, because a new kthread resets its affinity when it starts. */
-	set_cpus_allowed_ptr(current, &soft->cpus);
-	while (!kthread_should_stop()) {
-		worker->cpu = raw_smp_processor_id() + 1;
-		if (!wde_worker_turn(worker))
-			wait_event_idle_exclusive(soft->idle_workers,
-						  wde_engine_has_work(&soft->engine) ||
-						  kthread_should_stop());
-		cond_resched();
-	}
-	return 0;
-}
-
-static int wd_soft_start_workers(struct soft_device *soft)
-{
-	for (unsigned int i = 0; i < soft->engine.nr_workers; i++) {
-		struct task_struct *thread;
-
-		thread = kthread_run(wd_soft_worker_thread, &soft->workers[i], "wd_soft/%d:%u",
-				     soft->pdev->id, i);
-		if (IS_ERR(thread))
-			return PTR_ERR(thread);
-		soft->threads[i] = thread;
-	}
-	return 0;
-}
-
-static void wd_soft_stop_workers(struct soft_device *soft)
-{
-	for (unsigned int i = 0; i < WDE_MAX_WORKERS && soft->threads[i]; i++)
-		kthread_stop(soft->threads[i]);
 }
 
 static ssize_t wd_soft_hang_store(struct device *dev, struct device_attribute *attr,
@@ -121,7 +63,7 @@ static struct wd_device *wd_soft_register(struct soft_device *soft, unsigned int
 		.api = WDA_API,
 		.algorithms = WDA_ALGORITHMS,
 		.queues = queues,
-		.workers = soft->engine.nr_workers,
+		.workers = soft->engine.width,
 		.mmio_size = PAGE_SIZE,
 		.dus_size = sizeof(struct wda_rings),
 		.ops = &wd_soft_ops,
@@ -141,31 +83,28 @@ void wd_soft_config_init(struct soft_config *config)
 
 struct soft_device *wd_soft_device_create(const struct soft_config *config)
 {
-	struct soft_device *soft = kvzalloc_flex(*soft, workers, config->workers);
+	unsigned int nr_workers = 2 * config->workers;
+	struct soft_device *soft = kvzalloc_flex(*soft, workers, nr_workers);
 	int err;
 
 	if (!soft)
 		return ERR_PTR(-ENOMEM);
-	soft->max_spaces = config->queues + SOFT_MAX_LINGERING;
 	cpumask_copy(&soft->cpus, &config->cpus);
-	init_waitqueue_head(&soft->idle_workers);
-	wde_engine_init(&soft->engine, soft->workers, config->workers, TASK_SIZE_MAX, 0);
+	wd_soft_dispatch_init(soft);
+	wde_engine_init(&soft->engine, soft->workers, nr_workers, TASK_SIZE_MAX, 0);
+	soft->engine.width = config->workers;
 
 	soft->pdev = wd_soft_add_parent(soft, config);
 	err = PTR_ERR_OR_ZERO(soft->pdev);
 	if (err)
 		goto free;
-	err = wd_soft_start_workers(soft);
-	if (err)
-		goto stop;
 	soft->wd = wd_soft_register(soft, config->queues);
 	err = PTR_ERR_OR_ZERO(soft->wd);
 	if (err)
-		goto stop;
+		goto unregister;
 	return soft;
 
-stop:
-	wd_soft_stop_workers(soft);
+unregister:
 	platform_device_unregister(soft->pdev);
 free:
 	kvfree(soft);
@@ -175,8 +114,8 @@ free:
 void wd_soft_device_destroy(struct soft_device *soft)
 {
 	wd_device_unregister(soft->wd);
-	WARN_ON_ONCE(atomic_read(&soft->nr_spaces));
-	wd_soft_stop_workers(soft);
+	cancel_delayed_work_sync(&soft->overdue);
+	WARN_ON_ONCE(soft->nr_busy);
 	platform_device_unregister(soft->pdev);
 	kvfree(soft);
 }

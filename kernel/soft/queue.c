@@ -11,14 +11,23 @@ static struct wde_queue *to_engine_queue(struct wd_queue *core)
 	return &queue->engine;
 }
 
+static void wd_soft_wake_work(struct irq_work *work)
+{
+	wd_queue_wake(container_of(work, struct soft_queue, wake)->core);
+}
+
+/* A turn cannot sleep, and with PREEMPT_RT a wait queue's lock does. */
 void wde_backend_interrupt(struct wde_queue *queue)
 {
-	wd_queue_wake(container_of(queue, struct soft_queue, engine)->core);
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		irq_work_queue(&to_soft_queue(queue)->wake);
+	else
+		wd_queue_wake(to_soft_queue(queue)->core);
 }
 
 void wde_backend_report(struct wde_queue *queue)
 {
-	wd_queue_report(container_of(queue, struct soft_queue, engine)->core);
+	wd_queue_report(to_soft_queue(queue)->core);
 }
 
 static int wd_soft_open(struct wd_queue *core)
@@ -29,7 +38,10 @@ static int wd_soft_open(struct wd_queue *core)
 	if (!queue)
 		return -ENOMEM;
 	wde_queue_init(&queue->engine, &soft->engine, core->id);
-	INIT_LIST_HEAD(&queue->fault);
+	INIT_LIST_HEAD(&queue->offer);
+	INIT_LIST_HEAD(&queue->reservation);
+	init_irq_work(&queue->wake, wd_soft_wake_work);
+	wd_soft_miss_init(queue);
 	queue->core = core;
 	core->priv = queue;
 	return 0;
@@ -39,7 +51,8 @@ static void wd_soft_close(struct wd_queue *core)
 {
 	struct soft_queue *queue = core->priv;
 
-	WARN_ON_ONCE(!list_empty(&queue->fault));
+	WARN_ON_ONCE(queue->thread || !list_empty(&queue->offer));
+	irq_work_sync(&queue->wake);
 	wde_stream_close_all(&queue->engine);
 	wda_driver_mark_gone(core);
 	kfree(queue);
@@ -50,13 +63,30 @@ static int wd_soft_start(struct wd_queue *core)
 	struct soft_queue *queue = core->priv;
 
 	queue->space = core->binding->priv;
+	atomic_inc(&queue->space->nr_started);
 	wde_queue_start(&queue->engine, &queue->space->engine, core->dus);
 	return 0;
 }
 
 static void wd_soft_stop(struct wd_queue *core)
 {
-	wde_queue_stop(to_engine_queue(core));
+	struct soft_queue *queue = core->priv;
+
+	wde_queue_stop(&queue->engine);
+	wd_soft_withdraw(queue);
+	atomic_dec(&queue->space->nr_started);
+}
+
+static int wd_soft_pause(struct wd_queue *core)
+{
+	wde_queue_set_paused(to_engine_queue(core), true);
+	wd_soft_withdraw(core->priv);
+	return 0;
+}
+
+static void wd_soft_resume(struct wd_queue *core)
+{
+	wde_queue_set_paused(to_engine_queue(core), false);
 }
 
 static void wd_soft_read_stats(void *drvdata, struct wd_stats *stats)
@@ -79,9 +109,19 @@ static int wd_soft_set_policy(struct wd_queue *core)
 		.round_robin = core->policy.round_robin,
 		.max_job_ns = core->policy.max_job_ns,
 	};
+	struct soft_space *space = core->binding->priv;
+	struct wde_group groups[WDE_MAX_GROUPS];
+	int err;
 
-	wde_queue_set_policy(to_engine_queue(core), &policy);
-	return 0;
+	BUILD_BUG_ON(WDE_MAX_GROUPS != WD_MAX_GROUPS);
+	for (unsigned int i = 0; i < core->policy.nr_groups; i++) {
+		groups[i].id = core->policy.groups[i].id;
+		groups[i].weight = core->policy.groups[i].weight;
+	}
+	err = wde_space_set_groups(&space->engine, groups, core->policy.nr_groups);
+	if (!err)
+		wde_queue_set_policy(to_engine_queue(core), &policy);
+	return err;
 }
 
 static int wd_soft_read_usage(struct wd_queue *core, struct wd_usage *usage)
@@ -99,17 +139,11 @@ static int wd_soft_read_usage(struct wd_queue *core, struct wd_usage *usage)
 	return 0;
 }
 
-/* A worker that only waits for a CPU is not hung, and its queue is not to blame. */
 static u64 wd_soft_oldest_work(void *drvdata, u32 *queue_id)
 {
 	struct soft_device *soft = drvdata;
-	u64 turn = wde_engine_oldest_turn(&soft->engine, queue_id);
 
-	for (unsigned int i = 0; i < soft->engine.nr_workers; i++)
-		if (READ_ONCE(soft->workers[i].turn) == turn && task_is_running(soft->threads[i]) &&
-		    !READ_ONCE(soft->threads[i]->on_cpu))
-			return 0;
-	return turn;
+	return wde_engine_oldest_turn(&soft->engine, queue_id);
 }
 
 static int wd_soft_reset(void *drvdata, struct wd_queue *culprit)
@@ -164,13 +198,16 @@ const struct wd_ops wd_soft_ops = {
 	.start = wd_soft_start,
 	.stop = wd_soft_stop,
 	.poll = wda_driver_poll,
+	.pause = wd_soft_pause,
+	.resume = wd_soft_resume,
 	.read_stats = wd_soft_read_stats,
 	.set_policy = wd_soft_set_policy,
 	.read_usage = wd_soft_read_usage,
 	.oldest_work = wd_soft_oldest_work,
 	.reset = wd_soft_reset,
 	.bind = wd_soft_space_bind,
-	.in_fault = wd_soft_fault_in_progress,
+	.prepare = wd_soft_threads_prepare,
+	.in_fault = wd_soft_threads_are_busy,
 	.unbind = wd_soft_space_unbind,
 	.ioctls = soft_ioctls,
 	.parameters = soft_parameters,

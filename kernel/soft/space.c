@@ -10,7 +10,6 @@
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
-#include <linux/userfaultfd_k.h>
 
 #include "soft.h"
 
@@ -45,73 +44,6 @@ static const struct mmu_notifier_ops space_notifier_ops = {
 	.release = wd_soft_mm_release,
 };
 
-/* Caches the pages that are present, and says whether the first one is. */
-bool wd_soft_space_lookup(struct soft_space *space, const struct wde_miss *miss)
-{
-	struct wde_fill fill;
-	/* Each page's address replaces its pointer, to save a second array on the stack. */
-	struct page **pages = (struct page **)fill.host;
-	long found;
-
-	wde_tlb_fill_begin(&space->engine, &fill, miss);
-	found = wd_soft_space_get_pages(space, miss, FOLL_NOFAULT, pages, NULL);
-	for (long i = 0; i < found; i++)
-		fill.host[i] = page_address(pages[i]);
-	wde_tlb_fill_end(&space->engine, &fill, found);
-	for (long i = 0; i < found; i++)
-		put_page(virt_to_page(fill.host[i]));
-	return found;
-}
-
-/*
- * Returns how many pages of the miss it got, from the first on. It keeps within
- * one VMA, because get_user_pages() warns of an address just below a stack.
- */
-long wd_soft_space_get_pages(struct soft_space *space, const struct wde_miss *miss,
-			     unsigned int flags, struct page **pages, int *locked)
-{
-	struct vm_area_struct *vma;
-	unsigned long count;
-	long found;
-
-	mmap_assert_locked(space->mm);
-	vma = vma_lookup(space->mm, miss->address);
-	if (!vma)
-		return 0;
-	/*
-	 * Do not wait for a userfaultfd handler, which may need this device and this thread.
-	 * userfaultfd fails the fault unless it may drop mmap_lock, as it does for an IOMMU. The
-	 * owner then touches the page itself.
-	 */
-	if (userfaultfd_armed(vma))
-		locked = NULL;
-	count = min_t(unsigned long, miss->pages, (vma->vm_end - miss->address) >> PAGE_SHIFT);
-	found = get_user_pages_remote(space->mm, miss->address, count,
-				      flags | (miss->write ? FOLL_WRITE : 0), pages, locked);
-	return max(found, 0L);
-}
-
-/* A worker serves every process, so it must not wait for one process's lock or page. */
-void wde_backend_translate(struct wde_queue *engine_queue)
-{
-	struct soft_queue *queue = container_of(engine_queue, struct soft_queue, engine);
-	struct mm_struct *mm = queue->space->mm;
-	bool found = false;
-
-	if (mmget_not_zero(mm)) {
-		if (mmap_read_trylock(mm)) {
-			found = wd_nofault_works(mm, engine_queue->miss.address) &&
-				wd_soft_space_lookup(queue->space, &engine_queue->miss);
-			mmap_read_unlock(mm);
-		}
-		mmput_async(mm);
-	}
-	if (found)
-		wde_queue_resume(engine_queue, true);
-	else
-		wd_soft_fault_submit(queue);
-}
-
 /* The caches of the CPUs that we build for are coherent over all mappings of a page. */
 void wde_backend_wrote(void *host, size_t len)
 {
@@ -132,41 +64,35 @@ static int wd_soft_register_notifier(struct soft_space *space)
 
 int wd_soft_space_bind(void *drvdata, struct wd_binding *binding)
 {
-	struct soft_device *soft = drvdata;
-	struct soft_space *space;
-	int err = -ENOMEM;
+	struct soft_space *space = kvzalloc_obj(*space, GFP_KERNEL_ACCOUNT);
+	int err;
 
-	if (!atomic_add_unless(&soft->nr_spaces, 1, soft->max_spaces))
-		return -EBUSY;
-	space = kvzalloc_obj(*space, GFP_KERNEL_ACCOUNT);
 	if (!space)
-		goto free;
-	wde_space_init(&space->engine, &soft->engine);
+		return -ENOMEM;
+	space->soft = drvdata;
+	space->binding = binding;
 	space->mm = binding->mm;
+	mutex_init(&space->miss_lock);
+	INIT_LIST_HEAD(&space->threads);
+	INIT_LIST_HEAD(&space->offers);
+	INIT_LIST_HEAD(&space->idle_threads);
+	wde_space_init(&space->engine, &space->soft->engine);
 	err = wd_soft_register_notifier(space);
-	if (err)
-		goto free;
-	err = wd_soft_fault_thread_start(space);
-	if (err)
-		goto unregister;
+	if (err) {
+		kvfree(space);
+		return err;
+	}
 	binding->priv = space;
 	return 0;
-
-unregister:
-	mmu_notifier_unregister(&space->notifier, space->mm);
-free:
-	kvfree(space);
-	atomic_dec(&soft->nr_spaces);
-	return err;
 }
 
 void wd_soft_space_unbind(void *drvdata, struct wd_binding *binding)
 {
 	struct soft_space *space = binding->priv;
-	struct soft_device *soft = drvdata;
 
-	wd_soft_fault_thread_stop(space);
+	WARN_ON_ONCE(atomic_read(&space->nr_started) || !list_empty(&space->offers));
+	wd_soft_threads_destroy(space);
+	wde_space_set_groups(&space->engine, NULL, 0);
 	mmu_notifier_unregister(&space->notifier, space->mm);
 	kvfree(space);
-	atomic_dec(&soft->nr_spaces);
 }

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Hands the device's turns to the threads of the queues' owners.
+ *
+ * The arbiter picks a queue, but only a thread of its owner may run it. So the queue is *offered*
+ * to that address space, and the offer reserves one of the device's turns. Linux may keep the
+ * thread waiting for as long as it likes. So a reservation soon ends, at the owner's cost, and the
+ * offer waits without one. A turn itself cannot be preempted. So no process can hold the device.
+ *
+ * All of this runs under the engine's lock. A queue that is awake and empty is polled between
+ * other turns, so one of those must run or be reserved while such a queue exists.
+ */
+#include "soft.h"
+
+/* A switch between processes costs as much as a short slice, so a busy one keeps going this long. */
+#define QUANTUM_NS	NSEC_PER_MSEC
+#define RESERVATION_NS	(2 * NSEC_PER_MSEC)
+
+static bool wd_soft_wake_idle_thread(struct soft_space *space)
+{
+	while (!list_empty(&space->idle_threads)) {
+		struct soft_thread *thread = list_first_entry(&space->idle_threads,
+							      struct soft_thread, idle);
+
+		list_del_init(&thread->idle);
+		if (wd_thread_wake(thread->core))
+			return true;
+	}
+	return false;
+}
+
+/* Makes sure that offers do not wait for a thread that is about to sleep for a page. */
+void wd_soft_invite(struct soft_space *space)
+{
+	lockdep_assert_held(&space->soft->engine.lock);
+	if (!list_empty(&space->offers))
+		wd_soft_wake_idle_thread(space);
+}
+
+static void wd_soft_end_reservation(struct soft_queue *queue)
+{
+	if (list_empty(&queue->reservation))
+		return;
+	list_del_init(&queue->reservation);
+	queue->space->soft->nr_busy--;
+}
+
+static void wd_soft_withdraw_offer(struct soft_queue *queue)
+{
+	lockdep_assert_held(&queue->engine.engine->lock);
+	wd_soft_end_reservation(queue);
+	list_del_init(&queue->offer);
+}
+
+/* Nothing is reserved for a space that has no thread to wake, or that Linux is taking away. */
+static void wd_soft_offer(struct soft_queue *queue, const struct soft_space *leaving, u64 now)
+{
+	struct soft_space *space = queue->space;
+
+	if (!list_empty(&queue->offer))
+		return;
+	if (queue->engine.policy.realtime)
+		list_add(&queue->offer, &space->offers);
+	else
+		list_add_tail(&queue->offer, &space->offers);
+	if (space == leaving || !wd_soft_wake_idle_thread(space))
+		return;
+	queue->offered_ns = now;
+	list_add_tail(&queue->reservation, &space->soft->reservations);
+	space->soft->nr_busy++;
+}
+
+static bool wd_soft_has_free_turn(const struct soft_device *soft)
+{
+	return soft->nr_busy < soft->engine.width && wde_engine_has_work(&soft->engine);
+}
+
+/* Offers the free turns, and stops at a queue of @mine, which it returns. */
+static struct soft_queue *wd_soft_dispatch(struct soft_device *soft, const struct soft_space *mine,
+					   const struct soft_space *leaving, u64 now)
+{
+	lockdep_assert_held(&soft->engine.lock);
+	while (wd_soft_has_free_turn(soft)) {
+		struct wde_queue *picked = wde_arbiter_pick(&soft->engine, now);
+		struct soft_queue *queue = to_soft_queue(picked);
+
+		soft->newcomer = false;
+		if (queue->space == mine)
+			return queue;
+		if (picked->schedule != WDE_POLLING) {
+			wd_soft_offer(queue, leaving, now);
+		} else if (mine || !soft->nr_busy || wde_queue_is_sleepy(picked, now)) {
+			wde_queue_stop_polling(picked);
+		} else {
+			wde_arbiter_put_back(picked);
+			break;
+		}
+	}
+	if (!list_empty(&soft->reservations) && wde_engine_has_work(&soft->engine))
+		queue_delayed_work(system_highpri_wq, &soft->overdue,
+				   nsecs_to_jiffies(RESERVATION_NS) ?: 1);
+	return NULL;
+}
+
+void wde_backend_wake_worker(struct wde_engine *engine)
+{
+	u64 now = wde_backend_clock();
+
+	guard(raw_spinlock)(&engine->lock);
+	to_soft_device(engine)->newcomer = true;
+	wd_soft_dispatch(to_soft_device(engine), NULL, NULL, now);
+}
+
+/* The queue has stopped or paused, so another can have a turn that was reserved for it. */
+void wd_soft_withdraw(struct soft_queue *queue)
+{
+	struct soft_device *soft = queue->space->soft;
+
+	guard(raw_spinlock)(&soft->engine.lock);
+	wd_soft_withdraw_offer(queue);
+	wd_soft_dispatch(soft, NULL, NULL, wde_backend_clock());
+}
+
+/* The queue may have been paused or changed since it was offered, and the device may have hung. */
+static struct soft_queue *wd_soft_accept_offer(struct soft_space *space)
+{
+	while (!list_empty(&space->offers)) {
+		struct soft_queue *queue = list_first_entry(&space->offers, struct soft_queue,
+							    offer);
+
+		wd_soft_withdraw_offer(queue);
+		if (!wde_queue_is_picked(&queue->engine))
+			continue;
+		if (!space->soft->engine.hung_turn)
+			return queue;
+		wde_arbiter_put_back(&queue->engine);
+	}
+	return NULL;
+}
+
+static struct soft_queue *wd_soft_choose_for(struct soft_thread *thread, u64 now)
+{
+	struct soft_space *space = thread->space;
+	struct soft_queue *queue = wd_soft_accept_offer(space);
+	struct wde_queue *again = NULL;
+
+	if (!queue && thread->used_ns && thread->used_ns < QUANTUM_NS && !space->soft->newcomer &&
+	    wd_soft_has_free_turn(space->soft))
+		again = wde_arbiter_pick_again(&space->engine);
+	if (again)
+		return to_soft_queue(again);
+	thread->used_ns = 0;
+	return queue ?: wd_soft_dispatch(space->soft, space, NULL, now);
+}
+
+/* The worker that the thread used last has its decoded code, and is in its CPU's cache. */
+static struct wde_worker *wd_soft_free_worker(struct soft_thread *thread)
+{
+	struct soft_device *soft = thread->space->soft;
+
+	if (thread->worker && !thread->worker->queue)
+		return thread->worker;
+	for (unsigned int i = 0; i < soft->engine.nr_workers; i++)
+		if (!soft->workers[i].queue)
+			return &soft->workers[i];
+	return NULL;
+}
+
+/*
+ * Begins a turn, and returns its worker. Otherwise the thread is now idle, unless offers are left
+ * for which there was no worker.
+ */
+struct wde_worker *wd_soft_dispatch_for(struct soft_thread *thread)
+{
+	struct wde_worker *worker = wd_soft_free_worker(thread);
+	struct soft_space *space = thread->space;
+	struct soft_queue *queue = NULL;
+	u64 now = wde_backend_clock();
+
+	list_del_init(&thread->idle);
+	if (worker)
+		queue = wd_soft_choose_for(thread, now);
+	if (!queue) {
+		if (list_empty(&space->offers))
+			list_add(&thread->idle, &space->idle_threads);
+		return NULL;
+	}
+	wd_soft_withdraw_offer(queue);
+	wde_worker_take(worker, &queue->engine, now);
+	space->soft->nr_busy++;
+	thread->worker = worker;
+	thread->queue = queue;
+	queue->thread = thread;
+	wd_soft_dispatch(space->soft, NULL, NULL, now);
+	return worker;
+}
+
+/* The thread has ended a turn, and cannot begin another now. */
+void wd_soft_dispatch_without(struct soft_thread *thread)
+{
+	struct soft_space *space = thread->space;
+
+	wd_soft_dispatch(space->soft, NULL, space, wde_backend_clock());
+}
+
+static void wd_soft_overdue_work(struct work_struct *work)
+{
+	struct soft_device *soft = container_of(work, struct soft_device, overdue.work);
+	struct soft_queue *queue, *next;
+	u64 now = wde_backend_clock();
+
+	guard(raw_spinlock)(&soft->engine.lock);
+	list_for_each_entry_safe(queue, next, &soft->reservations, reservation) {
+		s64 waited = now - queue->offered_ns;
+
+		if (waited < RESERVATION_NS)
+			break;
+		wd_soft_end_reservation(queue);
+		wde_arbiter_charge(&queue->engine, waited);
+	}
+	wd_soft_dispatch(soft, NULL, NULL, now);
+}
+
+void wd_soft_dispatch_init(struct soft_device *soft)
+{
+	INIT_LIST_HEAD(&soft->reservations);
+	INIT_DELAYED_WORK(&soft->overdue, wd_soft_overdue_work);
+}

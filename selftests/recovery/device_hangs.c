@@ -119,7 +119,6 @@ TEST_F(recovery, a_job_that_waits_for_a_page_outlives_a_reset)
 	pid_t culprit;
 	uint8_t *dst;
 
-	/* Under PRI, a process with a stuck page can neither fork nor unmap. */
 	culprit = fork_stopped();
 	if (!culprit)
 		_exit(-hang_on(variant->device, wda_open(variant->device, 0)));

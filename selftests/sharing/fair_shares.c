@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Tests how a device's time is divided between processes. "make bench" has the exact figures. */
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "../support/fixtures.h"
+
+#define CROWD	4
 
 /* Two queues, to fill the PCI device's two workers, and deep ones, to outlast a busy host. */
 static const struct load modest = { WDA_OP_SHA256, 128 * KIB, .queues = 2, .depth = 128 };
@@ -13,6 +16,7 @@ struct bounds {
 };
 
 static const struct bounds even = { 0.67, 1.5 }, ahead = { 3, 100 };
+static const struct bounds by_crowd = { 0.67 * CROWD, 1.5 * CROWD };
 
 SETTINGS_FIXTURE(sharing);
 
@@ -104,6 +108,57 @@ TEST_F(sharing, a_renice_counts_for_queues_that_are_running)
 	EXPECT_TRUE(advantage_is(&b, &a, ahead));
 	client_stop(&a);
 	client_stop(&b);
+}
+
+static const char *weighted_cgroup(char *path, const char *name, const char *weight)
+{
+	sprintf(path, CGROUP "/%s", name);
+	MUST(!mkdir(path, 0755) && !write_text(weight, "%s/cpu.weight", path));
+	return path;
+}
+
+/* The crowd's first client gets a quarter of the crowd's share. */
+static void start_crowd(const char *device, struct client *crowd)
+{
+	for (int i = 0; i < CROWD; i++)
+		crowd[i] = client_start(device, &modest);
+}
+
+static void stop_crowd(const struct client *crowd)
+{
+	for (int i = 0; i < CROWD; i++)
+		client_stop(&crowd[i]);
+}
+
+TEST_F(sharing, a_user_wins_nothing_with_more_processes)
+{
+	struct client crowd[CROWD], single = client_start(variant->device, &modest);
+
+	let_everyone_open(variant->device);
+	become_user(NOBODY);
+	start_crowd(variant->device, crowd);
+	EXPECT_TRUE(advantage_is(&single, &crowd[0], by_crowd));
+	stop_crowd(crowd);
+}
+
+TEST_F(sharing, cgroups_share_by_cpu_weight_whatever_they_run)
+{
+	struct client crowd[CROWD], single = client_start(variant->device, &modest);
+	char one[64], many[64];
+
+	cgroup_create();
+	MUST(!write_text("+cpu", CGROUP "/cgroup.subtree_control"));
+	cgroup_move(single.pid, weighted_cgroup(one, "one", "100"));
+	weighted_cgroup(many, "many", "100");
+	start_crowd(variant->device, crowd);
+	for (int i = 0; i < CROWD; i++)
+		cgroup_move(crowd[i].pid, many);
+	EXPECT_TRUE(advantage_is(&single, &crowd[0], by_crowd));
+	MUST(!write_text("400", "%s/cpu.weight", many));
+	EXPECT_TRUE(advantage_is(&single, &crowd[0], even));
+	stop_crowd(crowd);
+	client_stop(&single);
+	cgroup_remove();
 }
 
 /* It is due 19 times as much. */

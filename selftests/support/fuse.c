@@ -18,6 +18,7 @@
 
 #define MOUNT_POINT	"/dev/shm"
 #define FILE_NODE	2
+#define FAILURE_US	1300000
 
 static void reply(int fuse, const struct fuse_in_header *in, int error, void *body, size_t len)
 {
@@ -37,7 +38,7 @@ static _Noreturn void serve(int fuse, int asked, int release)
 	struct fuse_init_out init = { FUSE_KERNEL_VERSION, FUSE_KERNEL_MINOR_VERSION };
 	struct fuse_open_out open = { .open_flags = FOPEN_NOFLUSH };
 	struct fuse_in_header *in = untouched(MIB);
-	char byte;
+	char order = 0;
 
 	while (read(fuse, in, MIB) > 0) {
 		if (in->opcode == FUSE_INIT) {
@@ -47,8 +48,11 @@ static _Noreturn void serve(int fuse, int asked, int release)
 		} else if (in->opcode == FUSE_OPEN) {
 			reply(fuse, in, 0, &open, sizeof(open));
 		} else if (in->opcode == FUSE_READ) {
-			MUST(write(asked, "", 1) == 1 && read(release, &byte, 1) == 1);
-			reply(fuse, in, 0, memset(untouched(PAGE), 5, PAGE), PAGE);
+			MUST(order || (write(asked, "", 1) == 1 && read(release, &order, 1) == 1));
+			if (order && !usleep(FAILURE_US))
+				reply(fuse, in, -EIO, NULL, 0);
+			else
+				reply(fuse, in, 0, memset(untouched(PAGE), 5, PAGE), PAGE);
 		} else if (in->opcode != FUSE_FORGET && in->opcode != FUSE_INTERRUPT) {
 			reply(fuse, in, -ENOSYS, NULL, 0);
 		}
@@ -87,6 +91,12 @@ void late_page_await_read(struct late_page *late)
 void late_page_release(struct late_page *late)
 {
 	MUST(write(late->release[1], "", 1) == 1);
+}
+
+/* From now on, each read takes longer than a second and then fails. */
+void late_page_fail_slowly(struct late_page *late)
+{
+	MUST(write(late->release[1], "F", 1) == 1);
 }
 
 void late_page_destroy(struct late_page *late)

@@ -109,6 +109,7 @@ bool kernel_has_warned(void);
 
 void cgroup_create(void);
 void cgroup_enter(void);
+void cgroup_move(pid_t pid, const char *cgroup);
 void cgroup_remove(void);
 
 /* settings.c */
@@ -136,6 +137,7 @@ struct late_page {
 void late_page_create(struct late_page *late);
 void late_page_await_read(struct late_page *late);
 void late_page_release(struct late_page *late);
+void late_page_fail_slowly(struct late_page *late);
 void late_page_destroy(struct late_page *late);
 
 /* client.c: a process that keeps its queues full, and checks every result */

@@ -6,24 +6,31 @@
 
 #include "../support/fixtures.h"
 
+/* The PCI device has 128 groups of page requests, and gives an address space four. */
+#define CROWD		36
+#define CROWD_QUEUES	4
+
 FIXTURE(stuck) {
 	struct late_page late;
+	struct settings saved;
 };
 
 ON_BOTH_DEVICES(stuck);
 
 FIXTURE_SETUP(stuck)
 {
+	settings_save(&self->saved, variant->device);
 	late_page_create(&self->late);
 }
 
 FIXTURE_TEARDOWN(stuck)
 {
 	late_page_destroy(&self->late);
+	settings_restore(&self->saved, variant->device);
 }
 
-/* Returns the copy's destination once the server has the read. */
-static uint8_t *get_stuck(FIXTURE_DATA(stuck) * self, struct raw *raw, const char *device)
+/* Returns the copy's destination. */
+static uint8_t *copy_late_page(FIXTURE_DATA(stuck) * self, struct raw *raw, const char *device)
 {
 	uint8_t *dst = memset(untouched(PAGE), 0, PAGE);
 	struct wda_descriptor copy = {
@@ -34,11 +41,18 @@ static uint8_t *get_stuck(FIXTURE_DATA(stuck) * self, struct raw *raw, const cha
 
 	raw_open(raw, device);
 	raw_submit(raw, &copy);
+	return dst;
+}
+
+/* The same, once the server has the read. */
+static uint8_t *get_stuck(FIXTURE_DATA(stuck) * self, struct raw *raw, const char *device)
+{
+	uint8_t *dst = copy_late_page(self, raw, device);
+
 	late_page_await_read(&self->late);
 	return dst;
 }
 
-/* Forked beforehand: under PRI the stuck process can neither fork nor map. */
 static pid_t bystander(const char *device)
 {
 	pid_t child = fork_stopped();
@@ -158,6 +172,85 @@ TEST_F(stuck, starting_a_queue_on_another_device_holds_up_nobody_else)
 	EXPECT_EQ(0, exit_status(other));
 	late_page_release(&self->late);
 	EXPECT_EQ(0, exit_status(owner));
+}
+
+TEST_F(stuck, the_owner_can_map_and_fork_and_its_other_faults_are_served)
+{
+	struct raw raw;
+
+	get_stuck(self, &raw, variant->device);
+	EXPECT_TRUE(device_works(variant->device));
+	EXPECT_EQ(0, IN_CHILD(!device_works(variant->device)));
+	late_page_release(&self->late);
+	EXPECT_EQ(WDA_OK, raw_take(&raw).status);
+}
+
+TEST_F(stuck, a_page_that_fails_slowly_is_a_fault)
+{
+	struct wda_completion done;
+	struct raw raw;
+
+	get_stuck(self, &raw, variant->device);
+	late_page_fail_slowly(&self->late);
+	done = raw_take(&raw);
+	EXPECT_EQ(WDA_FAULT, done.status);
+	EXPECT_EQ((uintptr_t)self->late.page, done.fault_address);
+}
+
+static int copy_on_many_queues(FIXTURE_DATA(stuck) * self, const char *device, int ready)
+{
+	struct raw raws[CROWD_QUEUES];
+	uint8_t *copies[CROWD_QUEUES];
+
+	become_user(NOBODY);
+	for (int i = 0; i < CROWD_QUEUES; i++)
+		copies[i] = copy_late_page(self, &raws[i], device);
+	MUST(write(ready, "", 1) == 1);
+	for (int i = 0; i < CROWD_QUEUES; i++)
+		if (!raw_poll(&raws[i], 100000) || raw_take(&raws[i]).status != WDA_OK ||
+		    !all_are(copies[i], 5, PAGE))
+			return 1;
+	return 0;
+}
+
+TEST_F_TIMEOUT(stuck, one_user_s_many_slow_pages_leave_room_for_another_s_faults, 120)
+{
+	pid_t crowd[CROWD];
+	int ready[2];
+	char byte;
+
+	let_everyone_open(variant->device);
+	ASSERT_EQ(0, pipe(ready));
+	for (int i = 0; i < CROWD; i++) {
+		crowd[i] = fork_tied();
+		if (!crowd[i])
+			_exit(copy_on_many_queues(self, variant->device, ready[1]));
+		ASSERT_EQ(1, read(ready[0], &byte, 1));
+	}
+	late_page_await_read(&self->late);
+	EXPECT_TRUE(device_works(variant->device));
+	late_page_release(&self->late);
+	for (int i = 0; i < CROWD; i++)
+		EXPECT_EQ(0, exit_status(crowd[i]));
+}
+
+/* This is last, in case the device does not come back. */
+TEST_F(stuck, removing_the_device_does_not_wait_for_the_page)
+{
+	bool is_pci = !strcmp(variant->device, PCI);
+	const char *device = is_pci ? PCI : soft_create("stuck", 4, 1);
+	const char *address = is_pci ? find_pci_address() : NULL;
+	struct raw raw;
+
+	get_stuck(self, &raw, device);
+	if (is_pci) {
+		EXPECT_EQ(0, write_text(address, PCI_DRIVER "/unbind"));
+		EXPECT_EQ(0, write_text(address, PCI_DRIVER "/bind"));
+	} else {
+		soft_remove("stuck");
+	}
+	EXPECT_TRUE(raw_poll(&raw, 0) & POLLHUP);
+	EXPECT_TRUE(device_works(variant->device));
 }
 
 TEST_HARNESS_MAIN

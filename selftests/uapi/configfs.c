@@ -21,22 +21,22 @@ FIXTURE_TEARDOWN(configfs)
 	EXPECT_NE(0, access("/sys/class/uacce/wd_soft-1", F_OK));
 }
 
-/* How many of the software devices' workers may run on @cpu and no other. */
+/* How many of this process's threads for the device may run on @cpu and no other. */
 static int workers_only_on(int cpu)
 {
 	glob_t names;
 	int count = 0;
 
-	MUST(!glob("/proc/[0-9]*/comm", 0, NULL, &names));
+	MUST(!glob("/proc/self/task/*/comm", 0, NULL, &names));
 	for (size_t i = 0; i < names.gl_pathc; i++) {
-		pid_t pid = (pid_t)strtol(names.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+		pid_t pid = (pid_t)strtol(names.gl_pathv[i] + strlen("/proc/self/task/"), NULL, 10);
 		FILE *file = fopen(names.gl_pathv[i], "r");
 		char name[16] = "";
 		cpu_set_t cpus;
 
 		if (!file)
 			continue;
-		count += fgets(name, sizeof(name), file) && !strncmp(name, "wd_soft/", 8) &&
+		count += fgets(name, sizeof(name), file) && !strcmp(name, "wd_soft\n") &&
 			 !sched_getaffinity(pid, sizeof(cpus), &cpus) && CPU_COUNT(&cpus) == 1 &&
 			 CPU_ISSET(cpu, &cpus);
 		fclose(file);
@@ -67,7 +67,9 @@ TEST_F(configfs, workers_stay_on_their_cpus_and_can_share_one_with_the_caller)
 	ASSERT_EQ(0, write_text("3", ITEM "/workers"));
 	ASSERT_EQ(0, write_text("1\n", ITEM "/cpus"));
 	ASSERT_EQ(0, write_text("1", ITEM "/live"));
-	EXPECT_TRUE(EVENTUALLY(workers_only_on(1) == 3));
+	for (int i = 0; i < 6; i++)
+		ASSERT_EQ(0, wda_nop(wda_open("wd_soft-1", 0)));
+	EXPECT_TRUE(EVENTUALLY(workers_only_on(1) == 4));
 
 	pin_to_cpu(1);
 	queue = wda_open("wd_soft-1", 0);

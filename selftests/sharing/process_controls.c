@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: MIT
+/* Tests that Linux's controls on a process hold for the work that it gives to a device. */
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "../support/fixtures.h"
+
+#define NS_PER_MS	1000000LL
+
+/* A process whose device thread counts in shared memory */
+struct counter {
+	pid_t pid;
+	volatile uint64_t *count;
+};
+
+#define CGROUP_FIXTURE(fixture)						\
+	FIXTURE(fixture) {};						\
+	FIXTURE_SETUP(fixture) { cgroup_create(); }			\
+	FIXTURE_TEARDOWN_PARENT(fixture) { cgroup_remove(); }		\
+	FIXTURE(fixture ## _end)
+
+CGROUP_FIXTURE(owner);
+ON_BOTH_DEVICES(owner);
+
+CGROUP_FIXTURE(cpu);
+ONCE_ON(cpu, soft);
+
+static void *shared_page(void)
+{
+	void *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	MUST(page != MAP_FAILED);
+	return page;
+}
+
+static struct counter start_counter(const char *device)
+{
+	struct counter counter = { .count = shared_page() };
+	struct raw raw;
+
+	counter.pid = fork_tied();
+	if (counter.pid) {
+		MUST(EVENTUALLY(*counter.count));
+		return counter;
+	}
+	raw_open(&raw, device);
+	raw_start_counting(&raw, counter.count);
+	for (;;)
+		pause();
+}
+
+static bool counts_within(const struct counter *counter, useconds_t us)
+{
+	uint64_t before = *counter->count;
+
+	usleep(us);
+	return *counter->count != before;
+}
+
+/* A busy host can delay the pause, and can delay a device that has not paused. */
+static bool stands_still(const struct counter *counter)
+{
+	return EVENTUALLY(!counts_within(counter, 50000)) && !counts_within(counter, 300000);
+}
+
+static bool goes_on(const struct counter *counter)
+{
+	return EVENTUALLY(counts_within(counter, 1000));
+}
+
+TEST_F(owner, a_stopped_process_runs_no_code_until_it_continues)
+{
+	struct counter counter = start_counter(variant->device);
+
+	ASSERT_EQ(0, kill(counter.pid, SIGSTOP));
+	ASSERT_EQ(counter.pid, waitpid(counter.pid, NULL, WUNTRACED));
+	EXPECT_TRUE(stands_still(&counter));
+	EXPECT_TRUE(device_works(variant->device));
+	ASSERT_EQ(0, kill(counter.pid, SIGCONT));
+	EXPECT_TRUE(goes_on(&counter));
+}
+
+/* As under a debugger that started the program, and so knows only the threads that it made. */
+TEST_F(owner, a_process_runs_no_code_while_its_tracer_has_stopped_it)
+{
+	struct counter counter = start_counter(variant->device);
+
+	ASSERT_EQ(0, ptrace(PTRACE_SEIZE, counter.pid, 0, 0));
+	EXPECT_TRUE(goes_on(&counter));
+	ASSERT_EQ(0, ptrace(PTRACE_INTERRUPT, counter.pid, 0, 0));
+	ASSERT_EQ(counter.pid, waitpid(counter.pid, NULL, 0));
+	EXPECT_TRUE(stands_still(&counter));
+	ASSERT_EQ(0, ptrace(PTRACE_CONT, counter.pid, 0, 0));
+	EXPECT_TRUE(goes_on(&counter));
+}
+
+TEST_F(owner, a_frozen_process_runs_no_code_until_it_thaws)
+{
+	struct counter counter = start_counter(variant->device);
+
+	cgroup_move(counter.pid, CGROUP);
+	ASSERT_EQ(0, write_text("1", CGROUP "/cgroup.freeze"));
+	ASSERT_TRUE(EVENTUALLY(number_in(CGROUP "/cgroup.events", "frozen")));
+	EXPECT_TRUE(stands_still(&counter));
+	ASSERT_EQ(0, write_text("0", CGROUP "/cgroup.freeze"));
+	EXPECT_TRUE(goes_on(&counter));
+}
+
+TEST_F(owner, a_frozen_process_can_lose_its_queues_and_be_killed)
+{
+	struct counter counter = start_counter(variant->device);
+
+	cgroup_move(counter.pid, CGROUP);
+	ASSERT_EQ(0, write_text("1", CGROUP "/cgroup.freeze"));
+	ASSERT_TRUE(EVENTUALLY(number_in(CGROUP "/cgroup.events", "frozen")));
+	MUST(!set_setting(variant->device, "isolate", "1"));
+	MUST(!set_setting(variant->device, "isolate", "0"));
+	usleep(100000);
+	EXPECT_TRUE(device_works(variant->device));
+	ASSERT_EQ(0, kill(counter.pid, SIGKILL));
+	EXPECT_EQ(128 + SIGKILL, exit_status(counter.pid));
+}
+
+static int fill_in_cgroup(const char *device, size_t len)
+{
+	struct wda_queue *queue = wda_open(device, WDA_OPEN_SLEEP);
+	uint8_t *memory = untouched(len);
+
+	MUST(queue && !madvise(memory, len, MADV_NOHUGEPAGE));
+	cgroup_enter();
+	return wda_fill(queue, memory, 3, len) || !all_are(memory, 3, len);
+}
+
+/* Without swap nothing can be reclaimed, so Linux slows the faults almost to a halt. */
+TEST_F(owner, memory_high_throttles_the_device_s_faults_and_nobody_else_s)
+{
+	pid_t child;
+
+	MUST(!write_text("4M", CGROUP "/memory.high"));
+	MUST(!write_text("0", CGROUP "/memory.swap.max"));
+	child = fork_tied();
+	if (!child)
+		_exit(fill_in_cgroup(variant->device, 24 * MIB));
+	ASSERT_TRUE(EVENTUALLY(number_in(CGROUP "/memory.events", "high")));
+	usleep(500000);
+	EXPECT_TRUE(device_works(variant->device));
+	EXPECT_GT(12 * MIB, number_in(CGROUP "/memory.peak", ""));
+	MUST(!write_text("max", CGROUP "/memory.high"));
+	EXPECT_EQ(0, exit_status(child));
+}
+
+static long long clock_ms(clockid_t clock)
+{
+	struct timespec now;
+
+	MUST(!clock_gettime(clock, &now));
+	return now.tv_sec * 1000 + now.tv_nsec / NS_PER_MS;
+}
+
+TEST_F(cpu, the_device_s_time_is_the_process_s_and_an_idle_queue_takes_none)
+{
+	long long before = clock_ms(CLOCK_PROCESS_CPUTIME_ID) - clock_ms(CLOCK_THREAD_CPUTIME_ID);
+	struct wda_cancel cancel = { .size = sizeof(cancel) };
+	struct raw raw;
+
+	raw_open(&raw, SOFT);
+	raw_start_counting(&raw, shared_page());
+	ASSERT_TRUE(EVENTUALLY(fdinfo_number(raw.fd, "wd-time-ns:") > 200 * NS_PER_MS));
+	ASSERT_EQ(0, ioctl(raw.fd, WDA_IOC_CANCEL, &cancel));
+	EXPECT_LT(before + 190,
+		  clock_ms(CLOCK_PROCESS_CPUTIME_ID) - clock_ms(CLOCK_THREAD_CPUTIME_ID));
+
+	ASSERT_TRUE(EVENTUALLY(raw.rings->control.state == WDA_QUEUE_ASLEEP));
+	usleep(50000);
+	before = clock_ms(CLOCK_PROCESS_CPUTIME_ID) - clock_ms(CLOCK_THREAD_CPUTIME_ID);
+	usleep(300000);
+	EXPECT_GT(before + 20,
+		  clock_ms(CLOCK_PROCESS_CPUTIME_ID) - clock_ms(CLOCK_THREAD_CPUTIME_ID));
+}
+
+TEST_F(cpu, cpu_max_limits_the_device_and_the_others_still_run)
+{
+	struct counter limited = start_counter(SOFT), other = start_counter(SOFT);
+	long long began = clock_ms(CLOCK_MONOTONIC), elapsed;
+	uint64_t counts[2];
+
+	MUST(!write_text("5000 100000", CGROUP "/cpu.max"));
+	cgroup_move(limited.pid, CGROUP);
+	counts[0] = *limited.count;
+	counts[1] = *other.count;
+	ASSERT_TRUE(EVENTUALLY(number_in(CGROUP "/cpu.stat", "nr_throttled") >= 8));
+	elapsed = clock_ms(CLOCK_MONOTONIC) - began;
+	EXPECT_GT(elapsed / 5, number_in(CGROUP "/cpu.stat", "usage_usec") / 1000);
+	EXPECT_LT(counts[0], *limited.count);
+	EXPECT_LT(3 * (*limited.count - counts[0]), *other.count - counts[1]);
+}
+
+TEST_F(cpu, the_device_keeps_to_the_owner_s_cpuset)
+{
+	struct raw raw;
+
+	raw_open(&raw, SOFT);
+	raw_start_counting(&raw, shared_page());
+	cgroup_enter();
+	for (unsigned int cpu = 0; cpu < 2; cpu++) {
+		MUST(!write_text(FORMATTED("%u", cpu), CGROUP "/cpuset.cpus"));
+		ASSERT_TRUE(EVENTUALLY(raw.rings->control.worker_cpu == cpu + 1));
+		for (int i = 0; i < 20 && !usleep(2000); i++)
+			ASSERT_EQ(cpu + 1, raw.rings->control.worker_cpu);
+	}
+}
+
+TEST_F(cpu, rlimit_cpu_ends_a_process_that_only_waits_for_the_device)
+{
+	struct counter counter = start_counter(SOFT);
+
+	ASSERT_EQ(0, prlimit(counter.pid, RLIMIT_CPU, &(struct rlimit){ 1, 1 }, NULL));
+	EXPECT_EQ(128 + SIGKILL, exit_status(counter.pid));
+}
+
+static int exit_only_this_thread(bool close_descriptor)
+{
+	struct raw raw;
+
+	raw_open(&raw, SOFT);
+	raw_start_counting(&raw, shared_page());
+	if (close_descriptor)
+		close(raw.fd);
+	return (int)syscall(SYS_exit, 7);
+}
+
+TEST_F(cpu, the_device_s_thread_does_not_outlive_the_program_s_or_change_the_status)
+{
+	EXPECT_EQ(7, IN_CHILD(exit_only_this_thread(false)));
+	EXPECT_EQ(7, IN_CHILD(exit_only_this_thread(true)));
+}
+
+TEST_F(cpu, the_device_s_thread_goes_with_the_last_queue)
+{
+	struct raw raw;
+
+	raw_open(&raw, SOFT);
+	EXPECT_EQ(2, number_in("/proc/self/status", "Threads:"));
+	raw_close(&raw);
+	EXPECT_TRUE(EVENTUALLY(number_in("/proc/self/status", "Threads:") == 1));
+}
+
+TEST_F(cpu, a_process_that_may_have_no_more_threads_is_told_so_and_one_thread_is_enough)
+{
+	cgroup_enter();
+	MUST(!write_text("1", CGROUP "/pids.max"));
+	EXPECT_EQ(NULL, wda_open(SOFT, 0));
+	EXPECT_EQ(EAGAIN, errno);
+	EXPECT_NE(NULL, strstr(wda_last_error(), "pids.max"));
+	MUST(!write_text("2", CGROUP "/pids.max"));
+	for (int i = 0; i < 3; i++) {
+		struct wda_queue *queue = wda_open(SOFT, 0);
+
+		ASSERT_NE(NULL, queue);
+		EXPECT_EQ(0, wda_nop(queue));
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -226,7 +226,7 @@ TEST_F(any, a_kill_does_not_wait_for_userfaultfd)
 	EXPECT_TRUE(EVENTUALLY(attribute(variant->device, "available_instances") == queues));
 }
 
-/* Under PRI its owner can map nothing once it is stuck, so the work gets under way first. */
+/* Before Linux 6.12, a stuck owner can map nothing, so the work gets under way first. */
 static void head_for(struct work *work, void *dst, struct late_page *late)
 {
 	work->paused = true;

@@ -325,13 +325,14 @@ bool wd_thread_is_mine(struct wd_thread *thread)
 EXPORT_SYMBOL_GPL(wd_thread_is_mine);
 
 /**
- * wd_thread_must_return() - whether Linux wants to preempt, throttle, stop or kill this thread
+ * wd_thread_must_return() - whether Linux wants to throttle, stop or kill this thread
+ *
+ * The function should also return for need_resched().
  *
  * Return: true if the thread's function should return now.
  */
 bool wd_thread_must_return(void)
 {
-	return need_resched() || signal_pending(current) ||
-	       (WD_HAS_VHOST_TASKS && task_work_pending(current));
+	return signal_pending(current) || (WD_HAS_VHOST_TASKS && task_work_pending(current));
 }
 EXPORT_SYMBOL_GPL(wd_thread_must_return);

@@ -52,8 +52,8 @@ static void wd_soft_withdraw_offer(struct soft_queue *queue)
 	list_del_init(&queue->offer);
 }
 
-/* Nothing is reserved for a space that has no thread to wake, or that Linux is taking away. */
-static void wd_soft_offer(struct soft_queue *queue, const struct soft_space *leaving, u64 now)
+/* Nothing is reserved for a space that has no thread to wake, and none that is @coming. */
+static void wd_soft_offer(struct soft_queue *queue, bool coming, u64 now)
 {
 	struct soft_space *space = queue->space;
 
@@ -63,7 +63,7 @@ static void wd_soft_offer(struct soft_queue *queue, const struct soft_space *lea
 		list_add(&queue->offer, &space->offers);
 	else
 		list_add_tail(&queue->offer, &space->offers);
-	if (space == leaving || !wd_soft_wake_idle_thread(space))
+	if (!coming && !wd_soft_wake_idle_thread(space))
 		return;
 	queue->offered_ns = now;
 	list_add_tail(&queue->reservation, &space->soft->reservations);
@@ -77,7 +77,7 @@ static bool wd_soft_has_free_turn(const struct soft_device *soft)
 
 /* Offers the free turns, and stops at a queue of @mine, which it returns. */
 static struct soft_queue *wd_soft_dispatch(struct soft_device *soft, const struct soft_space *mine,
-					   const struct soft_space *leaving, u64 now)
+					   u64 now)
 {
 	lockdep_assert_held(&soft->engine.lock);
 	while (wd_soft_has_free_turn(soft)) {
@@ -88,7 +88,7 @@ static struct soft_queue *wd_soft_dispatch(struct soft_device *soft, const struc
 		if (queue->space == mine)
 			return queue;
 		if (picked->schedule != WDE_POLLING) {
-			wd_soft_offer(queue, leaving, now);
+			wd_soft_offer(queue, false, now);
 		} else if (mine || !soft->nr_busy || wde_queue_is_sleepy(picked, now)) {
 			wde_queue_stop_polling(picked);
 		} else {
@@ -108,7 +108,7 @@ void wde_backend_wake_worker(struct wde_engine *engine)
 
 	guard(raw_spinlock)(&engine->lock);
 	to_soft_device(engine)->newcomer = true;
-	wd_soft_dispatch(to_soft_device(engine), NULL, NULL, now);
+	wd_soft_dispatch(to_soft_device(engine), NULL, now);
 }
 
 /* The queue has stopped or paused, so another can have a turn that was reserved for it. */
@@ -118,7 +118,7 @@ void wd_soft_withdraw(struct soft_queue *queue)
 
 	guard(raw_spinlock)(&soft->engine.lock);
 	wd_soft_withdraw_offer(queue);
-	wd_soft_dispatch(soft, NULL, NULL, wde_backend_clock());
+	wd_soft_dispatch(soft, NULL, wde_backend_clock());
 }
 
 /* The queue may have been paused or changed since it was offered, and the device may have hung. */
@@ -150,7 +150,7 @@ static struct soft_queue *wd_soft_choose_for(struct soft_thread *thread, u64 now
 	if (again)
 		return to_soft_queue(again);
 	thread->used_ns = 0;
-	return queue ?: wd_soft_dispatch(space->soft, space, NULL, now);
+	return queue ?: wd_soft_dispatch(space->soft, space, now);
 }
 
 /* The worker that the thread used last has its decoded code, and is in its CPU's cache. */
@@ -191,16 +191,22 @@ struct wde_worker *wd_soft_dispatch_for(struct soft_thread *thread)
 	thread->worker = worker;
 	thread->queue = queue;
 	queue->thread = thread;
-	wd_soft_dispatch(space->soft, NULL, NULL, now);
+	wd_soft_dispatch(space->soft, NULL, now);
 	return worker;
 }
 
-/* The thread has ended a turn, and cannot begin another now. */
-void wd_soft_dispatch_without(struct soft_thread *thread)
+/* The thread cannot begin a turn now. If it is @coming back soon, a turn can wait for it. */
+void wd_soft_dispatch_without(struct soft_thread *thread, bool coming)
 {
-	struct soft_space *space = thread->space;
+	struct soft_device *soft = thread->space->soft;
+	u64 now = wde_backend_clock();
+	struct soft_queue *queue = coming ? wd_soft_dispatch(soft, thread->space, now) : NULL;
 
-	wd_soft_dispatch(space->soft, NULL, space, wde_backend_clock());
+	if (queue && queue->engine.schedule == WDE_POLLING)
+		wde_queue_stop_polling(&queue->engine);
+	else if (queue)
+		wd_soft_offer(queue, true, now);
+	wd_soft_dispatch(soft, NULL, now);
 }
 
 static void wd_soft_overdue_work(struct work_struct *work)
@@ -218,7 +224,7 @@ static void wd_soft_overdue_work(struct work_struct *work)
 		wd_soft_end_reservation(queue);
 		wde_arbiter_charge(&queue->engine, waited);
 	}
-	wd_soft_dispatch(soft, NULL, NULL, now);
+	wd_soft_dispatch(soft, NULL, now);
 }
 
 void wd_soft_dispatch_init(struct soft_device *soft)

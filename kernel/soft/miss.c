@@ -139,7 +139,7 @@ static void wd_soft_miss_end(struct soft_thread *thread, enum soft_outcome outco
 	if (!queue)
 		return;
 	wde_queue_resume_locked(&queue->engine, outcome != SOFT_NO_PAGE);
-	wd_soft_dispatch_without(thread);
+	wd_soft_dispatch_without(thread, !wd_thread_must_return());
 }
 
 void wd_soft_miss_serve(struct soft_thread *thread)

@@ -114,7 +114,7 @@ void wd_soft_space_unbind(void *drvdata, struct wd_binding *binding);
 /* dispatch.c */
 void wd_soft_dispatch_init(struct soft_device *soft);
 struct wde_worker *wd_soft_dispatch_for(struct soft_thread *thread);
-void wd_soft_dispatch_without(struct soft_thread *thread);
+void wd_soft_dispatch_without(struct soft_thread *thread, bool coming);
 void wd_soft_withdraw(struct soft_queue *queue);
 void wd_soft_invite(struct soft_space *space);
 

@@ -64,6 +64,7 @@ static void wd_soft_thread_turn(struct soft_thread *thread, struct wde_worker *w
 static bool wd_soft_thread_turns(struct soft_thread *thread)
 {
 	struct wde_worker *worker;
+	bool for_long;
 
 	guard(raw_spinlock)(&thread->space->soft->engine.lock);
 	/* Nobody could wake it. */
@@ -71,8 +72,9 @@ static bool wd_soft_thread_turns(struct soft_thread *thread)
 		return false;
 	while ((worker = wd_soft_dispatch_for(thread))) {
 		wd_soft_thread_turn(thread, worker);
-		if (thread->has_missed || wd_thread_must_return()) {
-			wd_soft_dispatch_without(thread);
+		for_long = thread->has_missed || wd_thread_must_return();
+		if (for_long || need_resched()) {
+			wd_soft_dispatch_without(thread, !for_long);
 			return true;
 		}
 	}

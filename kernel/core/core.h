@@ -39,6 +39,7 @@
 #include "warpdrive.h"
 
 struct iommu_sva;
+struct mem_cgroup;
 struct wd_fault_pool;
 struct wd_request_source;
 
@@ -295,6 +296,10 @@ void wd_fault_pool_add(struct wd_fault_pool *pool, struct wd_fault *fault);
 void wd_fault_pool_remove(struct wd_fault_pool *pool, struct wd_fault *fault);
 bool wd_fault_pool_is_busy(struct wd_fault_pool *pool);
 bool wd_fault_pool_is_slow(struct wd_fault_pool *pool, unsigned long address);
+
+/* memcg.c */
+struct mem_cgroup *wd_memcg_enter(struct mm_struct *mm);
+void wd_memcg_leave(struct mem_cgroup *memcg);
 
 /* requests.c */
 void wd_requests_init(struct wd_device *wd);

@@ -6,7 +6,6 @@
  * of its own, and nothing else ever waits for them. Unlike work items, they can be interrupted.
  */
 #include <linux/kthread.h>
-#include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/sched/mm.h>
@@ -127,21 +126,18 @@ static int wd_fault_in(struct wd_fault_thread *thread, const struct wd_fault *fa
 	return err;
 }
 
-/* With the owner's memory cgroup active, a charge also reclaims and sleeps for memory.high. */
 static int wd_fault_serve(struct wd_fault_thread *thread, const struct wd_fault *fault)
 {
 	struct mm_struct *mm = thread->pool->mm;
-	struct mem_cgroup *memcg, *old;
+	struct mem_cgroup *memcg;
 	int err;
 
 	lockdep_assert_not_held(&thread->pool->wd->faults_lock);
 	if (!mmget_not_zero(mm))
 		return -ESRCH;
-	memcg = get_mem_cgroup_from_mm(mm);
-	old = set_active_memcg(memcg);
+	memcg = wd_memcg_enter(mm);
 	err = wd_fault_in(thread, fault);
-	set_active_memcg(old);
-	mem_cgroup_put(memcg);
+	wd_memcg_leave(memcg);
 	mmput_async(mm);
 	return err;
 }

@@ -11,6 +11,7 @@
 #include <linux/cgroup.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
+#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/task_work.h>
@@ -24,6 +25,7 @@
 struct wd_thread {
 	struct kref ref;		/* of the driver, and of the work item */
 	struct pid *process;
+	struct mm_struct *mm;
 	struct vhost_task *vhost;
 	struct task_struct *task;	/* from its first run on */
 	atomic_t woken;
@@ -43,6 +45,7 @@ static void wd_thread_free(struct kref *ref)
 
 	if (thread->task)
 		put_task_struct(thread->task);
+	mmdrop(thread->mm);
 	put_pid(thread->process);
 	kfree(thread);
 }
@@ -60,6 +63,7 @@ static void wd_thread_follow_nice(struct wd_thread *thread)
 /* Returns false, with the task ready to sleep, if there is no more work. */
 static bool wd_thread_step(struct wd_thread *thread)
 {
+	struct mem_cgroup *memcg;
 	bool more;
 
 	__set_current_state(TASK_RUNNING);
@@ -68,8 +72,10 @@ static bool wd_thread_step(struct wd_thread *thread)
 		smp_store_release(&thread->task, get_task_struct(current));
 	wd_thread_follow_nice(thread);
 	atomic_xchg(&thread->woken, 0);
+	memcg = wd_memcg_enter(thread->mm);
 	scoped_guard(mutex, &thread->lock)
 		more = !thread->run || thread->run(thread->data);
+	wd_memcg_leave(memcg);
 	cond_resched();
 	if (more)
 		return true;
@@ -236,6 +242,8 @@ struct wd_thread *wd_thread_create(bool (*run)(void *data), void *data, const ch
 	kref_init(&thread->ref);
 	kref_get(&thread->ref);
 	thread->process = get_pid(task_tgid(current));
+	thread->mm = current->mm;
+	mmgrab(thread->mm);
 	thread->run = run;
 	thread->data = data;
 	mutex_init(&thread->lock);

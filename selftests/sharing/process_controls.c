@@ -125,18 +125,18 @@ TEST_F(owner, a_frozen_process_can_lose_its_queues_and_be_killed)
 	EXPECT_EQ(128 + SIGKILL, exit_status(counter.pid));
 }
 
-static int fill_in_cgroup(const char *device, size_t len)
+static int fill_in_cgroup(const char *device, size_t len, int advice)
 {
 	struct wda_queue *queue = wda_open(device, WDA_OPEN_SLEEP);
-	uint8_t *memory = untouched(len);
+	void *memory = mmap(NULL, len, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	MUST(queue && !madvise(memory, len, MADV_NOHUGEPAGE));
+	MUST(queue && !madvise(memory, len, advice));
 	cgroup_enter();
 	return wda_fill(queue, memory, 3, len) || !all_are(memory, 3, len);
 }
 
 /* Without swap nothing can be reclaimed, so Linux slows the faults almost to a halt. */
-TEST_F(owner, memory_high_throttles_the_device_s_faults_and_nobody_else_s)
+static void expect_throttling(struct __test_metadata *_metadata, const char *device, int advice)
 {
 	pid_t child;
 
@@ -144,13 +144,24 @@ TEST_F(owner, memory_high_throttles_the_device_s_faults_and_nobody_else_s)
 	MUST(!write_text("0", CGROUP "/memory.swap.max"));
 	child = fork_tied();
 	if (!child)
-		_exit(fill_in_cgroup(variant->device, 24 * MIB));
+		_exit(fill_in_cgroup(device, 32 * MIB, advice));
 	ASSERT_TRUE(EVENTUALLY(number_in(CGROUP "/memory.events", "high")));
-	usleep(500000);
-	EXPECT_TRUE(device_works(variant->device));
-	EXPECT_GT(12 * MIB, number_in(CGROUP "/memory.peak", ""));
+	usleep(300000);
+	EXPECT_TRUE(device_works(device));
+	EXPECT_GT(16 * MIB, number_in(CGROUP "/memory.peak", ""));
 	MUST(!write_text("max", CGROUP "/memory.high"));
 	EXPECT_EQ(0, exit_status(child));
+}
+
+TEST_F(owner, memory_high_throttles_the_device_s_faults_and_nobody_else_s)
+{
+	expect_throttling(_metadata, variant->device, MADV_NOHUGEPAGE);
+}
+
+/* Linux throttles these in another place, if the process has not asked for them. */
+TEST_F(owner, memory_high_throttles_faults_on_huge_pages_too)
+{
+	expect_throttling(_metadata, variant->device, MADV_NORMAL);
 }
 
 static long long clock_ms(clockid_t clock)

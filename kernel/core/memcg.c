@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Makes a thread that never enters user space obey the memory.high of an address space's owner. */
+#include <linux/gfp.h>
+#include <linux/memcontrol.h>
+#include <linux/mm.h>
+#include <linux/sched/mm.h>
+
+#include "core.h"
+
+/* With the owner's memory cgroup active, a charge also reclaims and sleeps for it. */
+struct mem_cgroup *wd_memcg_enter(struct mm_struct *mm)
+{
+	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(mm);
+
+	set_active_memcg(memcg);
+	return memcg;
+}
+
+/*
+ * A charge that may not block, as for a huge page, leaves its throttling to the return to user
+ * space. No exported function does that work. But a charge that may block does it too, if it
+ * misses the CPU's stock of charges. So take pages until the stock is empty, and give them back.
+ */
+static void wd_memcg_throttle(void)
+{
+#ifdef CONFIG_MEMCG
+	struct page *page, *next;
+	LIST_HEAD(pages);
+
+	for (int i = 0; i <= 2 * MEMCG_CHARGE_BATCH; i++) {
+		if (current->memcg_nr_pages_over_high <= MEMCG_CHARGE_BATCH)
+			break;
+		page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN);
+		if (!page)
+			break;
+		list_add(&page->lru, &pages);
+	}
+	list_for_each_entry_safe(page, next, &pages, lru)
+		__free_page(page);
+#endif
+}
+
+/* This may sleep for seconds. */
+void wd_memcg_leave(struct mem_cgroup *memcg)
+{
+	might_sleep();
+	wd_memcg_throttle();
+	set_active_memcg(NULL);
+	mem_cgroup_put(memcg);
+}

@@ -1,21 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads the cgroups in which the CPU controller has a task, and their cpu.weight. */
+/* Reads the cgroups in which the CPU controller has a task, and their cpu.weight and cpu.max. */
 #include <linux/cgroup.h>
 
 #include "core.h"
 
 #ifdef CONFIG_CGROUP_SCHED
-/* The scheduler's structures are private, so this reads the value as the file does. */
+/* The scheduler's structures are private, so its settings are read as its files read them. */
+static struct cftype *wd_cgroup_file(struct cftype *files, const char *name)
+{
+	for (struct cftype *file = files; file && file->name[0]; file++)
+		if (!strcmp(file->name, name))
+			return file;
+	return NULL;
+}
+
 static u32 wd_cgroup_weight(struct cgroup_subsys_state *css)
 {
-	u64 weight = CGROUP_WEIGHT_DFL;
+	struct cftype *file = wd_cgroup_file(css->ss->dfl_cftypes, "weight");
+	u64 weight = file && file->read_u64 ? file->read_u64(css, file) : CGROUP_WEIGHT_DFL;
 
-	for (struct cftype *file = css->ss->dfl_cftypes; file && file->name[0]; file++) {
-		if (!strcmp(file->name, "weight") && file->read_u64) {
-			weight = file->read_u64(css, file);
-			break;
-		}
-	}
 	weight = clamp_t(u64, weight, CGROUP_WEIGHT_MIN, CGROUP_WEIGHT_MAX);
 	return DIV_ROUND_CLOSEST((u32)weight * WD_WEIGHT_NICE_0, CGROUP_WEIGHT_DFL);
 }
@@ -36,7 +39,36 @@ unsigned int wd_cgroup_groups(struct task_struct *task, struct wd_group *groups,
 	}
 	return min(depth, max);
 }
+
+/* Finds the tightest cpu.max that holds for @task, if any. The caller holds RCU. */
+bool wd_cgroup_cpu_limit(struct task_struct *task, struct wd_cpu_limit *limit)
+{
+	struct cgroup_subsys_state *css = task_css(task, cpu_cgrp_id);
+	/* The files of cgroup v1 give numbers, and work on a group of either version. */
+	struct cftype *quota = wd_cgroup_file(css->ss->legacy_cftypes, "cfs_quota_us");
+	struct cftype *period = wd_cgroup_file(css->ss->legacy_cftypes, "cfs_period_us");
+	bool found = false;
+
+	if (!quota || !quota->read_s64 || !period || !period->read_u64)
+		return false;
+	for (; css->parent; css = css->parent) {
+		s64 quota_us = quota->read_s64(css, quota);
+		u64 period_us = period->read_u64(css, period);
+
+		if (quota_us <= 0 ||
+		    (found && quota_us * limit->period_us >= limit->quota_us * period_us))
+			continue;
+		*limit = (struct wd_cpu_limit){ css->serial_nr, quota_us, period_us };
+		found = true;
+	}
+	return found;
+}
 #else
+bool wd_cgroup_cpu_limit(struct task_struct *task, struct wd_cpu_limit *limit)
+{
+	return false;
+}
+
 unsigned int wd_cgroup_groups(struct task_struct *task, struct wd_group *groups, unsigned int max)
 {
 	return 0;

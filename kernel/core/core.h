@@ -30,6 +30,7 @@
 #include <linux/miscdevice.h>
 #include <linux/mutex.h>
 #include <linux/rwsem.h>
+#include <linux/sched/jobctl.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
@@ -211,6 +212,7 @@ struct wd_file {
 	u64 cookie;			/* unlike the id, never used again */
 	struct work_struct report_work;	/* holds a reference while it is pending */
 	atomic_t report_pending;
+	bool owner_stopped;		/* only stops.c writes it */
 	wait_queue_entry_t exit_watch;
 	struct work_struct exit_work;
 	wait_queue_head_t wait;
@@ -262,11 +264,11 @@ static inline bool wd_file_is_mine(const struct wd_file *file)
 	return file->mm == current->mm;
 }
 
-/* By the freezer of cgroup v2 */
+/* By the freezer of cgroup v2. A task that waits in vfork has the first flag too. */
 static inline bool wd_task_is_frozen(const struct task_struct *task)
 {
 #ifdef CONFIG_CGROUPS
-	return task->frozen;
+	return task->frozen && READ_ONCE(task->jobctl) & JOBCTL_TRAP_FREEZE;
 #else
 	return false;
 #endif
@@ -307,10 +309,15 @@ int wd_requests_attach(struct wd_binding_entry *entry);
 void wd_requests_detach(struct wd_binding_entry *entry);
 void wd_requests_unblock(struct wd_binding_entry *entry);
 void wd_requests_refuse(struct wd_device *wd, bool refusing);
-void wd_requests_pause_queues(struct wd_device *wd);
+bool wd_binding_is_blocked(const struct wd_binding_entry *entry);
 
 /* pause.c */
 void wd_file_set_paused(struct wd_file *file, enum wd_pause_reason reason, bool paused);
+
+/* review.c */
+void wd_file_review_locked(struct wd_file *file);
+void wd_file_review(struct wd_file *file);
+void wd_device_review(struct wd_device *wd);
 
 /* stops.c */
 int wd_stops_init(void);
@@ -328,7 +335,18 @@ void wd_scheduler_leave(struct wd_binding_entry *entry);
 void wd_scheduler_poll(struct wd_file *file);
 bool wd_scheduler_may_ring(struct wd_file *file);
 
+/* thread.c */
+int wd_threads_init(void);
+void wd_threads_exit(void);
+
 /* cgroup.c */
+struct wd_cpu_limit {
+	u64 cgroup;
+	u64 quota_us;
+	u64 period_us;
+};
+
+bool wd_cgroup_cpu_limit(struct task_struct *task, struct wd_cpu_limit *limit);
 unsigned int wd_cgroup_groups(struct task_struct *task, struct wd_group *groups, unsigned int max);
 
 /* binding.c */

@@ -223,11 +223,16 @@ static int __init wd_init(void)
 	err = wd_netlink_init();
 	if (err)
 		goto unregister;
-	err = wd_stops_init();
+	err = wd_threads_init();
 	if (err)
 		goto exit_netlink;
+	err = wd_stops_init();
+	if (err)
+		goto exit_threads;
 	return 0;
 
+exit_threads:
+	wd_threads_exit();
 exit_netlink:
 	wd_netlink_exit();
 unregister:
@@ -241,6 +246,7 @@ module_init(wd_init);
 static void __exit wd_exit(void)
 {
 	wd_stops_exit();
+	wd_threads_exit();
 	destroy_workqueue(wd_workqueue);
 	wd_netlink_exit();
 	wd_sva_exit();

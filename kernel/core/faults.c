@@ -28,6 +28,12 @@
 #define USER_THREADS	256
 #define USER_STUCK	1024
 
+/* Identifies a page, which an address does not: the process may map something else there. */
+struct wd_page_id {
+	const struct address_space *file;	/* only compared; NULL for anonymous memory */
+	pgoff_t index;
+};
+
 /* All but the first three fields are under wd_device.faults_lock. */
 struct wd_fault_pool {
 	struct wd_device *wd;
@@ -35,12 +41,14 @@ struct wd_fault_pool {
 	kuid_t user;
 	struct wd_binding_entry *entry;	/* NULL once it is closed */
 	struct list_head faults;	/* that no thread has taken */
+	struct list_head duplicates;	/* whose first page another thread waits for */
 	struct list_head threads;	/* the last of them to exit frees a closed pool */
 	unsigned int nr_threads;
 	struct delayed_work spawn;
 
 	/* A slow page that failed when nobody waited for it. The device is going to ask again. */
-	unsigned long failed_address;
+	struct wd_page_id failed_page;
+	bool failed_write;
 	unsigned long failed_until;
 };
 
@@ -51,8 +59,12 @@ struct wd_fault_thread {
 	bool counted;			/* against the user */
 	bool busy;
 	struct wd_fault *fault;		/* NULL if that has been removed */
-	unsigned long address;		/* the page that it has got to */
 	unsigned long began;		/* in jiffies */
+
+	/* The page that it has got to, if has_page. It writes these without the lock. */
+	bool has_page;
+	unsigned long address;
+	struct wd_page_id page;
 };
 
 static DEFINE_MUTEX(users_lock);
@@ -78,33 +90,96 @@ static void wd_fault_thread_count(struct wd_fault_thread *thread, bool counted)
 		thread->counted = counted;
 }
 
+static struct wd_page_id wd_page_id_at(struct vm_area_struct *vma, unsigned long address)
+{
+	if (!vma->vm_file)
+		return (struct wd_page_id){ .index = address >> PAGE_SHIFT };
+	return (struct wd_page_id){
+		.file = vma->vm_file->f_mapping,
+		.index = vma->vm_pgoff + ((address - vma->vm_start) >> PAGE_SHIFT),
+	};
+}
+
+static bool wd_page_id_equal(const struct wd_page_id *a, struct wd_page_id b)
+{
+	return READ_ONCE(a->file) == b.file && READ_ONCE(a->index) == b.index;
+}
+
+static void wd_fault_thread_set_page(struct wd_fault_thread *thread, struct vm_area_struct *vma,
+				     unsigned long address)
+{
+	struct wd_page_id page = wd_page_id_at(vma, address);
+
+	WRITE_ONCE(thread->address, address);
+	WRITE_ONCE(thread->page.file, page.file);
+	WRITE_ONCE(thread->page.index, page.index);
+}
+
+/* Returns -EALREADY if another thread waits for the first page, and -EIO if that has just failed. */
+static int wd_fault_thread_claim(struct wd_fault_thread *thread, const struct wd_fault *fault,
+				 struct vm_area_struct *vma)
+{
+	struct wd_page_id page = wd_page_id_at(vma, fault->address);
+	struct wd_fault_pool *pool = thread->pool;
+	struct wd_fault_thread *other;
+
+	guard(mutex)(&pool->wd->faults_lock);
+	if (pool->failed_until && time_before(jiffies, pool->failed_until) &&
+	    wd_page_id_equal(&pool->failed_page, page) && pool->failed_write == fault->write) {
+		pool->failed_until = 0;
+		return -EIO;
+	}
+	list_for_each_entry(other, &pool->threads, node) {
+		if (!other->has_page || !wd_page_id_equal(&other->page, page))
+			continue;
+		if (thread->fault) {
+			thread->fault->thread = NULL;
+			list_add_tail(&thread->fault->node, &pool->duplicates);
+			thread->fault = NULL;
+		}
+		return -EALREADY;
+	}
+	wd_fault_thread_set_page(thread, vma, fault->address);
+	thread->has_page = true;
+	return 0;
+}
+
 /*
+ * Returns -EFAULT only for a page that was waited for, failed, and is still mapped.
+ *
  * userfaultfd fails a fault that may not drop mmap_lock. Its handler may itself need the device, so
  * do not wait for it. The owner then touches the page.
  */
-static int wd_fault_in_page(struct mm_struct *mm, unsigned long address, bool write)
+static int wd_fault_in_page(struct wd_fault_thread *thread, unsigned long address, bool write)
 {
 	unsigned int flags = FAULT_FLAG_REMOTE | FAULT_FLAG_USER | (write ? FAULT_FLAG_WRITE : 0);
+	unsigned long right = write ? VM_WRITE : VM_READ;
+	struct mm_struct *mm = thread->pool->mm;
 	struct vm_area_struct *vma = vma_lookup(mm, address);
-	bool unlocked;
+	bool unlocked = false;
+	int err;
 
-	if (!vma || !(vma->vm_flags & (write ? VM_WRITE : VM_READ)))
+	if (!vma || !(vma->vm_flags & right))
 		return -EACCES;
-	return fixup_user_fault(mm, address, flags, userfaultfd_armed(vma) ? NULL : &unlocked);
+	wd_fault_thread_set_page(thread, vma, address);
+	err = fixup_user_fault(mm, address, flags, userfaultfd_armed(vma) ? NULL : &unlocked);
+	if (err != -EFAULT)
+		return err;
+	vma = vma_lookup(mm, address);
+	return unlocked && vma && vma->vm_flags & right &&
+	       wd_page_id_equal(&thread->page, wd_page_id_at(vma, address)) ? -EFAULT : -EACCES;
 }
 
-/* This keeps within one VMA, because get_user_pages() warns of an address just below a stack. */
-static int wd_fault_in_for_cpu(struct mm_struct *mm, const struct wd_fault *fault, int *locked)
+/* This keeps within @vma, because get_user_pages() warns of an address just below a stack. */
+static int wd_fault_in_for_cpu(struct vm_area_struct *vma, const struct wd_fault *fault,
+			       int *locked)
 {
-	struct vm_area_struct *vma = vma_lookup(mm, fault->address);
-	unsigned long pages;
+	unsigned long pages = min_t(unsigned long, fault->pages,
+				    (vma->vm_end - fault->address) >> PAGE_SHIFT);
 
-	if (!vma)
+	if (get_user_pages_remote(vma->vm_mm, fault->address, pages, fault->write ? FOLL_WRITE : 0,
+				  NULL, userfaultfd_armed(vma) ? NULL : locked) < 1)
 		return -EACCES;
-	pages = min_t(unsigned long, fault->pages, (vma->vm_end - fault->address) >> PAGE_SHIFT);
-	if (get_user_pages_remote(mm, fault->address, pages, fault->write ? FOLL_WRITE : 0, NULL,
-				  userfaultfd_armed(vma) ? NULL : locked) < 1)
-		return -EFAULT;
 	return 0;
 }
 
@@ -112,15 +187,16 @@ static int wd_fault_in(struct wd_fault_thread *thread, const struct wd_fault *fa
 {
 	struct mm_struct *mm = thread->pool->mm;
 	int err = mmap_read_lock_killable(mm), locked = 1;
+	struct vm_area_struct *vma;
 
 	if (err)
 		return err;
-	if (fault->for_cpu)
-		err = wd_fault_in_for_cpu(mm, fault, &locked);
-	for (unsigned int i = 0; !fault->for_cpu && !err && i < fault->pages; i++) {
-		WRITE_ONCE(thread->address, fault->address + i * PAGE_SIZE);
-		err = wd_fault_in_page(mm, thread->address, fault->write);
-	}
+	vma = vma_lookup(mm, fault->address);
+	err = vma ? wd_fault_thread_claim(thread, fault, vma) : -EACCES;
+	if (!err && fault->for_cpu)
+		err = wd_fault_in_for_cpu(vma, fault, &locked);
+	for (unsigned int i = 0; !fault->for_cpu && !err && i < fault->pages; i++)
+		err = wd_fault_in_page(thread, fault->address + i * PAGE_SIZE, fault->write);
 	if (locked)
 		mmap_read_unlock(mm);
 	return err;
@@ -142,23 +218,21 @@ static int wd_fault_serve(struct wd_fault_thread *thread, const struct wd_fault 
 	return err;
 }
 
-static struct wd_fault_thread *wd_fault_pool_find(struct wd_fault_pool *pool, unsigned long address)
+static bool wd_fault_thread_is_slow(const struct wd_fault_thread *thread)
+{
+	return thread->has_page && time_after_eq(jiffies, thread->began + WD_SLOW_FAULT);
+}
+
+/* Whether a thread has been waiting at that address for long. */
+bool wd_fault_pool_is_slow(struct wd_fault_pool *pool, unsigned long address)
 {
 	struct wd_fault_thread *thread;
 
 	lockdep_assert_held(&pool->wd->faults_lock);
 	list_for_each_entry(thread, &pool->threads, node)
-		if (thread->busy && READ_ONCE(thread->address) == address)
-			return thread;
-	return NULL;
-}
-
-/* Whether a thread has been waiting for that page for long. */
-bool wd_fault_pool_is_slow(struct wd_fault_pool *pool, unsigned long address)
-{
-	const struct wd_fault_thread *thread = wd_fault_pool_find(pool, address);
-
-	return thread && time_after_eq(jiffies, thread->began + WD_SLOW_FAULT);
+		if (wd_fault_thread_is_slow(thread) && READ_ONCE(thread->address) == address)
+			return true;
+	return false;
 }
 
 bool wd_fault_pool_is_busy(struct wd_fault_pool *pool)
@@ -172,23 +246,12 @@ bool wd_fault_pool_is_busy(struct wd_fault_pool *pool)
 	return false;
 }
 
-/* A fault on a page that a thread already waits for does not get a second thread. */
-static struct wd_fault *wd_fault_pool_next(struct wd_fault_pool *pool)
-{
-	struct wd_fault *fault;
-
-	list_for_each_entry(fault, &pool->faults, node)
-		if (!wd_fault_pool_find(pool, fault->address))
-			return fault;
-	return NULL;
-}
-
 /* Returns true if the pool needs another thread. */
 static bool wd_fault_pool_wake(struct wd_fault_pool *pool)
 {
 	struct wd_fault_thread *thread;
 
-	if (!wd_fault_pool_next(pool))
+	if (list_empty(&pool->faults))
 		return false;
 	list_for_each_entry(thread, &pool->threads, node) {
 		if (!thread->busy) {
@@ -221,15 +284,8 @@ static void wd_fault_thread_run(struct wd_fault_thread *thread, struct wd_fault 
 	int err;
 
 	list_del(&fault->node);
-	if (fault->address == pool->failed_address && pool->failed_until &&
-	    time_before(jiffies, pool->failed_until)) {
-		pool->failed_until = 0;
-		wd_fault_end(fault, false);
-		return;
-	}
 	fault->thread = thread;
 	thread->fault = fault;
-	thread->address = fault->address;
 	thread->began = jiffies;
 	thread->busy = true;
 	wd_fault_pool_kick(pool);
@@ -240,12 +296,16 @@ static void wd_fault_thread_run(struct wd_fault_thread *thread, struct wd_fault 
 	err = wd_fault_serve(thread, &copy);
 	mutex_lock(&pool->wd->faults_lock);
 
-	if (!thread->fault && !copy.for_cpu && err == -EFAULT &&
-	    wd_fault_pool_is_slow(pool, thread->address)) {
-		pool->failed_address = thread->address;
+	thread->busy = false;
+	if (err == -EALREADY)
+		return;
+	if (err == -EFAULT && !thread->fault && wd_fault_thread_is_slow(thread)) {
+		pool->failed_page = thread->page;
+		pool->failed_write = copy.write;
 		pool->failed_until = jiffies + FAILURE_MEMORY;
 	}
-	thread->busy = false;
+	thread->has_page = false;
+	list_splice_init(&pool->duplicates, &pool->faults);
 	if (thread->fault)
 		wd_fault_end(thread->fault, !err);
 	if (pool->entry)
@@ -256,15 +316,14 @@ static void wd_fault_thread_run(struct wd_fault_thread *thread, struct wd_fault 
 static struct wd_fault *wd_fault_thread_wait(struct wd_fault_pool *pool)
 {
 	long left = IDLE_TIME;
-	struct wd_fault *fault;
 
-	while (!(fault = wd_fault_pool_next(pool)) && left && pool->entry) {
+	while (list_empty(&pool->faults) && left && pool->entry) {
 		__set_current_state(TASK_IDLE);
 		mutex_unlock(&pool->wd->faults_lock);
 		left = schedule_timeout(left);
 		mutex_lock(&pool->wd->faults_lock);
 	}
-	return fault;
+	return list_first_entry_or_null(&pool->faults, struct wd_fault, node);
 }
 
 static void wd_fault_pool_free(struct wd_fault_pool *pool)
@@ -278,6 +337,7 @@ static int wd_fault_thread_main(void *data)
 {
 	struct wd_fault_thread *thread = data;
 	struct wd_fault_pool *pool = thread->pool;
+	struct device *dev = get_device(&pool->wd->dev);	/* for its lock, until the unlock */
 	struct wd_fault *fault;
 	bool last;
 
@@ -295,6 +355,7 @@ static int wd_fault_thread_main(void *data)
 	kfree(thread);
 	if (last)
 		wd_fault_pool_free(pool);
+	put_device(dev);
 	module_put_and_kthread_exit(0);
 }
 
@@ -345,6 +406,7 @@ struct wd_fault_pool *wd_fault_pool_create(struct wd_binding_entry *entry)
 	pool->user = entry->user;
 	pool->entry = entry;
 	INIT_LIST_HEAD(&pool->faults);
+	INIT_LIST_HEAD(&pool->duplicates);
 	INIT_LIST_HEAD(&pool->threads);
 	INIT_DELAYED_WORK(&pool->spawn, wd_fault_pool_spawn_work);
 	return pool;
@@ -358,7 +420,7 @@ void wd_fault_pool_close(struct wd_fault_pool *pool)
 
 	cancel_delayed_work_sync(&pool->spawn);
 	scoped_guard(mutex, &pool->wd->faults_lock) {
-		WARN_ON_ONCE(!list_empty(&pool->faults));
+		WARN_ON_ONCE(!list_empty(&pool->faults) || !list_empty(&pool->duplicates));
 		pool->entry = NULL;
 		list_for_each_entry(thread, &pool->threads, node) {
 			wd_fault_thread_count(thread, true);

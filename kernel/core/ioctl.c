@@ -36,6 +36,8 @@ static int wd_file_start(struct wd_file *file)
 		return err;
 	file->state = WD_FILE_STARTED;
 	wd_scheduler_start(file);
+	wd_file_set_paused(file, WD_PAUSE_FAULTS,
+			   wd_binding_is_blocked(to_binding_entry(file->queue.binding)));
 	trace_wd_queue_start(file);
 	/* An earlier poll did not call the driver, so it must be repeated. */
 	wd_queue_wake(&file->queue);

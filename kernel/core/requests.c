@@ -21,35 +21,18 @@
 #define KEEP_TIME	HZ
 #define BLOCK_TIME	HZ
 
-/* Slow requests may hold these parts of the credits. Each counts as one part in 64 at least. */
-#define USER_PARTS	8
-#define DEVICE_PARTS	2
+/* Requests may hold one in so many of the credits. Each counts as one in MAX_PARTS at least. */
+#define USER_PARTS	8	/* a user's slow ones */
+#define DEVICE_PARTS	2	/* all slow ones */
+#define BUSY_PARTS	2	/* all of a user's, while the device has other users */
 #define MAX_PARTS	64
 #define DEFAULT_CREDITS	32
 
-static bool wd_binding_is_blocked(const struct wd_binding_entry *entry)
+bool wd_binding_is_blocked(const struct wd_binding_entry *entry)
 {
 	unsigned long until = READ_ONCE(entry->blocked_until);
 
 	return until && time_before(jiffies, until);
-}
-
-/* Pauses the queues of blocked bindings, and resumes the others. */
-void wd_requests_pause_queues(struct wd_device *wd)
-{
-	struct wd_file *file;
-
-	for (unsigned long id = 0; (file = wd_file_get_next(wd, &id)); id++) {
-		scoped_guard(mutex, &file->lock) {
-			struct wd_binding_entry *entry = to_binding_entry(file->queue.binding);
-
-			if (file->state == WD_FILE_STARTED)
-				wd_file_set_paused(file, WD_PAUSE_FAULTS,
-						   wd_binding_is_blocked(entry));
-		}
-		wd_file_put(file);
-		cond_resched();
-	}
 }
 
 /* One of the binding's faults has ended. */
@@ -135,6 +118,54 @@ static void wd_request_done(struct wd_fault *fault, bool found)
 		wd_request_answer(request, found);
 }
 
+static unsigned int wd_device_credits(const struct wd_device *wd)
+{
+#ifdef CONFIG_PCI_PRI
+	if (dev_is_pci(wd->info.parent))
+		return to_pci_dev(wd->info.parent)->pri_reqs_alloc ?: DEFAULT_CREDITS;
+#endif
+	return DEFAULT_CREDITS;
+}
+
+static unsigned int wd_request_cost(const struct wd_request *request, unsigned int credits)
+{
+	return max_t(size_t, request->group->fault_count, credits / MAX_PARTS);
+}
+
+static bool wd_request_may_stay(const struct wd_request *slow)
+{
+	unsigned int credits = wd_device_credits(slow->entry->wd), of_user = 0, of_device = 0;
+	const struct wd_request *request;
+
+	list_for_each_entry(request, &slow->entry->wd->requests, node) {
+		if (request != slow && request->state != WD_REQUEST_KEPT)
+			continue;
+		of_device += wd_request_cost(request, credits);
+		if (uid_eq(request->entry->user, slow->entry->user))
+			of_user += wd_request_cost(request, credits);
+	}
+	return of_user <= credits / USER_PARTS && of_device <= credits / DEVICE_PARTS;
+}
+
+/* Pages that each come just in time could otherwise hold all the credits too. */
+static bool wd_user_crowds_others(const struct wd_binding_entry *entry)
+{
+	unsigned int credits = wd_device_credits(entry->wd), of_user = 0;
+	const struct wd_request *request;
+	unsigned long uid;
+	void *queues;
+
+	list_for_each_entry(request, &entry->wd->requests, node)
+		if (uid_eq(request->entry->user, entry->user))
+			of_user += wd_request_cost(request, credits);
+	if (of_user <= credits / BUSY_PARTS)
+		return false;
+	xa_for_each(&entry->wd->users, uid, queues)
+		if (uid != __kuid_val(entry->user))
+			return true;
+	return false;
+}
+
 /* Returns false if the device must ask again. */
 static bool wd_request_start(struct wd_binding_entry *entry, struct iopf_group *group)
 {
@@ -155,7 +186,8 @@ static bool wd_request_start(struct wd_binding_entry *entry, struct iopf_group *
 	wd_request_submit(request);
 
 	/* Without a pause, a device that is answered at once would ask without end. */
-	if (wd->info.ops->pause && wd_fault_pool_is_slow(entry->faults, request->fault.address)) {
+	if (wd->info.ops->pause && (wd_fault_pool_is_slow(entry->faults, request->fault.address) ||
+				    wd_user_crowds_others(entry))) {
 		request->deadline = jiffies;
 		mod_delayed_work(wd_workqueue, &wd->requests_work, 0);
 	} else {
@@ -254,32 +286,6 @@ void wd_requests_refuse(struct wd_device *wd, bool refusing)
 			wd_request_answer(request, true);
 }
 
-static unsigned int wd_device_credits(const struct wd_device *wd)
-{
-#ifdef CONFIG_PCI_PRI
-	if (dev_is_pci(wd->info.parent))
-		return to_pci_dev(wd->info.parent)->pri_reqs_alloc ?: DEFAULT_CREDITS;
-#endif
-	return DEFAULT_CREDITS;
-}
-
-static bool wd_request_may_stay(const struct wd_request *slow)
-{
-	unsigned int credits = wd_device_credits(slow->entry->wd), of_user = 0, of_device = 0;
-	const struct wd_request *request;
-
-	list_for_each_entry(request, &slow->entry->wd->requests, node) {
-		unsigned int cost = max_t(size_t, request->group->fault_count, credits / MAX_PARTS);
-
-		if (request != slow && request->state != WD_REQUEST_KEPT)
-			continue;
-		of_device += cost;
-		if (uid_eq(request->entry->user, slow->entry->user))
-			of_user += cost;
-	}
-	return of_user <= credits / USER_PARTS && of_device <= credits / DEVICE_PARTS;
-}
-
 static void wd_request_expire(struct wd_request *request)
 {
 	struct wd_binding_entry *entry = request->entry;
@@ -349,7 +355,7 @@ static void wd_requests_work(struct work_struct *work)
 		wd->blocks_changed = false;
 	}
 	if (changed)
-		wd_requests_pause_queues(wd);
+		wd_device_review(wd);
 	guard(mutex)(&wd->faults_lock);
 	wd_requests_answer_expired(wd);
 	if (!list_empty(&wd->requests))

@@ -29,19 +29,31 @@ static void wd_stops_mark(struct wd_device *wd, const struct wd_file *file, bool
 	wd->has_stopped = true;
 }
 
-static void wd_stops_check_file(struct wd_file *file)
+static bool wd_stops_check_owner(struct wd_file *file)
 {
-	bool stopped = wd_owner_is_stopped(file->opener);
+	if (!wd_owner_is_stopped(file->opener))
+		return false;
+	wd_stops_mark(file->wd, file, true);
+	/* Pairs with the scheduler's lock: the probe sees the mark, or we see the process run. */
+	smp_mb();
+	return wd_owner_is_stopped(file->opener);
+}
 
-	if (!stopped && !test_bit(WD_PAUSE_STOPPED, &file->pause_reasons) &&
-	    !xa_get_mark(&file->wd->bindings, wd_binding_key(file->mm), WD_MARK_STOPPED))
+/* A process can have many threads and many queues, so @stopped_owners saves repeating the check. */
+static void wd_stops_check_file(struct wd_file *file, struct xarray *stopped_owners)
+{
+	unsigned long owner = pid_nr(file->opener);
+	void *known = xa_load(stopped_owners, owner);
+	bool stopped = known ? xa_to_value(known) : wd_stops_check_owner(file);
+
+	if (!known)
+		xa_store(stopped_owners, owner, xa_mk_value(stopped), GFP_NOWAIT | __GFP_NOWARN);
+	if (!stopped && xa_get_mark(&file->wd->bindings, wd_binding_key(file->mm), WD_MARK_STOPPED))
+		wd_stops_mark(file->wd, file, false);
+	if (file->owner_stopped == stopped)
 		return;
-	wd_stops_mark(file->wd, file, stopped);
-	scoped_guard(mutex, &file->lock)
-		wd_file_set_paused(file, WD_PAUSE_STOPPED, stopped);
-	/* The process may have come back before the probe could see the mark. */
-	if (stopped && !wd_owner_is_stopped(file->opener))
-		wd_stops_check_soon(file->wd);
+	WRITE_ONCE(file->owner_stopped, stopped);
+	wd_file_review(file);
 }
 
 static void wd_stops_forget(struct wd_device *wd)
@@ -54,14 +66,17 @@ static void wd_stops_forget(struct wd_device *wd)
 static void wd_stops_work(struct work_struct *work)
 {
 	struct wd_device *wd = container_of(work, struct wd_device, stops_work.work);
+	struct xarray stopped_owners;
 	struct wd_file *file;
 
+	xa_init(&stopped_owners);
 	WRITE_ONCE(wd->stops_checked, jiffies);
 	for (unsigned long id = 0; (file = wd_file_get_next(wd, &id)); id++) {
-		wd_stops_check_file(file);
+		wd_stops_check_file(file, &stopped_owners);
 		wd_file_put(file);
 		cond_resched();
 	}
+	xa_destroy(&stopped_owners);
 	if (!xa_marked(&wd->bindings, WD_MARK_STOPPED))
 		wd_stops_forget(wd);
 }

@@ -45,8 +45,10 @@ static void wd_usage_report_work(struct work_struct *work)
 
 	/* This pairs with wd_queue_report(): we see the writes of a caller that found it set. */
 	atomic_xchg(&file->report_pending, 0);
-	scoped_guard(mutex, &file->lock)
+	scoped_guard(mutex, &file->lock) {
 		wd_usage_report(file);
+		wd_file_review_locked(file);
+	}
 	wd_file_put(file);
 }
 

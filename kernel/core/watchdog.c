@@ -121,22 +121,14 @@ static void wd_watchdog_check(struct wd_device *wd)
 
 static void wd_watchdog_check_files(struct wd_device *wd)
 {
-	bool any_blocked = false;
 	struct wd_file *file;
 
 	for (unsigned long id = 0; (file = wd_file_get_next(wd, &id)); id++) {
 		wd_owner_check(file);
-		scoped_guard(mutex, &file->lock) {
-			if (file->state == WD_FILE_STARTED)
-				wd_policy_apply(file, false);
-			wd_scheduler_poll(file);
-		}
-		any_blocked |= test_bit(WD_PAUSE_FAULTS, &file->pause_reasons);
+		wd_file_review(file);
 		wd_file_put(file);
 		cond_resched();
 	}
-	if (any_blocked)
-		wd_requests_pause_queues(wd);
 	wd_stops_check_soon(wd);
 }
 

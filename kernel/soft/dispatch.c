@@ -4,8 +4,8 @@
  *
  * The arbiter picks a queue, but only a thread of its owner may run it. So the queue is *offered*
  * to that address space, and the offer reserves one of the device's turns. Linux may keep the
- * thread waiting for as long as it likes. So a reservation soon ends, at the owner's cost, and the
- * offer waits without one. A turn itself cannot be preempted. So no process can hold the device.
+ * thread waiting for as long as it likes. So the owner pays for a reservation, which soon ends.
+ * The offer then waits without one. A turn itself cannot be preempted. So no process can hold the device.
  *
  * All of this runs under the engine's lock. A queue that is awake and empty is polled between
  * other turns, so one of those must run or be reserved while such a queue exists.
@@ -37,12 +37,23 @@ void wd_soft_invite(struct soft_space *space)
 		wd_soft_wake_idle_thread(space);
 }
 
+/*
+ * Nobody else could have the turn, so the wait counts against the queue's share. But a wake-up takes
+ * time even on an idle machine. So a wait is free if the space has done as much work since its last.
+ */
 static void wd_soft_end_reservation(struct soft_queue *queue)
 {
+	struct soft_space *space = queue->space;
+	s64 waited;
+
 	if (list_empty(&queue->reservation))
 		return;
 	list_del_init(&queue->reservation);
-	queue->space->soft->nr_busy--;
+	space->soft->nr_busy--;
+	waited = wde_backend_clock() - queue->offered_ns - min_t(u64, space->worked_ns, QUANTUM_NS);
+	space->worked_ns = 0;
+	if (waited > 0)
+		wde_arbiter_charge(&queue->engine, waited);
 }
 
 static void wd_soft_withdraw_offer(struct soft_queue *queue)
@@ -138,12 +149,29 @@ static struct soft_queue *wd_soft_accept_offer(struct soft_space *space)
 	return NULL;
 }
 
+/* Offers pile up while a space has no thread. They must not all run ahead of queues that wait. */
+static void wd_soft_return_unreserved(struct soft_space *space)
+{
+	struct soft_queue *queue, *next;
+
+	if (!space->soft->engine.waiting)
+		return;
+	list_for_each_entry_safe(queue, next, &space->offers, offer) {
+		if (!list_empty(&queue->reservation))
+			continue;
+		list_del_init(&queue->offer);
+		if (wde_queue_is_picked(&queue->engine))
+			wde_arbiter_put_back(&queue->engine);
+	}
+}
+
 static struct soft_queue *wd_soft_choose_for(struct soft_thread *thread, u64 now)
 {
 	struct soft_space *space = thread->space;
 	struct soft_queue *queue = wd_soft_accept_offer(space);
 	struct wde_queue *again = NULL;
 
+	wd_soft_return_unreserved(space);
 	if (!queue && thread->used_ns && thread->used_ns < QUANTUM_NS && !space->soft->newcomer &&
 	    wd_soft_has_free_turn(space->soft))
 		again = wde_arbiter_pick_again(&space->engine);
@@ -217,12 +245,9 @@ static void wd_soft_overdue_work(struct work_struct *work)
 
 	guard(raw_spinlock)(&soft->engine.lock);
 	list_for_each_entry_safe(queue, next, &soft->reservations, reservation) {
-		s64 waited = now - queue->offered_ns;
-
-		if (waited < RESERVATION_NS)
+		if ((s64)(now - queue->offered_ns) < RESERVATION_NS)
 			break;
 		wd_soft_end_reservation(queue);
-		wde_arbiter_charge(&queue->engine, waited);
 	}
 	wd_soft_dispatch(soft, NULL, now);
 }

@@ -9,6 +9,7 @@
 #include <linux/magic.h>
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/userfaultfd_k.h>
 
 #include "soft.h"
@@ -57,7 +58,7 @@ static bool wd_soft_vma_needs_server(const struct vm_area_struct *vma)
 
 	if (!sb || sb->s_magic == TMPFS_MAGIC || sb->s_magic == HUGETLBFS_MAGIC)
 		return false;
-	return !sb->s_bdev || sb->s_magic == FUSE_SUPER_MAGIC;
+	return !(sb->s_type->fs_flags & FS_REQUIRES_DEV) || sb->s_magic == FUSE_SUPER_MAGIC;
 }
 
 /* This may drop mmap_lock, and then clears *@locked. */
@@ -150,6 +151,9 @@ void wd_soft_miss_serve(struct soft_thread *thread)
 		wd_soft_invite(thread->space);
 	outcome = wd_soft_translate(thread->space, &thread->miss);
 	thread->has_missed = false;
+	/* The queue may be that of another process in this address space, which tries again. */
+	if (outcome == SOFT_NO_PAGE && fatal_signal_pending(current))
+		outcome = SOFT_PRESENT;
 	if (outcome == SOFT_NEEDS_SERVER)
 		wd_soft_miss_submit(thread);
 	else

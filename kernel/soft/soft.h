@@ -57,6 +57,7 @@ struct soft_space {
 	/* Under the engine's lock */
 	struct list_head offers;	/* queues that the arbiter has picked */
 	struct list_head idle_threads;
+	u64 worked_ns;			/* since its last reservation ended */
 
 	struct wde_space engine;
 };

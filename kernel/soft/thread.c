@@ -51,6 +51,7 @@ static void wd_soft_thread_turn(struct soft_thread *thread, struct wde_worker *w
 	raw_spin_lock(&soft->engine.lock);
 	preempt_enable();
 
+	thread->space->worked_ns += worker->spent;
 	thread->used_ns += worker->spent;
 	wde_worker_put(worker, next);
 	soft->nr_busy--;
@@ -81,11 +82,24 @@ static bool wd_soft_thread_turns(struct soft_thread *thread)
 	return list_empty(&thread->idle);
 }
 
+/* Another process that shares the address space may have queues, and threads for them. */
+static bool wd_soft_thread_has_died(struct soft_thread *thread)
+{
+	guard(raw_spinlock)(&thread->space->soft->engine.lock);
+	if (!thread->core || !wd_thread_is_dead(thread->core))
+		return false;
+	list_del_init(&thread->idle);
+	wd_soft_invite(thread->space);
+	return true;
+}
+
 static bool wd_soft_thread_run(void *data)
 {
 	struct soft_thread *thread = data;
 	bool more;
 
+	if (wd_soft_thread_has_died(thread))
+		return false;
 	wd_soft_thread_keep_to_cpus(thread->space->soft);
 	more = wd_soft_thread_turns(thread);
 	if (thread->has_missed)

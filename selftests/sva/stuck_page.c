@@ -185,6 +185,20 @@ TEST_F(stuck, the_owner_can_map_and_fork_and_its_other_faults_are_served)
 	EXPECT_EQ(WDA_OK, raw_take(&raw).status);
 }
 
+TEST_F(stuck, new_memory_at_the_address_of_the_page_does_not_wait_for_it)
+{
+	struct wda_descriptor fill = raw_fill(self->late.page, 9, PAGE);
+	struct raw raw, other;
+
+	get_stuck(self, &raw, variant->device);
+	ASSERT_EQ(0, ioctl(raw.fd, UACCE_CMD_PUT_Q));
+	ASSERT_EQ(self->late.page, mmap(self->late.page, PAGE, PROT_READ | PROT_WRITE,
+					MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+	raw_open(&other, variant->device);
+	EXPECT_EQ(WDA_OK, raw_run(&other, &fill).status);
+	EXPECT_TRUE(all_are(self->late.page, 9, PAGE));
+}
+
 TEST_F(stuck, a_page_that_fails_slowly_is_a_fault)
 {
 	struct wda_completion done;

@@ -4,8 +4,8 @@
  * unexpected result. No check knows what a device's regions mean, so none touches MMIO, or writes
  * to the DUS of a queue that it will start.
  */
-#ifndef WD_CHECK_H
-#define WD_CHECK_H
+#ifndef WD_TOOL_CHECK_H
+#define WD_TOOL_CHECK_H
 
 #include <sys/mman.h>
 #include <sys/types.h>
@@ -76,4 +76,4 @@ void *map_region(const struct subject *subject, int fd, int region);
 int poll_now(int fd);
 bool next_region(const struct subject *subject, int *region);
 
-#endif /* WD_CHECK_H */
+#endif /* WD_TOOL_CHECK_H */

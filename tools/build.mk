@@ -2,7 +2,7 @@
 
 TOOLS := build/bin/wd build/bin/wdcc
 
-build/bin/wd: $(call objects,tools/wd/*.c) $(LIBRARIES)
+build/bin/wd: $(call objects,tools/wd/*.c tools/wd/check/*.c) $(LIBRARIES)
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -lmnl -lz -o $@
 

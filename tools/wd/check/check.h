@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/types.h>
 
-#include "tool.h"
+#include "../tool.h"
 #include "wd.h"
 
 /* What a device must have for a check to apply */

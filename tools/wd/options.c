@@ -5,7 +5,10 @@
 #include "tool.h"
 
 /* Options that have no letter. */
-enum { DEVICE = 256, JSON, ONCE, SYNCHRONOUS, TAG, IGNORE_MISSING, NO_OK, STATUS, STRICT };
+enum {
+	DEVICE = 256, JSON, ONCE, ADAPTER, ONLY, TIMEOUT, UNBIND, SYNCHRONOUS, TAG, IGNORE_MISSING,
+	NO_OK, STATUS, STRICT
+};
 
 /* Every command has these, before its own. */
 static const struct option common_options[] = {
@@ -22,6 +25,14 @@ static const struct option list_options[] = {
 static const struct option top_options[] = {
 	{ "json", no_argument, NULL, JSON },
 	{ "once", no_argument, NULL, ONCE },
+	{ }
+};
+
+static const struct option check_options[] = {
+	{ "adapter", required_argument, NULL, ADAPTER },
+	{ "only", required_argument, NULL, ONLY },
+	{ "timeout", required_argument, NULL, TIMEOUT },
+	{ "unbind", no_argument, NULL, UNBIND },
 	{ }
 };
 
@@ -79,6 +90,20 @@ static void set_option(struct options *options, int option)
 	options->force |= option == 'f';
 }
 
+static void set_check_option(struct options *options, int option)
+{
+	struct check_options *check = &options->check;
+
+	set_option(options, option);
+	if (option == ADAPTER)
+		check->adapter = optarg;
+	if (option == ONLY)
+		check->only = optarg;
+	if (option == TIMEOUT)
+		check->timeout = optarg;
+	check->unbind |= option == UNBIND;
+}
+
 static void set_sha256_option(struct options *options, int option)
 {
 	struct sum_options *sum = &options->sum;
@@ -131,7 +156,7 @@ static const struct command {
 	{ "list", "hVd:", list_options, set_option, run_list, true, true },
 	{ "top", "hVd:", top_options, set_option, run_top, true, true },
 	{ "monitor", "hVd:", NULL, set_option, run_monitor, true, true },
-	{ "check", "hVd:", NULL, set_option, run_check, true, true },
+	{ "check", "hVd:", check_options, set_check_option, run_check, true, true },
 	{ "cdi", "hVd:f", cdi_options, set_option, run_cdi, true },
 	{ "sha256", "hVd:btzcw", sha256_options, set_sha256_option, run_sha256 },
 	{ "crc32", "hVd:", NULL, set_option, run_crc32 },

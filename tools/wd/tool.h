@@ -60,12 +60,20 @@ struct sum_options {
 	bool ignore_missing;
 };
 
+struct check_options {
+	const char *adapter;
+	const char *only;	/* a pattern for GROUP.CHECK */
+	const char *timeout;
+	bool unbind;
+};
+
 struct options {
 	const char *device;
 	enum verbosity verbosity;
 	bool json;
 	bool once;
 	bool force;
+	struct check_options check;
 	struct gzip_options gzip;
 	struct sum_options sum;
 };

@@ -2,7 +2,7 @@
 /*
  * Declares the checks of "wd check". Each runs in its own process, which exits at the first
  * unexpected result. No check knows what a device's regions mean, so none touches MMIO, or writes
- * to the DUS of a queue that it will start.
+ * to the DUS of a queue that it will start. Only the adapter does; see work.h.
  */
 #ifndef WD_TOOL_CHECK_H
 #define WD_TOOL_CHECK_H
@@ -12,6 +12,9 @@
 
 #include "../tool.h"
 #include "wd.h"
+#include "wd_check.h"
+
+#define READ_WRITE	(PROT_READ | PROT_WRITE)
 
 /* What a device must have for a check to apply */
 #define NEEDS_CORE	0x01	/* warpdrive.ko: Linux's uacce lacks it, or leaves it to drivers */
@@ -23,9 +26,15 @@
 #define NEEDS_ISOLATE	0x40
 #define NEEDS_STATS	0x80
 
+/* If such a check fails, no other job runs: it would fail too, or write to memory that is free. */
+#define GUARDS_JOBS	0x100
+/* The check removes the device, which may come back with another name. */
+#define UNBINDS		0x200
+
 struct subject {
-	const struct uacce_dev *dev;
+	struct uacce_dev *dev;
 	int free_queues;	/* before the check; negative if the driver does not say */
+	const struct wd_check_adapter *adapter;	/* or NULL */
 };
 
 struct check {
@@ -38,12 +47,18 @@ struct check {
 
 /* Each ends with an empty entry. */
 extern const struct check sysfs_checks[], queue_checks[], lifetime_checks[];
+extern const struct check job_checks[], mapping_checks[], address_checks[], memory_checks[];
+extern const struct check dirty_checks[], process_checks[], removal_checks[];
 
 /* A check's exit status, beside 0 and 1 */
 #define CHECK_SKIPPED	77
 
 /* The time limit for anything that a driver may delay. */
-#define TIMEOUT_SECONDS	20
+extern int timeout_seconds;
+
+/* end_check() leaves the reason for a skip here. All the processes share this memory. */
+#define REASON_SIZE	256
+extern char *skip_reason;
 
 struct queue {
 	handle_t handle;
@@ -51,10 +66,18 @@ struct queue {
 	void *regions[UACCE_QFRT_MAX];
 };
 
-/* check-steps.c. A step that fails ends the check. */
+/* adapter.c. It reports its own failure, and then returns NULL. */
+const struct wd_check_adapter *load_adapter(const char *name, const struct uacce_dev *dev);
+
+/* removal.c */
+bool find_hardware(const struct uacce_dev *dev, char *path);
+struct uacce_dev *await_device_of(const char *hardware);
+
+/* steps.c. A step that fails ends the check. */
 void end_check(int status, const char *format, ...) __attribute__((noreturn, format(printf, 2, 3)));
 
 #define expect(condition, ...)	((condition) ? (void)0 : end_check(1, __VA_ARGS__))
+#define skip_unless(condition, ...) ((condition) ? (void)0 : end_check(CHECK_SKIPPED, __VA_ARGS__))
 
 /* @ret is what a system call has just returned. */
 void expect_success(long ret, const char *what);
@@ -67,6 +90,7 @@ struct queue queue_map(const struct subject *subject);
 struct queue queue_start(const struct subject *subject);
 void expect_started(const struct queue *queue);
 pid_t spawn(void);
+int exit_status_of(pid_t child);
 void expect_clean_exit(pid_t child);
 
 /* These return a result, and do not end the check. */

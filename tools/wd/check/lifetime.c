@@ -168,7 +168,7 @@ static void kill_holder(pid_t child)
 	int status;
 
 	kill(child, SIGKILL);
-	expect(await_exit(child, TIMEOUT_SECONDS, &status), "SIGKILL does not end the holder");
+	expect(await_exit(child, timeout_seconds, &status), "SIGKILL does not end the holder");
 	expect(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL, "the holder ended by itself");
 }
 

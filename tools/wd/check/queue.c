@@ -5,7 +5,6 @@
 
 #include "check.h"
 
-#define READ_WRITE	(PROT_READ | PROT_WRITE)
 /* The last number before the drivers' own. */
 #define UNKNOWN_IOCTL	_IO(WD_IOCTL_TYPE, WD_IOCTL_DRIVER_BASE - 1)
 

@@ -1,24 +1,39 @@
 // SPDX-License-Identifier: MIT
 /* Implements "wd check", which runs the checks that apply to a device and prints TAP. */
+#include <fnmatch.h>
+#include <limits.h>
 #include <signal.h>
 #include <sys/wait.h>
 
 #include "check.h"
 
-#define CHECK_SECONDS	120
+#define TIMEOUTS_PER_CHECK	6
+#define MAX_TIMEOUT		86400
+#define NAME_SIZE		128
 
 static const struct group {
 	const char *name;
 	const struct check *checks;
+	const char *with_jobs;	/* what it tests, if it needs an adapter */
 } groups[] = {
 	{ "sysfs", sysfs_checks },
 	{ "queue", queue_checks },
 	{ "lifetime", lifetime_checks },
+	{ "job", job_checks, "results and wake-ups" },
+	{ "mapping", mapping_checks, "munmap, mprotect and mremap, before and under a job" },
+	{ "address", address_checks, "bad addresses" },
+	{ "memory", memory_checks, "untouched, swapped, file-backed and huge pages" },
+	{ "dirty", dirty_checks, "that the device's writes survive reclaim" },
+	{ "process", process_checks, "fork, close and kill under a job; reuse of queues and PASIDs" },
+	{ "removal", removal_checks, "unbinding the driver under a job" },
 	{ }
 };
 
-struct tally {
+struct run {
+	const struct check_options *options;
+	struct subject subject;
 	int passed, failed, skipped, left_out;
+	char failed_guard[NAME_SIZE];
 };
 
 static bool has(const struct subject *subject, const char *attribute)
@@ -53,17 +68,17 @@ static const char *missing_feature(const struct subject *subject, unsigned int n
 /* Returns the check's exit status, or -1 if its process cannot be ended. */
 static int run_in_child(const struct subject *subject, const struct check *check)
 {
+	int status, seconds = TIMEOUTS_PER_CHECK * timeout_seconds;
 	pid_t child = spawn();
-	int status;
 
 	if (!child) {
 		check->run(subject);
 		_exit(0);
 	}
-	if (!await_exit(child, CHECK_SECONDS, &status)) {
-		printf("# it has not ended after %d seconds\n", CHECK_SECONDS);
+	if (!await_exit(child, seconds, &status)) {
+		printf("# it has not ended after %d seconds\n", seconds);
 		kill(child, SIGKILL);
-		return await_exit(child, TIMEOUT_SECONDS, &status) ? 1 : -1;
+		return await_exit(child, timeout_seconds, &status) ? 1 : -1;
 	}
 	if (WIFEXITED(status))
 		return WEXITSTATUS(status);
@@ -71,49 +86,121 @@ static int run_in_child(const struct subject *subject, const struct check *check
 	return 1;
 }
 
-/* Returns why no other check can follow, or NULL. */
-static const char *run_one(struct subject *subject, const char *group, const struct check *check,
-			   struct tally *tally)
+/* Writes skip_reason if the check applies to the device, and still may not run. */
+static bool is_held_back(const struct run *run, const struct check *check)
 {
-	const char *reason = missing_feature(subject, check->needs);
-	int status;
+	if (run->failed_guard[0])
+		snprintf(skip_reason, REASON_SIZE, "%s failed", run->failed_guard);
+	else if (check->needs & UNBINDS && !run->options->unbind)
+		snprintf(skip_reason, REASON_SIZE, "it takes the device away; --unbind allows that");
+	else
+		return false;
+	return true;
+}
+
+/* Runs the check, and sees what it has left. Returns why no other check can follow, or NULL. */
+static const char *run_and_inspect(struct subject *subject, const struct check *check, int *status)
+{
+	char hardware[PATH_MAX];
+	bool may_move = check->needs & UNBINDS && find_hardware(subject->dev, hardware);
+
+	*status = run_in_child(subject, check);
+	if (*status < 0)
+		return "A process is stuck in the kernel.";
+	if (may_move) {
+		struct uacce_dev *dev = await_device_of(hardware);
+
+		if (!dev) {
+			*status = 1;
+			return "The device has not come back. Bind its driver again in /sys/bus.";
+		}
+		free(subject->dev);
+		subject->dev = dev;
+	}
+	if (await_taken(subject, 0))
+		return NULL;
+	printf("# available_instances was %d before it, and is %d after it\n", subject->free_queues,
+	       wd_get_avail_ctx(subject->dev));
+	subject->free_queues = wd_get_avail_ctx(subject->dev);
+	*status = 1;
+	return subject->free_queues <= 0 ? "The device has gone, or has no free queue left." : NULL;
+}
+
+static void print_result(struct run *run, const char *name, int status)
+{
+	bool skipped = status == CHECK_SKIPPED;
+
+	*(skipped ? &run->skipped : status ? &run->failed : &run->passed) += 1;
+	printf("%s %d %s.%s%s%s\n", status && !skipped ? "not ok" : "ok",
+	       run->passed + run->failed + run->skipped, run->subject.dev->name, name,
+	       skipped ? " # SKIP " : "", skipped ? skip_reason : "");
+}
+
+/* Returns why no other check can follow, or NULL. */
+static const char *run_one(struct run *run, const struct check *check, const char *name)
+{
+	const char *reason = missing_feature(&run->subject, check->needs);
+	int status = CHECK_SKIPPED;
 
 	if (reason) {
-		printf("# left out: %s.%s (%s)\n", group, check->name, reason);
-		tally->left_out++;
+		printf("# left out: %s (%s)\n", name, reason);
+		run->left_out++;
 		return NULL;
 	}
-	status = run_in_child(subject, check);
-	if (status < 0) {
-		reason = "A process is stuck in the kernel.";
-	} else if (!await_taken(subject, 0)) {
-		printf("# available_instances was %d before it, and is %d after it\n",
-		       subject->free_queues, wd_get_avail_ctx(subject->dev));
-		subject->free_queues = wd_get_avail_ctx(subject->dev);
-		status = 1;
-		if (subject->free_queues <= 0)
-			reason = "The device has gone, or has no free queue left.";
-	}
-
-	if (status == CHECK_SKIPPED)
-		tally->skipped++;
-	else
-		*(status ? &tally->failed : &tally->passed) += 1;
-	printf("%s %d %s.%s.%s%s\n", status && status != CHECK_SKIPPED ? "not ok" : "ok",
-	       tally->passed + tally->failed + tally->skipped, subject->dev->name, group,
-	       check->name, status == CHECK_SKIPPED ? " # SKIP" : "");
+	if (!is_held_back(run, check))
+		reason = run_and_inspect(&run->subject, check, &status);
+	if (check->needs & GUARDS_JOBS && status && status != CHECK_SKIPPED)
+		snprintf(run->failed_guard, NAME_SIZE, "%s", name);
+	print_result(run, name, status);
 	return reason;
 }
 
-static enum outcome run_all(struct subject *subject)
+/* Also writes the check's full @name. */
+static bool is_chosen(const struct run *run, const struct group *group, const struct check *check,
+		      char *name)
 {
-	struct tally tally = { 0 };
+	snprintf(name, NAME_SIZE, "%s.%s", group->name, check->name);
+	return (run->subject.adapter || !group->with_jobs) &&
+	       !fnmatch(run->options->only ?: "*", name, FNM_EXTMATCH);
+}
+
+static bool any_is_chosen(const struct run *run)
+{
+	char name[NAME_SIZE];
+
+	for (const struct group *group = groups; group->name; group++)
+		for (const struct check *check = group->checks; check->name; check++)
+			if (is_chosen(run, group, check, name))
+				return true;
+	return false;
+}
+
+static void print_untested(const struct run *run)
+{
+	if (run->options->only)
+		printf("# Not tested: the checks that do not match \"%s\".\n", run->options->only);
+	if (run->subject.adapter) {
+		puts("# Not tested with any adapter: a page that never arrives, running out of memory,\n"
+		     "# KSM, compaction, hangs, resets, hot-unplug, and invalid descriptors.");
+		return;
+	}
+	puts("# No job was run, so a broken device can pass. Without --adapter FILE.so, not tested:");
+	for (const struct group *group = groups; group->name; group++)
+		if (group->with_jobs)
+			printf("#   %s: %s\n", group->name, group->with_jobs);
+}
+
+static enum outcome run_all(struct run *run)
+{
+	char name[NAME_SIZE];
 
 	puts("TAP version 13");
 	for (const struct group *group = groups; group->name; group++) {
 		for (const struct check *check = group->checks; check->name; check++) {
-			const char *fatal = run_one(subject, group->name, check, &tally);
+			const char *fatal = NULL;
 
+			if (is_chosen(run, group, check, name))
+				fatal = run_one(run, check, name);
 			if (fatal) {
 				printf("Bail out! %s\n", fatal);
 				return FAILURE;
@@ -121,37 +208,74 @@ static enum outcome run_all(struct subject *subject)
 		}
 	}
 	printf("1..%d\n# %s: %d passed, %d failed, %d skipped, %d left out\n",
-	       tally.passed + tally.failed + tally.skipped, subject->dev->name, tally.passed,
-	       tally.failed, tally.skipped, tally.left_out);
-	return tally.failed ? FAILURE : SUCCESS;
+	       run->passed + run->failed + run->skipped, run->subject.dev->name, run->passed,
+	       run->failed, run->skipped, run->left_out);
+	print_untested(run);
+	return run->failed ? FAILURE : SUCCESS;
+}
+
+static enum outcome apply_options(struct run *run)
+{
+	const struct check_options *options = run->options;
+
+	if (options->timeout) {
+		char *end;
+		long seconds = strtol(options->timeout, &end, 10);
+
+		if (*end || seconds < 1 || seconds > MAX_TIMEOUT)
+			return report(FAILURE, "--timeout must be from 1 to %d seconds, not \"%s\"",
+				      MAX_TIMEOUT, options->timeout);
+		timeout_seconds = (int)seconds;
+	}
+	if (options->adapter) {
+		run->subject.adapter = load_adapter(options->adapter, run->subject.dev);
+		if (!run->subject.adapter)
+			return FAILURE;
+	} else if (options->unbind) {
+		return report(FAILURE, "--unbind needs jobs to interrupt (add --adapter FILE.so)");
+	}
+	if (!any_is_chosen(run))
+		return report(FAILURE, "no check matches \"%s\" (give GROUP.NAME, as in \"queue.*\"%s)",
+			      options->only, options->adapter ? "" : "; jobs need --adapter");
+	return SUCCESS;
+}
+
+static enum outcome expect_usable(const struct subject *subject)
+{
+	const struct uacce_dev *dev = subject->dev;
+
+	if (access(dev->char_dev_path, R_OK | W_OK))
+		return report(FAILURE, "cannot use %s: %s (run the check as root, where the node is)",
+			      dev->char_dev_path, strerror(errno));
+	if (wd_is_isolate(dev) == 1)
+		return report(FAILURE, "%s has been taken out of service (see %s/isolate)",
+			      dev->name, dev->dev_root);
+	if (!subject->free_queues)
+		return report(FAILURE, "%s has no free queue (end the programs that use it)",
+			      dev->name);
+	return SUCCESS;
 }
 
 enum outcome run_check(const struct options *options, const char * const *files)
 {
 	const char *name = files[0] ?: options->device;
-	enum outcome outcome = FAILURE;
-	struct subject subject;
-	struct uacce_dev *dev;
+	struct run run = { &options->check };
+	enum outcome outcome;
 
 	if (!name || (files[0] && (files[1] || options->device)))
 		return report(FAILURE, "check takes one device's name (\"wd list\" shows them)");
-	dev = wd_get_named_dev(name);
-	if (!dev)
+	skip_reason = mmap(NULL, REASON_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+			   -1, 0);
+	if (skip_reason == MAP_FAILED)
+		return report(FAILURE, "cannot map a page: %s", strerror(errno));
+	run.subject.dev = wd_get_named_dev(name);
+	if (!run.subject.dev)
 		return report(FAILURE, "%s", wd_last_error());
-	subject = (struct subject){ dev, wd_get_avail_ctx(dev) };
+	run.subject.free_queues = wd_get_avail_ctx(run.subject.dev);
 	/* An ignored SIGCHLD, which is inherited, would lose the checks' statuses. */
 	signal(SIGCHLD, SIG_DFL);
 
-	if (access(dev->char_dev_path, R_OK | W_OK))
-		report(FAILURE, "cannot use %s: %s (run the check as root, where the node is)",
-		       dev->char_dev_path, strerror(errno));
-	else if (wd_is_isolate(dev) == 1)
-		report(FAILURE, "%s has been taken out of service (see %s/isolate)", name,
-		       dev->dev_root);
-	else if (!subject.free_queues)
-		report(FAILURE, "%s has no free queue (end the programs that use it)", name);
-	else
-		outcome = run_all(&subject);
-	free(dev);
+	outcome = apply_options(&run) ?: expect_usable(&run.subject) ?: run_all(&run);
+	free(run.subject.dev);
 	return outcome;
 }

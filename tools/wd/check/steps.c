@@ -11,15 +11,22 @@
 
 #define POLL_US	2000
 
+int timeout_seconds = 20;
+char *skip_reason;
+
 void end_check(int status, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	fputs("# ", stdout);
-	vprintf(format, args);
+	if (status == CHECK_SKIPPED) {
+		vsnprintf(skip_reason, REASON_SIZE, format, args);
+	} else {
+		fputs("# ", stdout);
+		vprintf(format, args);
+		putchar('\n');
+	}
 	va_end(args);
-	putchar('\n');
 	fflush(stdout);
 	_exit(status);
 }
@@ -39,7 +46,7 @@ void expect_error(long ret, int error, const char *what)
 /* Waits until exactly @count more queues are taken than before the check. False on a timeout. */
 bool await_taken(const struct subject *subject, int count)
 {
-	double deadline = seconds_now() + TIMEOUT_SECONDS;
+	double deadline = seconds_now() + timeout_seconds;
 
 	while (subject->free_queues >= 0 &&
 	       wd_get_avail_ctx(subject->dev) != subject->free_queues - count) {
@@ -148,12 +155,20 @@ bool await_exit(pid_t child, int seconds, int *status)
 	return true;
 }
 
-void expect_clean_exit(pid_t child)
+/* The time limit of the whole check ends this wait. */
+int exit_status_of(pid_t child)
 {
 	int status;
 
 	expect_success(waitpid(child, &status, 0), "waitpid");
 	expect(!WIFSIGNALED(status), "a child process died: %s", strsignal(WTERMSIG(status)));
-	if (WEXITSTATUS(status))
-		_exit(WEXITSTATUS(status));
+	return WEXITSTATUS(status);
+}
+
+void expect_clean_exit(pid_t child)
+{
+	int status = exit_status_of(child);
+
+	if (status)
+		_exit(status);
 }

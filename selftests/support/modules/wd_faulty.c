@@ -26,6 +26,8 @@ static const char * const bug_names[] = {
 	[BUG_HIDES_FAULTS] = "hides_faults",
 	[BUG_DROPS_HIGH_BITS] = "drops_high_bits",
 	[BUG_HANGS_AT_FAULTS] = "hangs_at_faults",
+	[BUG_LATE_COMPLETION] = "late_completion",
+	[BUG_WRITES_TOO_MUCH] = "writes_too_much",
 };
 
 struct faulty {

@@ -24,7 +24,7 @@
 
 /* In the first page only */
 #define FAULTY_BUG		0x10	/* a write resets the unit */
-#define FAULTY_PAUSE		0x18	/* 1 holds page requests back, and reads 1 when none is left */
+#define FAULTY_PAUSE		0x18	/* 1 holds page requests back; reads 1 once drained */
 
 /* The process's page */
 #define FAULTY_SOURCE		0x00
@@ -56,6 +56,8 @@ enum faulty_bug {
 	BUG_HIDES_FAULTS,
 	BUG_DROPS_HIGH_BITS,
 	BUG_HANGS_AT_FAULTS,
+	BUG_LATE_COMPLETION,
+	BUG_WRITES_TOO_MUCH,
 };
 
 #endif /* WD_FAULTY_H */

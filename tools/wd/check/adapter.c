@@ -52,10 +52,10 @@ static enum outcome inspect(const struct wd_check_adapter *adapter, const char *
 			    const struct uacce_dev *dev)
 {
 	if (!adapter)
-		return report(FAILURE, "%s is not an adapter: it must export " SYMBOL " (see wd_check.h)",
-			      path);
+		return report(FAILURE, "%s is not an adapter: it must export %s (see wd_check.h)",
+			      path, SYMBOL);
 	if (adapter->version != WD_CHECK_VERSION_1)
-		return report(FAILURE, "the adapter %s has version %u, and this wd knows only 1 (%s)",
+		return report(FAILURE, "the adapter %s has version %u, and wd knows only 1 (%s)",
 			      path, adapter->version,
 			      adapter->version ? "use a newer wd" : "set it to WD_CHECK_VERSION_1");
 	if (missing_member(adapter))
@@ -80,13 +80,14 @@ const struct wd_check_adapter *load_adapter(const char *name, const struct uacce
 	if (!find_file(name, path, sizeof(path)))
 		return NULL;
 	if (access(path, R_OK)) {
-		report(FAILURE, "cannot read the adapter %s: %s (give the path of a .so file)", path,
-		       strerror(errno));
+		report(FAILURE, "cannot read the adapter %s: %s (give the path of a .so file)",
+		       path, strerror(errno));
 		return NULL;
 	}
 	object = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	if (!object) {
-		report(FAILURE, "cannot load the adapter: %s (build it with -shared, and link what it calls)",
+		report(FAILURE,
+		       "cannot load the adapter: %s (build it with -shared, and link what it calls)",
 		       dlerror());
 		return NULL;
 	}

@@ -59,7 +59,7 @@ static int create_on_disk(const char *directory)
 /* Returns a file that has no name, and is full of poison. Its pages are clean. */
 int disk_file(size_t size)
 {
-	const char *directories[] = { getenv("TMPDIR"), "/var/tmp", "." };
+	const char * const directories[] = { getenv("TMPDIR"), "/var/tmp", "." };
 	struct buffer contents = private_buffer(whole_pages(size));
 	int fd = -1;
 
@@ -72,8 +72,8 @@ int disk_file(size_t size)
 	return fd;
 }
 
-/* Writes the file back. Returns whether its pages have then left memory. It must not be mapped. */
-bool drop_from_cache(int fd, size_t size)
+/* Writes the file back. Its pages then leave memory. It must not be mapped. */
+void drop_from_cache(int fd, size_t size)
 {
 	size_t pages = whole_pages(size) / getpagesize();
 	void *memory = map_file(fd, size, MAP_SHARED, NULL);
@@ -83,7 +83,8 @@ bool drop_from_cache(int fd, size_t size)
 	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
 	expect_success(mincore(memory, size, resident), "mincore");
 	munmap(memory, size);
-	return !memchr(resident, 1, pages);
+	skip_unless(!memchr(resident, 1, pages),
+		    "a file's pages stay in memory; set TMPDIR to another file system");
 }
 
 struct buffer buffer_at(void *memory, size_t size)
@@ -131,8 +132,8 @@ bool is_poison(const uint8_t *bytes, size_t size)
 
 void advise(const struct buffer *buffer, int advice)
 {
-	skip_unless(!madvise(buffer->at, buffer->size, advice), "this kernel refuses madvise(%d): %s",
-		    advice, strerror(errno));
+	skip_unless(!madvise(buffer->at, buffer->size, advice),
+		    "this kernel refuses madvise(%d): %s", advice, strerror(errno));
 }
 
 /* Each CPU holds new pages back from reclaim, until madvise() runs on that CPU. */

@@ -48,7 +48,7 @@ static void write_to_file(const struct subject *subject, enum history history)
 	expect_job(&work, "a job that writes a file");
 
 	expect_success(munmap(work.output.at, size), "munmap");
-	skip_unless(drop_from_cache(fd, size), "a file's pages stay in memory; set TMPDIR to a disk");
+	drop_from_cache(fd, size);
 	work.output.view = map_file(fd, size, MAP_SHARED, NULL);
 	expect(work_is_right(&work), "the job's output was in memory, and never reached the file");
 }

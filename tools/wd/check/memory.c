@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* Checks jobs on each kind of memory, and while Linux moves or reclaims their pages. */
 #include <fcntl.h>
-#include <linux/mman.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "work.h"
+
+/* glibc has it from 2.37 on. */
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE	25
+#endif
 
 /* More pages than a device asks for at once */
 #define LARGE_JOB	(1024 * 1024UL)
@@ -83,7 +87,7 @@ static void a_file_that_is_not_in_memory(const struct subject *subject)
 
 	work_refill(&work);
 	expect(pwrite(fd, work.input.view, size, 0) == (ssize_t)size, "cannot write to a file");
-	skip_unless(drop_from_cache(fd, size), "a file's pages stay in memory; set TMPDIR to a disk");
+	drop_from_cache(fd, size);
 	work.input.at = map_file(fd, size, MAP_SHARED, NULL);
 	expect_success(mprotect(work.input.at, size, PROT_READ), "mprotect");
 	work_open(&work);

@@ -187,7 +187,8 @@ static bool kill_under_job(struct trial *trial)
 	trial_take_snapshot(trial);
 	if (WIFEXITED(status))
 		_exit(WEXITSTATUS(status));
-	expect(WTERMSIG(status) == SIGKILL, "a child process died: %s", strsignal(WTERMSIG(status)));
+	expect(WTERMSIG(status) == SIGKILL, "a child process died: %s",
+	       strsignal(WTERMSIG(status)));
 	trial_outwait_job(trial);
 	expect_snapshot(trial, "its process had been killed");
 	expect_taken(subject, 0);

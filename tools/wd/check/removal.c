@@ -72,7 +72,8 @@ static void write_and_answer(int file, const char *id, int link)
  */
 static int start_unbinder(const char *hardware)
 {
-	int unbind = open_driver_file(hardware, "unbind"), bind = open_driver_file(hardware, "bind");
+	int unbind = open_driver_file(hardware, "unbind");
+	int bind = open_driver_file(hardware, "bind");
 	int link[2];
 	pid_t child;
 	char byte;
@@ -129,8 +130,8 @@ static void run_until_error(struct work *work)
 		if (work_wait(work))
 			return;
 		expect_success_of(0, work, "a job during the unbinding");
-		expect(seconds_now() < deadline, "jobs still run %d seconds after the unbinding began",
-		       timeout_seconds);
+		expect(seconds_now() < deadline,
+		       "jobs still run %d seconds after the unbinding began", timeout_seconds);
 		poison(&work->output);
 	} while (!work_try_submit(work));
 }

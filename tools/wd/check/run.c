@@ -2,6 +2,7 @@
 /* Implements "wd check", which runs the checks that apply to a device and prints TAP. */
 #include <fnmatch.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -24,7 +25,7 @@ static const struct group {
 	{ "address", address_checks, "bad addresses" },
 	{ "memory", memory_checks, "untouched, swapped, file-backed and huge pages" },
 	{ "dirty", dirty_checks, "that the device's writes survive reclaim" },
-	{ "process", process_checks, "fork, close and kill under a job; reuse of queues and PASIDs" },
+	{ "process", process_checks, "fork, close and kill under a job; reused queues and PASIDs" },
 	{ "removal", removal_checks, "unbinding the driver under a job" },
 	{ }
 };
@@ -92,31 +93,47 @@ static bool is_held_back(const struct run *run, const struct check *check)
 	if (run->failed_guard[0])
 		snprintf(skip_reason, REASON_SIZE, "%s failed", run->failed_guard);
 	else if (check->needs & UNBINDS && !run->options->unbind)
-		snprintf(skip_reason, REASON_SIZE, "it takes the device away; --unbind allows that");
+		snprintf(skip_reason, REASON_SIZE, "it removes the device; --unbind allows that");
 	else
 		return false;
+	return true;
+}
+
+/* Runs a check that unbinds, and finds the device again. False if it has not come back. */
+static bool run_and_follow(struct subject *subject, const struct check *check, int *status)
+{
+	char hardware[PATH_MAX];
+	struct uacce_dev *dev;
+	int alive[2];
+
+	if (!find_hardware(subject->dev, hardware) || pipe(alive)) {
+		*status = run_in_child(subject, check);
+		return true;
+	}
+	*status = run_in_child(subject, check);
+	/* After a failure, one of the check's processes stays until it has bound the driver. */
+	close(alive[1]);
+	poll(&(struct pollfd){ alive[0] }, 1, timeout_seconds * 1000);
+	close(alive[0]);
+	dev = await_device_of(hardware);
+	if (!dev)
+		return false;
+	free(subject->dev);
+	subject->dev = dev;
 	return true;
 }
 
 /* Runs the check, and sees what it has left. Returns why no other check can follow, or NULL. */
 static const char *run_and_inspect(struct subject *subject, const struct check *check, int *status)
 {
-	char hardware[PATH_MAX];
-	bool may_move = check->needs & UNBINDS && find_hardware(subject->dev, hardware);
-
-	*status = run_in_child(subject, check);
+	if (!(check->needs & UNBINDS)) {
+		*status = run_in_child(subject, check);
+	} else if (!run_and_follow(subject, check, status)) {
+		*status = 1;
+		return "The device has not come back. Bind its driver again in /sys/bus.";
+	}
 	if (*status < 0)
 		return "A process is stuck in the kernel.";
-	if (may_move) {
-		struct uacce_dev *dev = await_device_of(hardware);
-
-		if (!dev) {
-			*status = 1;
-			return "The device has not come back. Bind its driver again in /sys/bus.";
-		}
-		free(subject->dev);
-		subject->dev = dev;
-	}
 	if (await_taken(subject, 0))
 		return NULL;
 	printf("# available_instances was %d before it, and is %d after it\n", subject->free_queues,
@@ -180,14 +197,14 @@ static void print_untested(const struct run *run)
 	if (run->options->only)
 		printf("# Not tested: the checks that do not match \"%s\".\n", run->options->only);
 	if (run->subject.adapter) {
-		puts("# Not tested with any adapter: a page that never arrives, running out of memory,\n"
-		     "# KSM, compaction, hangs, resets, hot-unplug, and invalid descriptors.");
+		puts("# Not tested with any adapter: a page that never arrives, running out of");
+		puts("# memory, KSM, compaction, hangs, resets, hot-unplug, and bad descriptors.");
 		return;
 	}
-	puts("# No job was run, so a broken device can pass. Without --adapter FILE.so, not tested:");
+	puts("# No job was run, so a broken device can pass. These need --adapter FILE.so:");
 	for (const struct group *group = groups; group->name; group++)
 		if (group->with_jobs)
-			printf("#   %s: %s\n", group->name, group->with_jobs);
+			printf("#   not tested: %s (%s)\n", group->name, group->with_jobs);
 }
 
 static enum outcome run_all(struct run *run)
@@ -223,7 +240,7 @@ static enum outcome apply_options(struct run *run)
 		long seconds = strtol(options->timeout, &end, 10);
 
 		if (*end || seconds < 1 || seconds > MAX_TIMEOUT)
-			return report(FAILURE, "--timeout must be from 1 to %d seconds, not \"%s\"",
+			return report(FAILURE, "--timeout must be from 1 to %d, not \"%s\"",
 				      MAX_TIMEOUT, options->timeout);
 		timeout_seconds = (int)seconds;
 	}
@@ -235,7 +252,7 @@ static enum outcome apply_options(struct run *run)
 		return report(FAILURE, "--unbind needs jobs to interrupt (add --adapter FILE.so)");
 	}
 	if (!any_is_chosen(run))
-		return report(FAILURE, "no check matches \"%s\" (give GROUP.NAME, as in \"queue.*\"%s)",
+		return report(FAILURE, "no check matches \"%s\" (give GROUP.NAME, as in queue.*%s)",
 			      options->only, options->adapter ? "" : "; jobs need --adapter");
 	return SUCCESS;
 }
@@ -245,7 +262,8 @@ static enum outcome expect_usable(const struct subject *subject)
 	const struct uacce_dev *dev = subject->dev;
 
 	if (access(dev->char_dev_path, R_OK | W_OK))
-		return report(FAILURE, "cannot use %s: %s (run the check as root, where the node is)",
+		return report(FAILURE,
+			      "cannot use %s: %s (run the check as root, where the node is)",
 			      dev->char_dev_path, strerror(errno));
 	if (wd_is_isolate(dev) == 1)
 		return report(FAILURE, "%s has been taken out of service (see %s/isolate)",

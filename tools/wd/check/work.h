@@ -46,7 +46,7 @@ void poison(const struct buffer *buffer);
 bool is_poison(const uint8_t *bytes, size_t size);
 void advise(const struct buffer *buffer, int advice);
 void advise_reclaim(const struct buffer *buffer, int advice);
-bool drop_from_cache(int fd, size_t size);
+void drop_from_cache(int fd, size_t size);
 
 /* work.c. The adapter may limit a job to less than @size. */
 struct work work_private(const struct subject *subject, size_t size);

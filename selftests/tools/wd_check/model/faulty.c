@@ -33,6 +33,7 @@ struct lane {
 	uint64_t missing;
 	QEMUTimer step;
 	uint64_t user[NR_REGISTERS];
+	bool dropped_job;
 	uint64_t cached_pasid;
 	struct entry cache[2][ENTRIES];	/* of the source, and of the target */
 };
@@ -118,6 +119,8 @@ static void step(void *opaque)
 			return;
 		part = SVA_PAGE_SIZE - MAX(source % SVA_PAGE_SIZE, target % SVA_PAGE_SIZE);
 		part = MIN(part, REG(lane, FAULTY_SIZE));
+		if (has_bug(lane, BUG_WRITES_TOO_MUCH) && (target + part) % SVA_PAGE_SIZE)
+			to[part] = 0;
 		memmove(to, from, part);
 		sva_wrote(to, part);
 		REG(lane, FAULTY_SOURCE) += part;
@@ -159,6 +162,7 @@ static void invalidate(struct sva_space *space, uint64_t first, uint64_t last)
 
 static void disable(struct lane *lane)
 {
+	lane->dropped_job |= REG(lane, FAULTY_STATUS) == FAULTY_BUSY;
 	timer_del(&lane->step);
 	sva_miss_forget(&lane->miss);
 	memset(lane->user, 0, sizeof(lane->user));
@@ -174,6 +178,9 @@ static void enable(struct lane *lane)
 		memset(lane->cache, 0, sizeof(lane->cache));
 	lane->cached_pasid = lane->pasid;
 	lane->space = sva_space_get(&lane->unit->sva, lane->pasid);
+	if (lane->dropped_job && has_bug(lane, BUG_LATE_COMPLETION))
+		end_job(lane, FAULTY_DONE);
+	lane->dropped_job = false;
 }
 
 static void reset(struct sva_device *sva)
@@ -184,6 +191,7 @@ static void reset(struct sva_device *sva)
 		disable(lane);
 		lane->pasid = 0;
 		lane->cached_pasid = 0;
+		lane->dropped_job = false;
 	}
 }
 

@@ -34,7 +34,7 @@ endif
 
 for-libs: $(SHARED_OBJECTS)
 for-dev: build/bin/wdcc man
-for-tools: build/bin/wd build/bin/wd-gestures man
+for-tools: build/bin/wd build/bin/wd-gestures $(ADAPTERS) man
 for-dkms:
 for-guest: guest-release guest-$(FLAVOUR) man
 

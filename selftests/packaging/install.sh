@@ -57,9 +57,11 @@ test_the_readmes_programs_and_the_shim_run()
 		cat /sys/class/uacce/wd_pci-0/stats/jobs >offloaded
 		WD_DEVICE=wd_soft-0 ./hello
 		./sum
+		wd check wd_soft-0 --adapter wda --only job.gives_the_right_result >checked
 		wd sha256 sum.c' >out
 	gunzip <bash.gz | cmp - /bin/bash
 	(($(<offloaded) > 0))
+	grep '^ok 1 wd_soft-0.job.gives_the_right_result$' checked
 	same "wd_soft-0 copied \"a plain pointer\"
 wd_pci-0 found the sum 1498500
 $(sha256sum sum.c)" "$(<out)"

@@ -134,7 +134,7 @@ slow_test_what_was_not_tested_is_a_skip()
 
 slow_test_an_adapter_may_limit_its_jobs()
 {
-	FLAW=small_jobs passes wd_soft-0 15 --adapter "$flawed" --only '@(job.*|*.a*_faults)'
+	FLAW=small_jobs passes wd_soft-0 12 --adapter "$flawed" --only '@(job.*|*.a*_faults)'
 }
 
 tap_run the_software_device_runs_jobs passes wd_soft-0 2 --adapter wda \

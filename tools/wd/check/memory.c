@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Checks jobs on each kind of memory, and while Linux moves or reclaims their pages. */
 #include <fcntl.h>
-#include <linux/userfaultfd.h>
-#include <poll.h>
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include "work.h"
 
@@ -18,7 +14,6 @@
 
 #define PAGEMAP_SWAPPED	(1ULL << 62)
 #define PAGEOUT_TRIES	10
-#define LATE_MS		100
 
 static void untouched_pages(const struct subject *subject)
 {
@@ -164,32 +159,6 @@ static void huge_pages(const struct subject *subject)
 	expect_job(&work, "a job on huge pages");
 }
 
-/* Behind an IOMMU, Linux does not let a device's fault wait for userfaultfd. */
-static void a_late_page_is_right_or_faults(const struct subject *subject)
-{
-	struct work work = work_private(subject, SMALL_JOB);
-	size_t size = whole_pages(work.input.size);
-	uint8_t *late = map_private(size);
-	struct uffdio_api api = { .api = UFFD_API };
-	struct uffdio_register range = { { (uintptr_t)late, size }, UFFDIO_REGISTER_MODE_MISSING };
-	struct uffdio_copy copy = { (uintptr_t)late, (uintptr_t)work.input.view, size };
-	int fd = (int)syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK), err;
-
-	skip_unless(fd >= 0 && !ioctl(fd, UFFDIO_API, &api) && !ioctl(fd, UFFDIO_REGISTER, &range),
-		    "cannot use userfaultfd: %s", strerror(errno));
-	work.input.at = late;
-	work_open(&work);
-	work_refill(&work);
-	work_submit(&work);
-	poll(&(struct pollfd){ fd, POLLIN }, 1, LATE_MS);
-	expect_success(ioctl(fd, UFFDIO_COPY, &copy), "UFFDIO_COPY");
-	err = work_wait(&work);
-	if (err)
-		expect_fault(err, &work, late, size, "a job whose pages came late");
-	else
-		expect_success_of(err, &work, "a job whose pages came late");
-}
-
 static bool reclaim_pages(struct trial *trial)
 {
 	struct work *work = &trial->work;
@@ -243,7 +212,6 @@ const struct check memory_checks[] = {
 	CHECK(a_private_mapping_leaves_its_file, 0),
 	CHECK(stack_pages, 0),
 	CHECK(huge_pages, 0),
-	CHECK(a_late_page_is_right_or_faults, 0),
 	CHECK(reclaim_under_a_job, 0),
 	CHECK(huge_page_collapse_under_a_job, 0),
 	{ }

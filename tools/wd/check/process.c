@@ -85,32 +85,33 @@ static void a_job_after_fork_leaves_the_child_s_copy(const struct subject *subje
 	expect_success_of(err, work, "the job after fork");
 }
 
-static void expect_unfinished(const struct trial *trial)
+/* What the parent still lacked after fork returned, the child must lack for ever. */
+static void expect_no_more_than_snapshot(const struct trial *trial)
 {
-	expect(trial_is_running(trial), "the device wrote to the child's copy after fork returned");
+	const struct buffer *output = &trial->work.output;
+
+	for (size_t at = 0, part; at < output->size; at += part) {
+		part = MIN(output->size - at, WD_CHECK_ALIGNMENT);
+		expect(!is_poison(trial->snapshot + at, part) || is_poison(output->view + at, part),
+		       "the device wrote to the child's copy after fork returned");
+	}
 }
 
 static bool fork_under_job(struct trial *trial)
 {
 	struct work *work = &trial->work;
-	bool was_running;
 	int gate, err;
 	pid_t child;
 
 	work->output = private_buffer(work->output.size);
 	trial_start(trial);
-	child = spawn_inspector(trial, expect_unfinished, &gate);
-	was_running = trial_is_running(trial);
+	child = spawn_inspector(trial, expect_no_more_than_snapshot, &gate);
+	trial_take_snapshot(trial);
 	err = work_wait(work);
-	if (was_running) {
-		close(gate);
-		expect_clean_exit(child);
-	} else {
-		kill(child, SIGKILL);
-		waitpid(child, NULL, 0);
-	}
+	close(gate);
+	expect_clean_exit(child);
 	expect_success_of(err, work, "a job whose process forked");
-	return was_running;
+	return trial_was_cut_short(trial, false);
 }
 
 static void fork_under_a_job_leaves_the_child_s_copy(const struct subject *subject)
@@ -118,7 +119,7 @@ static void fork_under_a_job_leaves_the_child_s_copy(const struct subject *subje
 	race(subject, fork_under_job);
 }
 
-/* A driver may let the job finish before its close returns. */
+/* Returns whether that was in time. */
 static bool start_and_close(struct trial *trial)
 {
 	bool was_running;
@@ -129,16 +130,16 @@ static bool start_and_close(struct trial *trial)
 	was_running = trial_is_running(trial);
 	work_close(&trial->work);
 	trial_take_snapshot(trial);
-	return was_running;
+	return trial_was_cut_short(trial, was_running);
 }
 
 static bool close_under_job(struct trial *trial)
 {
-	bool was_running = start_and_close(trial);
+	bool in_time = start_and_close(trial);
 
 	trial_outwait_job(trial);
 	expect_snapshot(trial, "its queue had been stopped and closed");
-	return was_running;
+	return in_time;
 }
 
 static void no_write_follows_close(const struct subject *subject)
@@ -150,7 +151,7 @@ static bool reopen_under_job(struct trial *trial)
 {
 	const struct subject *subject = trial->work.subject;
 	struct work next = work_private(subject, SMALL_JOB);
-	bool was_running = start_and_close(trial);
+	bool in_time = start_and_close(trial);
 
 	expect_taken(subject, subject->free_queues > 1);
 	work_open(&next);
@@ -158,7 +159,7 @@ static bool reopen_under_job(struct trial *trial)
 	expect_no_completion(&next);
 	expect_queue_works(&next, "the first job of a reused queue");
 	expect_snapshot(trial, "its queue had been closed and reused");
-	return was_running;
+	return in_time;
 }
 
 static void a_reused_queue_has_nothing_of_its_last_job(const struct subject *subject)
@@ -195,7 +196,7 @@ static bool kill_under_job(struct trial *trial)
 	work_open(&next);
 	expect_no_completion(&next);
 	expect_queue_works(&next, "the first job after another process was killed");
-	return *was_running;
+	return trial_was_cut_short(trial, *was_running);
 }
 
 static void no_write_follows_a_kill(const struct subject *subject)

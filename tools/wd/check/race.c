@@ -20,12 +20,14 @@
 static void make_attempt(const struct subject *subject, bool (*attempt)(struct trial *trial),
 			 size_t size, double delay)
 {
-	/* Shared, so that a child of the attempt can start the job. */
+	/* It and its snapshot are shared with the children of the attempt. */
 	struct trial *trial = map_file(-1, sizeof(*trial), MAP_SHARED | MAP_ANONYMOUS, NULL);
 
 	*trial = (struct trial){ work_shared(subject, size), delay };
-	/* Touched now, so that taking the snapshot is quick. */
-	trial->snapshot = memset(map_private(trial->work.output.size), 0, trial->work.output.size);
+	trial->is_longest = size == LAST_SIZE || trial->work.input.size < size;
+	/* Populated, so that taking it is quick. */
+	trial->snapshot = map_file(-1, trial->work.output.size,
+				   MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, NULL);
 	_exit(attempt(trial) ? 0 : MISSED);
 }
 
@@ -97,6 +99,15 @@ void trial_take_snapshot(const struct trial *trial)
 		part = MIN(end, (size_t)getpagesize());
 		memcpy(trial->snapshot + end - part, output->view + end - part, part);
 	}
+}
+
+/*
+ * Says whether the snapshot has an unfinished job. A driver may also let every job finish before
+ * its stop returns. So with the longest job, it is enough that it was running before the stop.
+ */
+bool trial_was_cut_short(const struct trial *trial, bool was_running)
+{
+	return trial->snapshot[trial->last] == POISON || (was_running && trial->is_longest);
 }
 
 /* Gives a job that should have been dropped the time to go on. */

@@ -197,7 +197,7 @@ static void print_untested(const struct run *run)
 	if (run->options->only)
 		printf("# Not tested: the checks that do not match \"%s\".\n", run->options->only);
 	if (run->subject.adapter) {
-		puts("# Not tested with any adapter: a page that never arrives, running out of");
+		puts("# Not tested with any adapter: pages that come late or never, running out of");
 		puts("# memory, KSM, compaction, hangs, resets, hot-unplug, and bad descriptors.");
 		return;
 	}

@@ -69,6 +69,7 @@ void expect_no_completion(const struct work *work);
 struct trial {
 	struct work work;	/* with shared buffers, and no queue yet */
 	double delay;		/* the part of the job that trial_start() lets pass */
+	bool is_longest;	/* no later attempt has a longer job */
 	double duration;	/* of a whole job, in seconds */
 	size_t last;		/* the last byte of the output that a job changes */
 	uint8_t *snapshot;
@@ -79,6 +80,7 @@ void race(const struct subject *subject, bool (*attempt)(struct trial *trial));
 void trial_start(struct trial *trial);
 bool trial_is_running(const struct trial *trial);
 void trial_take_snapshot(const struct trial *trial);
+bool trial_was_cut_short(const struct trial *trial, bool was_running);
 void trial_outwait_job(const struct trial *trial);
 void expect_snapshot(const struct trial *trial, const char *event);
 

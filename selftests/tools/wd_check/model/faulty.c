@@ -13,7 +13,8 @@
 #define STEP_BYTES	(4 * SVA_PAGE_SIZE)
 #define STEP_NS		1000000
 
-#define ENTRIES		1024
+/* Enough for the longest job of a check */
+#define ENTRIES		16384
 #define ADDRESS_BITS	48
 
 #define NR_REGISTERS	5

@@ -163,7 +163,9 @@ static void invalidate(struct sva_space *space, uint64_t first, uint64_t last)
 
 static void disable(struct lane *lane)
 {
-	lane->dropped_job |= REG(lane, FAULTY_STATUS) == FAULTY_BUSY;
+	/* When its process exits, a job may fault before the driver stops it. */
+	lane->dropped_job |= REG(lane, FAULTY_STATUS) == FAULTY_BUSY ||
+			     REG(lane, FAULTY_STATUS) == FAULTY_FAULT;
 	timer_del(&lane->step);
 	sva_miss_forget(&lane->miss);
 	memset(lane->user, 0, sizeof(lane->user));

@@ -197,8 +197,8 @@ static void print_untested(const struct run *run)
 	if (run->options->only)
 		printf("# Not tested: the checks that do not match \"%s\".\n", run->options->only);
 	if (run->subject.adapter) {
-		puts("# Not tested with any adapter: pages that come late or never, running out of");
-		puts("# memory, KSM, compaction, hangs, resets, hot-unplug, and bad descriptors.");
+		puts("# Not tested with any adapter: pages that come late or never, low memory,");
+		puts("# KSM, compaction, hangs, resets, hot-unplug, and bad descriptors.");
 		return;
 	}
 	puts("# No job was run, so a broken device can pass. These need --adapter FILE.so:");

@@ -26,11 +26,15 @@ wd_list_says_why_the_pci_device_is_missing()
 }
 
 # It runs in the guest's working directory, whose files have real writeback. The tests that need the
-# PCI device must be skipped with that reason. Guard pages need Linux 6.13.
+# PCI device must be skipped with that reason. Guard pages need Linux 6.13, and threads in the
+# owner's process 6.10.
 passes_on_the_software_device()
 {
+	local without=()
+
+	[[ $(uname -r) != 6.1.* ]] || without=(-F own_threads)
 	env -C "$shared" "$top/build/kselftest/warpdrive/$1" -T guard_pages -V host -V local \
-		-V local_job -V local_thread -V local_program | tee out
+		-V local_job -V local_thread -V local_program "${without[@]}" | tee out
 	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0' out
 	lacks -P 'SKIP(?! there is no device wd_pci-0)' out
 }

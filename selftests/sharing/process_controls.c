@@ -30,6 +30,10 @@ ON_BOTH_DEVICES(owner);
 CGROUP_FIXTURE(cpu);
 ONCE_ON(cpu, soft);
 
+/* These need vhost tasks, and so Linux 6.10. */
+CGROUP_FIXTURE(own_threads);
+ONCE_ON(own_threads, soft);
+
 static void *shared_page(void)
 {
 	void *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -191,7 +195,7 @@ static long long clock_ms(clockid_t clock)
 	return now.tv_sec * 1000 + now.tv_nsec / NS_PER_MS;
 }
 
-TEST_F(cpu, the_device_s_time_is_the_process_s_and_an_idle_queue_takes_none)
+TEST_F(own_threads, the_device_s_time_is_the_process_s_and_an_idle_queue_takes_none)
 {
 	long long before = clock_ms(CLOCK_PROCESS_CPUTIME_ID) - clock_ms(CLOCK_THREAD_CPUTIME_ID);
 	struct wda_cancel cancel = { .size = sizeof(cancel) };
@@ -242,7 +246,7 @@ TEST_F(cpu, the_device_keeps_to_the_owner_s_cpuset)
 	}
 }
 
-TEST_F(cpu, rlimit_cpu_ends_a_process_that_only_waits_for_the_device)
+TEST_F(own_threads, rlimit_cpu_ends_a_process_that_only_waits_for_the_device)
 {
 	struct counter counter = start_counter(SOFT);
 
@@ -267,7 +271,7 @@ TEST_F(cpu, the_device_s_thread_does_not_outlive_the_program_s_or_change_the_sta
 	EXPECT_EQ(7, IN_CHILD(exit_only_this_thread(true)));
 }
 
-TEST_F(cpu, the_device_s_thread_goes_with_the_last_queue)
+TEST_F(own_threads, the_device_s_thread_goes_with_the_last_queue)
 {
 	struct raw raw;
 
@@ -277,7 +281,7 @@ TEST_F(cpu, the_device_s_thread_goes_with_the_last_queue)
 	EXPECT_TRUE(EVENTUALLY(number_in("/proc/self/status", "Threads:") == 1));
 }
 
-TEST_F(cpu, a_process_that_may_have_no_more_threads_is_told_so_and_one_thread_is_enough)
+TEST_F(own_threads, pids_max_gives_a_clear_error_and_one_thread_is_enough)
 {
 	cgroup_enter();
 	MUST(!write_text("1", CGROUP "/pids.max"));

@@ -68,7 +68,7 @@
 #define preempt_enable()	barrier()
 #define need_resched()		false
 
-#define kzalloc_obj(object, flags)	calloc(1, sizeof(object))
+#define kzalloc_obj(object, ...)	calloc(1, sizeof(object))
 #define kfree(p)			free(p)
 
 /* A library must not print or exit, so only the tests' builds check these. */

@@ -115,7 +115,7 @@ static void wd_fault_thread_set_page(struct wd_fault_thread *thread, struct vm_a
 	WRITE_ONCE(thread->page.index, page.index);
 }
 
-/* Returns -EALREADY if another thread waits for the first page, and -EIO if that has just failed. */
+/* Returns -EALREADY if another thread waits for the first page, and -EIO if it has just failed. */
 static int wd_fault_thread_claim(struct wd_fault_thread *thread, const struct wd_fault *fault,
 				 struct vm_area_struct *vma)
 {

@@ -84,9 +84,11 @@ static void wd_stops_work(struct work_struct *work)
 /* A traced process can stop at each system call, so there is one check in a jiffy at most. */
 void wd_stops_check_soon(struct wd_device *wd)
 {
+	unsigned long checked = READ_ONCE(wd->stops_checked);
+
 	if (wd->info.ops->pause)
 		queue_delayed_work(wd_workqueue, &wd->stops_work,
-				   READ_ONCE(wd->stops_checked) == jiffies);
+				   time_in_range(jiffies, checked, checked));
 }
 
 static void wd_stops_irq_work(struct irq_work *work)

@@ -146,7 +146,7 @@ bool wd_thread_is_wanted_back(void)
 {
 	const struct wd_thread *thread = kthread_data(current);
 
-	return thread->step_began != jiffies;
+	return time_after(jiffies, thread->step_began);
 }
 #else
 void wd_budgets_free(void)

@@ -5,14 +5,15 @@
  * The arbiter picks a queue, but only a thread of its owner may run it. So the queue is *offered*
  * to that address space, and the offer reserves one of the device's turns. Linux may keep the
  * thread waiting for as long as it likes. So the owner pays for a reservation, which soon ends.
- * The offer then waits without one. A turn itself cannot be preempted. So no process can hold the device.
+ * The offer then waits without one. A turn itself cannot be preempted. So no process can hold the
+ * device.
  *
  * All of this runs under the engine's lock. A queue that is awake and empty is polled between
  * other turns, so one of those must run or be reserved while such a queue exists.
  */
 #include "soft.h"
 
-/* A switch between processes costs as much as a short slice, so a busy one keeps going this long. */
+/* A switch between processes costs as much as a short slice, so a busy one runs this long. */
 #define QUANTUM_NS	NSEC_PER_MSEC
 #define RESERVATION_NS	(2 * NSEC_PER_MSEC)
 
@@ -38,8 +39,9 @@ void wd_soft_invite(struct soft_space *space)
 }
 
 /*
- * Nobody else could have the turn, so the wait counts against the queue's share. But a wake-up takes
- * time even on an idle machine. So a wait is free if the space has done as much work since its last.
+ * Nobody else could have the turn, so the wait counts against the queue's share. But a wake-up
+ * takes time even on an idle machine. So a wait is free if the space has done as much work since
+ * its last one.
  */
 static void wd_soft_end_reservation(struct soft_queue *queue)
 {

@@ -21,15 +21,16 @@ enum soft_outcome {
 	SOFT_NEEDS_SERVER,
 };
 
-/* Returns how many pages it got. It keeps within @vma: get_user_pages() warns just below a stack. */
+/* Returns the number of pages. It keeps within @vma: get_user_pages() warns just below a stack. */
 static long wd_soft_get_pages(struct vm_area_struct *vma, const struct wde_miss *miss,
 			      unsigned int flags, struct page **pages, int *locked)
 {
 	unsigned long count = min_t(unsigned long, miss->pages,
 				    (vma->vm_end - miss->address) >> PAGE_SHIFT);
 
-	return max(get_user_pages_remote(vma->vm_mm, miss->address, count,
-					 flags | (miss->write ? FOLL_WRITE : 0), pages, locked), 0L);
+	flags |= miss->write ? FOLL_WRITE : 0;
+	return max(get_user_pages_remote(vma->vm_mm, miss->address, count, flags, pages, locked),
+		   0L);
 }
 
 /* Caches the pages that are present, and says whether the first one is. */
@@ -75,7 +76,7 @@ static enum soft_outcome wd_soft_translate_locked(struct soft_space *space,
 		return SOFT_NEEDS_SERVER;
 	/*
 	 * Do not wait for a userfaultfd handler, which may need this device and this thread.
-	 * userfaultfd fails the fault unless it may drop mmap_lock. The owner then touches the page.
+	 * userfaultfd fails the fault unless it may drop mmap_lock. The owner then touches it.
 	 */
 	if (!wd_soft_get_pages(vma, miss, 0, NULL, userfaultfd_armed(vma) ? NULL : locked))
 		return SOFT_NO_PAGE;

@@ -18,12 +18,6 @@ struct counter {
 	volatile uint64_t *count;
 };
 
-#define CGROUP_FIXTURE(fixture)						\
-	FIXTURE(fixture) {};						\
-	FIXTURE_SETUP(fixture) { cgroup_create(); }			\
-	FIXTURE_TEARDOWN_PARENT(fixture) { cgroup_remove(); }		\
-	FIXTURE(fixture ## _end)
-
 CGROUP_FIXTURE(owner);
 ON_BOTH_DEVICES(owner);
 

@@ -73,6 +73,13 @@
 	}								\
 	FIXTURE(fixture ## _end)
 
+/* For tests that use CGROUP, which is removed however the test ends. */
+#define CGROUP_FIXTURE(fixture)						\
+	FIXTURE(fixture) {};						\
+	FIXTURE_SETUP(fixture) { cgroup_create(); }			\
+	FIXTURE_TEARDOWN_PARENT(fixture) { cgroup_remove(); }		\
+	FIXTURE(fixture ## _end)
+
 #define SET(name, text)	ASSERT_EQ(0, set_setting(variant->device, name, text))
 
 /* The thread's last blocking call ended with a fault at this address. */

@@ -4,8 +4,10 @@
 
 #include "hw/pci/msix.h"
 #include "hw/pci/pcie.h"
+#include "hw/pci/pcie_aer.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
+#include "qemu/cutils.h"
 #include "qemu/range.h"
 
 #define PCI_CLASS_ACCELERATOR_PROCESSING	0x1200
@@ -30,9 +32,27 @@ static bool write_clears(uint32_t address, uint32_t value, int len, uint32_t reg
 	       !extract32(value, (reg - address) * 8 + bit % 8, 1);
 }
 
+static bool is_asleep(PCIDevice *pci)
+{
+	return pci->pm_cap && pci->config[pci->pm_cap + PCI_PM_CTRL] & PCI_PM_CTRL_STATE_MASK;
+}
+
+/* A device loses its state in D3hot, unless its model says that it does not. */
+static void change_power(PCIDevice *pci)
+{
+	if (pci->config[pci->pm_cap + PCI_PM_CTRL] & PCI_PM_CTRL_NO_SOFT_RESET)
+		return;
+	if (is_asleep(pci))
+		quiesce(SVA_DEVICE(pci));
+	else
+		pci_device_reset(pci);
+}
+
 /* Quiesce before the write, because a notifier cannot be unregistered once PASID is off. */
 static void write_config(PCIDevice *pci, uint32_t address, uint32_t value, int len)
 {
+	bool was_asleep = is_asleep(pci);
+
 	if (write_clears(address, value, len, PCI_COMMAND, ctz32(PCI_COMMAND_MASTER)) ||
 	    write_clears(address, value, len, ATS_OFFSET + PCI_ATS_CTRL,
 			 ctz32(PCI_ATS_CTRL_ENABLE)) ||
@@ -40,8 +60,21 @@ static void write_config(PCIDevice *pci, uint32_t address, uint32_t value, int l
 			 ctz32(PCI_PASID_CTRL_ENABLE)))
 		quiesce(SVA_DEVICE(pci));
 	pci_default_write_config(pci, address, value, len);
-	/* It does nothing for a device that has not called pcie_cap_flr_init(). */
+	if (pci->exp.aer_cap)
+		pcie_aer_write_config(pci, address, value, len);
+	if (is_asleep(pci) != was_asleep)
+		change_power(pci);
 	pcie_cap_flr_write_config(pci, address, value, len);
+}
+
+/* QEMU's own reset leaves these enabled, and would hide a driver that does not restore them. */
+static void reset_capabilities(PCIDevice *pci)
+{
+	pci_set_word(pci->config + ATS_OFFSET + PCI_ATS_CTRL, 0);
+	pci_set_word(pci->config + PASID_OFFSET + PCI_PASID_CTRL, 0);
+	pci_set_word(pci->config + PRI_OFFSET + PCI_PRI_CTRL, 0);
+	pci_set_long(pci->config + PRI_OFFSET + PCI_PRI_ALLOC_REQ, 0);
+	pcie_cap_deverr_reset(pci);
 }
 
 static void reset(Object *object, ResetType type)
@@ -52,6 +85,58 @@ static void reset(Object *object, ResetType type)
 	sva_transfers_stop(sva);
 	if (sva->class->reset)
 		sva->class->reset(sva);
+	reset_capabilities(&sva->pci);
+}
+
+/* Returns the last offset from @first to @end where @size bytes are unused, or 0. */
+static unsigned int find_room(PCIDevice *pci, unsigned int first, unsigned int end,
+			      unsigned int size)
+{
+	for (unsigned int at = end - size; at >= first; at -= 4)
+		if (buffer_is_zero(pci->config + at, size) &&
+		    buffer_is_zero(pci->used + at, size) && buffer_is_zero(pci->cmask + at, size))
+			return at;
+	return 0;
+}
+
+static void add_power_management(PCIDevice *pci)
+{
+	unsigned int at = find_room(pci, PCI_CONFIG_HEADER_SIZE, PCI_CONFIG_SPACE_SIZE,
+				    PCI_PM_SIZEOF);
+
+	if (!at || pci_find_capability(pci, PCI_CAP_ID_PM))
+		return;
+	pci_pm_init(pci, at, &error_abort);
+	pci_set_word(pci->config + at + PCI_PM_PMC, PCI_PM_CAP_VER_1_2);
+	pci_set_word(pci->wmask + at + PCI_PM_CTRL, PCI_PM_CTRL_STATE_MASK);
+}
+
+static void add_error_reporting(PCIDevice *pci)
+{
+	unsigned int at = find_room(pci, PCI_CONFIG_SPACE_SIZE, PCIE_CONFIG_SPACE_SIZE,
+				    PCI_ERR_SIZEOF);
+
+	if (!at || pcie_find_capability(pci, PCI_EXT_CAP_ID_ERR))
+		return;
+	pcie_cap_deverr_init(pci);
+	/* With no log of headers there is nothing to free at exit. */
+	pci->exp.aer_log.log_max = 0;
+	pcie_aer_init(pci, PCI_ERR_VER, at, PCI_ERR_SIZEOF, &error_abort);
+}
+
+/* These come after the model's realize, which may add its own, at any offset. */
+static void realize(DeviceState *device, Error **errp)
+{
+	ERRP_GUARD();
+	PCIDevice *pci = PCI_DEVICE(device);
+
+	DEVICE_CLASS(object_class_by_name(TYPE_PCI_DEVICE))->realize(device, errp);
+	/* A model that takes the writes itself might not pass them on. */
+	if (*errp || pci->config_write != write_config)
+		return;
+	pcie_cap_flr_init(pci);
+	add_power_management(pci);
+	add_error_reporting(pci);
 }
 
 bool sva_device_realize(struct sva_device *sva, unsigned int vectors, Error **errp)
@@ -113,6 +198,7 @@ static void sva_class_init(ObjectClass *class, const void *data)
 	pci->config_write = write_config;
 	pci->class_id = PCI_CLASS_ACCELERATOR_PROCESSING;
 	RESETTABLE_CLASS(class)->phases.hold = reset;
+	device->realize = realize;
 	device->vmsd = &sva_vmstate;
 	set_bit(DEVICE_CATEGORY_MISC, device->categories);
 }

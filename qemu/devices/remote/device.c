@@ -3,7 +3,6 @@
 #include "remote.h"
 
 #include "hw/core/qdev-properties.h"
-#include "hw/pci/pcie.h"
 #include "qapi/error.h"
 #include "system/runstate-action.h"
 #include "system/runstate.h"
@@ -83,7 +82,6 @@ static void remote_realize(PCIDevice *pci, Error **errp)
 	remote->realized = true;
 	pci_config_set_vendor_id(pci->config, remote->hello.vendor_id);
 	pci_config_set_device_id(pci->config, remote->hello.device_id);
-	pcie_cap_flr_init(pci);
 	memory_region_init_io(&remote->registers, OBJECT(remote), &registers_ops, remote,
 			      "wd-remote-registers", remote->hello.registers_size);
 	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_SPACE_MEMORY | PCI_BASE_ADDRESS_MEM_TYPE_64,

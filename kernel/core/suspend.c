@@ -45,3 +45,17 @@ void wd_device_resume(struct wd_device *wd)
 		wd_event_send(WD_EVENT_RESET, wd, NULL);
 }
 EXPORT_SYMBOL_GPL(wd_device_resume);
+
+/**
+ * wd_device_fail() - say that a suspended device will not resume
+ * @wd: the device
+ *
+ * Isolates the device, so that opening a queue fails with ENODEV, and ends the
+ * suspension. If the administrator ends the isolation, wd_ops.open is called again.
+ */
+void wd_device_fail(struct wd_device *wd)
+{
+	wd_device_isolate(wd);
+	wd_device_set_suspended(wd, false);
+}
+EXPORT_SYMBOL_GPL(wd_device_fail);

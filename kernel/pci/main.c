@@ -83,9 +83,12 @@ static int wd_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (err)
 		return err;
 	pci_set_master(pdev);
-	err = wd_pci_command(pci, WDA_CMD_RESET, 0, 0, 0);
-	if (err < 0)
+	err = wd_pci_recovery_init(pci);
+	if (err)
 		return err;
+	err = wd_pci_commands_enable(pci);
+	if (err)
+		return dev_err_probe(&pdev->dev, err, "the device failed its reset command\n");
 	err = pci_alloc_irq_vectors(pdev, 1, 1, PCI_IRQ_MSIX);
 	if (err < 0)
 		return dev_err_probe(&pdev->dev, err, "no MSI-X vector\n");
@@ -144,6 +147,8 @@ static struct pci_driver wd_pci_driver = {
 	.id_table = wd_pci_ids,
 	.probe = wd_pci_probe,
 	.remove = wd_pci_remove,
+	.err_handler = &wd_pci_error_handlers,
+	.driver.pm = pm_sleep_ptr(&wd_pci_pm_ops),
 	.dev_groups = wd_pci_groups,
 };
 module_pci_driver(wd_pci_driver);

@@ -13,7 +13,10 @@ _Static_assert(WDA_BAR_MSIX == SVA_BAR_MSIX, "the library places the MSI-X table
 
 static void wda_quiesce(struct sva_device *sva)
 {
-	wda_release_queues(WDA(sva));
+	struct wda_model *wda = WDA(sva);
+
+	wda_release_queues(wda);
+	wda->command_status = WDA_CMD_QUEUES_LOST;
 }
 
 static void create_engine(struct wda_model *wda)

@@ -10,10 +10,15 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "../common/descriptor.h"
 #include "internal.h"
+
+/* A reset takes a second or two. A driver gives a dead device up sooner than this. */
+#define RESET_PATIENCE_S	10
+#define RESET_RETRIES_PER_S	50
 
 struct context {
 	struct uacce_dev dev;
@@ -119,6 +124,10 @@ static void explain_open(const struct uacce_dev *dev, int error)
 	else if (error == ENODEV)
 		wd_fail(error, "cannot open %s: it has been removed, or taken out of service",
 			path);
+	else if (error == EAGAIN)
+		wd_fail(error,
+			"cannot open %s: it is still being reset after %d seconds (try again later, and see the kernel's log)",
+			path, RESET_PATIENCE_S);
 	else if (error == ENOENT)
 		wd_fail(error, "cannot open %s: no such node (a container must be given it)", path);
 	else
@@ -131,7 +140,7 @@ static int fail_on(const struct context *context, const char *action)
 	const char *cause = strerror(error);
 
 	if (error == ENXIO)
-		cause = "the device has been removed";
+		cause = "the device has been removed or reset";
 	else if (error == EPERM)
 		cause = "another process opened it";
 	else if (error == EBADF)
@@ -139,10 +148,24 @@ static int fail_on(const struct context *context, const char *action)
 	return wd_fail(error, "cannot %s a queue of %s: %s", action, context->dev.name, cause);
 }
 
+/* This counts sleeps and not clock time, so that time in a frozen process does not count. */
+static int open_after_reset(const char *path)
+{
+	for (int retries = RESET_PATIENCE_S * RESET_RETRIES_PER_S;; retries--) {
+		struct timespec left = { .tv_nsec = 1000000000 / RESET_RETRIES_PER_S };
+		int fd = open(path, O_RDWR | O_CLOEXEC);
+
+		if (fd >= 0 || errno != EAGAIN || !retries)
+			return fd;
+		while (nanosleep(&left, &left) && errno == EINTR)
+			;
+	}
+}
+
 /* ENOENT is for a device that is there and has no node, not for one that has gone or come back. */
 static int open_node(const struct uacce_dev *dev)
 {
-	int fd = open(dev->char_dev_path, O_RDWR | O_CLOEXEC);
+	int fd = open_after_reset(dev->char_dev_path);
 
 	if (fd < 0 && errno == ENOENT && (access(dev->dev_root, F_OK) ||
 					  !access(dev->char_dev_path, F_OK)))

@@ -110,9 +110,9 @@ static bool should_leave_host(const struct wda_queue *queue, bool software)
 
 static int attach(struct wda_queue *queue, bool software)
 {
-	/* If the device has gone, find another now, so that this job does not fail too. */
+	/* If a reset or a removal has ended the queue, replace it so that this job can run. */
 	if (queue->attachment == ATTACHED_TO_DEVICE &&
-	    __atomic_load_n(&queue->rings->control.state, __ATOMIC_RELAXED) >= WDA_QUEUE_GONE)
+	    wda_state_is_final(__atomic_load_n(&queue->rings->control.state, __ATOMIC_RELAXED)))
 		leave_ended_queue(queue);
 	if (queue->attachment == ATTACHED_TO_DEVICE ||
 	    (queue->attachment == ATTACHED_TO_HOST && !should_leave_host(queue, software)))

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Opens and drives a device's queue: through libwd for a driver, or directly for "local". */
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "queue.h"
+
+#define START_RETRIES	8
 
 static int set_class(struct wda_queue *queue, const struct uacce_dev *dev)
 {
@@ -34,17 +37,27 @@ static int start_with_driver(struct wda_queue *queue, const struct uacce_dev *de
 	return set_class(queue, dev);
 }
 
+/*
+ * A reset may end the queue before it has started. The next open then waits for the reset, or
+ * says that the device has gone. During a reset, the IOMMU refuses a binding with EBUSY.
+ */
 static int open_with_driver(struct wda_queue *queue, const struct uacce_dev *dev)
 {
-	int err;
+	for (int retries = START_RETRIES;; retries--) {
+		bool ended;
+		int err;
 
-	queue->handle = wd_request_ctx(dev);
-	if (!queue->handle)
-		return wda_fail_as_libwd();
-	err = start_with_driver(queue, dev);
-	if (err)
+		queue->handle = wd_request_ctx(dev);
+		if (!queue->handle)
+			return wda_fail_as_libwd();
+		err = start_with_driver(queue, dev);
+		if (!err)
+			return 0;
+		ended = err == -ENODEV || wda_poll(wd_ctx_get_fd(queue->handle), 0, NULL) & POLLHUP;
 		wd_release_ctx(queue->handle);
-	return err;
+		if (!ended || !retries)
+			return err;
+	}
 }
 
 static int open_local(struct wda_queue *queue)

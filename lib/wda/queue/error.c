@@ -32,8 +32,11 @@ int wda_fail(int error, const char *format, ...)
 
 int wda_fail_as_libwd(void)
 {
-	/* A device that has gone is ENODEV, whichever call found it out. */
-	return wda_fail(errno == ENXIO ? ENODEV : errno, "%s", wd_last_error());
+	/*
+	 * A device that has gone is ENODEV, whichever call found it out. So is one whose reset does
+	 * not end, because EAGAIN means to our callers that the queue is full.
+	 */
+	return wda_fail(errno == ENXIO || errno == EAGAIN ? ENODEV : errno, "%s", wd_last_error());
 }
 
 int wda_fail_at_length(int error, const char *text)
@@ -147,7 +150,7 @@ static OFF_PATH int explain(const struct wda_job *job)
 	case WDA_PENDING:
 		return wda_fail(EINPROGRESS, "the job has not finished");
 	case WDA_NO_DEVICE:
-		return wda_fail(ENODEV, "the device went away before the job finished");
+		return wda_fail(ENODEV, "the device went away or was reset before the job finished");
 	case WDA_FORKED:
 		return wda_fail(ECANCELED, "the job is the parent process's");
 	default:

@@ -192,6 +192,12 @@ static inline struct wda_job *wda_job_of_age(const struct wda_queue *queue, uint
 	return queue->in_ring[(queue->next_slot - age) % WDA_RING_ENTRIES];
 }
 
+/* Whether a ring in this state will run no more jobs. */
+static inline bool wda_state_is_final(uint32_t state)
+{
+	return state != WDA_QUEUE_AWAKE && state != WDA_QUEUE_ASLEEP;
+}
+
 static inline const struct wda_completion *wda_next_completion(const struct wda_queue *queue)
 {
 	return &queue->rings->cq[queue->cq_head % WDA_RING_ENTRIES];

@@ -276,7 +276,7 @@ void wda_ring_harvest(struct wda_queue *queue)
 	tail = __atomic_load_n(&queue->rings->control.cq_tail, __ATOMIC_ACQUIRE);
 	if (tail != queue->cq_head)
 		wda_ring_take(queue, tail);
-	if (state != WDA_QUEUE_AWAKE && state != WDA_QUEUE_ASLEEP)
+	if (wda_state_is_final(state))
 		wda_detach(queue, state == WDA_QUEUE_HUNG ? WDA_HUNG : WDA_NO_DEVICE);
 	else if (queue->descriptor != DESCRIPTOR_HELD)
 		wda_lost_review(queue);

@@ -1,0 +1,58 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Runs the tests of resets in a guest whose second PCI device is in a slot, and has QEMU do what
+# the guest's program asks for. That prints the results. Arguments go to that program.
+set -euo pipefail
+
+top=$(realpath "$(dirname "$0")/../..")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+mkfifo monitor.in monitor.out
+exec {commands}<>monitor.in {answers}<>monitor.out
+
+# execute COMMAND ARGUMENTS
+execute()
+{
+	local message
+
+	echo "{ \"execute\": \"$1\", \"arguments\": { $2 } }" >&"$commands"
+	while read -r -t 120 -u "$answers" message && [[ $message != *'"error"'* ]]; do
+		[[ $message != *'"return"'* ]] || return 0
+	done
+	echo "# QEMU did not do $1: $message"
+	return 1
+}
+
+serve()
+{
+	local line
+
+	while IFS= read -r line; do
+		echo "$line"
+		case $line in
+		'TAP version'*) execute qmp_capabilities '' ;;
+		'# request: plug') execute device_add '"driver": "wda", "id": "wda1", "bus": "bridge"' ;;
+		'# request: error '*)
+			execute human-monitor-command \
+				"\"command-line\": \"pcie_aer_inject_error ${line#*error }\"" ;;
+		esac
+	done
+}
+
+flavour=release options=()
+if [ -n "${ALL:-}" ]; then
+	flavour=${FLAVOUR:-release}
+elif (($# == 0)); then
+	set -- -F every_reset -F slow
+fi
+[ "$flavour" = release ] || options+=(--debug)
+# A kernel without ASPM does not ask the firmware for control of errors and slots.
+"$top/qemu/wd-vm" --timeout 1800 --append pcie_ports=native --env ALL "${options[@]}" \
+	--module "$top/build/selftests/modules/$flavour/wd_awake.ko" \
+	--qemu -global --qemu ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off \
+	--qemu -device --qemu pcie-root-port,id=bridge,chassis=1 \
+	--qemu -device --qemu wda,id=wda1,bus=bridge \
+	--qemu -qmp --qemu pipe:monitor \
+	"$top/build/selftests/resets" "$@" | serve

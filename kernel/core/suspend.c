@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Takes a device out of use while a reset, an error or a sleep state takes its queues away. */
+#include <linux/wait_bit.h>
+
 #include "core.h"
+
+#define UNBIND_PATIENCE	HZ
 
 static bool wd_device_set_suspended(struct wd_device *wd, bool suspended)
 {
@@ -13,23 +17,53 @@ static bool wd_device_set_suspended(struct wd_device *wd, bool suspended)
 	return changed;
 }
 
+/*
+ * Unbinding drains the requests that the IOMMU has not passed on yet, and leaves no PASID whose
+ * invalidations a silent device would miss. Also, Intel's driver cannot detach a PASID for a reset
+ * while its process exits. Where Linux serves the requests, a slow page delays every unbind, so
+ * this waits only while there is progress.
+ */
+static void wd_device_await_unbinding(struct wd_device *wd)
+{
+	int before;
+
+	mod_delayed_work(wd_workqueue, &wd->unbind, 0);
+	do {
+		before = atomic_read(&wd->nr_bindings);
+	} while (!wait_var_event_timeout(&wd->nr_bindings, !atomic_read(&wd->nr_bindings),
+					 UNBIND_PATIENCE) &&
+		 atomic_read(&wd->nr_bindings) < before);
+}
+
+/* Returns false if the device was not suspended. */
+static bool wd_device_end_suspension(struct wd_device *wd)
+{
+	if (!wd->suspended)
+		return false;
+	wd_requests_refuse(wd, false);
+	return wd_device_set_suspended(wd, false);
+}
+
 /**
  * wd_device_suspend() - say that the device will lose its queues, or has lost them
  * @wd: the device
  *
- * Stops and closes every queue, as removal does. Until wd_device_resume(), opening
- * a queue fails with EAGAIN, and the only callbacks are those for statistics and
- * for unbinding. This waits for no page. A second call does nothing more.
+ * Stops and closes every queue, as removal does, answers every page request, and
+ * unbinds. Until wd_device_resume(), opening a queue fails with EAGAIN, and the only
+ * callbacks are those for statistics and for unbinding. A slow page delays this by
+ * a second at most. A second call does nothing more. The driver must not make this
+ * call from a callback, or at the same time as wd_device_resume() or wd_device_fail().
  */
 void wd_device_suspend(struct wd_device *wd)
 {
-	wd_device_set_suspended(wd, true);
+	if (!wd_device_set_suspended(wd, true))
+		return;
 	cancel_delayed_work_sync(&wd->watchdog);
 	wd_file_detach_all(wd);
 	cancel_delayed_work_sync(&wd->scheduler.work);
 	/* After the reset, a late answer could be taken for that of a new request. */
 	wd_requests_refuse(wd, true);
-	wd_requests_refuse(wd, false);
+	wd_device_await_unbinding(wd);
 }
 EXPORT_SYMBOL_GPL(wd_device_suspend);
 
@@ -41,7 +75,7 @@ EXPORT_SYMBOL_GPL(wd_device_suspend);
  */
 void wd_device_resume(struct wd_device *wd)
 {
-	if (wd_device_set_suspended(wd, false))
+	if (wd_device_end_suspension(wd))
 		wd_event_send(WD_EVENT_RESET, wd, NULL);
 }
 EXPORT_SYMBOL_GPL(wd_device_resume);
@@ -56,6 +90,6 @@ EXPORT_SYMBOL_GPL(wd_device_resume);
 void wd_device_fail(struct wd_device *wd)
 {
 	wd_device_isolate(wd);
-	wd_device_set_suspended(wd, false);
+	wd_device_end_suspension(wd);
 }
 EXPORT_SYMBOL_GPL(wd_device_fail);

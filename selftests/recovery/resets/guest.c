@@ -296,6 +296,39 @@ TEST_F(slot, a_reset_disables_sva_and_an_open_waits_until_it_is_restored)
 RECOVERING_FIXTURE(slow, "flr");
 ONCE_ON(slow, pci_and_soft);
 
+TEST_F(slow, every_form_of_work_that_was_idle_runs_again)
+{
+	struct work works[FORMS];
+
+	for (int i = 0; i < FORMS; i++) {
+		ASSERT_EQ(0, work_open(&works[i], forms[i], IN_SLOT));
+		work_set_going(&works[i]);
+		ASSERT_TRUE(work_ends_right(&works[i]));
+	}
+	end_queues_by(reset_openly);
+	for (int i = 0; i < FORMS; i++) {
+		work_set_going(&works[i]);
+		EXPECT_TRUE(work_ends_right(&works[i]));
+	}
+}
+
+TEST_F(slow, a_stream_fails_until_it_begins_again)
+{
+	struct wda_queue *queue = wda_open(IN_SLOT, 0);
+	struct wda_stream *stream = wda_stream_open(queue, WDA_OP_DEFLATE);
+	uint8_t *text = text_bytes(PAGE, 1), *out = untouched(2 * PAGE);
+	struct wda_job job;
+
+	wda_prep_deflate(&job, stream, WDA_F_FIRST, out, 2 * PAGE, text, PAGE, 0);
+	ASSERT_EQ(0, wda_run(queue, &job));
+	end_queues_by(reset_openly);
+	wda_prep_deflate(&job, stream, WDA_F_LAST, out, 2 * PAGE, text, PAGE, 0);
+	EXPECT_EQ(-EPROTO, wda_run(queue, &job));
+	wda_prep_deflate(&job, stream, WDA_F_FIRST | WDA_F_LAST, out, 2 * PAGE, text, PAGE, 0);
+	ASSERT_EQ(0, wda_run(queue, &job));
+	EXPECT_TRUE(zlib_inflates_to(out, job.result.produced, text, PAGE));
+}
+
 TEST_F(slow, a_late_page_of_the_software_device_does_not_prevent_suspend)
 {
 	struct wda_queue *queue = wda_open(SOFT, 0);

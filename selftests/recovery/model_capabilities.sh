@@ -61,7 +61,7 @@ count()
 	for ((at = $(word 0x34) & 0xff; at; at = $(word "$at") >> 8)); do
 		found=$((found + (($(word "$at") & 0xff) == $1)))
 	done
-	echo $found
+	echo "$found"
 }
 
 count_extended()
@@ -71,7 +71,7 @@ count_extended()
 	for ((at = 0x100; at; at = $(word $((at + 2))) >> 4)); do
 		found=$((found + ($(word "$at") == $1)))
 	done
-	echo $found
+	echo "$found"
 }
 
 pm=1 aer=1 vendor=9 extended_vendor=11
@@ -82,8 +82,8 @@ a_model_may_use_any_offset_for_its_own_capabilities()
 	      pcie_add_capability(pci, PCI_EXT_CAP_ID_VNDR, 1, 0x120, 64);
 	      pcie_add_capability(pci, PCI_EXT_CAP_ID_VNDR, 1, 0xf80, 128);
 	      pci->config[0xf8] = pci->config[0xfb8] = 0x5a;'
-	test "$(count $vendor) $(count_extended $extended_vendor)" = '1 2'
-	test "$(count $pm) $(count_extended $aer)" = '1 1'
+	test "$(count "$vendor") $(count_extended "$extended_vendor")" = '1 2'
+	test "$(count "$pm") $(count_extended "$aer")" = '1 1'
 	test "$(word 0xf8) $(word 0xfb8)" = "$((0x5a)) $((0x5a))"
 }
 
@@ -94,7 +94,7 @@ a_model_may_add_the_same_capabilities_itself()
 	      pci->config[0xe0 + PCI_PM_PMC] = PCI_PM_CAP_VER_1_2;
 	      pci->wmask[0xe0 + PCI_PM_CTRL] = PCI_PM_CTRL_STATE_MASK;
 	      pcie_aer_init(pci, PCI_ERR_VER, 0x120, PCI_ERR_SIZEOF, errp);'
-	test "$(count $pm) $(count_extended $aer)" = '1 1'
+	test "$(count "$pm") $(count_extended "$aer")" = '1 1'
 }
 
 tap_run_each a_model_may_use_any_offset_for_its_own_capabilities \

@@ -45,7 +45,7 @@ flavour=release options=()
 if [ -n "${ALL:-}" ]; then
 	flavour=${FLAVOUR:-release}
 elif (($# == 0)); then
-	set -- -F every_reset -F slow
+	set -- -t a_job_fails_and_its_queue_and_an_idle_one_work_again -f slot
 fi
 [ "$flavour" = release ] || options+=(--debug)
 # A kernel without ASPM does not ask the firmware for control of errors and slots.

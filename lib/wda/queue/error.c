@@ -150,7 +150,7 @@ static OFF_PATH int explain(const struct wda_job *job)
 	case WDA_PENDING:
 		return wda_fail(EINPROGRESS, "the job has not finished");
 	case WDA_NO_DEVICE:
-		return wda_fail(ENODEV, "the device went away or was reset before the job finished");
+		return wda_fail(ENODEV, "the device went away or was reset during the job");
 	case WDA_FORKED:
 		return wda_fail(ECANCELED, "the job is the parent process's");
 	default:

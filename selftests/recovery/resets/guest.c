@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Tests resets, bus errors, surprise removal and system suspend from inside the guest.
- * resets.sh runs the fixtures every_reset and slow only with ALL=1.
+ * resets.sh runs only the first test and the fixture "slot", unless ALL=1.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -54,38 +54,39 @@ static bool device_recovers(void)
 	return right && !attribute(IN_SLOT, "isolate");
 }
 
-#define RESET(fixture, name)	FIXTURE_VARIANT_ADD(fixture, pci_##name) { name, "flr" }
-#define RESET_BY(fixture, method)						\
-	FIXTURE_VARIANT_ADD(fixture, pci_reset_by_##method) { reset_openly, #method }
+FIXTURE(reset) {};
 
-#define RECOVERING_FIXTURE(fixture, method)					\
-	FIXTURE(fixture) {};							\
-	FIXTURE_SETUP(fixture) { set_reset_method(method); }			\
-	FIXTURE_TEARDOWN(fixture) { EXPECT_TRUE(device_recovers()); }		\
-	FIXTURE(fixture ## _end)
+FIXTURE_VARIANT(reset) {
+	void (*reset)(void);
+	const char *method;
+};
 
-#define IN_EVERY_WAY(fixture)							\
-	FIXTURE_VARIANT(fixture) { void (*reset)(void); const char *method; };	\
-	RECOVERING_FIXTURE(fixture, variant->method);				\
-	RESET_BY(fixture, flr);							\
-	RESET_BY(fixture, pm);							\
-	RESET_BY(fixture, bus);							\
-	RESET(fixture, reset_from_bridge);					\
-	RESET(fixture, inject_nonfatal_error);					\
-	RESET(fixture, inject_fatal_error);					\
-	RESET(fixture, inject_error_in_bridge);					\
-	RESET(fixture, suspend_devices);					\
-	RESET(fixture, suspend_to_d3);						\
-	RESET(fixture, reset_function_secretly);				\
-	RESET(fixture, reset_bus_secretly);					\
-	RESET(fixture, reset_bus_secretly_and_then_openly);			\
-	RESET(fixture, power_down_secretly);					\
-	RESET(fixture, interrupt_bus_mastering)
+FIXTURE_VARIANT_ADD(reset, pci_flr) { reset_openly };
+FIXTURE_VARIANT_ADD(reset, pci_pm) { reset_openly, "pm" };
+FIXTURE_VARIANT_ADD(reset, pci_bus) { reset_openly, "bus" };
+FIXTURE_VARIANT_ADD(reset, pci_subordinate) { reset_from_bridge };
+FIXTURE_VARIANT_ADD(reset, pci_nonfatal_error) { inject_nonfatal_error };
+FIXTURE_VARIANT_ADD(reset, pci_fatal_error) { inject_fatal_error };
+FIXTURE_VARIANT_ADD(reset, pci_bridge_error) { inject_error_in_bridge };
+FIXTURE_VARIANT_ADD(reset, pci_suspend) { suspend_devices };
+FIXTURE_VARIANT_ADD(reset, pci_suspend_d3) { suspend_to_d3 };
+FIXTURE_VARIANT_ADD(reset, pci_secret_flr) { reset_function_secretly };
+FIXTURE_VARIANT_ADD(reset, pci_secret_bus) { reset_bus_secretly };
+FIXTURE_VARIANT_ADD(reset, pci_secret_bus_then_flr) { reset_bus_secretly_and_then_openly };
+FIXTURE_VARIANT_ADD(reset, pci_secret_d3) { power_down_secretly };
+FIXTURE_VARIANT_ADD(reset, pci_bus_master_off) { interrupt_bus_mastering };
 
-IN_EVERY_WAY(reset);
-IN_EVERY_WAY(every_reset);
+FIXTURE_SETUP(reset)
+{
+	set_reset_method(variant->method ?: "flr");
+}
 
-TEST_F(reset, a_job_ends_with_an_error_and_its_queue_and_an_idle_one_work_again)
+FIXTURE_TEARDOWN(reset)
+{
+	EXPECT_TRUE(device_recovers());
+}
+
+TEST_F(reset, a_job_fails_and_its_queue_and_an_idle_one_work_again)
 {
 	struct wda_queue *idle = wda_open(IN_SLOT, 0), *busy = wda_open(IN_SLOT, WDA_OPEN_SLEEP);
 	long long jobs, faults;
@@ -106,7 +107,7 @@ TEST_F(reset, a_job_ends_with_an_error_and_its_queue_and_an_idle_one_work_again)
 	EXPECT_TRUE(copy_is_right(busy, IN_SLOT));
 }
 
-TEST_F(every_reset, all_forms_of_work_end_and_run_again)
+TEST_F(reset, all_forms_of_work_end_and_run_again)
 {
 	static volatile uint64_t counter;
 	struct work works[FORMS];
@@ -131,14 +132,14 @@ TEST_F(every_reset, all_forms_of_work_end_and_run_again)
 	EXPECT_EQ(at_reset, counter);
 }
 
-TEST_F(every_reset, a_device_with_no_queue_works_for_the_next_one_at_once)
+TEST_F(reset, a_device_with_no_queue_works_for_the_next_one_at_once)
 {
 	ASSERT_TRUE(all_queues_are_free(IN_SLOT));
 	variant->reset();
 }
 
 /* The device must not keep a translation that was invalidated while it could not listen. */
-TEST_F(every_reset, a_page_that_is_replaced_meanwhile_is_not_used_again)
+TEST_F(reset, a_page_that_is_replaced_meanwhile_is_not_used_again)
 {
 	struct wda_queue *queue = wda_open(IN_SLOT, 0);
 	uint8_t *page = untouched(PAGE);
@@ -163,7 +164,7 @@ static uint8_t *wait_for_page(struct wda_queue *queue, struct wda_job *job, stru
 }
 
 /* The page comes while the same address space has new page requests. */
-TEST_F(every_reset, a_page_that_is_late_delays_nothing_and_does_no_harm)
+TEST_F(reset, a_page_that_is_late_delays_nothing_and_does_no_harm)
 {
 	struct wda_queue *queue = wda_open(IN_SLOT, 0);
 	uint8_t *fresh = untouched(8 * MIB), *dst;
@@ -199,7 +200,7 @@ static int run_jobs_until_one_fails(atomic_long *right)
 	return err && (err != -ENODEV || !strstr(wda_last_error(), "was reset"));
 }
 
-TEST_F(every_reset, processes_may_start_work_and_exit_at_any_moment)
+TEST_F(reset, processes_may_start_work_and_exit_at_any_moment)
 {
 	struct {
 		atomic_long right;
@@ -226,8 +227,18 @@ TEST_F(every_reset, processes_may_start_work_and_exit_at_any_moment)
 		EXPECT_EQ(0, exit_status(parents[i]));
 }
 
-RECOVERING_FIXTURE(slot, "flr");
+FIXTURE(slot) {};
 ONCE_ON(slot, pci_and_soft);
+
+FIXTURE_SETUP(slot)
+{
+	set_reset_method("flr");
+}
+
+FIXTURE_TEARDOWN(slot)
+{
+	EXPECT_TRUE(device_recovers());
+}
 
 TEST_F(slot, a_correctable_error_disturbs_no_job)
 {
@@ -293,8 +304,18 @@ TEST_F(slot, a_reset_disables_sva_and_an_open_waits_until_it_is_restored)
 	EXPECT_EQ(3, sva_capabilities_enabled());
 }
 
-RECOVERING_FIXTURE(slow, "flr");
+FIXTURE(slow) {};
 ONCE_ON(slow, pci_and_soft);
+
+FIXTURE_SETUP(slow)
+{
+	set_reset_method("flr");
+}
+
+FIXTURE_TEARDOWN(slow)
+{
+	EXPECT_TRUE(device_recovers());
+}
 
 TEST_F(slow, every_form_of_work_that_was_idle_runs_again)
 {

@@ -49,7 +49,7 @@ static unsigned int extended_capability(unsigned int id)
 	return at;
 }
 
-static void request(const char *what)
+static void ask_for(const char *what)
 {
 	dprintf(STDOUT_FILENO, "# request: %s\n", what);
 }
@@ -93,7 +93,7 @@ static void inject(const char *error, const char *file, const char *total)
 {
 	long long before = number_in(file, total);
 
-	request(error);
+	ask_for(error);
 	MUST(EVENTUALLY(number_in(file, total) > before));
 }
 
@@ -184,7 +184,7 @@ void pull_out(void)
 void plug_in(void)
 {
 	sleep(2);
-	request("plug");
+	ask_for("plug");
 	MUST(EVENTUALLY(!access("/sys/class/uacce/" IN_SLOT "/stats/instructions", F_OK)));
 }
 

@@ -143,6 +143,8 @@ static int fail_on(const struct context *context, const char *action)
 		cause = "the device has been removed or reset";
 	else if (error == EPERM)
 		cause = "another process opened it";
+	else if (error == EAGAIN)
+		cause = "the process may have no more threads (raise pids.max or \"ulimit -u\")";
 	else if (error == EBADF)
 		cause = "the program has closed its descriptor";
 	return wd_fail(error, "cannot %s a queue of %s: %s", action, context->dev.name, cause);

@@ -48,6 +48,9 @@ static int open_with_driver(struct wda_queue *queue, const struct uacce_dev *dev
 		int err;
 
 		queue->handle = wd_request_ctx(dev);
+		/* Its reset does not end. Our callers would take EAGAIN for a full queue. */
+		if (!queue->handle && errno == EAGAIN)
+			errno = ENODEV;
 		if (!queue->handle)
 			return wda_fail_as_libwd();
 		err = start_with_driver(queue, dev);

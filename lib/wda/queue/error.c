@@ -32,11 +32,8 @@ int wda_fail(int error, const char *format, ...)
 
 int wda_fail_as_libwd(void)
 {
-	/*
-	 * A device that has gone is ENODEV, whichever call found it out. So is one whose reset does
-	 * not end, because EAGAIN means to our callers that the queue is full.
-	 */
-	return wda_fail(errno == ENXIO || errno == EAGAIN ? ENODEV : errno, "%s", wd_last_error());
+	/* A device that has gone is ENODEV, whichever call found it out. */
+	return wda_fail(errno == ENXIO ? ENODEV : errno, "%s", wd_last_error());
 }
 
 int wda_fail_at_length(int error, const char *text)

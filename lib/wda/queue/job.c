@@ -324,7 +324,8 @@ static int submit_one(struct wda_queue *queue, struct wda_job *job, enum mode mo
 {
 	int ret;
 
-	while ((ret = submit(queue, job, 1, mode)) == -EAGAIN)
+	/* Opening the software device gives EAGAIN too, if the process may have no more threads. */
+	while ((ret = submit(queue, job, 1, mode)) == -EAGAIN && !has_room(queue, NULL))
 		wait_for_room(queue);
 	return ret < 0 ? ret : 0;
 }

@@ -333,6 +333,23 @@ TEST_F(slow, every_form_of_work_that_was_idle_runs_again)
 	}
 }
 
+/* The error is EAGAIN, as for a full queue, but waiting would not help. */
+TEST_F(slow, a_call_fails_if_its_queue_cannot_be_opened_again)
+{
+	struct wda_queue *idle = wda_open(SOFT, 0);
+
+	MUST(idle && !set_setting(SOFT, "isolate", "1") && !set_setting(SOFT, "isolate", "0"));
+	MUST(EVENTUALLY(number_in("/proc/self/status", "Threads:") == 1));
+	cgroup_create();
+	cgroup_enter();
+	MUST(!write_text("1", CGROUP "/pids.max"));
+	EXPECT_EQ(-EAGAIN, wda_nop(idle));
+	MUST(!write_text("max", CGROUP "/pids.max"));
+	EXPECT_TRUE(copy_is_right(idle, SOFT));
+	MUST(!write_text("0", "/sys/fs/cgroup/cgroup.procs"));
+	cgroup_remove();
+}
+
 TEST_F(slow, a_stream_fails_until_it_begins_again)
 {
 	struct wda_queue *queue = wda_open(IN_SLOT, 0);

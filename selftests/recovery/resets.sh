@@ -44,6 +44,7 @@ serve()
 flavour=release options=()
 if [ -n "${ALL:-}" ]; then
 	flavour=${FLAVOUR:-release}
+	(($#)) || set -- -F removal
 elif (($# == 0)); then
 	set -- -t a_job_fails_and_its_queue_and_an_idle_one_work_again -f slot
 fi

@@ -2,6 +2,7 @@
 /*
  * Tests resets, bus errors, surprise removal and system suspend from inside the guest.
  * resets.sh runs only the first test and the fixture "slot", unless ALL=1.
+ * surprise_removal.sh runs the fixture "removal".
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -459,7 +460,17 @@ TEST_F(slow, a_device_that_is_away_for_a_moment_is_not_isolated)
 	set_slot_power(true);
 }
 
-TEST_F(slow, the_driver_may_be_unbound_during_a_recovery)
+FIXTURE(removal) {};
+ONCE_ON(removal, pci);
+
+FIXTURE_SETUP(removal) {}
+
+FIXTURE_TEARDOWN(removal)
+{
+	EXPECT_TRUE(device_recovers());
+}
+
+TEST_F(removal, the_driver_may_be_unbound_during_a_recovery)
 {
 	end_queues_by(hold_in_reset);
 	bind_driver(false);
@@ -469,7 +480,7 @@ TEST_F(slow, the_driver_may_be_unbound_during_a_recovery)
 	plug_in();
 }
 
-TEST_F(slow, surprise_removal_ends_all_work_and_the_next_device_serves_an_idle_queue)
+TEST_F(removal, surprise_removal_ends_all_work_and_the_next_device_serves_an_idle_queue)
 {
 	struct wda_queue *idle = wda_open(IN_SLOT, 0);
 
@@ -479,7 +490,7 @@ TEST_F(slow, surprise_removal_ends_all_work_and_the_next_device_serves_an_idle_q
 	EXPECT_TRUE(copy_is_right(idle, IN_SLOT));
 }
 
-TEST_F(slow, a_page_that_is_late_does_not_delay_surprise_removal)
+TEST_F(removal, a_page_that_is_late_does_not_delay_surprise_removal)
 {
 	struct wda_queue *queue = wda_open(IN_SLOT, 0);
 	struct late_page late;

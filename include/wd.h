@@ -197,6 +197,7 @@ typedef uintptr_t handle_t;
  * * EACCES: The caller may not read and write the device's node.
  * * ENOENT: The device has no node here, as in a container that was not given it.
  * * ENODEV: The device has been removed, or is out of service.
+ * * EAGAIN: The device is being reset, and this call has waited 10 seconds for that to end.
  * * EBUSY: Every queue is taken.
  * * EDQUOT: The user has all the queues that max_user_instances allows.
  * * EMFILE, ENOMEM: The process is out of descriptors, or of memory.

@@ -62,6 +62,7 @@ struct wd_request {
 	struct list_head node;
 	struct wd_binding_entry *entry;
 	struct iopf_group *group;
+	struct list_head pending;	/* has the group, in place of Linux's list */
 	struct iopf_fault *next;	/* the first page that is not in fault yet */
 	struct wd_fault fault;
 	unsigned long deadline;
@@ -179,6 +180,10 @@ static bool wd_request_start(struct wd_binding_entry *entry, struct iopf_group *
 	}
 	request->entry = entry;
 	request->group = group;
+	/* Linux frees the groups on its list when a reset detaches the device's last PASID. */
+	INIT_LIST_HEAD(&request->pending);
+	scoped_guard(mutex, &group->fault_param->lock)
+		list_move(&group->pending_node, &request->pending);
 	request->next = list_first_entry(&group->faults, struct iopf_fault, list);
 	request->fault.done = wd_request_done;
 	request->deadline = jiffies + WD_SLOW_FAULT;

@@ -297,6 +297,7 @@ struct wd_device *wd_device_register(const struct wd_device_info *info);
 void wd_device_unregister(struct wd_device *wd);
 void wd_device_suspend(struct wd_device *wd);
 void wd_device_resume(struct wd_device *wd);
+void wd_device_fail(struct wd_device *wd);
 const char *wd_device_name(const struct wd_device *wd);
 void wd_device_wake(struct wd_device *wd, u32 queue_id);
 void wd_queue_wake(struct wd_queue *queue);

@@ -85,6 +85,7 @@ enum wda_command_status {
 	WDA_CMD_DEVICE_FULL = 5,
 	WDA_CMD_NOT_FOUND = 6,
 	WDA_CMD_STREAM_BUSY = 7,
+	WDA_CMD_QUEUES_LOST = 8,	/* a reset has released every queue */
 };
 
 #endif /* _WDA_REGS_H */

@@ -33,16 +33,6 @@ static void wd_pci_resume(struct wd_queue *queue)
 	wd_pci_queue_command(queue, WDA_CMD_PAUSE, 0);
 }
 
-static void wd_pci_read_stats(void *drvdata, struct wd_stats *stats)
-{
-	struct wd_pci *pci = drvdata;
-
-	stats->jobs = readq(pci->regs + WDA_REG_JOBS);
-	stats->bytes = readq(pci->regs + WDA_REG_BYTES);
-	stats->faults = readq(pci->regs + WDA_REG_FAULTS);
-	stats->instructions = readq(pci->regs + WDA_REG_INSTRUCTIONS);
-}
-
 static int wd_pci_set_policy(struct wd_queue *queue)
 {
 	const struct wd_policy *policy = &queue->policy;
@@ -64,14 +54,14 @@ static int wd_pci_set_policy(struct wd_queue *queue)
 	return min(ret, 0);
 }
 
-/* A failed or unplugged device always returns U64_MAX, so the watchdog isolates it. */
+/* The watchdog's calls also find a reset that nobody announced. */
 static u64 wd_pci_oldest_work(void *drvdata, u32 *queue_id)
 {
 	struct wd_pci *pci = drvdata;
 	u64 turn = readq(pci->regs + WDA_REG_OLDEST_TURN);
 
 	*queue_id = readl(pci->regs + WDA_REG_OLDEST_QUEUE);
-	return READ_ONCE(pci->failed) ? U64_MAX : turn;
+	return wd_pci_check(pci) ? turn : 0;
 }
 
 static int wd_pci_reset(void *drvdata, struct wd_queue *culprit)
@@ -125,13 +115,14 @@ static const struct wd_ioctl wd_pci_ioctls[] =
 static const struct wd_parameter wd_pci_parameters[] = WDA_PARAMETERS;
 
 const struct wd_ops wd_pci_ops = {
+	.open = wd_pci_recovery_open,
 	.close = wd_pci_close,
 	.start = wd_pci_start,
 	.stop = wd_pci_stop,
 	.poll = wda_driver_poll,
 	.pause = wd_pci_pause,
 	.resume = wd_pci_resume,
-	.read_stats = wd_pci_read_stats,
+	.read_stats = wd_pci_read_counters,
 	.set_policy = wd_pci_set_policy,
 	.read_usage = wd_pci_read_usage,
 	.oldest_work = wd_pci_oldest_work,

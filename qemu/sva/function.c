@@ -2,6 +2,7 @@
 /* Defines the parent type of SVA devices, with its PCI capabilities, reset and unplug. */
 #include "internal.h"
 
+#include "hw/core/qdev-properties.h"
 #include "hw/pci/msix.h"
 #include "hw/pci/pcie.h"
 #include "hw/pci/pcie_aer.h"
@@ -147,6 +148,10 @@ bool sva_device_realize(struct sva_device *sva, unsigned int vectors, Error **er
 		error_setg(errp, "the device needs a PCI Express bus");
 		return false;
 	}
+	if (sva->pri_capacity < 1 || sva->pri_capacity > SVA_PRI_CAPACITY) {
+		error_setg(errp, "page-requests must be from 1 to %d", SVA_PRI_CAPACITY);
+		return false;
+	}
 	if (msix_init_exclusive_bar(pci, vectors, SVA_BAR_MSIX, errp))
 		return false;
 	for (unsigned int i = 0; i < vectors; i++)
@@ -154,7 +159,7 @@ bool sva_device_realize(struct sva_device *sva, unsigned int vectors, Error **er
 	pcie_endpoint_cap_init(pci, 0);
 	pcie_ats_init(pci, ATS_OFFSET, true);
 	pcie_pasid_init(pci, PASID_OFFSET, SVA_PASID_BITS, false, false);
-	pcie_pri_init(pci, PRI_OFFSET, SVA_PRI_CAPACITY, true);
+	pcie_pri_init(pci, PRI_OFFSET, sva->pri_capacity, true);
 
 	sva->class = SVA_DEVICE_CLASS(object_get_class(OBJECT(sva)));
 	sva->name = DEVICE(sva)->id ?: object_get_typename(OBJECT(sva));
@@ -189,6 +194,10 @@ static const VMStateDescription sva_vmstate = {
 	.unmigratable = true,
 };
 
+static const Property sva_properties[] = {
+	DEFINE_PROP_UINT32("page-requests", struct sva_device, pri_capacity, SVA_PRI_CAPACITY),
+};
+
 static void sva_class_init(ObjectClass *class, const void *data)
 {
 	PCIDeviceClass *pci = PCI_DEVICE_CLASS(class);
@@ -200,6 +209,7 @@ static void sva_class_init(ObjectClass *class, const void *data)
 	RESETTABLE_CLASS(class)->phases.hold = reset;
 	device->realize = realize;
 	device->vmsd = &sva_vmstate;
+	device_class_set_props(device, sva_properties);
 	set_bit(DEVICE_CATEGORY_MISC, device->categories);
 }
 

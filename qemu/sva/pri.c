@@ -77,7 +77,7 @@ static void give_up(struct sva_miss *miss)
 static unsigned int max_requests(struct sva_space *space)
 {
 	struct sva_device *sva = space->sva;
-	uint32_t credits = MIN(pcie_pri_get_req_alloc(&sva->pci), SVA_PRI_CAPACITY);
+	uint32_t credits = MIN(pcie_pri_get_req_alloc(&sva->pci), sva->pri_capacity);
 	uint32_t reserved = sva->nr_requests + MIN(SVA_GROUPS - sva->nr_groups, credits / 2);
 
 	if (sva->paused || sva->nr_groups == SVA_GROUPS || space->groups == GROUPS_PER_SPACE ||

@@ -101,6 +101,7 @@ struct sva_device {
 
 	const struct sva_class *class;
 	const char *name;
+	uint32_t pri_capacity;		/* the property page-requests */
 	GHashTable *spaces;		/* by PASID */
 
 	struct sva_group groups[SVA_GROUPS];

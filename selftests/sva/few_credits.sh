@@ -1,0 +1,42 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Tests the PCI device with only the 32 outstanding page requests that AMD's IOMMU driver grants.
+# shellcheck disable=SC2317
+top=$(realpath "$(dirname "$0")/../..")
+. "$top/selftests/support/tap.sh"
+
+# The allocation is at offset 12 of the PRI capability, which follows those of ATS and PASID.
+test_linux_has_granted_32()
+{
+	same 32 "$(od -An -tu4 -j$((0x11c)) -N4 /sys/class/uacce/wd_pci-0/device/config | xargs)"
+}
+
+# passes PROGRAM OPTION...
+passes()
+{
+	WD_TEST_DEVICES=pci "$top/build/selftests/$1" "${@:2}" | tee out
+	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0 skip:0' out
+}
+
+test_slow_pages_of_one_user_leave_credits_for_another()
+{
+	passes stuck_page -t one_user_s_many_slow_pages_leave_room_for_another_s_faults
+}
+
+slow_test_every_wait_for_a_page_ends_well()
+{
+	passes stuck_page -T starting_a_queue_on_another_device_holds_up_nobody_else
+}
+
+slow_test_every_kind_of_memory_works()
+{
+	passes memory
+}
+
+[ "${1:-}" != --in-guest ] || tap_main
+options=()
+[[ -z ${ALL:-} || ${FLAVOUR:-release} == release ]] || options+=(--debug)
+exec "$top/qemu/wd-vm" --timeout 1800 --env ALL "${options[@]}" \
+	--qemu -global --qemu sva-device.page-requests=32 \
+	"$top/selftests/sva/few_credits.sh" --in-guest </dev/null

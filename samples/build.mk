@@ -18,3 +18,12 @@ RECOGNISER := $(patsubst %,build/obj/samples/gestures/%.o,examples generate lear
 build/bin/wd-gestures: $(call objects,samples/gestures/*.c)
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -lcsv -lncursesw -ltinfo -lm -o $@
+
+# The histogram unit's driver, for the guest of the benchmark
+build/histogram/%/.built: $(wildcard samples/histogram/driver/*) samples/histogram/registers.h \
+		build/modules/%/.built
+	$(call say,KBUILD)
+	$(call kbuild,build/guest/linux-$*,samples/histogram/driver,$(@D)) \
+		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/build/modules/$*/Module.symvers \
+		KCPPFLAGS='-I$(CURDIR)/kernel/include -I$(CURDIR)/include'
+	touch $@

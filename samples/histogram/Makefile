@@ -23,7 +23,7 @@ histogram-test: test/histogram.c adapter/histogram.c adapter/histogram.h registe
 	$(CC) $(CFLAGS) $(filter %.c,$^) $(shell pkg-config --cflags --libs libwarpdrive) -o $@
 
 # Verilator's own library is not worth optimising, and would take longest.
-histogram-verilog: verilog/histogram.v verilog/lane.v verilog/bench.cpp registers.h
+histogram-verilog: verilog/histogram.v verilog/job_queue.v verilog/worker.v verilog/bench.cpp registers.h
 	verilator -Wall --cc --exe --Mdir verilated -o ../$@ $(abspath $(filter verilog/%,$^)) \
 		-CFLAGS '$(shell pkg-config --cflags libwdmodel) -Wall' \
 		-LDFLAGS '$(shell pkg-config --libs libwdmodel)'
@@ -32,5 +32,7 @@ histogram-verilog: verilog/histogram.v verilog/lane.v verilog/bench.cpp register
 clean:
 	$(MAKE) -C $(KDIR) M=$(CURDIR)/driver clean
 	rm -rf histogram-test histogram-verilog verilated
+
+-include check/check.mk
 
 .PHONY: all clean

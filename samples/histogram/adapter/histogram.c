@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Runs jobs on the histogram unit. Four stores start a job, and poll() waits for it. */
-#include <stdatomic.h>
+/* Runs jobs on the histogram unit. Only a wait for a job that has not ended makes a system call. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "histogram.h"
-
-#define REG(unit, offset)	((unit)->registers[(offset) / 8])
 
 static int take_queue(struct histogram *unit, const struct uacce_dev *dev)
 {
@@ -14,11 +11,13 @@ static int take_queue(struct histogram *unit, const struct uacce_dev *dev)
 
 	if (strcmp(dev->api, HISTOGRAM_API) != 0)
 		return -ENODEV;
-	unit->queue = wd_request_ctx(dev);
+	*unit = (struct histogram){ .queue = wd_request_ctx(dev) };
 	if (!unit->queue)
 		return -errno;
-	unit->registers = wd_ctx_mmap_qfr(unit->queue, UACCE_QFRT_MMIO);
-	err = unit->registers ? wd_ctx_start(unit->queue) : -errno;
+	unit->doorbell = wd_ctx_mmap_qfr(unit->queue, UACCE_QFRT_MMIO);
+	if (unit->doorbell)
+		unit->ring = wd_ctx_mmap_qfr(unit->queue, UACCE_QFRT_DUS);
+	err = unit->ring ? wd_ctx_start(unit->queue) : -errno;
 	if (err)
 		histogram_close(unit);
 	return err;
@@ -38,32 +37,52 @@ void histogram_close(struct histogram *unit)
 	wd_release_ctx(unit->queue);
 }
 
+int histogram_add(struct histogram *unit, const void *data, size_t size,
+		  uint64_t bins[HISTOGRAM_BINS])
+{
+	const struct histogram_descriptor job = { (uintptr_t)data, size, (uintptr_t)bins };
+
+	if (unit->added - unit->taken == HISTOGRAM_SLOTS)
+		return -EBUSY;
+	unit->ring->descriptors[unit->added++ % HISTOGRAM_SLOTS] = job;
+	return 0;
+}
+
+void histogram_submit(struct histogram *unit)
+{
+	/* The descriptors and the data must be there before the unit looks. */
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	*unit->doorbell = unit->added;
+}
+
 void histogram_start(struct histogram *unit, const void *data, size_t size,
 		     uint64_t bins[HISTOGRAM_BINS])
 {
-	REG(unit, HISTOGRAM_SOURCE) = (uintptr_t)data;
-	REG(unit, HISTOGRAM_SIZE) = size;
-	REG(unit, HISTOGRAM_RESULT) = (uintptr_t)bins;
-	/* The data must be there before the unit looks. */
-	atomic_thread_fence(memory_order_seq_cst);
-	REG(unit, HISTOGRAM_STATUS) = HISTOGRAM_BUSY;
+	histogram_add(unit, data, size, bins);
+	histogram_submit(unit);
+}
+
+/* The completion and the counts must be read after this number. */
+bool histogram_has_ended(const struct histogram *unit)
+{
+	return __atomic_load_n(&unit->ring->ended, __ATOMIC_ACQUIRE) > unit->taken;
 }
 
 int histogram_wait(struct histogram *unit)
 {
-	uint64_t status;
+	struct histogram_completion completion;
 
+	if (unit->taken == unit->added)
+		return -EINVAL;
 	/* The wait has a limit, because a failed device wakes nobody until the watchdog runs. */
-	while ((status = REG(unit, HISTOGRAM_STATUS)) == HISTOGRAM_BUSY) {
+	while (!histogram_has_ended(unit)) {
 		int ready = wd_ctx_wait(unit->queue, 1000);
 
-		if (ready < 0 && ready != -EINTR)
+		if (ready < 0 && ready != -EINTR && !histogram_has_ended(unit))
 			return -EIO;
 	}
-	/* The counts must be read after the status. */
-	atomic_thread_fence(memory_order_seq_cst);
-	if (status != HISTOGRAM_FAULT)
-		return status == HISTOGRAM_DONE ? 0 : -EIO;
-	unit->bad_address = (const void *)(uintptr_t)REG(unit, HISTOGRAM_BAD_ADDRESS);
-	return -EFAULT;
+	completion = unit->ring->completions[unit->taken++ % HISTOGRAM_SLOTS];
+	unit->ring->taken = unit->taken;
+	unit->bad_address = (const void *)(uintptr_t)completion.bad_address;
+	return completion.failed ? -EFAULT : 0;
 }

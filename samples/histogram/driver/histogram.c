@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Drives the histogram unit. A queue is a lane, and its process writes the lane's registers. */
+/*
+ * Drives the histogram unit. The unit only serves its queues in turn. The core adds shares,
+ * accounting and a watchdog, through read_ring, read_worker, pause and resume.
+ */
+#include <linux/dma-mapping.h>
 #include <linux/interrupt.h>
 #include <linux/iopoll.h>
 #include <linux/module.h>
@@ -17,43 +21,25 @@
 struct histogram {
 	void __iomem *regs;
 	struct wd_device *wd;
-	struct wd_usage at_open[HISTOGRAM_LANES];
 };
 
-static void __iomem *histogram_page(struct histogram *unit, unsigned int lane)
+static void __iomem *histogram_control(struct wd_queue *queue, unsigned int reg)
 {
-	return unit->regs + lane * HISTOGRAM_PAGE;
+	struct histogram *unit = queue->drvdata;
+
+	return unit->regs + HISTOGRAM_CONTROLS + queue->id * HISTOGRAM_CONTROL_SIZE + reg;
 }
 
 /* The read makes sure that the write has arrived. */
 static int histogram_set_pasid(struct wd_queue *queue, u32 pasid)
 {
-	void __iomem *reg = histogram_page(queue->drvdata, queue->id) + HISTOGRAM_PASID;
-
-	writeq(pasid, reg);
-	return readq(reg) == pasid ? 0 : -EIO;
-}
-
-static int histogram_read_totals(struct histogram *unit, unsigned int lane, struct wd_usage *totals)
-{
-	void __iomem *page = histogram_page(unit, lane);
-
-	totals->time_ns = readq(page + HISTOGRAM_CYCLES) * HISTOGRAM_CYCLE_NS;
-	totals->jobs = readq(page + HISTOGRAM_JOBS);
-	totals->bytes = readq(page + HISTOGRAM_BYTES);
-	totals->faults = readq(page + HISTOGRAM_FAULTS);
-	return totals->faults == FAILED ? -EIO : 0;
-}
-
-static int histogram_open(struct wd_queue *queue)
-{
-	struct histogram *unit = queue->drvdata;
-
-	return histogram_read_totals(unit, queue->id, &unit->at_open[queue->id]);
+	writeq(pasid, histogram_control(queue, HISTOGRAM_PASID));
+	return readq(histogram_control(queue, HISTOGRAM_PASID)) == pasid ? 0 : -EIO;
 }
 
 static int histogram_start(struct wd_queue *queue)
 {
+	writeq(queue->dus_dma, histogram_control(queue, HISTOGRAM_RING));
 	return histogram_set_pasid(queue, queue->binding->pasid);
 }
 
@@ -62,62 +48,79 @@ static void histogram_stop(struct wd_queue *queue)
 	histogram_set_pasid(queue, 0);
 }
 
+/* A process that writes nonsense in its ring only gets a wrong answer for itself. */
 static __poll_t histogram_poll(struct wd_queue *queue)
 {
-	void __iomem *page = histogram_page(queue->drvdata, queue->id) + HISTOGRAM_USER;
-	u64 status = readq(page + HISTOGRAM_STATUS);
+	u64 state = readq(histogram_control(queue, HISTOGRAM_STATE));
+	struct histogram_ring *ring = queue->dus;
 
-	if (status == FAILED)
+	if (state & HISTOGRAM_BROKEN)
 		return EPOLLERR;
-	return status == HISTOGRAM_DONE || status == HISTOGRAM_FAULT ? EPOLLIN : 0;
+	return state >> HISTOGRAM_ENDED_SHIFT > READ_ONCE(ring->taken) ? EPOLLIN : 0;
 }
 
-static int histogram_read_usage(struct wd_queue *queue, struct wd_usage *usage)
+static int histogram_pause(struct wd_queue *queue)
 {
-	struct histogram *unit = queue->drvdata;
-	const struct wd_usage *before = &unit->at_open[queue->id];
-	int err = histogram_read_totals(unit, queue->id, usage);
-
-	usage->time_ns -= before->time_ns;
-	usage->jobs -= before->jobs;
-	usage->bytes -= before->bytes;
-	usage->faults -= before->faults;
-	return err;
+	writeq(1, histogram_control(queue, HISTOGRAM_PAUSE));
+	return 0;
 }
 
-static void histogram_read_stats(void *unit, struct wd_stats *stats)
+static void histogram_resume(struct wd_queue *queue)
 {
-	struct wd_usage totals;
-
-	*stats = (struct wd_stats){};
-	for (int i = 0; i < HISTOGRAM_LANES && !histogram_read_totals(unit, i, &totals); i++) {
-		stats->jobs += totals.jobs;
-		stats->bytes += totals.bytes;
-		stats->faults += totals.faults;
-	}
+	writeq(0, histogram_control(queue, HISTOGRAM_PAUSE));
 }
 
-/* The watchdog sees a failed device as work that never ends, and isolates it. */
-static u64 histogram_oldest_work(void *unit, u32 *queue_id)
+/* The core bases shares on this, so it must not come from the ring. */
+static int histogram_read_ring(struct wd_queue *queue, struct wd_ring *ring)
 {
-	*queue_id = U32_MAX;
-	return readq(histogram_page(unit, 0) + HISTOGRAM_PASID) == FAILED;
+	u64 state = readq(histogram_control(queue, HISTOGRAM_STATE));
+
+	ring->completed = state >> HISTOGRAM_ENDED_SHIFT;
+	ring->pending = state & HISTOGRAM_PENDING;
+	return state == FAILED ? -EIO : 0;
 }
 
-static int histogram_reset(void *unit, struct wd_queue *culprit)
+/* A failed unit looks like a worker that makes no progress, so the watchdog finds it. */
+static u64 histogram_read_worker(void *drvdata, unsigned int worker, u32 *queue_id)
 {
-	return -EIO;
+	struct histogram *unit = drvdata;
+	u64 progress = readq(unit->regs + HISTOGRAM_WORKER);
+
+	*queue_id = progress == FAILED ? U32_MAX : progress % HISTOGRAM_QUEUES;
+	return progress;
 }
 
-static void histogram_resume_faults(void *unit)
+/* The worker goes on to the next queue when its job is dropped. */
+static int histogram_reset(void *drvdata, struct wd_queue *culprit)
 {
-	writeq(0, histogram_page(unit, 0) + HISTOGRAM_PAUSE);
+	return culprit ? histogram_set_pasid(culprit, 0) : -EIO;
+}
+
+static void histogram_read_stats(void *drvdata, struct wd_stats *stats)
+{
+	struct histogram *unit = drvdata;
+
+	*stats = (struct wd_stats){
+		.jobs = readq(unit->regs + HISTOGRAM_JOBS),
+		.bytes = readq(unit->regs + HISTOGRAM_BYTES),
+		.faults = readq(unit->regs + HISTOGRAM_FAULTS),
+	};
+	if (stats->faults == FAILED)
+		*stats = (struct wd_stats){};
+}
+
+static void histogram_resume_faults(void *drvdata)
+{
+	struct histogram *unit = drvdata;
+
+	writeq(0, unit->regs + HISTOGRAM_HOLD_FAULTS);
 }
 
 /* A failed unit counts as drained, or no device could ever unbind again. */
-static bool histogram_pause_faults(void *unit)
+static bool histogram_pause_faults(void *drvdata)
 {
-	void __iomem *reg = histogram_page(unit, 0) + HISTOGRAM_PAUSE;
+	struct histogram *unit = drvdata;
+	void __iomem *reg = unit->regs + HISTOGRAM_HOLD_FAULTS;
 	u64 drained;
 
 	writeq(1, reg);
@@ -128,14 +131,15 @@ static bool histogram_pause_faults(void *unit)
 }
 
 static const struct wd_ops histogram_ops = {
-	.open = histogram_open,
 	.start = histogram_start,
 	.stop = histogram_stop,
 	.poll = histogram_poll,
-	.read_usage = histogram_read_usage,
-	.read_stats = histogram_read_stats,
-	.oldest_work = histogram_oldest_work,
+	.pause = histogram_pause,
+	.resume = histogram_resume,
+	.read_ring = histogram_read_ring,
+	.read_worker = histogram_read_worker,
 	.reset = histogram_reset,
+	.read_stats = histogram_read_stats,
 	.pause_faults = histogram_pause_faults,
 	.resume_faults = histogram_resume_faults,
 };
@@ -143,9 +147,11 @@ static const struct wd_ops histogram_ops = {
 static irqreturn_t histogram_interrupt(int irq, void *data)
 {
 	struct histogram *unit = data;
+	unsigned long events = readq(unit->regs + HISTOGRAM_EVENTS);
+	unsigned int id;
 
-	for (int lane = 0; lane < HISTOGRAM_LANES; lane++)
-		wd_device_wake(unit->wd, lane);
+	for_each_set_bit(id, &events, HISTOGRAM_QUEUES)
+		wd_device_wake(unit->wd, id);
 	return IRQ_HANDLED;
 }
 
@@ -157,10 +163,11 @@ static int histogram_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 		.driver = KBUILD_MODNAME,
 		.api = HISTOGRAM_API,
 		.algorithms = "histogram\n",
-		.queues = HISTOGRAM_LANES,
-		.workers = HISTOGRAM_LANES,
+		.queues = HISTOGRAM_QUEUES,
 		.mmio_size = HISTOGRAM_PAGE,
-		.mmio_base = pci_resource_start(pdev, 0) + HISTOGRAM_USER,
+		.mmio_base = pci_resource_start(pdev, 0) + HISTOGRAM_DOORBELLS,
+		.dus_size = sizeof(struct histogram_ring),
+		.dus_dma = true,
 		.ops = &histogram_ops,
 		.drvdata = unit,
 	};
@@ -169,7 +176,7 @@ static int histogram_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (!unit)
 		return -ENOMEM;
 	pci_set_drvdata(pdev, unit);
-	err = pcim_enable_device(pdev);
+	err = pcim_enable_device(pdev) ?: dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
 	if (err)
 		return err;
 	unit->regs = pcim_iomap_region(pdev, 0, KBUILD_MODNAME);
@@ -200,6 +207,26 @@ static void histogram_remove(struct pci_dev *pdev)
 	wd_device_unregister(unit->wd);
 }
 
+/* A function or bus reset empties the unit's queues. */
+static void histogram_reset_prepare(struct pci_dev *pdev)
+{
+	struct histogram *unit = pci_get_drvdata(pdev);
+
+	wd_device_suspend(unit->wd);
+}
+
+static void histogram_reset_done(struct pci_dev *pdev)
+{
+	struct histogram *unit = pci_get_drvdata(pdev);
+
+	wd_device_resume(unit->wd);
+}
+
+static const struct pci_error_handlers histogram_error_handlers = {
+	.reset_prepare = histogram_reset_prepare,
+	.reset_done = histogram_reset_done,
+};
+
 static const struct pci_device_id histogram_ids[] = {
 	{ PCI_DEVICE(HISTOGRAM_VENDOR, HISTOGRAM_DEVICE) },
 	{ }
@@ -211,6 +238,7 @@ static struct pci_driver histogram_driver = {
 	.id_table = histogram_ids,
 	.probe = histogram_probe,
 	.remove = histogram_remove,
+	.err_handler = &histogram_error_handlers,
 };
 module_pci_driver(histogram_driver);
 

@@ -3,133 +3,241 @@
 #include "sva/sva.h"
 
 #include "hw/pci/msix.h"
+#include "hw/pci/pcie.h"
 
 #include "../registers.h"
 
 #define TYPE_HISTOGRAM		"histogram"
 #define HISTOGRAM(object)	OBJECT_CHECK(struct histogram, object, TYPE_HISTOGRAM)
 
-#define BURST	65536
+/* The DMA address of a member of a queue's ring */
+#define IN_RING(queue, member)	((queue)->ring + offsetof(struct histogram_ring, member))
 
-/* A page of registers, by offset. */
-#define NR_REGISTERS		5
-#define REG(page, offset)	((page)[(offset) / 8])
+enum phase {
+	RESTING,
+	READING,	/* a burst */
+	ARRIVED,	/* the burst waits for the worker */
+	LAST_BURST,	/* the worker has it */
+	WRITING,	/* the result */
+};
 
-struct lane {
+struct queue {
 	struct histogram *unit;
+	uint64_t pasid, ring, submitted, ended;
+	bool paused, broken;
+
+	enum phase phase;
+	struct histogram_descriptor job;	/* its source and size follow the progress */
 	struct sva_transfer reading, writing;
-	QEMUTimer counting;
-	uint64_t driver[NR_REGISTERS], user[NR_REGISTERS];
 	uint64_t bins[HISTOGRAM_BINS];
-	uint8_t burst[BURST];
+	uint8_t burst[HISTOGRAM_BURST];
 };
 
 struct histogram {
 	struct sva_device sva;
 	MemoryRegion registers;
-	struct lane lanes[HISTOGRAM_LANES];
+	uint64_t jobs, bytes, faults, events, bursts;
+	QEMUTimer counting;	/* pending while the worker is busy */
+	unsigned int turn;	/* the worker's queue, or its last */
+	struct queue queues[HISTOGRAM_QUEUES];
 };
 
-static void end_job(struct lane *lane, enum histogram_status status, uint64_t bad_address)
+static void interrupt(struct queue *queue)
 {
-	REG(lane->user, HISTOGRAM_STATUS) = status;
-	REG(lane->user, HISTOGRAM_BAD_ADDRESS) = bad_address;
-	REG(lane->driver, HISTOGRAM_JOBS)++;
-	msix_notify(&lane->unit->sva.pci, 0);
+	queue->unit->events |= 1 << (queue - queue->unit->queues);
+	msix_notify(&queue->unit->sva.pci, 0);
 }
 
-static void next_step(void *opaque)
+static void break_queue(struct queue *queue)
 {
-	struct lane *lane = opaque;
-	uint64_t pasid = REG(lane->driver, HISTOGRAM_PASID), left = REG(lane->user, HISTOGRAM_SIZE);
+	queue->broken = true;
+	interrupt(queue);
+}
 
-	if (left)
-		sva_read(&lane->reading, pasid, REG(lane->user, HISTOGRAM_SOURCE), lane->burst,
-			 MIN(left, BURST));
+static void read_burst(struct queue *queue)
+{
+	queue->phase = READING;
+	sva_read(&queue->reading, queue->pasid, queue->job.source, queue->burst,
+		 MIN(queue->job.size, HISTOGRAM_BURST));
+}
+
+static void begin_job(struct queue *queue)
+{
+	uint64_t descriptor = IN_RING(queue, descriptors[queue->ended % HISTOGRAM_SLOTS]);
+
+	if (queue->phase != RESTING || queue->broken || queue->ended == queue->submitted)
+		return;
+	memset(queue->bins, 0, sizeof(queue->bins));
+	if (pci_dma_read(&queue->unit->sva.pci, descriptor, &queue->job, sizeof(queue->job)))
+		break_queue(queue);
 	else
-		sva_write(&lane->writing, pasid, REG(lane->user, HISTOGRAM_RESULT), lane->bins,
-			  sizeof(lane->bins));
+		read_burst(queue);
+}
+
+static void end_job(struct queue *queue, bool failed, uint64_t address)
+{
+	const struct histogram_completion completion = { failed, failed ? address : 0 };
+	uint64_t slot = queue->ended++ % HISTOGRAM_SLOTS;
+	PCIDevice *pci = &queue->unit->sva.pci;
+
+	queue->phase = RESTING;
+	queue->unit->jobs++;
+	if (pci_dma_write(pci, IN_RING(queue, completions[slot]), &completion, sizeof(completion)) ||
+	    pci_dma_write(pci, IN_RING(queue, ended), &queue->ended, sizeof(queue->ended)))
+		queue->broken = true;
+	interrupt(queue);
+	begin_job(queue);
+}
+
+/* The counting is done at once. The timer then keeps the worker for as long as it would take. */
+static void count_burst(struct histogram *unit)
+{
+	struct queue *queue = &unit->queues[unit->turn];
+	size_t size = queue->reading.moved;
+
+	timer_mod(&unit->counting,
+		  qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) + (int64_t)size * HISTOGRAM_BYTE_NS);
+	for (size_t i = 0; i < size; i++)
+		queue->bins[queue->burst[i]]++;
+	unit->bytes += size;
+	unit->bursts++;
+	queue->job.source += size;
+	queue->job.size -= size;
+	if (queue->job.size && !queue->reading.failed)
+		read_burst(queue);
+	else
+		queue->phase = LAST_BURST;
+}
+
+static void next_turn(struct histogram *unit)
+{
+	for (int i = 0; i < HISTOGRAM_QUEUES && !timer_pending(&unit->counting); i++) {
+		unit->turn = (unit->turn + 1) % HISTOGRAM_QUEUES;
+		if (unit->queues[unit->turn].phase == ARRIVED && !unit->queues[unit->turn].paused)
+			count_burst(unit);
+	}
 }
 
 static void have_read(struct sva_transfer *transfer)
 {
-	struct lane *lane = container_of(transfer, struct lane, reading);
-	size_t size = transfer->moved;
+	struct queue *queue = container_of(transfer, struct queue, reading);
 
-	for (size_t i = 0; i < size; i++)
-		lane->bins[lane->burst[i]]++;
-	REG(lane->user, HISTOGRAM_SOURCE) += size;
-	REG(lane->user, HISTOGRAM_SIZE) -= size;
-	REG(lane->driver, HISTOGRAM_BYTES) += size;
-	REG(lane->driver, HISTOGRAM_CYCLES) += size;
-	REG(lane->driver, HISTOGRAM_FAULTS) += transfer->faults;
+	queue->unit->faults += transfer->faults;
+	queue->phase = ARRIVED;
+	next_turn(queue->unit);
+}
 
-	/* The unit takes a cycle for each byte. */
-	if (transfer->failed)
-		end_job(lane, HISTOGRAM_FAULT, REG(lane->user, HISTOGRAM_SOURCE));
-	else
-		timer_mod(&lane->counting, qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) +
-					   (int64_t)size * HISTOGRAM_CYCLE_NS);
+static void have_counted(void *opaque)
+{
+	struct histogram *unit = opaque;
+	struct queue *queue = &unit->queues[unit->turn];
+
+	if (queue->phase == ARRIVED) {
+		count_burst(unit);
+	} else if (queue->phase == LAST_BURST && queue->reading.failed) {
+		end_job(queue, true, queue->job.source);
+	} else if (queue->phase == LAST_BURST) {
+		queue->phase = WRITING;
+		sva_write(&queue->writing, queue->pasid, queue->job.result, queue->bins,
+			  sizeof(queue->bins));
+	}
+	next_turn(unit);
 }
 
 static void have_written(struct sva_transfer *transfer)
 {
-	struct lane *lane = container_of(transfer, struct lane, writing);
+	struct queue *queue = container_of(transfer, struct queue, writing);
 
-	REG(lane->driver, HISTOGRAM_FAULTS) += transfer->faults;
-	if (transfer->failed)
-		end_job(lane, HISTOGRAM_FAULT, REG(lane->user, HISTOGRAM_RESULT) + transfer->moved);
-	else
-		end_job(lane, HISTOGRAM_DONE, 0);
+	queue->unit->faults += transfer->faults;
+	end_job(queue, transfer->failed, queue->job.result + transfer->moved);
 }
 
-static void set_pasid(struct lane *lane, uint64_t pasid)
+static void set_pasid(struct queue *queue, uint64_t pasid)
 {
-	sva_transfer_stop(&lane->reading);
-	sva_transfer_stop(&lane->writing);
-	timer_del(&lane->counting);
-	memset(lane->user, 0, sizeof(lane->user));
-	REG(lane->driver, HISTOGRAM_PASID) = extract64(pasid, 0, SVA_PASID_BITS);
+	sva_transfer_stop(&queue->reading);
+	sva_transfer_stop(&queue->writing);
+	if (queue == &queue->unit->queues[queue->unit->turn])
+		timer_del(&queue->unit->counting);
+	queue->pasid = extract64(pasid, 0, SVA_PASID_BITS);
+	queue->phase = RESTING;
+	queue->submitted = 0;
+	queue->ended = 0;
+	queue->paused = false;
+	queue->broken = false;
 }
 
-static void user_write(struct lane *lane, hwaddr reg, uint64_t value)
+static void ring_doorbell(struct queue *queue, uint64_t submitted)
 {
-	if (!REG(lane->driver, HISTOGRAM_PASID) ||
-	    REG(lane->user, HISTOGRAM_STATUS) == HISTOGRAM_BUSY)
+	if (!queue->pasid)
 		return;
-	if (reg < HISTOGRAM_STATUS) {
-		REG(lane->user, reg) = value;
-	} else if (reg == HISTOGRAM_STATUS) {
-		REG(lane->user, HISTOGRAM_STATUS) = HISTOGRAM_BUSY;
-		memset(lane->bins, 0, sizeof(lane->bins));
-		next_step(lane);
+	if (submitted < queue->submitted || submitted > queue->ended + HISTOGRAM_SLOTS) {
+		break_queue(queue);
+	} else {
+		queue->submitted = submitted;
+		begin_job(queue);
 	}
+}
+
+static void control_write(struct queue *queue, hwaddr reg, uint64_t value)
+{
+	if (reg == HISTOGRAM_PASID)
+		set_pasid(queue, value);
+	else if (reg == HISTOGRAM_RING)
+		queue->ring = value;
+	else if (reg == HISTOGRAM_PAUSE)
+		queue->paused = value & 1;
+	next_turn(queue->unit);
+}
+
+static uint64_t control_read(struct queue *queue, hwaddr reg)
+{
+	bool pending = queue->broken ? queue->phase != RESTING : queue->ended != queue->submitted;
+
+	if (reg == HISTOGRAM_STATE)
+		return queue->ended << HISTOGRAM_ENDED_SHIFT | queue->broken * HISTOGRAM_BROKEN |
+		       pending * HISTOGRAM_PENDING;
+	return reg == HISTOGRAM_PASID ? queue->pasid : 0;
 }
 
 static void registers_write(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
 {
+	hwaddr control = (offset - HISTOGRAM_CONTROLS) / HISTOGRAM_CONTROL_SIZE;
+	hwaddr doorbell = (offset - HISTOGRAM_DOORBELLS) / HISTOGRAM_PAGE;
 	struct histogram *unit = opaque;
-	struct lane *lane = &unit->lanes[offset / HISTOGRAM_PAGE % HISTOGRAM_LANES];
 
-	if (offset >= HISTOGRAM_USER)
-		user_write(lane, offset % HISTOGRAM_PAGE, value);
-	else if (offset % HISTOGRAM_PAGE == HISTOGRAM_PASID)
-		set_pasid(lane, value);
-	else if (offset == HISTOGRAM_PAUSE)
+	if (doorbell < HISTOGRAM_QUEUES && offset % HISTOGRAM_PAGE == 0)
+		ring_doorbell(&unit->queues[doorbell], value);
+	else if (control < HISTOGRAM_QUEUES)
+		control_write(&unit->queues[control], offset % HISTOGRAM_CONTROL_SIZE, value);
+	else if (offset == HISTOGRAM_HOLD_FAULTS)
 		sva_pause_faults(&unit->sva, value & 1);
 }
 
 static uint64_t registers_read(void *opaque, hwaddr offset, unsigned int size)
 {
+	hwaddr control = (offset - HISTOGRAM_CONTROLS) / HISTOGRAM_CONTROL_SIZE;
 	struct histogram *unit = opaque;
-	struct lane *lane = &unit->lanes[offset / HISTOGRAM_PAGE % HISTOGRAM_LANES];
-	hwaddr reg = offset % HISTOGRAM_PAGE;
 
-	if (offset == HISTOGRAM_PAUSE)
+	if (control < HISTOGRAM_QUEUES)
+		return control_read(&unit->queues[control], offset % HISTOGRAM_CONTROL_SIZE);
+	switch (offset) {
+	case HISTOGRAM_JOBS:
+		return unit->jobs;
+	case HISTOGRAM_BYTES:
+		return unit->bytes;
+	case HISTOGRAM_FAULTS:
+		return unit->faults;
+	case HISTOGRAM_EVENTS:
+		return qatomic_xchg(&unit->events, 0);
+	case HISTOGRAM_WORKER:
+		if (!timer_pending(&unit->counting))
+			return 0;
+		return unit->bursts * HISTOGRAM_QUEUES + unit->turn;
+	case HISTOGRAM_HOLD_FAULTS:
 		return unit->sva.paused && !unit->sva.nr_groups;
-	if (reg >= sizeof(lane->user))
+	default:
 		return 0;
-	return REG(offset >= HISTOGRAM_USER ? lane->user : lane->driver, reg);
+	}
 }
 
 static const MemoryRegionOps registers_ops = {
@@ -142,12 +250,14 @@ static const MemoryRegionOps registers_ops = {
 
 static void histogram_reset(struct sva_device *sva)
 {
-	for (int i = 0; i < HISTOGRAM_LANES; i++) {
-		struct lane *lane = &HISTOGRAM(sva)->lanes[i];
+	struct histogram *unit = HISTOGRAM(sva);
 
-		set_pasid(lane, 0);
-		memset(lane->driver, 0, sizeof(lane->driver));
-	}
+	for (int i = 0; i < HISTOGRAM_QUEUES; i++)
+		set_pasid(&unit->queues[i], 0);
+	unit->jobs = 0;
+	unit->bytes = 0;
+	unit->faults = 0;
+	unit->events = 0;
 }
 
 static void histogram_realize(PCIDevice *pci, Error **errp)
@@ -156,14 +266,15 @@ static void histogram_realize(PCIDevice *pci, Error **errp)
 
 	if (!sva_device_realize(&unit->sva, 1, errp))
 		return;
-	for (int i = 0; i < HISTOGRAM_LANES; i++) {
-		struct lane *lane = &unit->lanes[i];
+	pcie_cap_flr_init(pci);
+	for (int i = 0; i < HISTOGRAM_QUEUES; i++) {
+		struct queue *queue = &unit->queues[i];
 
-		lane->unit = unit;
-		sva_transfer_init(&lane->reading, &unit->sva, have_read);
-		sva_transfer_init(&lane->writing, &unit->sva, have_written);
-		timer_init_ns(&lane->counting, QEMU_CLOCK_VIRTUAL, next_step, lane);
+		queue->unit = unit;
+		sva_transfer_init(&queue->reading, &unit->sva, have_read);
+		sva_transfer_init(&queue->writing, &unit->sva, have_written);
 	}
+	timer_init_ns(&unit->counting, QEMU_CLOCK_VIRTUAL, have_counted, unit);
 	memory_region_init_io(&unit->registers, OBJECT(unit), &registers_ops, unit, TYPE_HISTOGRAM,
 			      HISTOGRAM_BAR_SIZE);
 	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_MEM_TYPE_64, &unit->registers);

@@ -122,23 +122,44 @@ static bool read_only_result(void)
 	return count(page, PAGE, page) == -EFAULT && unit.bad_address == page && !page[1];
 }
 
-static bool every_lane_at_once(void)
+/* The ring is filled twice, so that the slots are used again. */
+static bool full_ring(void)
 {
-	uint64_t bins[HISTOGRAM_LANES][HISTOGRAM_BINS];
-	struct histogram lanes[HISTOGRAM_LANES] = { unit };
-	const uint8_t *data = noise(64 * PAGE);
+	static uint64_t bins[HISTOGRAM_SLOTS][HISTOGRAM_BINS];
+	const uint8_t *data = noise(PAGE);
 	bool passed = true;
 
-	for (int i = 1; i < HISTOGRAM_LANES; i++)
-		if (histogram_open(&lanes[i], dev->name))
+	for (int round = 0; round < 2; round++) {
+		for (int i = 0; i < HISTOGRAM_SLOTS; i++)
+			passed &= !histogram_add(&unit, data + round, 50UL * i, bins[i]);
+		passed &= histogram_add(&unit, data, 1, bins[0]) == -EBUSY;
+		histogram_submit(&unit);
+		for (int i = 0; i < HISTOGRAM_SLOTS; i++)
+			passed &= !histogram_wait(&unit) &&
+				  are_counts_of(bins[i], data + round, 50UL * i);
+	}
+	return passed && histogram_wait(&unit) == -EINVAL;
+}
+
+static bool every_queue_at_once(void)
+{
+	static uint64_t bins[HISTOGRAM_QUEUES][HISTOGRAM_BINS];
+	struct histogram others[HISTOGRAM_QUEUES], *queues[HISTOGRAM_QUEUES] = { &unit };
+	const uint8_t *data = noise(24 * PAGE);
+	bool passed = true;
+
+	for (int i = 1; i < HISTOGRAM_QUEUES; i++) {
+		queues[i] = &others[i];
+		if (histogram_open(queues[i], dev->name))
 			errx(2, "%s", wd_last_error());
-	for (int i = 0; i < HISTOGRAM_LANES; i++)
-		histogram_start(&lanes[i], data, (64 - i) * PAGE, bins[i]);
-	for (int i = 0; i < HISTOGRAM_LANES; i++) {
-		passed &= !histogram_wait(&lanes[i]) &&
-			  are_counts_of(bins[i], data, (64 - i) * PAGE);
+	}
+	for (int i = 0; i < HISTOGRAM_QUEUES; i++)
+		histogram_start(queues[i], data, (24 - i) * PAGE, bins[i]);
+	for (int i = 0; i < HISTOGRAM_QUEUES; i++) {
+		passed &= !histogram_wait(queues[i]) &&
+			  are_counts_of(bins[i], data, (24 - i) * PAGE);
 		if (i)
-			histogram_close(&lanes[i]);
+			histogram_close(queues[i]);
 	}
 	return passed;
 }
@@ -173,9 +194,10 @@ int main(int argc, char **argv)
 	report("any size and alignment", any_size_and_alignment());
 	report("untouched memory is faulted in, by groups", untouched_memory());
 	report("an address that is mapped anew is translated anew", remapped_memory());
-	report("a bad source gives its address, and the lane goes on", bad_source());
+	report("a bad source gives its address, and the queue goes on", bad_source());
 	report("a read-only result is refused", read_only_result());
-	report("every lane at once", every_lane_at_once());
+	report("a full ring of jobs", full_ring());
+	report("every queue at once", every_queue_at_once());
 	for (int i = 2; i < argc; i++)
 		report(argv[i], file_agrees(argv[i]));
 	printf("1..%d\n", tests);

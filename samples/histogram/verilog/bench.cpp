@@ -5,6 +5,7 @@
  * Clocks the Verilog, and stands for the PCI Express core around it.
  */
 #include <err.h>
+#include <string.h>
 #include <wd_model.h>
 
 #include "../registers.h"
@@ -13,19 +14,11 @@
 /* The number of cycles between two polls of the socket */
 #define CYCLES	1024
 
-enum stage { QUIET, FROM_LANE, AT_QEMU, TO_LANE, ENDING };
-
-struct burst {
-	enum stage stage;
-	uint8_t data[WD_MODEL_MAX_ACCESS];
-	size_t at;
-	struct wd_model_outcome outcome;
-};
-
 static Vhistogram *unit;
 static struct wd_model *model;
-static struct burst bursts[HISTOGRAM_LANES];
-static bool paused;
+static uint64_t buffers[HISTOGRAM_QUEUES][HISTOGRAM_BURST / 8];
+static uint8_t burst[HISTOGRAM_BURST];
+static bool holding_faults;
 
 static void must(int result)
 {
@@ -37,100 +30,86 @@ static void must(int result)
 		errx(1, "%s", wd_model_last_error());
 }
 
-/* Sets a lane's inputs for the coming edge. */
-static void drive(int lane, struct burst *burst)
+static void start_access(int port)
 {
-	if (burst->stage == TO_LANE && burst->at == burst->outcome.moved)
-		burst->stage = ENDING;
-	unit->mem_beat[lane] = burst->stage == FROM_LANE || burst->stage == TO_LANE;
-	unit->mem_done[lane] = burst->stage == ENDING;
-	if (burst->stage == FROM_LANE) {
-		burst->data[burst->at++] = unit->mem_wdata[lane];
-	} else if (burst->stage == TO_LANE) {
-		unit->mem_rdata[lane] = burst->data[burst->at++];
-	} else if (burst->stage == ENDING) {
-		unit->mem_failed[lane] = burst->outcome.failed;
-		unit->mem_moved[lane] = burst->outcome.moved;
-		unit->mem_faults[lane] = burst->outcome.faults;
-		burst->stage = QUIET;
-	}
-}
+	bool ring = unit->mem_ring[port];
+	uint32_t pasid = ring ? WD_MODEL_NO_PASID : unit->mem_pasid[port];
+	const void *data = ring ? unit->mem_wdata[port] : buffers[port];
+	uint64_t address = unit->mem_address[port];
+	size_t size = unit->mem_size[port];
 
-/* Acts on a lane's outputs after the edge. */
-static void follow(int lane, struct burst *burst)
-{
-	uint64_t address = unit->mem_address[lane];
-	uint32_t pasid = unit->mem_pasid[lane];
-	size_t size = unit->mem_size[lane];
-
-	if (unit->mem_cancel[lane]) {
-		must(wd_model_cancel(model, lane));
-		burst->stage = QUIET;
-	} else if (unit->mem_start[lane]) {
-		burst->at = 0;
-		burst->stage = unit->mem_write[lane] ? FROM_LANE : AT_QEMU;
-		if (burst->stage == AT_QEMU)
-			must(wd_model_read(model, lane, pasid, address, burst->data, size));
-	} else if (burst->stage == FROM_LANE && burst->at == size) {
-		must(wd_model_write(model, lane, pasid, address, burst->data, size));
-		burst->stage = AT_QEMU;
-	}
+	if (unit->mem_write[port])
+		must(wd_model_write(model, port, pasid, address, data, size));
+	else
+		must(wd_model_read(model, port, pasid, address, buffers[port], size));
 }
 
 static void tick(void)
 {
-	for (int lane = 0; lane < HISTOGRAM_LANES; lane++)
-		drive(lane, &bursts[lane]);
+	if (unit->take)
+		memcpy(burst, buffers[unit->turn], sizeof(burst));
+	if (unit->store)
+		buffers[unit->turn][unit->at] = unit->count;
+	unit->burst_byte = burst[unit->at % sizeof(burst)];
 	unit->clk = 0;
 	unit->eval();
 	unit->clk = 1;
 	unit->eval();
-	for (int lane = 0; lane < HISTOGRAM_LANES; lane++)
-		follow(lane, &bursts[lane]);
+	for (int port = 0; (unit->mem_start | unit->mem_cancel) >> port; port++) {
+		if (unit->mem_cancel >> port & 1)
+			must(wd_model_cancel(model, port));
+		if (unit->mem_start >> port & 1)
+			start_access(port);
+	}
 	if (unit->irq)
 		must(wd_model_interrupt(model, 0));
-	if (unit->pause_faults != paused) {
-		paused = unit->pause_faults;
-		must(wd_model_pause_faults(model, paused));
+	if (unit->hold_faults != holding_faults) {
+		holding_faults = unit->hold_faults;
+		must(wd_model_pause_faults(model, holding_faults));
 	}
 }
 
-static bool needs_clock(void)
+/* Raises an input for one cycle. */
+template <typename signal> static void pulse(signal &input, int value)
 {
-	for (const struct burst &burst : bursts)
-		if (burst.stage != QUIET && burst.stage != AT_QEMU)
-			return true;
-	return unit->working;
+	input = value;
+	tick();
+	input = 0;
 }
 
 static uint64_t on_read(void *data, uint64_t offset, unsigned int size)
 {
+	uint64_t value;
+
+	if (size != 8)
+		return 0;
 	unit->reg_address = offset;
 	unit->faults_drained = wd_model_faults_drained(model);
 	unit->eval();
-	return size == 8 ? unit->reg_rdata : 0;
+	value = unit->reg_rdata;
+	pulse(unit->reg_read, 1);
+	return value;
 }
 
 static void on_write(void *data, uint64_t offset, uint64_t value, unsigned int size)
 {
 	unit->reg_address = offset;
 	unit->reg_wdata = value;
-	unit->reg_write = size == 8;
-	tick();
-	unit->reg_write = 0;
+	pulse(unit->reg_write, size == 8);
 }
 
 static void on_reset(void *data)
 {
-	unit->reset = 1;
-	tick();
-	unit->reset = 0;
+	pulse(unit->reset, 1);
 }
 
 static void on_done(void *data, const struct wd_model_outcome *outcome)
 {
-	bursts[outcome->port].outcome = *outcome;
-	bursts[outcome->port].stage = unit->mem_write[outcome->port] ? ENDING : TO_LANE;
+	unit->mem_failed = outcome->failed;
+	unit->mem_moved = outcome->moved;
+	unit->mem_faults = outcome->faults;
+	memcpy(unit->mem_rdata, buffers[outcome->port], sizeof(unit->mem_rdata));
+	pulse(unit->mem_done, 1 << outcome->port);
 }
 
 int main(int argc, char **argv)
@@ -152,8 +131,8 @@ int main(int argc, char **argv)
 	if (!model)
 		errx(1, "%s", wd_model_last_error());
 	for (;;) {
-		must(wd_model_serve(model, needs_clock() ? 0 : -1));
-		for (int i = 0; i < CYCLES && needs_clock(); i++)
+		must(wd_model_serve(model, unit->working ? 0 : -1));
+		for (int i = 0; i < CYCLES && unit->working; i++)
 			tick();
 	}
 }

@@ -19,7 +19,7 @@ build/bin/wd-gestures: $(call objects,samples/gestures/*.c)
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -lcsv -lncursesw -ltinfo -lm -o $@
 
-# The histogram unit's driver, for the guest of the benchmark
+# The histogram unit's driver, for the tests and the benchmark
 build/histogram/%/.built: $(wildcard samples/histogram/driver/*) samples/histogram/registers.h \
 		build/modules/%/.built
 	$(call say,KBUILD)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checks that a device can use shared virtual addressing (SVA), and records why it cannot. */
+#include <linux/dma-mapping.h>
 #include <linux/iommu.h>
 #include <linux/module.h>
 #include <linux/pci.h>
@@ -89,7 +90,11 @@ static const char *wd_sva_missing_capability(struct device *dev)
 #if defined(CONFIG_PCI_PASID) && defined(CONFIG_PCI_PRI)
 	struct pci_dev *pdev = dev_is_pci(dev) ? to_pci_dev(dev) : NULL;
 
-	if (pdev && pdev->pasid_cap && !pdev->pasid_enabled)
+	if (pdev && !pci_physfn(pdev)->pasid_cap)
+		return "the device lacks the PCI capability PASID";
+	if (pdev && pdev->pri_cap && !pdev->ats_cap)
+		return "the device has the PCI capability PRI, but lacks ATS";
+	if (pdev && !pdev->pasid_enabled)
 		return "the IOMMU has not enabled PASID";
 	if (pdev && pdev->pri_cap && !pdev->ats_enabled)
 		return "the IOMMU has not enabled ATS";
@@ -99,13 +104,55 @@ static const char *wd_sva_missing_capability(struct device *dev)
 	return NULL;
 }
 
-static const char *wd_sva_describe_error(int err)
+/* An IOMMU that stalls a faulting access needs no ATS, so its lack counts only after a failure. */
+static const char *wd_sva_describe_error(struct device *dev, int err)
 {
 	if (err == -EOPNOTSUPP)
 		return "this kernel has it switched off";
 	if (err == -ENODEV)
 		return "no IOMMU can walk this CPU's page tables for the device";
+	if (dev_is_pci(dev) && !pci_find_ext_capability(to_pci_dev(dev), PCI_EXT_CAP_ID_ATS))
+		return "the device lacks the PCI capability ATS";
 	return "binding failed";
+}
+
+/*
+ * Where the IOMMU does not translate DMA addresses, as with iommu=pt, the DMA API may give the
+ * device a bounce buffer. The device would then never see what a process writes in its DUS region.
+ * A sync for the CPU shows such a buffer: it overwrites the page with the device's older copy.
+ */
+static int wd_sva_try_dus(struct wd_device *wd, const char *path)
+{
+	struct device *dev = wd->info.parent;
+	struct iommu_domain *domain = iommu_get_domain_for_dev(dev);
+	bool limited = dma_addressing_limited(dev), shared = false;
+	dma_addr_t address;
+	u8 *page;
+	int err;
+
+	/* wd_regions_attach() can go as low as 4 GiB. Below that, only some queues would work. */
+	if (limited && !(domain && iommu_is_dma_domain(domain)) &&
+	    min_not_zero(dma_get_mask(dev), dev->bus_dma_limit) < DMA_BIT_MASK(32))
+		return wd_sva_refuse(wd, path, -ENODEV,
+				     "dus_dma needs a DMA mask of at least 32 bits (set one, or boot with iommu=nopt)");
+	page = (u8 *)get_zeroed_page(GFP_KERNEL | (limited ? GFP_DMA32 : 0));
+	if (!page)
+		return -ENOMEM;
+	address = dma_map_single(dev, page, PAGE_SIZE, DMA_BIDIRECTIONAL);
+	err = dma_mapping_error(dev, address);
+	if (!err) {
+		WRITE_ONCE(*page, 1);
+		dma_sync_single_for_cpu(dev, address, PAGE_SIZE, DMA_BIDIRECTIONAL);
+		shared = READ_ONCE(*page);
+		dma_unmap_single(dev, address, PAGE_SIZE, DMA_BIDIRECTIONAL);
+	}
+	free_page((unsigned long)page);
+	if (err)
+		return wd_sva_refuse(wd, path, -EIO, "dus_dma is set, but a DMA mapping failed");
+	if (shared)
+		return 0;
+	return wd_sva_refuse(wd, path, -ENODEV,
+			     "with dus_dma the device would see only a swiotlb copy of a queue (boot with iommu=nopt)");
 }
 
 /*
@@ -135,7 +182,7 @@ int wd_sva_probe(struct wd_device *wd)
 	int err;
 
 	wd_faults_add_device(wd);
-	if (wd->info.ops->bind)
+	if (wd->info.ops->bind && !wd->info.dus_dma)
 		return 0;
 
 	char *path __free(kfree) = kobject_get_path(&dev->kobj, GFP_KERNEL);
@@ -143,8 +190,11 @@ int wd_sva_probe(struct wd_device *wd)
 	if (!path)
 		return -ENOMEM;
 	wd_refusals_remove(path);
-	if (!device_iommu_mapped(dev))
+	if (!wd->info.ops->bind && !device_iommu_mapped(dev))
 		return wd_sva_refuse(wd, path, -ENODEV, "no IOMMU translates for this device");
+	err = wd->info.dus_dma ? wd_sva_try_dus(wd, path) : 0;
+	if (err || wd->info.ops->bind)
+		return err;
 	err = wd_enable_sva(dev);
 	wd->sva_enabled = !err;
 	missing = wd_sva_missing_capability(dev);
@@ -153,7 +203,7 @@ int wd_sva_probe(struct wd_device *wd)
 	err = err ?: wd_sva_try_bind(wd);
 	if (!err || err == -ENOMEM)
 		return err;
-	return wd_sva_refuse(wd, path, err, wd_sva_describe_error(err));
+	return wd_sva_refuse(wd, path, err, wd_sva_describe_error(dev, err));
 }
 
 void wd_sva_remove(struct wd_device *wd)

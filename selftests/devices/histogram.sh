@@ -4,7 +4,9 @@
 # Follows Documentation/devices/bring-up.md word for word, and then tests what it has built.
 # shellcheck disable=SC2016
 . "$(dirname "$0")/../support/tap.sh"
+. "$top/selftests/devices/histogram/variants.sh"
 
+old_commit=3dbcbd0
 guide=$top/Documentation/devices/bring-up.md
 folder=$(mktemp -d)
 unit=$folder/unit
@@ -65,6 +67,7 @@ run_five_units()
 	for device in histogram-0 histogram-1; do
 		"$unit/histogram-test" \$device "\$@" >\$device.tap || exit
 	done
+	"$top/build/selftests/histogram_sharing" -f any_driver >sharing.tap || exit
 	"$top/build/selftests/histogram" >guest.tap
 	EOF
 	trap 'cat ./*.tap; cp ./*.tap "$folder"' EXIT
@@ -80,18 +83,16 @@ run_five_units()
 	same 4 "$(wc -l <err)"
 }
 
-# Makes the results of the guest's programs ours.
-pass_on_results()
+# The sample of that commit has no ring, and its driver has none of the later callbacks.
+the_old_sample_builds_and_passes()
 {
-	local file line program
-
-	for file in "$folder"/*.tap; do
-		program=$(basename "$file" .tap)
-		while IFS= read -r line; do
-			[[ $line =~ ^((not )?ok)\ [0-9]+\ (/.*/)?(.*) ]] || continue
-			echo "${BASH_REMATCH[1]} $((++tap_count)) $program: ${BASH_REMATCH[4]}"
-		done <"$file"
-	done
+	git -C "$top" archive "$old_commit:samples/histogram" | tar -x
+	PKG_CONFIG_PATH=$folder/tools/lib/pkgconfig make
+	vm --module driver/histogram.ko --model model --model histogram-verilog -- sh -ec '
+		for device in histogram-0 histogram-1; do
+			./histogram-test $device registers.h
+			wd check $device
+		done'
 }
 
 a_bad_model_is_refused_with_the_reason()
@@ -113,6 +114,11 @@ a_bad_model_is_refused_with_the_reason()
 
 tap_run the_guide_works_word_for_word follow_the_guide
 tap_run both_models_pass_and_qemu_outlives_three_that_fail run_five_units
-pass_on_results
+pass_on_results "$folder"/*.tap
 tap_run_each a_bad_model_is_refused_with_the_reason
+if [ -n "${ALL:-}" ] && git -C "$top" cat-file -e "$old_commit" 2>/dev/null; then
+	tap_run_each the_old_sample_builds_and_passes
+elif [ -n "${ALL:-}" ]; then
+	tap_skip the_old_sample_builds_and_passes "this checkout lacks the history, with commit $old_commit"
+fi
 tap_end

@@ -32,10 +32,11 @@ static void start_endless_job(struct histogram *unit, const char *device)
 {
 	const size_t size = 1024 * GIB;
 	void *zeros = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	long long before = attribute(device, "stats/bytes");
 
 	MUST(zeros != MAP_FAILED && !histogram_open(unit, device));
 	histogram_start(unit, zeros, size, bins);
-	MUST(EVENTUALLY(unit->registers[HISTOGRAM_SIZE / 8] < size));
+	MUST(EVENTUALLY(attribute(device, "stats/bytes") > before));
 }
 
 static char *output_of(const char *command, const char *device)
@@ -67,11 +68,9 @@ TEST_F(sample, wd_list_and_wd_top_show_the_device_and_its_process)
 	EXPECT_NE(NULL, strstr(text, "  histogram"));
 
 	text = output_of("top --once", variant->device);
-	EXPECT_NE(NULL, strstr(text, "workers 4  queues 1/4"));
+	EXPECT_NE(NULL, strstr(text, "workers 1  queues 1/16"));
 	EXPECT_NE(NULL, strstr(text, FORMATTED("\n%7d      1 ", getpid())));
-
-	EXPECT_LT(0, fdinfo_number(wd_ctx_get_fd(unit.queue), "wd-time-ns:"));
-	EXPECT_LT(0, fdinfo_number(wd_ctx_get_fd(unit.queue), "wd-faults:"));
+	EXPECT_TRUE(EVENTUALLY(fdinfo_number(wd_ctx_get_fd(unit.queue), "wd-time-ns:") > 0));
 }
 
 TEST_F(sample, the_interrupt_ends_a_wait)
@@ -125,13 +124,66 @@ TEST_F(sample, a_page_that_does_not_come_holds_up_neither_others_nor_a_stop)
 	late_page_await_read(&late);
 	ASSERT_EQ(0, kill(other, SIGCONT));
 	EXPECT_EQ(0, exit_status(other));
-	EXPECT_EQ(HISTOGRAM_BUSY, unit.registers[HISTOGRAM_STATUS / 8]);
+	EXPECT_FALSE(histogram_has_ended(&unit));
 
 	EXPECT_EQ(0, wd_release_ctx_force(unit.queue));
 	late_page_release(&late);
 	EXPECT_EQ(0, IN_CHILD(!counts(variant->device, 3)));
 	EXPECT_TRUE(all_are(bins, 0, sizeof(bins)));
 	late_page_destroy(&late);
+}
+
+TEST_F(sample, a_doorbell_that_overfills_the_ring_or_goes_back_breaks_only_its_queue)
+{
+	static const uint64_t doorbells[] = { 0, 1 + HISTOGRAM_SLOTS + 1, UINT64_MAX };
+	struct histogram unit;
+
+	for (size_t i = 0; i < ARRAY_SIZE(doorbells); i++) {
+		long long jobs = attribute(variant->device, "stats/jobs");
+
+		ASSERT_EQ(0, histogram_open(&unit, variant->device));
+		histogram_start(&unit, NULL, 0, bins);
+		ASSERT_EQ(0, histogram_wait(&unit));
+		*unit.doorbell = doorbells[i];
+		histogram_start(&unit, NULL, 0, bins);
+		EXPECT_EQ(-EIO, histogram_wait(&unit));
+		EXPECT_TRUE(counts(variant->device, 4));
+		EXPECT_EQ(jobs + 2, attribute(variant->device, "stats/jobs"));
+		histogram_close(&unit);
+	}
+}
+
+/* Random addresses are not canonical, so every job fails. */
+TEST_F(sample, a_ring_of_nonsense_fails_its_jobs_and_cannot_change_the_accounts)
+{
+	const struct histogram_ring *nonsense = random_bytes(sizeof(*nonsense), 1);
+	struct histogram unit;
+	int fd;
+
+	ASSERT_EQ(0, histogram_open(&unit, variant->device));
+	fd = wd_ctx_get_fd(unit.queue);
+	*unit.ring = *nonsense;
+	*unit.doorbell = HISTOGRAM_SLOTS;
+	ASSERT_TRUE(EVENTUALLY(unit.ring->ended == HISTOGRAM_SLOTS));
+	for (int i = 0; i < HISTOGRAM_SLOTS; i++) {
+		EXPECT_EQ(1, unit.ring->completions[i].failed);
+		EXPECT_EQ(nonsense->descriptors[i].source, unit.ring->completions[i].bad_address);
+	}
+	*unit.ring = *nonsense;
+	EXPECT_TRUE(counts(variant->device, 5));
+	EXPECT_TRUE(EVENTUALLY(fdinfo_number(fd, "wd-jobs:") == HISTOGRAM_SLOTS));
+}
+
+TEST_F(sample, a_function_reset_ends_the_job_and_the_device_works_again)
+{
+	struct histogram unit;
+
+	start_endless_job(&unit, variant->device);
+	ASSERT_EQ(0, set_setting(variant->device, "device/reset", "1"));
+	EXPECT_EQ(-EIO, histogram_wait(&unit));
+	EXPECT_EQ(0, attribute(variant->device, "stats/bytes"));
+	EXPECT_TRUE(counts(variant->device, 6));
+	EXPECT_EQ(0, IN_CHILD(!counts(variant->device, 7)));
 }
 
 FIXTURE(model) {};

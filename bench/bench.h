@@ -12,6 +12,7 @@
 #include "../selftests/support/support.h"
 #include "wda.h"
 
+#define SAMPLE		"histogram-0"
 #define TIMEOUT_MS	60000
 #define COMPETITORS	4
 #define BATCH		32
@@ -21,7 +22,7 @@
 struct trial {
 	bool ours;
 	const char *device;
-	struct wda_queue *queue;	/* on that device; NULL on the host */
+	struct wda_queue *queue;	/* on that device; NULL on the host and the sample */
 	double value;
 	/*
 	 * A second result: the sum of the processes' shares, or the size of a codec's output.
@@ -70,7 +71,7 @@ extern const struct row rows[];		/* the last has no name */
 void guest_start(char **command);
 struct trial guest_measure(const struct row *row, bool ours);
 void guest_stop(void);
-int guest_serve(void);
+int guest_serve(const char *sample_driver);
 
 /* timing.c */
 double now_us(void);
@@ -106,7 +107,7 @@ int print_sizes(void);
 measurement wda_system_calls, classic_system_calls;
 
 /* shares.c */
-measurement jain_index, nice_accuracy, share_beside_stall;
+measurement jain_index, sample_jain_index, nice_accuracy, cgroup_accuracy, share_beside_stall;
 
 /* realtime.c */
 void competitors_start(struct client *competitors, const char *device);

@@ -9,6 +9,8 @@ build/obj/cpu/bench/%.o: private override CC := $(LLVM)/bin/clang
 
 build/bench/bench: $(call objects,bench/*.c bench/kernels/*.c) \
 		       build/obj/cpu/bench/kernels/workloads.o $(RECOGNISER) \
+		       $(call objects,samples/histogram/adapter/*.c) \
+		       build/obj/selftests/devices/histogram_sharing/client.o \
 		       $(call objects,selftests/support/*.c) $(LIBRARIES)
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -ldeflate -lisal -luring -lm -o $@
@@ -18,15 +20,17 @@ build/classic/%/.built: $(wildcard bench/classic/*) build/guest/linux-%.id
 	$(call kbuild,build/guest/linux-$*,bench/classic,$(@D))
 	touch $@
 
-BENCH := build/bench/bench build/classic/$(FLAVOUR)/.built
+BENCH := build/bench/bench build/classic/$(FLAVOUR)/.built build/histogram/$(FLAVOUR)/.built
 
 BENCH_GUEST := qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) --qemu -global --qemu wda.workers=1 \
+	       --model samples/histogram/model \
 	       --module build/classic/$(FLAVOUR)/wd_classic.ko -- build/bench/bench
 
 bench: guest $(BENCH) build/guest/linux-source.id $(if $(filter-out chart,$(ONLY)),,| packages-bench)
 ifneq ($(ONLY),chart)
 	WD_TEST_FILES=$$(selftests/support/corpus) \
-		build/bench/bench build/bench.tsv '$(ONLY)' $(BENCH_GUEST) --guest
+		build/bench/bench build/bench.tsv '$(ONLY)' \
+		$(BENCH_GUEST) --guest build/histogram/$(FLAVOUR)/histogram.ko
 endif
 ifeq ($(filter-out chart,$(ONLY)),)
 	$(BENCH_GUEST) --sizes >build/bench-sizes.tsv </dev/null

@@ -2,6 +2,7 @@
 /* Sends each request from the host to the guest, measures it there, and returns the results. */
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "bench.h"
@@ -56,7 +57,7 @@ void guest_stop(void)
 		errx(1, "the guest failed");
 }
 
-static void set_scheduler(const struct row *row, const char *scheduler)
+static void require_one_worker(const struct row *row)
 {
 	struct raw raw;
 
@@ -64,14 +65,47 @@ static void set_scheduler(const struct row *row, const char *scheduler)
 	if (raw.rings->control.workers != 1)
 		errx(1, "%s needs %s to have one worker", row->name, row->device);
 	raw_close(&raw);
-	MUST(!set_setting(row->device, "scheduler", scheduler));
 }
 
-int guest_serve(void)
+static bool is_on_sample(const struct row *row)
 {
+	return !strcmp(row->device, SAMPLE);
+}
+
+/*
+ * The core pauses every device at each unbind. So the sample has a driver only during its own
+ * rows, and cannot slow the others. Returns the row's WDA queue, if it has one.
+ */
+static struct wda_queue *enter_row(const struct row *row, const char *sample_driver)
+{
+	int fd;
+
+	if (!is_on_sample(row)) {
+		if (row->round_robin)
+			require_one_worker(row);
+		return open_queue(row->device, 0);
+	}
+	if (!sample_driver)
+		errx(1, "%s needs the sample's driver: name its file after --guest", row->name);
+	fd = open(sample_driver, O_RDONLY);
+	if (fd < 0 || syscall(SYS_finit_module, fd, "", 0))
+		err(1, "%s", sample_driver);
+	close(fd);
+	return NULL;
+}
+
+static void leave_row(const struct row *row, struct wda_queue *queue)
+{
+	wda_close(queue);
+	if (is_on_sample(row) && syscall(SYS_delete_module, "histogram", 0))
+		err(1, "cannot unload the sample's driver");
+}
+
+int guest_serve(const char *sample_driver)
+{
+	const struct row *last_row = NULL;
 	struct wda_queue *queue = NULL;
 	struct request request;
-	int last_row = -1;
 
 	/* The tests' helpers print their errors on standard output. */
 	results = dup(STDOUT_FILENO);
@@ -84,14 +118,16 @@ int guest_serve(void)
 		struct trial trial;
 		double reply[2];
 
-		if (request.row != last_row) {
-			wda_close(queue);
-			queue = open_queue(row->device, 0);
-			last_row = request.row;
+		if (row != last_row) {
+			if (last_row)
+				leave_row(last_row, queue);
+			queue = enter_row(row, sample_driver);
+			last_row = row;
 		}
 		trial = (struct trial){ request.ours, row->device, queue };
 		if (row->round_robin)
-			set_scheduler(row, trial.ours ? "fair" : "round-robin");
+			MUST(!set_setting(row->device, "scheduler",
+					  trial.ours ? "fair" : "round-robin"));
 		reply[0] = measure(&trial);
 		reply[1] = trial.total;
 		if (row->round_robin)

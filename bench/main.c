@@ -4,6 +4,7 @@
  * where some baselines are measured, and asks "bench --guest" for the rest.
  *
  * usage: bench OUTPUT.tsv PREFIX GUEST-COMMAND...
+ *        bench --guest [SAMPLE-DRIVER.ko]
  *        bench --sizes
  */
 #include "bench.h"
@@ -49,8 +50,11 @@ const struct row rows[] = {
 	{ "launch.soft.pthread", SOFT, "us", 10, thread_launch },
 	{ "fair.soft.jain", SOFT, "index", 0.99, jain_index, SHARES },
 	{ "fair.pci.jain", PCI, "index", 0.99, jain_index, SHARES },
+	{ "fair.sample.jain", SAMPLE, "index", 0.95, sample_jain_index, SHARES },
 	{ "fair.soft.nice", SOFT, "index", 0.9, nice_accuracy, SHARES },
 	{ "fair.pci.nice", PCI, "index", 0.9, nice_accuracy, SHARES },
+	{ "fair.soft.cgroups", SOFT, "index", 0.9, cgroup_accuracy, SHARES },
+	{ "fair.pci.cgroups", PCI, "index", 0.9, cgroup_accuracy, SHARES },
 	{ "realtime.soft.fifo", SOFT, "us", 20, realtime_latency, SCHEDULERS },
 	{ "realtime.pci.fifo", PCI, "us", 20, realtime_latency, SCHEDULERS },
 	{ "stall.soft.alone", SOFT, "share", 0.9, share_beside_stall, SCHEDULERS, SCORE },
@@ -95,7 +99,7 @@ static void report(const struct row *row, struct samples *samples, int rounds, F
 	ratio = sort_for_median(ratios, rounds);
 	fprintf(tsv, "%s\t%.3f\t%.3f\t%s\t%.4g\t%g\n", row->name, ours, baseline, row->unit,
 		ratio, row->target);
-	printf("%-22s %8.2f %9.2f %-5s %7.4g %7.4g %7.4g %7g%s\n", row->name, ours, baseline,
+	printf("%-23s %8.2f %9.2f %-5s %7.4g %7.4g %7.4g %7g%s\n", row->name, ours, baseline,
 	       row->unit, ratio, ratios[0], ratios[rounds - 1], row->target,
 	       ratio < row->target ? "  MISSED" : "");
 	fflush(stdout);
@@ -150,8 +154,8 @@ int main(int argc, char **argv)
 	const char *prefix;
 	FILE *tsv;
 
-	if (argc == 2 && !strcmp(argv[1], "--guest"))
-		return guest_serve();
+	if ((argc == 2 || argc == 3) && !strcmp(argv[1], "--guest"))
+		return guest_serve(argv[2]);
 	if (argc == 2 && !strcmp(argv[1], "--sizes"))
 		return print_sizes();
 	if (argc < 4)
@@ -162,7 +166,7 @@ int main(int argc, char **argv)
 	if (!tsv)
 		err(1, "%s", argv[1]);
 	fputs("name\tours\tbaseline\tunit\tratio\ttarget\n", tsv);
-	printf("%-22s %8s %9s %-5s %7s %7s %7s %7s\n", "name", "ours", "baseline", "unit", "ratio",
+	printf("%-23s %8s %9s %-5s %7s %7s %7s %7s\n", "name", "ours", "baseline", "unit", "ratio",
 	       "lowest", "highest", "target");
 	for (size_t i = 0; rows[i].name; i++) {
 		if (!strncmp(rows[i].name, prefix, strlen(prefix)))

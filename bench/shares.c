@@ -3,6 +3,9 @@
  * Measures how fairly processes share a device. A process's share is its throughput among the
  * others, divided by its throughput alone.
  */
+#include <sys/stat.h>
+
+#include "../selftests/devices/histogram_sharing/client.h"
 #include "bench.h"
 #include "kernels/workloads.h"
 
@@ -11,6 +14,11 @@
 #define ALONE_US	200000
 #define TOGETHER_US	800000
 #define PASSES		3
+
+#define CGROUPS		3
+#define CROWD		30	/* processes in the first cgroup */
+#define CGROUP_ROOT	"/sys/fs/cgroup"
+#define CGROUP_PATH	CGROUP_ROOT "/wd-bench-%d"
 
 /*
  * The PCI device runs at native speed, so it gets longer jobs. With short ones, the guest's
@@ -29,6 +37,8 @@ static void endless_thread(const char *device, long *done)
 
 static struct client start(const char *device, struct load load)
 {
+	if (!strcmp(device, SAMPLE))
+		return histogram_client_start(device, &load);
 	if (!strcmp(device, PCI))
 		load.len *= PCI_SCALE;
 	return client_start(device, &load);
@@ -91,6 +101,16 @@ static double measure_shares(const char *device, const struct load *loads, int c
 	return total;
 }
 
+static double jain_index_of(struct trial *trial, const struct load loads[PROCESSES])
+{
+	double shares[PROCESSES], squares = 0;
+
+	trial->total = measure_shares(trial->device, loads, PROCESSES, shares);
+	for (int i = 0; i < PROCESSES; i++)
+		squares += shares[i] * shares[i];
+	return trial->total * trial->total / (PROCESSES * squares);
+}
+
 double jain_index(struct trial *trial)
 {
 	/* The endless thread is last: under round robin, no process could start after it. */
@@ -104,12 +124,24 @@ double jain_index(struct trial *trial)
 		{ WDA_OP_CRC32, 192 * KIB, .queues = 2, .depth = 32 },
 		{ .instead = endless_thread },
 	};
-	double shares[PROCESSES], squares = 0;
 
-	trial->total = measure_shares(trial->device, loads, PROCESSES, shares);
-	for (int i = 0; i < PROCESSES; i++)
-		squares += shares[i] * shares[i];
-	return trial->total * trial->total / (PROCESSES * squares);
+	return jain_index_of(trial, loads);
+}
+
+double sample_jain_index(struct trial *trial)
+{
+	static const struct load loads[PROCESSES] = {
+		{ .len = 16 * KIB, .queues = 1, .depth = 64 },
+		{ .len = 32 * KIB, .queues = 4, .depth = 16 },
+		{ .len = 64 * KIB, .queues = 1, .depth = 8 },
+		{ .len = 128 * KIB, .queues = 2, .depth = 2 },
+		{ .len = 256 * KIB, .queues = 1, .depth = 1 },
+		{ .len = 256 * KIB, .queues = 4, .depth = 32 },
+		{ .len = 512 * KIB, .queues = 1, .depth = 4 },
+		{ .len = MIB, .queues = 2, .depth = 64 },
+	};
+
+	return jain_index_of(trial, loads);
 }
 
 double nice_accuracy(struct trial *trial)
@@ -123,6 +155,48 @@ double nice_accuracy(struct trial *trial)
 	trial->total = measure_shares(trial->device, loads, 2, shares);
 	of_ideal = shares[0] / shares[1] / pow(1.25, loads[1].nice);
 	return fmin(of_ideal, 1 / of_ideal);
+}
+
+static const int cgroup_weights[CGROUPS] = { 100, 200, 400 };
+
+/* The processes are in their cgroup before they open a queue, since this process goes there too. */
+static void start_in_cgroup(const char *device, struct load load, int cgroup,
+			    struct client *clients, int count)
+{
+	MUST(!mkdir(FORMATTED(CGROUP_PATH, cgroup), 0755));
+	MUST(!write_text(FORMATTED("%d", cgroup_weights[cgroup]), CGROUP_PATH "/cpu.weight", cgroup));
+	MUST(!write_text("0", CGROUP_PATH "/cgroup.procs", cgroup));
+	for (int i = 0; i < count; i++)
+		clients[i] = start(device, load);
+	MUST(!write_text("0", CGROUP_ROOT "/cgroup.procs"));
+}
+
+double cgroup_accuracy(struct trial *trial)
+{
+	const struct load load = { WDA_OP_SHA256, 32 * KIB, .queues = 1, .depth = 64 };
+	double rates[CROWD + CGROUPS - 1], received[CGROUPS] = { 0 };
+	double alone = rate_alone(trial->device, load), sum = 0, weights = 0, least = INFINITY;
+	struct client clients[CROWD + CGROUPS - 1];
+
+	MUST(!write_text("+cpu", CGROUP_ROOT "/cgroup.subtree_control"));
+	start_in_cgroup(trial->device, load, 0, clients, CROWD);
+	for (int i = 1; i < CGROUPS; i++)
+		start_in_cgroup(trial->device, load, i, &clients[CROWD + i - 1], 1);
+	measure_rates(clients, CROWD + CGROUPS - 1, PASSES * TOGETHER_US, rates);
+	for (int i = CROWD + CGROUPS - 1; i--;) {
+		client_stop(&clients[i]);
+		received[i < CROWD ? 0 : i - CROWD + 1] += rates[i];
+		sum += rates[i];
+	}
+	for (int i = 0; i < CGROUPS; i++) {
+		MUST(EVENTUALLY(!rmdir(FORMATTED(CGROUP_PATH, i))));
+		weights += cgroup_weights[i];
+	}
+	MUST(!write_text("-cpu", CGROUP_ROOT "/cgroup.subtree_control"));
+	trial->total = 2 * sum / (alone + rate_alone(trial->device, load));
+	for (int i = 0; i < CGROUPS; i++)
+		least = fmin(least, received[i] / sum / (cgroup_weights[i] / weights));
+	return least;
 }
 
 static bool copies_late_page(const char *device, const void *page)

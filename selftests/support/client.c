@@ -124,7 +124,7 @@ struct client client_start(const char *device, const struct load *load)
 	};
 
 	MUST(client.done != MAP_FAILED && load->len <= MAX_LEN);
-	if (!input)
+	if (!input && !load->instead)
 		make_input();
 	client.pid = fork_tied();
 	if (!client.pid)

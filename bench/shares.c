@@ -164,7 +164,8 @@ static void start_in_cgroup(const char *device, struct load load, int cgroup,
 			    struct client *clients, int count)
 {
 	MUST(!mkdir(FORMATTED(CGROUP_PATH, cgroup), 0755));
-	MUST(!write_text(FORMATTED("%d", cgroup_weights[cgroup]), CGROUP_PATH "/cpu.weight", cgroup));
+	MUST(!write_text(FORMATTED("%d", cgroup_weights[cgroup]), CGROUP_PATH "/cpu.weight",
+			 cgroup));
 	MUST(!write_text("0", CGROUP_PATH "/cgroup.procs", cgroup));
 	for (int i = 0; i < count; i++)
 		clients[i] = start(device, load);

@@ -31,16 +31,16 @@
 #define HISTOGRAM_JOBS		0x00
 #define HISTOGRAM_BYTES		0x08
 #define HISTOGRAM_FAULTS	0x10	/* served */
-#define HISTOGRAM_EVENTS	0x18	/* a bit for each queue that interrupted; a read clears it */
+#define HISTOGRAM_EVENTS	0x18	/* a bit for each queue that interrupted; read clears */
 #define HISTOGRAM_WORKER	0x20	/* 0 if idle, or bursts so far * HISTOGRAM_QUEUES + queue */
-#define HISTOGRAM_HOLD_FAULTS	0x28	/* 1 holds page requests back; reads 1 once all are answered */
+#define HISTOGRAM_HOLD_FAULTS	0x28	/* 1 holds page requests back; reads 1 once drained */
 
 /* The driver's registers for each queue. Only the first and the last can be read. */
 #define HISTOGRAM_CONTROLS	0x1000
 #define HISTOGRAM_CONTROL_SIZE	0x20
-#define HISTOGRAM_PASID		0x00	/* 0 for none; a write drops all jobs, and clears the state */
+#define HISTOGRAM_PASID		0x00	/* 0 for none; a write drops the jobs and the state */
 #define HISTOGRAM_RING		0x08	/* the DMA address of the ring */
-#define HISTOGRAM_PAUSE		0x10	/* 1: the queue gets no new turn; part of the state */
+#define HISTOGRAM_PAUSE		0x10	/* 1: the queue gets no new turn, until a PASID write */
 #define HISTOGRAM_STATE		0x18
 
 #define HISTOGRAM_PENDING	0x1	/* a job has been announced and has not ended */
@@ -75,7 +75,7 @@ struct histogram_ring {
 	struct histogram_descriptor descriptors[HISTOGRAM_SLOTS];
 	struct histogram_completion completions[HISTOGRAM_SLOTS];
 	__u64 ended;		/* the unit counts jobs here, after it writes their completions */
-	__u64 taken;		/* the process counts the completions that it has read, for poll() */
+	__u64 taken;		/* the process counts the completions it has read, for poll() */
 };
 
 #endif /* HISTOGRAM_REGISTERS_H */

@@ -76,13 +76,13 @@ static void begin_job(struct queue *queue)
 
 static void end_job(struct queue *queue, bool failed, uint64_t address)
 {
-	const struct histogram_completion completion = { failed, failed ? address : 0 };
+	const struct histogram_completion outcome = { failed, failed ? address : 0 };
 	uint64_t slot = queue->ended++ % HISTOGRAM_SLOTS;
 	PCIDevice *pci = &queue->unit->sva.pci;
 
 	queue->phase = RESTING;
 	queue->unit->jobs++;
-	if (pci_dma_write(pci, IN_RING(queue, completions[slot]), &completion, sizeof(completion)) ||
+	if (pci_dma_write(pci, IN_RING(queue, completions[slot]), &outcome, sizeof(outcome)) ||
 	    pci_dma_write(pci, IN_RING(queue, ended), &queue->ended, sizeof(queue->ended)))
 		queue->broken = true;
 	interrupt(queue);

@@ -73,17 +73,16 @@ static long long time_ms(const struct histogram *unit)
 	return fdinfo_number(wd_ctx_get_fd(unit->queue), "wd-time-ns:") / NS_PER_MS;
 }
 
-#define SAMPLE_FIXTURE(fixture)						\
-	FIXTURE(fixture) {};						\
-	FIXTURE_SETUP(fixture)						\
-	{								\
-		MUST(!set_setting(SAMPLE, "scheduler", "fair"));	\
-		MUST(!set_setting(SAMPLE, "watchdog_ms", "5000"));	\
-	}								\
-	FIXTURE_TEARDOWN(fixture) {}					\
-	FIXTURE(fixture ## _end)
+/* An earlier test may have changed them. */
+static void use_default_settings(void)
+{
+	MUST(!set_setting(SAMPLE, "scheduler", "fair"));
+	MUST(!set_setting(SAMPLE, "watchdog_ms", "5000"));
+}
 
-SAMPLE_FIXTURE(any_driver);
+FIXTURE(any_driver) {};
+FIXTURE_SETUP(any_driver) { use_default_settings(); }
+FIXTURE_TEARDOWN(any_driver) {}
 
 TEST_F(any_driver, longer_jobs_and_more_queues_win_only_under_round_robin)
 {
@@ -186,7 +185,9 @@ TEST_F(any_driver, a_job_that_waits_for_a_page_holds_up_nobody_and_is_no_hang)
 	client_stop(&other);
 }
 
-SAMPLE_FIXTURE(with_pause);
+FIXTURE(with_pause) {};
+FIXTURE_SETUP(with_pause) { use_default_settings(); }
+FIXTURE_TEARDOWN(with_pause) {}
 
 /* Its ring has work for more than five seconds. */
 TEST_F(with_pause, a_stopped_process_starts_no_more_jobs)
@@ -237,7 +238,7 @@ FIXTURE_SETUP(withheld)
 {
 	const struct load in_debt = { .nice = 19, .instead = ring_when_in_debt };
 
-	MUST(!set_setting(SAMPLE, "scheduler", "fair"));
+	use_default_settings();
 	self->other = histogram_client_start(SAMPLE, &modest);
 	self->debtor = client_start(SAMPLE, &in_debt);
 	ASSERT_TRUE(EVENTUALLY(waits_at_its_doorbell(self->debtor.pid)));
@@ -288,7 +289,9 @@ static int run_hanging_job(void)
 	return histogram_wait(&unit);
 }
 
-SAMPLE_FIXTURE(with_reset);
+FIXTURE(with_reset) {};
+FIXTURE_SETUP(with_reset) { use_default_settings(); }
+FIXTURE_TEARDOWN(with_reset) {}
 
 TEST_F(with_reset, a_hung_worker_ends_only_the_queue_that_it_served)
 {
@@ -311,7 +314,9 @@ TEST_F(with_reset, a_job_that_takes_longer_than_the_watchdog_is_no_hang)
 	EXPECT_EQ(128 * MIB, bins[1]);
 }
 
-SAMPLE_FIXTURE(without_reset);
+FIXTURE(without_reset) {};
+FIXTURE_SETUP(without_reset) { use_default_settings(); }
+FIXTURE_TEARDOWN(without_reset) {}
 
 TEST_F(without_reset, a_hung_worker_isolates_the_device)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checks a driver's description of its device, and logs the field that is wrong. */
 #include <linux/mm.h>
+#include <linux/slab.h>
 
 #include "core.h"
 
@@ -20,6 +21,10 @@ static const char *wd_check_fields(const struct wd_device_info *info)
 		return "wd_device_info.mmio_size is not a multiple of the page size";
 	if (!PAGE_ALIGNED(info->mmio_base))
 		return "wd_device_info.mmio_base is not a multiple of the page size";
+	if (info->dus_size > KMALLOC_MAX_SIZE)
+		return "wd_device_info.dus_size is above KMALLOC_MAX_SIZE, so no queue could open";
+	if (info->dus_dma && !info->parent->dma_mask)
+		return "wd_device_info.dus_dma is set, but the parent has no DMA mask";
 	return info->ops ? NULL : "wd_device_info.ops is not set";
 }
 
@@ -50,33 +55,57 @@ static const char *wd_check_callbacks(const struct wd_device_info *info)
 	return NULL;
 }
 
-static const char *wd_check_tables(const struct wd_ops *ops)
+static const char *wd_check_ioctl(const struct wd_ioctl *ioctl)
 {
-	for (const struct wd_ioctl *ioctl = ops->ioctls; ioctl && ioctl->run; ioctl++) {
-		if (ioctl->size > WD_IOCTL_MAX_SIZE)
-			return "a wd_ioctl.size is above WD_IOCTL_MAX_SIZE";
-		if (ioctl->min_size > ioctl->size)
-			return "a wd_ioctl.min_size is above its size";
-	}
-	for (const struct wd_parameter *at = ops->parameters; at && at->name; at++) {
-		if (at - ops->parameters == WD_MAX_PARAMETERS)
-			return "wd_ops.parameters has more than WD_MAX_PARAMETERS entries";
-		if (!at->max)
-			return "a wd_parameter.max is 0";
-		if (at->initial < at->min || at->initial > at->max)
-			return "a wd_parameter.initial is not between its min and max";
-	}
+	if (ioctl->size > WD_IOCTL_MAX_SIZE)
+		return "size is above WD_IOCTL_MAX_SIZE";
+	return ioctl->min_size > ioctl->size ? "min_size is above its size" : NULL;
+}
+
+static const char *wd_check_parameter(const struct wd_parameter *table, int index)
+{
+	const struct wd_parameter *parameter = &table[index];
+
+	if (index == WD_MAX_PARAMETERS)
+		return "name is set, but the table must end after WD_MAX_PARAMETERS entries";
+	for (int i = 0; i < index; i++)
+		if (!strcmp(table[i].name, parameter->name))
+			return "name is that of an earlier parameter";
+	if (!parameter->max)
+		return "max is 0";
+	if (parameter->initial < parameter->min || parameter->initial > parameter->max)
+		return "initial is not between its min and max";
 	return NULL;
+}
+
+static int __printf(2, 3) wd_refuse_info(const struct wd_device_info *info, const char *format, ...)
+{
+	va_list args;
+	struct va_format fault = { format, &args };
+
+	va_start(args, format);
+	pr_err(KBUILD_MODNAME ": cannot register a device of %s: %pV\n", info->driver ?: "a driver",
+	       &fault);
+	va_end(args);
+	return -EINVAL;
 }
 
 int wd_device_info_check(const struct wd_device_info *info)
 {
-	const char *fault = wd_check_fields(info) ?: wd_check_callbacks(info) ?:
-			    wd_check_tables(info->ops);
+	const char *fault = wd_check_fields(info) ?: wd_check_callbacks(info);
+	const struct wd_ops *ops = info->ops;
 
-	if (!fault)
-		return 0;
-	pr_err(KBUILD_MODNAME ": cannot register a device of %s: %s\n", info->driver ?: "a driver",
-	       fault);
-	return -EINVAL;
+	if (fault)
+		return wd_refuse_info(info, "%s", fault);
+	for (int i = 0; ops->ioctls && ops->ioctls[i].run; i++) {
+		fault = wd_check_ioctl(&ops->ioctls[i]);
+		if (fault)
+			return wd_refuse_info(info, "wd_ops.ioctls[%d].%s", i, fault);
+	}
+	for (int i = 0; ops->parameters && ops->parameters[i].name; i++) {
+		fault = wd_check_parameter(ops->parameters, i);
+		if (fault)
+			return wd_refuse_info(info, "wd_ops.parameters[%d].%s", i, fault);
+	}
+	return 0;
 }

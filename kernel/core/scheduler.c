@@ -2,17 +2,24 @@
 /*
  * Gives shares and accounting to a device that only serves its queues in turn.
  *
- * Each jiffy is a tick. It samples which queue each worker runs, and charges that queue for the
- * tick. Then it admits address spaces in the order of their shares until every worker has a busy
- * queue, and holds the rest. A queue is held by a pause, or else by taking its doorbell away.
+ * In each tick it samples which queue each worker runs, and charges that queue for the tick. At
+ * the end of the tick it admits address spaces in the order of their shares until every worker has
+ * a busy queue, and holds the rest. A queue is held by a pause, or else by losing its doorbell.
+ *
+ * The sample comes at a random time in the tick. Jobs tend to begin when a tick does, so with a
+ * fixed time, a job of almost two ticks would always pay for one.
  *
  * Only active queues are sampled. A queue that has been idle for a while loses the mapping of its
  * doorbell, and the page fault of its next job makes it active again.
  */
+#include <linux/delay.h>
 #include <linux/ktime.h>
+#include <linux/random.h>
 
 #include "core.h"
 
+#define TICK_US		4000
+#define SLACK_US	50
 #define IDLE_TIME	msecs_to_jiffies(100)
 #define LONGEST_TICK_NS	(50 * NSEC_PER_MSEC)	/* one sample says little about a longer time */
 
@@ -71,7 +78,7 @@ static void wd_scheduler_activate(struct wd_file *file)
 	lockdep_assert_held(&file->lock);
 	file->share.last_work = jiffies;
 	xa_set_mark(&wd->files, file->queue.id, WD_MARK_ACTIVE);
-	queue_delayed_work(wd_workqueue, &wd->scheduler.work, 1);
+	queue_delayed_work(wd_workqueue, &wd->scheduler.work, 0);
 }
 
 static bool wd_scheduler_is_active(struct wd_file *file)
@@ -170,8 +177,7 @@ static void wd_scheduler_sample_worker(struct wd_device *wd, unsigned int worker
 		return;
 	scoped_guard(mutex, &file->lock) {
 		if (id == queue_id && file->state == WD_FILE_STARTED) {
-			file->share.time_ns += tick->ns;
-			file->share.unpaid_ns += tick->ns;
+			file->share.unpaid_ns += TICK_US * NSEC_PER_USEC;
 			wd_scheduler_activate(file);
 		}
 	}
@@ -186,6 +192,9 @@ static bool wd_scheduler_classify(struct wd_file *file, const struct wd_tick *ti
 	bool ran = share->unpaid_ns, pending;
 	u64 ended = wd_scheduler_read_ring(file, &pending);
 
+	/* The samples were taken before the tick's real length was known. */
+	share->unpaid_ns = div_u64(share->unpaid_ns * tick->ns, TICK_US * NSEC_PER_USEC);
+	share->time_ns += share->unpaid_ns;
 	/* It pays for workers that stood idle while others were held for it. */
 	if (share->busy && !share->held && nr_excluding)
 		share->unpaid_ns += div_u64(tick->ns * tick->idle_workers, nr_excluding);
@@ -287,19 +296,29 @@ static void wd_scheduler_for_active(struct wd_device *wd, struct wd_tick *tick,
 	}
 }
 
+static void wd_scheduler_sleep_until(u64 began_ns, unsigned int us)
+{
+	u64 passed_us = div_u64(ktime_get_ns() - began_ns, NSEC_PER_USEC);
+
+	if (passed_us < us)
+		usleep_range_state(us - passed_us, us - passed_us + SLACK_US, TASK_IDLE);
+}
+
+/* Lasts for one tick. A timer of the workqueue could not divide a jiffy. */
 static void wd_scheduler_work(struct work_struct *work)
 {
 	struct wd_device *wd = container_of(work, struct wd_device, scheduler.work.work);
 	struct wd_scheduler *scheduler = &wd->scheduler;
-	u64 now = ktime_get_ns();
-	struct wd_tick tick = {
-		.ns = scheduler->last_ns ? min_t(u64, now - scheduler->last_ns, LONGEST_TICK_NS) :
-					   TICK_NSEC,
-	};
+	u64 began = ktime_get_ns(), now;
+	struct wd_tick tick = {};
 
 	scheduler->tick++;
+	wd_scheduler_sleep_until(began, get_random_u32() % TICK_US);
 	for (unsigned int worker = 0; worker < wd->info.workers; worker++)
 		wd_scheduler_sample_worker(wd, worker, &tick);
+	wd_scheduler_sleep_until(began, TICK_US);
+	now = ktime_get_ns();
+	tick.ns = min_t(u64, now - (scheduler->last_ns ?: began), LONGEST_TICK_NS);
 	wd_scheduler_for_active(wd, &tick, wd_scheduler_sample_queue);
 	wd_scheduler_for_active(wd, &tick, wd_scheduler_charge_queue);
 	wd_scheduler_admit(wd, &tick);
@@ -308,7 +327,7 @@ static void wd_scheduler_work(struct work_struct *work)
 	scheduler->nr_excluding = tick.any_held ? tick.nr_busy : 0;
 	scheduler->last_ns = tick.any_active ? now : 0;
 	if (tick.any_active)
-		queue_delayed_work(wd_workqueue, &scheduler->work, 1);
+		queue_delayed_work(wd_workqueue, &scheduler->work, 0);
 }
 
 void wd_scheduler_init(struct wd_device *wd)

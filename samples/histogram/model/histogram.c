@@ -27,6 +27,7 @@ struct queue {
 	bool paused, broken;
 
 	enum phase phase;
+	int64_t waited_until;	/* the end of its last wait for a job, a page or a resume */
 	struct histogram_descriptor job;	/* its source and size follow the progress */
 	struct sva_transfer reading, writing;
 	uint64_t bins[HISTOGRAM_BINS];
@@ -38,9 +39,15 @@ struct histogram {
 	MemoryRegion registers;
 	uint64_t jobs, bytes, faults, events, bursts;
 	QEMUTimer counting;	/* pending while the worker is busy */
+	int64_t busy_until;
 	unsigned int turn;	/* the worker's queue, or its last */
 	struct queue queues[HISTOGRAM_QUEUES];
 };
+
+static int64_t now(void)
+{
+	return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+}
 
 static void interrupt(struct queue *queue)
 {
@@ -89,14 +96,18 @@ static void end_job(struct queue *queue, bool failed, uint64_t address)
 	begin_job(queue);
 }
 
-/* The counting is done at once. The timer then keeps the worker for as long as it would take. */
+/*
+ * The counting is done at once. The timer then keeps the worker for as long as it would take.
+ * QEMU's callbacks come late, so that time begins when the worker could have begun, and not now.
+ */
 static void count_burst(struct histogram *unit)
 {
 	struct queue *queue = &unit->queues[unit->turn];
 	size_t size = queue->reading.moved;
 
-	timer_mod(&unit->counting,
-		  qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) + (int64_t)size * HISTOGRAM_BYTE_NS);
+	unit->busy_until = MAX(unit->busy_until, queue->waited_until) +
+			   (int64_t)size * HISTOGRAM_BYTE_NS;
+	timer_mod(&unit->counting, MAX(unit->busy_until, now() + 1));
 	for (size_t i = 0; i < size; i++)
 		queue->bins[queue->burst[i]]++;
 	unit->bytes += size;
@@ -118,11 +129,18 @@ static void next_turn(struct histogram *unit)
 	}
 }
 
+static void count_faults(struct queue *queue, const struct sva_transfer *transfer)
+{
+	queue->unit->faults += transfer->faults;
+	if (transfer->faults)
+		queue->waited_until = now();
+}
+
 static void have_read(struct sva_transfer *transfer)
 {
 	struct queue *queue = container_of(transfer, struct queue, reading);
 
-	queue->unit->faults += transfer->faults;
+	count_faults(queue, transfer);
 	queue->phase = ARRIVED;
 	next_turn(queue->unit);
 }
@@ -148,7 +166,7 @@ static void have_written(struct sva_transfer *transfer)
 {
 	struct queue *queue = container_of(transfer, struct queue, writing);
 
-	queue->unit->faults += transfer->faults;
+	count_faults(queue, transfer);
 	end_job(queue, transfer->failed, queue->job.result + transfer->moved);
 }
 
@@ -156,8 +174,10 @@ static void set_pasid(struct queue *queue, uint64_t pasid)
 {
 	sva_transfer_stop(&queue->reading);
 	sva_transfer_stop(&queue->writing);
-	if (queue == &queue->unit->queues[queue->unit->turn])
+	if (queue == &queue->unit->queues[queue->unit->turn]) {
 		timer_del(&queue->unit->counting);
+		queue->unit->busy_until = now();
+	}
 	queue->pasid = extract64(pasid, 0, SVA_PASID_BITS);
 	queue->phase = RESTING;
 	queue->submitted = 0;
@@ -173,6 +193,8 @@ static void ring_doorbell(struct queue *queue, uint64_t submitted)
 	if (submitted < queue->submitted || submitted > queue->ended + HISTOGRAM_SLOTS) {
 		break_queue(queue);
 	} else {
+		if (queue->phase == RESTING)
+			queue->waited_until = now();
 		queue->submitted = submitted;
 		begin_job(queue);
 	}
@@ -186,6 +208,7 @@ static void control_write(struct queue *queue, hwaddr reg, uint64_t value)
 		queue->ring = value;
 	else if (reg == HISTOGRAM_PAUSE)
 		queue->paused = value & 1;
+	queue->waited_until = now();
 	next_turn(queue->unit);
 }
 

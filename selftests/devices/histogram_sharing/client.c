@@ -27,7 +27,8 @@ static void *feed(void *arg)
 	for (unsigned int i = 0; i < load.depth; i++)
 		MUST(!histogram_add(&feeder->unit, input, load.len, feeder->bins[i]));
 	for (unsigned int i = 0;; i = (i + 1) % load.depth) {
-		if (!histogram_has_ended(&feeder->unit))
+		/* A doorbell is slow, so a deep ring gets one for several jobs. */
+		if (i % (load.depth / 8 + 1) == 0)
 			histogram_submit(&feeder->unit);
 		MUST(!histogram_wait(&feeder->unit));
 		MUST(!memcmp(feeder->bins[i], expected, sizeof(expected)));

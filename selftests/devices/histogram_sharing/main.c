@@ -117,10 +117,10 @@ TEST_F(any_driver, fdinfo_has_the_jobs_and_the_time_of_its_own_queue)
 	struct histogram unit;
 
 	ASSERT_EQ(0, histogram_open(&unit, SAMPLE));
-	for (int i = 0; i < jobs; i++)
+	for (int i = 0; i < jobs; i++) {
 		histogram_start(&unit, data, MIB, bins);
-	for (int i = 0; i < jobs; i++)
 		ASSERT_EQ(0, histogram_wait(&unit));
+	}
 	EXPECT_EQ(jobs, fdinfo_number(wd_ctx_get_fd(unit.queue), "wd-jobs:"));
 	EXPECT_LT(least_ms / 2, time_ms(&unit));
 	EXPECT_GT((now_ns() - began) / NS_PER_MS * 9 / 10, time_ms(&unit));

@@ -13,7 +13,7 @@ KDIR ?= $(call warpdrive,guest_kdir)
 SYMVERS ?= $(call warpdrive,guest_symvers)
 CFLAGS ?= -O2 -g -Wall
 
-all: driver/histogram.ko histogram-test histogram-verilog
+all: driver/histogram.ko histogram-test histogram-check.so histogram-verilog
 
 driver/histogram.ko: driver/histogram.c driver/Kbuild registers.h
 	$(MAKE) -C $(KDIR) M=$(CURDIR)/driver KBUILD_EXTRA_SYMBOLS=$(SYMVERS) \
@@ -31,7 +31,7 @@ histogram-verilog: verilog/histogram.v verilog/job_queue.v verilog/worker.v veri
 
 clean:
 	$(MAKE) -C $(KDIR) M=$(CURDIR)/driver clean
-	rm -rf histogram-test histogram-verilog verilated
+	rm -rf histogram-test histogram-check.so histogram-verilog verilated
 
 -include check/check.mk
 

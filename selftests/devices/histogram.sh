@@ -16,7 +16,7 @@ unset MAKEFLAGS MAKELEVEL LD_LIBRARY_PATH PKG_CONFIG_PATH DESTDIR FLAVOUR LLVM
 
 vm()
 {
-	"$folder/tools/bin/wd-vm" --timeout 300 "$@"
+	"$folder/tools/bin/wd-vm" --timeout 600 "$@"
 }
 
 # blocks KIND: the guide's, with a line "@" after each that shows output.
@@ -67,7 +67,9 @@ run_five_units()
 	for device in histogram-0 histogram-1; do
 		"$unit/histogram-test" \$device "\$@" >\$device.tap || exit
 	done
-	"$top/build/selftests/histogram_sharing" -f any_driver >sharing.tap || exit
+	"$top/build/selftests/histogram_sharing" \
+		-t longer_jobs_and_more_queues_win_only_under_round_robin \
+		-t fdinfo_has_the_jobs_and_the_time_of_its_own_queue >sharing.tap || exit
 	"$top/build/selftests/histogram" >guest.tap
 	EOF
 	trap 'cat ./*.tap; cp ./*.tap "$folder"' EXIT
@@ -81,6 +83,18 @@ run_five_units()
 	grep 'stalls: the device has failed: its model did not answer a register access' err
 	grep 'histogram-verilog: QEMU gave up: the model sent a message of 8 bytes' err
 	same 4 "$(wc -l <err)"
+}
+
+# Nothing may be skipped: the guest has swap, and the check may unbind the driver.
+both_models_pass_the_whole_check()
+{
+	vm --module "$unit/driver/histogram.ko" --model "$unit/model" \
+		--model "$unit/histogram-verilog" -- sh -ec '
+		mkswap /dev/ram0 >/dev/null && swapon /dev/ram0
+		for device in histogram-0 histogram-1; do
+			wd check $device --adapter "$0" --unbind
+		done' "$unit/histogram-check.so" | tee out
+	same 2 "$(grep -c ' passed, 0 failed, 0 skipped, 0 left out' out)"
 }
 
 # The sample of that commit has no ring, and its driver has none of the later callbacks.
@@ -116,9 +130,11 @@ tap_run the_guide_works_word_for_word follow_the_guide
 tap_run both_models_pass_and_qemu_outlives_three_that_fail run_five_units
 pass_on_results "$folder"/*.tap
 tap_run_each a_bad_model_is_refused_with_the_reason
-if [ -n "${ALL:-}" ] && git -C "$top" cat-file -e "$old_commit" 2>/dev/null; then
+[ -n "${ALL:-}" ] || tap_end
+tap_run_each both_models_pass_the_whole_check
+if git -C "$top" cat-file -e "$old_commit" 2>/dev/null; then
 	tap_run_each the_old_sample_builds_and_passes
-elif [ -n "${ALL:-}" ]; then
-	tap_skip the_old_sample_builds_and_passes "this checkout lacks the history, with commit $old_commit"
+else
+	tap_skip the_old_sample_builds_and_passes "this checkout lacks the commit $old_commit"
 fi
 tap_end

@@ -16,6 +16,7 @@
 #define PASSES		3
 
 #define CGROUPS		3
+#define CGROUPS_US	6000000
 #define CROWD		30	/* processes in the first cgroup */
 #define CGROUP_ROOT	"/sys/fs/cgroup"
 #define CGROUP_PATH	CGROUP_ROOT "/wd-bench-%d"
@@ -174,16 +175,17 @@ static void start_in_cgroup(const char *device, struct load load, int cgroup,
 
 double cgroup_accuracy(struct trial *trial)
 {
-	const struct load load = { WDA_OP_SHA256, 32 * KIB, .queues = 1, .depth = 64 };
+	/* Each process of the crowd gets 0.5% of the time, and must finish many jobs in it. */
+	const struct load load = { WDA_OP_SHA256, 32 * KIB, .queues = 1, .depth = 128 };
 	double rates[CROWD + CGROUPS - 1], received[CGROUPS] = { 0 };
-	double alone = rate_alone(trial->device, load), sum = 0, weights = 0, least = INFINITY;
+	double sum = 0, weights = 0, least = INFINITY;
 	struct client clients[CROWD + CGROUPS - 1];
 
 	MUST(!write_text("+cpu", CGROUP_ROOT "/cgroup.subtree_control"));
 	start_in_cgroup(trial->device, load, 0, clients, CROWD);
 	for (int i = 1; i < CGROUPS; i++)
 		start_in_cgroup(trial->device, load, i, &clients[CROWD + i - 1], 1);
-	measure_rates(clients, CROWD + CGROUPS - 1, PASSES * TOGETHER_US, rates);
+	measure_rates(clients, CROWD + CGROUPS - 1, CGROUPS_US, rates);
 	for (int i = CROWD + CGROUPS - 1; i--;) {
 		client_stop(&clients[i]);
 		received[i < CROWD ? 0 : i - CROWD + 1] += rates[i];
@@ -194,7 +196,6 @@ double cgroup_accuracy(struct trial *trial)
 		weights += cgroup_weights[i];
 	}
 	MUST(!write_text("-cpu", CGROUP_ROOT "/cgroup.subtree_control"));
-	trial->total = 2 * sum / (alone + rate_alone(trial->device, load));
 	for (int i = 0; i < CGROUPS; i++)
 		least = fmin(least, received[i] / sum / (cgroup_weights[i] / weights));
 	return least;

@@ -13,6 +13,9 @@
 /* The DMA address of a member of a queue's ring */
 #define IN_RING(queue, member)	((queue)->ring + offsetof(struct histogram_ring, member))
 
+/* QEMU's main loop moves one transfer in each pass. A read that takes longer waits for a page. */
+#define PATIENCE	(2 * HISTOGRAM_QUEUES)
+
 enum phase {
 	RESTING,
 	READING,	/* a burst */
@@ -40,6 +43,7 @@ struct histogram {
 	uint64_t jobs, bytes, faults, events, bursts;
 	QEMUTimer counting;	/* pending while the worker is busy */
 	int64_t busy_until;
+	unsigned int patience;	/* passes of the main loop that it still waits for a burst */
 	unsigned int turn;	/* the worker's queue, or its last */
 	struct queue queues[HISTOGRAM_QUEUES];
 };
@@ -112,6 +116,7 @@ static void count_burst(struct histogram *unit)
 		queue->bins[queue->burst[i]]++;
 	unit->bytes += size;
 	unit->bursts++;
+	unit->patience = PATIENCE;
 	queue->job.source += size;
 	queue->job.size -= size;
 	if (queue->job.size && !queue->reading.failed)
@@ -152,6 +157,8 @@ static void have_counted(void *opaque)
 
 	if (queue->phase == ARRIVED) {
 		count_burst(unit);
+	} else if (queue->phase == READING && unit->patience--) {
+		timer_mod(&unit->counting, now() + 1);
 	} else if (queue->phase == LAST_BURST && queue->reading.failed) {
 		end_job(queue, true, queue->job.source);
 	} else if (queue->phase == LAST_BURST) {

@@ -24,6 +24,7 @@ static void *feed(void *arg)
 {
 	struct feeder *feeder = arg;
 
+	memset(feeder->bins, 0, sizeof(feeder->bins));
 	for (unsigned int i = 0; i < load.depth; i++)
 		MUST(!histogram_add(&feeder->unit, input, load.len, feeder->bins[i]));
 	for (unsigned int i = 0;; i = (i + 1) % load.depth) {

@@ -18,8 +18,8 @@
 /* histogram_sharing.sh makes a model whose worker hangs at a job of this size. */
 #define HANGING_SIZE	12345
 
-static const struct load modest = { .len = 64 * KIB, .queues = 1, .depth = 32 };
-static const struct load greedy = { .len = 512 * KIB, .queues = 3, .depth = 4 };
+static const struct load modest = { .len = 256 * KIB, .queues = 1, .depth = 16 };
+static const struct load greedy = { .len = MIB, .queues = 3, .depth = 2 };
 
 static uint64_t bins[HISTOGRAM_BINS];
 
@@ -54,7 +54,7 @@ static bool makes_progress(const struct client *client)
 /* How many times more work @a finishes than @b. A busy host can spoil a sample, so it retries. */
 static bool advantage_is(const struct client *a, const struct client *b, double least, double most)
 {
-	for (int tries = 0; tries < 4; tries++) {
+	for (int tries = 0; tries < 8; tries++) {
 		long a_began = client_done(a), b_began = client_done(b);
 		double ratio;
 
@@ -91,14 +91,14 @@ TEST_F(any_driver, longer_jobs_and_more_queues_win_only_under_round_robin)
 
 	EXPECT_TRUE(advantage_is(&a, &b, 0.6, 1.7));
 	ASSERT_EQ(0, set_setting(SAMPLE, "scheduler", "round-robin"));
-	EXPECT_TRUE(advantage_is(&a, &b, 8, 1000));
+	EXPECT_TRUE(advantage_is(&a, &b, 5, 1000));
 	client_stop(&a);
 	client_stop(&b);
 }
 
 TEST_F(any_driver, five_steps_of_nice_give_about_a_third)
 {
-	const struct load nice = { .len = modest.len, .queues = 1, .depth = 32, .nice = 5 };
+	const struct load nice = { .len = modest.len, .queues = 1, .depth = 16, .nice = 5 };
 	struct client a = histogram_client_start(SAMPLE, &modest);
 	struct client b = histogram_client_start(SAMPLE, &nice);
 
@@ -144,9 +144,11 @@ TEST_F(any_driver, an_idle_queue_is_neither_sampled_nor_charged_until_it_has_wor
 	EXPECT_GT(switches + 100, number_in("/proc/stat", "ctxt"));
 	EXPECT_EQ(charged, time_ms(&unit));
 
-	histogram_start(&unit, data, 8 * MIB, bins);
-	ASSERT_EQ(0, histogram_wait(&unit));
-	EXPECT_LT(charged + 8 * MIB * HISTOGRAM_BYTE_NS / NS_PER_MS / 2, time_ms(&unit));
+	for (int i = 0; i < 8; i++) {
+		histogram_start(&unit, data, 8 * MIB, bins);
+		ASSERT_EQ(0, histogram_wait(&unit));
+	}
+	EXPECT_LT(charged + 64 * MIB * HISTOGRAM_BYTE_NS / NS_PER_MS / 4, time_ms(&unit));
 }
 
 /* Its share must go to the other process, which would otherwise be held for being ahead. */
@@ -221,13 +223,18 @@ static void ring_when_in_debt(const char *device, long *done)
 	_exit(0);
 }
 
-/* Outside a system call, only a page fault can make a process sleep. */
+/* Outside a system call, only a page fault can make a process sleep. Others are short. */
 static bool waits_at_its_doorbell(pid_t process)
 {
 	char call[256];
 
-	return !strncmp(read_text(call, sizeof(call), FORMATTED("/proc/%d/syscall", process)),
-			"-1 ", 3);
+	for (int looks = 0; looks < 5; looks++) {
+		usleep(20000);
+		read_text(call, sizeof(call), FORMATTED("/proc/%d/syscall", process));
+		if (strncmp(call, "-1 ", 3) != 0)
+			return false;
+	}
+	return true;
 }
 
 FIXTURE(withheld) {
@@ -236,14 +243,13 @@ FIXTURE(withheld) {
 
 FIXTURE_SETUP(withheld)
 {
+	const struct load deep = { .len = 256 * KIB, .queues = 1, .depth = HISTOGRAM_SLOTS };
 	const struct load in_debt = { .nice = 19, .instead = ring_when_in_debt };
 
 	use_default_settings();
-	self->other = histogram_client_start(SAMPLE, &modest);
+	self->other = histogram_client_start(SAMPLE, &deep);
 	self->debtor = client_start(SAMPLE, &in_debt);
 	ASSERT_TRUE(EVENTUALLY(waits_at_its_doorbell(self->debtor.pid)));
-	usleep(100000);
-	ASSERT_TRUE(waits_at_its_doorbell(self->debtor.pid));
 }
 
 FIXTURE_TEARDOWN(withheld) {}

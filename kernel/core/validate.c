@@ -51,7 +51,7 @@ static const char *wd_check_callbacks(const struct wd_device_info *info)
 	if (ops->read_ring && ops->set_policy)
 		return "wd_ops.read_ring is for a device that has no wd_ops.set_policy";
 	if (ops->read_ring && (!info->mmio_size || !info->mmio_base))
-		return "wd_ops.read_ring needs a doorbell: set wd_device_info.mmio_size and mmio_base";
+		return "wd_ops.read_ring needs a doorbell: set mmio_size and mmio_base";
 	return NULL;
 }
 

@@ -101,7 +101,9 @@ both_models_pass_the_whole_check()
 the_old_sample_builds_and_passes()
 {
 	git -C "$top" archive "$old_commit:samples/histogram" | tar -x
-	PKG_CONFIG_PATH=$folder/tools/lib/pkgconfig make
+	# At that commit, pkg-config knew libwd by the name that is now left to UADK's library.
+	ln -s "$folder/tools/lib/pkgconfig/libwarpdrive.pc" libwd.pc
+	PKG_CONFIG_PATH=$PWD:$folder/tools/lib/pkgconfig make
 	vm --module driver/histogram.ko --model model --model histogram-verilog -- sh -ec '
 		for device in histogram-0 histogram-1; do
 			./histogram-test $device registers.h

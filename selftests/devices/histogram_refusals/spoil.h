@@ -8,7 +8,6 @@
 #include <warpdrive.h>
 
 static struct wd_device_info info;
-static struct wd_ops *ops;
 
 static int spoiled_ioctl(struct wd_queue *queue, void *arg)
 {
@@ -25,9 +24,10 @@ static void try_spoiled(const char *words)
 }
 
 #define TRY(words, change) do {		\
-	*ops = *good->ops;		\
+	__auto_type ops = *good->ops;	\
+					\
 	info = *good;			\
-	info.ops = ops;			\
+	info.ops = &ops;		\
 	(change);			\
 	try_spoiled(words);		\
 } while (0)
@@ -43,12 +43,12 @@ static void spoil_fields(const struct wd_device_info *good)
 	TRY("wd_device_info.mmio_base", info.mmio_base += 8);
 	TRY("wd_device_info.dus_size", info.dus_size = SZ_1G);
 	TRY("wd_device_info.ops", info.ops = NULL);
-	TRY("wd_ops.start", ops->start = NULL);
-	TRY("wd_ops.stop", ops->stop = NULL);
-	TRY("wd_ops.resume ", ops->resume = NULL);
-	TRY("wd_ops.resume_faults", ops->resume_faults = NULL);
-	TRY("wd_ops.read_worker", ops->read_worker = NULL);
-	TRY("wd_ops.set_policy", ops->set_policy = ops->start);
+	TRY("wd_ops.start", ops.start = NULL);
+	TRY("wd_ops.stop", ops.stop = NULL);
+	TRY("wd_ops.resume ", ops.resume = NULL);
+	TRY("wd_ops.resume_faults", ops.resume_faults = NULL);
+	TRY("wd_ops.read_worker", ops.read_worker = NULL);
+	TRY("wd_ops.set_policy", ops.set_policy = ops.start);
 	TRY("needs a doorbell", info.mmio_base = 0);
 }
 
@@ -58,19 +58,19 @@ static void spoil_tables(const struct wd_device_info *good)
 	struct wd_ioctl ioctls[3] = { { .run = spoiled_ioctl }, { .run = spoiled_ioctl } };
 
 	ioctls[1].min_size = 8;
-	TRY("wd_ops.ioctls[1].min_size", ops->ioctls = ioctls);
+	TRY("wd_ops.ioctls[1].min_size", ops.ioctls = ioctls);
 	ioctls[1].size = WD_IOCTL_MAX_SIZE + 1;
-	TRY("wd_ops.ioctls[1].size", ops->ioctls = ioctls);
+	TRY("wd_ops.ioctls[1].size", ops.ioctls = ioctls);
 
 	parameters[0] = (struct wd_parameter){ .name = "depth" };
-	TRY("wd_ops.parameters[0].max", ops->parameters = parameters);
+	TRY("wd_ops.parameters[0].max", ops.parameters = parameters);
 	parameters[0] = (struct wd_parameter){ .name = "depth", .initial = 2, .max = 1 };
-	TRY("wd_ops.parameters[0].initial", ops->parameters = parameters);
+	TRY("wd_ops.parameters[0].initial", ops.parameters = parameters);
 	for (int i = 0; i <= WD_MAX_PARAMETERS; i++)
 		parameters[i] = (struct wd_parameter){ .name = &"abcdefghijklmnopq"[i], .max = 1 };
-	TRY("WD_MAX_PARAMETERS", ops->parameters = parameters);
+	TRY("WD_MAX_PARAMETERS", ops.parameters = parameters);
 	parameters[1].name = parameters[0].name;
-	TRY("wd_ops.parameters[1].name", ops->parameters = parameters);
+	TRY("wd_ops.parameters[1].name", ops.parameters = parameters);
 }
 
 static void spoil_parent(const struct wd_device_info *good)
@@ -89,9 +89,6 @@ static void spoil_parent(const struct wd_device_info *good)
 
 static struct wd_device *spoil_and_register(const struct wd_device_info *good)
 {
-	ops = devm_kzalloc(good->parent, sizeof(*ops), GFP_KERNEL);
-	if (!ops)
-		return ERR_PTR(-ENOMEM);
 	spoil_fields(good);
 	spoil_tables(good);
 	spoil_parent(good);

@@ -157,6 +157,8 @@ remove_second:
 remove_first:
 	misc_deregister(&wd->nodes[0].misc);
 unlist:
+	dev_err(info->parent, "cannot create the nodes and attributes of %s-%u: %pe\n",
+		info->driver, wd->number, ERR_PTR(err));
 	wd_device_drain(wd);
 	wd_registry_remove(wd);
 put:

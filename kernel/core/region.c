@@ -16,11 +16,14 @@ int wd_regions_attach(struct wd_file *file)
 {
 	const struct wd_device_info *info = &file->wd->info;
 	struct wd_queue *queue = &file->queue;
+	gfp_t flags = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN;
 
 	if (!info->dus_size)
 		return 0;
-	queue->dus = alloc_pages_exact(info->dus_size,
-				       GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	/* Memory beyond the device's DMA mask would get a bounce buffer: see wd_sva_try_dus(). */
+	if (info->dus_dma && dma_addressing_limited(info->parent))
+		flags |= GFP_DMA32;
+	queue->dus = alloc_pages_exact(info->dus_size, flags);
 	if (!queue->dus)
 		return -ENOMEM;
 	if (!info->dus_dma)

@@ -112,6 +112,15 @@ static inline void fair_charge(struct fair_node *leaf, u64 ns)
 	}
 }
 
+/* Whether @node, or a group that it is in, has had time that its siblings must still catch up. */
+static inline bool fair_is_in_debt(const struct fair_node *node)
+{
+	for (const struct fair_node *at = node; at->parent; at = at->parent)
+		if (fair_is_after(at->time, at->parent->clock))
+			return true;
+	return false;
+}
+
 /* Groups are allocated and freed in a list of spares, so that the tree's lock can be a spinlock. */
 static inline void fair_free_spares(struct list_head *spares)
 {

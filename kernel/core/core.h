@@ -88,8 +88,9 @@ struct wd_parameters {
 
 /* The core's scheduler, for a device that has no arbiter. Only its work item uses the rest. */
 struct wd_scheduler {
-	struct mutex lock;		/* guards the tree, and each wd_binding_share */
+	struct mutex lock;		/* guards the next two, and each wd_binding_share */
 	struct fair_node shares;
+	struct list_head debts;
 	struct delayed_work work;	/* runs while any queue is active */
 	u64 tick;
 	u64 last_ns;			/* 0 while no queue is active */
@@ -332,6 +333,7 @@ int wd_scheduler_set_policy(struct wd_file *file);
 void wd_scheduler_start(struct wd_file *file);
 void wd_scheduler_stop(struct wd_file *file);
 void wd_scheduler_leave(struct wd_binding_entry *entry);
+void wd_scheduler_drop_debts(struct wd_device *wd, bool all);
 void wd_scheduler_poll(struct wd_file *file);
 bool wd_scheduler_may_ring(struct wd_file *file);
 

@@ -15,6 +15,7 @@
 #include <linux/delay.h>
 #include <linux/ktime.h>
 #include <linux/random.h>
+#include <linux/slab.h>
 
 #include "core.h"
 
@@ -29,6 +30,12 @@ struct wd_tick {
 	unsigned int nr_busy;		/* admitted queues that can keep a worker busy */
 	bool any_held;
 	bool any_active;
+};
+
+/* Keeps a group that is in debt, or a new process for each long job would never pay. */
+struct wd_debt {
+	struct list_head node;
+	struct fair_node leaf;
 };
 
 static struct wd_binding_share *wd_file_binding_share(const struct wd_file *file)
@@ -58,6 +65,41 @@ int wd_scheduler_set_policy(struct wd_file *file)
 	return 0;
 }
 
+static void wd_scheduler_keep_debt(struct wd_scheduler *scheduler, struct fair_node *group)
+{
+	struct wd_debt *debt;
+
+	if (!group || group->children > 1 || !fair_is_in_debt(group) ||
+	    !READ_ONCE(scheduler->last_ns))
+		return;
+	debt = kzalloc_obj(*debt);
+	if (!debt)
+		return;
+	fair_init(&debt->leaf);
+	fair_set_parent(&debt->leaf, group);
+	list_add(&debt->node, &scheduler->debts);
+}
+
+/* Forgets the debts that are paid. With @all the device is idle, and nobody is owed anything. */
+void wd_scheduler_drop_debts(struct wd_device *wd, bool all)
+{
+	struct wd_scheduler *scheduler = &wd->scheduler;
+	struct wd_debt *debt, *next;
+	LIST_HEAD(spares);
+
+	guard(mutex)(&scheduler->lock);
+	if (all)
+		scheduler->last_ns = 0;
+	list_for_each_entry_safe(debt, next, &scheduler->debts, node) {
+		if (!all && fair_is_in_debt(debt->leaf.parent))
+			continue;
+		fair_move(&debt->leaf, &scheduler->shares, &spares);
+		list_del(&debt->node);
+		kfree(debt);
+	}
+	fair_free_spares(&spares);
+}
+
 /* The binding is about to be freed. */
 void wd_scheduler_leave(struct wd_binding_entry *entry)
 {
@@ -65,6 +107,7 @@ void wd_scheduler_leave(struct wd_binding_entry *entry)
 	LIST_HEAD(spares);
 
 	scoped_guard(mutex, &scheduler->lock) {
+		wd_scheduler_keep_debt(scheduler, entry->share.node.parent);
 		fair_remove(&entry->share.node);
 		fair_move(&entry->share.node, &scheduler->shares, &spares);
 	}
@@ -137,12 +180,17 @@ static void wd_scheduler_set_held(struct wd_file *file, bool held)
 		wd_queue_wake(&file->queue);
 }
 
+/* Without a pause, a process that is in debt must not get to fill a new ring. */
 void wd_scheduler_start(struct wd_file *file)
 {
 	if (!wd_core_schedules(file->wd))
 		return;
 	file->share.completed = 0;
 	file->share.stalled = false;
+	scoped_guard(mutex, &file->wd->scheduler.lock)
+		file->share.busy = !file->wd->info.ops->pause &&
+				   fair_is_in_debt(&wd_file_binding_share(file)->node);
+	wd_scheduler_set_held(file, file->share.busy);
 	wd_scheduler_activate(file);
 }
 
@@ -325,7 +373,8 @@ static void wd_scheduler_work(struct work_struct *work)
 	wd_scheduler_for_active(wd, &tick, wd_scheduler_hold_queue);
 
 	scheduler->nr_excluding = tick.any_held ? tick.nr_busy : 0;
-	scheduler->last_ns = tick.any_active ? now : 0;
+	WRITE_ONCE(scheduler->last_ns, now);
+	wd_scheduler_drop_debts(wd, !tick.any_active);
 	if (tick.any_active)
 		queue_delayed_work(wd_workqueue, &scheduler->work, 0);
 }
@@ -334,5 +383,6 @@ void wd_scheduler_init(struct wd_device *wd)
 {
 	mutex_init(&wd->scheduler.lock);
 	fair_init(&wd->scheduler.shares);
+	INIT_LIST_HEAD(&wd->scheduler.debts);
 	INIT_DELAYED_WORK(&wd->scheduler.work, wd_scheduler_work);
 }

@@ -29,9 +29,10 @@ slow_test_every_wait_for_a_page_ends_well()
 	passes stuck_page -T starting_a_queue_on_another_device_holds_up_nobody_else
 }
 
+# That one test expects groups of 64 pages.
 slow_test_every_kind_of_memory_works()
 {
-	passes memory
+	passes memory -T untouched_pages_are_faulted_in_by_the_device
 }
 
 [ "${1:-}" != --in-guest ] || tap_main

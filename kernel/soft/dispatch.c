@@ -14,7 +14,7 @@
 #include "soft.h"
 
 /* A switch between processes costs as much as a short slice, so a busy one runs this long. */
-#define QUANTUM_NS	NSEC_PER_MSEC
+#define QUANTUM_NS	(2 * NSEC_PER_MSEC)
 #define RESERVATION_NS	(2 * NSEC_PER_MSEC)
 
 static bool wd_soft_wake_idle_thread(struct soft_space *space)

@@ -231,7 +231,7 @@ static bool waits_at_its_doorbell(pid_t process)
 	for (int looks = 0; looks < 5; looks++) {
 		usleep(20000);
 		read_text(call, sizeof(call), FORMATTED("/proc/%d/syscall", process));
-		if (strncmp(call, "-1 ", 3) != 0)
+		if (strncmp(call, "-1 ", 3) != 0 || !is_asleep(process))
 			return false;
 	}
 	return true;
@@ -262,6 +262,35 @@ TEST_F(withheld, a_kill_ends_the_wait)
 	EXPECT_GT(began + 2000 * NS_PER_MS, now_ns());
 	EXPECT_TRUE(EVENTUALLY(attribute(SAMPLE, "available_instances") == HISTOGRAM_QUEUES - 1));
 	EXPECT_TRUE(makes_progress(&self->other));
+}
+
+static int run_one_job_in_cgroup(size_t len)
+{
+	const void *data = random_bytes(len, 5);
+	struct histogram unit;
+
+	cgroup_enter();
+	MUST(!histogram_open(&unit, SAMPLE));
+	histogram_start(&unit, data, len, bins);
+	return histogram_wait(&unit);
+}
+
+/* At a cpu.weight of 1, one long job puts a cgroup in debt for many seconds. */
+TEST_F(withheld, a_new_process_inherits_the_debt_of_its_cgroup)
+{
+	pid_t second;
+
+	cgroup_create();
+	MUST(!write_text("1", CGROUP "/cpu.weight"));
+	ASSERT_EQ(0, IN_CHILD(run_one_job_in_cgroup(16 * MIB)));
+	usleep(300000);
+	second = fork_tied();
+	if (!second)
+		_exit(run_one_job_in_cgroup(PAGE));
+	EXPECT_TRUE(EVENTUALLY(waits_at_its_doorbell(second)));
+	client_stop(&self->other);
+	EXPECT_EQ(0, exit_status(second));
+	cgroup_remove();
 }
 
 TEST_F(withheld, the_doorbell_returns_when_nobody_else_has_work)

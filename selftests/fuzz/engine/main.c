@@ -350,7 +350,7 @@ void fuzz_one(void)
 		wde_queue_stop(&rig.queues[i].engine);
 		wde_stream_close_all(&rig.queues[i].engine);
 	}
-	MUST(!rig.engine.waiting && !rig.engine.nr_streams && list_empty(&rig.engine.spaces));
+	MUST(!rig.engine.waiting && !rig.engine.nr_streams && fair_is_idle(&rig.engine.shares));
 	MUST(list_empty(&rig.space.claims) && list_empty(&rig.space.fills));
 	MUST(list_empty(&rig.space.waiters) && !rig.space.nr_waiters);
 }

@@ -40,33 +40,31 @@ unsigned int wd_cgroup_groups(struct task_struct *task, struct wd_group *groups,
 	return min(depth, max);
 }
 
-/* Finds the tightest cpu.max that holds for @task, if any. The caller holds RCU. */
-bool wd_cgroup_cpu_limit(struct task_struct *task, struct wd_cpu_limit *limit)
+/* Gives the outermost WD_MAX_GROUPS of @task's cpu.max settings, and their number. Hold RCU. */
+unsigned int wd_cgroup_cpu_limits(struct task_struct *task, struct wd_cpu_limit *limits)
 {
 	struct cgroup_subsys_state *css = task_css(task, cpu_cgrp_id);
 	/* The files of cgroup v1 give numbers, and work on a group of either version. */
 	struct cftype *quota = wd_cgroup_file(css->ss->legacy_cftypes, "cfs_quota_us");
 	struct cftype *period = wd_cgroup_file(css->ss->legacy_cftypes, "cfs_period_us");
-	bool found = false;
+	unsigned int count = 0;
 
 	if (!quota || !quota->read_s64 || !period || !period->read_u64)
-		return false;
+		return 0;
 	for (; css->parent; css = css->parent) {
 		s64 quota_us = quota->read_s64(css, quota);
 		u64 period_us = period->read_u64(css, period);
 
-		if (quota_us <= 0 ||
-		    (found && quota_us * limit->period_us >= limit->quota_us * period_us))
-			continue;
-		*limit = (struct wd_cpu_limit){ css->serial_nr, quota_us, period_us };
-		found = true;
+		if (quota_us > 0)
+			limits[count++ % WD_MAX_GROUPS] =
+				(struct wd_cpu_limit){ css->serial_nr, quota_us, period_us };
 	}
-	return found;
+	return min_t(unsigned int, count, WD_MAX_GROUPS);
 }
 #else
-bool wd_cgroup_cpu_limit(struct task_struct *task, struct wd_cpu_limit *limit)
+unsigned int wd_cgroup_cpu_limits(struct task_struct *task, struct wd_cpu_limit *limits)
 {
-	return false;
+	return 0;
 }
 
 unsigned int wd_cgroup_groups(struct task_struct *task, struct wd_group *groups, unsigned int max)

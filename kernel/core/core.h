@@ -348,7 +348,7 @@ struct wd_cpu_limit {
 	u64 period_us;
 };
 
-bool wd_cgroup_cpu_limit(struct task_struct *task, struct wd_cpu_limit *limit);
+unsigned int wd_cgroup_cpu_limits(struct task_struct *task, struct wd_cpu_limit *limits);
 unsigned int wd_cgroup_groups(struct task_struct *task, struct wd_group *groups, unsigned int max);
 
 /* binding.c */

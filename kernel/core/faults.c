@@ -58,6 +58,7 @@ struct wd_fault_thread {
 	struct task_struct *task;
 	bool counted;			/* against the user */
 	bool busy;
+	bool parked;			/* its fault has gone to the duplicates */
 	struct wd_fault *fault;		/* NULL if that has been removed */
 	unsigned long began;		/* in jiffies */
 
@@ -90,6 +91,29 @@ static void wd_fault_thread_count(struct wd_fault_thread *thread, bool counted)
 		thread->counted = counted;
 }
 
+/* Returns true if the pool needs another thread. */
+static bool wd_fault_pool_wake(struct wd_fault_pool *pool)
+{
+	struct wd_fault_thread *thread;
+
+	if (list_empty(&pool->faults))
+		return false;
+	list_for_each_entry(thread, &pool->threads, node) {
+		if (!thread->busy) {
+			wake_up_process(thread->task);
+			return false;
+		}
+	}
+	return !pool->nr_threads ||
+	       (pool->nr_threads < POOL_THREADS && wd_user_threads(pool->user) < USER_THREADS);
+}
+
+static void wd_fault_pool_kick(struct wd_fault_pool *pool)
+{
+	if (wd_fault_pool_wake(pool))
+		queue_delayed_work(wd_workqueue, &pool->spawn, 0);
+}
+
 static struct wd_page_id wd_page_id_at(struct vm_area_struct *vma, unsigned long address)
 {
 	if (!vma->vm_file)
@@ -115,6 +139,22 @@ static void wd_fault_thread_set_page(struct wd_fault_thread *thread, struct vm_a
 	WRITE_ONCE(thread->page.index, page.index);
 }
 
+/* The next page of a file may never come, so faults that waited for the last one must not stay. */
+static void wd_fault_thread_advance(struct wd_fault_thread *thread, struct vm_area_struct *vma,
+				    unsigned long address)
+{
+	struct wd_fault_pool *pool = thread->pool;
+
+	if (address == thread->address)
+		return;
+	wd_fault_thread_set_page(thread, vma, address);
+	if (!vma->vm_file)
+		return;
+	guard(mutex)(&pool->wd->faults_lock);
+	list_splice_init(&pool->duplicates, &pool->faults);
+	wd_fault_pool_kick(pool);
+}
+
 /* Returns -EALREADY if another thread waits for the first page, and -EIO if it has just failed. */
 static int wd_fault_thread_claim(struct wd_fault_thread *thread, const struct wd_fault *fault,
 				 struct vm_area_struct *vma)
@@ -137,6 +177,7 @@ static int wd_fault_thread_claim(struct wd_fault_thread *thread, const struct wd
 			list_add_tail(&thread->fault->node, &pool->duplicates);
 			thread->fault = NULL;
 		}
+		thread->parked = true;
 		return -EALREADY;
 	}
 	wd_fault_thread_set_page(thread, vma, fault->address);
@@ -161,7 +202,7 @@ static int wd_fault_in_page(struct wd_fault_thread *thread, unsigned long addres
 
 	if (!vma || !(vma->vm_flags & right))
 		return -EACCES;
-	wd_fault_thread_set_page(thread, vma, address);
+	wd_fault_thread_advance(thread, vma, address);
 	err = fixup_user_fault(mm, address, flags, userfaultfd_armed(vma) ? NULL : &unlocked);
 	if (err != -EFAULT)
 		return err;
@@ -171,15 +212,20 @@ static int wd_fault_in_page(struct wd_fault_thread *thread, unsigned long addres
 }
 
 /* This keeps within @vma, because get_user_pages() warns of an address just below a stack. */
-static int wd_fault_in_for_cpu(struct vm_area_struct *vma, const struct wd_fault *fault,
-			       int *locked)
+static int wd_fault_in_for_cpu(struct wd_fault_thread *thread, struct vm_area_struct *vma,
+			       const struct wd_fault *fault, int *locked)
 {
-	unsigned long pages = min_t(unsigned long, fault->pages,
-				    (vma->vm_end - fault->address) >> PAGE_SHIFT);
+	unsigned long end = min(fault->address + fault->pages * PAGE_SIZE, vma->vm_end);
+	int *may_unlock = userfaultfd_armed(vma) ? NULL : locked;
 
-	if (get_user_pages_remote(vma->vm_mm, fault->address, pages, fault->write ? FOLL_WRITE : 0,
-				  NULL, userfaultfd_armed(vma) ? NULL : locked) < 1)
-		return -EACCES;
+	for (unsigned long address = fault->address; address < end; address += PAGE_SIZE) {
+		wd_fault_thread_advance(thread, vma, address);
+		if (get_user_pages_remote(vma->vm_mm, address, 1, fault->write ? FOLL_WRITE : 0,
+					  NULL, may_unlock) < 1)
+			return address == fault->address ? -EACCES : 0;
+		if (!*locked)
+			break;
+	}
 	return 0;
 }
 
@@ -194,7 +240,7 @@ static int wd_fault_in(struct wd_fault_thread *thread, const struct wd_fault *fa
 	vma = vma_lookup(mm, fault->address);
 	err = vma ? wd_fault_thread_claim(thread, fault, vma) : -EACCES;
 	if (!err && fault->for_cpu)
-		err = wd_fault_in_for_cpu(vma, fault, &locked);
+		err = wd_fault_in_for_cpu(thread, vma, fault, &locked);
 	for (unsigned int i = 0; !fault->for_cpu && !err && i < fault->pages; i++)
 		err = wd_fault_in_page(thread, fault->address + i * PAGE_SIZE, fault->write);
 	if (locked)
@@ -241,32 +287,9 @@ bool wd_fault_pool_is_busy(struct wd_fault_pool *pool)
 
 	lockdep_assert_held(&pool->wd->faults_lock);
 	list_for_each_entry(thread, &pool->threads, node)
-		if (thread->busy)
+		if (thread->busy && !thread->parked)
 			return true;
 	return false;
-}
-
-/* Returns true if the pool needs another thread. */
-static bool wd_fault_pool_wake(struct wd_fault_pool *pool)
-{
-	struct wd_fault_thread *thread;
-
-	if (list_empty(&pool->faults))
-		return false;
-	list_for_each_entry(thread, &pool->threads, node) {
-		if (!thread->busy) {
-			wake_up_process(thread->task);
-			return false;
-		}
-	}
-	return !pool->nr_threads ||
-	       (pool->nr_threads < POOL_THREADS && wd_user_threads(pool->user) < USER_THREADS);
-}
-
-static void wd_fault_pool_kick(struct wd_fault_pool *pool)
-{
-	if (wd_fault_pool_wake(pool))
-		queue_delayed_work(wd_workqueue, &pool->spawn, 0);
 }
 
 static void wd_fault_end(struct wd_fault *fault, bool found)
@@ -288,6 +311,7 @@ static void wd_fault_thread_run(struct wd_fault_thread *thread, struct wd_fault 
 	thread->fault = fault;
 	thread->began = jiffies;
 	thread->busy = true;
+	thread->parked = false;
 	wd_fault_pool_kick(pool);
 	/* A pending signal was meant for the previous fault. */
 	flush_signals(current);

@@ -66,6 +66,9 @@ static vm_fault_t wd_region_mmio_fault(struct wd_file *file, struct vm_fault *vm
 	const struct wd_device_info *info = &file->wd->info;
 	struct vm_area_struct *vma = vmf->vma;
 
+	/* This makes the page tables. It can be throttled, and the scheduler waits for the lock. */
+	if (apply_to_page_range(vma->vm_mm, vmf->address, PAGE_SIZE, NULL, NULL))
+		return VM_FAULT_OOM;
 	guard(mutex)(&file->lock);
 	if (file->state != WD_FILE_DETACHED && info->mmio_base) {
 		phys_addr_t address = info->mmio_base + file->queue.id * info->mmio_size + offset;

@@ -348,7 +348,7 @@ static void wd_requests_answer_expired(struct wd_device *wd)
 }
 #endif
 
-/* The queues are paused before the answers go, or the device would ask again at once. */
+/* This pauses the queues first, unless their files are busy, so that they do not ask again. */
 static void wd_requests_work(struct work_struct *work)
 {
 	struct wd_device *wd = container_of(work, struct wd_device, requests_work.work);

@@ -88,8 +88,10 @@ void wd_scheduler_drop_debts(struct wd_device *wd, bool all)
 	LIST_HEAD(spares);
 
 	guard(mutex)(&scheduler->lock);
-	if (all)
+	if (all) {
 		scheduler->last_ns = 0;
+		scheduler->nr_excluding = 0;
+	}
 	list_for_each_entry_safe(debt, next, &scheduler->debts, node) {
 		if (!all && fair_is_in_debt(debt->leaf.parent))
 			continue;
@@ -223,8 +225,9 @@ static void wd_scheduler_sample_worker(struct wd_device *wd, unsigned int worker
 	file = wd_file_get_next(wd, &id);
 	if (!file)
 		return;
-	scoped_guard(mutex, &file->lock) {
-		if (id == queue_id && file->state == WD_FILE_STARTED) {
+	if (id == queue_id) {
+		guard(mutex)(&file->lock);
+		if (file->state == WD_FILE_STARTED) {
 			file->share.unpaid_ns += TICK_US * NSEC_PER_USEC;
 			wd_scheduler_activate(file);
 		}

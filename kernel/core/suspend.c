@@ -50,9 +50,10 @@ static bool wd_device_end_suspension(struct wd_device *wd)
  *
  * Stops and closes every queue, as removal does, answers every page request, and
  * unbinds. Until wd_device_resume(), opening a queue fails with EAGAIN, and the only
- * callbacks are those for statistics and for unbinding. A slow page delays this by
- * a second at most. A second call does nothing more. The driver must not make this
- * call from a callback, or at the same time as wd_device_resume() or wd_device_fail().
+ * callbacks are those for statistics and for unbinding. This gives up on unbinding
+ * after a second without progress. A second call does nothing more. The driver must
+ * not make this call from a callback, or at the same time as wd_device_resume() or
+ * wd_device_fail().
  */
 void wd_device_suspend(struct wd_device *wd)
 {
@@ -61,6 +62,7 @@ void wd_device_suspend(struct wd_device *wd)
 	cancel_delayed_work_sync(&wd->watchdog);
 	wd_file_detach_all(wd);
 	cancel_delayed_work_sync(&wd->scheduler.work);
+	wd_scheduler_drop_debts(wd, true);
 	/* After the reset, a late answer could be taken for that of a new request. */
 	wd_requests_refuse(wd, true);
 	wd_device_await_unbinding(wd);

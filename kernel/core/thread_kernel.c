@@ -86,13 +86,15 @@ static void wd_thread_sleep_until(struct wd_thread *thread, u64 ns)
 
 static void wd_thread_obey(struct wd_thread *thread, u64 used_ns)
 {
+	struct wd_cpu_limit limits[WD_MAX_GROUPS];
 	struct task_struct *owner;
-	struct wd_cpu_limit limit;
-	bool limited, moved;
+	unsigned int nr_limits;
+	s64 until = 0;
+	bool moved;
 
 	scoped_guard(rcu) {
 		owner = wd_thread_owner(thread);
-		limited = owner && wd_cgroup_cpu_limit(owner, &limit);
+		nr_limits = owner ? wd_cgroup_cpu_limits(owner, limits) : 0;
 		moved = owner && !cpumask_equal(&thread->owner_cpus, &owner->cpus_mask);
 		if (moved)
 			cpumask_copy(&thread->owner_cpus, &owner->cpus_mask);
@@ -100,8 +102,9 @@ static void wd_thread_obey(struct wd_thread *thread, u64 used_ns)
 	/* Only a change is copied, because the driver may have narrowed our affinity. */
 	if (moved)
 		set_cpus_allowed_ptr(current, &thread->owner_cpus);
-	if (limited)
-		wd_thread_sleep_until(thread, wd_budget_spend(&limit, used_ns));
+	for (unsigned int i = 0; i < nr_limits; i++)
+		until = max_t(s64, until, wd_budget_spend(&limits[i], used_ns));
+	wd_thread_sleep_until(thread, until);
 }
 
 static int wd_thread_main(void *data)

@@ -28,6 +28,9 @@ bool wd_pci_faults_pause(void *drvdata)
 {
 	struct wd_pci *pci = drvdata;
 
+	/* A device that has been cut off sends nothing, and its count may never fall. */
+	if (READ_ONCE(pci->failed))
+		return true;
 	writel(1, pci->regs + WDA_REG_FAULT_PAUSE);
 	if (wd_pci_faults_drain(pci))
 		return true;
@@ -39,5 +42,6 @@ void wd_pci_faults_resume(void *drvdata)
 {
 	struct wd_pci *pci = drvdata;
 
-	writel(0, pci->regs + WDA_REG_FAULT_PAUSE);
+	if (!READ_ONCE(pci->failed))
+		writel(0, pci->regs + WDA_REG_FAULT_PAUSE);
 }

@@ -82,13 +82,14 @@ static int wd_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = pcim_enable_device(pdev) ?: wd_pci_map_bars(pci);
 	if (err)
 		return err;
-	pci_set_master(pdev);
+	pci_clear_master(pdev);
 	err = wd_pci_recovery_init(pci);
 	if (err)
 		return err;
 	err = wd_pci_commands_enable(pci);
 	if (err)
 		return dev_err_probe(&pdev->dev, err, "the device failed its reset command\n");
+	pci_set_master(pdev);
 	err = pci_alloc_irq_vectors(pdev, 1, 1, PCI_IRQ_MSIX);
 	if (err < 0)
 		return dev_err_probe(&pdev->dev, err, "no MSI-X vector\n");

@@ -68,7 +68,8 @@ static int wd_pci_reset(void *drvdata, struct wd_queue *culprit)
 {
 	int ret = wd_pci_command(drvdata, WDA_CMD_RECOVER, culprit ? culprit->id : 0, !!culprit, 0);
 
-	return min(ret, 0);
+	/* The driver is now resetting the whole function, and isolates it if that fails. */
+	return ret == -ENXIO ? 0 : min(ret, 0);
 }
 
 static int wd_pci_doorbell(struct wd_queue *queue, void *unused)

@@ -13,6 +13,9 @@
 /* PCI Express gives a device one second to answer after a reset. libwd waits longer than this. */
 #define PATIENCE	(5 * HZ)
 
+/* Linux waits this long for a device after an error, and may hold no lock meanwhile. */
+#define LINUX_PATIENCE	(60 * HZ)
+
 /* It is freezable, so that the work does not restart a device that the system has put to sleep. */
 #define WORKQUEUE	system_freezable_wq
 
@@ -33,7 +36,6 @@ static void wd_pci_restore_config(struct wd_pci *pci)
 		return;
 	if (!WARN_ON_ONCE(pci_load_saved_state(pci->pdev, pci->config)))
 		pci_restore_state(pci->pdev);
-	pci_set_master(pci->pdev);
 }
 
 static bool wd_pci_restart_device(struct wd_pci *pci)
@@ -44,6 +46,9 @@ static bool wd_pci_restart_device(struct wd_pci *pci)
 	wd_pci_restore_config(pci);
 	if (wd_pci_commands_enable(pci))
 		return false;
+	/* Only now are the old queues gone, whose memory has been freed. */
+	pci_set_master(pci->pdev);
+	wd_pci_faults_resume(pci);
 	wd_device_resume(pci->wd);
 	return true;
 }
@@ -128,7 +133,7 @@ static void wd_pci_recovery_exit(void *data)
 	kfree(pci->config);
 }
 
-/* The device must be enabled. */
+/* The device must be enabled, but not yet as a bus master. */
 int wd_pci_recovery_init(struct wd_pci *pci)
 {
 	int err = pci_save_state(pci->pdev);
@@ -170,7 +175,7 @@ static pci_ers_result_t wd_pci_error_detected(struct pci_dev *pdev, pci_channel_
 		wd_pci_recovery_start(pci);
 		return PCI_ERS_RESULT_DISCONNECT;
 	}
-	WRITE_ONCE(pci->failed_at, jiffies);
+	WRITE_ONCE(pci->failed_at, jiffies + LINUX_PATIENCE);
 	mod_delayed_work(WORKQUEUE, &pci->recovery, PATIENCE);
 	return PCI_ERS_RESULT_NEED_RESET;
 }

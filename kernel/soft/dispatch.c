@@ -54,8 +54,9 @@ static void wd_soft_end_reservation(struct soft_queue *queue)
 	space->soft->nr_busy--;
 	waited = wde_backend_clock() - queue->offered_ns - min_t(u64, space->worked_ns, QUANTUM_NS);
 	space->worked_ns = 0;
+	/* A reservation lasts longer than this only while no other queue waits. */
 	if (waited > 0)
-		wde_arbiter_charge(&queue->engine, waited);
+		wde_arbiter_charge(&queue->engine, min_t(u64, waited, RESERVATION_NS + TICK_NSEC));
 }
 
 static void wd_soft_withdraw_offer(struct soft_queue *queue)

@@ -6,8 +6,9 @@
 
 #include "../support/fixtures.h"
 
-/* The PCI device has 128 groups of page requests, and gives an address space four. */
-#define CROWD		36
+/* An address space gets four groups of page requests, of 128. In few_credits, there are 32. */
+#define MAX_CROWD	36
+#define CROWD		BY_TIER(10, MAX_CROWD)
 #define CROWD_QUEUES	4
 
 FIXTURE(stuck) {
@@ -229,7 +230,7 @@ static int copy_on_many_queues(FIXTURE_DATA(stuck) * self, const char *device, i
 
 TEST_F_TIMEOUT(stuck, one_user_s_many_slow_pages_leave_room_for_another_s_faults, 120)
 {
-	pid_t crowd[CROWD];
+	pid_t crowd[MAX_CROWD] = {};
 	int ready[2];
 	char byte;
 

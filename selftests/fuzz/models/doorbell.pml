@@ -15,7 +15,7 @@
 #define FIND_ROOM	8	/* engine/sched/ring.c wde_ring_take_work smp_load_acquire */
 #define POST		9	/* engine/sched/ring.c wde_ring_publish smp_store_release(&rings->control */
 #define INTERRUPT	10	/* engine/sched/worker.c wde_worker_interrupt smp_mb(); */
-#define FALL_ASLEEP	11	/* engine/sched/worker.c wde_worker_sleep_queue smp_mb(); */
+#define FALL_ASLEEP	11	/* engine/sched/worker.c wde_queue_fall_asleep smp_mb(); */
 #define WAKE_WAITER	12	/* kernel/core/queue.c wd_queue_wake wake_up */
 #define ECHO_SQ		13	/* lib/wda/queue/ring.c wda_ring_offer ].sq_tail, tail, __ATOMIC_RELEASE */
 #define HEAR_SQ		14	/* engine/internal.h wde_ring_read_inline_tail smp_load_acquire */

@@ -11,7 +11,7 @@
 #define SEE_WORD	4	/* engine/ops/wait.c wde_wait_word_changed smp_load_acquire */
 #define LIST		5	/* engine/ops/wait.c wde_wait_add_waiter raw_spin_lock */
 #define WAKE		6	/* engine/ops/wait.c wde_wake_step raw_spin_lock */
-#define FALL_ASLEEP	7	/* engine/sched/worker.c wde_worker_sleep_queue smp_mb(); */
+#define FALL_ASLEEP	7	/* engine/sched/worker.c wde_queue_fall_asleep smp_mb(); */
 #define THE_USERS	100	/* the release of the word, which is not ours to take out */
 
 #define CHANGER		0

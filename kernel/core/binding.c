@@ -106,7 +106,6 @@ static bool wd_binding_exclude_exit(struct wd_binding_entry *entry)
 	struct mm_struct *mm = entry->binding.mm;
 
 	entry->holds_mm = mmget_not_zero(mm);
-	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
 	return entry->holds_mm || !rcu_access_pointer(mm->exe_file);
 }
 

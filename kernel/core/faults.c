@@ -87,7 +87,7 @@ static void wd_fault_thread_count(struct wd_fault_thread *thread, bool counted)
 	guard(mutex)(&users_lock);
 	count = wd_user_threads(user) + (counted ? 1 : -1);
 	if (!xa_is_err(xa_store(&user_threads, __kuid_val(user), count ? xa_mk_value(count) : NULL,
-				GFP_NOWAIT | __GFP_NOWARN)))
+				GFP_NOWAIT)))
 		thread->counted = counted;
 }
 

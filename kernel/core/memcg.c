@@ -21,22 +21,21 @@ struct mem_cgroup *wd_memcg_enter(struct mm_struct *mm)
  * space. No exported function does that work. But a charge that may block does it too, if it
  * misses the CPU's stock of charges. So take pages until the stock is empty, and give them back.
  */
-static void wd_memcg_throttle(void)
+static noinline_for_stack void wd_memcg_throttle(void)
 {
 #ifdef CONFIG_MEMCG
-	struct page *page, *next;
-	LIST_HEAD(pages);
+	struct page *pages[MEMCG_CHARGE_BATCH + 1];
+	unsigned int count;
 
-	for (int i = 0; i <= 2 * MEMCG_CHARGE_BATCH; i++) {
+	for (count = 0; count < ARRAY_SIZE(pages); count++) {
 		if (current->memcg_nr_pages_over_high <= MEMCG_CHARGE_BATCH)
 			break;
-		page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN);
-		if (!page)
+		pages[count] = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN);
+		if (!pages[count])
 			break;
-		list_add(&page->lru, &pages);
 	}
-	list_for_each_entry_safe(page, next, &pages, lru)
-		__free_page(page);
+	while (count--)
+		__free_page(pages[count]);
 #endif
 }
 

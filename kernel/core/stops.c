@@ -47,7 +47,7 @@ static void wd_stops_check_file(struct wd_file *file, struct xarray *stopped_own
 	bool stopped = known ? xa_to_value(known) : wd_stops_check_owner(file);
 
 	if (!known)
-		xa_store(stopped_owners, owner, xa_mk_value(stopped), GFP_NOWAIT | __GFP_NOWARN);
+		xa_store(stopped_owners, owner, xa_mk_value(stopped), GFP_NOWAIT);
 	if (!stopped && xa_get_mark(&file->wd->bindings, wd_binding_key(file->mm), WD_MARK_STOPPED))
 		wd_stops_mark(file->wd, file, false);
 	if (file->owner_stopped == stopped)

@@ -17,7 +17,7 @@ static void wd_thread_keep_exit_status(struct wd_thread *thread)
 	struct signal_struct *signal = current->signal;
 
 	guard(rcu)();
-	guard(spinlock_irq)(&current->sighand->siglock);
+	guard(spinlock_irq)(&rcu_dereference(current->sighand)->siglock);
 	if (signal->flags & SIGNAL_GROUP_EXIT || wd_owner_live_thread(thread->process))
 		return;
 	signal->group_exit_code = current->group_leader->exit_code;

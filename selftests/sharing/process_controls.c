@@ -63,7 +63,9 @@ static bool counts_within(const struct counter *counter, useconds_t us)
 /* A busy host can delay the pause, and can delay a device that has not paused. */
 static bool stands_still(const struct counter *counter)
 {
-	return EVENTUALLY(!counts_within(counter, 50000)) && !counts_within(counter, 300000);
+	bool has_paused = EVENTUALLY(!counts_within(counter, 50000));
+
+	return has_paused && !counts_within(counter, 300000);
 }
 
 static bool goes_on(const struct counter *counter)

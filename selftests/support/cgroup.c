@@ -26,7 +26,9 @@ void cgroup_move(pid_t pid, const char *cgroup)
 
 static int remove_directory(const char *path, const struct stat *unused, int type, struct FTW *at)
 {
-	return type == FTW_DP && !EVENTUALLY(!rmdir(path) || errno != EBUSY);
+	if (type != FTW_DP)
+		return 0;
+	return !EVENTUALLY(!rmdir(path) || errno != EBUSY);
 }
 
 /* It kills what is left in it, and removes the cgroups below it too. */

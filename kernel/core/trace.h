@@ -11,7 +11,6 @@
 
 #include "core.h"
 
-/* NOLINTBEGIN(bugprone-sizeof-expression): it is in the kernel's macros */
 DECLARE_EVENT_CLASS(wd_queue,
 		    TP_PROTO(struct wd_file *file),
 		    TP_ARGS(file),
@@ -57,8 +56,6 @@ TRACE_EVENT(wd_device_reset,
 			   __entry->err = err;),
 	    TP_printk("device=%s queue=%d owner=%d err=%d",
 		      __get_str(device), __entry->queue, __entry->owner, __entry->err));
-
-/* NOLINTEND(bugprone-sizeof-expression) */
 
 #endif /* _WD_TRACE_H */
 

@@ -222,7 +222,7 @@ struct wd_file {
 
 	struct mutex lock;		/* guards the rest, and serialises the driver's calls */
 	enum wd_file_state state;
-	unsigned long pause_reasons;	/* may be read without the lock */
+	unsigned long pause_reasons;	/* a bit for each wd_pause_reason */
 	bool paused;			/* in the driver */
 	struct wd_file_share share;
 	struct page *dummy;		/* is mapped in place of MMIO */
@@ -333,7 +333,7 @@ int wd_scheduler_set_policy(struct wd_file *file);
 void wd_scheduler_start(struct wd_file *file);
 void wd_scheduler_stop(struct wd_file *file);
 void wd_scheduler_leave(struct wd_binding_entry *entry);
-void wd_scheduler_drop_debts(struct wd_device *wd, bool all);
+void wd_scheduler_halt(struct wd_device *wd);
 void wd_scheduler_poll(struct wd_file *file);
 bool wd_scheduler_may_ring(struct wd_file *file);
 

@@ -99,8 +99,7 @@ static void wd_device_drain(struct wd_device *wd)
 {
 	cancel_delayed_work_sync(&wd->watchdog);
 	wd_file_detach_all(wd);
-	cancel_delayed_work_sync(&wd->scheduler.work);
-	wd_scheduler_drop_debts(wd, true);
+	wd_scheduler_halt(wd);
 	wd_stops_remove_device(wd);
 	wd_bindings_drain(wd);
 	wd_sva_remove(wd);

@@ -124,7 +124,7 @@ void wd_file_stop(struct wd_file *file)
 	file->wd->info.ops->stop(&file->queue);
 	file->state = WD_FILE_STOPPED;
 	file->paused = false;
-	WRITE_ONCE(file->pause_reasons, 0);
+	file->pause_reasons = 0;
 	trace_wd_queue_stop(file);
 }
 

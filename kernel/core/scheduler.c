@@ -81,7 +81,7 @@ static void wd_scheduler_keep_debt(struct wd_scheduler *scheduler, struct fair_n
 }
 
 /* Forgets the debts that are paid. With @all the device is idle, and nobody is owed anything. */
-void wd_scheduler_drop_debts(struct wd_device *wd, bool all)
+static void wd_scheduler_drop_debts(struct wd_device *wd, bool all)
 {
 	struct wd_scheduler *scheduler = &wd->scheduler;
 	struct wd_debt *debt, *next;
@@ -380,6 +380,13 @@ static void wd_scheduler_work(struct work_struct *work)
 	wd_scheduler_drop_debts(wd, !tick.any_active);
 	if (tick.any_active)
 		queue_delayed_work(wd_workqueue, &scheduler->work, 0);
+}
+
+/* The device has no queue left. */
+void wd_scheduler_halt(struct wd_device *wd)
+{
+	cancel_delayed_work_sync(&wd->scheduler.work);
+	wd_scheduler_drop_debts(wd, true);
 }
 
 void wd_scheduler_init(struct wd_device *wd)

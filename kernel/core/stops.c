@@ -17,12 +17,8 @@ static DEFINE_MUTEX(watched_lock);	/* for changes to the list */
 static LIST_HEAD(watched_devices);
 static atomic_t devices_with_stopped;
 
-static void wd_stops_mark(struct wd_device *wd, const struct wd_file *file, bool stopped)
+static void wd_stops_mark(struct wd_device *wd, const struct wd_file *file)
 {
-	if (!stopped) {
-		xa_clear_mark(&wd->bindings, wd_binding_key(file->mm), WD_MARK_STOPPED);
-		return;
-	}
 	xa_set_mark(&wd->bindings, wd_binding_key(file->mm), WD_MARK_STOPPED);
 	if (!wd->has_stopped)
 		atomic_inc(&devices_with_stopped);
@@ -33,7 +29,7 @@ static bool wd_stops_check_owner(struct wd_file *file)
 {
 	if (!wd_owner_is_stopped(file->opener))
 		return false;
-	wd_stops_mark(file->wd, file, true);
+	wd_stops_mark(file->wd, file);
 	/* Pairs with the scheduler's lock: the probe sees the mark, or we see the process run. */
 	smp_mb();
 	return wd_owner_is_stopped(file->opener);
@@ -49,7 +45,7 @@ static void wd_stops_check_file(struct wd_file *file, struct xarray *stopped_own
 	if (!known)
 		xa_store(stopped_owners, owner, xa_mk_value(stopped), GFP_NOWAIT);
 	if (!stopped && xa_get_mark(&file->wd->bindings, wd_binding_key(file->mm), WD_MARK_STOPPED))
-		wd_stops_mark(file->wd, file, false);
+		xa_clear_mark(&file->wd->bindings, wd_binding_key(file->mm), WD_MARK_STOPPED);
 	if (file->owner_stopped == stopped)
 		return;
 	WRITE_ONCE(file->owner_stopped, stopped);

@@ -61,8 +61,7 @@ void wd_device_suspend(struct wd_device *wd)
 		return;
 	cancel_delayed_work_sync(&wd->watchdog);
 	wd_file_detach_all(wd);
-	cancel_delayed_work_sync(&wd->scheduler.work);
-	wd_scheduler_drop_debts(wd, true);
+	wd_scheduler_halt(wd);
 	/* After the reset, a late answer could be taken for that of a new request. */
 	wd_requests_refuse(wd, true);
 	wd_device_await_unbinding(wd);

@@ -101,18 +101,6 @@ static enum soft_outcome wd_soft_translate(struct soft_space *space, const struc
 	return outcome;
 }
 
-/* Returns the queue, unless it has stopped or its job has been cancelled. */
-static struct soft_queue *wd_soft_miss_take(struct soft_thread *thread)
-{
-	struct soft_queue *queue = thread->queue;
-
-	lockdep_assert_held(&thread->space->soft->engine.lock);
-	if (queue)
-		queue->thread = NULL;
-	thread->queue = NULL;
-	return queue;
-}
-
 static void wd_soft_miss_submit(struct soft_thread *thread)
 {
 	struct soft_space *space = thread->space;
@@ -120,7 +108,7 @@ static void wd_soft_miss_submit(struct soft_thread *thread)
 
 	guard(mutex)(&space->miss_lock);
 	scoped_guard(raw_spinlock, &space->soft->engine.lock)
-		queue = wd_soft_miss_take(thread);
+		queue = wd_soft_thread_drop_queue(thread);
 	if (!queue)
 		return;
 	queue->fault.address = thread->miss.address;
@@ -135,7 +123,7 @@ static void wd_soft_miss_end(struct soft_thread *thread, enum soft_outcome outco
 	struct soft_queue *queue;
 
 	guard(raw_spinlock)(&engine->lock);
-	queue = wd_soft_miss_take(thread);
+	queue = wd_soft_thread_drop_queue(thread);
 	if (outcome == SOFT_FAULTED_IN)
 		wde_engine_count_fault_locked(engine, queue ? &queue->engine : NULL);
 	if (!queue)
@@ -177,7 +165,7 @@ void wde_backend_forget(struct wde_queue *engine_queue)
 	guard(mutex)(&queue->space->miss_lock);
 	scoped_guard(raw_spinlock, &engine_queue->engine->lock) {
 		if (queue->thread)
-			wd_soft_miss_take(queue->thread);
+			wd_soft_thread_drop_queue(queue->thread);
 	}
 	wd_fault_cancel(queue->space->binding, &queue->fault);
 }

@@ -120,6 +120,7 @@ void wd_soft_withdraw(struct soft_queue *queue);
 void wd_soft_invite(struct soft_space *space);
 
 /* thread.c */
+struct soft_queue *wd_soft_thread_drop_queue(struct soft_thread *thread);
 int wd_soft_threads_prepare(void *drvdata, struct wd_binding *binding);
 bool wd_soft_threads_are_busy(struct wd_binding *binding);
 void wd_soft_threads_destroy(struct soft_space *space);

@@ -38,6 +38,18 @@ static void wd_soft_thread_keep_to_cpus(const struct soft_device *soft)
 	free_cpumask_var(cpus);
 }
 
+/* Returns the queue that it served, unless that has stopped or its job has been cancelled. */
+struct soft_queue *wd_soft_thread_drop_queue(struct soft_thread *thread)
+{
+	struct soft_queue *queue = thread->queue;
+
+	lockdep_assert_held(&thread->space->soft->engine.lock);
+	if (queue)
+		queue->thread = NULL;
+	thread->queue = NULL;
+	return queue;
+}
+
 /* Drops the engine's lock meanwhile, but not the CPU. */
 static void wd_soft_thread_turn(struct soft_thread *thread, struct wde_worker *worker)
 {
@@ -55,10 +67,8 @@ static void wd_soft_thread_turn(struct soft_thread *thread, struct wde_worker *w
 	thread->used_ns += worker->spent;
 	wde_worker_put(worker, next);
 	soft->nr_busy--;
-	if (thread->has_missed)
-		return;
-	thread->queue->thread = NULL;
-	thread->queue = NULL;
+	if (!thread->has_missed)
+		wd_soft_thread_drop_queue(thread);
 }
 
 /* Returns false when the thread is idle. */

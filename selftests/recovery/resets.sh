@@ -6,24 +6,7 @@
 set -euo pipefail
 
 top=$(realpath "$(dirname "$0")/../..")
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
-mkfifo monitor.in monitor.out
-exec {commands}<>monitor.in {answers}<>monitor.out
-
-# execute COMMAND ARGUMENTS
-execute()
-{
-	local message
-
-	echo "{ \"execute\": \"$1\", \"arguments\": { $2 } }" >&"$commands"
-	while read -r -t 120 -u "$answers" message && [[ $message != *'"error"'* ]]; do
-		[[ $message != *'"return"'* ]] || return 0
-	done
-	echo "# QEMU did not do $1: $message"
-	return 1
-}
+. "$top/selftests/support/monitor.sh"
 
 serve()
 {

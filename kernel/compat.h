@@ -59,6 +59,9 @@
 #define wd_assign_str(field, text)	__assign_str(field)
 #endif
 
+/* WF_SYNC of kernel/sched/sched.h. default_wake_function() warns if this is ever wrong. */
+#define WD_WF_SYNC	0x10
+
 /* Earlier vhost tasks do not say when they are killed. */
 #if defined(CONFIG_VHOST_TASK) && !WD_BEFORE(6, 10)
 #define WD_HAS_VHOST_TASKS	1
@@ -95,6 +98,12 @@ static inline void __iomem *wd_iomap_region(struct pci_dev *pdev, int bar, const
 }
 
 #define pcim_iomap_region	wd_iomap_region
+#endif
+
+#if WD_BEFORE(6, 13)
+#include <linux/hrtimer.h>
+#define hrtimer_setup(timer, callback, clock, mode) \
+	(hrtimer_init(timer, clock, mode), (timer)->function = (callback))
 #endif
 
 /* These kernels serve a device's page faults only if its driver enables that. */

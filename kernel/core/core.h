@@ -275,6 +275,16 @@ static inline bool wd_task_is_frozen(const struct task_struct *task)
 #endif
 }
 
+/* Some task that uses @mm, or NULL. The caller holds RCU. */
+static inline struct task_struct *wd_mm_owner(struct mm_struct *mm)
+{
+#ifdef CONFIG_MEMCG
+	return rcu_dereference(mm->owner);
+#else
+	return NULL;
+#endif
+}
+
 /* device.c */
 extern struct workqueue_struct *wd_workqueue;
 
@@ -303,6 +313,8 @@ bool wd_fault_pool_is_slow(struct wd_fault_pool *pool, unsigned long address);
 /* memcg.c */
 struct mem_cgroup *wd_memcg_enter(struct mm_struct *mm);
 void wd_memcg_leave(struct mem_cgroup *memcg);
+void wd_memcg_postpone(unsigned int *pages);
+void wd_memcg_resume(unsigned int pages);
 
 /* requests.c */
 void wd_requests_init(struct wd_device *wd);
@@ -338,6 +350,7 @@ void wd_scheduler_poll(struct wd_file *file);
 bool wd_scheduler_may_ring(struct wd_file *file);
 
 /* thread.c */
+void wd_threads_end_orphans(void);
 int wd_threads_init(void);
 void wd_threads_exit(void);
 
@@ -351,6 +364,10 @@ struct wd_cpu_limit {
 unsigned int wd_cgroup_cpu_limits(struct task_struct *task, struct wd_cpu_limit *limits);
 unsigned int wd_cgroup_groups(struct task_struct *task, struct wd_group *groups, unsigned int max);
 
+/* budget.c */
+ktime_t wd_budget_charge(struct task_struct *owner, u64 *paid_ns);
+void wd_budgets_free(void);
+
 /* binding.c */
 void wd_bindings_init(struct wd_device *wd);
 void wd_bindings_drain(struct wd_device *wd);
@@ -360,6 +377,7 @@ void wd_binding_put(struct wd_binding *binding);
 
 /* owner.c */
 struct task_struct *wd_owner_live_thread(struct pid *process);
+bool wd_owner_has_exited(struct pid *process);
 bool wd_owner_is_stopped(struct pid *process);
 void wd_owner_check(struct wd_file *file);
 void wd_owner_watch(struct wd_file *file);

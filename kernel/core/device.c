@@ -249,6 +249,7 @@ static void __exit wd_exit(void)
 {
 	wd_stops_exit();
 	wd_threads_exit();
+	wd_budgets_free();
 	destroy_workqueue(wd_workqueue);
 	wd_netlink_exit();
 	wd_sva_exit();

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Brings pages in for a device, at the cost of their owner's memory cgroup.
+ * Brings pages in for a device, within their owner's memory.high and cpu.max.
  *
- * A fault may never finish, or be throttled by memory.high. So each binding has a pool of threads
- * of its own, and nothing else ever waits for them. Unlike work items, they can be interrupted.
+ * A fault may never finish, or be throttled. So each binding has a pool of threads of its own, and
+ * nothing else ever waits for them. Unlike work items, they can be interrupted.
  */
+#include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -61,6 +62,7 @@ struct wd_fault_thread {
 	bool parked;			/* its fault has gone to the duplicates */
 	struct wd_fault *fault;		/* NULL if that has been removed */
 	unsigned long began;		/* in jiffies */
+	u64 paid_ns;			/* of its CPU time */
 
 	/* The page that it has got to, if has_page. It writes these without the lock. */
 	bool has_page;
@@ -248,6 +250,20 @@ static int wd_fault_in(struct wd_fault_thread *thread, const struct wd_fault *fa
 	return err;
 }
 
+/* Returns false if the fault has been cancelled meanwhile. */
+static bool wd_fault_thread_throttle(struct wd_fault_thread *thread)
+{
+	ktime_t until;
+
+	scoped_guard(rcu)
+		until = wd_budget_charge(wd_mm_owner(thread->pool->mm), &thread->paid_ns);
+	while (until && ktime_before(ktime_get(), until) && !signal_pending(current)) {
+		set_current_state(TASK_INTERRUPTIBLE);
+		schedule_hrtimeout(&until, HRTIMER_MODE_ABS);
+	}
+	return !signal_pending(current);
+}
+
 static int wd_fault_serve(struct wd_fault_thread *thread, const struct wd_fault *fault)
 {
 	struct mm_struct *mm = thread->pool->mm;
@@ -255,6 +271,8 @@ static int wd_fault_serve(struct wd_fault_thread *thread, const struct wd_fault 
 	int err;
 
 	lockdep_assert_not_held(&thread->pool->wd->faults_lock);
+	if (!wd_fault_thread_throttle(thread))
+		return -EINTR;
 	if (!mmget_not_zero(mm))
 		return -ESRCH;
 	memcg = wd_memcg_enter(mm);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Makes a thread that never enters user space obey the memory.high of an address space's owner. */
+/* Decides where the memory.high of an address space's owner throttles the work that is for it. */
 #include <linux/gfp.h>
 #include <linux/memcontrol.h>
 #include <linux/mm.h>
@@ -46,4 +46,24 @@ void wd_memcg_leave(struct mem_cgroup *memcg)
 	wd_memcg_throttle();
 	set_active_memcg(NULL);
 	mem_cgroup_put(memcg);
+}
+
+/*
+ * A charge sleeps for memory.high once the system call has charged more than MEMCG_CHARGE_BATCH
+ * pages above it. This moves the count so far to *@pages, so that the next allocation does not.
+ */
+void wd_memcg_postpone(unsigned int *pages)
+{
+#ifdef CONFIG_MEMCG
+	*pages += current->memcg_nr_pages_over_high;
+	current->memcg_nr_pages_over_high = 0;
+#endif
+}
+
+/* The return to user space then throttles the caller. */
+void wd_memcg_resume(unsigned int pages)
+{
+#ifdef CONFIG_MEMCG
+	current->memcg_nr_pages_over_high += pages;
+#endif
 }

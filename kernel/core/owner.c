@@ -29,7 +29,7 @@ struct task_struct *wd_owner_live_thread(struct pid *process)
 	return NULL;
 }
 
-static bool wd_owner_has_exited(struct pid *process)
+bool wd_owner_has_exited(struct pid *process)
 {
 	guard(rcu)();
 	return !wd_owner_live_thread(process);

@@ -68,7 +68,7 @@ static struct wd_file *wd_file_alloc(struct wd_device *wd, struct inode *inode)
 	return file;
 }
 
-static int wd_file_attach(struct wd_file *file)
+static int wd_file_attach(struct wd_file *file, unsigned int *postponed)
 {
 	struct wd_queue *queue = &file->queue;
 	struct wd_device *wd = file->wd;
@@ -85,14 +85,17 @@ static int wd_file_attach(struct wd_file *file)
 	err = xa_alloc(&wd->files, &queue->id, NULL, XA_LIMIT(0, wd->info.queues - 1), GFP_KERNEL);
 	if (err)
 		goto return_quota;
+	wd_memcg_postpone(postponed);
 	err = wd_regions_attach(file);
 	if (err)
 		goto release_id;
+	wd_memcg_postpone(postponed);
 	queue->binding = wd_binding_get(wd);
 	if (!queue->binding) {
 		err = -ENOMEM;
 		goto detach_regions;
 	}
+	wd_memcg_postpone(postponed);
 	err = wd->info.ops->open ? wd->info.ops->open(queue) : 0;
 	if (err)
 		goto put_binding;
@@ -162,22 +165,25 @@ void wd_file_detach_all(struct wd_device *wd)
 	}
 }
 
+/* This runs under a lock that all misc devices share, so memory.high must not throttle it. */
 static int wd_file_open(struct inode *inode, struct file *filp)
 {
 	struct wd_node *node = container_of(filp->private_data, struct wd_node, misc);
+	unsigned int postponed = 0;
 	struct wd_file *file;
 	int err;
 
 	if (!current->mm)
 		return -EINVAL;
+	wd_memcg_postpone(&postponed);
 	file = wd_file_alloc(node->wd, inode);
-	if (!file)
-		return -ENOMEM;
 	down_read(&node->wd->suspend_lock);
-	err = wd_file_attach(file);
+	err = file ? wd_file_attach(file, &postponed) : -ENOMEM;
 	up_read(&node->wd->suspend_lock);
+	wd_memcg_resume(postponed);
 	if (err) {
-		wd_file_put(file);
+		if (file)
+			wd_file_put(file);
 		return err;
 	}
 	wd_owner_watch(file);

@@ -12,6 +12,8 @@
 #include "thread.h"
 
 static struct workqueue_struct *reapers;
+static DEFINE_MUTEX(threads_lock);
+static LIST_HEAD(threads);
 
 static void wd_thread_free(struct kref *ref)
 {
@@ -117,11 +119,14 @@ struct wd_thread *wd_thread_create(bool (*run)(void *data), void *data, const ch
 	init_completion(&thread->reaped);
 	__module_get(THIS_MODULE);
 	err = wd_thread_start(thread, name);
-	if (!err)
-		return thread;
-	module_put(THIS_MODULE);
-	wd_thread_free(&thread->ref);
-	return ERR_PTR(err);
+	if (err) {
+		module_put(THIS_MODULE);
+		wd_thread_free(&thread->ref);
+		return ERR_PTR(err);
+	}
+	guard(mutex)(&threads_lock);
+	list_add(&thread->node, &threads);
+	return thread;
 }
 EXPORT_SYMBOL_GPL(wd_thread_create);
 
@@ -133,6 +138,8 @@ EXPORT_SYMBOL_GPL(wd_thread_create);
  */
 void wd_thread_destroy(struct wd_thread *thread)
 {
+	scoped_guard(mutex, &threads_lock)
+		list_del(&thread->node);
 	scoped_guard(mutex, &thread->lock)
 		WRITE_ONCE(thread->run, NULL);
 	wd_thread_wake(thread);
@@ -141,6 +148,19 @@ void wd_thread_destroy(struct wd_thread *thread)
 	kref_put(&thread->ref, wd_thread_free);
 }
 EXPORT_SYMBOL_GPL(wd_thread_destroy);
+
+static bool wd_thread_wake_with(struct wd_thread *thread, int flags)
+{
+	struct wait_queue_entry entry = {};
+
+	atomic_xchg(&thread->woken, 1);
+	/* Pairs with wd_thread_step(). A thread that has not run yet needs no wake-up. */
+	entry.private = smp_load_acquire(&thread->task);
+	/* A real wait queue would take a lock that the caller's context may not allow. */
+	if (entry.private)
+		default_wake_function(&entry, TASK_NORMAL, flags, NULL);
+	return !READ_ONCE(thread->dead);
+}
 
 /**
  * wd_thread_wake() - have a thread call its function
@@ -151,16 +171,23 @@ EXPORT_SYMBOL_GPL(wd_thread_destroy);
  */
 bool wd_thread_wake(struct wd_thread *thread)
 {
-	struct task_struct *task;
-
-	atomic_xchg(&thread->woken, 1);
-	/* Pairs with wd_thread_step(). A thread that has not run yet needs no wake-up. */
-	task = smp_load_acquire(&thread->task);
-	if (task)
-		wake_up_process(task);
-	return !READ_ONCE(thread->dead);
+	return wd_thread_wake_with(thread, 0);
 }
 EXPORT_SYMBOL_GPL(wd_thread_wake);
+
+/**
+ * wd_thread_hand_over() - wake a thread, and tell Linux that the caller is about to sleep
+ * @thread: the thread
+ *
+ * If no CPU is idle, the thread then gets the caller's, and does not wait behind another task.
+ *
+ * Return: false if the thread is dead.
+ */
+bool wd_thread_hand_over(struct wd_thread *thread)
+{
+	return wd_thread_wake_with(thread, WD_WF_SYNC);
+}
+EXPORT_SYMBOL_GPL(wd_thread_hand_over);
 
 /**
  * wd_thread_is_busy() - whether wd_thread_destroy() would have to wait
@@ -211,6 +238,23 @@ bool wd_thread_must_return(void)
 }
 EXPORT_SYMBOL_GPL(wd_thread_must_return);
 
+/*
+ * Linux kills no helper thread when the program's last thread calls exit(2). Nor does the driver,
+ * while another process uses the same address space. The parent would then wait for ever.
+ */
+void wd_threads_end_orphans(void)
+{
+	struct wd_thread *thread;
+
+	guard(mutex)(&threads_lock);
+	list_for_each_entry(thread, &threads, node) {
+		if (!READ_ONCE(thread->dead) && wd_owner_has_exited(thread->process)) {
+			WRITE_ONCE(thread->dead, true);
+			wd_thread_wake(thread);
+		}
+	}
+}
+
 int __init wd_threads_init(void)
 {
 	reapers = alloc_workqueue(KBUILD_MODNAME "_reap", WQ_UNBOUND, 0);
@@ -220,5 +264,4 @@ int __init wd_threads_init(void)
 void wd_threads_exit(void)
 {
 	destroy_workqueue(reapers);
-	wd_budgets_free();
 }

@@ -9,6 +9,7 @@
 
 struct wd_thread {
 	struct kref ref;		/* of the driver, and of the work item */
+	struct list_head node;		/* under threads_lock, until it is destroyed */
 	struct pid *process;
 	struct mm_struct *mm;
 #if WD_HAS_VHOST_TASKS
@@ -39,8 +40,5 @@ int wd_thread_start(struct wd_thread *thread, const char *name);
 void wd_thread_stop(struct wd_thread *thread);
 bool wd_thread_has_lost_process(struct wd_thread *thread);
 bool wd_thread_is_wanted_back(void);
-
-/* thread_kernel.c */
-void wd_budgets_free(void);
 
 #endif /* _WD_THREAD_H */

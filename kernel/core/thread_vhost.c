@@ -24,11 +24,23 @@ static void wd_thread_keep_exit_status(struct wd_thread *thread)
 	signal->flags = SIGNAL_GROUP_EXIT;
 }
 
+static void wd_thread_killed(void *data)
+{
+	wd_thread_die(data);
+	wd_thread_reap_soon(data);
+}
+
 static bool wd_thread_main(void *data)
 {
 	struct wd_thread *thread = data;
 
-	if (!READ_ONCE(thread->run)) {
+	if (READ_ONCE(thread->dead) && !atomic_read(&thread->reaping)) {
+		__set_current_state(TASK_RUNNING);
+		wd_thread_keep_exit_status(thread);
+		wd_thread_killed(thread);
+		return true;
+	}
+	if (!READ_ONCE(thread->run) || READ_ONCE(thread->dead)) {
 		wd_thread_keep_exit_status(thread);
 		wd_thread_reap_soon(thread);
 		return false;
@@ -40,12 +52,6 @@ static bool wd_thread_main(void *data)
 		return true;
 	}
 	return wd_thread_step(thread);
-}
-
-static void wd_thread_killed(void *data)
-{
-	wd_thread_die(data);
-	wd_thread_reap_soon(data);
 }
 
 int wd_thread_start(struct wd_thread *thread, const char *name)

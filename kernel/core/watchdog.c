@@ -129,6 +129,7 @@ static void wd_watchdog_check_files(struct wd_device *wd)
 		wd_file_put(file);
 		cond_resched();
 	}
+	wd_threads_end_orphans();
 	wd_stops_check_soon(wd);
 }
 

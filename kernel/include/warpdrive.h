@@ -311,6 +311,7 @@ void wd_fault_cancel(struct wd_binding *binding, struct wd_fault *fault);
 struct wd_thread *wd_thread_create(bool (*run)(void *data), void *data, const char *name);
 void wd_thread_destroy(struct wd_thread *thread);
 bool wd_thread_wake(struct wd_thread *thread);
+bool wd_thread_hand_over(struct wd_thread *thread);
 bool wd_thread_is_busy(struct wd_thread *thread);
 bool wd_thread_is_dead(struct wd_thread *thread);
 bool wd_thread_is_mine(struct wd_thread *thread);

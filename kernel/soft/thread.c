@@ -78,12 +78,12 @@ static bool wd_soft_thread_turns(struct soft_thread *thread)
 	bool for_long;
 
 	guard(raw_spinlock)(&thread->space->soft->engine.lock);
-	/* Nobody could wake it. */
+	/* A thread that is being destroyed must not become idle, because nobody could wake it. */
 	if (!thread->core)
 		return false;
 	while ((worker = wd_soft_dispatch_for(thread))) {
 		wd_soft_thread_turn(thread, worker);
-		for_long = thread->has_missed || wd_thread_must_return();
+		for_long = thread->has_missed || !thread->core || wd_thread_must_return();
 		if (for_long || need_resched()) {
 			wd_soft_dispatch_without(thread, !for_long);
 			return true;
@@ -147,6 +147,9 @@ static void wd_soft_thread_destroy(struct soft_thread *thread)
 		thread->core = NULL;
 	}
 	wd_thread_destroy(core);
+	/* It may have left an offer. */
+	scoped_guard(raw_spinlock, &thread->space->soft->engine.lock)
+		wd_soft_invite(thread->space);
 	list_del(&thread->node);
 	kfree(thread);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Tests that Linux's controls on a process hold for the work that it gives to a device. */
+#include <liburing.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/ioctl.h>
@@ -183,12 +184,99 @@ TEST_F(owner, memory_high_throttles_faults_on_huge_pages_too)
 	expect_throttling(_metadata, variant->device, MADV_NORMAL);
 }
 
+#define BATCH	64
+
+static int open_in_one_call(const char *device)
+{
+	/* io_uring would pass a path through the guest's root to another thread. */
+	int nodes = open("/dev/uacce", O_PATH);
+	struct io_uring ring;
+
+	cgroup_enter();
+	memset(untouched(4 * MIB), 1, 4 * MIB);
+	MUST(!io_uring_queue_init(BATCH, &ring, 0));
+	for (int i = 0; i < BATCH; i++)
+		io_uring_prep_openat(io_uring_get_sqe(&ring), nodes, device, O_RDWR, 0);
+	/* Otherwise a page fault would be throttled first. */
+	MUST(!mlockall(MCL_CURRENT));
+	MUST(!write_text("4K", CGROUP "/memory.high"));
+	return io_uring_submit(&ring) != BATCH;
+}
+
+static bool is_throttled(pid_t task)
+{
+	char function[128];
+
+	return strstr(read_text(function, sizeof(function), FORMATTED("/proc/%d/wchan", task)),
+		      "over_high");
+}
+
+/* Linux holds one lock while it opens any misc device. */
+TEST_F(owner, memory_high_does_not_throttle_a_process_while_it_holds_up_other_opens)
+{
+	long long sleeps;
+	char *status;
+	pid_t child;
+
+	MUST(!write_text("0", CGROUP "/memory.swap.max"));
+	child = fork_tied();
+	if (!child)
+		_exit(open_in_one_call(variant->device));
+	ASSERT_TRUE(EVENTUALLY(is_throttled(child)));
+	status = FORMATTED("/proc/%d/status", child);
+	sleeps = number_in(status, "voluntary_ctxt_switches:");
+	EXPECT_LE(0, open_node(variant->device));
+	EXPECT_EQ(sleeps, number_in(status, "voluntary_ctxt_switches:"));
+	EXPECT_TRUE(is_throttled(child));
+	EXPECT_GT(attribute(variant->device, "max_instances") - 1,
+		  attribute(variant->device, "available_instances"));
+}
+
 static long long clock_ms(clockid_t clock)
 {
 	struct timespec now;
 
 	MUST(!clock_gettime(clock, &now));
 	return now.tv_sec * 1000 + now.tv_nsec / NS_PER_MS;
+}
+
+/* Clearing a huge page takes far longer than freeing it, so the process itself does little. */
+static _Noreturn void fault_in_without_end(const char *device, volatile uint64_t *rounds)
+{
+	struct wda_queue *queue = wda_open(device, WDA_OPEN_SLEEP);
+	char *memory = aligned_alloc(2 * MIB, 8 * MIB);
+
+	MUST(queue && memory && !madvise(memory, 8 * MIB, MADV_HUGEPAGE));
+	for (;; ++*rounds) {
+		MUST(!madvise(memory, 8 * MIB, MADV_DONTNEED));
+		MUST(!wda_fill(queue, memory, 3, 8 * MIB) && memory[8 * MIB - 1] == 3);
+	}
+}
+
+static long long machine_cpu_ms(void)
+{
+	return number_in("/sys/fs/cgroup/cpu.stat", "usage_usec") / 1000;
+}
+
+TEST_F(owner, cpu_max_limits_the_time_that_the_device_s_faults_take)
+{
+	volatile uint64_t *rounds = shared_page();
+	pid_t child = fork_tied();
+	long long began, used;
+	uint64_t before;
+
+	if (!child)
+		fault_in_without_end(variant->device, rounds);
+	ASSERT_TRUE(EVENTUALLY(*rounds));
+	MUST(!write_text("5000 100000", CGROUP "/cpu.max"));
+	cgroup_move(child, CGROUP);
+	usleep(200000);
+	before = *rounds;
+	began = clock_ms(CLOCK_MONOTONIC);
+	used = machine_cpu_ms();
+	usleep(1000000);
+	EXPECT_GT(clock_ms(CLOCK_MONOTONIC) - began, 6 * (machine_cpu_ms() - used));
+	EXPECT_TRUE(EVENTUALLY(*rounds > before));
 }
 
 TEST_F(own_threads, the_device_s_time_is_the_process_s_and_an_idle_queue_takes_none)

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+
+build/selftests/process_controls: private OWN_LIBS := -luring

@@ -102,6 +102,7 @@ struct wde_engine {
 	struct list_head realtime;
 	struct list_head round_robin;
 	struct list_head polling[2];	/* the second for real time */
+	bool newcomer;		/* a queue got work since the last choice, and went first in line */
 	u64 realtime_lead;
 	u64 turns;
 

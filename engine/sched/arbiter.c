@@ -28,6 +28,7 @@ static void wde_arbiter_list(struct wde_queue *queue, struct list_head *before)
 void wde_arbiter_add(struct wde_queue *queue)
 {
 	struct wde_engine *engine = queue->engine;
+	bool had_work = queue->schedule == WDE_RUNNING || queue->schedule == WDE_READY;
 	struct wde_space *space = queue->space;
 
 	lockdep_assert_held(&engine->lock);
@@ -42,6 +43,8 @@ void wde_arbiter_add(struct wde_queue *queue)
 	} else {
 		fair_add(&space->share);
 		wde_arbiter_list(queue, &space->ready);
+		if (!had_work && fair_first(&engine->shares) == &space->share)
+			engine->newcomer = true;
 	}
 }
 
@@ -109,6 +112,7 @@ static struct wde_queue *wde_arbiter_choose(struct wde_engine *engine)
 		return wde_arbiter_first(&engine->polling[!list_empty(&engine->polling[true])]);
 	share = fair_first(&engine->shares);
 	fair_begin_turn(share);
+	engine->newcomer = false;
 	return wde_arbiter_first(&container_of(share, struct wde_space, share)->ready);
 }
 
@@ -124,10 +128,11 @@ struct wde_queue *wde_arbiter_pick(struct wde_engine *engine, u64 now)
 /* Gives a space one more turn, out of order. Returns NULL if it has no work, or must give way. */
 struct wde_queue *wde_arbiter_pick_again(struct wde_space *space)
 {
+	struct wde_engine *engine = space->engine;
 	struct wde_queue *queue;
 
-	lockdep_assert_held(&space->engine->lock);
-	if (list_empty(&space->ready) || !list_empty(&space->engine->realtime))
+	lockdep_assert_held(&engine->lock);
+	if (list_empty(&space->ready) || !list_empty(&engine->realtime) || engine->newcomer)
 		return NULL;
 	queue = wde_arbiter_first(&space->ready);
 	wde_arbiter_remove(queue);

@@ -114,8 +114,7 @@ free:
 void wd_soft_device_destroy(struct soft_device *soft)
 {
 	wd_device_unregister(soft->wd);
-	cancel_delayed_work_sync(&soft->overdue);
-	WARN_ON_ONCE(soft->nr_busy);
+	wd_soft_dispatch_exit(soft);
 	platform_device_unregister(soft->pdev);
 	kvfree(soft);
 }

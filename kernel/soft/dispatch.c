@@ -17,14 +17,14 @@
 #define QUANTUM_NS	(2 * NSEC_PER_MSEC)
 #define RESERVATION_NS	(2 * NSEC_PER_MSEC)
 
-static bool wd_soft_wake_idle_thread(struct soft_space *space)
+static bool wd_soft_wake_idle_thread(struct soft_space *space, bool hand_over)
 {
 	while (!list_empty(&space->idle_threads)) {
 		struct soft_thread *thread = list_first_entry(&space->idle_threads,
 							      struct soft_thread, idle);
 
 		list_del_init(&thread->idle);
-		if (wd_thread_wake(thread->core))
+		if (hand_over ? wd_thread_hand_over(thread->core) : wd_thread_wake(thread->core))
 			return true;
 	}
 	return false;
@@ -35,7 +35,7 @@ void wd_soft_invite(struct soft_space *space)
 {
 	lockdep_assert_held(&space->soft->engine.lock);
 	if (!list_empty(&space->offers))
-		wd_soft_wake_idle_thread(space);
+		wd_soft_wake_idle_thread(space, false);
 }
 
 /*
@@ -56,7 +56,7 @@ static void wd_soft_end_reservation(struct soft_queue *queue)
 	space->worked_ns = 0;
 	/* A reservation lasts longer than this only while no other queue waits. */
 	if (waited > 0)
-		wde_arbiter_charge(&queue->engine, min_t(u64, waited, RESERVATION_NS + TICK_NSEC));
+		wde_arbiter_charge(&queue->engine, min_t(u64, waited, 2 * RESERVATION_NS));
 }
 
 static void wd_soft_withdraw_offer(struct soft_queue *queue)
@@ -66,8 +66,11 @@ static void wd_soft_withdraw_offer(struct soft_queue *queue)
 	list_del_init(&queue->offer);
 }
 
-/* Nothing is reserved for a space that has no thread to wake, and none that is @coming. */
-static void wd_soft_offer(struct soft_queue *queue, bool coming, u64 now)
+/*
+ * @caller is the space of the calling thread, if that has just ended a turn. It comes back soon for
+ * an offer to its own space, and probably sleeps otherwise. Nothing is reserved without a thread.
+ */
+static void wd_soft_offer(struct soft_queue *queue, const struct soft_space *caller, u64 now)
 {
 	struct soft_space *space = queue->space;
 
@@ -77,7 +80,7 @@ static void wd_soft_offer(struct soft_queue *queue, bool coming, u64 now)
 		list_add(&queue->offer, &space->offers);
 	else
 		list_add_tail(&queue->offer, &space->offers);
-	if (!coming && !wd_soft_wake_idle_thread(space))
+	if (caller != space && !wd_soft_wake_idle_thread(space, caller))
 		return;
 	queue->offered_ns = now;
 	list_add_tail(&queue->reservation, &space->soft->reservations);
@@ -89,6 +92,27 @@ static bool wd_soft_has_free_turn(const struct soft_device *soft)
 	return soft->nr_busy < soft->engine.width && wde_engine_has_work(&soft->engine);
 }
 
+static void wd_soft_start_timer(struct soft_device *soft, s64 ns)
+{
+	hrtimer_start(&soft->timer, max(ns, 0LL), HRTIMER_MODE_REL);
+}
+
+/* Most reservations end in time. So the timer is left running, and follows when it fires. */
+static void wd_soft_watch_reservations(struct soft_device *soft, u64 now)
+{
+	struct soft_queue *oldest = list_first_entry_or_null(&soft->reservations, struct soft_queue,
+							     reservation);
+
+	if (!oldest || !wde_engine_has_work(&soft->engine)) {
+		WRITE_ONCE(soft->due_ns, 0);
+		return;
+	}
+	/* Pairs with wd_soft_timer_fired(): it sees this time, or we see that it has fired. */
+	smp_store_mb(soft->due_ns, oldest->offered_ns + RESERVATION_NS);
+	if (!hrtimer_is_queued(&soft->timer))
+		wd_soft_start_timer(soft, soft->due_ns - now);
+}
+
 /* Offers the free turns, and stops at a queue of @mine, which it returns. */
 static struct soft_queue *wd_soft_dispatch(struct soft_device *soft, const struct soft_space *mine,
 					   u64 now)
@@ -98,11 +122,10 @@ static struct soft_queue *wd_soft_dispatch(struct soft_device *soft, const struc
 		struct wde_queue *picked = wde_arbiter_pick(&soft->engine, now);
 		struct soft_queue *queue = to_soft_queue(picked);
 
-		soft->newcomer = false;
 		if (queue->space == mine)
 			return queue;
 		if (picked->schedule != WDE_POLLING) {
-			wd_soft_offer(queue, false, now);
+			wd_soft_offer(queue, mine, now);
 		} else if (mine || !soft->nr_busy || wde_queue_is_sleepy(picked, now)) {
 			wde_queue_stop_polling(picked);
 		} else {
@@ -110,9 +133,7 @@ static struct soft_queue *wd_soft_dispatch(struct soft_device *soft, const struc
 			break;
 		}
 	}
-	if (!list_empty(&soft->reservations) && wde_engine_has_work(&soft->engine))
-		queue_delayed_work(system_highpri_wq, &soft->overdue,
-				   nsecs_to_jiffies(RESERVATION_NS) ?: 1);
+	wd_soft_watch_reservations(soft, now);
 	return NULL;
 }
 
@@ -121,7 +142,6 @@ void wde_backend_wake_worker(struct wde_engine *engine)
 	u64 now = wde_backend_clock();
 
 	guard(raw_spinlock)(&engine->lock);
-	to_soft_device(engine)->newcomer = true;
 	wd_soft_dispatch(to_soft_device(engine), NULL, now);
 }
 
@@ -175,7 +195,7 @@ static struct soft_queue *wd_soft_choose_for(struct soft_thread *thread, u64 now
 	struct wde_queue *again = NULL;
 
 	wd_soft_return_unreserved(space);
-	if (!queue && thread->used_ns && thread->used_ns < QUANTUM_NS && !space->soft->newcomer &&
+	if (!queue && thread->used_ns && thread->used_ns < QUANTUM_NS &&
 	    wd_soft_has_free_turn(space->soft))
 		again = wde_arbiter_pick_again(&space->engine);
 	if (again)
@@ -236,13 +256,13 @@ void wd_soft_dispatch_without(struct soft_thread *thread, bool coming)
 	if (queue && queue->engine.schedule == WDE_POLLING)
 		wde_queue_stop_polling(&queue->engine);
 	else if (queue)
-		wd_soft_offer(queue, true, now);
+		wd_soft_offer(queue, thread->space, now);
 	wd_soft_dispatch(soft, NULL, now);
 }
 
 static void wd_soft_overdue_work(struct work_struct *work)
 {
-	struct soft_device *soft = container_of(work, struct soft_device, overdue.work);
+	struct soft_device *soft = container_of(work, struct soft_device, overdue);
 	struct soft_queue *queue, *next;
 	u64 now = wde_backend_clock();
 
@@ -255,8 +275,33 @@ static void wd_soft_overdue_work(struct work_struct *work)
 	wd_soft_dispatch(soft, NULL, now);
 }
 
+/* An interrupt may not take the engine's lock. */
+static enum hrtimer_restart wd_soft_timer_fired(struct hrtimer *timer)
+{
+	struct soft_device *soft = container_of(timer, struct soft_device, timer);
+	u64 now = wde_backend_clock(), due;
+
+	/* Pairs with wd_soft_watch_reservations(). */
+	smp_mb();
+	due = READ_ONCE(soft->due_ns);
+	if (due > now)
+		wd_soft_start_timer(soft, due - now);
+	else if (due)
+		queue_work(system_highpri_wq, &soft->overdue);
+	return HRTIMER_NORESTART;
+}
+
 void wd_soft_dispatch_init(struct soft_device *soft)
 {
 	INIT_LIST_HEAD(&soft->reservations);
-	INIT_DELAYED_WORK(&soft->overdue, wd_soft_overdue_work);
+	hrtimer_setup(&soft->timer, wd_soft_timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+	INIT_WORK(&soft->overdue, wd_soft_overdue_work);
+}
+
+/* No queue is left. */
+void wd_soft_dispatch_exit(struct soft_device *soft)
+{
+	hrtimer_cancel(&soft->timer);
+	cancel_work_sync(&soft->overdue);
+	WARN_ON_ONCE(soft->nr_busy);
 }

@@ -12,6 +12,7 @@
 #define _WD_SOFT_H
 
 #include <linux/cpumask.h>
+#include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/mmu_notifier.h>
 #include <linux/mutex.h>
@@ -34,12 +35,13 @@ struct soft_device {
 	struct platform_device *pdev;
 	struct wd_device *wd;
 	struct cpumask cpus;
-	struct delayed_work overdue;
+	struct hrtimer timer;		/* queues the next, at due_ns */
+	struct work_struct overdue;
 
 	/* Under the engine's lock */
 	unsigned int nr_busy;		/* turns that run, and offers that reserve one */
 	struct list_head reservations;	/* those offers, the oldest first */
-	bool newcomer;			/* a queue has woken since the arbiter last chose */
+	u64 due_ns;			/* of the oldest; 0 unless another queue waits */
 
 	/* Twice the engine's width, for threads that come late to an offer */
 	struct wde_worker workers[];
@@ -114,6 +116,7 @@ void wd_soft_space_unbind(void *drvdata, struct wd_binding *binding);
 
 /* dispatch.c */
 void wd_soft_dispatch_init(struct soft_device *soft);
+void wd_soft_dispatch_exit(struct soft_device *soft);
 struct wde_worker *wd_soft_dispatch_for(struct soft_thread *thread);
 void wd_soft_dispatch_without(struct soft_thread *thread, bool coming);
 void wd_soft_withdraw(struct soft_queue *queue);

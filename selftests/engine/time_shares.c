@@ -144,6 +144,35 @@ TEST(real_time_goes_first_and_leaves_a_twentieth)
 	EXPECT_TRUE(about(50, turns()[1]));
 }
 
+/* Returns whether space 0, which has just run, may have a turn out of order. */
+static bool may_run_again(void)
+{
+	struct wde_queue *again;
+
+	raw_spin_lock(&rig.engine.lock);
+	again = wde_arbiter_pick_again(&spaces[0]);
+	if (again)
+		wde_arbiter_put_back(again);
+	raw_spin_unlock(&rig.engine.lock);
+	return again;
+}
+
+TEST(only_a_newcomer_that_is_first_in_line_ends_a_run_of_turns)
+{
+	keep_busy(0, 0, usual);
+	keep_busy(1, 1, usual);
+	wde_worker_turn(&rig.workers[0]);
+	ASSERT_EQ(0, q[1].engine.usage.time_ns);
+	EXPECT_TRUE(may_run_again());
+	keep_busy(2, 2, usual);
+	EXPECT_TRUE(may_run_again());
+
+	wde_queue_stop(&q[1].engine);
+	wde_queue_stop(&q[2].engine);
+	keep_busy(3, 3, usual);
+	EXPECT_FALSE(may_run_again());
+}
+
 TEST(under_round_robin_a_job_is_not_preempted)
 {
 	struct wde_policy round_robin = { .weight = 1024, .round_robin = true };

@@ -147,7 +147,7 @@ int wda_run(struct wda_queue *queue, struct wda_job *job);
  * * EBADMSG, ENODATA: The compressed data is corrupt, or ends too soon.
  * * EINVAL: A field is wrong, or the buffers overlap.
  * * EOPNOTSUPP: There is no such operation.
- * * EPROTO: The stream has not begun, has ended, or needs wda_prep_continue().
+ * * EPROTO: The stream has not begun, has ended, was reset, or needs wda_prep_continue().
  * * ECANCELED: The job was cancelled, or belongs to the parent process.
  * * ETIME: The job used more of the device's time than max_job_ms allows.
  * * ENODEV, EIO: The device went away, or hung on this queue.

@@ -167,7 +167,7 @@ struct wd_device {
 	unsigned int watched_ms;
 	unsigned int watched_worker;
 	struct xarray reset_times;	/* the last hour's resets, in seconds */
-	unsigned long resets;
+	unsigned long resets;		/* a resume adds to it while the watchdog is stopped */
 };
 
 struct wd_binding_entry {

@@ -35,13 +35,10 @@ static void wd_device_await_unbinding(struct wd_device *wd)
 		 atomic_read(&wd->nr_bindings) < before);
 }
 
-/* Returns false if the device was not suspended. */
-static bool wd_device_end_suspension(struct wd_device *wd)
+static void wd_device_end_suspension(struct wd_device *wd)
 {
-	if (!wd->suspended)
-		return false;
 	wd_requests_refuse(wd, false);
-	return wd_device_set_suspended(wd, false);
+	wd_device_set_suspended(wd, false);
 }
 
 /**
@@ -72,12 +69,15 @@ EXPORT_SYMBOL_GPL(wd_device_suspend);
  * wd_device_resume() - say that the device can run queues again
  * @wd: the device
  *
- * Sends the event of a reset. It does nothing unless the device is suspended.
+ * Counts a reset, and sends its event. It does nothing unless the device is suspended.
  */
 void wd_device_resume(struct wd_device *wd)
 {
-	if (wd_device_end_suspension(wd))
-		wd_event_send(WD_EVENT_RESET, wd, NULL);
+	if (!wd->suspended)
+		return;
+	WRITE_ONCE(wd->resets, wd->resets + 1);
+	wd_device_end_suspension(wd);
+	wd_event_send(WD_EVENT_RESET, wd, NULL);
 }
 EXPORT_SYMBOL_GPL(wd_device_resume);
 
@@ -91,6 +91,7 @@ EXPORT_SYMBOL_GPL(wd_device_resume);
 void wd_device_fail(struct wd_device *wd)
 {
 	wd_device_isolate(wd);
-	wd_device_end_suspension(wd);
+	if (wd->suspended)
+		wd_device_end_suspension(wd);
 }
 EXPORT_SYMBOL_GPL(wd_device_fail);

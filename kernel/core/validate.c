@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checks a driver's description of its device, and logs the field that is wrong. */
+#include <linux/ctype.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 
@@ -11,6 +12,8 @@ static const char *wd_check_fields(const struct wd_device_info *info)
 		return "wd_device_info.parent is not set";
 	if (!info->driver)
 		return "wd_device_info.driver is not set";
+	if (!isalnum(*info->driver) || strpbrk(info->driver, "/! \t\n"))
+		return "wd_device_info.driver must be one word, since it names the device's node";
 	if (!info->api)
 		return "wd_device_info.api is not set";
 	if (!info->algorithms)

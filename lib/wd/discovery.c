@@ -69,7 +69,9 @@ struct uacce_dev *wd_get_named_dev(const char *name)
 		return dev;
 	/* A device that is being added or removed has only some of its attributes. */
 	if (err == -ENOENT || err == -ENODEV || err == -ENOTDIR)
-		wd_fail(ENODEV, "there is no device %s (\"wd list\" shows them)", name);
+		wd_fail(ENODEV,
+			"there is no device %s (\"wd list\" shows them, and dmesg shows a driver's errors)",
+			name);
 	free(dev);
 	return NULL;
 }

@@ -22,14 +22,14 @@ build_test()
 # dma_set_mask() would refuse this mask, because the guest's kernel has no ZONE_DMA.
 build_small_mask()
 {
-	change_driver small-mask 's/ ?: dma_set_mask_and_coherent(.*);/; pdev->dma_mask = 0x7fffffff;/'
+	change_driver small-mask 's/err = dma_set_mask_and_coherent(.*);/pdev->dma_mask = 0x7fffffff;/'
 }
 
 # Most of this guest's memory is beyond the default DMA mask, which has 32 bits.
 test_with_iommu_pt_a_ring_works_unless_its_dma_mask_is_below_32_bits()
 {
 	build_test
-	change_driver no-mask 's/ ?: dma_set_mask_and_coherent(.*);/;/'
+	change_driver no-mask '/dma_set_mask_and_coherent/d'
 	build_small_mask
 	in_guest "
 		same identity \"\$(</sys/class/uacce/wd_pci-0/device/iommu_group/type)\"

@@ -107,6 +107,7 @@ slow_test_an_adapter_that_does_not_work_is_reported()
 {
 	first_job_fails refuses "the adapter's open failed: Protocol error"
 	first_job_fails no_room "the adapter's output_size gives 0"
+	first_job_fails no_sign "the adapter's wait returned 14, and must"
 	first_job_fails crashes 'its process died: Aborted'
 	first_job_fails hangs 'a job has not ended after 2 seconds' --timeout 2
 }

@@ -53,6 +53,7 @@ bugs=(
 	'drops_high_bits address.high_bits_are_not_dropped should report a fault'
 	'hangs_at_faults address.null_faults a job has not ended after'
 	'late_completion process.*@(_a_kill|_its_last_job) for a new queue that has had no job'
+	'wakes_first_queue job.its_end_wakes_a_waiter a second queue ended, and nothing woke'
 	'writes_too_much job.stays_within_its_buffers wrote outside its output'
 )
 
@@ -61,8 +62,8 @@ is_caught()
 {
 	local options=(--only "$2")
 
-	# Only these two use up the time limit.
-	[[ $1 != lost_wake_up && $1 != hangs_at_faults ]] || options+=(--timeout 3)
+	# Only these use up the time limit.
+	[[ $1 != *wake* && $1 != hangs_at_faults ]] || options+=(--timeout 3)
 	exits 1 with_bug "$1" "${options[@]}"
 	sed '/^not ok 1 /q' out | grep "^# .*$3"
 	grep '^# wd_faulty-0: 0 passed, [1-9][0-9]* failed, 0 skipped' out

@@ -88,6 +88,31 @@ test_monitor_prints_a_timeout_and_escapes_the_name()
 		"$(head -1 events | cut -d' ' -f2-)"
 }
 
+count_resets()
+{
+	wd top --once -d "$WD_DEVICE" | grep -oP 'resets \K[0-9]+'
+}
+
+top_counts_a_reset_that_linux_makes()
+{
+	local before
+
+	before=$(count_resets)
+	echo 1 >"$settings/device/reset"
+	same $((before + 1)) "$(count_resets)"
+}
+
+test_list_says_why_an_isolated_device_is_missing()
+{
+	echo 1 >"$settings/isolate"
+	wd list >table 2>err
+	lacks "$WD_DEVICE" table
+	grep "^wd: $WD_DEVICE has been taken out of service (write 0 to $settings/isolate" err
+	echo 0 >"$settings/isolate"
+	wd list 2>err | grep "^$WD_DEVICE "
+	same '' "$(<err)"
+}
+
 isolate_briefly()
 {
 	echo 1 >"$settings/isolate"
@@ -161,5 +186,6 @@ for device in "${devices[@]}"; do
 		tap_run "$device.${test#test_}" with_clean_up "$device" "$test"
 	done
 done
+tap_run top_counts_a_reset_that_linux_makes with_clean_up wd_pci-0 top_counts_a_reset_that_linux_makes
 tap_run_each top_redraws_a_terminal mistakes_are_named
 tap_end

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Implements "wd list", which shows the devices as a table or as JSON. */
+#include <glob.h>
+
 #include "tool.h"
 #include "wd.h"
 
@@ -67,7 +69,6 @@ static void explain_refusals(void)
 
 	if (!refused)
 		return;
-	fflush(stdout);
 	while (fscanf(refused, "%63[^\t]\t%1000[^\t]\t%255[^\n]\n", driver, path + strlen("/sys"),
 		      reason) == 3)
 		if (!access(path, F_OK))
@@ -75,6 +76,25 @@ static void explain_refusals(void)
 			       "%s cannot use %s, which has no shared virtual addressing: %s",
 			       driver, basename(path), reason);
 	fclose(refused);
+}
+
+/* libwd leaves these out of its list, as UADK does. */
+static void explain_isolations(void)
+{
+	glob_t found;
+
+	if (glob("/sys/class/{uacce,warpdrive}/*", GLOB_BRACE, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		struct uacce_dev *dev = wd_get_named_dev(basename(found.gl_pathv[i]));
+
+		if (dev && wd_is_isolate(dev) == 1)
+			report(SUCCESS,
+			       "%s has been taken out of service (write 0 to %s/isolate to use it again)",
+			       dev->name, dev->dev_root);
+		free(dev);
+	}
+	globfree(&found);
 }
 
 enum outcome run_list(const struct options *options, const char * const *files)
@@ -109,7 +129,9 @@ enum outcome run_list(const struct options *options, const char * const *files)
 		free(named.dev);
 	} else {
 		wd_free_list_accels(list);
+		fflush(stdout);
 		explain_refusals();
+		explain_isolations();
 	}
 	return SUCCESS;
 }

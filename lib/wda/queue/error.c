@@ -122,7 +122,7 @@ static OFF_PATH int explain(const struct wda_job *job)
 		return wda_fail(EINVAL, "the source and the destination overlap");
 	case WDA_BAD_STREAM:
 		return wda_fail(EPROTO,
-				"the stream cannot go on: it needs WDA_F_FIRST to begin, and WDA_F_CONTINUE after a job that fell short");
+				"the stream cannot go on: its device was reset, or it needs WDA_F_FIRST to begin or WDA_F_CONTINUE after a job that fell short");
 	case WDA_CANCELLED:
 		return wda_fail(ECANCELED, "cancelled");
 	case WDA_TIMED_OUT:

@@ -176,9 +176,12 @@ static int histogram_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (!unit)
 		return -ENOMEM;
 	pci_set_drvdata(pdev, unit);
-	err = pcim_enable_device(pdev) ?: dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
+	err = pcim_enable_device(pdev);
 	if (err)
 		return err;
+	err = dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
+	if (err)
+		return dev_err_probe(&pdev->dev, err, "the DMA mask is too small\n");
 	unit->regs = pcim_iomap_region(pdev, 0, KBUILD_MODNAME);
 	if (IS_ERR(unit->regs))
 		return PTR_ERR(unit->regs);

@@ -36,6 +36,7 @@ static void spoil_fields(const struct wd_device_info *good)
 {
 	TRY("wd_device_info.parent", info.parent = NULL);
 	TRY("wd_device_info.driver", info.driver = NULL);
+	TRY("must be one word", info.driver = "my unit");
 	TRY("wd_device_info.api", info.api = NULL);
 	TRY("wd_device_info.algorithms", info.algorithms = NULL);
 	TRY("wd_device_info.queues", info.queues = 0);

@@ -363,6 +363,7 @@ TEST_F(slow, a_stream_fails_until_it_begins_again)
 	end_queues_by(reset_openly);
 	wda_prep_deflate(&job, stream, WDA_F_LAST, out, 2 * PAGE, text, PAGE, 0);
 	EXPECT_EQ(-EPROTO, wda_run(queue, &job));
+	EXPECT_NE(NULL, strstr(wda_last_error(), "was reset"));
 	wda_prep_deflate(&job, stream, WDA_F_FIRST | WDA_F_LAST, out, 2 * PAGE, text, PAGE, 0);
 	ASSERT_EQ(0, wda_run(queue, &job));
 	EXPECT_TRUE(zlib_inflates_to(out, job.result.produced, text, PAGE));

@@ -19,6 +19,7 @@ static const char * const bug_names[] = {
 	[BUG_STOP_DOES_NOT_STOP] = "stop_does_not_stop",
 	[BUG_STALE_PASID] = "stale_pasid",
 	[BUG_LOST_WAKE_UP] = "lost_wake_up",
+	[BUG_WAKES_FIRST_QUEUE] = "wakes_first_queue",
 	[BUG_IGNORES_INVALIDATIONS] = "ignores_invalidations",
 	[BUG_DROPS_DIRTY_BIT] = "drops_dirty_bit",
 	[BUG_KEEPS_TRANSLATIONS] = "keeps_translations",
@@ -103,7 +104,7 @@ static irqreturn_t faulty_interrupt(int irq, void *data)
 	if (unit->bug == BUG_LOST_WAKE_UP && ++unit->interrupts % 2 == 0)
 		return IRQ_HANDLED;
 	for (int lane = 0; lane < FAULTY_LANES; lane++)
-		wd_device_wake(unit->wd, lane);
+		wd_device_wake(unit->wd, unit->bug == BUG_WAKES_FIRST_QUEUE ? 0 : lane);
 	return IRQ_HANDLED;
 }
 

@@ -57,6 +57,11 @@ static int wait_for_ever(void *queue, struct wd_check_job *job)
 	return pause();
 }
 
+static int forget_the_sign(void *queue, struct wd_check_job *job)
+{
+	return EFAULT;
+}
+
 static int crash(void *queue, struct wd_check_job *job)
 {
 	abort();
@@ -96,6 +101,8 @@ static __attribute__((constructor)) void make_adapter(void)
 		adapter->open = refuse;
 	if (flaw_is("hangs"))
 		adapter->wait = wait_for_ever;
+	if (flaw_is("no_sign"))
+		adapter->wait = forget_the_sign;
 	if (flaw_is("crashes"))
 		adapter->wait = crash;
 	if (flaw_is("accepts_all"))

@@ -74,7 +74,7 @@ static void many_follow_each_other(const struct subject *subject)
 }
 
 /* poll() looks once more when its time is up, and so hides a lost wake-up. epoll does not. */
-static void its_end_wakes_a_waiter(const struct subject *subject)
+static void expect_wake_ups(const struct subject *subject, const char *queue)
 {
 	struct work work = work_private(subject, SMALL_JOB);
 	struct epoll_event event = { EPOLLIN };
@@ -97,9 +97,17 @@ static void its_end_wakes_a_waiter(const struct subject *subject)
 			ready = epoll_wait(waiter, &event, 1, timeout_seconds * 1000);
 		while (ready < 0 && errno == EINTR);
 		expect_right(&work, "a job");
-		expect(ready == 1, "job %d ended, and nothing woke its waiter in %d seconds", i,
-		       timeout_seconds);
+		expect(ready == 1, "job %d of %s ended, and nothing woke its waiter in %d seconds",
+		       i, queue, timeout_seconds);
 	}
+}
+
+/* The first queue stays open, so that the second has another id. */
+static void its_end_wakes_a_waiter(const struct subject *subject)
+{
+	expect_wake_ups(subject, "the first queue");
+	if (subject->free_queues > 1)
+		expect_wake_ups(subject, "a second queue");
 }
 
 const struct check job_checks[] = {

@@ -31,6 +31,15 @@ static void limit(const char *what)
 	alarm(timeout_seconds);
 }
 
+/* Ends the time limit of a call that has returned @err. */
+static int returned(int err, const char *member)
+{
+	alarm(0);
+	expect(err <= 0, "the adapter's %s returned %d, and must return 0 or a negative errno",
+	       member, err);
+	return err;
+}
+
 static struct work work_sized(const struct subject *subject, size_t size)
 {
 	const struct wd_check_adapter *adapter = subject->adapter;
@@ -71,7 +80,7 @@ void work_open(struct work *work)
 
 	limit("the adapter's open");
 	err = work->subject->adapter->open(work->subject->dev->name, &work->queue);
-	alarm(0);
+	returned(err, "open");
 	skip_unless(err != -EDQUOT, "it needs more queues than this user may have; run it as root");
 	expect(!err, "the adapter's open failed: %s%s%s", strerror(-err),
 	       wd_last_error()[0] ? "; libwd's last error: " : "", wd_last_error());
@@ -93,8 +102,6 @@ void work_refill(const struct work *work)
 
 int work_try_submit(struct work *work)
 {
-	int err;
-
 	work->job = (struct wd_check_job){
 		.input = work->input.at,
 		.input_size = work->input.size,
@@ -103,9 +110,7 @@ int work_try_submit(struct work *work)
 		.fault_address = NO_ADDRESS,
 	};
 	limit("the adapter's submit");
-	err = work->subject->adapter->submit(work->queue, &work->job);
-	alarm(0);
-	return err;
+	return returned(work->subject->adapter->submit(work->queue, &work->job), "submit");
 }
 
 void work_submit(struct work *work)
@@ -117,12 +122,8 @@ void work_submit(struct work *work)
 
 int work_wait(struct work *work)
 {
-	int err;
-
 	limit("a job");
-	err = work->subject->adapter->wait(work->queue, &work->job);
-	alarm(0);
-	return err;
+	return returned(work->subject->adapter->wait(work->queue, &work->job), "wait");
 }
 
 bool work_is_right(const struct work *work)

@@ -68,7 +68,8 @@ sparse-program/%: build/guest/linux-source.id | packages-build packages-test pac
 sparse-program/lib/wda/offload/signals.c: LINT_FLAGS += -D__unwind_word__=__word__
 
 # liburing includes both glibc's RWF_ flags and the kernel's, which are spelt differently.
-sparse-program/bench/uring.c: LINT_FLAGS += -D_BITS_UIO_EXT_H
+sparse-program/bench/uring.c sparse-program/selftests/sharing/process_controls.c: \
+	LINT_FLAGS += -D_BITS_UIO_EXT_H
 
 # glibc takes struct statx from the kernel only with __has_include, which sparse lacks.
 sparse-program/qemu/guest/server/%: LINT_FLAGS += -include features.h -include linux/stat.h \

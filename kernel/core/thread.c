@@ -54,7 +54,8 @@ bool wd_thread_step(struct wd_thread *thread)
 		more = !thread->run || thread->run(thread->data);
 	wd_memcg_leave(memcg);
 	cond_resched();
-	if (more)
+	/* This step may have taken the wake-up that told of its death. */
+	if (more || READ_ONCE(thread->dead))
 		return true;
 	set_current_state(TASK_INTERRUPTIBLE);
 	if (!atomic_read(&thread->woken))

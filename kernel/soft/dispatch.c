@@ -92,9 +92,10 @@ static bool wd_soft_has_free_turn(const struct soft_device *soft)
 	return soft->nr_busy < soft->engine.width && wde_engine_has_work(&soft->engine);
 }
 
+/* The caller may have been preempted since it read the clock. */
 static void wd_soft_start_timer(struct soft_device *soft, s64 ns)
 {
-	hrtimer_start(&soft->timer, max(ns, 0LL), HRTIMER_MODE_REL);
+	hrtimer_start(&soft->timer, clamp_t(s64, ns, 0, RESERVATION_NS), HRTIMER_MODE_REL);
 }
 
 /* Most reservations end in time. So the timer is left running, and follows when it fires. */

@@ -59,7 +59,7 @@ static int wait_for_ever(void *queue, struct wd_check_job *job)
 
 static int forget_the_sign(void *queue, struct wd_check_job *job)
 {
-	return EFAULT;
+	return abs(-EFAULT);
 }
 
 static int crash(void *queue, struct wd_check_job *job)

@@ -32,7 +32,7 @@ static void limit(const char *what)
 }
 
 /* Ends the time limit of a call that has returned @err. */
-static int returned(int err, const char *member)
+static int end_call(int err, const char *member)
 {
 	alarm(0);
 	expect(err <= 0, "the adapter's %s returned %d, and must return 0 or a negative errno",
@@ -80,7 +80,7 @@ void work_open(struct work *work)
 
 	limit("the adapter's open");
 	err = work->subject->adapter->open(work->subject->dev->name, &work->queue);
-	returned(err, "open");
+	end_call(err, "open");
 	skip_unless(err != -EDQUOT, "it needs more queues than this user may have; run it as root");
 	expect(!err, "the adapter's open failed: %s%s%s", strerror(-err),
 	       wd_last_error()[0] ? "; libwd's last error: " : "", wd_last_error());
@@ -110,7 +110,7 @@ int work_try_submit(struct work *work)
 		.fault_address = NO_ADDRESS,
 	};
 	limit("the adapter's submit");
-	return returned(work->subject->adapter->submit(work->queue, &work->job), "submit");
+	return end_call(work->subject->adapter->submit(work->queue, &work->job), "submit");
 }
 
 void work_submit(struct work *work)
@@ -123,7 +123,7 @@ void work_submit(struct work *work)
 int work_wait(struct work *work)
 {
 	limit("a job");
-	return returned(work->subject->adapter->wait(work->queue, &work->job), "wait");
+	return end_call(work->subject->adapter->wait(work->queue, &work->job), "wait");
 }
 
 bool work_is_right(const struct work *work)

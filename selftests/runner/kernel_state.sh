@@ -8,11 +8,18 @@ top=$(realpath "$(dirname "$0")/../..")
 
 kmemleak=/sys/kernel/debug/kmemleak
 
+# A process that a test has left behind would have disturbed every later test.
+no_queue_is_open()
+{
+	[ -z "$(grep -ls '^wd-queue:' /proc/[0-9]*/fdinfo/* | tee /dev/stderr)" ]
+}
+
 # The last queues may still be on their way out.
 the_modules_unload()
 {
 	local module tries
 
+	within 10 no_queue_is_open
 	# A leak's call trace will have only addresses in them.
 	cp /proc/modules "$TMPDIR/modules"
 	for module in wd_soft wd_pci warpdrive; do

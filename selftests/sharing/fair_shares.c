@@ -130,15 +130,25 @@ static void stop_crowd(const struct client *crowd)
 		client_stop(&crowd[i]);
 }
 
+static bool matches_another_user_s_crowd(const char *device, const struct client *single)
+{
+	struct client crowd[CROWD];
+	bool within;
+
+	become_user(NOBODY);
+	start_crowd(device, crowd);
+	within = advantage_is(single, &crowd[0], by_crowd);
+	stop_crowd(crowd);
+	return within;
+}
+
 TEST_F(sharing, a_user_wins_nothing_with_more_processes)
 {
-	struct client crowd[CROWD], single = client_start(variant->device, &modest);
+	struct client single = client_start(variant->device, &modest);
 
 	let_everyone_open(variant->device);
-	become_user(NOBODY);
-	start_crowd(variant->device, crowd);
-	EXPECT_TRUE(advantage_is(&single, &crowd[0], by_crowd));
-	stop_crowd(crowd);
+	EXPECT_EQ(true, IN_CHILD(matches_another_user_s_crowd(variant->device, &single)));
+	client_stop(&single);
 }
 
 TEST_F(sharing, cgroups_share_by_cpu_weight_whatever_they_run)

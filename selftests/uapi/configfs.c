@@ -21,15 +21,16 @@ FIXTURE_TEARDOWN(configfs)
 	EXPECT_NE(0, access("/sys/class/uacce/wd_soft-1", F_OK));
 }
 
-/* How many of this process's threads for the device may run on @cpu and no other. */
+/* How many of wd_soft's threads may run on @cpu and no other. They may be kernel threads. */
 static int workers_only_on(int cpu)
 {
 	glob_t names;
 	int count = 0;
 
-	MUST(!glob("/proc/self/task/*/comm", 0, NULL, &names));
+	MUST(!glob("/proc/[0-9]*/task/*/comm", 0, NULL, &names));
 	for (size_t i = 0; i < names.gl_pathc; i++) {
-		pid_t pid = (pid_t)strtol(names.gl_pathv[i] + strlen("/proc/self/task/"), NULL, 10);
+		const char *id = strstr(names.gl_pathv[i], "task/") + strlen("task/");
+		pid_t pid = (pid_t)strtol(id, NULL, 10);
 		FILE *file = fopen(names.gl_pathv[i], "r");
 		char name[16] = "";
 		cpu_set_t cpus;

@@ -50,7 +50,13 @@
 #endif
 
 #if WD_BEFORE(6, 6)
+#include <linux/hugetlb_inline.h>
 #define genl_info_dump(cb)	genl_dumpit_info(cb)
+
+/* These kernels fault a hugetlb page in, even if get_user_pages() has FOLL_NOFAULT. */
+#define wd_nofault_works(vma)	(!is_vm_hugetlb_page(vma))
+#else
+#define wd_nofault_works(vma)	true
 #endif
 
 #if WD_BEFORE(6, 10)

@@ -70,7 +70,7 @@ static enum soft_outcome wd_soft_translate_locked(struct soft_space *space,
 
 	if (!vma)
 		return SOFT_NO_PAGE;
-	if (wd_soft_lookup(space, vma, miss))
+	if (wd_nofault_works(vma) && wd_soft_lookup(space, vma, miss))
 		return SOFT_PRESENT;
 	if (!vma_is_anonymous(vma) && wd_soft_vma_needs_server(vma))
 		return SOFT_NEEDS_SERVER;

@@ -29,8 +29,11 @@ make deb        Debian packages, in build/deb
 make test-packages  install a fresh clone, and the packages, in a clean Debian
 make clean      remove build/, and keep the cache of QEMU and kernels
 
+ARCH=arm64 builds into build/arm64, and runs, tests and measures in the arm64 guest.
 LINUX_SRC and QEMU_SRC name source trees to use. V=1 shows the commands.
 endef
+
+include scripts/arch.mk
 
 PACKAGES = build
 LLVM ?= /usr/lib/llvm-19
@@ -41,7 +44,7 @@ BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude
 COMPILE = $(CC) $(BASE_FLAGS) $(WARNINGS) $(OWN_FLAGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(OWN_FLAGS) $(CFLAGS) $(LDFLAGS) -pthread
 # For a program in a directory of build/.
-OUR_LIBS := -Lbuild/lib -lwda -lwd -Wl,-rpath,'$$ORIGIN/../lib'
+OUR_LIBS := -L$(BUILD)/lib -lwda -lwd -Wl,-rpath,'$$ORIGIN/../lib'
 
 ifeq ($(V),1)
 say = @mkdir -p $(@D)
@@ -50,9 +53,9 @@ else
 say = printf '  %-6s %s\n' $(1) $@; mkdir -p $(@D)
 endif
 
-objects = $(patsubst %.c,build/obj/%.o,$(wildcard $(1)))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 
-build/obj/%.o: %.c Makefile | packages-$(PACKAGES)
+$(BUILD)/obj/%.o: %.c Makefile | packages-$(PACKAGES)
 	$(call say,CC)
 	$(COMPILE) -c $< -o $@
 
@@ -60,7 +63,7 @@ build/obj/%.o: %.c Makefile | packages-$(PACKAGES)
 $(foreach rules,$(wildcard */build.mk */*/build.mk), \
 	$(eval $(call objects,$(addprefix $(dir $(rules)),*.c */*.c */*/*.c */*/*/*.c)): $(rules)))
 
-packages-%: FORCE
+$(addprefix packages-,libraries build arm64 man guest test bench lint deb clean): packages-%: FORCE
 	scripts/install-packages $*
 
 include engine/build.mk lib/build.mk $(wildcard lib/*/build.mk) tools/build.mk kernel/build.mk
@@ -68,14 +71,14 @@ include samples/build.mk $(wildcard samples/*/build.mk)
 include qemu/build.mk selftests/build.mk $(wildcard selftests/*/build.mk) bench/build.mk
 include packaging/man/build.mk
 include packaging/install.mk scripts/lint.mk
--include $(shell find build/obj -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 all: $(LIBRARIES) $(RUNTIME) $(TOOLS) $(SAMPLES)
 
 # The first result needs neither LLVM nor the guest, which take long to install and to build.
 FILE = /bin/bash
 run:
-	$(MAKE) build/samples/roundtrip PACKAGES=libraries
+	$(MAKE) $(BUILD)/samples/roundtrip PACKAGES=libraries
 	scripts/demo local "$$FILE"
 	printf '\nNext comes the guest. Its first build takes about 15 minutes on two cores.\n\n'
 	$(MAKE) guest

@@ -1,41 +1,41 @@
 # SPDX-License-Identifier: MIT
 
 $(eval $(call with_wdcc,$(call objects,bench/kernels/*.c)))
-build/obj/bench/%.o: OWN_FLAGS := $(TEST_FLAGS)
-$(call objects,bench/*.c bench/*/*.c): build/guest/linux-source.id | packages-test
+$(BUILD)/obj/bench/%.o: OWN_FLAGS := $(TEST_FLAGS)
+$(call objects,bench/*.c bench/*/*.c): $(BUILD)/guest/linux-source.id | packages-test
 
 # The interpreter's baseline has the same compiler as the device's code.
-build/obj/cpu/bench/%.o: private override CC := $(LLVM)/bin/clang
+$(BUILD)/obj/cpu/bench/%.o: private override CC := $(LLVM)/bin/clang $(CLANG_TARGET)
 
-build/bench/bench: $(call objects,bench/*.c bench/kernels/*.c) \
-		       build/obj/cpu/bench/kernels/workloads.o $(RECOGNISER) \
+$(BUILD)/bench/bench: $(call objects,bench/*.c bench/kernels/*.c) \
+		       $(BUILD)/obj/cpu/bench/kernels/workloads.o $(RECOGNISER) \
 		       $(call objects,samples/histogram/adapter/*.c) \
-		       build/obj/selftests/devices/histogram_sharing/client.o \
+		       $(BUILD)/obj/selftests/devices/histogram_sharing/client.o \
 		       $(call objects,selftests/support/*.c) $(LIBRARIES)
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -ldeflate -lisal -luring -lm -o $@
 
-build/classic/%/.built: $(wildcard bench/classic/*) build/guest/linux-%.id
+$(BUILD)/classic/%/.built: $(wildcard bench/classic/*) $(BUILD)/guest/linux-%.id
 	$(call say,KBUILD)
-	$(call kbuild,build/guest/linux-$*,bench/classic,$(@D))
+	$(call kbuild,$(BUILD)/guest/linux-$*,bench/classic,$(@D))
 	touch $@
 
-BENCH := build/bench/bench build/classic/$(FLAVOUR)/.built build/histogram/$(FLAVOUR)/.built
+BENCH := $(BUILD)/bench/bench $(BUILD)/classic/$(FLAVOUR)/.built $(BUILD)/histogram/$(FLAVOUR)/.built
 
 BENCH_GUEST := qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) --qemu -global --qemu wda.workers=1 \
 	       --model samples/histogram/model \
-	       --module build/classic/$(FLAVOUR)/wd_classic.ko -- build/bench/bench
+	       --module $(BUILD)/classic/$(FLAVOUR)/wd_classic.ko -- $(BUILD)/bench/bench
 
-bench: guest $(BENCH) build/guest/linux-source.id $(if $(filter-out chart,$(ONLY)),,| packages-bench)
+bench: guest $(BENCH) $(BUILD)/guest/linux-source.id $(if $(filter-out chart,$(ONLY)),,| packages-bench)
 ifneq ($(ONLY),chart)
 	WD_TEST_FILES=$$(selftests/support/corpus) \
-		build/bench/bench build/bench.tsv '$(ONLY)' \
-		$(BENCH_GUEST) --guest build/histogram/$(FLAVOUR)/histogram.ko
+		$(BUILD)/bench/bench $(BUILD)/bench.tsv '$(ONLY)' \
+		$(BENCH_GUEST) --guest $(BUILD)/histogram/$(FLAVOUR)/histogram.ko
 endif
 ifeq ($(filter-out chart,$(ONLY)),)
-	$(BENCH_GUEST) --sizes >build/bench-sizes.tsv </dev/null
-	gnuplot -c bench/chart.gp build/bench-sizes.tsv >build/bench.svg
-	echo "the chart of time against size is build/bench.svg"
+	$(BENCH_GUEST) --sizes >$(BUILD)/bench-sizes.tsv </dev/null
+	gnuplot -c bench/chart.gp $(BUILD)/bench-sizes.tsv >$(BUILD)/bench.svg
+	echo "the chart of time against size is $(BUILD)/bench.svg"
 endif
 
 .PHONY: bench

@@ -4,6 +4,6 @@
 
 ENGINE_SOURCES := $(wildcard engine/*/*.c)
 
-build/obj/engine/%.o: OWN_FLAGS := -fPIC -fno-strict-aliasing -fvisibility=hidden
+$(BUILD)/obj/engine/%.o: OWN_FLAGS := -fPIC -fno-strict-aliasing -fvisibility=hidden
 # Without these, gcc merges the jumps from each instruction to the next into one.
-build/obj/engine/rv/run.o: private COMPILE += -fno-gcse -fno-crossjumping
+$(BUILD)/obj/engine/rv/run.o: private COMPILE += -fno-gcse -fno-crossjumping

@@ -16,7 +16,7 @@ INSTALL_DIRS := PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR UDEVDIR DKMSDIR
 ALL_COMPONENTS := libs dev tools dkms guest
 COMPONENTS ?= $(ALL_COMPONENTS)
 
-SHARED_OBJECTS := $(patsubst %,build/lib/lib%.so.0,wd wda wdrt wdz wdmodel)
+SHARED_OBJECTS := $(patsubst %,$(BUILD)/lib/lib%.so.0,wd wda wdrt wdz wdmodel)
 
 quote = '$(subst ','\'',$(1))'
 INSTALLER = $(foreach name,DESTDIR $(INSTALL_DIRS) VERSION FLAVOUR SHARED_OBJECTS, \
@@ -28,13 +28,13 @@ $(if $(shell $(INSTALLER) --check $(COMPONENTS) && echo good),,$(error nothing w
 endif
 
 # sudo changes the home directory. Without this, the guest would be built again in root's cache.
-ifneq ($(and $(SUDO_USER),$(realpath build/guest/linux-release)),)
-export WD_CACHE ?= $(dir $(realpath build/guest/linux-release))
+ifneq ($(and $(SUDO_USER),$(realpath $(BUILD)/guest/linux-release)),)
+export WD_CACHE ?= $(dir $(realpath $(BUILD)/guest/linux-release))
 endif
 
 for-libs: $(SHARED_OBJECTS)
-for-dev: build/bin/wdcc man
-for-tools: build/bin/wd build/bin/wd-gestures $(ADAPTERS) man
+for-dev: $(BUILD)/bin/wdcc man
+for-tools: $(BUILD)/bin/wd $(BUILD)/bin/wd-gestures $(ADAPTERS) man
 for-dkms:
 for-guest: guest-release guest-$(FLAVOUR) man
 
@@ -45,9 +45,9 @@ uninstall:
 	$(INSTALLER) --remove
 
 deb: | packages-build packages-man packages-guest packages-deb
-	packaging/build-debs build/deb
+	packaging/build-debs $(BUILD)/deb
 
 test-packages: deb | packages-clean
-	selftests/packaging/clean_install.sh build/deb
+	selftests/packaging/clean_install.sh $(BUILD)/deb
 
 .PHONY: $(addprefix for-,$(ALL_COMPONENTS)) install uninstall deb test-packages

@@ -29,12 +29,12 @@ lint-abi abi: $(filter-out %/libwdrt.so.0,$(SHARED_OBJECTS)) | packages-lint
 lint-layers: $(call objects,$(LIBWDA_SOURCES) lib/wd/*.c)
 	scripts/layers $^
 
-lint-netlink netlink: build/guest/linux-source.id | packages-lint
-	scripts/netlink $(if $(filter netlink,$@),write,check) build/guest/linux-source
+lint-netlink netlink: $(BUILD)/guest/linux-source.id | packages-lint
+	scripts/netlink $(if $(filter netlink,$@),write,check) $(BUILD)/guest/linux-source
 
 lint-checkpatch: $(addprefix checkpatch/,$(C_FILES))
 
-checkpatch/%: build/guest/linux-source.id
+checkpatch/%: $(BUILD)/guest/linux-source.id
 	scripts/checkpatch $*
 
 lint-shell: | packages-lint
@@ -45,23 +45,23 @@ lint-python: | packages-lint
 
 # The bench is C++, and needs the headers that Verilator writes.
 lint-verilog: | packages-lint
-	mkdir -p build/lint/verilated
-	verilator -Wall --cc --Mdir build/lint/verilated $(wildcard samples/histogram/verilog/*.v)
-	scripts/tidy samples/histogram/verilog/bench.cpp -isystem build/lint/verilated \
+	mkdir -p $(BUILD)/lint/verilated
+	verilator -Wall --cc --Mdir $(BUILD)/lint/verilated $(wildcard samples/histogram/verilog/*.v)
+	scripts/tidy samples/histogram/verilog/bench.cpp -isystem $(BUILD)/lint/verilated \
 		-isystem $$(verilator --getenv VERILATOR_ROOT)/include
 
 lint-sparse: $(addprefix sparse-program/,$(filter-out $(WDCC_TEST_SOURCES),$(PROGRAM_C))) \
-	     build/modules/release/.built | packages-lint
-	scripts/sparse $(call kbuild,build/guest/linux-release,.,build/lint/kernel)
-	scripts/sparse $(call kbuild,build/guest/linux-release,bench/classic,build/lint/classic)
-	scripts/sparse $(call kbuild,build/guest/linux-release,selftests/support/modules,build/lint/tests) \
-		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/build/modules/release/Module.symvers
-	scripts/sparse $(call kbuild,build/guest/linux-release,samples/histogram/driver,build/lint/histogram) \
-		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/build/modules/release/Module.symvers \
+	     $(BUILD)/modules/release/.built | packages-lint
+	scripts/sparse $(call kbuild,$(BUILD)/guest/linux-release,.,$(BUILD)/lint/kernel)
+	scripts/sparse $(call kbuild,$(BUILD)/guest/linux-release,bench/classic,$(BUILD)/lint/classic)
+	scripts/sparse $(call kbuild,$(BUILD)/guest/linux-release,selftests/support/modules,$(BUILD)/lint/tests) \
+		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/$(BUILD)/modules/release/Module.symvers
+	scripts/sparse $(call kbuild,$(BUILD)/guest/linux-release,samples/histogram/driver,$(BUILD)/lint/histogram) \
+		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/$(BUILD)/modules/release/Module.symvers \
 		KCPPFLAGS='-I$(CURDIR)/kernel/include -I$(CURDIR)/include'
 
 # glibc's mutex initialiser has a 0 for a pointer, and the harness an undeclared symbol.
-sparse-program/%: build/guest/linux-source.id | packages-build packages-test packages-lint
+sparse-program/%: $(BUILD)/guest/linux-source.id | packages-build packages-test packages-lint
 	cgcc -no-compile -Wsparse-error -Wno-non-pointer-null -Wno-decl $(LINT_FLAGS) $*
 
 # sparse does not know this mode of gcc's.
@@ -78,10 +78,10 @@ sparse-program/qemu/guest/server/%: LINT_FLAGS += -include features.h -include l
 lint-tidy: $(addprefix tidy-program/,$(PROGRAM_C)) $(addprefix tidy-module/,$(MODULE_C)) \
 	   $(addprefix tidy-model/,$(MODEL_C))
 
-tidy-program/%: build/guest/linux-source.id | packages-build packages-test packages-lint
+tidy-program/%: $(BUILD)/guest/linux-source.id | packages-build packages-test packages-lint
 	scripts/tidy $* $(if $(filter lib/runtime/device/%,$*),$(BASE_FLAGS) $(DEVICE_FLAGS),$(LINT_FLAGS))
 
-tidy-module/%: build/modules/release/.built | packages-lint
+tidy-module/%: $(BUILD)/modules/release/.built | packages-lint
 	scripts/tidy $* --module
 
 tidy-model/%: guest-qemu | packages-lint

@@ -5,27 +5,27 @@
 # Only the tests take the debug kernel by default.
 TEST_FLAVOUR := $(if $(filter file,$(origin FLAVOUR)),debug,$(FLAVOUR))
 
-HARNESS := -isystem build/guest/linux-source/tools/testing/selftests
+HARNESS := -isystem $(BUILD)/guest/linux-source/tools/testing/selftests
 # The harness's macros compare signed with unsigned.
 TEST_FLAGS := $(HARNESS) -Wno-sign-compare
 TEST_LIBS := -lcrypto -lmnl -lz -lm
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
-build/obj/selftests/%.o: OWN_FLAGS := $(TEST_FLAGS)
-$(call objects,$(shell find selftests -name '*.c')): build/guest/linux-source.id | packages-test
+$(BUILD)/obj/selftests/%.o: OWN_FLAGS := $(TEST_FLAGS)
+$(call objects,$(shell find selftests -name '*.c')): $(BUILD)/guest/linux-source.id | packages-test
 
-sanitized = $(patsubst %.c,build/obj/sanitized/%.o,$(wildcard $(1)))
+sanitized = $(patsubst %.c,$(BUILD)/obj/sanitized/%.o,$(wildcard $(1)))
 
-build/obj/sanitized/%.o: %.c build/guest/linux-source.id | packages-test
+$(BUILD)/obj/sanitized/%.o: %.c $(BUILD)/guest/linux-source.id | packages-test
 	$(call say,CC)
 	$(COMPILE) $(SANITIZERS) -I. $(if $(filter selftests/%,$<),$(TEST_FLAGS)) -c $< -o $@
 
 # A file that wdcc compiles, once more with nothing offloaded.
-build/obj/cpu/%.o: %.c | packages-build
+$(BUILD)/obj/cpu/%.o: %.c | packages-build
 	$(call say,CC)
 	$(COMPILE) -Wno-psabi -ffp-contract=off -c $< -o $@
 
-build/obj/selftests/%.a:
+$(BUILD)/obj/selftests/%.a:
 	$(call say,AR)
 	rm -f $@
 	$(AR) rcs $@ $^
@@ -34,7 +34,7 @@ build/obj/selftests/%.a:
 WDCC_TEST_SOURCES := $(wildcard selftests/support/work/*.c selftests/offload/support/*.c)
 
 TEST_SUPPORT := $(call objects,selftests/support/*.c)
-build/obj/selftests/work.a: $(call objects,selftests/support/work/*.c)
+$(BUILD)/obj/selftests/work.a: $(call objects,selftests/support/work/*.c)
 $(eval $(call with_wdcc,$(call objects,selftests/support/work/*.c)))
 
 # $(call program_COMPILER,PROGRAM,SOURCES)
@@ -43,7 +43,7 @@ $(1): $(call objects,$(2)) $(TEST_SUPPORT) $(LIBRARIES)
 endef
 
 define program_wdcc
-$(1): $(call objects,$(2)) $(TEST_SUPPORT) build/obj/selftests/work.a | $(RUNTIME)
+$(1): $(call objects,$(2)) $(TEST_SUPPORT) $(BUILD)/obj/selftests/work.a | $(RUNTIME)
 $(call with_wdcc,$(1) $(call objects,$(2)))
 WDCC_TEST_SOURCES += $(wildcard $(2))
 endef
@@ -59,12 +59,12 @@ define manifest_row
 tests needs/$(1) needs/$(2): $(addprefix need/,$(4)) | packages-test
 .PHONY: needs/$(1) needs/$(2)
 ifneq ($(3),-)
-tests needs/$(1) needs/$(2): build/selftests/$(2)
-TEST_PROGRAMS += build/selftests/$(2)
-$(call program_$(3),build/selftests/$(2),$(addprefix selftests/$(1)/$(2),.c /*.c /kernels/*.c))
+tests needs/$(1) needs/$(2): $(BUILD)/selftests/$(2)
+TEST_PROGRAMS += $(BUILD)/selftests/$(2)
+$(call program_$(3),$(BUILD)/selftests/$(2),$(addprefix selftests/$(1)/$(2),.c /*.c /kernels/*.c))
 endif
 ifneq ($(and $(wildcard selftests/$(1)/$(2).c),$(filter-out asan,$(3))),)
-KSELFTESTS += build/selftests/$(2)
+KSELFTESTS += $(BUILD)/selftests/$(2)
 endif
 endef
 
@@ -80,7 +80,7 @@ $(TEST_PROGRAMS):
 
 # SUBJECT/plugins/NAME.c is a shared object that a test loads.
 PLUGIN_SOURCES := $(wildcard selftests/*/plugins/*.c)
-plugin = $(patsubst %.c,build/selftests/%.so,$(notdir $(1)))
+plugin = $(patsubst %.c,$(BUILD)/selftests/%.so,$(notdir $(1)))
 PLUGINS := $(call plugin,$(PLUGIN_SOURCES))
 $(foreach source,$(PLUGIN_SOURCES),$(eval $(call plugin,$(source)): $(call objects,$(source))))
 $(call objects,$(PLUGIN_SOURCES)): private OWN_FLAGS := -fPIC
@@ -92,31 +92,31 @@ $(PLUGINS):
 	$(call say,LD)
 	$(LINK) -shared $(filter %.o,$^) -o $@
 
-build/selftests/interleave: build/obj/selftests/runner/interleave.o
+$(BUILD)/selftests/interleave: $(BUILD)/obj/selftests/runner/interleave.o
 	$(call say,LD)
 	$(LINK) $< -o $@
 
-$(patsubst %,build/selftests/modules/%/.built,release debug): build/selftests/modules/%/.built: \
-		$(wildcard selftests/support/modules/*) build/modules/%/.built
+$(patsubst %,$(BUILD)/selftests/modules/%/.built,release debug): $(BUILD)/selftests/modules/%/.built: \
+		$(wildcard selftests/support/modules/*) $(BUILD)/modules/%/.built
 	$(call say,KBUILD)
-	$(call kbuild,build/guest/linux-$*,selftests/support/modules,$(@D)) \
-		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/build/modules/$*/Module.symvers
+	$(call kbuild,$(BUILD)/guest/linux-$*,selftests/support/modules,$(@D)) \
+		KBUILD_EXTRA_SYMBOLS=$(CURDIR)/$(BUILD)/modules/$*/Module.symvers
 	touch $@
 
 # The words of the manifest. Each has an empty recipe, so that the first rule does not apply to it.
-need/%: build/selftests/% ;
+need/%: $(BUILD)/selftests/% ;
 need/host: ;
-need/local: all build/selftests/counters.so ;
-need/release need/alone: guest-release build/selftests/interleave ;
-need/debug need/fault-injection: guest-$(TEST_FLAVOUR) build/selftests/interleave ;
-need/modules: $(patsubst %,build/selftests/modules/%/.built,release $(TEST_FLAVOUR)) ;
+need/local: all $(BUILD)/selftests/counters.so ;
+need/release need/alone: guest-release $(BUILD)/selftests/interleave ;
+need/debug need/fault-injection: guest-$(TEST_FLAVOUR) $(BUILD)/selftests/interleave ;
+need/modules: $(patsubst %,$(BUILD)/selftests/modules/%/.built,release $(TEST_FLAVOUR)) ;
 need/qemu: guest-qemu ;
-need/wd: build/bin/wd ;
+need/wd: $(BUILD)/bin/wd ;
 need/product: all ;
 need/man: man ;
 need/installation: for-libs for-dev for-tools ;
 need/kselftest: kselftest ;
-need/ynl: build/guest/linux-source.id ;
+need/ynl: $(BUILD)/guest/linux-source.id ;
 
 # This name is not in the manifest, and the runner says so.
 needs/%:
@@ -128,6 +128,6 @@ test: test-build
 	WD_NO_BUILD=1 FLAVOUR=$(TEST_FLAVOUR) LLVM=$(LLVM) selftests/run $(ONLY)
 
 kselftest: $(KSELFTESTS) $(PLUGINS)
-	selftests/runner/install build/kselftest $(KSELFTESTS)
+	selftests/runner/install $(BUILD)/kselftest $(KSELFTESTS)
 
 .PHONY: tests test-build test kselftest

@@ -1,36 +1,36 @@
 # SPDX-License-Identifier: MIT
 
-TOOLS := build/bin/wd build/bin/wdcc
+TOOLS := $(BUILD)/bin/wd $(BUILD)/bin/wdcc
 
-build/bin/wd: $(call objects,tools/wd/*.c tools/wd/check/*.c) $(LIBRARIES)
+$(BUILD)/bin/wd: $(call objects,tools/wd/*.c tools/wd/check/*.c) $(LIBRARIES)
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) -lmnl -lz -o $@
 
 # VERSION comes from debian/changelog.
 WD_VERSION_FLAG = -DWD_VERSION='"$(VERSION)"'
-build/obj/tools/wd/help.o: debian/changelog
-build/obj/tools/wd/help.o: OWN_FLAGS = $(WD_VERSION_FLAG)
+$(BUILD)/obj/tools/wd/help.o: debian/changelog
+$(BUILD)/obj/tools/wd/help.o: OWN_FLAGS = $(WD_VERSION_FLAG)
 tidy-program/tools/wd/help.c sparse-program/tools/wd/help.c: LINT_FLAGS += $(WD_VERSION_FLAG)
 
 WDCC_FLAGS := -isystem $(LLVM)/include -DLLVM_BIN='"$(LLVM)/bin"'
-build/obj/tools/wdcc/%.o: OWN_FLAGS := $(WDCC_FLAGS)
+$(BUILD)/obj/tools/wdcc/%.o: OWN_FLAGS := $(WDCC_FLAGS)
 
 # wdcc finds all of these from its own place.
-WDCC_FILES := build/include $(addprefix build/lib/wdcc/,unit.ld builtins.o libgcc.a) $(LIBRARIES)
+WDCC_FILES := $(BUILD)/include $(addprefix $(BUILD)/lib/wdcc/,unit.ld builtins.o libgcc.a) $(LIBRARIES)
 
-build/bin/wdcc: $(call objects,tools/wdcc/*.c tools/wdcc/split/*.c) $(WDCC_FILES)
+$(BUILD)/bin/wdcc: $(call objects,tools/wdcc/*.c tools/wdcc/split/*.c) $(WDCC_FILES)
 	$(call say,LD)
-	$(LINK) $(filter build/obj/%,$^) -L$(LLVM)/lib -lLLVM-19 -o $@
+	$(LINK) $(filter $(BUILD)/obj/%,$^) $(if $(WD_ARCH),,-L$(LLVM)/lib) -lLLVM-19 -o $@
 
-build/include:
+$(BUILD)/include:
 	mkdir -p $(@D)
-	ln -sfn ../include $@
+	ln -sfnr include $@
 
-build/lib/wdcc/unit.ld: tools/wdcc/unit.ld
+$(BUILD)/lib/wdcc/unit.ld: tools/wdcc/unit.ld
 	install -D -m 644 $< $@
 
 # $(eval $(call with_wdcc,TARGETS))
 define with_wdcc
-$(1): private override CC := build/bin/wdcc
-$(1): build/bin/wdcc
+$(1): private override CC := $(WDCC)
+$(1): build/bin/wdcc $(WDCC_FILES)
 endef

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: MIT
 
-RUNTIME := build/lib/libwdrt.so.0 build/lib/wdcc/builtins.o build/lib/wdcc/libgcc.a
+RUNTIME := $(BUILD)/lib/libwdrt.so.0 $(BUILD)/lib/wdcc/builtins.o $(BUILD)/lib/wdcc/libgcc.a
 
 DEVICE_FLAGS = --target=riscv64-linux-gnu -march=rv64g -mabi=lp64d -mno-relax -mno-strict-align \
 		-O2 -fPIE -fno-builtin -ffp-contract=off -ffunction-sections \
 		-fno-asynchronous-unwind-tables -fno-stack-protector
 DEVICE_FLAGS += -DWDRT_BESIDE_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 DEVICE_CC = $(LLVM)/bin/clang $(DEVICE_FLAGS)
-DEVICE_OBJ := build/obj/lib/runtime/device
+DEVICE_OBJ := $(BUILD)/obj/lib/runtime/device
 DEVICE_GLIBC := /usr/riscv64-linux-gnu/lib
 # These sources are compiled for the CPU too, into libwda.
 SHARED_DEVICE_OBJECTS := $(patsubst lib/runtime/%.c,$(DEVICE_OBJ)/%.o, \
@@ -31,11 +31,11 @@ $(DEVICE_OBJ)/grid-calls.o $(DEVICE_OBJ)/machine.o: private DEVICE_FLAGS += -flt
 # A unit has no libm to call.
 $(DEVICE_OBJ)/complex.o: private DEVICE_CC += -fbuiltin
 
-build/lib/wdcc/builtins.o: $(addprefix $(DEVICE_OBJ)/,complex.o memory.o int128.o) | packages-build
+$(BUILD)/lib/wdcc/builtins.o: $(addprefix $(DEVICE_OBJ)/,complex.o memory.o int128.o) | packages-build
 	$(call say,LD)
 	$(LLVM)/bin/ld.lld -r $^ -o $@
 
-build/lib/wdcc/libgcc.a: | packages-build
+$(BUILD)/lib/wdcc/libgcc.a: | packages-build
 	$(call say,LN)
 	ln -sf "$$(realpath -e "$$($(DEVICE_CC) -print-libgcc-file-name)")" $@
 
@@ -45,17 +45,17 @@ $(WDRT_IMAGE).ld: lib/runtime/image.lds | packages-build
 
 # Relaxation would make use of gp.
 $(WDRT_IMAGE): $(WDRT_IMAGE).ld $(call objects,lib/runtime/device/*.c) $(SHARED_DEVICE_OBJECTS) \
-	       build/lib/wdcc/libgcc.a | packages-build
+	       $(BUILD)/lib/wdcc/libgcc.a | packages-build
 	$(call say,LD)
 	$(LLVM)/bin/ld.lld -T $< -pie --no-dynamic-linker --no-relax -z norelro --gc-sections \
 		--discard-locals --strip-debug $(filter-out $<,$^) \
 		$(DEVICE_GLIBC)/libm.a $(DEVICE_GLIBC)/libc.a -o $@
 
 # Link-time optimisation would part the embedded image from the code that names it.
-build/obj/lib/runtime/load.o: private OWN_FLAGS := $(LIBRARY_FLAGS) -fno-lto $(WDRT_FLAGS)
-build/obj/lib/runtime/load.o: $(WDRT_IMAGE)
+$(BUILD)/obj/lib/runtime/load.o: private OWN_FLAGS := $(LIBRARY_FLAGS) -fno-lto $(WDRT_FLAGS)
+$(BUILD)/obj/lib/runtime/load.o: $(WDRT_IMAGE)
 
-build/lib/libwdrt.so.0: $(call objects,lib/runtime/*.c) lib/runtime/libwdrt.map build/lib/libwda.so \
+$(BUILD)/lib/libwdrt.so.0: $(call objects,lib/runtime/*.c) lib/runtime/libwdrt.map $(BUILD)/lib/libwda.so \
 			| packages-build
 # It needs no run path, since libwda loads it. With one, valgrind reports an error in the loader.
-build/lib/libwdrt.so.0: private OWN_LIBS := -Lbuild/lib -lwda -lm -Wl,-z,nodelete
+$(BUILD)/lib/libwdrt.so.0: private OWN_LIBS := -L$(BUILD)/lib -lwda -lm -Wl,-z,nodelete

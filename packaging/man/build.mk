@@ -2,9 +2,9 @@
 #
 # The manual pages. A plain "make" does not build them, because they need more packages.
 
-man: build/man/.built
+man: $(BUILD)/man/.built
 
-build/man/.built: $(wildcard include/*.h Documentation/*.md Documentation/*/*.md packaging/man/*) \
+$(BUILD)/man/.built: $(wildcard include/*.h Documentation/*.md Documentation/*/*.md packaging/man/*) \
 		  qemu/wd-vm | packages-man
 	$(call say,MAN)
 	packaging/man/generate $(@D)
@@ -12,6 +12,6 @@ build/man/.built: $(wildcard include/*.h Documentation/*.md Documentation/*/*.md
 
 lint: lint-man
 lint-man: man | packages-lint
-	packaging/man/check build/man include/*.h kernel/include/warpdrive.h qemu/sva/sva.h
+	packaging/man/check $(BUILD)/man include/*.h kernel/include/warpdrive.h qemu/sva/sva.h
 
 .PHONY: man lint-man

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 
-build/selftests/histogram build/selftests/histogram_sharing: \
+$(BUILD)/selftests/histogram $(BUILD)/selftests/histogram_sharing: \
 	$(call objects,samples/histogram/adapter/*.c)
 
-need/histogram-driver: build/histogram/$(TEST_FLAVOUR)/.built ;
+need/histogram-driver: $(BUILD)/histogram/$(TEST_FLAVOUR)/.built ;
 
-build/selftests/model_protocol: build/lib/libwdmodel.so
-build/selftests/model_protocol: private OWN_LIBS := -lwdmodel
+$(BUILD)/selftests/model_protocol: $(BUILD)/lib/libwdmodel.so
+$(BUILD)/selftests/model_protocol: private OWN_LIBS := -lwdmodel

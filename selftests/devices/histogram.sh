@@ -67,10 +67,10 @@ run_five_units()
 	for device in histogram-0 histogram-1; do
 		"$unit/histogram-test" \$device "\$@" >\$device.tap || exit
 	done
-	"$top/build/selftests/histogram_sharing" \
+	"$build/selftests/histogram_sharing" \
 		-t longer_jobs_and_more_queues_win_only_under_round_robin \
 		-t fdinfo_has_the_jobs_and_the_time_of_its_own_queue >sharing.tap || exit
-	"$top/build/selftests/histogram" >guest.tap
+	"$build/selftests/histogram" >guest.tap
 	EOF
 	trap 'cat ./*.tap; cp ./*.tap "$folder"' EXIT
 	exits 0 vm --module "$unit/driver/histogram.ko" --model "$unit/model" \

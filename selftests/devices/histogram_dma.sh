@@ -15,7 +15,7 @@ in_guest()
 
 build_test()
 {
-	cc -I"$top/include" "$sample"/{test,adapter}/histogram.c -L"$top/build/lib" -lwd \
+	cc -I"$top/include" "$sample"/{test,adapter}/histogram.c -L"$build/lib" -lwd \
 		-o histogram-test
 }
 

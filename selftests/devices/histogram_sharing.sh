@@ -15,7 +15,7 @@ run_both_drivers()
 	change_sample hanging model/histogram.c \
 		's/size \* HISTOGRAM_BYTE_NS/(size == 12345 ? 1LL << 50 : size) * HISTOGRAM_BYTE_NS/'
 	cat >in-guest <<-EOF
-	tests=$top/build/selftests/histogram_sharing
+	tests=$build/selftests/histogram_sharing
 	insmod "$driver"
 	"\$tests" -f any_driver -f with_pause -f with_reset >whole_driver.tap || status=1
 	rmmod histogram

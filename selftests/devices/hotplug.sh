@@ -6,6 +6,7 @@
 set -euo pipefail
 
 top=$(realpath "$(dirname "$0")/../..")
+. "$top/scripts/arch.sh"
 . "$top/selftests/support/monitor.sh"
 
 serve()
@@ -23,9 +24,9 @@ serve()
 }
 
 flavour=${FLAVOUR:-release}
-options=(--timeout 900 --module "$top/build/selftests/modules/$flavour/wd_minimal.ko")
+options=(--timeout 900 --module "$build/selftests/modules/$flavour/wd_minimal.ko")
 [ "$flavour" = release ] || options+=(--debug)
 "$top/qemu/wd-vm" "${options[@]}" \
 	--qemu -device --qemu pcie-root-port,id=bridge,chassis=1,mem-reserve=8M,pref64-reserve=8M \
 	--qemu -qmp --qemu pipe:monitor \
-	"$top/build/selftests/hotplug" "$@" | serve
+	"$build/selftests/hotplug" "$@" | serve

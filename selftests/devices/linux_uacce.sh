@@ -4,12 +4,12 @@
 # Tests our devices beside Linux's own uacce, in a guest that has loaded that first.
 . "$(dirname "$0")/../support/tap.sh"
 
-uacce=$top/build/guest/linux-release/drivers/misc/uacce/uacce.ko
-ours=$top/build/modules/release
+uacce=$build/guest/linux-release/drivers/misc/uacce/uacce.ko
+ours=$build/modules/release
 
 [ "${1:-}" = --in-guest ] ||
 	exec "$top/qemu/wd-vm" --timeout 600 --no-modules --module "$uacce" \
-		--module "$top/build/selftests/modules/release/wd_uacce.ko" --module "$ours/warpdrive.ko" \
+		--module "$build/selftests/modules/release/wd_uacce.ko" --module "$ours/warpdrive.ko" \
 		--module "$ours/wd_pci.ko" --module "$ours/wd_soft.ko" "$top/selftests/devices/linux_uacce.sh" --in-guest
 
 our_core_takes_its_own_class_and_says_so_once()
@@ -26,7 +26,7 @@ libwd_finds_the_devices_of_both_classes()
 
 libwd_drives_the_in_tree_device()
 {
-	same 'wd_uacce-0 84' "$("$top/build/selftests/linux_uacce" 42)"
+	same 'wd_uacce-0 84' "$("$build/selftests/linux_uacce" 42)"
 }
 
 cdi_has_the_nodes_of_both_classes()

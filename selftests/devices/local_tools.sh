@@ -6,24 +6,24 @@
 
 test_wd_hashes_and_compresses_on_local()
 {
-	same "$(sha256sum </bin/bash)" "$("$top/build/bin/wd" -d local sha256 </bin/bash)"
-	"$top/build/bin/wd" -d local gzip </bin/bash >packed
+	same "$(sha256sum </bin/bash)" "$("$build/bin/wd" -d local sha256 </bin/bash)"
+	"$build/bin/wd" -d local gzip </bin/bash >packed
 	gzip -d <packed | cmp - /bin/bash
-	WD_LOCAL_WORKERS=0 fails 1 WD_LOCAL_WORKERS "$top/build/bin/wd" -d local sha256 /bin/bash
+	WD_LOCAL_WORKERS=0 fails 1 WD_LOCAL_WORKERS "$build/bin/wd" -d local sha256 /bin/bash
 }
 
 test_wd_says_which_commands_need_a_driver()
 {
 	for words in 'list -d' 'top -d' 'monitor -d' 'cdi -d' check; do
 		# shellcheck disable=SC2086
-		fails 1 'needs a device with a driver' "$top/build/bin/wd" $words local
+		fails 1 'needs a device with a driver' "$build/bin/wd" $words local
 	done
 }
 
 # The one worker calls zlib too, and must not be sent back to itself.
 test_libwdz_offloads_to_local()
 {
-	WD_DEVICE=local WD_LOCAL_WORKERS=1 LD_PRELOAD=$top/build/lib/libwdz.so timeout 120 python3 -c '
+	WD_DEVICE=local WD_LOCAL_WORKERS=1 LD_PRELOAD=$build/lib/libwdz.so timeout 120 python3 -c '
 import ctypes, zlib
 counter = ctypes.CDLL(None).wda_device_counter
 data = open("/bin/bash", "rb").read()
@@ -50,7 +50,7 @@ play()
 	[ "$1" != valgrind ] || command+=(valgrind -q --fair-sched=yes --error-exitcode=66)
 	WD_DEVICE=local WD_LOCAL_WORKERS=2 ASAN_OPTIONS=exitcode=66 \
 		TSAN_OPTIONS=atexit_sleep_ms=0:die_after_fork=0 \
-		"${command[@]}" "$top/build/selftests/checked-wdcc-$1" "$2"
+		"${command[@]}" "$build/selftests/checked-wdcc-$1" "$2"
 }
 
 right_programs_draw_no_report_from()
@@ -85,7 +85,7 @@ test_a_fault_of_a_kernel_ends_the_program_and_not_valgrind()
 {
 	printf '#include <wda.h>\n%s\n%s\n' 'WD_KERNEL int get(int *p) { return *p; }' \
 		'int main(void) { return get((int *)16); }' >bad.c
-	"$top/build/bin/wdcc" bad.c -o bad
+	"$build/bin/wdcc" bad.c -o bad
 	WD_DEVICE=local fails 139 'cannot read address 0x10, in get, on local' \
 		timeout 120 valgrind -q ./bad
 	lacks INTERNAL err
@@ -96,8 +96,8 @@ test_the_runtime_loads_under_gccs_sanitizer()
 {
 	printf '#include <wda.h>\n%s\n' \
 		'int main(void) { return !wda_grid_open("local", 0); }' >grid.c
-	gcc -fsanitize=address grid.c -I"$top/include" -L"$top/build/lib" -lwda \
-		-Wl,-rpath,"$top/build/lib" -o grid
+	gcc -fsanitize=address grid.c -I"$top/include" -L"$build/lib" -lwda \
+		-Wl,-rpath,"$build/lib" -o grid
 	ASAN_OPTIONS=detect_leaks=0 setarch -R ./grid
 }
 

@@ -3,7 +3,8 @@
 #
 # Tests QEMU's wd-remote device and libwdmodel, with no guest.
 top=$(realpath "$(dirname "$0")/../..")
+. "$top/scripts/arch.sh"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch" || exit
-QEMU=$top/build/guest/qemu "$top/build/selftests/model_protocol"
+QEMU=$build/guest/qemu "$build/selftests/model_protocol"

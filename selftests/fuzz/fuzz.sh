@@ -14,12 +14,12 @@ on_host=(engine gzip image programs)
 libfuzzer()
 {
 	mkdir -p corpus
-	WD_DEVICE=host "$top/build/selftests/fuzz/$1" -timeout=120 -max_len=4096 -close_fd_mask=2 \
+	WD_DEVICE=host "$build/selftests/fuzz/$1" -timeout=120 -max_len=4096 -close_fd_mask=2 \
 		-print_final_stats=1 "${@:2}" corpus
 }
 
 if [ "${1:-}" = --in-guest ]; then
-	"$top/build/selftests/fuzz_syscalls" "$2" "$3" && exec "$top/selftests/runner/kernel_state.sh"
+	"$build/selftests/fuzz_syscalls" "$2" "$3" && exec "$top/selftests/runner/kernel_state.sh"
 	exit
 elif (($# == 0)); then
 	for name in "${on_host[@]}"; do
@@ -53,8 +53,8 @@ fuzz()
 
 status=0 TIMEFORMAT='CPU time: %U s user, %S s system'
 for name in "${names[@]}"; do
-	mkdir -p "$top/build/fuzz/$name"
-	cd "$top/build/fuzz/$name" || exit
+	mkdir -p "$build/fuzz/$name"
+	cd "$build/fuzz/$name" || exit
 	echo "fuzz: $name for $minutes min, SEED=$seed"
 	if { time fuzz "$name"; } >log 2>&1; then
 		grep -E 'DONE|^Done|^# Figures|^CPU time' log

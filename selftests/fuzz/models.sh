@@ -9,7 +9,7 @@
 # search MODEL BARRIER: the checker stops at its first error.
 search()
 {
-	WITHOUT=$2 "$top/build/selftests/models/$1" -n -w20 | tee found
+	WITHOUT=$2 "$build/selftests/models/$1" -n -w20 | tee found
 	lacks -E 'too small|invalid array index|out of memory' found
 }
 

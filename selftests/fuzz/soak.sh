@@ -7,12 +7,13 @@
 set -euo pipefail
 
 top=$(realpath "$(dirname "$0")/../..")
+. "$top/scripts/arch.sh"
 
 if [ "$1" = --in-guest ]; then
 	mkswap -q /dev/ram0
 	swapon /dev/ram0
 	status=0
-	"$top/build/selftests/soak" "$2" "$3" || status=$?
+	"$build/selftests/soak" "$2" "$3" || status=$?
 	# A soak that has failed leaves its device behind.
 	[ ! -d /sys/kernel/config/wd_soft/soak ] || rmdir /sys/kernel/config/wd_soft/soak
 	"$top/selftests/runner/kernel_state.sh"
@@ -24,7 +25,7 @@ if ! [[ $minutes =~ ^[1-9][0-9]{0,5}$ && $seed =~ ^[0-9]{1,10}$ ]]; then
 	echo "soak: MINUTES must be a whole number from 1, and SEED one from 0" >&2
 	exit 2
 fi
-options=(--memory 2G --timeout $((minutes * 60 + 900)) --log "$top/build/soak.log"
+options=(--memory 2G --timeout $((minutes * 60 + 900)) --log "$build/soak.log"
 	 --env "FLAVOUR=$1" --append brd.rd_size=524288)
 [ "$1" != debug ] || options+=(--debug)
 for node in 0,cpus=0-1 1; do

@@ -1,22 +1,16 @@
 # SPDX-License-Identifier: MIT
 #
-# The modules for Debian's kernels, and the libraries for arm64. A warning is an error.
+# The modules for Debian's kernels. A warning is an error.
 
 ARM64 := aarch64-linux-gnu
 
 # STEM is SERIES-ARCHITECTURE. 6.12-amd64 is built by wd-vm --kernel.
-build/stock/%/.built: $(KERNEL_SOURCES) | packages-build packages-test
+$(BUILD)/stock/%/.built: $(KERNEL_SOURCES) | packages-build packages-test
 	$(call say,KBUILD)
 	scripts/build-modules "$$(qemu/scripts/fetch-stock headers $(subst -, ,$*))" $(@D) -s W=1 \
 		$(if $(filter %-arm64,$*),ARCH=arm64 CROSS_COMPILE=$(ARM64)-) >$(@D)/log 2>&1 || \
 		{ cat $(@D)/log; false; }
 	touch $@
 
-build/stock/arm64/.built: $(shell find engine include lib -type f) selftests/guest/debian_kernels/build-arm64 \
-			  | packages-build packages-test
-	$(call say,ARM64)
-	selftests/guest/debian_kernels/build-arm64 $(@D)
-	touch $@
-
-need/debian-builds: $(patsubst %,build/stock/%/.built,6.1-amd64 6.12-arm64 arm64) guest-machine ;
-need/bench: build/bench/bench build/classic/release/.built ;
+need/debian-builds: $(patsubst %,$(BUILD)/stock/%/.built,6.1-amd64 6.12-arm64) guest-machine ;
+need/bench: $(BUILD)/bench/bench $(BUILD)/classic/release/.built ;

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# Tests the builds for Debian's own kernels and for arm64. ALL=1 also runs the installed suite on
+# Tests the builds for Debian's own kernels. ALL=1 also runs the installed suite on
 # Debian's 6.12 and 6.1.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
@@ -10,7 +10,7 @@ top=$(realpath "$(dirname "$0")/../..")
 series=() programs=()
 if [ -n "${ALL:-}" ]; then
 	series=(6.12 6.1)
-	mapfile -t programs < <(sed 's/^warpdrive://' "$top/build/kselftest/kselftest-list.txt" |
+	mapfile -t programs < <(sed 's/^warpdrive://' "$build/kselftest/kselftest-list.txt" |
 		grep -vxE 'allocation_failures|device_selection|iommu|large_jobs|code_patching|local')
 fi
 
@@ -33,7 +33,7 @@ passes_on_the_software_device()
 	local without=()
 
 	[[ $(uname -r) != 6.1.* ]] || without=(-F own_threads)
-	env -C "$shared" "$top/build/kselftest/warpdrive/$1" -T guard_pages -V host -V local \
+	env -C "$shared" "$build/kselftest/warpdrive/$1" -T guard_pages -V host -V local \
 		-V local_job -V local_thread -V local_program "${without[@]}" | tee out
 	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0' out
 	lacks -P 'SKIP(?! there is no device wd_pci-0)' out
@@ -55,22 +55,11 @@ built_for()
 {
 	local module
 
-	for module in "$top/build/stock/$1"/{warpdrive,wd_soft,wd_pci}.ko; do
+	for module in "$build/stock/$1"/{warpdrive,wd_soft,wd_pci}.ko; do
 		readelf -h "$module" | grep "Machine: .*$2"
 		PATH=$PATH:/usr/sbin:/sbin modinfo -F vermagic "$module" | grep "^$3\."
 	done
-	lacks -i warning "$top/build/stock/$1/log"
-}
-
-arm64_samples_give_what_x86_64_s_do()
-{
-	local sample
-
-	export WD_DEVICE=host
-	for sample in hello counter cores pipeline; do
-		same "$("$top/build/samples/$sample" word)" \
-			"$(qemu-aarch64 -L /usr/aarch64-linux-gnu "$top/build/stock/arm64/build/$sample" word)"
-	done
+	lacks -i warning "$build/stock/$1/log"
 }
 
 a_kernel_that_cannot_be_booted_is_named()
@@ -83,7 +72,7 @@ a_kernel_that_cannot_be_booted_is_named()
 
 tap_run the_modules_build_for_6.1 built_for 6.1-amd64 X86-64 6.1
 tap_run the_modules_build_for_arm64 built_for 6.12-arm64 AArch64 6.12
-tap_run_each arm64_samples_give_what_x86_64_s_do a_kernel_that_cannot_be_booted_is_named
+tap_run_each a_kernel_that_cannot_be_booted_is_named
 for one in "${series[@]}"; do
 	"$top/qemu/wd-vm" --kernel "$one" --append secretmem.enable=1 --env ALL --timeout 7200 \
 		"$top/selftests/guest/debian_kernels.sh" --in-guest "$one" "$tap_count" </dev/null || tap_failed=1

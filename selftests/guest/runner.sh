@@ -138,7 +138,7 @@ without_devices()
 
 test_a_missing_device_fails_under_the_runner()
 {
-	WD_TEST_DEVICES='soft pci' exits 1 without_devices "$top/build/selftests/sha256" >out
+	WD_TEST_DEVICES='soft pci' exits 1 without_devices "$build/selftests/sha256" >out
 	grep '^not ok .*sha256.pci.* # *there is no device wd_pci-0' out
 	grep '^# Totals: pass:0 fail:[1-9][0-9]* xfail:0 xpass:0 skip:0' out
 }
@@ -147,9 +147,9 @@ test_a_missing_device_fails_under_the_runner()
 test_a_missing_device_is_a_skip_in_the_installed_suite()
 {
 	while IFS=: read -r _ program; do
-		without_devices "$top/build/kselftest/warpdrive/$program" -V host -V local \
+		without_devices "$build/kselftest/warpdrive/$program" -V host -V local \
 			-V local_job -V local_thread -V local_program -V local_as_root || [ $? = 4 ]
-	done <"$top/build/kselftest/kselftest-list.txt" >out
+	done <"$build/kselftest/kselftest-list.txt" >out
 	lacks '^not ok' out
 	grep '^ok .*sva.pci_job.migration # SKIP there is no device wd_pci-0 (run this in' out
 	grep '^ok .*uacce.soft.* # SKIP there is no device wd_soft-0 (load the module' out
@@ -158,7 +158,7 @@ test_a_missing_device_is_a_skip_in_the_installed_suite()
 # From a copy, as on another machine.
 slow_test_run_kselftest_runs_the_suite()
 {
-	cp -a "$top/build/kselftest" .
+	cp -a "$build/kselftest" .
 	same "$(printf '%s\n' "$top"/selftests/*/*.c | grep -vE '/(engine|runner|support)/[^/]*$' |
 			xargs basename -s .c | sort)" \
 		"$(kselftest/run_kselftest.sh --list | sed 's/^warpdrive://' | sort)"
@@ -173,7 +173,7 @@ test_the_guest_s_kernel_has_what_kselftest_s_config_asks_for()
 {
 	wanted=$(grep '^CONFIG_' "$top/selftests/config")
 	[ "$FLAVOUR" = debug ] || wanted=$(grep -vxFf "$top/qemu/config/linux-debug.config" <<<"$wanted")
-	lacks -vxFf "$top/build/guest/linux-$FLAVOUR/.config" <<<"$wanted"
+	lacks -vxFf "$build/guest/linux-$FLAVOUR/.config" <<<"$wanted"
 }
 
 FLAVOUR=${FLAVOUR:-debug}

@@ -39,8 +39,8 @@ test_only_the_working_directory_and_tmpdir_can_be_written()
 slow_test_appends_locks_mappings_and_renames_are_as_on_the_host()
 {
 	mkdir host guest
-	env -C host "$top/build/selftests/vm" | tee host.tap
-	(cd guest && vm --timeout 900 "$top/build/selftests/vm") | tee guest.tap
+	env -C host "$build/selftests/vm" | tee host.tap
+	(cd guest && vm --timeout 900 "$build/selftests/vm") | tee guest.tap
 	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0 skip:0' guest.tap
 	diff <(grep ^ok host.tap) <(grep ^ok guest.tap)
 }
@@ -308,7 +308,7 @@ slow_test_the_log_can_be_followed_while_the_guest_runs()
 
 slow_test_a_module_takes_parameters_and_a_wrong_one_is_named()
 {
-	cp "$top/build/modules/release/warpdrive.ko" 'a core.ko'
+	cp "$build/modules/release/warpdrive.ko" 'a core.ko'
 	same Y "$(vm --no-modules --module 'a core.ko own_class=1' \
 		cat /sys/module/warpdrive/parameters/own_class)"
 	fails 125 "unknown parameter 'own_glass'" \
@@ -364,7 +364,7 @@ test_bad_options_are_named()
 
 test_a_trace_has_translations_page_requests_and_invalidations()
 {
-	vm --trace trace "$top/build/selftests/memory" \
+	vm --trace trace "$build/selftests/memory" \
 		-r memory.pci.an_address_that_is_mapped_anew_is_translated_anew
 	for event in translate page_request page_response invalidate; do
 		grep -q "^[a-z]*_$event pasid [0-9]" trace
@@ -404,7 +404,7 @@ test_without_sva_the_driver_says_why_and_does_not_bind()
 
 test_the_modules_unload_under_a_running_job_and_load_again()
 {
-	vm --env "MODULES=$top/build/modules/release" bash -ec '
+	vm --env "MODULES=$build/modules/release" bash -ec '
 		for device in wd_soft wd_pci; do
 			wd -d $device-0 sha256 /dev/zero &
 			until [ "$(cat /sys/class/uacce/$device-0/stats/jobs)" != 0 ]; do sleep 0.1; done
@@ -429,8 +429,8 @@ test_the_demonstration_checks_a_file()
 
 slow_test_the_benchmark_writes_its_rows()
 {
-	"$top/build/bench/bench" out syscalls "$top/qemu/wd-vm" --timeout 900 \
-		--module "$top/build/classic/release/wd_classic.ko" "$top/build/bench/bench" --guest
+	"$build/bench/bench" out syscalls "$top/qemu/wd-vm" --timeout 900 \
+		--module "$build/classic/release/wd_classic.ko" "$build/bench/bench" --guest
 	same 'name syscalls.soft.classic syscalls.pci.classic' "$(cut -f1 out | xargs)"
 	same 'baseline 1000.000 1000.000' "$(cut -f3 out | xargs)"
 }

@@ -22,7 +22,7 @@ play()
 	[[ $1 != *-valgrind ]] ||
 		command+=(valgrind --fair-sched=yes --leak-check=full "--error-exitcode=$REPORTED"
 			"--show-leak-kinds=$leaks" "--errors-for-leak-kinds=$leaks")
-	"${command[@]}" "$top/build/selftests/checked-$1" "$2"
+	"${command[@]}" "$build/selftests/checked-$1" "$2"
 }
 
 quiet()

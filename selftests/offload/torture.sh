@@ -4,6 +4,7 @@
 # Runs GCC's torture tests on the devices: a fixed sample, or with ALL=1 all of them.
 # shellcheck disable=SC2317
 top=$(realpath "$(dirname "$0")/../..")
+. "$top/scripts/arch.sh"
 # shellcheck source=selftests/offload/support/outside_programs.sh
 . "$top/selftests/offload/support/outside_programs.sh"
 
@@ -12,7 +13,7 @@ build_programs()
 	local step=64
 
 	[ -z "${ALL:-}" ] || step=1
-	cp -r "$top"/build/selftests/gcc-torture/. . || return
+	cp -r "$build"/selftests/gcc-torture/. . || return
 	mapfile -t names < <(printf '%s\n' *.c | LC_ALL=C sort | sed -n "1~${step}s/\\.c\$//p")
 	build_all "${names[@]}"
 }

@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: MIT
 
 # The whole programs in the manual's pages, which selftests/packaging/examples.sh runs.
-EXAMPLES := $(addprefix build/selftests/examples/,libwda threads programs graphs)
+EXAMPLES := $(addprefix $(BUILD)/selftests/examples/,libwda threads programs graphs)
 
-$(EXAMPLES:=.c): build/selftests/examples/%.c: Documentation/user/%.md
+$(EXAMPLES:=.c): $(BUILD)/selftests/examples/%.c: Documentation/user/%.md
 	$(call say,SED)
 	sed -n '/^```c$$/,/^```$$/{/^```/!p}' $< >$@
 
-$(EXAMPLES): %: %.c build/bin/wdcc $(RUNTIME) $(wildcard include/*.h)
+$(EXAMPLES): %: %.c build/bin/wdcc $(WDCC_FILES) $(RUNTIME) $(wildcard include/*.h)
 	$(call say,WDCC)
-	build/bin/wdcc -O2 -Wall -Wextra -Werror $< -o $@
+	$(WDCC) -O2 -Wall -Wextra -Werror $< -o $@
 
 need/examples: $(EXAMPLES) ;
 
@@ -18,7 +18,7 @@ need/examples: $(EXAMPLES) ;
 OLD_COMMIT := 3dbcbd0076d73b625a3e3d4947a2b326beb392a8
 OLD_SAMPLES := $(addprefix build/samples/,hello batch sum tree overlap counter cores pipeline)
 
-build/selftests/old-samples: | packages-build
+$(BUILD)/selftests/old-samples: | packages-build
 	$(call say,OLD)
 	rm -rf $@.tree && mkdir -p $@.tree/build/samples
 	if git cat-file -e $(OLD_COMMIT) 2>/dev/null; then \

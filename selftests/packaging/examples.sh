@@ -11,7 +11,7 @@ prints_as_told()
 	local told
 
 	told=$(grep -oP '^It prints \x60wd_pci-0 \K[^\x60]+' "$top/Documentation/user/$1.md")
-	same "$WD_DEVICE $told" "$("$top/build/selftests/examples/$1")"
+	same "$WD_DEVICE $told" "$("$build/selftests/examples/$1")"
 }
 
 for device in "${devices[@]}"; do

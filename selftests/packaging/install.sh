@@ -19,7 +19,7 @@ our_make()
 alone()
 {
 	bwrap --dev-bind / / --unshare-net --tmpfs "$top" --ro-bind "$prefix" "$prefix" \
-		--tmpfs "$(dirname "$(realpath "$top/build/guest/linux-release")")" -- "$@"
+		--tmpfs "$(dirname "$(realpath "$build/guest/linux-release")")" -- "$@"
 }
 
 # exports LIBRARY: as NAME@@VERSION.
@@ -71,7 +71,7 @@ test_the_manual_is_whole()
 {
 	local page link count=0
 
-	same "$(cd "$top/build/man" && ls man?)" "$(cd "$prefix/share/man" && ls man?)"
+	same "$(cd "$build/man" && ls man?)" "$(cd "$prefix/share/man" && ls man?)"
 	while IFS=: read -r page link; do
 		test -e "${page%/*}/$link"
 		((++count))

@@ -5,9 +5,9 @@
 
 . "$(dirname "$0")/../support/tap.sh"
 
-PATH=$top/build/bin:$top/qemu:$PATH
+PATH=$build/bin:$top/qemu:$PATH
 export LC_ALL=C
-mapfile -t tools < <(basename -a "$top"/build/bin/* wd-vm)
+mapfile -t tools < <(basename -a "$build"/bin/* wd-vm)
 
 # has WHAT TEXT WORDS: each of the WORDS is in TEXT, and not as a part of another.
 has()
@@ -52,14 +52,14 @@ test_cxx_links_with_every_call()
 		printf '(void *)%s,\n' "${names[@]}"
 		echo '}; int main() { return wda_nop(nullptr); }'
 	} >all.cc
-	g++ -Wall -Wextra -Werror all.cc -L "$top/build/lib" "${libraries[@]}" -o all
-	LD_LIBRARY_PATH=$top/build/lib WD_DEVICE=host ./all
+	g++ -Wall -Wextra -Werror all.cc -L "$build/lib" "${libraries[@]}" -o all
+	LD_LIBRARY_PATH=$build/lib WD_DEVICE=host ./all
 }
 
 # The compiler refuses a declaration that differs from the header's.
 test_synopses_match_the_headers()
 {
-	sed -sn '/^\.nf/,/^\.fi/{/^\./d; s/\\c$//; p}' "$top"/build/man/man3/[a-z]*.3 >synopses.c
+	sed -sn '/^\.nf/,/^\.fi/{/^\./d; s/\\c$//; p}' "$build"/man/man3/[a-z]*.3 >synopses.c
 	(($(grep -c ';$' synopses.c) > 100))
 	gcc -Wall -Werror -fsyntax-only -I "$top/include" synopses.c
 }
@@ -76,7 +76,7 @@ commands_of_wd()
 
 page()
 {
-	sed 's/\\f[BIR]//g; s/\\-/-/g' "$top/build/man/man1/$1.1"
+	sed 's/\\f[BIR]//g; s/\\-/-/g' "$build/man/man1/$1.1"
 }
 
 test_pages_have_all_of_the_help()
@@ -186,9 +186,9 @@ test_man_finds_every_call_and_guide()
 {
 	mapfile -t names < <(sed -n '/_PRIVATE/,/}/d; s/^\s*\(wda\?_\w\+\);/\1/p' "$top"/lib/*/*.map)
 	((${#names[@]} > 100))
-	man -M "$top/build/man" -w "${names[@]}" "${tools[@]}" wda_prep WD_KERNEL wda_job \
+	man -M "$build/man" -w "${names[@]}" "${tools[@]}" wda_prep WD_KERNEL wda_job \
 		warpdrive libwda libwdz libwdmodel
-	MANWIDTH=80 man -M "$top/build/man" wda_open >shown 2>err
+	MANWIDTH=80 man -M "$build/man" wda_open >shown 2>err
 	same '' "$(<err)"
 	has 'wda_open(3)' "$(<shown)" '<wda.h> -lwda "local" WDA_OPEN_SLEEP EPERM libwda(7)'
 }
@@ -196,7 +196,7 @@ test_man_finds_every_call_and_guide()
 test_lint_finds_what_is_missing()
 {
 	mkdir -p lib/new include man/man3
-	cp "$top"/build/man/man3/wd_last_error.3 man/man3
+	cp "$build"/man/man3/wd_last_error.3 man/man3
 	printf 'NEW_0 {\nglobal:\n\twd_last_error;\n\twd_new;\n};\n' >lib/new/libnew.map
 	cat >include/new.h <<-'END'
 		#define WD_NEW(a) a

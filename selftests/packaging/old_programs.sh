@@ -6,8 +6,8 @@
 . "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/support/devices.sh"
 
-old=$top/build/selftests/old-samples
-export LD_LIBRARY_PATH=$top/build/lib
+old=$build/selftests/old-samples
+export LD_LIBRARY_PATH=$build/lib
 
 # offloads SAMPLE OUTPUT INSTRUCTIONS [ARGUMENT]...: the device runs more than that many.
 offloads()

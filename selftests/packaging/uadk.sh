@@ -88,7 +88,7 @@ test_one_program_uses_both()
 		same 'UADK 0' "$(./a.out)"
 	done
 	# As when UADK is in the system's own directories.
-	C_INCLUDE_PATH=usr/include LIBRARY_PATH=usr/lib "$top/build/bin/wdcc" both.c -lwd
+	C_INCLUDE_PATH=usr/include LIBRARY_PATH=usr/lib "$build/bin/wdcc" both.c -lwd
 	same 'UADK 0' "$(LD_LIBRARY_PATH=usr/lib ./a.out)"
 }
 

@@ -8,7 +8,7 @@
 . "$top/selftests/support/devices.sh"
 
 data=${WD_GESTURES:-$top/../shared/data/gestures}
-export PATH=$top/build/bin:$PATH TERM=xterm-256color LC_ALL=C.UTF-8
+export PATH=$build/bin:$PATH TERM=xterm-256color LC_ALL=C.UTF-8
 
 # scores_at_least THOUSANDTHS REPORT
 scores_at_least()

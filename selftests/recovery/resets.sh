@@ -6,6 +6,7 @@
 set -euo pipefail
 
 top=$(realpath "$(dirname "$0")/../..")
+. "$top/scripts/arch.sh"
 . "$top/selftests/support/monitor.sh"
 
 serve()
@@ -34,9 +35,9 @@ fi
 [ "$flavour" = release ] || options+=(--debug)
 # A kernel without ASPM does not ask the firmware for control of errors and slots.
 "$top/qemu/wd-vm" --timeout 1800 --append pcie_ports=native --env ALL "${options[@]}" \
-	--module "$top/build/selftests/modules/$flavour/wd_awake.ko" \
+	--module "$build/selftests/modules/$flavour/wd_awake.ko" \
 	--qemu -global --qemu ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off \
 	--qemu -device --qemu pcie-root-port,id=bridge,chassis=1 \
 	--qemu -device --qemu wda,id=wda1,bus=bridge \
 	--qemu -qmp --qemu pipe:monitor \
-	"$top/build/selftests/resets" "$@" | serve
+	"$build/selftests/resets" "$@" | serve

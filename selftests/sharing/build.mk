@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: MIT
 
-build/selftests/process_controls: private OWN_LIBS := -luring
+$(BUILD)/selftests/process_controls: private OWN_LIBS := -luring

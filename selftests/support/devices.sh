@@ -17,7 +17,7 @@ use_device()
 	export WD_DEVICE=$1
 	[ "$1" = local ] || return 0
 	WD_TEST_COUNTERS=$(mktemp -p "${tap_scratch:-$PWD}")
-	export WD_TEST_COUNTERS LD_PRELOAD=$top/build/selftests/counters.so
+	export WD_TEST_COUNTERS LD_PRELOAD=$build/selftests/counters.so
 }
 
 # counter NAME: prints that counter of WD_DEVICE. On local, only processes that have ended count.

@@ -6,6 +6,7 @@
 
 # shellcheck disable=SC2034
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+. "$top/scripts/arch.sh"
 tap_count=0
 tap_failed=0
 

@@ -15,7 +15,7 @@ test_linux_has_granted_32()
 # passes PROGRAM OPTION...
 passes()
 {
-	WD_TEST_DEVICES=pci "$top/build/selftests/$1" "${@:2}" | tee out
+	WD_TEST_DEVICES=pci "$build/selftests/$1" "${@:2}" | tee out
 	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0 skip:0' out
 }
 

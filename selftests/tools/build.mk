@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: MIT
 
-CHECK_ADAPTERS := $(patsubst selftests/tools/%.c,build/selftests/%.so, \
+CHECK_ADAPTERS := $(patsubst selftests/tools/%.c,$(BUILD)/selftests/%.so, \
 		    $(wildcard selftests/tools/wd_check/*.c))
 
-build/obj/selftests/tools/wd_check/%.o: OWN_FLAGS := -fPIC
+$(BUILD)/obj/selftests/tools/wd_check/%.o: OWN_FLAGS := -fPIC
 
-$(CHECK_ADAPTERS): build/selftests/%.so: build/obj/selftests/tools/%.o build/lib/libwd.so
+$(CHECK_ADAPTERS): $(BUILD)/selftests/%.so: $(BUILD)/obj/selftests/tools/%.o $(BUILD)/lib/libwd.so
 	$(call say,LD)
-	$(LINK) -shared $< -Lbuild/lib -lwd -o $@
+	$(LINK) -shared $< -L$(BUILD)/lib -lwd -o $@
 
 need/adapters: $(ADAPTERS) $(CHECK_ADAPTERS) ;

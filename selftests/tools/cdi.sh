@@ -10,8 +10,8 @@ make_root()
 {
 	local library
 
-	install -D -t root/bin "$top/build/bin/wd" /bin/sh
-	for library in $(ldd "$top/build/bin/wd" | grep -oP '/\S+'); do
+	install -D -t root/bin "$build/bin/wd" /bin/sh
+	for library in $(ldd "$build/bin/wd" | grep -oP '/\S+'); do
 		case $library in
 		/lib64/*) install -D "$library" "root$library" ;;
 		*) install -D -t root/lib "$library" ;;

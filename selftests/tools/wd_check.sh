@@ -5,8 +5,8 @@
 # wd_check_bugs.sh has the broken devices, and the checks that need a guest of their own.
 . "$(dirname "$0")/../support/tap.sh"
 
-export ADAPTER=$top/build/lib/adapters/wda.so
-flawed=$top/build/selftests/wd_check/flawed.so
+export ADAPTER=$build/lib/adapters/wda.so
+flawed=$build/selftests/wd_check/flawed.so
 
 # passes DEVICE LEAST [OPTION]...: that many checks ran, and the plan says so.
 passes()
@@ -21,7 +21,7 @@ passes()
 
 with_minimal_device()
 {
-	insmod "$top/build/selftests/modules/${FLAVOUR:-release}/wd_minimal.ko"
+	insmod "$build/selftests/modules/${FLAVOUR:-release}/wd_minimal.ko"
 	trap 'rmmod wd_minimal' EXIT
 }
 
@@ -69,9 +69,9 @@ test_a_bad_adapter_is_refused_with_the_reason()
 	echo text >text.so
 	fails 1 'cannot read the adapter ./absent.so: No such file' "${check[@]}" absent.so
 	fails 1 'cannot load the adapter: ./text.so: ' "${check[@]}" text.so
-	fails 1 'libwd.so is not an adapter' "${check[@]}" "$top/build/lib/libwd.so"
+	fails 1 'libwd.so is not an adapter' "${check[@]}" "$build/lib/libwd.so"
 	fails 1 'is for the api faulty-1, and wd_soft-0 has wda-1' \
-		"${check[@]}" "$top/build/selftests/wd_check/faulty.so"
+		"${check[@]}" "$build/selftests/wd_check/faulty.so"
 	FLAW=newer fails 1 'has version 2, .*use a newer wd' "${check[@]}" "$flawed"
 	FLAW=no_verify fails 1 'lacks "verify"' "${check[@]}" "$flawed"
 }

@@ -28,8 +28,8 @@ with_bug()
 {
 	local status=0
 
-	insmod "$top/build/selftests/modules/$flavour/wd_faulty.ko" "bug=$1"
-	check wd_faulty-0 "$top/build/selftests/wd_check/faulty.so" "${@:2}" || status=$?
+	insmod "$build/selftests/modules/$flavour/wd_faulty.ko" "bug=$1"
+	check wd_faulty-0 "$build/selftests/wd_check/faulty.so" "${@:2}" || status=$?
 	within 30 rmmod wd_faulty
 	return "$status"
 }
@@ -110,8 +110,8 @@ slow_test_the_driver_is_bound_again_after_a_failure()
 	local node=/sys/class/uacce/wd_pci-0 before
 
 	before=$(stat -c %i "$node")
-	ADAPTER=$top/build/lib/adapters/wda.so FLAW=crashes exits 1 \
-		check wd_pci-0 "$top/build/selftests/wd_check/flawed.so" --unbind --only 'removal.*'
+	ADAPTER=$build/lib/adapters/wda.so FLAW=crashes exits 1 \
+		check wd_pci-0 "$build/selftests/wd_check/flawed.so" --unbind --only 'removal.*'
 	grep '^not ok 1 ' out
 	(($(stat -c %i "$node") != before))
 }

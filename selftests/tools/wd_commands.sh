@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/support/devices.sh"
 
-PATH=$top/build/bin:$PATH
+PATH=$build/bin:$PATH
 IFS=: read -r -a corpus <<<"$WD_TEST_FILES"
 text=${corpus[0]}
 
@@ -250,17 +250,17 @@ test_the_option_wins_over_the_variable()
 
 test_the_samples_run()
 {
-	same "$WD_DEVICE copied \"a plain pointer\"" "$("$top/build/samples/hello")"
+	same "$WD_DEVICE copied \"a plain pointer\"" "$("$build/samples/hello")"
 	same "block 7: $(head -c 64K /dev/zero | tr '\0' h | wd -d host crc32 | cut -c1-8)" \
-		"$("$top/build/samples/batch" | sed -n 8p)"
+		"$("$build/samples/batch" | sed -n 8p)"
 }
 
 # offloads SAMPLE OUTPUT INSTRUCTIONS [ARGUMENT]...: the device runs more than that many.
 offloads()
 {
-	raises instructions "$3" "$top/build/samples/$1" "${@:4}" >out
+	raises instructions "$3" "$build/samples/$1" "${@:4}" >out
 	same "$WD_DEVICE $2" "$(<out)"
-	same "host $2" "$(WD_DEVICE=host "$top/build/samples/$1" "${@:4}")"
+	same "host $2" "$(WD_DEVICE=host "$build/samples/$1" "${@:4}")"
 }
 
 test_the_samples_with_kernels_run()

@@ -5,7 +5,7 @@
 # shellcheck disable=SC2016
 . "$(dirname "$0")/../support/tap.sh"
 
-PATH=$top/build/bin:$PATH
+PATH=$build/bin:$PATH
 export WD_DEVICE=host LC_ALL=C
 unset GZIP
 

@@ -4,7 +4,7 @@
 # Tests that wd gzip loses no data, whichever system call fails and wherever a signal lands.
 . "$(dirname "$0")/../support/tap.sh"
 
-PATH=$top/build/bin:$PATH
+PATH=$build/bin:$PATH
 export WD_DEVICE=host LC_ALL=C
 
 # The trace goes outside the directory, so that "holds" does not see it.

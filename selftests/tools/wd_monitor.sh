@@ -42,7 +42,7 @@ has_a_queue()
 # Leaves a process with an odd name compressing for ever.
 start_work()
 {
-	ln -s "$top/build/bin/wd" "$odd"
+	ln -s "$build/bin/wd" "$odd"
 	"./$odd" gzip -9 </dev/urandom >/dev/null &
 	worker=$!
 }
@@ -50,7 +50,7 @@ start_work()
 # Another user may be unable to reach the build directory.
 copy_wd_here()
 {
-	install "$top/build/bin/wd" "$top"/build/lib/libwd{,a}.so.* .
+	install "$build/bin/wd" "$build"/lib/libwd{,a}.so.* .
 	chmod 755 . ..
 }
 

@@ -4,7 +4,7 @@
 # Tests the command line of wd sha256 against sha256sum's, on the CPU.
 . "$(dirname "$0")/../support/tap.sh"
 
-PATH=$top/build/bin:$PATH
+PATH=$build/bin:$PATH
 export WD_DEVICE=host LC_ALL=C
 
 sum=$(echo data | sha256sum | cut -c 1-64)

@@ -71,7 +71,7 @@ test_cmake_builds_and_installs()
 		install(TARGETS program)
 	END
 	CC=wdcc cmake -B out -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_INSTALL_PREFIX="$PWD/usr" \
-		-DCMAKE_CXX_FLAGS="-Wl,-rpath,$top/build/lib"
+		-DCMAKE_CXX_FLAGS="-Wl,-rpath,$build/lib"
 	builds_and_rebuilds out/program cmake --build out
 	cmake --install out
 	offloads 52 usr/bin/program out/mixed
@@ -94,7 +94,7 @@ test_cmake_installs_no_empty_run_path()
 	CC=wdcc cmake -B out -DCMAKE_INSTALL_PREFIX="$PWD/usr"
 	cmake --build out
 	cmake --install out
-	same "$top/build/lib" "$(objdump -p usr/bin/program | sed -n 's/ *RUNPATH *//p')"
+	same "$build/lib" "$(objdump -p usr/bin/program | sed -n 's/ *RUNPATH *//p')"
 	same 47 "$(LD_LIBRARY_PATH=usr/lib WD_DEVICE=host usr/bin/program)"
 }
 

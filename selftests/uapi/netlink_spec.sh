@@ -5,7 +5,7 @@
 # find a change to any one file. In the guest, the kernel's own client must be able to use it.
 . "$(dirname "$0")/../support/tap.sh"
 
-linux=$top/build/guest/linux-source
+linux=$build/guest/linux-source
 spec=include/uapi/warpdrive_netlink.yaml
 header=include/uapi/warpdrive_netlink.h
 policy=kernel/core/netlink_gen.c

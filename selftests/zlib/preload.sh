@@ -6,11 +6,11 @@
 . "$top/selftests/support/devices.sh"
 
 python=(/usr/bin/python3 -IS)
-situations=(timeout -s KILL 120 "$top/build/selftests/zlib-situations")
+situations=(timeout -s KILL 120 "$build/selftests/zlib-situations")
 # What one of its round trips gives a device, at the least.
 trip=200000
 spare=/sys/kernel/config/wd_soft/zlib
-export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 LD_LIBRARY_PATH=$top/build/lib
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 LD_LIBRARY_PATH=$build/lib
 
 # Some of each file of the corpus.
 plain=$(mktemp)
@@ -66,19 +66,19 @@ git_is_offloaded()
 
 test_random_calls_agree_with_zlib()
 {
-	shim "$top/build/selftests/zlib-sequences" deflate 0 3 300
-	shim "$top/build/selftests/zlib-sequences" inflate 0 12 300
+	shim "$build/selftests/zlib-sequences" deflate 0 3 300
+	shim "$build/selftests/zlib-sequences" inflate 0 12 300
 }
 
 # Each device says where its blocks begin, and the CPU goes on from there.
 test_small_calls_are_not_a_job_each()
 {
-	shim "$top/build/selftests/zlib-sequences" calls 0 1 1000
+	shim "$build/selftests/zlib-sequences" calls 0 1 1000
 }
 
 python_works_over_zlib_ng()
 {
-	export LD_LIBRARY_PATH=$top/build/zlib-ng:$LD_LIBRARY_PATH
+	export LD_LIBRARY_PATH=$build/zlib-ng:$LD_LIBRARY_PATH
 	shim "${python[@]}" -c 'import zlib; print(zlib.ZLIB_RUNTIME_VERSION)' | grep zlib-ng
 	test_python_s_streams_are_offloaded
 }
@@ -255,11 +255,11 @@ on_pci closefrom_takes_nothing_from_the_program situation 10 close-all
 on_pci no_call_is_a_cancellation_point situation 2 cancel
 on_pci calls_from_destructors_and_atexit situation 4 ends
 on_pci a_constructor_may_wait_for_the_first_call \
-	situation 1 load "$top/build/selftests/zlib_plugin.so"
+	situation 1 load "$build/selftests/zlib_plugin.so"
 on_pci dlclose_leaves_nothing_dangling \
 	raises bytes $((3 * trip)) "${situations[@]}" unload libwdz.so
 tap_run_each seccomp_with_any_device_or_none
-if [ -e "$top/build/zlib-ng/libz.so.1" ]; then
+if [ -e "$build/zlib-ng/libz.so.1" ]; then
 	tap_run_on_devices bytes python_works_over_zlib_ng
 else
 	tap_skip "wd_pci-0.python_works_over_zlib_ng" "zlib-ng is installed with micromamba"

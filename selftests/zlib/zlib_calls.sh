@@ -6,19 +6,19 @@
 
 sequences()
 {
-	WD_DEVICE=host "$top/build/selftests/zlib-sequences-host" "$@"
+	WD_DEVICE=host "$build/selftests/zlib-sequences-host" "$@"
 }
 
 over_zlib_ng()
 {
-	LD_LIBRARY_PATH=$top/build/zlib-ng sequences "$@" | grep zlib-ng
+	LD_LIBRARY_PATH=$build/zlib-ng sequences "$@" | grep zlib-ng
 }
 
 # on_both NAME ARGUMENT...
 on_both()
 {
 	tap_run "$1" sequences "${@:2}"
-	if [ -e "$top/build/zlib-ng/libz.so.1" ]; then
+	if [ -e "$build/zlib-ng/libz.so.1" ]; then
 		tap_run "zlib-ng.$1" over_zlib_ng "${@:2}"
 	else
 		tap_skip "zlib-ng.$1" "zlib-ng is installed with micromamba"
@@ -28,7 +28,7 @@ on_both()
 # A call that reads a stream's state and is not stood in for would see a stale one.
 every_call_on_a_stream_is_stood_in_for()
 {
-	local shim=$top/build/lib/libwdz.so zlib
+	local shim=$build/lib/libwdz.so zlib
 
 	zlib=$(ldd "$shim" | grep -oP 'libz\.so\.1 => \K\S+')
 	nm -D --defined-only --without-symbol-versions -j "$zlib" | grep -E '^(de|in)flate' | sort >theirs

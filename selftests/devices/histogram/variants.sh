@@ -6,7 +6,7 @@
 sample=${top:?}/samples/histogram
 flavour=${FLAVOUR:-release}
 # shellcheck disable=SC2034
-driver=$top/build/histogram/$flavour/histogram.ko
+driver=$build/histogram/$flavour/histogram.ko
 unset MAKEFLAGS MAKELEVEL LLVM
 
 # change_sample COPY FILE SED-SCRIPT: fails if the script changes nothing.
@@ -21,8 +21,8 @@ change_sample()
 change_driver()
 {
 	change_sample "$1" driver/histogram.c "$2"
-	make -s -C "$top/build/guest/linux-$flavour" M="$PWD/$1/driver" \
-		KBUILD_EXTRA_SYMBOLS="$top/build/modules/$flavour/Module.symvers" \
+	make -s -C "$build/guest/linux-$flavour" M="$PWD/$1/driver" \
+		KBUILD_EXTRA_SYMBOLS="$build/modules/$flavour/Module.symvers" \
 		KCPPFLAGS="-I$top/kernel/include -I$top/include -Wno-unused-function"
 }
 

@@ -40,7 +40,7 @@ build()
 	[[ $1 == seed-* ]] || MALLOC_PERTURB_=1 "./$1.native" </dev/null 2>/dev/null |
 		cmp -s - "$1.expected" || touch "$1.varies"
 	rm "$1.native"
-	"$top/build/bin/wdcc" "${flags[@]}" "${own[@]}" --offload=main "$1.c" -o "$1.run" -lm \
+	"$build/bin/wdcc" "${flags[@]}" "${own[@]}" --offload=main "$1.c" -o "$1.run" -lm \
 		2>"$1.log" || mv "$1.log" "$1.refused"
 }
 
@@ -105,7 +105,7 @@ esac
 # check_programs PERCENT: that many of the programs from build_programs() must pass.
 check_programs()
 {
-	work=$top/build/$(basename "$self" .sh)
+	work=$build/$(basename "$self" .sh)
 	rm -rf "$work"
 	mkdir -p "$work"
 	cd "$work" || exit

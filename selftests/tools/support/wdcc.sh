@@ -5,7 +5,7 @@
 
 . "$top/selftests/support/devices.sh"
 
-PATH=$top/build/bin:$PATH
+PATH=$build/bin:$PATH
 
 # in_one_job DEVICE OUTPUT PROGRAM...
 in_one_job()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The only devices built into the guest's QEMU, besides WDA.
+# The only devices built into the x86-64 guest's QEMU, besides WDA.
 CONFIG_Q35=y
 CONFIG_VTD=y
 CONFIG_SERIAL_ISA=y

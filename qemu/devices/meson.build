@@ -4,7 +4,7 @@ wda_nettle = dependency('nettle')
 wda_lib = static_library('wda',
   files('wda/commands.c', 'wda/device.c', 'wda/misses.c', 'wda/registers.c', 'wda/workers.c'),
   files('sva/ats.c', 'sva/cache.c', 'sva/function.c', 'sva/loader.c', 'sva/pri.c',
-        'sva/transfer.c'),
+        'sva/stall.c', 'sva/transfer.c'),
   files('remote/device.c', 'remote/link.c', 'remote/messages.c', 'remote/peer.c',
         'remote/ports.c'),
   files('engine/mmu/tlb.c', 'engine/process/algorithms.c'),

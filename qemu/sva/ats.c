@@ -3,12 +3,11 @@
 #include "internal.h"
 
 #include "qemu/rcu.h"
+#include "qemu/target-info.h"
 #include "system/address-spaces.h"
 #include "trace/trace-hw_misc.h"
 
-#define USER_SPACE_END	(1ULL << 47)
-
-/* The IOMMU model treats these as interrupts, whatever the PASID. */
+/* The model of Intel's IOMMU treats these as interrupts, whatever the PASID. */
 #define INTERRUPT_FIRST	0xfee00000ULL
 #define INTERRUPT_LAST	0xfeefffffULL
 
@@ -66,7 +65,8 @@ static struct sva_space *space_create(struct sva_device *sva, uint32_t pasid)
 	if (sva->class->space_init)
 		sva->class->space_init(space);
 	if (pci_iommu_init_iotlb_notifier(pci, &space->invalidations, invalidate, space) ||
-	    pci_pri_register_notifier(pci, pasid, &space->responses))
+	    (sva->stalls ? sva_stall_listen(sva) :
+			   pci_pri_register_notifier(pci, pasid, &space->responses)))
 		goto free;
 	if (pci_iommu_register_iotlb_notifier(pci, pasid, &space->invalidations))
 		goto unregister;
@@ -130,10 +130,16 @@ void sva_wrote(void *host, size_t size)
 	address_space_unmap(&address_space_memory, host, size, true, size);
 }
 
+uint64_t sva_user_space_end(void)
+{
+	return 1ULL << (target_base_arm() ? 48 : 47);
+}
+
 /* Returns how many of @pages are in a range that the IOMMU can translate. */
 unsigned int sva_reachable_pages(uint64_t address, unsigned int pages)
 {
-	uint64_t end = address > INTERRUPT_LAST ? USER_SPACE_END : INTERRUPT_FIRST;
+	bool below_interrupts = !target_base_arm() && address <= INTERRUPT_LAST;
+	uint64_t end = below_interrupts ? INTERRUPT_FIRST : sva_user_space_end();
 
 	if (address >= end)
 		return 0;
@@ -164,6 +170,7 @@ static int translate(struct sva_space *space, uint64_t address, unsigned int pag
 			return found ? (int)found : -1;
 		if (entry->addr_mask >= SVA_PAGE_SIZE)
 			note_large_page(space, address, entry->addr_mask);
+		space->sva->page_mask = MIN_NON_ZERO(space->sva->page_mask, entry->addr_mask);
 		address += SVA_PAGE_SIZE;
 		if (!(address & entry->addr_mask))
 			entry++;

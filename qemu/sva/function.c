@@ -73,8 +73,10 @@ static void reset_capabilities(PCIDevice *pci)
 {
 	pci_set_word(pci->config + ATS_OFFSET + PCI_ATS_CTRL, 0);
 	pci_set_word(pci->config + PASID_OFFSET + PCI_PASID_CTRL, 0);
-	pci_set_word(pci->config + PRI_OFFSET + PCI_PRI_CTRL, 0);
-	pci_set_long(pci->config + PRI_OFFSET + PCI_PRI_ALLOC_REQ, 0);
+	if (pci->exp.pri_cap) {
+		pci_set_word(pci->config + PRI_OFFSET + PCI_PRI_CTRL, 0);
+		pci_set_long(pci->config + PRI_OFFSET + PCI_PRI_ALLOC_REQ, 0);
+	}
 	pcie_cap_deverr_reset(pci);
 }
 
@@ -159,7 +161,14 @@ bool sva_device_realize(struct sva_device *sva, unsigned int vectors, Error **er
 	pcie_endpoint_cap_init(pci, 0);
 	pcie_ats_init(pci, ATS_OFFSET, true);
 	pcie_pasid_init(pci, PASID_OFFSET, SVA_PASID_BITS, false, false);
-	pcie_pri_init(pci, PRI_OFFSET, sva->pri_capacity, true);
+	sva->stalls &= pci_iommu_has_probe(pci);
+	if (sva->stalls) {
+		pci->cap_present |= QEMU_PCI_CAN_STALL;
+		/* This keeps PRI's place, so that a model's own capabilities need not move. */
+		pcie_add_capability(pci, 0, 0, PRI_OFFSET, PCI_EXT_CAP_PRI_SIZEOF);
+	} else {
+		pcie_pri_init(pci, PRI_OFFSET, sva->pri_capacity, true);
+	}
 
 	sva->class = SVA_DEVICE_CLASS(object_get_class(OBJECT(sva)));
 	sva->name = DEVICE(sva)->id ?: object_get_typename(OBJECT(sva));
@@ -175,6 +184,8 @@ void sva_device_exit(struct sva_device *sva)
 
 	quiesce(sva);
 	sva_transfers_stop(sva);
+	if (sva->stalls)
+		sva_stall_exit(sva);
 	qemu_bh_delete(sva->transfer_bh);
 	timer_free(sva->overflow_timer);
 	g_hash_table_destroy(sva->spaces);
@@ -196,6 +207,7 @@ static const VMStateDescription sva_vmstate = {
 
 static const Property sva_properties[] = {
 	DEFINE_PROP_UINT32("page-requests", struct sva_device, pri_capacity, SVA_PRI_CAPACITY),
+	DEFINE_PROP_BOOL("stall", struct sva_device, stalls, true),
 };
 
 static void sva_class_init(ObjectClass *class, const void *data)

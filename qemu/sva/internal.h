@@ -21,7 +21,14 @@ void sva_cache_invalidate(struct sva_space *space, uint64_t first, uint64_t last
 /* pri.c */
 void sva_pri_init(struct sva_device *sva);
 void sva_pri_respond(IOMMUPRINotifier *notifier, IOMMUPRIResponse *response);
+void sva_group_answer(struct sva_device *sva, unsigned int index, IOMMUPRIResponseCode code);
 void sva_pri_reset(struct sva_device *sva);
+
+/* stall.c */
+int sva_stall_listen(struct sva_device *sva);
+int sva_stall_probe(struct sva_space *space, uint64_t address, unsigned int pages, bool write,
+		    unsigned int index);
+void sva_stall_exit(struct sva_device *sva);
 
 /* transfer.c */
 void sva_transfers_init(struct sva_device *sva);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Sends page requests to the IOMMU, and handles its responses.
+ * Sends page requests to the IOMMU, and handles its responses. Behind an IOMMU
+ * that stalls, stall.c takes the place of the PCI messages.
  *
  * A miss asks for the pages ahead too, as one group. Linux fails a group at its
  * first bad page, which need not be the one that the job waits for. So after a
@@ -77,7 +78,8 @@ static void give_up(struct sva_miss *miss)
 static unsigned int max_requests(struct sva_space *space)
 {
 	struct sva_device *sva = space->sva;
-	uint32_t credits = MIN(pcie_pri_get_req_alloc(&sva->pci), sva->pri_capacity);
+	uint32_t granted = sva->stalls ? UINT32_MAX : pcie_pri_get_req_alloc(&sva->pci);
+	uint32_t credits = MIN(granted, sva->pri_capacity);
 	uint32_t reserved = sva->nr_requests + MIN(SVA_GROUPS - sva->nr_groups, credits / 2);
 
 	if (sva->paused || sva->nr_groups == SVA_GROUPS || space->groups == GROUPS_PER_SPACE ||
@@ -92,8 +94,21 @@ static unsigned int free_index(struct sva_device *sva)
 {
 	do
 		sva->next_group = (sva->next_group + 1) % SVA_GROUPS;
-	while (sva->groups[sva->next_group].space);
+	while (sva->groups[sva->next_group].pages);
 	return sva->next_group;
+}
+
+/* Returns how many requests were sent, or an error. */
+static int request_pages(struct sva_space *space, uint64_t address, unsigned int pages, bool write,
+			 unsigned int index)
+{
+	int err = 0;
+
+	for (unsigned int i = 0; i < pages && !err; i++)
+		err = pci_pri_request_page(&space->sva->pci, space->pasid, false, false,
+					   address + i * SVA_PAGE_SIZE, i == pages - 1, index,
+					   !write, write);
+	return err ?: (int)pages;
 }
 
 static int send_group(struct sva_miss *miss, struct sva_space *space, uint64_t address,
@@ -101,20 +116,23 @@ static int send_group(struct sva_miss *miss, struct sva_space *space, uint64_t a
 {
 	struct sva_device *sva = space->sva;
 	unsigned int index = free_index(sva);
-	int err = 0;
+	int sent = sva->stalls ? sva_stall_probe(space, address, pages, write, index) :
+				 request_pages(space, address, pages, write, index);
 
-	for (unsigned int i = 0; i < pages && !err; i++)
-		err = pci_pri_request_page(&sva->pci, space->pasid, false, false,
-					   address + i * SVA_PAGE_SIZE, i == pages - 1, index,
-					   !write, write);
-	trace_sva_page_request(space->pasid, address, pages, write ? 'w' : 'r', index, err,
-			       sva->name);
-	if (err)
-		return err;
+	trace_sva_page_request(space->pasid, address, sent < 0 ? pages : sent, write ? 'w' : 'r',
+			       index, MIN(sent, 0), sva->name);
+	if (sent < 0)
+		return sent;
 
-	sva->groups[index] = (struct sva_group){ space, miss, pages, now_ms() };
+	sva->groups[index] = (struct sva_group){
+		.space = space,
+		.miss = miss,
+		.pages = sent,
+		.stalls = sva->stalls ? sent : 0,
+		.sent_ms = now_ms(),
+	};
 	sva->nr_groups++;
-	sva->nr_requests += pages;
+	sva->nr_requests += sent;
 	space->groups++;
 	space->refs++;
 	miss->group = &sva->groups[index];
@@ -140,14 +158,15 @@ void sva_miss_request(struct sva_miss *miss, struct sva_space *space, uint64_t a
 	assert(bql_locked());
 	miss->sva = sva;
 	pages = sva_reachable_pages(address, miss->ask_for_one ? 1 : pages);
-	if (!pages || miss->refused || is_looping(miss) || !pcie_pri_enabled(&sva->pci)) {
+	if (!pages || miss->refused || is_looping(miss) ||
+	    !(sva->stalls || pcie_pri_enabled(&sva->pci))) {
 		give_up(miss);
 		return;
 	}
 	pages = MIN(pages, max_requests(space));
 	err = pages ? send_group(miss, space, address, pages, write) : -EAGAIN;
 	if (err == -ENOSPC)
-		/* The IOMMU's queue overflowed, and the part that was sent is discarded. */
+		/* The IOMMU's queue overflowed, and any part that was sent is discarded. */
 		timer_mod(sva->overflow_timer, now_ms() + OVERFLOW_RETRY_MS);
 	if (err == -ENOSPC || err == -EAGAIN)
 		QTAILQ_INSERT_TAIL(&sva->waiters, miss, waiter);
@@ -156,28 +175,30 @@ void sva_miss_request(struct sva_miss *miss, struct sva_space *space, uint64_t a
 		give_up(miss);
 }
 
-static void end_group(struct sva_group *group)
+static void leave_space(struct sva_group *group)
 {
-	struct sva_space *space = group->space;
-
-	space->sva->nr_groups--;
-	space->sva->nr_requests -= group->pages;
-	space->groups--;
-	*group = (struct sva_group){ 0 };
-	sva_space_put(space);
+	if (!group->space)
+		return;
+	group->space->groups--;
+	sva_space_put(group->space);
+	group->space = NULL;
 }
 
-void sva_pri_respond(IOMMUPRINotifier *notifier, IOMMUPRIResponse *response)
+static void end_group(struct sva_device *sva, struct sva_group *group)
 {
-	struct sva_space *space = container_of(notifier, struct sva_space, responses);
-	bool served = response->response_code == IOMMU_PRI_RESP_SUCCESS;
-	struct sva_device *sva = space->sva;
-	struct sva_group *group = &sva->groups[response->prgi % SVA_GROUPS];
+	sva->nr_groups--;
+	sva->nr_requests -= group->pages;
+	leave_space(group);
+	*group = (struct sva_group){ 0 };
+}
+
+void sva_group_answer(struct sva_device *sva, unsigned int index, IOMMUPRIResponseCode code)
+{
+	bool served = code == IOMMU_PRI_RESP_SUCCESS;
+	struct sva_group *group = &sva->groups[index];
 	struct sva_miss *miss = group->miss;
 
-	trace_sva_page_response(space->pasid, response->prgi, response->response_code, sva->name);
-	if (group->space != space)
-		return;
+	trace_sva_page_response(group->space ? group->space->pasid : 0, index, code, sva->name);
 	if (miss) {
 		miss->group = NULL;
 		if (served) {
@@ -187,12 +208,21 @@ void sva_pri_respond(IOMMUPRINotifier *notifier, IOMMUPRIResponse *response)
 			miss->ask_for_one = true;
 		}
 	}
-	end_group(group);
+	end_group(sva, group);
 	if (sva->class->answered)
 		sva->class->answered(sva, miss, served);
 	if (miss)
 		miss->resume(miss, true);
 	wake_waiters(sva);
+}
+
+void sva_pri_respond(IOMMUPRINotifier *notifier, IOMMUPRIResponse *response)
+{
+	struct sva_space *space = container_of(notifier, struct sva_space, responses);
+	unsigned int index = response->prgi % SVA_GROUPS;
+
+	if (space->sva->groups[index].space == space)
+		sva_group_answer(space->sva, index, response->response_code);
 }
 
 void sva_pause_faults(struct sva_device *sva, bool paused)
@@ -206,16 +236,22 @@ uint32_t sva_oldest_fault_ms(struct sva_device *sva)
 	int64_t now = now_ms(), oldest = now;
 
 	for (unsigned int i = 0; i < SVA_GROUPS; i++)
-		if (sva->groups[i].space)
+		if (sva->groups[i].pages)
 			oldest = MIN(oldest, sva->groups[i].sent_ms);
 	return MIN(now - oldest, INT32_MAX);
 }
 
-/* The caller has called sva_miss_forget() for every miss. */
+/*
+ * The caller has called sva_miss_forget() for every miss. Stalls are in the IOMMU, where no reset
+ * of the device reaches. They count until Linux answers, so that a driver can wait for that.
+ */
 void sva_pri_reset(struct sva_device *sva)
 {
-	for (unsigned int i = 0; i < SVA_GROUPS; i++)
-		if (sva->groups[i].space)
-			end_group(&sva->groups[i]);
+	for (unsigned int i = 0; i < SVA_GROUPS; i++) {
+		if (sva->groups[i].stalls)
+			leave_space(&sva->groups[i]);
+		else if (sva->groups[i].pages)
+			end_group(sva, &sva->groups[i]);
+	}
 	sva->paused = false;
 }

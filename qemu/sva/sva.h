@@ -2,7 +2,9 @@
 /*
  * Declares a library that gives QEMU's PCI Express devices shared virtual addressing.
  *
- * A device whose parent type is TYPE_SVA_DEVICE has ATS, PASID, PRI and MSI-X.
+ * A device whose parent type is TYPE_SVA_DEVICE has ATS, PASID and MSI-X. It gets
+ * missing pages through PRI, or by stalling if its IOMMU works that way.
+ *
  * Most need only transfers, which read and write a process's memory. One whose
  * threads keep translations of their own uses spaces and misses instead.
  *
@@ -82,9 +84,11 @@ struct sva_transfer {
 
 /* An unanswered group of page requests. */
 struct sva_group {
-	struct sva_space *space;	/* NULL when the index is free */
+	struct sva_space *space;	/* NULL if its stalls have outlived a reset */
 	struct sva_miss *miss;		/* NULL once it is forgotten */
-	unsigned int pages;
+	unsigned int pages;		/* 0 when the index is free */
+	unsigned int stalls;		/* of those, how many are still held */
+	bool failed;
 	int64_t sent_ms;
 };
 
@@ -102,6 +106,9 @@ struct sva_device {
 	const struct sva_class *class;
 	const char *name;
 	uint32_t pri_capacity;		/* the property page-requests */
+	bool stalls;			/* the property stall, if the IOMMU can */
+	IOMMUPRINotifier resumes;
+	uint64_t page_mask;		/* of the smallest page that it has been given */
 	GHashTable *spaces;		/* by PASID */
 
 	struct sva_group groups[SVA_GROUPS];
@@ -159,6 +166,9 @@ void sva_transfer_stop(struct sva_transfer *transfer);
 /* Holds new page requests back, for a driver's pause_faults. A reset ends the pause. */
 void sva_pause_faults(struct sva_device *sva, bool paused);
 uint32_t sva_oldest_fault_ms(struct sva_device *sva);
+
+/* The address just past the highest one that a process can have on this machine. */
+uint64_t sva_user_space_end(void);
 
 /* Returns NULL if the PASID is invalid, or if the IOMMU or the guest has not enabled SVA. */
 struct sva_space *sva_space_get(struct sva_device *sva, uint32_t pasid);

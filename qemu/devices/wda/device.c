@@ -7,7 +7,6 @@
 #include "qemu/memalign.h"
 
 #define MAX_QUEUES	16384
-#define USER_SPACE_END	(1ULL << 47)
 
 _Static_assert(WDA_BAR_MSIX == SVA_BAR_MSIX, "the library places the MSI-X table");
 
@@ -24,7 +23,7 @@ static void create_engine(struct wda_model *wda)
 	size_t size = wda->nr_workers * sizeof(*wda->workers);
 
 	wda->workers = memset(qemu_memalign(__alignof__(*wda->workers), size), 0, size);
-	wde_engine_init(&wda->engine, wda->workers, wda->nr_workers, USER_SPACE_END,
+	wde_engine_init(&wda->engine, wda->workers, wda->nr_workers, sva_user_space_end(),
 			WDA_FEATURE_MMIO_DOORBELL);
 	wda->queues = g_new0(struct wda_queue, wda->nr_queues);
 	for (u32 id = 0; id < wda->nr_queues; id++) {

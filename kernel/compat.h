@@ -82,6 +82,13 @@
 #define WD_SERVES_PAGE_REQUESTS	0
 #endif
 
+/* This holds only while the device is bound. Earlier kernels say so in wd_enable_sva(). */
+#if defined(CONFIG_IOMMU_IOPF) && !WD_BEFORE(6, 16)
+#define wd_iommu_reports_faults(dev)	(!!rcu_access_pointer((dev)->iommu->fault_param))
+#else
+#define wd_iommu_reports_faults(dev)	true
+#endif
+
 /* Waits for the page requests that Linux's own handler has queued. */
 #if defined(CONFIG_IOMMU_IOPF) && !WD_BEFORE(6, 9)
 #define wd_flush_page_requests(dev) \

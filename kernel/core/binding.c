@@ -35,6 +35,12 @@ static int wd_binding_bind_iommu(struct wd_binding_entry *entry)
 	entry->sva = iommu_sva_bind_device(entry->wd->info.parent, mm);
 	if (IS_ERR_OR_NULL(entry->sva))
 		return entry->sva ? PTR_ERR(entry->sva) : -EOPNOTSUPP;
+	/* An SMMU that cannot stall binds all the same. */
+	if (!wd_iommu_reports_faults(entry->wd->info.parent)) {
+		iommu_sva_unbind_device(entry->sva);
+		entry->sva = NULL;
+		return -EPROTO;
+	}
 	entry->binding.pasid = iommu_sva_get_pasid(entry->sva);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include <linux/iommu.h>
 #include <linux/module.h>
 #include <linux/pci.h>
+#include <linux/property.h>
 #include <linux/slab.h>
 
 #include "core.h"
@@ -84,24 +85,31 @@ static const struct kernel_param_ops refusals_ops = {
 module_param_cb(refused, &refusals_ops, NULL, 0444);
 MODULE_PARM_DESC(refused, "Shows the devices that cannot share addresses, and why");
 
-/* The IOMMU driver enables each capability that the whole path to the device supports. */
+/*
+ * The IOMMU driver enables each capability that the whole path to the device supports. A device
+ * that cannot recover from a page fault would still bind, and then fail on memory that is not in.
+ */
 static const char *wd_sva_missing_capability(struct device *dev)
 {
+	bool can_stall = device_property_read_bool(dev, "dma-can-stall");
 #if defined(CONFIG_PCI_PASID) && defined(CONFIG_PCI_PRI)
 	struct pci_dev *pdev = dev_is_pci(dev) ? to_pci_dev(dev) : NULL;
 
 	if (pdev && !pci_physfn(pdev)->pasid_cap)
 		return "the device lacks the PCI capability PASID";
-	if (pdev && pdev->pri_cap && !pdev->ats_cap)
-		return "the device has the PCI capability PRI, but lacks ATS";
 	if (pdev && !pdev->pasid_enabled)
 		return "the IOMMU has not enabled PASID";
-	if (pdev && pdev->pri_cap && !pdev->ats_enabled)
-		return "the IOMMU has not enabled ATS";
-	if (pdev && pdev->pri_cap && !pdev->pri_enabled)
-		return "the IOMMU has not enabled page requests";
+	if (pdev && pci_physfn(pdev)->pri_cap && !can_stall) {
+		if (!pdev->ats_cap)
+			return "the device has the PCI capability PRI, but lacks ATS";
+		if (!pdev->ats_enabled)
+			return "the IOMMU has not enabled ATS";
+		if (!pci_physfn(pdev)->pri_enabled)
+			return "the device cannot stall, and the IOMMU has not enabled page requests";
+		return NULL;
+	}
 #endif
-	return NULL;
+	return can_stall ? NULL : "the device can neither stall nor request pages";
 }
 
 /* An IOMMU that stalls a faulting access needs no ATS, so its lack counts only after a failure. */
@@ -109,6 +117,8 @@ static const char *wd_sva_describe_error(struct device *dev, int err)
 {
 	if (err == -EOPNOTSUPP)
 		return "this kernel has it switched off";
+	if (err == -EPROTO)
+		return "the IOMMU does not report the device's page faults";
 	if (err == -ENODEV)
 		return "no IOMMU can walk this CPU's page tables for the device";
 	if (dev_is_pci(dev) && !pci_find_ext_capability(to_pci_dev(dev), PCI_EXT_CAP_ID_ATS))

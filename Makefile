@@ -78,15 +78,18 @@ all: $(LIBRARIES) $(RUNTIME) $(TOOLS) $(SAMPLES)
 # The first result needs neither LLVM nor the guest, which take long to install and to build.
 FILE = /bin/bash
 run:
-	$(MAKE) $(BUILD)/samples/roundtrip PACKAGES=libraries
+ifndef WD_ARCH
+	$(MAKE) build/samples/roundtrip PACKAGES=libraries
 	scripts/demo local "$$FILE"
-	printf '\nNext comes the guest. Its first build takes about 15 minutes on two cores.\n\n'
+	printf '\nNext comes the guest. '
+endif
+	printf 'The first build of a guest takes about 15 minutes on two cores.\n\n'
 	$(MAKE) guest
 	scripts/demo guest "$$FILE"
 run: export FILE := $(FILE)
 
 clean:
-	rm -rf build
+	rm -rf $(BUILD)
 
 help:
 	$(info $(HELP))

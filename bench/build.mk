@@ -22,14 +22,19 @@ $(BUILD)/classic/%/.built: $(wildcard bench/classic/*) $(BUILD)/guest/linux-%.id
 
 BENCH := $(BUILD)/bench/bench $(BUILD)/classic/$(FLAVOUR)/.built $(BUILD)/histogram/$(FLAVOUR)/.built
 
-BENCH_GUEST := qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) --qemu -global --qemu wda.workers=1 \
+BENCH_GUEST := qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) $(if $(WD_ARCH),--package python3) \
+	       $(if $(filter 64k,$(FLAVOUR)),--pages 64K) --qemu -global --qemu wda.workers=1 \
 	       --model samples/histogram/model \
 	       --module $(BUILD)/classic/$(FLAVOUR)/wd_classic.ko -- $(BUILD)/bench/bench
 
-bench: guest $(BENCH) $(BUILD)/guest/linux-source.id $(if $(filter-out chart,$(ONLY)),,| packages-bench)
+# The baselines on the host need the host's own build.
+host-bench: guest
+	$(if $(WD_ARCH),$(MAKE) ARCH= build/bench/bench)
+
+bench: host-bench $(BENCH) $(BUILD)/guest/linux-source.id $(if $(filter-out chart,$(ONLY)),,| packages-bench)
 ifneq ($(ONLY),chart)
 	WD_TEST_FILES=$$(selftests/support/corpus) \
-		$(BUILD)/bench/bench $(BUILD)/bench.tsv '$(ONLY)' \
+		build/bench/bench $(BUILD)/bench.tsv '$(ONLY)' \
 		$(BENCH_GUEST) --guest $(BUILD)/histogram/$(FLAVOUR)/histogram.ko
 endif
 ifeq ($(filter-out chart,$(ONLY)),)
@@ -38,4 +43,4 @@ ifeq ($(filter-out chart,$(ONLY)),)
 	echo "the chart of time against size is $(BUILD)/bench.svg"
 endif
 
-.PHONY: bench
+.PHONY: bench host-bench

@@ -4,6 +4,7 @@
 
 # Only the tests take the debug kernel by default.
 TEST_FLAVOUR := $(if $(filter file,$(origin FLAVOUR)),debug,$(FLAVOUR))
+PLAIN_FLAVOUR := $(subst debug,release,$(TEST_FLAVOUR))
 
 HARNESS := -isystem $(BUILD)/guest/linux-source/tools/testing/selftests
 # The harness's macros compare signed with unsigned.
@@ -69,8 +70,10 @@ endif
 endef
 
 comma := ,
-manifest_words = $(call manifest_row,$(word 1,$(1)),$(word 2,$(1)),$(word 3,$(1)),$(filter-out -, \
-		   $(wordlist 4,$(words $(1)),$(1))))
+LEFT_OUT := $(if $(WD_ARCH),native) $(filter-out $(ARCH),arm64)
+manifest_words = $(if $(filter $(LEFT_OUT),$(1)),, \
+		   $(call manifest_row,$(word 1,$(1)),$(word 2,$(1)),$(word 3,$(1)),$(filter-out -, \
+		     $(wordlist 4,$(words $(1)),$(1)))))
 $(foreach row,$(shell sed -E '/^(\#|$$)/d; s/:[a-z]+//g; s/ +/,/g' selftests/manifest), \
 	$(eval $(call manifest_words,$(subst $(comma), ,$(row)))))
 
@@ -96,7 +99,7 @@ $(BUILD)/selftests/interleave: $(BUILD)/obj/selftests/runner/interleave.o
 	$(call say,LD)
 	$(LINK) $< -o $@
 
-$(patsubst %,$(BUILD)/selftests/modules/%/.built,release debug): $(BUILD)/selftests/modules/%/.built: \
+$(patsubst %,$(BUILD)/selftests/modules/%/.built,release debug 64k): $(BUILD)/selftests/modules/%/.built: \
 		$(wildcard selftests/support/modules/*) $(BUILD)/modules/%/.built
 	$(call say,KBUILD)
 	$(call kbuild,$(BUILD)/guest/linux-$*,selftests/support/modules,$(@D)) \
@@ -105,11 +108,12 @@ $(patsubst %,$(BUILD)/selftests/modules/%/.built,release debug): $(BUILD)/selfte
 
 # The words of the manifest. Each has an empty recipe, so that the first rule does not apply to it.
 need/%: $(BUILD)/selftests/% ;
-need/host: ;
-need/local: all $(BUILD)/selftests/counters.so ;
-need/release need/alone: guest-release $(BUILD)/selftests/interleave ;
+need/host need/native need/arm64: ;
+need/direct: $(if $(WD_ARCH),need/release) ;
+need/local: all $(BUILD)/selftests/counters.so $(if $(WD_ARCH),need/release) ;
+need/release need/alone: guest-$(PLAIN_FLAVOUR) $(BUILD)/selftests/interleave ;
 need/debug need/fault-injection: guest-$(TEST_FLAVOUR) $(BUILD)/selftests/interleave ;
-need/modules: $(patsubst %,$(BUILD)/selftests/modules/%/.built,release $(TEST_FLAVOUR)) ;
+need/modules: $(patsubst %,$(BUILD)/selftests/modules/%/.built,$(PLAIN_FLAVOUR) $(TEST_FLAVOUR)) ;
 need/qemu: guest-qemu ;
 need/wd: $(BUILD)/bin/wd ;
 need/product: all ;

@@ -32,6 +32,7 @@ enum frame_type {
 	FRAME_ARG,
 	FRAME_ENV,
 	FRAME_DIRECTORY,
+	FRAME_ROOT,	/* of another architecture's programs */
 	FRAME_MODULE,
 	FRAME_PARAMETERS,	/* one for each module */
 	FRAME_START,	/* value: bit N is set if descriptor N is a terminal */

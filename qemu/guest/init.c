@@ -138,6 +138,10 @@ static void receive_command(int control, struct command *command)
 			free(command->directory);
 			command->directory = frame_text();
 			break;
+		case FRAME_ROOT:
+			free(command->root);
+			command->root = frame_text();
+			break;
 		case FRAME_WINDOW:
 			command->window = frame.value;
 			break;
@@ -233,7 +237,7 @@ int main(void)
 	    command.parameters.count != command.modules.count)
 		give_up("the host", "it sent no command");
 
-	mount_host(command.directory, open_port("/dev/vport*p3"));
+	mount_host(command.directory, command.root, open_port("/dev/vport*p3"));
 	if (sethostname("wd-vm", strlen("wd-vm")))
 		fail("sethostname");
 	tainted = open("/proc/sys/kernel/tainted", O_RDONLY | O_CLOEXEC);

@@ -16,6 +16,7 @@ struct command {
 	struct strings modules;
 	struct strings parameters;	/* one for each module */
 	char *directory;
+	char *root;			/* or NULL */
 	uint32_t terminals;
 	uint32_t window;
 };
@@ -27,7 +28,7 @@ void start_thread(void *(*run)(void *));
 
 /* mounts.c */
 void mount_early(void);
-void mount_host(const char *directory, int share);
+void mount_host(const char *directory, const char *root, int share);
 
 /* share.c */
 void share_mount(const char *target, int port);

@@ -60,7 +60,19 @@ static void mount_own(void)
 		fail("/dev/fd");
 }
 
-void mount_host(const char *directory, int share)
+/* Lays ROOT/usr over the host's. The host's data stays in view, and its programs do not. */
+static void mount_programs(const char *root)
+{
+	char usr[PATH_MAX];
+
+	snprintf(usr, sizeof(usr), "/host%s/usr", root);
+	must_mount(usr, "/usr", NULL, MS_BIND, NULL);
+	must_mount("usr", "/host/usr", "overlay", MS_RDONLY, "lowerdir=/usr:/host/usr");
+	must_mount("/usr/bin", "/host/usr/bin", NULL, MS_BIND, NULL);
+	must_mount("/usr/sbin", "/host/usr/sbin", NULL, MS_BIND, NULL);
+}
+
+void mount_host(const char *directory, const char *root, int share)
 {
 	bool whole = !strcmp(directory, "/");
 
@@ -69,6 +81,8 @@ void mount_host(const char *directory, int share)
 		share_mount("/host", share);
 	else
 		must_mount("root", "/host", "9p", MS_RDONLY, P9_OPTIONS);
+	if (root)
+		mount_programs(root);
 	/* Move the mount, because a chroot alone would forbid user namespaces. */
 	if (chdir("/host") || mount(".", "/", NULL, MS_MOVE, NULL) || chroot("."))
 		fail("changing the root");

@@ -2,7 +2,7 @@
 /*
  * Runs QEMU for wd-vm, and relays the streams, signals and exit status of the guest's command.
  *
- * usage: relay -t SECONDS -o OUTCOME -d DIRECTORY
+ * usage: relay -t SECONDS -o OUTCOME -d DIRECTORY [-r ROOT]
  *              [-a ARG | -e VAR | -m MODULE -p PARAMETERS]... -- QEMU...
  *
  * QEMU finds the four ports' sockets as descriptors 3 to 6, and its messages go
@@ -27,7 +27,7 @@
 #include "channel.h"
 #include "server/server.h"
 
-#define OPTIONS		"+t:o:d:a:e:m:p:"
+#define OPTIONS		"+t:o:d:r:a:e:m:p:"
 #define GRACE_SECONDS	10	/* to end after a signal, or to power off */
 
 enum { PORT_CONTROL, PORT_INPUT, PORT_SHARE, PORT_CLOCK, PORTS };
@@ -231,6 +231,8 @@ static void send_command(int argc, char **argv)
 			send_control(FRAME_ENV, 0, optarg);
 		else if (option == 'd')
 			send_control(FRAME_DIRECTORY, 0, optarg);
+		else if (option == 'r')
+			send_control(FRAME_ROOT, 0, optarg);
 		else if (option == 'm')
 			send_control(FRAME_MODULE, 0, optarg);
 		else if (option == 'p')

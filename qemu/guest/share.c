@@ -146,8 +146,8 @@ void share_mount(const char *target, int port)
 	if (device < 0)
 		fail("the working directory needs CONFIG_FUSE_FS: /dev/fuse");
 	snprintf(options, sizeof(options),
-		 "fd=%d,rootmode=%o,user_id=0,group_id=0,allow_other,default_permissions",
-		 device, S_IFDIR);
+		 "fd=%d,rootmode=%o,user_id=0,group_id=0,allow_other,default_permissions,max_read=%d",
+		 device, S_IFDIR, SHARE_IO_MAX);
 	if (pipe2(deferred, O_CLOEXEC) || mount("work", target, "fuse", 0, options))
 		fail(target);
 	/* Room for more lock replies than the guest can have threads */

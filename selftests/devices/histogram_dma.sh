@@ -15,7 +15,7 @@ in_guest()
 
 build_test()
 {
-	cc -I"$top/include" "$sample"/{test,adapter}/histogram.c -L"$build/lib" -lwd \
+	"${cross}gcc" -I"$top/include" "$sample"/{test,adapter}/histogram.c -L"$build/lib" -lwd \
 		-o histogram-test
 }
 

@@ -33,10 +33,10 @@ elif (($# == 0)); then
 	set -- -t a_job_fails_and_its_queue_and_an_idle_one_work_again -f slot
 fi
 [ "$flavour" = release ] || options+=(--debug)
+[ "$arch" = arm64 ] || options+=(--qemu -global --qemu ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off)
 # A kernel without ASPM does not ask the firmware for control of errors and slots.
 "$top/qemu/wd-vm" --timeout 1800 --append pcie_ports=native --env ALL "${options[@]}" \
 	--module "$build/selftests/modules/$flavour/wd_awake.ko" \
-	--qemu -global --qemu ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off \
 	--qemu -device --qemu pcie-root-port,id=bridge,chassis=1 \
 	--qemu -device --qemu wda,id=wda1,bus=bridge \
 	--qemu -qmp --qemu pipe:monitor \

@@ -22,6 +22,7 @@ change_driver()
 {
 	change_sample "$1" driver/histogram.c "$2"
 	make -s -C "$build/guest/linux-$flavour" M="$PWD/$1/driver" \
+		ARCH="$arch" CROSS_COMPILE="$cross" \
 		KBUILD_EXTRA_SYMBOLS="$build/modules/$flavour/Module.symvers" \
 		KCPPFLAGS="-I$top/kernel/include -I$top/include -Wno-unused-function"
 }

@@ -28,10 +28,10 @@ BENCH_GUEST := qemu/wd-vm $(if $(filter debug,$(FLAVOUR)),--debug) $(if $(WD_ARC
 	       --module $(BUILD)/classic/$(FLAVOUR)/wd_classic.ko -- $(BUILD)/bench/bench
 
 # The baselines on the host need the host's own build.
-host-bench: guest
-	$(if $(WD_ARCH),$(MAKE) ARCH= build/bench/bench)
+host-bench: $(if $(WD_ARCH),host-tools)
+	$(if $(WD_ARCH),$(MAKE) ARCH= build/bench/bench,true)
 
-bench: host-bench $(BENCH) $(BUILD)/guest/linux-source.id $(if $(filter-out chart,$(ONLY)),,| packages-bench)
+bench: guest host-bench $(BENCH) $(BUILD)/guest/linux-source.id $(if $(filter-out chart,$(ONLY)),,| packages-bench)
 ifneq ($(ONLY),chart)
 	WD_TEST_FILES=$$(selftests/support/corpus) \
 		build/bench/bench $(BUILD)/bench.tsv '$(ONLY)' \

@@ -115,11 +115,11 @@ static const char *wd_sva_missing_capability(struct device *dev)
 /* An IOMMU that stalls a faulting access needs no ATS, so its lack counts only after a failure. */
 static const char *wd_sva_describe_error(struct device *dev, int err)
 {
-	if (err == -EOPNOTSUPP)
+	if (err == -EOPNOTSUPP && !IS_ENABLED(CONFIG_ARM_SMMU_V3_SVA))
 		return "this kernel has it switched off";
 	if (err == -EPROTO)
 		return "the IOMMU does not report the device's page faults";
-	if (err == -ENODEV)
+	if (err == -ENODEV || err == -EOPNOTSUPP)
 		return "no IOMMU can walk this CPU's page tables for the device";
 	if (dev_is_pci(dev) && !pci_find_ext_capability(to_pci_dev(dev), PCI_EXT_CAP_ID_ATS))
 		return "the device lacks the PCI capability ATS";

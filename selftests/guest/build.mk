@@ -13,4 +13,4 @@ $(BUILD)/stock/%/.built: $(KERNEL_SOURCES) | packages-build packages-test
 	touch $@
 
 need/debian-builds: $(patsubst %,$(BUILD)/stock/%/.built,6.1-amd64 6.12-arm64) guest-machine ;
-need/bench: $(BUILD)/bench/bench $(BUILD)/classic/release/.built ;
+need/bench: host-bench $(BUILD)/bench/bench $(BUILD)/classic/release/.built ;

@@ -83,9 +83,17 @@ test_only_lack_of_memory_excuses_a_call_trace()
 	same '3 Call Trace:' "$("$top/qemu/scripts/find-warnings" log)"
 }
 
+test_an_event_of_the_smmu_is_a_warning()
+{
+	echo 'arm-smmu-v3 c000000.smmuv3: allocated 131072 entries for evtq' >log
+	exits 1 "$top/qemu/scripts/find-warnings" log
+	printf '%s\n' 'arm-smmu-v3 c000000.smmuv3: event 0x10 received:' 'Call trace:' >>log
+	same 2 "$("$top/qemu/scripts/find-warnings" log | wc -l)"
+}
+
 test_only_builds_what_its_programs_need()
 {
-	MAKEFLAGS='' make -nB -C "$top" test-build ONLY='iommu tlb' >commands
+	MAKEFLAGS='' make -nB -C "$top" ARCH= test-build ONLY='iommu tlb' >commands
 	same 'selftests/engine/tlb.c selftests/sva/iommu.c' \
 		"$(grep -oE 'selftests/\w+/\w+\.c' commands | grep -vE 'support|runner' | sort -u | xargs)"
 }
@@ -171,7 +179,7 @@ slow_test_run_kselftest_runs_the_suite()
 
 test_the_guest_s_kernel_has_what_kselftest_s_config_asks_for()
 {
-	wanted=$(grep '^CONFIG_' "$top/selftests/config")
+	wanted=$(grep -h '^CONFIG_' "$top"/selftests/config{,".$machine"})
 	[ "$FLAVOUR" = debug ] || wanted=$(grep -vxFf "$top/qemu/config/linux-debug.config" <<<"$wanted")
 	lacks -vxFf "$build/guest/linux-$FLAVOUR/.config" <<<"$wanted"
 }

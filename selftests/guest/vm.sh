@@ -39,7 +39,7 @@ test_only_the_working_directory_and_tmpdir_can_be_written()
 slow_test_appends_locks_mappings_and_renames_are_as_on_the_host()
 {
 	mkdir host guest
-	env -C host "$build/selftests/vm" | tee host.tap
+	env -C host ${cross:+"qemu-$machine" -L "$build/root"} "$build/selftests/vm" | tee host.tap
 	(cd guest && vm --timeout 900 "$build/selftests/vm") | tee guest.tap
 	grep -E '^# Totals: pass:[1-9][0-9]* fail:0 xfail:0 xpass:0 skip:0' guest.tap
 	diff <(grep ^ok host.tap) <(grep ^ok guest.tap)
@@ -359,6 +359,11 @@ test_bad_options_are_named()
 	fails 125 'like 512M' vm --memory lots true
 	fails 125 'unknown option --frobnicate' vm --frobnicate
 	fails 125 'needs a value' vm --trace
+	fails 125 "or arm64, not 'riscv'" vm --arch riscv true
+	fails 125 'or 64K with --arch arm64' vm --arch x86_64 --pages 64K true
+	fails 125 'is for --arch arm64' vm --arch x86_64 --package gdb true
+	fails 125 'not the name of a package' vm --arch arm64 --package 'a;b' true
+	fails 125 'for arm64, set LINUX_SRC' vm --arch arm64 --kernel 6.12 true
 	WD_NO_BUILD='' LINUX_SRC=. fails 125 'is not a Linux source tree' vm true
 }
 
@@ -380,12 +385,15 @@ slow_test_gdb_makes_the_guest_wait_for_a_debugger()
 		exec 9<>"/dev/tcp/127.0.0.1/$port" && break
 		sleep 0.1
 	done 2>/dev/null
-	# "g" reads the registers. The 17th is rip, which is still where a reset leaves it.
+	local before_pc=256 reset_pc=f0ff000000000000
+
+	[ "$arch" != arm64 ] || before_pc=512 reset_pc=0000004000000000
+	# "g" reads the registers. The program counter is still where a reset leaves it.
 	printf '$g#67' >&9
-	until [[ ${registers:-} =~ \$[0-9a-f]{256}([0-9a-f]{16}) ]]; do
+	until [[ ${registers:-} =~ \$[0-9a-f]{$before_pc}([0-9a-f]{16}) ]]; do
 		read -r -t 60 -d '#' -u 9 registers
 	done
-	same f0ff000000000000 "${BASH_REMATCH[1]}"
+	same $reset_pc "${BASH_REMATCH[1]}"
 	# "c" continues.
 	printf '$c#63' >&9
 	wait $!
@@ -401,6 +409,8 @@ test_without_sva_the_driver_says_why_and_does_not_bind()
 	grep "wd_pci .*no shared virtual addressing: .*this CPU's page tables" log
 	same 'NAME wd_soft-0' "$(cut -d' ' -f1 out | xargs)"
 }
+
+[ "$arch" = x86_64 ] || unset test_without_sva_the_driver_says_why_and_does_not_bind
 
 test_the_modules_unload_under_a_running_job_and_load_again()
 {
@@ -421,6 +431,7 @@ test_the_demonstration_checks_a_file()
 {
 	"$top/scripts/demo" guest "$top/README.md" >out
 	same 2 "$(grep -c 'matches sha256sum' out)"
+	same 2 "$(grep -c '^wd_.* found the sum' out)"
 	same 6 "$(grep -c 'MB/s .* device page faults' out)"
 	touch empty
 	"$top/scripts/demo" guest empty
@@ -429,7 +440,7 @@ test_the_demonstration_checks_a_file()
 
 slow_test_the_benchmark_writes_its_rows()
 {
-	"$build/bench/bench" out syscalls "$top/qemu/wd-vm" --timeout 900 \
+	"$top/build/bench/bench" out syscalls "$top/qemu/wd-vm" --timeout 900 \
 		--module "$build/classic/release/wd_classic.ko" "$build/bench/bench" --guest
 	same 'name syscalls.soft.classic syscalls.pci.classic' "$(cut -f1 out | xargs)"
 	same 'baseline 1000.000 1000.000' "$(cut -f3 out | xargs)"

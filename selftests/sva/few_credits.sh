@@ -12,6 +12,9 @@ test_linux_has_granted_32()
 	same 32 "$(od -An -tu4 -j$((0x11c)) -N4 /sys/class/uacce/wd_pci-0/device/config | xargs)"
 }
 
+# A device that stalls has no PRI, and keeps to its own limit.
+[ "$arch" != arm64 ] || unset test_linux_has_granted_32
+
 # passes PROGRAM OPTION...
 passes()
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Tests each patch to the IOMMU in qemu/patches. The software device must behave in the same way,
- * so these tests run on it too.
+ * Tests each patch to Intel's IOMMU in qemu/patches. The software device and the SMMUv3 must
+ * behave in the same way, so these tests run on them too.
  */
 #include <fcntl.h>
 #include <sys/klog.h>
@@ -135,7 +135,7 @@ TEST_F(iommu, exit_with_a_job_running_is_no_iommu_fault)
 		}
 		ASSERT_EQ(WDA_OK, exit_status(child));
 	}
-	EXPECT_FALSE(kernel_has_logged("fault reason"));
+	EXPECT_FALSE(kernel_has_logged("fault reason") || kernel_has_logged("event: "));
 }
 
 TEST_HARNESS_MAIN

@@ -76,7 +76,8 @@ static void spoil_tables(const struct wd_device_info *good)
 
 static void spoil_parent(const struct wd_device_info *good)
 {
-	struct pci_dev *bridge = pci_get_class(PCI_CLASS_BRIDGE_ISA << 8, NULL);
+	struct pci_dev *bridge = pci_get_class((IS_ENABLED(CONFIG_X86) ? PCI_CLASS_BRIDGE_ISA :
+						 PCI_CLASS_BRIDGE_HOST) << 8, NULL);
 	struct device *no_bus = root_device_register("spoiled");
 
 	if (WARN_ON(!bridge || IS_ERR(no_bus)))
@@ -88,11 +89,28 @@ static void spoil_parent(const struct wd_device_info *good)
 	pci_dev_put(bridge);
 }
 
+/* It has lost PRI, and the firmware does not say that it can stall. */
+static void spoil_faults(const struct wd_device_info *good)
+{
+	struct pci_dev *pdev = to_pci_dev(good->parent);
+	struct device_node *node = pdev->dev.of_node;
+	u16 pri = pdev->pri_cap;
+
+	pdev->pri_cap = 0;
+	if (node)
+		device_set_node(&pdev->dev, NULL);
+	TRY("can neither stall nor request pages", info.dus_dma = false);
+	if (node)
+		device_set_node(&pdev->dev, of_fwnode_handle(node));
+	pdev->pri_cap = pri;
+}
+
 static struct wd_device *spoil_and_register(const struct wd_device_info *good)
 {
 	spoil_fields(good);
 	spoil_tables(good);
 	spoil_parent(good);
+	spoil_faults(good);
 	return wd_device_register(good);
 }
 

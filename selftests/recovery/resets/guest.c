@@ -302,7 +302,7 @@ TEST_F(slot, a_reset_disables_sva_and_an_open_waits_until_it_is_restored)
 	MUST(!pthread_create(&thread, NULL, release_reset_soon, NULL));
 	EXPECT_TRUE(copy_is_right(idle, IN_SLOT));
 	MUST(!pthread_join(thread, NULL));
-	EXPECT_EQ(3, sva_capabilities_enabled());
+	EXPECT_EQ(STALLS ? 2 : 3, sva_capabilities_enabled());
 }
 
 FIXTURE(slow) {};

@@ -13,7 +13,7 @@
 #include "../rv/rv.h"
 
 #define JOB_REGISTER	10	/* a0 */
-#define MODES	(WDA_MODE_TRAP_DIVISION | WDA_MODE_KEEP_NANS)
+#define MODES	(WDA_MODE_TRAP_DIVISION | WDA_MODE_KEEP_NANS | WDA_MODE_ARM64)
 
 /* Instructions that each step is charged, so that a thread which keeps missing uses up its turn. */
 #define MISS_COST	2048

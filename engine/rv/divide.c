@@ -20,8 +20,10 @@ bool wde_rv_divide(struct wde_hart *hart, const struct wde_insn *insn)
 			return false;
 		if (b)
 			result = remainder ? 0 : a;
+		else if (remainder)
+			result = a;
 		else
-			result = remainder ? a : ~0ULL;
+			result = hart->mode & WDA_MODE_ARM64 ? 0 : ~0ULL;
 	} else if (is_signed) {
 		result = remainder ? (s64)a % (s64)b : (s64)a / (s64)b;
 	} else {

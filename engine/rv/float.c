@@ -88,9 +88,11 @@ static u64 wde_fpu_min_max(struct wde_fp *fp, u64 a, u64 b, bool maximum)
 		return maximum ? a & b : a | b;
 	if (order != WDE_FP_UNORDERED)
 		return (order == WDE_FP_GREATER) == maximum ? a : b;
-	if (!wde_fp_is_nan(&fp->format, a))
-		return a;
-	return wde_fp_is_nan(&fp->format, b) ? wde_fp_canonical_nan(&fp->format) : b;
+	if ((wde_fp_is_nan(&fp->format, a) && wde_fp_is_nan(&fp->format, b)) ||
+	    (fp->style == WDE_FP_ARM64 && fp->flags & WDE_FP_INVALID))
+		return fp->style == WDE_FP_ARM64 ? wde_fp_pass_nan(fp, a, b) :
+						   wde_fp_canonical_nan(&fp->format);
+	return wde_fp_is_nan(&fp->format, a) ? b : a;
 }
 
 /* fle, flt and feq */
@@ -189,15 +191,21 @@ static bool wde_fpu_op_fp(struct wde_hart *hart, struct wde_fp *fp, const struct
 	}
 }
 
+/* In a fused operation, arm64 changes the sign of a NaN too. */
+static inline u64 negate_term(const struct wde_fp *fp, u64 a)
+{
+	return fp->style == WDE_FP_ARM64 ? a ^ fp->format.sign : wde_fp_negate(&fp->format, a);
+}
+
 static bool wde_fpu_fused(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
 			  u64 a, u64 b, u32 major)
 {
 	u64 c = read_f(hart, insn->funct5, insn->is_double);
 
 	if (major == MAJOR_NMSUB || major == MAJOR_NMADD)
-		a = wde_fp_negate(&fp->format, a);
+		a = negate_term(fp, a);
 	if (major == MAJOR_MSUB || major == MAJOR_NMADD)
-		c = wde_fp_negate(&fp->format, c);
+		c = negate_term(fp, c);
 	return wde_fpu_rounding(hart, fp, insn->funct3) &&
 	       write_f(hart, insn, wde_fp_multiply_add(fp, a, b, c));
 }
@@ -232,7 +240,8 @@ bool wde_rv_float(struct wde_hart *hart, u32 word)
 	};
 	struct wde_fp fp = {
 		.format = insn.is_double ? WDE_FP_DOUBLE : WDE_FP_SINGLE,
-		.keep_nans = hart->mode & WDA_MODE_KEEP_NANS,
+		.style = hart->mode & WDA_MODE_ARM64 ? WDE_FP_ARM64 :
+			 hart->mode & WDA_MODE_KEEP_NANS ? WDE_FP_X86 : WDE_FP_RISCV,
 	};
 	u64 a = read_f(hart, insn.rs1, insn.is_double), b = read_f(hart, insn.rs2, insn.is_double);
 	u32 major = word & 0x7f;

@@ -33,17 +33,22 @@ static inline bool is_nan(const struct wde_fp *fp, u64 a)
 static inline u64 invalid(struct wde_fp *fp)
 {
 	fp->flags |= WDE_FP_INVALID;
-	return wde_fp_canonical_nan(&fp->format) | (fp->keep_nans ? fp->format.sign : 0);
+	return wde_fp_canonical_nan(&fp->format) | (fp->style == WDE_FP_X86 ? fp->format.sign : 0);
 }
 
 /* At least one of the two is a NaN. */
-static u64 wde_fp_pass_nan(struct wde_fp *fp, u64 a, u64 b)
+u64 wde_fp_pass_nan(struct wde_fp *fp, u64 a, u64 b)
 {
-	if (wde_fp_is_signalling(&fp->format, a) || wde_fp_is_signalling(&fp->format, b))
+	bool a_signals = wde_fp_is_signalling(&fp->format, a);
+	bool b_signals = wde_fp_is_signalling(&fp->format, b);
+
+	if (a_signals || b_signals)
 		fp->flags |= WDE_FP_INVALID;
-	if (!fp->keep_nans)
+	if (fp->style == WDE_FP_RISCV)
 		return wde_fp_canonical_nan(&fp->format);
-	return (is_nan(fp, a) ? a : b) | wde_fp_quiet_bit(&fp->format);
+	if (!is_nan(fp, a) || (fp->style == WDE_FP_ARM64 && b_signals && !a_signals))
+		a = b;
+	return a | wde_fp_quiet_bit(&fp->format);
 }
 
 /* The sum of a number and its opposite. */
@@ -119,8 +124,12 @@ static u64 wde_fp_pack(struct wde_fp *fp, struct number n)
 	n = normalize(n);
 	biased = n.exponent + format->bias;
 	if (biased < 1) {
-		/* It is not tiny if, with no limit on the exponent, it would round to a normal. */
-		if (biased < 0 || !(round_digits(fp, n, precision) >> precision))
+		/*
+		 * It is not tiny if, with no limit on the exponent, it would round to a normal.
+		 * But arm64 decides before it rounds.
+		 */
+		if (biased < 0 || fp->style == WDE_FP_ARM64 ||
+		    !(round_digits(fp, n, precision) >> precision))
 			if_inexact |= WDE_FP_UNDERFLOW;
 		n.digits = shift_sticky(n.digits, 1 - biased);
 		biased = 1;
@@ -217,10 +226,25 @@ static u64 wde_fp_fuse(struct wde_fp *fp, struct number x, struct number y, stru
 	return pack_wide(fp, addend - product, exponent, z.negative);
 }
 
+/* At least one is a NaN. Signalling ones go first, and among equals the addend does. */
+static u64 wde_fp_pass_nan_of_three(struct wde_fp *fp, u64 a, u64 b, u64 c)
+{
+	const struct wde_fp_format *format = &fp->format;
+
+	if (!wde_fp_is_signalling(format, c) &&
+	    ((is_zero(fp, a) && is_infinite(fp, b)) || (is_infinite(fp, a) && is_zero(fp, b))))
+		return invalid(fp);
+	if (!is_nan(fp, a) || (wde_fp_is_signalling(format, b) && !wde_fp_is_signalling(format, a)))
+		a = b;
+	return wde_fp_pass_nan(fp, c, a);
+}
+
 u64 wde_fp_multiply_add(struct wde_fp *fp, u64 a, u64 b, u64 c)
 {
 	const struct wde_fp_format *format = &fp->format;
 
+	if (fp->style == WDE_FP_ARM64 && (is_nan(fp, a) || is_nan(fp, b) || is_nan(fp, c)))
+		return wde_fp_pass_nan_of_three(fp, a, b, c);
 	/* These products are exact. Infinity times zero is invalid even if @c is a quiet NaN. */
 	if (is_nan(fp, a) || is_nan(fp, b))
 		return wde_fp_pass_nan(fp, wde_fp_pass_nan(fp, a, b), c);
@@ -336,7 +360,7 @@ u64 wde_fp_convert(struct wde_fp *fp, const struct wde_fp_format *from, u64 a)
 		return sign | to->infinity;
 	if (wde_fp_is_signalling(from, a))
 		fp->flags |= WDE_FP_INVALID;
-	return wde_fp_canonical_nan(to) | (fp->keep_nans ? sign | payload : 0);
+	return wde_fp_canonical_nan(to) | (fp->style == WDE_FP_RISCV ? 0 : sign | payload);
 }
 
 u64 wde_fp_from_integer(struct wde_fp *fp, u64 value, bool is_signed)
@@ -348,7 +372,10 @@ u64 wde_fp_from_integer(struct wde_fp *fp, u64 value, bool is_signed)
 	return wde_fp_pack(fp, (struct number){ negative ? -value : value, 63, negative });
 }
 
-/* What does not fit in @width bits gives the nearest integer that does, and a NaN the highest. */
+/*
+ * What does not fit in @width bits gives the nearest integer that does. A NaN gives the highest,
+ * or 0 on arm64.
+ */
 u64 wde_fp_to_integer(struct wde_fp *fp, u64 a, int width, bool is_signed)
 {
 	bool negative = a & fp->format.sign && !is_nan(fp, a);
@@ -359,6 +386,8 @@ u64 wde_fp_to_integer(struct wde_fp *fp, u64 a, int width, bool is_signed)
 		return 0;
 	if (negative)
 		limit = is_signed ? limit + 1 : 0;
+	if (fp->style == WDE_FP_ARM64 && is_nan(fp, a))
+		limit = 0;
 
 	/* Infinities and NaNs pass for very large numbers. */
 	x = unpack(&fp->format, a);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
 /*
- * IEEE 754 arithmetic on integers, with RISC-V's choices where the standard
- * leaves one. A number is its encoding, in the low bits of a u64.
+ * IEEE 754 arithmetic on integers. A number is its encoding, in the low bits of a u64.
  */
 #ifndef _WDE_RV_SOFTFLOAT_H
 #define _WDE_RV_SOFTFLOAT_H
@@ -34,10 +33,17 @@ struct wde_fp_format {
 #define WDE_FP_SINGLE	((struct wde_fp_format){ 1ULL << 31, 0xffULL << 23, 23, 127 })
 #define WDE_FP_DOUBLE	((struct wde_fp_format){ 1ULL << 63, 0x7ffULL << 52, 52, 1023 })
 
+/* Whose choice to make, where the standard leaves one */
+enum wde_fp_style {
+	WDE_FP_RISCV,
+	WDE_FP_X86,		/* only for NaNs that are results */
+	WDE_FP_ARM64,
+};
+
 struct wde_fp {
 	struct wde_fp_format format;
 	enum wde_fp_rounding rounding;
-	bool keep_nans;		/* make NaNs and pass them on as x86 does */
+	enum wde_fp_style style;
 	u32 flags;		/* operations add to these */
 };
 
@@ -79,6 +85,7 @@ static inline u64 wde_fp_negate(const struct wde_fp_format *format, u64 a)
 	return wde_fp_is_nan(format, a) ? a : a ^ format->sign;
 }
 
+u64 wde_fp_pass_nan(struct wde_fp *fp, u64 a, u64 b);
 u64 wde_fp_add(struct wde_fp *fp, u64 a, u64 b);
 u64 wde_fp_multiply(struct wde_fp *fp, u64 a, u64 b);
 u64 wde_fp_multiply_add(struct wde_fp *fp, u64 a, u64 b, u64 c);

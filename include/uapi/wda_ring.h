@@ -107,6 +107,7 @@ struct wda_sha256_state {
 /* In wda_context.mode */
 #define WDA_MODE_TRAP_DIVISION	0x1	/* an integer division with no result ends the job */
 #define WDA_MODE_KEEP_NANS	0x2	/* NaNs are made and passed on as on x86 */
+#define WDA_MODE_ARM64		0x4	/* arithmetic gives what it gives on arm64 */
 
 /* WDA's own instructions, in RISC-V's custom-0 */
 #define WDA_INSN_JOB		0x0000000b	/* runs the descriptor in a0 to a7 */

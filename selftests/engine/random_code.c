@@ -100,7 +100,7 @@ static u64 any_address(void)
 static bool is_valid(const struct wda_context *context)
 {
 	return all_are(context->reserved, 0, sizeof(context->reserved)) &&
-	       !(context->mode & ~(WDA_MODE_TRAP_DIVISION | WDA_MODE_KEEP_NANS));
+	       !(context->mode & ~(WDA_MODE_TRAP_DIVISION | WDA_MODE_KEEP_NANS | WDA_MODE_ARM64));
 }
 
 static void invent_context(struct wda_context *context)
@@ -112,7 +112,7 @@ static void invent_context(struct wda_context *context)
 	}
 	context->pc = (one_in(8) ? any_address() : BASE + 4 * below(2 * PAGE / 4)) & ~1ULL;
 	context->fcsr = below(256);
-	context->mode = below(4);
+	context->mode = below(8);
 	context->instructions = edgy_integer();
 	if (one_in(4)) {
 		context->stack_base = context->x[2] - below(PAGE);

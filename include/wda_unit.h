@@ -12,23 +12,33 @@
 extern "C" {
 #endif
 
+/* The device's runtime is built with WDRT_BESIDE_, and the name of the CPU that it serves. */
+#if defined(__aarch64__) || defined(WDRT_BESIDE_aarch64)
+#define WDA_FRAME_ARM64		1
+#define WDA_FRAME_INTEGERS	8
+#else
 #define WDA_FRAME_INTEGERS	6
+#endif
 #define WDA_FRAME_VECTORS	8
 #define WDA_FRAME_STACK_ALIGN	64
 
 /*
- * A call's arguments, and then its results, where x86-64 would have them. Up to
+ * A call's arguments, and then its results, where the CPU would have them. Up to
  * @stack it is the register save area of a va_list.
  */
 struct wda_frame {
-	uint64_t integer[WDA_FRAME_INTEGERS];	/* rdi to r9; then rax and rdx */
+	uint64_t integer[WDA_FRAME_INTEGERS];	/* rdi to r9, then rax and rdx; or x0 to x7 */
 	union {
 		double d;
 		float f[4];
 		uint64_t bits[2];
-	} vector[WDA_FRAME_VECTORS];		/* xmm0 to xmm7; then xmm0 and xmm1 */
+	} vector[WDA_FRAME_VECTORS];		/* xmm0 to xmm7, or v0 to v7 */
 	void *stack;
 	uint64_t stack_size;			/* 0 from the CPU, which cannot know */
+#ifdef WDA_FRAME_ARM64
+	void *result;				/* x8: where a large result goes */
+	uint64_t reserved;
+#endif
 };
 
 /* Device code finds these at gp. */
@@ -93,7 +103,8 @@ void wda_unit_unregister(struct wda_unit *unit);
 /**
  * wda_unit_enter() - run a kernel that the CPU has called
  *
- * The kernel's first instructions jump here, with its struct wda_function in r11.
+ * The kernel's first instructions jump here, with its struct wda_function in r11 on x86-64,
+ * and in x17 on arm64.
  */
 void wda_unit_enter(void);
 

@@ -19,8 +19,8 @@ $(BUILD)/lib/libwda.so.0: private OWN_LIBS := -L$(BUILD)/lib -lwd -lnettle -lz \
 LIBRARY_FLAGS := -fPIC -flto -flto-partition=one -fno-semantic-interposition -fno-plt
 $(BUILD)/obj/lib/%.o: OWN_FLAGS := $(LIBRARY_FLAGS)
 
-# Link-time optimisation cannot see what its assembly refers to.
-$(BUILD)/obj/lib/wda/offload/frame-x86_64.o: OWN_FLAGS := -fPIC
+# Link-time optimisation cannot see what their assembly refers to.
+$(call objects,lib/wda/offload/frame-*.c): OWN_FLAGS := -fPIC
 # A C++ exception may pass through a kernel.
 $(BUILD)/obj/lib/wda/offload/plain-call.o: OWN_FLAGS := -fPIC -fexceptions
 

@@ -69,7 +69,7 @@ TEST_F(call, each_caller_has_its_own_thread_locals)
 }
 
 /* The calls that an exercise makes. */
-#define SHAPES	9
+#define SHAPES	14
 
 TEST_F(call, a_kernel_takes_and_returns_every_kind_of_value)
 {
@@ -119,9 +119,19 @@ static int unmarked(int n)
 	return n * counter;
 }
 
+#ifdef __aarch64__
+#define ADD_FIVE	"add %w0, %w0, 5"
+#define TWICE		{ 0x00, 0x00, 0x00, 0x0b, 0xc0, 0x03, 0x5f, 0xd6 }
+#define ON_ARM64	true
+#else
+#define ADD_FIVE	"addl $5, %0"
+#define TWICE		{ 0x8d, 0x04, 0x3f, 0xc3 }
+#define ON_ARM64	false
+#endif
+
 static int only_for_the_cpu(int n)
 {
-	__asm__("addl $5, %0" : "+r"(n));
+	__asm__(ADD_FIVE : "+r"(n));
 	return n;
 }
 
@@ -140,9 +150,10 @@ TEST_F(call, a_pointer_to_any_function_can_be_called_and_compared)
 
 TEST_F(call, code_that_the_program_has_made_runs_on_the_cpu)
 {
-	static const uint8_t twice[] = { 0x8d, 0x04, 0x3f, 0xc3 };
+	static const uint8_t twice[] = TWICE;
 	void *code = memcpy(untouched(PAGE), twice, sizeof(twice));
 
+	__builtin___clear_cache(code, code + sizeof(twice));
 	ASSERT_EQ(0, mprotect(code, PAGE, PROT_READ | PROT_EXEC));
 	EXPECT_EQ(14, through(code, 7));
 }
@@ -228,7 +239,7 @@ TEST_F(call, the_rounding_mode_and_the_exception_flags_pass_both_ways)
 	EXPECT_TRUE(quotient(-1, 3, -1) == -0.33333333333333337);
 	EXPECT_TRUE(isinf(quotient(1, 0, -1)));
 	EXPECT_EQ(FE_INEXACT | FE_DIVBYZERO, fetestexcept(FE_ALL_EXCEPT));
-	EXPECT_TRUE(signbit(quotient(0, 0, -1)));
+	EXPECT_EQ(ON_ARM64, !signbit(quotient(0, 0, -1)));
 }
 
 static WD_KERNEL int signs_of_extremes(double zero)
@@ -238,7 +249,7 @@ static WD_KERNEL int signs_of_extremes(double zero)
 
 TEST_F(call, the_choice_between_zeros_is_the_cpu_s)
 {
-	EXPECT_EQ(1, signs_of_extremes(0.0));
+	EXPECT_EQ(ON_ARM64 ? 2 : 1, signs_of_extremes(0.0));
 	EXPECT_EQ(2, signs_of_extremes(-0.0));
 }
 

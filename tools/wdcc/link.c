@@ -3,13 +3,8 @@
 #include "wdcc.h"
 
 /* The loader looks in these by itself. */
-#define SYSTEM_LIBRARIES	"/usr/lib /usr/lib64 /usr/lib/x86_64-linux-gnu"
-
-/* Only a link for x86-64 can have kernels. */
-bool is_link(const struct words *step)
-{
-	return !strcmp(word_after(step, "-m") ?: "", "elf_x86_64");
-}
+#define SYSTEM_LIBRARIES \
+	"/usr/lib /usr/lib64 /usr/lib/x86_64-linux-gnu /usr/lib/aarch64-linux-gnu"
 
 /*
  * Our run path goes first, since CMake edits the end of the list when it installs, and would
@@ -20,10 +15,18 @@ static void add_run_path(struct words *words, const struct words *step)
 {
 	const char *inherited = getenv("LD_RUN_PATH") ?: "";
 
-	ADD_WORDS(words, "-rpath", installed("lib"));
+	ADD_WORDS(words, "-rpath", target_file(target_of_link(step), "lib"));
 	/* The linker reads this only if it is given no run path. */
 	if (*inherited && !position_of(step, "-rpath -rpath=* --rpath --rpath=* -R*"))
 		ADD_WORDS(words, "-rpath", inherited);
+}
+
+/* A cross toolchain lacks the libraries that libwda needs. "make ARCH=" has fetched Debian's. */
+static void add_fetched_libraries(struct words *words, const struct target *target)
+{
+	const char *directory = target_file(target, text("root/usr/lib/%s", target->triplet));
+
+	ADD_WORDS(words, text("-L%s", directory), "-rpath-link", directory);
 }
 
 /*
@@ -35,7 +38,8 @@ static void add_run_path(struct words *words, const struct words *step)
  */
 static bool link_with_libwda(const struct words *step, const char *need)
 {
-	const char *libraries = library_directory();
+	const struct target *target = target_of_link(step);
+	const char *libraries = library_directory(target);
 	struct words words = { 0 };
 
 	add_word(&words, step->at[0]);
@@ -43,6 +47,8 @@ static bool link_with_libwda(const struct words *step, const char *need)
 		add_run_path(&words, step);
 	for (size_t i = 1; i < step->count; i++)
 		add_word(&words, step->at[i]);
+	if (is_cross(target))
+		add_fetched_libraries(&words, target);
 	ADD_WORDS(&words, text("-L%s", libraries), "--push-state", "-Bdynamic", need,
 		  text("%s/libwda.so", libraries), "--as-needed",
 		  text("%s/libwarpdrive.so", libraries), "-lwda", "--pop-state");

@@ -15,6 +15,7 @@ static const char usage[] =
 	"\n"
 	"Compiles and links C as cc does. A call of a function that is marked WD_KERNEL\n"
 	"(from wda.h), or named with --offload, runs it on the accelerator.\n"
+	"--target=aarch64-linux-gnu builds for arm64.\n"
 	"Other options go to clang; \"" CLANG " --help\" lists them.\n";
 
 struct plan {
@@ -96,9 +97,15 @@ static void protect_sources(const struct plan *plan)
 
 static bool run_step(const struct request *request, struct words *step)
 {
+	bool good;
+
 	if (is_compilation(step))
-		return compile(request, step);
-	return is_link(step) ? link_program(request, step) : run_for_cpu(step);
+		good = compile(request, step);
+	else
+		good = target_of_link(step) ? link_program(request, step) : run_for_cpu(step);
+	if (!good)
+		name_missing_packages(step);
+	return good;
 }
 
 /* After a failure, the steps that do not need its output still run. */

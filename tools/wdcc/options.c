@@ -64,9 +64,42 @@ static bool needs_gnu_as(const char *word)
 	return is_among(word, "-Wa,* -Xassembler -xassembler*");
 }
 
+/* Returns the triple of the last --target or -target, or NULL. */
+static const char *named_triple(const struct words *options)
+{
+	const char *triple = NULL;
+
+	for (size_t i = 1; i < options->count; i++) {
+		if (starts_with(options->at[i], "--target="))
+			triple = options->at[i] + strlen("--target=");
+		else if (!strcmp(options->at[i], "-target"))
+			triple = options->at[i + 1];
+	}
+	return triple;
+}
+
+/* gcc has one program for each target, and no option to select it. */
+static struct words command_for_gcc(const struct words *options)
+{
+	const char *triple = named_triple(options);
+	const struct target *target = triple ? target_of_triple(triple) : NULL;
+	struct words command = { 0 };
+
+	add_word(&command, gcc_for(target));
+	for (size_t i = 1; i < options->count; i++) {
+		if (target && !strcmp(options->at[i], "-target"))
+			i++;
+		else if (!target || !starts_with(options->at[i], "--target="))
+			add_word(&command, options->at[i]);
+	}
+	return command;
+}
+
 /* These go first, so that the user's own options override them. */
 static void add_defaults(struct words *driver, const struct words *options)
 {
+	const char *triple = named_triple(options);
+
 	/* gcc ignores options that it does not need, and has warning options that clang lacks. */
 	ADD_WORDS(driver, "-Wno-unused-command-line-argument", "-Wno-unknown-warning-option",
 		  "-Wno-ignored-optimization-argument", "-Wno-deprecated-ofast");
@@ -78,7 +111,7 @@ static void add_defaults(struct words *driver, const struct words *options)
 			  "-Wno-error=return-mismatch");
 	/* GNU as does not know the directive for this. */
 	add_word(driver, "-fno-addrsig");
-	if (position_of(options, "-target --target=*"))
+	if (triple && !target_of_triple(triple))
 		return;
 	for (size_t i = 1; i < options->count; i++) {
 		if (needs_gnu_as(options->at[i])) {
@@ -129,8 +162,7 @@ struct request read_options(const struct words *words)
 		verbose |= is_among(word, "-v --verbose");
 	}
 	if (request.for_gcc) {
-		request.driver = options;
-		request.driver.at[0] = GCC;
+		request.driver = command_for_gcc(&options);
 		return request;
 	}
 	add_word(&request.driver, CLANG);

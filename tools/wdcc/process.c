@@ -142,13 +142,3 @@ char *installed(const char *path)
 	}
 	return text("%s/%s", prefix, path);
 }
-
-/* Once installed, wdcc's own lib has only links to the libraries. */
-char *library_directory(void)
-{
-	char *link = installed("lib/libwda.so.0"), *library = realpath(link, NULL);
-
-	if (!library)
-		die("cannot find %s: %s; install WarpDrive's libraries", link, strerror(errno));
-	return dirname(library);
-}

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #define CLANG		LLVM_BIN "/clang"
-#define GCC		"/usr/bin/gcc"
 #define GRAPH_SECTION	".wda.graph"
 
 /*
@@ -25,6 +24,17 @@
 struct words {
 	const char **at;
 	size_t count;
+};
+
+/* A CPU whose Linux programs can have kernels. */
+struct target {
+	const char *name;	/* as in "make ARCH=" */
+	const char *triplet;
+	const char *triples;	/* how clang may spell it */
+	const char *emulation;	/* the linker's name for it */
+	const char *cross_gcc;	/* Debian's packages for other machines */
+	const char *cross_libc;
+	const char *libc_header;	/* one that only its C library has */
 };
 
 /* What the command line asks for. */
@@ -78,7 +88,17 @@ bool run(const struct words *words);
 bool run_for_cpu(const struct words *words);
 const char *temporary(const char *name);
 char *installed(const char *path);
-char *library_directory(void);
+
+/* target.c */
+extern const struct target target_x86_64, target_arm64;
+
+const struct target *target_of_triple(const char *triple);
+const struct target *target_of_link(const struct words *step);
+bool is_cross(const struct target *target);
+char *target_file(const struct target *target, const char *path);
+char *library_directory(const struct target *target);
+const char *gcc_for(const struct target *target);
+void name_missing_packages(const struct words *step);
 
 /* response-file.c */
 char *next_word(char **cursor);
@@ -93,7 +113,6 @@ struct request read_options(const struct words *words);
 bool compile(const struct request *request, struct words *step);
 
 /* link.c */
-bool is_link(const struct words *step);
 bool link_program(const struct request *request, const struct words *step);
 
 /* call-graph.c */

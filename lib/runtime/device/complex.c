@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Implements complex multiplication and division, for which clang calls libgcc. Debian's libgcc for
- * RV64 uses FMA, so these versions repeat each rounding step of x86-64. Infinities are recovered as
- * Annex G of C99 requires.
+ * RV64 uses FMA in other places than the CPU's, so these versions repeat each rounding step of the
+ * CPU's. Infinities are recovered as Annex G of C99 requires.
  */
 #include <float.h>
 #include <math.h>
@@ -102,6 +102,16 @@ static struct pair recover_quotient(struct pair z, struct pair x, struct pair y,
 	return z;
 }
 
+/* Only in the division of doubles does it change a result that arm64's libgcc fuses these. */
+static double multiply_add(double a, double b, double c)
+{
+#ifdef WDRT_BESIDE_aarch64
+	return fma(a, b, c);
+#else
+	return a * b + c;
+#endif
+}
+
 /* Returns a scale factor that keeps Smith's method from overflow and underflow, as in GCC 12. */
 static double safe_factor(struct pair x, double divisor)
 {
@@ -130,15 +140,20 @@ struct pair __divdc3(double a, double b, double c, double d)
 	major = steep ? y.im : y.re;
 	minor = steep ? y.re : y.im;
 	ratio = minor / major;
-	divisor = minor * ratio + major;
-	if (fabs(ratio) > DBL_MIN)
-		part = scale(x, ratio);
-	else
-		part = scale((struct pair){ x.re / major, x.im / major }, minor);
+	divisor = multiply_add(minor, ratio, major);
+	if (fabs(ratio) > DBL_MIN) {
+		part = x;
+	} else {
+		part = (struct pair){ x.re / major, x.im / major };
+		ratio = minor;
+	}
 	if (steep)
-		z = (struct pair){ (part.re + x.im) / divisor, (part.im - x.re) / divisor };
+		z = (struct pair){ multiply_add(part.re, ratio, x.im),
+				   multiply_add(part.im, ratio, -x.re) };
 	else
-		z = (struct pair){ (part.im + x.re) / divisor, (x.im - part.re) / divisor };
+		z = (struct pair){ multiply_add(part.im, ratio, x.re),
+				   multiply_add(-part.re, ratio, x.im) };
+	z = (struct pair){ z.re / divisor, z.im / divisor };
 
 	/* Scaling loses the sign of a NaN, which may become that of a zero. */
 	y.im = copysign(y.im, d);

@@ -16,11 +16,17 @@
 #define WITH_POINTER(f, REAL)	(REAL(0) = f(REAL(0), POINTER(0)))
 #define TO_POINTERS(f, REAL)	f(REAL(0), POINTER(0), POINTER(1))
 
+#ifdef WDRT_BESIDE_aarch64
+/* In the mode WDA_MODE_ARM64, the instructions already give the CPU's results. */
+#define TO_LONG(f, REAL)	(WORD(0) = f(REAL(0)))
+#define EXTREME			BINARY
+#else
 /* Out of range, RV64 gives the nearest integer and x86-64 the lowest. */
 #define TO_LONG(f, REAL)	(WORD(0) = __builtin_fabs(REAL(0)) < 0x1p63 ? f(REAL(0)) : LONG_MIN)
 
 /* Of two zeros, x86-64 picks the second. */
 #define EXTREME(f, REAL)	(REAL(0) = REAL(0) == REAL(1) ? REAL(1) : f(REAL(0), REAL(1)))
+#endif
 
 BOTH(UNARY, sqrt, WDRT_ALWAYS)
 BOTH(UNARY, fabs, WDRT_ALWAYS)

@@ -5,24 +5,28 @@
 #include "prototypes.h"
 #include "entry-point.h"
 
-/* The device keeps loads in order, as the host does, so it needs no fence to acquire. */
-#define READ_ONCE(x)	(*(const volatile typeof(x) *)&(x))
+/* The device keeps loads in order if the host does, and then needs no fence to acquire. */
+#ifdef WDRT_BESIDE_x86_64
+#define ACQUIRE(x)	(*(const volatile typeof(x) *)&(x))
+#else
+#define ACQUIRE(x)	__atomic_load_n(&(x), __ATOMIC_ACQUIRE)
+#endif
 
 register struct wdrt_local *local asm("gp");
 
 void wdrt_call(struct wda_frame *frame, const void *address)
 {
-	const struct wdrt_entry_table *table = READ_ONCE(*local->table);
+	const struct wdrt_entry_table *table = ACQUIRE(*local->table);
 	void (*entry)(struct wda_frame *frame) = NULL;
 
 	for (uint64_t i = wdrt_hash(address);; i++) {
 		const struct wdrt_entry_point *point = &table->slots[i & table->mask];
-		const void *found = READ_ONCE(point->address);
+		const void *found = ACQUIRE(point->address);
 
 		if (!found)
 			break;
 		if (__builtin_expect(found == address, 1)) {
-			entry = READ_ONCE(point->entry);
+			entry = ACQUIRE(point->entry);
 			break;
 		}
 	}

@@ -81,8 +81,11 @@ siginfo_t wda_signal_for(const struct wda_task *task)
 	case WDA_STACK_OVERFLOW:
 		break;
 	case WDA_ILLEGAL:
+		/* This comes from __builtin_trap(), which is a breakpoint on arm64. */
+#ifndef __aarch64__
 		info = (siginfo_t){ .si_signo = SIGILL, .si_code = ILL_ILLOPN };
 		break;
+#endif
 	case WDA_BREAKPOINT:
 		info = (siginfo_t){ .si_signo = SIGTRAP, .si_code = TRAP_BRKPT };
 		break;

@@ -7,6 +7,13 @@ enum { RA = 1, SP = 2, GP = 3, TP = 4, A0 = 10, A1 = 11, A7 = 17 };
 #define ECALL		0x00000073
 #define LOAD_A7(value)	(0x00000893 | (value) << 20)
 
+/* Makes the device's arithmetic give the CPU's results. */
+#ifdef __aarch64__
+#define CPU_MODE	WDA_MODE_ARM64
+#else
+#define CPU_MODE	(WDA_MODE_TRAP_DIVISION | WDA_MODE_KEEP_NANS)
+#endif
+
 __thread enum wda_caller wda_caller;
 
 /* The task's first function returns to this code. */
@@ -33,7 +40,7 @@ void wda_task_begin(struct wda_task *task, const void *entry, struct wda_frame *
 	context->x[A0] = (uintptr_t)(frame ?: &task->frame);
 	context->stack_base = (uintptr_t)task->stack;
 	context->stack_size = task->stack_size;
-	context->mode = WDA_MODE_TRAP_DIVISION | WDA_MODE_KEEP_NANS;
+	context->mode = CPU_MODE;
 	context->fcsr = wda_fcsr_from_cpu();
 	wda_prep(&task->job, WDA_OP_RUN, context, sizeof(*context), NULL, 0);
 	wda_announce_to_device();

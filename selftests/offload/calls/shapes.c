@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Passes and returns values in every way that x86-64 has, for calls.c. */
+/* Passes and returns values in every way that x86-64 and arm64 have, for calls.c. */
 #include <stdarg.h>
 #include <stdbool.h>
 #include <wda.h>
@@ -13,12 +13,21 @@
 #endif
 
 typedef float floats __attribute__((vector_size(16)));
+typedef short shorts __attribute__((vector_size(8)));
 
 struct mixed { double d; int i; };
 struct three { float x, y, z; };
 struct bits { signed int low : 3; unsigned int high : 19; char c; };
 struct big { long words[5]; char tail[3]; };
 struct aligned { _Alignas(64) int values[9]; };
+struct four { struct { double x, y; } corner[2]; };
+struct quads { floats rows[3]; };
+struct halves { shorts low, high; };
+struct spaced { _Alignas(16) double x; double y; };
+struct pair { long first, second; };
+struct even { __int128 value; };
+struct odd { char bytes[3]; };
+union either { float one; float two[2]; };
 
 static WD_KERNEL signed char narrow(signed char a, unsigned short b, bool c, int d)
 {
@@ -70,6 +79,36 @@ static WD_KERNEL floats vectors(floats a, float b, floats c)
 	return a * b - c;
 }
 
+/* On arm64, @c does not fit in the registers that are left, and so @d may not have them. */
+static WD_KERNEL struct four homogeneous(struct four a, union either b, struct three c, float d,
+					 struct spaced e, float _Complex f, struct four g)
+{
+	return (struct four){ { { a.corner[1].y * b.two[1] + c.z, a.corner[0].x - c.y * d },
+				{ e.x / e.y + __imag__ f, g.corner[1].x + c.x * b.one } } };
+}
+
+static WD_KERNEL struct quads of_vectors(struct quads a, struct halves b, shorts c, struct quads d,
+					 shorts e, floats f)
+{
+	shorts sum = b.low * c + b.high - e;
+
+	return (struct quads){ { a.rows[2] * d.rows[0], a.rows[0] - d.rows[2] + f,
+				 a.rows[1] + d.rows[1] * (float)(sum[0] + 3 * sum[3]) } };
+}
+
+/* On arm64, @b skips a register. @e does not fit in the last one, and so @f may not have it. */
+static WD_KERNEL struct pair in_pairs(struct odd a, struct even b, struct pair c, char d,
+				      struct pair e, char f, struct even g, struct odd h)
+{
+	return (struct pair){ a.bytes[2] + (long)(b.value >> 60) * c.second + d - e.first,
+			      c.first * e.second + f + (long)(g.value >> 50) * h.bytes[1] };
+}
+
+static WD_KERNEL struct odd three_bytes(struct odd a, char b)
+{
+	return (struct odd){ { a.bytes[2], (char)(b / 2), (char)(a.bytes[0] > b) } };
+}
+
 static WD_KERNEL double by_list(const char *kinds, va_list args)
 {
 	double sum = 0;
@@ -82,6 +121,16 @@ static WD_KERNEL double by_list(const char *kinds, va_list args)
 			sum += va_arg(args, double) / 2;
 		else if (*kinds == 'm')
 			sum += va_arg(args, struct mixed).i;
+		else if (*kinds == 't')
+			sum += va_arg(args, struct three).z;
+		else if (*kinds == 'f')
+			sum += va_arg(args, struct four).corner[1].x;
+		else if (*kinds == 'v')
+			sum += va_arg(args, floats)[2];
+		else if (*kinds == 'e')
+			sum += (double)(long)(va_arg(args, struct even).value >> 80);
+		else if (*kinds == 'p')
+			sum += (double)va_arg(args, struct pair).second;
 		else
 			sum += (double)va_arg(args, struct big).words[3];
 	}
@@ -110,13 +159,17 @@ struct shapes {
 	__typeof__(in_memory) *in_memory;
 	__typeof__(complexes) *complexes;
 	__typeof__(vectors) *vectors;
+	__typeof__(homogeneous) *homogeneous;
+	__typeof__(of_vectors) *of_vectors;
+	__typeof__(in_pairs) *in_pairs;
+	__typeof__(three_bytes) *three_bytes;
 	__typeof__(by_list) *by_list;
 	__typeof__(variadic) *variadic;
 };
 
 const struct shapes *const OURS(shapes) = &(const struct shapes){
-	narrow, many, wide, small_structs, three_floats, in_memory, complexes, vectors, by_list,
-	variadic,
+	narrow, many, wide, small_structs, three_floats, in_memory, complexes, vectors,
+	homogeneous, of_vectors, in_pairs, three_bytes, by_list, variadic,
 };
 
 static uint64_t mix(uint64_t hash, const void *data, size_t len)
@@ -135,6 +188,12 @@ WD_KERNEL uint64_t OURS(exercise)(const struct shapes *call)
 	struct mixed mixed = { 1.0 / 3, -9 };
 	__int128 huge = (__int128)0x123456789abcdef << 40;
 	floats up = { 1, 2, 3, 4 }, down = { 8, 7, 6, 5 };
+	struct four four = { { { 0.7, -1.3 }, { 2.9, 4.1 } } };
+	struct quads quads = { { up, down, up * down } };
+	struct pair pair = { 17, -19 };
+	struct odd odd = { { 5, 100, (char)200 } };
+	struct even even = { huge };
+	shorts few = { 3, -5, 7, 11 };
 	uint64_t hash = 0;
 
 	MIX((long)call->narrow(-100, 60000, true, -3));
@@ -149,6 +208,14 @@ WD_KERNEL uint64_t OURS(exercise)(const struct shapes *call)
 	MIX(big.words[4] + big.tail[2] + other.tail[1]);
 	MIX(call->complexes(0.3 + 2.0i, 0.7f - 1.5fi, -3 + 0.1i));
 	MIX(call->vectors(up, 0.3f, down));
+	MIX(call->homogeneous(four, (union either){ .two = { 3, 5 } }, three, 0.9f,
+			      (struct spaced){ 1, 7 }, 2 + 0.3fi, four));
+	MIX(call->of_vectors(quads, (struct halves){ few, few * few }, few + 1, quads, -few, down));
+	MIX(call->in_pairs(odd, even, pair, (char)-3, (struct pair){ 23, 29 }, (char)250,
+			   (struct even){ -huge }, odd));
+	MIX(call->three_bytes(odd, (char)240));
+	MIX(call->variadic(call->by_list, 0.25, "itevpftvepdie", 1, three, even, up, pair, four,
+			   three, down, even, pair, 0.7, 9, even));
 	MIX(call->variadic(call->by_list, 0.5, "idmbiiiiddddddddddm", 1, 2.0, mixed, other, 3, 4, 5,
 			   6, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.1, mixed));
 	return hash;

@@ -6,8 +6,6 @@
  */
 #include "split.h"
 
-#define VA_LIST_SIZE	24
-
 /*
  * These come from builtins.o. The CPU's copies are hidden symbols of each program, so their entry
  * points could not be found by address.
@@ -67,39 +65,59 @@ LLVMValueRef load_value(LLVMTypeRef type, LLVMValueRef address)
 
 static LLVMValueRef stack_of(LLVMValueRef frame)
 {
-	return LLVMBuildLoad2(builder, PTR, build_offset(frame, offsetof(struct wda_frame, stack)),
-			      "");
+	return LLVMBuildLoad2(builder, PTR, build_offset(frame, FRAME_STACK), "");
+}
+
+/* Returns the rest of @offsets, after those of the value's parts. */
+static const uint64_t *store_parts(LLVMValueRef value, LLVMValueRef base, const uint64_t *offsets,
+				   bool is_signed)
+{
+	if (!is_aggregate(LLVMTypeOf(value))) {
+		store_value(value, build_offset(base, *offsets), is_signed);
+		return offsets + 1;
+	}
+	for (unsigned int i = 0; i < count_members(LLVMTypeOf(value)); i++)
+		offsets = store_parts(LLVMBuildExtractValue(builder, value, i, ""), base, offsets,
+				      is_signed);
+	return offsets;
+}
+
+static LLVMValueRef load_parts(LLVMTypeRef type, LLVMValueRef base, const uint64_t **offsets)
+{
+	LLVMValueRef value = LLVMGetPoison(type);
+
+	if (!is_aggregate(type))
+		return load_value(type, build_offset(base, *(*offsets)++));
+	for (unsigned int i = 0; i < count_members(type); i++)
+		value = LLVMBuildInsertValue(builder, value,
+					     load_parts(member_type(type, i), base, offsets),
+					     i, "");
+	return value;
+}
+
+static LLVMValueRef load_from(LLVMTypeRef type, LLVMValueRef frame, const struct place *place)
+{
+	LLVMValueRef base = place->on_stack ? stack_of(frame) : frame;
+	const uint64_t *offsets = place->offsets;
+
+	return place->is_copy ? build_offset(base, *offsets) : load_parts(type, base, &offsets);
 }
 
 static void store_result(LLVMValueRef function, LLVMValueRef result, LLVMValueRef frame)
 {
-	bool is_struct = LLVMGetTypeKind(LLVMTypeOf(result)) == LLVMStructTypeKind;
-	struct place places[2];
-	unsigned int count;
+	struct place place;
 
-	place_result(LLVMTypeOf(result), places, &count);
-	for (unsigned int i = 0; i < count; i++)
-		store_value(is_struct ? LLVMBuildExtractValue(builder, result, i, "") : result,
-			    build_offset(frame, places[i].offset),
-			    attribute_at(function, 0, "signext"));
+	place_result(LLVMTypeOf(result), &place);
+	if (place.parts)
+		store_parts(result, frame, place.offsets, attribute_at(function, 0, "signext"));
 }
 
 static LLVMValueRef load_result(LLVMTypeRef type, LLVMValueRef frame)
 {
-	struct place places[2];
-	LLVMValueRef result;
-	unsigned int count;
+	struct place place;
 
-	place_result(type, places, &count);
-	if (LLVMGetTypeKind(type) != LLVMStructTypeKind)
-		return count ? load_value(type, build_offset(frame, places[0].offset)) : NULL;
-	result = LLVMGetPoison(type);
-	for (unsigned int i = 0; i < count; i++)
-		result = LLVMBuildInsertValue(builder, result,
-					      load_value(LLVMStructGetTypeAtIndex(type, i),
-							 build_offset(frame, places[i].offset)),
-					      i, "");
-	return result;
+	place_result(type, &place);
+	return type == LLVMVoidType() ? NULL : load_from(type, frame, &place);
 }
 
 /*
@@ -126,9 +144,7 @@ LLVMValueRef entry_point_of(LLVMValueRef function)
 		struct place place;
 
 		place_argument(&layout, function, i, &place);
-		args[i] = build_offset(place.on_stack ? stack_of(frame) : frame, place.offset);
-		if (!place.is_copy)
-			args[i] = load_value(LLVMTypeOf(LLVMGetParam(function, i)), args[i]);
+		args[i] = load_from(argument_type(function, i), frame, &place);
 	}
 	args[count] = frame;
 	count += LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function));
@@ -163,21 +179,20 @@ static void store_arguments(LLVMValueRef call, LLVMValueRef frame)
 
 	build_before(call);
 	for (unsigned int i = 0; i < count; i++) {
-		LLVMValueRef value = LLVMGetOperand(call, i), address;
+		LLVMValueRef value = LLVMGetOperand(call, i);
 		struct place place;
 
 		place_argument(&layout, call, i, &place);
-		address = build_offset(place.on_stack ? stack : frame, place.offset);
 		if (place.is_copy)
-			LLVMBuildMemCpy(builder, address, 1, value, 1, number(I64, place.copied));
+			LLVMBuildMemCpy(builder, build_offset(stack, place.offsets[0]), 1, value, 1,
+					number(I64, place.copied));
 		else
-			store_value(value, address, attribute_at(call, i + 1, "signext"));
+			store_parts(value, place.on_stack ? stack : frame, place.offsets,
+				    attribute_at(call, i + 1, "signext"));
 	}
 	if (stack)
-		LLVMBuildStore(builder, stack,
-			       build_offset(frame, offsetof(struct wda_frame, stack)));
-	LLVMBuildStore(builder, number(I64, whole.stack),
-		       build_offset(frame, offsetof(struct wda_frame, stack_size)));
+		LLVMBuildStore(builder, stack, build_offset(frame, FRAME_STACK));
+	LLVMBuildStore(builder, number(I64, whole.stack), build_offset(frame, FRAME_STACK_SIZE));
 }
 
 static void call_through(LLVMValueRef call, LLVMValueRef frame, enum route route)
@@ -193,7 +208,6 @@ static void call_through(LLVMValueRef call, LLVMValueRef frame, enum route route
 	replace(call, load_result(LLVMTypeOf(call), frame));
 }
 
-/* A va_list has the offsets of the next integer and vector, the stack, and the frame. */
 static void start_va_list(LLVMValueRef call)
 {
 	LLVMValueRef function = function_of(call), list = LLVMGetOperand(call, 0), frame;
@@ -203,12 +217,7 @@ static void start_va_list(LLVMValueRef call)
 	build_before(call);
 	build_intrinsic("llvm.va_start", PTR, native);
 	frame = LLVMBuildLoad2(builder, PTR, LLVMBuildLoad2(builder, PTR, native, ""), "");
-	LLVMBuildStore(builder, number(I32, 8UL * fixed.integers), list);
-	LLVMBuildStore(builder,
-		       number(I32, offsetof(struct wda_frame, vector) + 16UL * fixed.vectors),
-		       build_offset(list, 4));
-	LLVMBuildStore(builder, build_offset(stack_of(frame), fixed.stack), build_offset(list, 8));
-	LLVMBuildStore(builder, frame, build_offset(list, 16));
+	cpu->fill_va_list(list, frame, build_offset(stack_of(frame), fixed.stack), &fixed);
 	replace(call, NULL);
 }
 
@@ -223,7 +232,7 @@ static void rewrite_native(LLVMValueRef call)
 	} else if (starts_with(name, "llvm.va_copy")) {
 		build_before(call);
 		LLVMBuildMemCpy(builder, LLVMGetOperand(call, 0), 1, LLVMGetOperand(call, 1), 1,
-				number(I64, VA_LIST_SIZE));
+				number(I64, cpu->va_list_size));
 		replace(call, NULL);
 	} else if (is_among(name, "llvm.var.annotation.* llvm.instrprof.*")) {
 		/* These, and the next two, refer to variables that the host never emits. */
@@ -256,7 +265,7 @@ void rewrite_calls(struct unit *unit, LLVMValueRef function)
 		}
 		if (route == ROUTE_SERVICE)
 			set_add(&unit->calls_out, function);
-		frame = frame ?: build_local(function, sizeof(struct wda_frame), 16);
+		frame = frame ?: build_local(function, cpu->frame_size, 16);
 		call_through(*at, frame, route);
 	}
 }

@@ -146,6 +146,7 @@ void make_device_module(struct unit *unit)
 void make_image(struct unit *unit)
 {
 	const char *object = temporary("device.o"), *image = temporary("device.elf");
+	const struct target *target = target_of_triple(LLVMGetTarget(unit->host));
 	struct words linker = { 0 };
 	char *message;
 
@@ -162,9 +163,10 @@ void make_image(struct unit *unit)
 		die("cannot compile for the device: %s", message);
 
 	add_word(&linker, LLVM_BIN "/ld.lld");
-	ADD_WORDS(&linker, "-T", installed("lib/wdcc/unit.ld"), "--nmagic",
+	ADD_WORDS(&linker, "-T", target_file(target, "lib/wdcc/unit.ld"), "--nmagic",
 		  "--no-relax", "--gc-sections", "--discard-locals", "-o", image, object,
-		  installed("lib/wdcc/builtins.o"), installed("lib/wdcc/libgcc.a"));
+		  target_file(target, "lib/wdcc/builtins.o"),
+		  target_file(target, "lib/wdcc/libgcc.a"));
 	if (!run(&linker))
 		die("cannot link for the device");
 	unit->image = read_whole(image);

@@ -27,6 +27,8 @@ static LLVMValueRef add_helper(LLVMModuleRef module, const char *name, unsigned 
 
 	LLVMSetLinkage(function, LLVMInternalLinkage);
 	add_attribute(function, "nounwind");
+	if (cpu->landing_pad)
+		LLVMAddTargetDependentFunctionAttr(function, cpu->landing_pad, "");
 	build_in_new_block(function);
 	return function;
 }
@@ -50,7 +52,6 @@ static void copy_attributes(LLVMValueRef to, LLVMValueRef from, unsigned int ind
 /* The stub takes over the kernel's name and uses. It changes no argument register. */
 static LLVMValueRef make_stub(LLVMModuleRef module, LLVMValueRef kernel, LLVMValueRef record)
 {
-	static const char code[] = "leaq ${0:c}(%rip), %r11\njmpq *wda_unit_enter@GOTPCREL(%rip)";
 	LLVMTypeRef type = procedure_type(1);
 	LLVMValueRef stub = declare_instead(module, kernel);
 
@@ -71,7 +72,8 @@ static LLVMValueRef make_stub(LLVMModuleRef module, LLVMValueRef kernel, LLVMVal
 							attribute_kind("alwaysinline"));
 	build_in_new_block(stub);
 	LLVMBuildCall2(builder, type,
-		       LLVMGetInlineAsm(type, code, strlen(code), "i", 1, true, false,
+		       LLVMGetInlineAsm(type, cpu->stub, strlen(cpu->stub), cpu->stub_constraint,
+					strlen(cpu->stub_constraint), true, false,
 					LLVMInlineAsmDialectATT, false), &record, 1, "");
 	LLVMBuildUnreachable(builder);
 
@@ -94,20 +96,20 @@ static void recurse_on_cpu(LLVMValueRef kernel, LLVMValueRef stub)
  */
 static LLVMValueRef describe(struct unit *unit, LLVMValueRef device, LLVMValueRef record)
 {
-	LLVMValueRef cpu = find_global(unit->host, name_of(device)), address = cpu;
-	bool is_kernel = set_has(&unit->kernels, cpu);
+	LLVMValueRef code = find_global(unit->host, name_of(device)), address = code;
+	bool is_kernel = set_has(&unit->kernels, code);
 
 	if (is_kernel) {
-		address = make_stub(unit->host, cpu, record);
-		recurse_on_cpu(cpu, address);
+		address = make_stub(unit->host, code, record);
+		recurse_on_cpu(code, address);
 	}
-	if (set_has(&unit->replaceable, cpu)) {
-		address = LLVMAddAlias2(unit->host, LLVMGlobalGetValueType(cpu), 0, address,
+	if (set_has(&unit->replaceable, code)) {
+		address = LLVMAddAlias2(unit->host, LLVMGlobalGetValueType(code), 0, address,
 					"wda.own");
 		LLVMSetLinkage(address, LLVMPrivateLinkage);
 	}
 	return LLVMConstStruct((LLVMValueRef[]){
-		address, is_kernel ? cpu : address,
+		address, is_kernel ? code : address,
 		number(I64, set_has(&unit->calls_out, device) ? 0 : WDA_FUNCTION_CLOSED)
 	}, 3, false);
 }

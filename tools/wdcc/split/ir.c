@@ -183,6 +183,19 @@ LLVMTypeRef procedure_type(unsigned int pointers)
 	return LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ PTR }, pointers, false);
 }
 
+bool is_floating(LLVMTypeRef type)
+{
+	return type == LLVMFloatType() || type == LLVMDoubleType();
+}
+
+/* For an integer, a pointer, a float or a double */
+unsigned int scalar_bits(LLVMTypeRef type)
+{
+	if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind)
+		return LLVMGetIntTypeWidth(type);
+	return type == LLVMFloatType() ? 32 : 64;
+}
+
 LLVMValueRef number(LLVMTypeRef type, uint64_t value)
 {
 	return LLVMConstInt(type, value, false);

@@ -1,108 +1,106 @@
 // SPDX-License-Identifier: MIT
 /*
- * Works out where x86-64 passes each argument and result. Clang has already reduced C's types to
- * scalars, vectors and copies in memory. This file does the rest in the same way as LLVM.
+ * Works out where a frame has each argument and result. Clang has already reduced C's types to
+ * simpler ones. This file and the CPU's own do the rest, in the same way as LLVM.
  */
 #include "split.h"
 
-#define VECTOR_SIZE	16
+#define INTEGER_RESULTS	2
 
-static LLVMTargetDataRef data_layout(LLVMValueRef call_or_function)
+LLVMTypeRef argument_type(LLVMValueRef call_or_function, unsigned int index)
+{
+	return LLVMTypeOf(LLVMIsAFunction(call_or_function) ?
+			  LLVMGetParam(call_or_function, index) :
+			  LLVMGetOperand(call_or_function, index));
+}
+
+uint64_t size_of(LLVMValueRef call_or_function, LLVMTypeRef type)
 {
 	LLVMValueRef function = LLVMIsAFunction(call_or_function) ?: function_of(call_or_function);
 
-	return LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
+	return LLVMABISizeOfType(LLVMGetModuleDataLayout(LLVMGetGlobalParent(function)), type);
 }
 
 /* How many integer registers it takes, if any. */
-static unsigned int integer_words(LLVMTypeRef type)
+unsigned int integer_words(LLVMTypeRef type)
 {
 	if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
 		return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
-	return LLVMGetIntTypeWidth(type) <= 64 ? 1 : LLVMGetIntTypeWidth(type) == 128 ? 2 : 0;
+	return cpu->fits_integer_registers(type) ? (LLVMGetIntTypeWidth(type) + 63) / 64 : 0;
 }
 
-static unsigned int scalar_bits(LLVMTypeRef type)
+bool is_aggregate(LLVMTypeRef type)
 {
-	if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind)
-		return LLVMGetIntTypeWidth(type);
-	return type == LLVMFloatType() ? 32 : 64;
+	return LLVMGetTypeKind(type) == LLVMStructTypeKind ||
+	       LLVMGetTypeKind(type) == LLVMArrayTypeKind;
 }
 
-static bool takes_vector_register(LLVMTypeRef type)
+/* These two take an aggregate. */
+unsigned int count_members(LLVMTypeRef type)
 {
-	if (LLVMGetTypeKind(type) != LLVMVectorTypeKind)
-		return type == LLVMFloatType() || type == LLVMDoubleType();
-	return LLVMGetVectorSize(type) * scalar_bits(LLVMGetElementType(type)) <= 8 * VECTOR_SIZE;
+	return LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMCountStructElementTypes(type) :
+							     LLVMGetArrayLength2(type);
 }
 
-static void on_stack(struct layout *layout, struct place *place, uint64_t size, unsigned int align)
+LLVMTypeRef member_type(LLVMTypeRef type, unsigned int index)
 {
-	place->on_stack = true;
-	place->offset = (layout->stack + align - 1) / align * align;
-	layout->stack = place->offset + (size + 7) / 8 * 8;
-	if (align > layout->stack_align)
-		layout->stack_align = align;
+	return LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, index) :
+							     LLVMGetElementType(type);
 }
 
-static bool place_value(struct layout *layout, LLVMTypeRef type, struct place *place)
+/* Adds a part to @place, in the next registers of its kind. */
+void place_in_register(struct layout *layout, LLVMTypeRef type, struct place *place)
 {
 	unsigned int words = integer_words(type);
 
-	*place = (struct place){ 0 };
-	if (words && layout->integers + words <= WDA_FRAME_INTEGERS) {
-		place->offset = offsetof(struct wda_frame, integer) + 8UL * layout->integers;
-		layout->integers += words;
-	} else if (words) {
-		layout->integers = WDA_FRAME_INTEGERS;
-		on_stack(layout, place, 8UL * words, 8 * words);
-	} else if (!takes_vector_register(type)) {
-		return false;
-	} else if (layout->vectors < WDA_FRAME_VECTORS) {
-		place->offset =
-			offsetof(struct wda_frame, vector) + VECTOR_SIZE * layout->vectors++;
-	} else {
-		unsigned int size = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? VECTOR_SIZE : 8;
+	place->offsets[place->parts++] = words ? 8UL * layout->integers :
+						 FRAME_VECTOR + VECTOR_SIZE * layout->vectors;
+	layout->integers += words;
+	layout->vectors += !words;
+}
 
-		on_stack(layout, place, size, size);
-	}
-	return true;
+/* Gives @place its first part. */
+void place_on_stack(struct layout *layout, uint64_t size, unsigned int align, struct place *place)
+{
+	place->on_stack = true;
+	place->parts = 1;
+	place->offsets[0] = (layout->stack + align - 1) / align * align;
+	layout->stack = place->offsets[0] + (size + 7) / 8 * 8;
+	if (align > layout->stack_align)
+		layout->stack_align = align;
 }
 
 /* Call this for each argument in order. Returns false if a frame has no place for it. */
 bool place_argument(struct layout *layout, LLVMValueRef call_or_function, unsigned int index,
 		    struct place *place)
 {
-	LLVMAttributeRef copy = attribute_at(call_or_function, index + 1, "byval");
-	LLVMAttributeRef stated = attribute_at(call_or_function, index + 1, "align");
-	unsigned int align = stated ? LLVMGetEnumAttributeValue(stated) : 0;
-	LLVMValueRef value = LLVMIsAFunction(call_or_function) ?
-			     LLVMGetParam(call_or_function, index) :
-			     LLVMGetOperand(call_or_function, index);
+	*place = (struct place){ 0 };
+	return cpu->place_argument(layout, call_or_function, index, place);
+}
 
-	if (!copy)
-		return place_value(layout, LLVMTypeOf(value), place);
-	place->copied = LLVMABISizeOfType(data_layout(call_or_function),
-					  LLVMGetTypeAttributeValue(copy));
-	/* Even an empty struct takes a word. */
-	on_stack(layout, place, place->copied ?: 1, align > 8 ? align : 8);
-	place->is_copy = true;
+static bool place_parts(struct layout *layout, LLVMTypeRef type, struct place *place)
+{
+	if (is_aggregate(type)) {
+		for (unsigned int i = 0; i < count_members(type); i++)
+			if (!place_parts(layout, member_type(type, i), place))
+				return false;
+		return true;
+	}
+	if (place->parts == MAX_PARTS || !(integer_words(type) || cpu->fits_vector_register(type)))
+		return false;
+	place_in_register(layout, type, place);
 	return true;
 }
 
-/* A result has no parts, or one, or is a struct of them. */
-bool place_result(LLVMTypeRef type, struct place places[2], unsigned int *count)
+/* Each part of a result has registers of its own. */
+bool place_result(LLVMTypeRef type, struct place *place)
 {
-	bool is_struct = LLVMGetTypeKind(type) == LLVMStructTypeKind;
 	struct layout layout = { 0 };
 
-	*count = is_struct ? LLVMCountStructElementTypes(type) : type != LLVMVoidType();
-	for (unsigned int i = 0; i < *count; i++)
-		if (i == 2 ||
-		    !place_value(&layout, is_struct ? LLVMStructGetTypeAtIndex(type, i) : type,
-				 &places[i]))
-			return false;
-	return layout.integers <= 2;
+	*place = (struct place){ 0 };
+	return type == LLVMVoidType() ||
+	       (place_parts(&layout, type, place) && layout.integers <= INTEGER_RESULTS &&
+		layout.vectors <= cpu->vector_results);
 }
 
 bool fits_frame(LLVMValueRef call_or_function)
@@ -111,12 +109,12 @@ bool fits_frame(LLVMValueRef call_or_function)
 	unsigned int count = is_call ? LLVMGetNumArgOperands(call_or_function) :
 				       LLVMCountParams(call_or_function);
 	struct layout layout = { 0 };
-	struct place places[2];
+	struct place place;
 
 	for (unsigned int i = 0; i < count; i++)
-		if (!place_argument(&layout, call_or_function, i, places))
+		if (!place_argument(&layout, call_or_function, i, &place))
 			return false;
 	return place_result(is_call ? LLVMTypeOf(call_or_function) :
 				      LLVMGetReturnType(LLVMGlobalGetValueType(call_or_function)),
-			    places, &count);
+			    &place);
 }

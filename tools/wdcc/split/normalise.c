@@ -54,17 +54,6 @@ static void make_strict_product_plain(LLVMValueRef call)
 	replace(call, plain);
 }
 
-/* For zeros of opposite signs either result is allowed, and this picks the one that x86 gives. */
-static void choose(LLVMValueRef call, LLVMRealPredicate better)
-{
-	LLVMValueRef a = LLVMGetOperand(call, 0), b = LLVMGetOperand(call, 1), second;
-
-	build_before(call);
-	second = LLVMBuildOr(builder, LLVMBuildFCmp(builder, LLVMRealUNO, a, a, ""),
-			     LLVMBuildFCmp(builder, better, b, a, ""), "");
-	replace(call, LLVMBuildSelect(builder, second, b, a, ""));
-}
-
 void normalise(LLVMValueRef instruction)
 {
 	const char *callee = callee_of(instruction) ? name_of(callee_of(instruction)) : "";
@@ -80,9 +69,9 @@ void normalise(LLVMValueRef instruction)
 		replace(instruction, plain_product(instruction));
 	else if (starts_with(callee, "llvm." STRICT "fmul."))
 		make_strict_product_plain(instruction);
-	else if (is_among(callee, "llvm.minnum.* llvm.maxnum.*"))
-		choose(instruction, starts_with(callee, "llvm.min") ? LLVMRealOLT : LLVMRealOGT);
-	else if (*callee)
+	else if (*callee && !starts_with(callee, "llvm."))
 		LLVMRemoveCallSiteEnumAttribute(instruction, FUNCTION_ITSELF,
 						attribute_kind(LINX_KERNEL));
+	else
+		cpu->normalise(instruction);
 }

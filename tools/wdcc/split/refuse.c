@@ -2,8 +2,6 @@
 /* Says why something cannot be offloaded. Anything that is not known to work is refused. */
 #include "split.h"
 
-#define WIDE_VECTOR	"a vector of more than 128 bits is passed in registers"
-
 /* Those that the back end handles with no library but builtins.o and libgcc. */
 static const char good_intrinsics[] =
 	"abs.* annotation.* arithmetic.fence.* assume bitreverse.* bswap.* canonicalize.* ceil.* "
@@ -29,15 +27,17 @@ static const char *type_refusal(LLVMTypeRef type)
 {
 	const char *reason = NULL;
 
-	switch (LLVMGetTypeKind(type)) {
-	case LLVMX86_FP80TypeKind:
+	if (LLVMGetTypeKind(type) == cpu->long_double)
 		return "it uses long double";
+	switch (LLVMGetTypeKind(type)) {
 	case LLVMFP128TypeKind:
 	case LLVMHalfTypeKind:
 	case LLVMBFloatTypeKind:
 		return "it uses a floating type of 16 or 128 bits";
 	case LLVMX86_MMXTypeKind:
 	case LLVMX86_AMXTypeKind:
+	case LLVMScalableVectorTypeKind:
+	case LLVMTargetExtTypeKind:
 		return "it uses a target intrinsic";
 	case LLVMPointerTypeKind:
 		return LLVMGetPointerAddressSpace(type) ? "it uses another address space" : NULL;
@@ -68,7 +68,7 @@ const char *signature_refusal(LLVMValueRef function, bool needs_frame)
 	for (unsigned int i = 0; !reason && i < LLVMCountParams(function); i++)
 		reason = type_refusal(LLVMTypeOf(LLVMGetParam(function, i)));
 	if (!reason && (needs_frame || LLVMIsFunctionVarArg(type)) && !fits_frame(function))
-		reason = WIDE_VECTOR;
+		reason = cpu->bad_vector;
 	return reason ?: convention_refusal(LLVMGetFunctionCallConv(function));
 }
 
@@ -81,8 +81,8 @@ static const char *intrinsic_refusal(LLVMValueRef call, const char *name)
 		return NULL;
 	if (is_among(name, "frameaddress.* returnaddress addressofreturnaddress.* eh.*"))
 		return "it looks at the CPU's call stack";
-	return text("it uses the %sintrinsic llvm.%s", starts_with(name, "x86.") ? "target " : "",
-		    name);
+	return text("it uses the %sintrinsic llvm.%s",
+		    starts_with(name, cpu->intrinsics) ? "target " : "", name);
 }
 
 static const char *call_refusal(const struct unit *unit, LLVMValueRef call)
@@ -103,7 +103,7 @@ static const char *call_refusal(const struct unit *unit, LLVMValueRef call)
 	route = route_of(unit, call);
 	if ((route != ROUTE_NATIVE && !fits_frame(call)) ||
 	    (route == ROUTE_ENTRY_POINT && !fits_frame(callee)))
-		return WIDE_VECTOR;
+		return cpu->bad_vector;
 	return convention_refusal(LLVMGetInstructionCallConv(call));
 }
 

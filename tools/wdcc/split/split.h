@@ -46,10 +46,14 @@ struct unit {
 	struct buffer image;
 };
 
-/* Where a frame has an argument or a result. */
+#define MAX_PARTS	4
+#define VECTOR_SIZE	16UL
+
+/* Where a frame has an argument or a result. Each scalar or vector in it is a *part*. */
 struct place {
 	bool on_stack;
-	uint64_t offset;		/* in the frame, or on its stack */
+	unsigned int parts;
+	uint64_t offsets[MAX_PARTS];	/* in the frame, or on its stack */
 	bool is_copy;			/* of a struct, which the argument points to */
 	uint64_t copied;		/* its size */
 };
@@ -61,6 +65,36 @@ struct layout {
 	uint64_t stack;
 	unsigned int stack_align;
 };
+
+/* What depends on the CPU. wdcc's own struct wda_frame may be for another one. */
+struct cpu {
+	unsigned int frame_integers;
+	unsigned int vector_results;	/* how many vector registers a result may take */
+	uint64_t frame_size;
+	uint64_t va_list_size;
+	LLVMTypeKind long_double;
+	const char *intrinsics;		/* the prefix of its own */
+	const char *bad_vector;		/* why a call does not fit in a frame */
+	const char *stub;		/* assembly, whose operand is a struct wda_function */
+	const char *stub_constraint;
+	const char *landing_pad;	/* an attribute for the functions that we add, or NULL */
+
+	bool (*place_argument)(struct layout *layout, LLVMValueRef call_or_function,
+			       unsigned int index, struct place *place);
+	bool (*fits_vector_register)(LLVMTypeRef type);
+	bool (*fits_integer_registers)(LLVMTypeRef type);
+	void (*fill_va_list)(LLVMValueRef list, LLVMValueRef frame, LLVMValueRef stack,
+			     const struct layout *fixed);
+	/* These may replace the instruction: before the split, and in the device's module. */
+	void (*normalise)(LLVMValueRef instruction);
+	void (*imitate)(LLVMValueRef instruction);	/* or NULL */
+};
+
+/* The offsets of the members of the CPU's struct wda_frame */
+#define FRAME_VECTOR		(8UL * cpu->frame_integers)
+#define FRAME_STACK		(FRAME_VECTOR + VECTOR_SIZE * WDA_FRAME_VECTORS)
+#define FRAME_STACK_SIZE	(FRAME_STACK + 8)
+#define FRAME_RESULT		(FRAME_STACK + 16)
 
 #define I8	LLVMInt8Type()
 #define I32	LLVMInt32Type()
@@ -74,6 +108,12 @@ struct layout {
 
 /* The unit's first import is the address of its first_slot. */
 #define FIRST_IMPORT	1
+
+/* unit.c */
+extern const struct cpu *cpu;
+
+/* cpu-x86_64.c and cpu-arm64.c */
+extern const struct cpu cpu_x86_64, cpu_arm64;
 
 /* ir.c */
 extern LLVMBuilderRef builder;
@@ -96,6 +136,8 @@ void add_attribute(LLVMValueRef call_or_function, const char *name);
 LLVMValueRef declare_instead(LLVMModuleRef module, LLVMValueRef global);
 void replace(LLVMValueRef instruction, LLVMValueRef value);
 LLVMTypeRef procedure_type(unsigned int pointers);
+bool is_floating(LLVMTypeRef type);
+unsigned int scalar_bits(LLVMTypeRef type);
 LLVMValueRef number(LLVMTypeRef type, uint64_t value);
 void build_before(LLVMValueRef instruction);
 void build_at_start(LLVMValueRef function);
@@ -133,9 +175,17 @@ const char *library_function_for(LLVMValueRef instruction);
 void rewrite_arithmetic(LLVMValueRef instruction);
 
 /* layout.c */
+LLVMTypeRef argument_type(LLVMValueRef call_or_function, unsigned int index);
+uint64_t size_of(LLVMValueRef call_or_function, LLVMTypeRef type);
+unsigned int integer_words(LLVMTypeRef type);
+unsigned int count_members(LLVMTypeRef type);
+LLVMTypeRef member_type(LLVMTypeRef type, unsigned int index);
+bool is_aggregate(LLVMTypeRef type);
+void place_in_register(struct layout *layout, LLVMTypeRef type, struct place *place);
+void place_on_stack(struct layout *layout, uint64_t size, unsigned int align, struct place *place);
 bool place_argument(struct layout *layout, LLVMValueRef call_or_function, unsigned int index,
 		    struct place *place);
-bool place_result(LLVMTypeRef type, struct place places[2], unsigned int *count);
+bool place_result(LLVMTypeRef type, struct place *place);
 bool fits_frame(LLVMValueRef call_or_function);
 
 /* calls.c */

@@ -7,6 +7,8 @@
 
 #include "split.h"
 
+const struct cpu *cpu;
+
 static LLVMModuleRef read_module(const char *path)
 {
 	struct buffer file = read_whole(path);
@@ -18,12 +20,14 @@ static LLVMModuleRef read_module(const char *path)
 	return module;
 }
 
-static bool is_for_x86_64(LLVMModuleRef module)
+/* Returns NULL if a program for the module's target cannot have kernels. */
+static const struct cpu *cpu_of(LLVMModuleRef module)
 {
-	const char *triple = LLVMGetTarget(module);
+	const struct target *target = target_of_triple(LLVMGetTarget(module));
 
-	return starts_with(triple, "x86_64") && strstr(triple, "linux") &&
-	       LLVMPointerSize(LLVMGetModuleDataLayout(module)) == sizeof(uint64_t);
+	if (!target || LLVMPointerSize(LLVMGetModuleDataLayout(module)) != sizeof(uint64_t))
+		return NULL;
+	return target == &target_arm64 ? &cpu_arm64 : &cpu_x86_64;
 }
 
 static void verify(LLVMModuleRef module)
@@ -71,10 +75,11 @@ bool split_unit(const struct command *command, const char *bitcode)
 	struct unit unit = { .command = command, .host = read_module(bitcode) };
 
 	builder = builder ?: LLVMCreateBuilder();
-	if (!find_kernels(&unit) || (is_for_x86_64(unit.host) && !split(&unit)))
+	cpu = cpu_of(unit.host);
+	if (!find_kernels(&unit) || (cpu && !split(&unit)))
 		return false;
-	if (unit.kernels.count && !is_for_x86_64(unit.host))
-		die("only programs for x86-64 Linux can have kernels, and this is for %s",
+	if (unit.kernels.count && !cpu)
+		die("only programs for x86-64 or arm64 Linux can have kernels, and this is for %s",
 		    LLVMGetTarget(unit.host));
 	if (!command->debug && !command->coverage)
 		LLVMStripModuleDebugInfo(unit.host);

@@ -32,5 +32,5 @@ $(BUILD)/lib/wdcc/unit.ld: tools/wdcc/unit.ld
 # $(eval $(call with_wdcc,TARGETS))
 define with_wdcc
 $(1): private override CC := $(WDCC)
-$(1): build/bin/wdcc $(WDCC_FILES)
+$(1): build/bin/wdcc $(BUILD)/bin/wdcc
 endef

@@ -74,15 +74,9 @@ union real {
 	uint64_t bits;
 };
 
-/* This is returned in both of the registers that a result can be in. */
-struct returned {
-	uint64_t word;
-	double real;
-};
-
-/* On x86-64, any of the functions can be called as one of these. */
-typedef struct returned any_function(uint64_t, uint64_t, uint64_t, uint64_t, double, double,
-				     double);
+/* Any of the functions can be called as one of these, whichever register has its result. */
+typedef uint64_t word_function(uint64_t, uint64_t, uint64_t, uint64_t, double, double, double);
+typedef double real_function(uint64_t, uint64_t, uint64_t, uint64_t, double, double, double);
 
 struct call {
 	uint64_t words[4];
@@ -101,7 +95,7 @@ struct subject {
 	const char *device, *shape;
 	bool single;
 	char name[32];
-	any_function *function;
+	void *function;
 };
 
 OFFLOAD_FIXTURE(library);
@@ -112,32 +106,36 @@ static int rounds_on(const char *device)
 	return strcmp(device, SOFT) == 0 ? 4 : 8;
 }
 
-static void call_all(any_function *function, size_t count)
+static void call_all(void *function, const char *shape, size_t count)
 {
+	word_function *for_word = function;
+	real_function *for_real = function;
+
 	for (struct call *c = calls; c < calls + count; c++) {
-		struct returned returned;
+		const uint64_t *w = c->words;
+		const union real *r = c->reals;
 
 		errno = 0;
-		returned = function(c->words[0], c->words[1], c->words[2], c->words[3],
-				    c->reals[0].d, c->reals[1].d, c->reals[2].d);
+		if (shape[0] == 'd')
+			c->real.d = for_real(w[0], w[1], w[2], w[3], r[0].d, r[1].d, r[2].d);
+		else
+			c->word = for_word(w[0], w[1], w[2], w[3], r[0].d, r[1].d, r[2].d);
 		c->error = errno;
-		c->word = returned.word;
-		c->real.d = returned.real;
 	}
 }
 
-static WD_KERNEL void call_all_on_device(any_function *function, size_t count)
+static WD_KERNEL void call_all_on_device(void *function, const char *shape, size_t count)
 {
-	call_all(function, count);
+	call_all(function, shape, count);
 }
 
 /* How many jobs that takes. Each call back to the host is one more. */
-static long long jobs_to_call_all(const char *device, any_function *function, size_t count)
+static long long jobs_to_call_all(const struct subject *s, size_t count)
 {
-	long long before = device_counter(device, "jobs");
+	long long before = device_counter(s->device, "jobs");
 
-	call_all_on_device(function, count);
-	return device_counter(device, "jobs") - before;
+	call_all_on_device(s->function, s->shape, count);
+	return device_counter(s->device, "jobs") - before;
 }
 
 static uint64_t random_word(void)
@@ -295,12 +293,12 @@ static bool maths_agrees(const struct subject *s)
 		make_maths_calls(s->shape, s->single);
 		MUST(!fesetround(round < 3 ? unusual_modes[round] : FE_TONEAREST));
 		memcpy(inputs, calls, sizeof(calls));
-		call_all(s->function, NR_CALLS);
+		call_all(s->function, s->shape, NR_CALLS);
 		tidy_results(s->shape, s->single, NR_CALLS);
 		memcpy(expected, calls, sizeof(calls));
 
 		memcpy(calls, inputs, sizeof(calls));
-		jobs = fewer(jobs, jobs_to_call_all(s->device, s->function, NR_CALLS));
+		jobs = fewer(jobs, jobs_to_call_all(s, NR_CALLS));
 		tidy_results(s->shape, s->single, NR_CALLS);
 		if (!calls_match(s->name, expected, NR_CALLS))
 			return false;
@@ -405,14 +403,14 @@ static bool strings_agree(const struct subject *s)
 		uint64_t first_seed = seed;
 
 		make_string_calls(s->shape);
-		call_all(s->function, NR_PLACES);
+		call_all(s->function, s->shape, NR_PLACES);
 		tidy_results(s->shape, false, NR_PLACES);
 		memcpy(expected, calls, sizeof(expected));
 		save_places(wanted);
 
 		seed = first_seed;
 		make_string_calls(s->shape);
-		jobs = fewer(jobs, jobs_to_call_all(s->device, s->function, NR_PLACES));
+		jobs = fewer(jobs, jobs_to_call_all(s, NR_PLACES));
 		tidy_results(s->shape, false, NR_PLACES);
 		save_places(written);
 		if (!calls_match(s->name, expected, NR_PLACES))
@@ -486,8 +484,10 @@ TEST_F(library, complex_products_and_quotients_match)
 
 TEST_F(library, a_function_without_device_code_takes_a_job_for_each_call)
 {
+	struct subject s = { variant->device, "d:x", .function = dlsym(RTLD_DEFAULT, "tgamma") };
+
 	calls[0].reals[0].d = 5;
-	EXPECT_GT(jobs_to_call_all(variant->device, dlsym(RTLD_DEFAULT, "tgamma"), 20), 20);
+	EXPECT_GT(jobs_to_call_all(&s, 20), 20);
 	EXPECT_TRUE(calls[0].real.d == 24);
 	EXPECT_EQ(ERANGE, calls[1].error);
 }
@@ -510,7 +510,7 @@ TEST_F(library, an_overflow_is_reported_by_the_host)
 			calls[0] = (struct call){ { (uintptr_t)target, (uintptr_t)"cde",
 						    overflows[i].third, overflows[i].fourth } };
 			dup2(errors, STDERR_FILENO);
-			call_all_on_device(dlsym(RTLD_DEFAULT, overflows[i].name), 1);
+			call_all_on_device(dlsym(RTLD_DEFAULT, overflows[i].name), "w", 1);
 			_exit(0);
 		}
 		EXPECT_EQ(128 + SIGABRT, exit_status(child))

@@ -85,6 +85,12 @@ static WD_KERNEL void *divides(void *overflow)
 	return NULL;
 }
 
+#ifdef __aarch64__
+#define TRAP_SIGNAL	SIGTRAP
+#else
+#define TRAP_SIGNAL	SIGILL
+#endif
+
 static const struct mistake {
 	void *(*function)(void *arg);
 	const void *arg;
@@ -102,13 +108,15 @@ static const struct mistake {
 	  "in strlen under measures" },
 	{ jumps, (void *)0x1234, WDA_FAULT, EFAULT, SIGSEGV, "jumps", "0x1234, in jumps" },
 	{ jumps, NULL, WDA_FAULT, EFAULT, SIGSEGV, "jumps", "0x0, in jumps" },
-	{ jumps, &constant, WDA_FAULT, EFAULT, SIGSEGV, "jumps", "in jumps" },
+	{ jumps, (void *)&sink, WDA_FAULT, EFAULT, SIGSEGV, "jumps", "in jumps" },
 	{ recurs, NULL, WDA_STACK_OVERFLOW, EOVERFLOW, SIGSEGV, "recurs", "stack overflow at" },
 	{ leaps, (void *)GIB, WDA_STACK_OVERFLOW, EOVERFLOW, SIGSEGV, "leaps", "in leaps" },
-	{ traps, NULL, WDA_ILLEGAL, EILSEQ, SIGILL, "traps", "illegal instruction at" },
+	{ traps, NULL, WDA_ILLEGAL, EILSEQ, TRAP_SIGNAL, "traps", "illegal instruction at" },
 	{ breaks, NULL, WDA_BREAKPOINT, EILSEQ, SIGTRAP, "breaks", "breakpoint at" },
+#ifndef __aarch64__
 	{ divides, NULL, WDA_BAD_DIVISION, EDOM, SIGFPE, "divides", "division by zero" },
 	{ divides, "", WDA_BAD_DIVISION, EDOM, SIGFPE, "divides", "or overflow" },
+#endif
 };
 
 static volatile bool over;
@@ -178,6 +186,24 @@ TEST_F(bad, a_plain_call_prints_the_same_and_dies_as_on_the_cpu)
 	}
 }
 
+#ifdef __aarch64__
+static WD_KERNEL long remainder_of(long a, long b)
+{
+	return a % b;
+}
+
+TEST_F(bad, a_division_with_no_result_gives_what_the_cpu_gives)
+{
+	divides(NULL);
+	EXPECT_EQ(0, sink);
+	divides("");
+	EXPECT_EQ(INT32_MIN, sink);
+	EXPECT_EQ(7, remainder_of(7, zero));
+	EXPECT_EQ(0, remainder_of(INT64_MIN, zero - 1));
+	EXPECT_JOBS(4);
+}
+#endif
+
 TEST_F(bad, a_page_beyond_its_file_is_a_bus_error)
 {
 	void *page = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0);
@@ -196,9 +222,9 @@ TEST_F(bad, the_signal_of_a_fault_can_be_neither_ignored_nor_blocked)
 	signal(SIGSEGV, SIG_IGN);
 	EXPECT_EQ(128 + SIGSEGV, call_in_child(writes, NULL, variant->device));
 	sigemptyset(&set);
-	sigaddset(&set, SIGFPE);
+	sigaddset(&set, TRAP_SIGNAL);
 	sigprocmask(SIG_BLOCK, &set, NULL);
-	EXPECT_EQ(128 + SIGFPE, call_in_child(divides, NULL, variant->device));
+	EXPECT_EQ(128 + TRAP_SIGNAL, call_in_child(traps, NULL, variant->device));
 	EXPECT_NE(NULL, strstr(printed, variant->device));
 }
 

@@ -8,11 +8,10 @@
 #include <signal.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
-#include <ucontext.h>
 
 #include "../support/offload.h"
+#include "signals/stepping.h"
 
-#define TRAP_FLAG	0x100
 #define STORM		BY_TIER(60, 300)
 #define STRIDE		BY_TIER(11, 1)
 
@@ -80,7 +79,7 @@ static void step(int signo, siginfo_t *info, void *arg)
 	if (stepper.at ? stepper.steps == stepper.at : !(stepper.steps % stepper.stride))
 		stepper.act();
 	if (stepper.in_child)
-		context->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+		stop_stepping_in_child(context);
 	errno = error;
 }
 
@@ -90,13 +89,6 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 	return (int)syscall(SYS_clock_gettime, clock, time);
 }
 
-static NOINLINE void set_trap_flag(bool on)
-{
-	uint64_t flags = __builtin_ia32_readeflags_u64();
-
-	__builtin_ia32_writeeflags_u64(on ? flags | TRAP_FLAG : flags & ~TRAP_FLAG);
-}
-
 static bool step_through(bool (*call)(void), void (*act)(void), long at)
 {
 	struct sigaction action = { .sa_sigaction = step, .sa_flags = SA_SIGINFO };
@@ -104,9 +96,9 @@ static bool step_through(bool (*call)(void), void (*act)(void), long at)
 
 	MUST(!sigaction(SIGTRAP, &action, NULL));
 	stepper = (__typeof__(stepper)){ act, at, STRIDE };
-	set_trap_flag(true);
+	set_stepping(true);
 	right = call();
-	set_trap_flag(false);
+	set_stepping(false);
 	return right;
 }
 

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+/* Steps a thread from a child process with ptrace, since on arm64 a thread cannot step itself. */
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "../../support/offload.h"
+#include "stepping.h"
+
+#ifdef __aarch64__
+
+#define SYSCALL_STOP	(SIGTRAP | 0x80)
+
+static volatile enum { STARTING, STEPPING, ENDING } *state;
+static pid_t tracee, tracer;
+
+/* Returns the signal of the next stop. The tracer ends here, once it is no longer wanted. */
+static int resume(enum __ptrace_request how, long signo)
+{
+	int status;
+
+	if (*state == ENDING)
+		_exit(!!ptrace(PTRACE_DETACH, tracee, NULL, signo == SIGTRAP ? 0 : signo));
+	if (ptrace(how, tracee, NULL, signo) || waitpid(tracee, &status, __WALL) < 0 ||
+	    !WIFSTOPPED(status))
+		_exit(1);
+	return WSTOPSIG(status);
+}
+
+static void step_once(void)
+{
+	for (int signo = 0; signo != SIGTRAP;)
+		signo = resume(PTRACE_SINGLESTEP, signo);
+}
+
+static bool is_leaving_handler(void)
+{
+	struct __ptrace_syscall_info info;
+
+	return ptrace(PTRACE_GET_SYSCALL_INFO, tracee, sizeof(info), &info) > 0 &&
+	       info.op == PTRACE_SYSCALL_INFO_ENTRY && info.entry.nr == SYS_rt_sigreturn;
+}
+
+static void run_handler(void)
+{
+	int signo = resume(PTRACE_SYSCALL, SIGTRAP);
+
+	while (signo != SYSCALL_STOP || !is_leaving_handler())
+		signo = resume(PTRACE_SYSCALL, signo == SYSCALL_STOP ? 0 : signo);
+	step_once();
+}
+
+static _Noreturn void trace(void)
+{
+	uint64_t blocked;
+
+	closefrom(3);
+	if (ptrace(PTRACE_SEIZE, tracee, NULL, PTRACE_O_TRACESYSGOOD) ||
+	    ptrace(PTRACE_INTERRUPT, tracee, NULL, NULL) || waitpid(tracee, NULL, __WALL) < 0)
+		_exit(1);
+	*state = STEPPING;
+	for (;;) {
+		step_once();
+		if (ptrace(PTRACE_GETSIGMASK, tracee, sizeof(blocked), &blocked))
+			_exit(1);
+		if (!(blocked >> (SIGUSR1 - 1) & 1))
+			run_handler();
+	}
+}
+
+void set_stepping(bool on)
+{
+	if (tracer && tracee == gettid()) {
+		*state = ENDING;
+		MUST(!exit_status(tracer));
+	}
+	tracer = 0;
+	if (!on)
+		return;
+	state = state ?: mmap(NULL, sizeof(*state), PROT_READ | PROT_WRITE,
+			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	MUST(state != MAP_FAILED);
+	*state = STARTING;
+	tracee = gettid();
+	/* This fails if the kernel has no Yama, and is then not needed. */
+	prctl(PR_SET_PTRACER, getpid());
+	tracer = _Fork();
+	if (!tracer)
+		trace();
+	MUST(tracer > 0);
+	while (*state == STARTING)
+		MUST(!waitpid(tracer, NULL, WNOHANG));
+}
+
+/* A child is not traced. */
+void stop_stepping_in_child(ucontext_t *context)
+{
+}
+
+#endif

@@ -75,6 +75,7 @@ static struct wd_device *wd_device_alloc(const struct wd_device_info *info)
 	if (!wd)
 		return NULL;
 	wd->info = *info;
+	wd->info.mmio_stride = info->mmio_stride ?: info->mmio_size;
 	wd->info.dus_size = PAGE_ALIGN(info->dus_size);
 	xa_init_flags(&wd->files, XA_FLAGS_ALLOC);
 	wd->info.workers = info->workers ?: 1;

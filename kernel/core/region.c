@@ -71,7 +71,7 @@ static vm_fault_t wd_region_mmio_fault(struct wd_file *file, struct vm_fault *vm
 		return VM_FAULT_OOM;
 	guard(mutex)(&file->lock);
 	if (file->state != WD_FILE_DETACHED && info->mmio_base) {
-		phys_addr_t address = info->mmio_base + file->queue.id * info->mmio_size + offset;
+		phys_addr_t address = info->mmio_base + file->queue.id * info->mmio_stride + offset;
 
 		if (!wd_scheduler_may_ring(file))
 			return VM_FAULT_RETRY;

@@ -22,6 +22,10 @@ static const char *wd_check_fields(const struct wd_device_info *info)
 		return "wd_device_info.queues is 0";
 	if (!PAGE_ALIGNED(info->mmio_size))
 		return "wd_device_info.mmio_size is not a multiple of the page size";
+	if (!PAGE_ALIGNED(info->mmio_stride))
+		return "wd_device_info.mmio_stride is not a multiple of the page size";
+	if (info->mmio_stride && info->mmio_stride < info->mmio_size)
+		return "wd_device_info.mmio_stride is below mmio_size, so queues would overlap";
 	if (!PAGE_ALIGNED(info->mmio_base))
 		return "wd_device_info.mmio_base is not a multiple of the page size";
 	if (info->dus_size > KMALLOC_MAX_SIZE)

@@ -269,6 +269,7 @@ struct wd_ops {
  * @queues: how many can be open
  * @workers: how many it can run at once; 0 means 1
  * @mmio_size: of a queue's MMIO region, in whole pages; 0 for none
+ * @mmio_stride: from one queue's MMIO region to the next, in whole pages; 0 means @mmio_size
  * @mmio_base: where queue 0's is, with the others following it. With 0, the
  *	region is memory that nothing reads.
  * @dus_size: of a queue's DUS region, which the core allocates; 0 for none
@@ -286,6 +287,7 @@ struct wd_device_info {
 	unsigned int queues;
 	unsigned int workers;
 	size_t mmio_size;
+	size_t mmio_stride;
 	phys_addr_t mmio_base;
 	size_t dus_size;
 	bool dus_dma;

@@ -41,6 +41,8 @@ static void spoil_fields(const struct wd_device_info *good)
 	TRY("wd_device_info.algorithms", info.algorithms = NULL);
 	TRY("wd_device_info.queues", info.queues = 0);
 	TRY("wd_device_info.mmio_size", info.mmio_size = 8);
+	TRY("wd_device_info.mmio_stride is not", info.mmio_stride += 8);
+	TRY("wd_device_info.mmio_stride is below", info.mmio_size = 2 * info.mmio_stride);
 	TRY("wd_device_info.mmio_base", info.mmio_base += 8);
 	TRY("wd_device_info.dus_size", info.dus_size = SZ_1G);
 	TRY("wd_device_info.ops", info.ops = NULL);

@@ -223,6 +223,7 @@ struct wde_queue {
 	u32 id;
 	struct wde_space *space;
 	struct wda_rings *rings;	/* the program can write anything here */
+	u64 tag_bits;			/* ignored in addresses; changes only while it is stopped */
 	struct wde_policy policy;	/* changes only while it is quiesced */
 	struct wde_usage usage;
 	bool caused_hang;			/* the watchdog blames it */
@@ -238,7 +239,7 @@ struct wde_queue {
 	bool no_page;			/* resumed without the page */
 	struct wde_stream *streams[WDA_STREAMS_PER_QUEUE];
 	struct list_head waiter;	/* in its space's list, until it is woken */
-	u64 awaited;			/* the word's address */
+	u64 awaited;			/* the word's address, without its tag */
 	bool woken;
 
 	/* These belong to the worker that runs the queue, or to whoever has quiesced it. */

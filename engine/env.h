@@ -28,10 +28,19 @@
 #else
 #include "process/shim.h"
 
+/* Every system's page is a multiple of this, so it can be translated in such parts. */
 #define WDE_PAGE_SHIFT	12
 #endif
 
 #define WDE_PAGE_SIZE	(1ULL << WDE_PAGE_SHIFT)
 #define WDE_PAGE_MASK	(~(WDE_PAGE_SIZE - 1))
+
+/* The bits of a pointer that the CPU ignores */
+#define WDE_TOP_BYTE	(0xffULL << 56)
+#ifdef __aarch64__
+#define WDE_CPU_TAG_BITS	WDE_TOP_BYTE
+#else
+#define WDE_CPU_TAG_BITS	0
+#endif
 
 #endif /* _WDE_ENV_H */

@@ -10,6 +10,7 @@
  * a byte, and a whole slice takes tens of microseconds.
  */
 #define WDE_SLICE		(128 * 1024)
+#define WDE_STEP_BYTES		4096	/* not a page, which can be more work than a slice */
 #define WDE_COST_STEP		512
 #define WDE_COST_CRC32		2
 #define WDE_COST_SHA256		4
@@ -94,10 +95,10 @@ static inline size_t wde_step_size(const struct wde_executor *executor, u64 len,
 	return executor->direct_access ? len : min_t(u64, len, limit);
 }
 
-/* Cuts @len to what the budget allows, rounded up to pages. Charges for that and returns it. */
+/* Cuts @len to what the budget allows, rounded up to WDE_STEP_BYTES. Charges it, and returns it. */
 static inline size_t wde_spend(struct wde_executor *executor, u64 len, unsigned int cost)
 {
-	len = min_t(u64, len, ((executor->budget - 1) / cost | ~WDE_PAGE_MASK) + 1);
+	len = min_t(u64, len, ((executor->budget - 1) / cost | (WDE_STEP_BYTES - 1)) + 1);
 	executor->budget -= (int)(len * cost);
 	return len;
 }

@@ -153,7 +153,6 @@ static void wde_tlb_record_miss(struct wde_queue *queue, u64 address, u64 len, b
 	struct wde_miss *miss = &queue->miss;
 	u64 page = address & WDE_PAGE_MASK;
 
-	queue->job.done.fault_address = address;
 	miss->again = miss->pages && miss->address == page && miss->write == write;
 	miss->address = page;
 	miss->write = write;
@@ -198,6 +197,7 @@ void wde_widen_miss(struct wde_queue *queue)
 u8 *wde_access_run(struct wde_worker *worker, struct wde_queue *queue, u64 address, u64 *len,
 		   bool write)
 {
+	u64 untagged = address & ~queue->tag_bits;
 	u8 *host;
 
 	if (!(worker->holds & 1)) {
@@ -208,10 +208,13 @@ u8 *wde_access_run(struct wde_worker *worker, struct wde_queue *queue, u64 addre
 		smp_store_release(&worker->space, queue->space);
 		smp_store_release(&worker->holds, worker->holds + 1); /* after space */
 	}
-	host = wde_tlb_lookup(queue, address, len, write);
-	if (!host)
-		wde_tlb_record_miss(queue, address, *len, write);
-	return host;
+	host = wde_tlb_lookup(queue, untagged, len, write);
+	if (host)
+		return host;
+	/* With its tag, so that the program can compare it with its own pointers. */
+	queue->job.done.fault_address = address;
+	wde_tlb_record_miss(queue, untagged, *len, write);
+	return NULL;
 }
 
 static bool wde_tlb_fill_overlaps(const struct wde_fill *fill, u64 first, u64 last)

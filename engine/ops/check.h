@@ -33,12 +33,15 @@ static const struct op_rules {
 	[WDA_OP_WAKE] = { USES_SRC },
 };
 
-static inline bool wde_overlap(u64 a, u64 a_len, u64 b, u64 b_len)
+static inline bool wde_overlap(const struct wda_descriptor *desc, u64 dst_len, u64 tag_bits)
 {
-	return a_len && b_len && (a <= b ? b - a < a_len : a - b < b_len);
+	u64 src = desc->src & ~tag_bits, dst = desc->dst & ~tag_bits;
+
+	return desc->src_len && dst_len &&
+	       (src <= dst ? dst - src < desc->src_len : src - dst < dst_len);
 }
 
-static __always_inline enum wda_status wde_op_check(const struct wda_descriptor *desc)
+static __always_inline enum wda_status wde_op_check(const struct wda_descriptor *desc, u64 tag_bits)
 {
 	const struct op_rules *rule;
 
@@ -59,8 +62,7 @@ static __always_inline enum wda_status wde_op_check(const struct wda_descriptor 
 	case WDA_OP_COPY:
 		if (desc->dst_len < desc->src_len)
 			return WDA_OUTPUT_FULL;
-		return wde_overlap(desc->src, desc->src_len, desc->dst, desc->src_len) ?
-		       WDA_OVERLAP : WDA_OK;
+		return wde_overlap(desc, desc->src_len, tag_bits) ? WDA_OVERLAP : WDA_OK;
 	case WDA_OP_COMPARE:
 		return desc->dst_len == desc->src_len ? WDA_OK : WDA_BAD_FIELD;
 	case WDA_OP_SHA256:
@@ -77,8 +79,7 @@ static __always_inline enum wda_status wde_op_check(const struct wda_descriptor 
 			return WDA_BAD_FIELD;
 		if (desc->flags & WDA_F_CRC32 && desc->flags & WDA_F_BLOCKS)
 			return WDA_BAD_FIELD;
-		return wde_overlap(desc->src, desc->src_len, desc->dst, desc->dst_len) ?
-		       WDA_OVERLAP : WDA_OK;
+		return wde_overlap(desc, desc->dst_len, tag_bits) ? WDA_OVERLAP : WDA_OK;
 	case WDA_OP_RUN:
 		return desc->dst_len == sizeof(struct wda_context) && !(desc->dst % sizeof(u64)) &&
 		       desc->dst % 4096 + desc->dst_len <= 4096 ? WDA_OK : WDA_BAD_FIELD;

@@ -3,7 +3,6 @@
 #include "../internal.h"
 
 #define DEFAULT_LEVEL	6
-#define STEP_BYTES	4096
 
 /* In zlib's data_type */
 #define UNUSED_BITS	0x3f
@@ -13,7 +12,7 @@
 /* The higher levels search far longer for each byte, and a slice must stay short. */
 static u16 wde_codec_step_size(int level)
 {
-	return level <= 6 ? STEP_BYTES : level == 7 ? 2048 : level == 8 ? 512 : 128;
+	return level <= 6 ? WDE_STEP_BYTES : level == 7 ? 2048 : level == 8 ? 512 : 128;
 }
 
 /*
@@ -123,7 +122,7 @@ static bool wde_codec_find_output(struct wde_executor *executor, struct wde_job 
 	u64 left = job->desc.dst_len - job->done.produced;
 
 	io->out = left ? wde_job_access(executor, job, address, &left, true) : &job->stream->spill;
-	io->out_len = left ? wde_step_size(executor, left, wde_page_part(address, STEP_BYTES)) : 1;
+	io->out_len = wde_step_size(executor, left, wde_page_part(address, WDE_STEP_BYTES)) ?: 1;
 	return io->out;
 }
 

@@ -46,7 +46,7 @@ enum wde_step wde_compare_step(struct wde_executor *executor, struct wde_job *jo
 	len = wde_access_both(executor, job, &a, &b, false);
 	if (!len)
 		return WDE_STEP_MISS;
-	len = wde_spend(executor, wde_step_size(executor, len, WDE_PAGE_SIZE), 1);
+	len = wde_spend(executor, wde_step_size(executor, len, WDE_STEP_BYTES), 1);
 	/* The bytes may change under us, so the search may find nothing. */
 	for (size_t i = memcmp(a, b, len) ? 0 : len; i < len; i++) {
 		int order = READ_ONCE(a[i]) - READ_ONCE(b[i]);

@@ -22,6 +22,11 @@ void wde_wait_remove(struct wde_queue *queue)
 	raw_spin_unlock(&queue->engine->lock);
 }
 
+static u64 wde_wait_address(const struct wde_queue *queue)
+{
+	return queue->job.desc.src & ~queue->tag_bits;
+}
+
 static bool wde_wait_add_waiter(struct wde_queue *queue)
 {
 	struct wde_space *space = queue->space->shared;
@@ -33,7 +38,7 @@ static bool wde_wait_add_waiter(struct wde_queue *queue)
 		space->nr_waiters++;
 		list_add_tail(&queue->waiter, &space->waiters);
 	}
-	queue->awaited = queue->job.desc.src;
+	queue->awaited = wde_wait_address(queue);
 	WRITE_ONCE(queue->woken, false);
 	raw_spin_unlock(&queue->engine->lock);
 	return room;
@@ -75,7 +80,7 @@ enum wde_step wde_wake_step(struct wde_worker *worker, struct wde_queue *queue)
 		struct wde_queue *waiter = container_of(node, struct wde_queue, waiter);
 
 		worker->executor.budget -= WDE_COST_WAITER;
-		if (waiter->awaited != queue->job.desc.src)
+		if (waiter->awaited != wde_wait_address(queue))
 			continue;
 		wde_wait_remove_locked(waiter);
 		WRITE_ONCE(waiter->woken, true);

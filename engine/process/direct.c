@@ -60,7 +60,8 @@ void wde_job_run_direct(const struct wda_descriptor *desc, struct wde_stream *st
 	struct wde_job job = { .desc = *desc, .stream = stream };
 	enum wde_step step = WDE_STEP_MORE;
 
-	job.done.status = wde_op_needs_queue(desc->op) ? WDA_BAD_OP : wde_op_check(desc);
+	job.done.status = wde_op_needs_queue(desc->op) ? WDA_BAD_OP :
+							 wde_op_check(desc, WDE_CPU_TAG_BITS);
 	if (job.done.status != WDA_OK && stream)
 		wde_codec_skip_job(stream, job.done.status);
 	while (job.done.status == WDA_OK && step == WDE_STEP_MORE) {

@@ -7,6 +7,7 @@ void wde_queue_init(struct wde_queue *queue, struct wde_engine *engine, u32 id)
 {
 	queue->engine = engine;
 	queue->id = id;
+	queue->tag_bits = WDE_CPU_TAG_BITS;
 	queue->policy.weight = WDE_WEIGHT_NICE_0;
 	INIT_LIST_HEAD(&queue->node);
 	INIT_LIST_HEAD(&queue->waiter);

@@ -217,7 +217,8 @@ static enum wde_slice wde_ring_take_descriptor(struct wde_worker *worker, struct
 
 	job->done = blank;
 	job->done.tag = job->desc.tag;
-	job->done.status = queue->cancelled[slot] ? WDA_CANCELLED : wde_op_check(&job->desc);
+	job->done.status = queue->cancelled[slot] ? WDA_CANCELLED :
+						    wde_op_check(&job->desc, queue->tag_bits);
 	queue->cancelled[slot] = false;
 	if (job->done.status != WDA_OK) {
 		wde_stream_skip_job(queue);

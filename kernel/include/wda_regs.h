@@ -12,9 +12,8 @@
 #define WDA_BAR_MSIX		4
 
 #define WDA_REGS_SIZE		0x1000
-#define WDA_DOORBELL_STRIDE	0x1000
 
-#define WDA_HW_VERSION		2
+#define WDA_HW_VERSION		3
 
 /* Registers are 32 bits wide unless marked. */
 #define WDA_REG_VERSION		0x00
@@ -27,6 +26,7 @@
 #define WDA_REG_CMD		0x20
 #define WDA_REG_CMD_STATUS	0x24
 #define WDA_REG_CMD_RESULT	0x28
+#define WDA_REG_DOORBELL_STRIDE	0x2c
 #define WDA_REG_FAULT_PAUSE	0x30
 #define WDA_REG_FAULT_GROUPS	0x34
 #define WDA_REG_FAULT_AGE_MS	0x38
@@ -47,6 +47,9 @@
 #define WDA_REG_QUEUE_BAD_ADDRESS	0xa8
 #define WDA_REG_QUEUE_TIMEOUTS		0xb0
 
+#define WDA_START_PASID		0x000fffff
+#define WDA_START_IGNORE_TAGS	0x80000000	/* the top byte of each address */
+
 #define WDA_POLICY_WEIGHT	0x00ffffff
 #define WDA_POLICY_REALTIME	0x01000000
 #define WDA_POLICY_ROUND_ROBIN	0x02000000
@@ -62,7 +65,7 @@
 #define WDA_EVENT_NONE		0x80000000
 
 enum wda_command {
-	WDA_CMD_START = 1,		/* ARG is the PASID, ADDRESS the rings */
+	WDA_CMD_START = 1,		/* ARG is WDA_START_*, ADDRESS the rings */
 	WDA_CMD_STOP = 2,
 	WDA_CMD_RELEASE = 3,		/* stop, close the streams, and clear the usage */
 	WDA_CMD_STREAM_OPEN = 4,	/* ARG is the operation, RESULT the stream */

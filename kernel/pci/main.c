@@ -31,8 +31,6 @@ static int wd_pci_map_bars(struct wd_pci *pci)
 	struct device *dev = &pdev->dev;
 	u32 version;
 
-	if (PAGE_SIZE != WDA_DOORBELL_STRIDE)
-		return dev_err_probe(dev, -ENODEV, "a page would hold several queues' doorbells\n");
 	pci->regs = pcim_iomap_region(pdev, WDA_BAR_REGS, KBUILD_MODNAME);
 	if (IS_ERR(pci->regs))
 		return PTR_ERR(pci->regs);
@@ -43,8 +41,13 @@ static int wd_pci_map_bars(struct wd_pci *pci)
 	version = readl(pci->regs + WDA_REG_VERSION);
 	if (version != WDA_HW_VERSION)
 		return dev_err_probe(dev, -ENODEV, "unknown hardware version %u\n", version);
+	pci->doorbell_stride = readl(pci->regs + WDA_REG_DOORBELL_STRIDE);
+	if (pci->doorbell_stride < PAGE_SIZE)
+		return dev_err_probe(dev, -ENODEV,
+				     "a page would hold several queues' doorbells, which are %zu bytes apart\n",
+				     pci->doorbell_stride);
 	pci->queues = min_t(u64, readl(pci->regs + WDA_REG_QUEUES),
-			    pci_resource_len(pdev, WDA_BAR_DOORBELLS) / WDA_DOORBELL_STRIDE);
+			    pci_resource_len(pdev, WDA_BAR_DOORBELLS) / pci->doorbell_stride);
 	return dma_set_mask_and_coherent(dev, DMA_BIT_MASK(64));
 }
 
@@ -57,7 +60,8 @@ static struct wd_device *wd_pci_register(struct wd_pci *pci)
 		.algorithms = WDA_ALGORITHMS,
 		.queues = pci->queues,
 		.workers = readl(pci->regs + WDA_REG_WORKERS),
-		.mmio_size = WDA_DOORBELL_STRIDE,
+		.mmio_size = PAGE_SIZE,
+		.mmio_stride = pci->doorbell_stride,
 		.mmio_base = pci_resource_start(pci->pdev, WDA_BAR_DOORBELLS),
 		.dus_size = sizeof(struct wda_rings),
 		.dus_dma = true,

@@ -18,6 +18,7 @@ struct wd_pci {
 	struct pci_dev *pdev;
 	void __iomem *regs;
 	void __iomem *doorbells;
+	size_t doorbell_stride;
 	unsigned int queues;
 	struct wd_device *wd;
 

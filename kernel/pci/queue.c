@@ -15,7 +15,9 @@ static void wd_pci_close(struct wd_queue *queue)
 
 static int wd_pci_start(struct wd_queue *queue)
 {
-	return min(wd_pci_queue_command(queue, WDA_CMD_START, queue->binding->pasid), 0);
+	u32 arg = queue->binding->pasid | (IS_ENABLED(CONFIG_ARM64) ? WDA_START_IGNORE_TAGS : 0);
+
+	return min(wd_pci_queue_command(queue, WDA_CMD_START, arg), 0);
 }
 
 static void wd_pci_stop(struct wd_queue *queue)
@@ -76,7 +78,7 @@ static int wd_pci_doorbell(struct wd_queue *queue, void *unused)
 {
 	struct wd_pci *pci = queue->drvdata;
 
-	writel(1, pci->doorbells + (size_t)queue->id * WDA_DOORBELL_STRIDE);
+	writel(1, pci->doorbells + queue->id * pci->doorbell_stride);
 	return 0;
 }
 

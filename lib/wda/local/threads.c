@@ -10,6 +10,7 @@
  * opened a queue. Otherwise a process whose own threads have all called pthread_exit() would never
  * end. A doorbell after that starts them again.
  */
+#include <sys/prctl.h>
 #include <time.h>
 
 #include "../../common/spawn.h"
@@ -115,6 +116,15 @@ static void serve_fault(struct local_device *device)
 	pthread_mutex_lock(&device->threads_lock);
 }
 
+/* The engine drops a pointer's tag, so Arm's memory tagging must not check this thread. */
+static void stop_tag_checks(void)
+{
+	int control = WDE_CPU_TAG_BITS ? prctl(PR_GET_TAGGED_ADDR_CTRL, 0, 0, 0, 0) : 0;
+
+	if (control > 0)
+		prctl(PR_SET_TAGGED_ADDR_CTRL, control & ~PR_MTE_TCF_MASK, 0, 0, 0);
+}
+
 static void *thread_main(void *arg)
 {
 	struct local_device *device = arg;
@@ -122,6 +132,7 @@ static void *thread_main(void *arg)
 
 	local_thread = &self;
 	pthread_setname_np(pthread_self(), "wda-local");
+	stop_tag_checks();
 	wda_hide_accesses(true);
 	pthread_mutex_lock(&device->threads_lock);
 	while (wait_for_work(device)) {

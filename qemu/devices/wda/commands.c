@@ -16,19 +16,20 @@ static bool join_groups(struct wda_queue *queue)
 }
 
 /* The rings are translated once, without a PASID, and must be contiguous RAM. */
-static enum wda_command_status start(struct wda_queue *queue, u32 pasid, u64 address)
+static enum wda_command_status start(struct wda_queue *queue, u32 arg, u64 address)
 {
 	struct wda_model *wda = queue->wda;
 	dma_addr_t len = RINGS_SIZE;
 	void *rings;
 
-	if (queue->space || address & ~WDE_PAGE_MASK)
+	if (queue->space || address & ~WDE_PAGE_MASK ||
+	    arg & ~(WDA_START_PASID | WDA_START_IGNORE_TAGS))
 		return WDA_CMD_INVALID;
 	rings = pci_dma_map(&wda->sva.pci, address, &len, DMA_DIRECTION_FROM_DEVICE);
 	if (!rings)
 		return WDA_CMD_INVALID;
 	if (len == RINGS_SIZE)
-		queue->space = sva_space_get(&wda->sva, pasid);
+		queue->space = sva_space_get(&wda->sva, arg & WDA_START_PASID);
 	if (!queue->space) {
 		unmap_rings(wda, rings, len, 0);
 		return WDA_CMD_INVALID;
@@ -39,6 +40,7 @@ static enum wda_command_status start(struct wda_queue *queue, u32 pasid, u64 add
 		unmap_rings(wda, rings, len, 0);
 		return WDA_CMD_NO_MEMORY;
 	}
+	queue->engine.tag_bits = arg & WDA_START_IGNORE_TAGS ? WDE_TOP_BYTE : 0;
 	wde_queue_start(&queue->engine, wda_engine_space(queue->space), rings);
 	return WDA_CMD_OK;
 }

@@ -5,6 +5,8 @@
 #include "hw/core/qdev-properties.h"
 #include "qapi/error.h"
 #include "qemu/memalign.h"
+#include "qemu/target-info.h"
+#include "qemu/units.h"
 
 #define MAX_QUEUES	16384
 
@@ -45,6 +47,14 @@ static void wda_realize(PCIDevice *pci, Error **errp)
 		error_setg(errp, "workers must be from 1 to %d", WDE_MAX_WORKERS);
 		return;
 	}
+	/* By default, the largest page that the guest's kernel can have */
+	if (!wda->doorbell_stride)
+		wda->doorbell_stride = target_aarch64() ? 64 * KiB : 4 * KiB;
+	if (!is_power_of_2(wda->doorbell_stride) || wda->doorbell_stride < 4 * KiB ||
+	    wda->doorbell_stride > 64 * KiB) {
+		error_setg(errp, "doorbell-stride must be a power of two from 4096 to 65536");
+		return;
+	}
 	if (!sva_device_realize(&wda->sva, 1, errp))
 		return;
 	create_engine(wda);
@@ -76,6 +86,7 @@ static void wda_finalize(Object *object)
 static const Property wda_properties[] = {
 	DEFINE_PROP_UINT32("queues", struct wda_model, nr_queues, 1024),
 	DEFINE_PROP_UINT32("workers", struct wda_model, nr_workers, 2),
+	DEFINE_PROP_UINT32("doorbell-stride", struct wda_model, doorbell_stride, 0),
 };
 
 static void wda_class_init(ObjectClass *class, const void *data)

@@ -52,6 +52,7 @@ struct wda_model {
 	MemoryRegion doorbells;
 	u32 nr_queues;
 	u32 nr_workers;
+	u32 doorbell_stride;
 
 	struct wde_engine engine;
 	struct wde_worker *workers;

@@ -79,6 +79,8 @@ static u64 regs_read(void *opaque, hwaddr reg, unsigned int size)
 		return wda->command_status;
 	case WDA_REG_CMD_RESULT:
 		return wda->command_result;
+	case WDA_REG_DOORBELL_STRIDE:
+		return wda->doorbell_stride;
 	case WDA_REG_FAULT_PAUSE:
 		return wda->sva.paused;
 	case WDA_REG_FAULT_GROUPS:
@@ -140,7 +142,7 @@ static u64 doorbell_read(void *opaque, hwaddr offset, unsigned int size)
 static void doorbell_write(void *opaque, hwaddr offset, u64 value, unsigned int size)
 {
 	struct wda_model *wda = opaque;
-	hwaddr id = offset / WDA_DOORBELL_STRIDE;
+	hwaddr id = offset / wda->doorbell_stride;
 
 	if (id < wda->nr_queues)
 		wde_queue_doorbell(&wda->queues[id].engine);
@@ -163,7 +165,7 @@ void wda_registers_init(struct wda_model *wda)
 			      WDA_REGS_SIZE);
 	pci_register_bar(&wda->sva.pci, WDA_BAR_REGS, type, &wda->regs);
 	memory_region_init_io(&wda->doorbells, OBJECT(wda), &doorbell_ops, wda, "wda-doorbells",
-			      pow2ceil((u64)wda->nr_queues * WDA_DOORBELL_STRIDE));
+			      pow2ceil((u64)wda->nr_queues * wda->doorbell_stride));
 	memory_region_enable_lockless_io(&wda->doorbells);
 	pci_register_bar(&wda->sva.pci, WDA_BAR_DOORBELLS, type, &wda->doorbells);
 }

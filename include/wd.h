@@ -264,6 +264,39 @@ int wd_ctx_start(handle_t h);
  */
 int wd_release_ctx_force(handle_t h);
 
+/* On arm64, a thread's fence or release does not order a store that leaves the CPUs' domain. */
+#ifdef __aarch64__
+#define WD_MMIO_BARRIER	"dmb osh"
+#else
+#define WD_MMIO_BARRIER	""
+#endif
+
+/**
+ * wd_mmio_write32() - write a register of 32 bits, such as a doorbell
+ * @reg: its address in a queue's MMIO region
+ * @value: what to write
+ *
+ * A device that sees this write also sees the thread's earlier stores to memory.
+ */
+static inline void wd_mmio_write32(volatile void *reg, uint32_t value)
+{
+	__asm__ __volatile__(WD_MMIO_BARRIER : : : "memory");
+	__atomic_store_n((volatile uint32_t *)reg, value, __ATOMIC_RELEASE);
+}
+
+/**
+ * wd_mmio_write64() - write a register of 64 bits, such as a doorbell
+ * @reg: its address in a queue's MMIO region
+ * @value: what to write
+ *
+ * A device that sees this write also sees the thread's earlier stores to memory.
+ */
+static inline void wd_mmio_write64(volatile void *reg, uint64_t value)
+{
+	__asm__ __volatile__(WD_MMIO_BARRIER : : : "memory");
+	__atomic_store_n((volatile uint64_t *)reg, value, __ATOMIC_RELEASE);
+}
+
 /**
  * wd_ctx_wait() - wait for a queue's completions
  * @h: a handle from wd_request_ctx()

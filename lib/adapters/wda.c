@@ -88,7 +88,7 @@ static int wda_check_submit(void *opaque, const struct wd_check_job *job)
 		return 0;
 	if (!(control->features & WDA_FEATURE_MMIO_DOORBELL))
 		return wd_ctx_set_io_cmd(queue->handle, WDA_IOC_DOORBELL, NULL);
-	__atomic_store_n(queue->doorbell, 1, __ATOMIC_RELEASE);
+	wd_mmio_write32(queue->doorbell, 1);
 	return 0;
 }
 

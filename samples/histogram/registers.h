@@ -25,7 +25,7 @@
 #define HISTOGRAM_BINS		256
 #define HISTOGRAM_BURST		65536
 #define HISTOGRAM_BYTE_NS	10
-#define HISTOGRAM_BAR_SIZE	0x20000
+#define HISTOGRAM_BAR_SIZE	0x200000
 
 /* The driver's registers for the whole unit. The first three are totals since the last reset. */
 #define HISTOGRAM_JOBS		0x00
@@ -53,8 +53,8 @@
  * goes back or overfills the ring, or if the unit cannot reach the ring.
  * A queue interrupts when it breaks, and when a job ends.
  */
-#define HISTOGRAM_DOORBELLS	0x10000
-#define HISTOGRAM_PAGE		0x1000
+#define HISTOGRAM_DOORBELLS	0x100000
+#define HISTOGRAM_PAGE		0x10000	/* the largest that Linux has on arm64 */
 
 struct histogram_descriptor {
 	__u64 source;

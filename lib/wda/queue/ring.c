@@ -13,7 +13,7 @@ static void wake_device(struct wda_queue *queue)
 	if (__atomic_load_n(&queue->rings->control.state, __ATOMIC_RELAXED) != WDA_QUEUE_ASLEEP)
 		return;
 	if (queue->doorbell)
-		__atomic_store_n(queue->doorbell, 1, __ATOMIC_RELEASE);
+		wd_mmio_write32(queue->doorbell, 1);
 	else
 		wda_device_command(queue, WDA_IOC_DOORBELL, NULL);
 }

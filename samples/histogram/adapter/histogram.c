@@ -50,9 +50,8 @@ int histogram_add(struct histogram *unit, const void *data, size_t size,
 
 void histogram_submit(struct histogram *unit)
 {
-	/* The descriptors and the data must be there before the unit looks. */
-	__atomic_thread_fence(__ATOMIC_SEQ_CST);
-	*unit->doorbell = unit->added;
+	/* A plain store could reach the unit before the descriptors and the data do. */
+	wd_mmio_write64(unit->doorbell, unit->added);
 }
 
 void histogram_start(struct histogram *unit, const void *data, size_t size,

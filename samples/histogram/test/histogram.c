@@ -11,8 +11,8 @@
 
 #include "../adapter/histogram.h"
 
-#define PAGE	4096UL
-#define MIB	(256 * PAGE)
+#define PAGE	((size_t)getpagesize())
+#define MIB	(1UL << 20)
 
 static struct histogram unit;
 static struct uacce_dev *dev;
@@ -82,7 +82,7 @@ static bool agrees(const void *data, size_t size)
 
 static bool any_size_and_alignment(void)
 {
-	static const size_t sizes[] = { 0, 1, PAGE - 1, PAGE + 1, 16 * PAGE, 16 * PAGE + 1 };
+	const size_t sizes[] = { 0, 1, PAGE - 1, PAGE + 1, 16 * PAGE, 16 * PAGE + 1 };
 	const uint8_t *data = noise(18 * PAGE);
 	bool passed = true;
 

@@ -6,7 +6,7 @@ module histogram (
 
 	input			reg_read,
 	input			reg_write,
-	input		[16:0]	reg_address,
+	input		[20:0]	reg_address,
 	input		[63:0]	reg_wdata,
 	output logic	[63:0]	reg_rdata,
 	output			irq,
@@ -43,8 +43,8 @@ module histogram (
 
 	output			working		// it needs the clock
 );
-	localparam [16:0] JOBS = 'h00, BYTES = 'h08, FAULTS = 'h10, EVENTS = 'h18, WORKER = 'h20;
-	localparam [16:0] HOLD_FAULTS = 'h28, CONTROLS = 'h1000, DOORBELLS = 'h10000;
+	localparam [20:0] JOBS = 'h00, BYTES = 'h08, FAULTS = 'h10, EVENTS = 'h18, WORKER = 'h20;
+	localparam [20:0] HOLD_FAULTS = 'h28, CONTROLS = 'h1000, DOORBELLS = 'h100000;
 
 	logic [63:0] jobs, faults;
 	logic [15:0] events;
@@ -53,9 +53,9 @@ module histogram (
 	wire [16:0] burst_size[16];
 	wire counted, worker_working;
 
-	wire is_control = reg_address[16:9] == CONTROLS[16:9];
-	wire is_doorbell = reg_address >= DOORBELLS && reg_address[11:0] == 0;
-	wire [3:0] chosen = is_control ? reg_address[8:5] : reg_address[15:12];
+	wire is_control = reg_address[20:9] == CONTROLS[20:9];
+	wire is_doorbell = reg_address >= DOORBELLS && reg_address[15:0] == 0;
+	wire [3:0] chosen = is_control ? reg_address[8:5] : reg_address[19:16];
 
 	assign irq = interrupts != 0;
 	assign working = worker_working || (queue_working | job_ended | interrupts) != 0;

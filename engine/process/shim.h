@@ -41,7 +41,20 @@
 #define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE)
 #define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE)
 #endif
+/*
+ * The kernel's is a full barrier. For arm64, clang's is only an acquire and a release, which a
+ * later load can pass.
+ */
+#ifdef __x86_64__
 #define cmpxchg(p, old, new)	__sync_val_compare_and_swap((p), (old), (new))
+#else
+#define cmpxchg(p, old, new) ({							\
+	__auto_type _found = __sync_val_compare_and_swap((p), (old), (new));	\
+										\
+	smp_mb(); /* after the store */						\
+	_found;									\
+})
+#endif
 #ifndef likely
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)

@@ -365,14 +365,16 @@ rv_float:
 		wde_rv_charge(hart, RV_COST_FLOAT);
 		continue;
 rv_fence:
-		smp_rmb(); /* this and the next two are the thread's fences */
-		smp_wmb(); /* for it */
+		smp_rmb(); /* on x86 and arm64 this also keeps a load before a store */
+		smp_wmb(); /* these two are the thread's fence */
 		continue;
 rv_full_fence:
-		smp_mb(); /* for it */
+		smp_mb(); /* the thread's */
 		wde_rv_charge(hart, RV_COST_ORDER);
 		continue;
 rv_fence_i:
+		/* Code is fetched with loads, which must not pass the load that announced it. */
+		smp_rmb();
 		wde_rv_stop_after(hart, insn);
 		wde_rv_drop_code(hart);
 		/* For the other workers. */

@@ -49,7 +49,8 @@ static inline __poll_t wda_driver_poll(struct wd_queue *queue)
 	WRITE_ONCE(control->notify, 1);
 	/* This pairs with the device's barrier between writing a completion and reading notify. */
 	mb();
-	if (READ_ONCE(control->cq_tail) != READ_ONCE(control->cq_head))
+	/* The program may read the completion next, with no barrier of its own. */
+	if (virt_load_acquire(&control->cq_tail) != READ_ONCE(control->cq_head))
 		events |= EPOLLIN | EPOLLRDNORM;
 	if (READ_ONCE(control->state) == WDA_QUEUE_BROKEN)
 		events |= EPOLLERR;

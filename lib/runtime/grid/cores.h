@@ -35,15 +35,15 @@
 
 /* LOAD() acquires and STORE() releases. x86-64 needs no fence for that, nor does its device. */
 #if defined(__x86_64__) || defined(WDRT_BESIDE_x86_64)
-#define KEEP_ORDER()	__atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define KEEP_ORDER(order)	__atomic_signal_fence(__ATOMIC_SEQ_CST)
 #else
-#define KEEP_ORDER()	__atomic_thread_fence(__ATOMIC_ACQ_REL)
+#define KEEP_ORDER(order)	__atomic_thread_fence(order)
 #endif
 #define LOAD(x) ({								\
 	__auto_type load_from = &(x);						\
 	__auto_type loaded = __atomic_load_n(load_from, __ATOMIC_RELAXED);	\
 										\
-	KEEP_ORDER();								\
+	KEEP_ORDER(__ATOMIC_ACQUIRE);						\
 	ANNOUNCE_ACQUIRE(load_from);						\
 	loaded;									\
 })
@@ -51,7 +51,7 @@
 	__auto_type store_to = &(x);						\
 										\
 	ANNOUNCE_RELEASE(store_to);						\
-	KEEP_ORDER();								\
+	KEEP_ORDER(__ATOMIC_RELEASE);						\
 	__atomic_store_n(store_to, (value), __ATOMIC_RELAXED);			\
 })
 #define FULL_FENCE()	__atomic_thread_fence(__ATOMIC_SEQ_CST)

@@ -29,7 +29,7 @@ static double rate_of(void (*job)(void *queue), void *queue, bool (*is_right)(vo
 	src = mmap(NULL, SPAN, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	MUST(src != MAP_FAILED);
 	memcpy(src, pattern, LEN);
-	dst = memset(src + LEN + (1 + random() % 60) * PAGE, 1, LEN);
+	dst = memset(src + LEN + (1 + random() % 60) * 4 * KIB, 1, LEN);
 	memset(digest, 0, sizeof(digest));
 	rate = LEN / mean_us(job, queue, 1);
 	MUST(is_right() && !munmap(src, SPAN));

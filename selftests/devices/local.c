@@ -45,7 +45,7 @@ static int device_threads(void)
 
 static bool fills_on_local(void)
 {
-	uint8_t bytes[PAGE] = { 0 };
+	uint8_t bytes[MAX_PAGE] = { 0 };
 
 	return !wda_fill(NULL, bytes, 7, PAGE) && all_are(bytes, 7, PAGE) &&
 	       !strcmp(wda_last_device(), LOCAL);

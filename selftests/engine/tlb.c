@@ -39,6 +39,18 @@ TEST(a_translation_lasts_until_it_is_invalidated)
 	}
 }
 
+TEST(an_invalidation_reaches_a_page_that_was_used_with_a_tag)
+{
+	rig.translate = one_frame;
+	a->engine.tag_bits = WDE_TOP_BYTE;
+	EXPECT_EQ(WDA_OK, rig_run(a, rig_fill(BASE | WDE_TOP_BYTE, 1, 1)).status);
+	frame = 1;
+	wde_tlb_invalidate(&rig.space, BASE, BASE);
+	rig_run(a, rig_fill(BASE | WDE_TOP_BYTE, 2, 1));
+	EXPECT_EQ(1, frames[0][0]);
+	EXPECT_EQ(2, frames[1][0]);
+}
+
 TEST(a_translation_for_reading_allows_no_write)
 {
 	struct wda_completion done;

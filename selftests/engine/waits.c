@@ -38,6 +38,18 @@ static void nudge(struct rig_queue *queue)
 	rig_ring(queue);
 }
 
+TEST(a_wake_finds_a_waiter_whose_pointer_has_another_tag)
+{
+	waiter->engine.tag_bits = WDE_TOP_BYTE;
+	waker->engine.tag_bits = WDE_TOP_BYTE;
+	rig_submit(waiter, on_word(WDA_OP_WAIT, tagged(words, 1), 0));
+	rig_settle();
+	EXPECT_FALSE(rig_has_completion(waiter));
+	words[0] = 1;
+	EXPECT_EQ(1, rig_run(waker, on_word(WDA_OP_WAKE, tagged(words, 2), 0)).result);
+	EXPECT_EQ(WDA_OK, rig_take(waiter).status);
+}
+
 TEST(a_wait_lets_the_device_sleep_until_the_word_changes_and_it_is_woken)
 {
 	EXPECT_EQ(WDA_OK, rig_run(waiter, on_word(WDA_OP_WAIT, words, 1)).status);

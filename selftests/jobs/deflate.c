@@ -321,15 +321,16 @@ TEST_F(codec, a_stream_goes_on_after_a_fault)
 {
 	struct wda_stream *stream = wda_stream_open(self->queue, WDA_OP_DEFLATE);
 	uint8_t *text = text_bytes(LEN, 1), *out = untouched(2 * LEN);
+	uint8_t *bad = text + 128 * KIB;
 	struct wda_job job;
 	size_t len;
 
-	ASSERT_EQ(0, mprotect(text + 30 * PAGE, PAGE, PROT_NONE));
+	ASSERT_EQ(0, mprotect(bad, PAGE, PROT_NONE));
 	wda_prep_deflate(&job, stream, WDA_F_FIRST | WDA_F_LAST, out, LEN, text, LEN, 6);
 	ASSERT_EQ(-EFAULT, wda_run(self->queue, &job));
-	EXPECT_EQ(text + 30 * PAGE, job.result.fault_address);
+	EXPECT_EQ(bad, job.result.fault_address);
 
-	ASSERT_EQ(0, mprotect(text + 30 * PAGE, PAGE, PROT_READ));
+	ASSERT_EQ(0, mprotect(bad, PAGE, PROT_READ));
 	len = job.result.produced;
 	wda_prep_continue(&job, out + len, LEN);
 	ASSERT_EQ(0, wda_run(self->queue, &job));

@@ -4,8 +4,10 @@
 
 #include "../support/fixtures.h"
 
-static const size_t offsets[] = { 0, 1, 7, 63, PAGE - 1 };
-static const size_t lengths[] = { 0, 1, 3, 64, PAGE - 1, PAGE, PAGE + 1, 300 * KIB + 5 };
+static const size_t offsets[] = { 0, 1, 7, 63, MAX_PAGE - 1 };
+static const size_t lengths[] = {
+	0, 1, 3, 64, MAX_PAGE - 1, MAX_PAGE, MAX_PAGE + 1, 300 * KIB + 5,
+};
 
 #define ROOM	(400 * KIB)
 

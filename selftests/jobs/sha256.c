@@ -82,7 +82,7 @@ TEST_F_TIMEOUT(sha256, nist_s_monte_carlo_chain_matches, 300)
 
 TEST_F(sha256, a_hash_continues_from_any_point_and_on_any_device)
 {
-	static const size_t parts[] = { 0, 1, 54, 1, 8, 63, 64, 65, 0, PAGE + 3, 100 * KIB, 55 };
+	const size_t parts[] = { 0, 1, 54, 1, 8, 63, 64, 65, 0, PAGE + 3, 100 * KIB, 55 };
 	uint8_t *data = (uint8_t *)random_bytes(200 * KIB, 1) + 5, *pages = untouched(4 * PAGE);
 	/* Both of these straddle pages that nothing has touched. */
 	struct wda_sha256_state *state = (void *)(pages + PAGE - 40);

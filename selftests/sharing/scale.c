@@ -36,7 +36,7 @@ static void use_queues(const char *device, size_t count, void (*at_peak)(void))
 
 static void use_ring(const char *device, size_t count, void (*at_peak)(void))
 {
-	static uint8_t bytes[WDA_RING_ENTRIES][PAGE];
+	static uint8_t bytes[WDA_RING_ENTRIES][MAX_PAGE];
 	static struct wda_job jobs[WDA_RING_ENTRIES];
 	static struct wda_queue *queue;
 

@@ -17,6 +17,13 @@
 
 #include "support.h"
 
+size_t system_page_size;
+
+static __attribute__((constructor(101))) void read_page_size(void)
+{
+	system_page_size = getpagesize();
+}
+
 void give_up(const char *file, int line, const char *what)
 {
 	printf("# %s:%d: failed: %s (errno: %s)\n", file, line, what, strerror(errno));
@@ -72,6 +79,12 @@ void *text_bytes(size_t len, uint64_t seed)
 			text[at++] = ' ';
 	}
 	return text;
+}
+
+/* Puts @tag in the top byte, which arm64 ignores and x86 does not. */
+void *tagged(const void *pointer, uint8_t tag)
+{
+	return (void *)((uintptr_t)pointer | (uintptr_t)tag << 56);
 }
 
 bool all_are(const void *data, int byte, size_t len)

@@ -3,13 +3,15 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "support.h"
+#include "wd.h"
 
 size_t raw_region_size(int region)
 {
-	return region == UACCE_QFRT_DUS ? sizeof(struct wda_rings) : PAGE;
+	return region == UACCE_QFRT_DUS ? roundup(sizeof(struct wda_rings), PAGE) : PAGE;
 }
 
 void *raw_map(int fd, int region)
@@ -42,7 +44,7 @@ void raw_ring(struct raw *raw)
 	if (__atomic_load_n(&control->state, __ATOMIC_RELAXED) != WDA_QUEUE_ASLEEP)
 		return;
 	if (control->features & WDA_FEATURE_MMIO_DOORBELL)
-		__atomic_store_n(raw->doorbell, 1, __ATOMIC_RELEASE);
+		wd_mmio_write32(raw->doorbell, 1);
 	else
 		MUST(!ioctl(raw->fd, WDA_IOC_DOORBELL));
 }

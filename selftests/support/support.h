@@ -13,7 +13,18 @@
 #define KIB	1024UL
 #define MIB	(1024 * KIB)
 #define GIB	(1024 * MIB)
-#define PAGE	4096UL
+
+/* arm64 has pages of 4, 16 or 64 KiB, so use MAX_PAGE where a constant is needed. */
+#ifdef __x86_64__
+#define PAGE		(4 * KIB)
+#define MAX_PAGE	PAGE
+#else
+#define PAGE		system_page_size
+#define MAX_PAGE	(64 * KIB)
+#endif
+
+/* A huge page stands for one page of a page table. */
+#define HUGE_PAGE	(PAGE / sizeof(uint64_t) * PAGE)
 
 #define SOFT	"wd_soft-0"
 #define PCI	"wd_pci-0"
@@ -21,6 +32,8 @@
 #define HOST	"host"
 
 #define NOBODY	65534
+
+#define MAX_FORMATTED	4096
 
 #define MUST(condition)	((condition) ? (void)0 : give_up(__FILE__, __LINE__, #condition))
 
@@ -46,7 +59,7 @@
 })
 
 /* Gives printf()'s text, which lasts until the end of the block. It allocates nothing. */
-#define FORMATTED(...)	format_into((char [PAGE]) { 0 }, __VA_ARGS__)
+#define FORMATTED(...)	format_into((char [MAX_FORMATTED]) { 0 }, __VA_ARGS__)
 
 struct wda_queue;
 
@@ -56,11 +69,14 @@ struct bytes {
 };
 
 /* data.c */
+extern size_t system_page_size;	/* a variable, since device code reads it too */
+
 _Noreturn void give_up(const char *file, int line, const char *what);
 bool runs_all_tiers(void);
 void *untouched(size_t len);
 void *random_bytes(size_t len, uint64_t seed);
 void *text_bytes(size_t len, uint64_t seed);
+void *tagged(const void *pointer, uint8_t tag);
 bool all_are(const void *data, int byte, size_t len);
 struct bytes read_file(const char *path);
 struct bytes zlib_deflated(const void *data, size_t len, int level);
@@ -76,7 +92,7 @@ bool is_kernel_device(const char *device);
 long long device_counter(const char *device, const char *name);
 
 /* system.c */
-char *format_into(char *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+char *format_into(char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 char *read_text(char *text, size_t size, const char *path);
 char *attribute_text(const char *device, const char *name);
 long long attribute(const char *device, const char *name);

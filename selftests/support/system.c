@@ -23,14 +23,14 @@
 
 #define TAINT_WARN	0x200
 
-char *format_into(char *page, const char *format, ...)
+char *format_into(char *text, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(page, PAGE, format, args);
+	vsnprintf(text, MAX_FORMATTED, format, args);
 	va_end(args);
-	return page;
+	return text;
 }
 
 /* Unlike read_file(), this also reads a file that has no size, such as those in /proc. */

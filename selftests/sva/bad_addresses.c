@@ -30,8 +30,9 @@ PLAIN_FIXTURE(plain);
 TEST_F(wild, wild_addresses_are_faults)
 {
 	static const uintptr_t wild[] = {
-		0, 0xfee00000, 0x7ffffffff000, 0x800000000000, 0xdead000000000000,
-		0xffff888000000000, 0xffffffff81000000, 0xffffffffff600000, UINTPTR_MAX - 7,
+		0, 0xfee00000, 0x7ffffffff000, 0x800000000000, 1UL << 48, 1UL << 52,
+		0xdead000000000000, 0xffff000000000000, 0xffff888000000000, 0xffffffff81000000,
+		0xffffffffff600000, UINTPTR_MAX - 7,
 	};
 	uint8_t *page = untouched(PAGE);
 
@@ -41,6 +42,18 @@ TEST_F(wild, wild_addresses_are_faults)
 	}
 	EXPECT_TRUE(all_are(page, 0, PAGE));
 }
+
+#ifdef __aarch64__
+TEST_F(wild, the_tag_of_a_pointer_is_ignored)
+{
+	uint8_t *src = random_bytes(PAGE, 1), *dst = untouched(PAGE);
+	struct work *work = &self->work;
+
+	ASSERT_OUTCOME(0, work, work_copy(work, tagged(dst, 0xff), tagged(src, 1), PAGE));
+	EXPECT_EQ(0, memcmp(dst, src, PAGE));
+	ASSERT_FAULT(tagged(dst + PAGE, 2), src, tagged(dst + PAGE, 2));
+}
+#endif
 
 TEST_F(code, a_device_s_registers_are_out_of_reach)
 {
@@ -101,7 +114,7 @@ TEST_F(any, the_rings_of_the_same_queue_are_all_or_nothing)
 		struct wda_rings *rings = (void *)strtoul(line, &end, 16);
 
 		if (!strstr(line, variant->device) ||
-		    strtoul(end + 1, NULL, 16) != (uintptr_t)(rings + 1))
+		    strtoul(end + 1, NULL, 16) != (uintptr_t)rings + raw_region_size(UACCE_QFRT_DUS))
 			continue;
 		check_all_or_nothing(_metadata, &self->work, (void *)&rings->control.reserved4[1]);
 		found++;
@@ -315,7 +328,7 @@ static int copy_short_of_memory(const struct form *form, const char *device, siz
 
 TEST_F(oom, the_owner_pays_for_the_device_s_faults_and_is_killed)
 {
-	int status = IN_CHILD(copy_short_of_memory(variant->form, variant->device, MIB));
+	int status = IN_CHILD(copy_short_of_memory(variant->form, variant->device, 256 * PAGE));
 
 	/* The fault's status may reach it just before the signal does. */
 	EXPECT_TRUE(status == 128 + SIGKILL || status == EFAULT) TH_LOG("status %d", status);

@@ -8,7 +8,7 @@
 
 #include "../support/fixtures.h"
 
-#define LEN	MIB
+#define LEN	(256 * PAGE)
 #define RW	(PROT_READ | PROT_WRITE)
 
 QUEUE_FIXTURE(memory);
@@ -25,11 +25,12 @@ TEST_F(driver, untouched_pages_are_faulted_in_by_the_device)
 {
 	long long faults = attribute(variant->device, "stats/faults");
 	uint8_t *src = random_bytes(LEN, 1), *dst = untouched(LEN);
+	size_t block = 64 * (strcmp(variant->device, PCI) ? PAGE : 4 * KIB);
 	uint32_t crc = 0;
 
 	ASSERT_EQ(0, wda_copy(self->queue, dst, src, LEN));
-	/* One for each 64 pages; the first ends where a block of them does. */
-	EXPECT_EQ((uintptr_t)dst % (64 * PAGE) ? 5 : 4,
+	/* One for each 64 of the device's pages; the first ends where a block of them does. */
+	EXPECT_EQ(LEN / block + !!((uintptr_t)dst % block),
 		  attribute(variant->device, "stats/faults") - faults);
 	EXPECT_EQ(0, memcmp(dst, src, LEN));
 
@@ -225,10 +226,16 @@ TEST_F(driver, the_doorbell_is_out_of_a_job_s_reach)
 
 static uint32_t bytes_of_code(void *code, uint8_t value, struct wda_queue *queue)
 {
+#ifdef __aarch64__
+	/* mov w0, #value; ret */
+	const uint32_t function[] = { 0x52800000 | value << 5, 0xd65f03c0 };
+#else
 	/* mov $value, %eax; ret */
 	const uint8_t function[] = { 0xb8, value, 0, 0, 0, 0xc3 };
+#endif
 
 	MUST(!wda_copy(queue, code, function, sizeof(function)));
+	__builtin___clear_cache(code, (char *)code + sizeof(function));
 	return ((uint32_t (*)(void))code)();
 }
 
@@ -284,8 +291,9 @@ TEST_F(pointer, a_mapping_ends_where_its_file_does)
 TEST_F(pointer, wild_addresses_are_faults)
 {
 	static const uintptr_t wild[] = {
-		0, 0xfee00000, 0x7ffffffff000, 0x800000000000, 0xdead000000000000,
-		0xffff888000000000, 0xffffffff81000000, 0xffffffffff600000, UINTPTR_MAX - 3,
+		0, 0xfee00000, 0x7ffffffff000, 0x800000000000, 1UL << 48, 1UL << 52,
+		0xdead000000000000, 0xffff000000000000, 0xffff888000000000, 0xffffffff81000000,
+		0xffffffffff600000, UINTPTR_MAX - 3,
 	};
 	uint8_t *page = untouched(PAGE);
 	uint32_t crc = 0;
@@ -300,5 +308,39 @@ TEST_F(pointer, wild_addresses_are_faults)
 	EXPECT_FAULT(wda_crc32(self->queue, &crc, page, SIZE_MAX), page + PAGE, false);
 	EXPECT_EQ(0, wda_fill(self->queue, page, 1, PAGE));
 }
+
+#ifdef __aarch64__
+TEST_F(pointer, the_tag_of_a_pointer_is_ignored)
+{
+	uint8_t *src = random_bytes(LEN, 1), *dst = untouched(LEN);
+
+	ASSERT_EQ(0, wda_copy(self->queue, tagged(dst, 0xff), tagged(src, 0x01), LEN));
+	EXPECT_EQ(0, memcmp(dst, src, LEN));
+	EXPECT_EQ(-EINVAL, wda_copy(self->queue, tagged(dst + 1, 2), tagged(dst, 3), 2));
+
+	ASSERT_EQ(0, mprotect(dst + PAGE, PAGE, PROT_READ));
+	EXPECT_FAULT(wda_fill(self->queue, tagged(dst, 0xff), 1, LEN), tagged(dst + PAGE, 0xff),
+		     true);
+}
+
+/* A kernel that has fewer than 52 bits ignores the hint, and maps just below its own top. */
+TEST_F(pointer, the_top_of_user_space_works)
+{
+	void *hint = (void *)((1UL << 52) - LEN);
+	uint8_t *top = mmap(hint, LEN, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	ASSERT_NE(MAP_FAILED, top);
+	ASSERT_EQ(0, wda_fill(self->queue, top, 1, LEN));
+	EXPECT_TRUE(all_are(top, 1, LEN));
+}
+#else
+TEST_F(pointer, a_pointer_with_a_tag_is_a_fault)
+{
+	uint8_t *page = untouched(PAGE);
+
+	EXPECT_FAULT(wda_fill(self->queue, tagged(page, 1), 1, PAGE), tagged(page, 1), true);
+	EXPECT_TRUE(all_are(page, 0, PAGE));
+}
+#endif
 
 TEST_HARNESS_MAIN

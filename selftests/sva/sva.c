@@ -76,7 +76,7 @@ CROSS(lazy_freeing,		NO_FILE,				check_right_result)
 CROSS(writeback,		SHARED_FILE,				check_right_result)
 CROSS(dropping_page_tables,	SHARED,					check_right_result)
 CROSS(mapping_again,		SHARED,					check_right_result)
-CROSS(collapse,			ANONYMOUS | STACK | SHARED_MEMORY,	check_right_result)
+CROSS(collapse,			COLLAPSIBLE,				check_right_result)
 CROSS(split,			HUGE,					check_right_result)
 CROSS(merging,			PRIVATE & ~HUGETLB,			check_right_result)
 CROSS(fork,			PRIVATE,				check_right_result)
@@ -90,7 +90,7 @@ CROSS(truncation,		SHARED | PRIVATE_FILE,			check_fault)
 /* Reading gave the device the zero page, a file's own page, or one that is clean. */
 TEST_F_TIMEOUT(sva, a_write_after_a_read_is_kept, 300)
 {
-	static uint8_t seen[LEN], expected[LEN];
+	uint8_t *seen = untouched(LEN), *expected = untouched(LEN);
 	struct work *work = &self->work;
 	struct memory memory;
 

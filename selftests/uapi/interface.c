@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "../support/fixtures.h"
+#include "wd.h"
 
 #define EXPECT_ERRNO(error, call) do {		\
 	long ret = (long)(call);		\
@@ -14,11 +15,12 @@
 } while (0)
 
 #define RW	(PROT_READ | PROT_WRITE)
-#define DUS	sizeof(struct wda_rings)
+#define DUS	raw_region_size(UACCE_QFRT_DUS)
 
 static const struct wda_descriptor nop = { .op = WDA_OP_NOP, .tag = 42 };
 
 PLAIN_FIXTURE(uacce);
+SINGLE_FIXTURE(doorbell, pci);
 
 TEST_F(uacce, sysfs_describes_the_device)
 {
@@ -26,8 +28,8 @@ TEST_F(uacce, sysfs_describes_the_device)
 	EXPECT_STREQ("nop\ncopy\nfill\ncompare\ncrc32\nsha256\ndeflate\ninflate\nrv64gc\n",
 		     attribute_text(variant->device, "algorithms"));
 	EXPECT_EQ(1, attribute(variant->device, "flags"));
-	EXPECT_EQ(4096, attribute(variant->device, "region_mmio_size"));
-	EXPECT_EQ(20480, attribute(variant->device, "region_dus_size"));
+	EXPECT_EQ(PAGE, attribute(variant->device, "region_mmio_size"));
+	EXPECT_EQ((20480 + PAGE - 1) & -PAGE, attribute(variant->device, "region_dus_size"));
 	EXPECT_EQ(1024, attribute(variant->device, "max_instances"));
 	EXPECT_LE(-1, attribute(variant->device, "device/numa_node"));
 }
@@ -76,7 +78,8 @@ TEST_F(uacce, a_region_maps_whole_shared_and_once)
 	void *rings;
 
 	EXPECT_ERRNO(EINVAL, mmap(NULL, PAGE, RW, MAP_SHARED, fd, 2 * PAGE));
-	EXPECT_ERRNO(EINVAL, mmap(NULL, PAGE, RW, MAP_SHARED, fd, PAGE));
+	if (DUS > PAGE)
+		EXPECT_ERRNO(EINVAL, mmap(NULL, PAGE, RW, MAP_SHARED, fd, PAGE));
 	EXPECT_ERRNO(EINVAL, mmap(NULL, DUS + PAGE, RW, MAP_SHARED, fd, PAGE));
 	EXPECT_ERRNO(EINVAL, mmap(NULL, DUS, RW, MAP_PRIVATE, fd, PAGE));
 	rings = raw_map(fd, UACCE_QFRT_DUS);
@@ -97,9 +100,30 @@ TEST_F(uacce, a_region_cannot_move_or_split)
 	raw_open(&raw, variant->device);
 	EXPECT_ERRNO(EPERM, mremap(raw.rings, DUS, DUS, MREMAP_MAYMOVE | MREMAP_FIXED,
 				   untouched(DUS)));
-	EXPECT_ERRNO(EINVAL, munmap(raw.rings, PAGE));
+	if (DUS > PAGE)
+		EXPECT_ERRNO(EINVAL, munmap(raw.rings, PAGE));
 	EXPECT_ERRNO(EEXIST, raw_map(raw.fd, UACCE_QFRT_DUS));
 	EXPECT_EQ(42, raw_run(&raw, &nop).tag);
+}
+
+/* Each queue has a job that waits for a doorbell. The middle one rings all over its region. */
+TEST_F(doorbell, a_region_rings_its_own_queue_and_no_other)
+{
+	struct raw raws[3], *middle = &raws[1];
+
+	for (struct raw *raw = raws; raw < raws + 3; raw++) {
+		raw_open(raw, PCI);
+		raw->rings->sq[0] = nop;
+		__atomic_store_n(&raw->rings->control.sq_tail, 1, __ATOMIC_RELEASE);
+	}
+	for (size_t at = 0; at < PAGE; at += KIB)
+		wd_mmio_write32((char *)middle->doorbell + at, 1);
+	EXPECT_EQ(42, raw_take(middle).tag);
+	for (struct raw *raw = raws; raw < raws + 3; raw += 2) {
+		EXPECT_EQ(0, raw_poll(raw, 100));
+		raw_ring(raw);
+		EXPECT_EQ(42, raw_take(raw).tag);
+	}
 }
 
 TEST_F(uacce, a_queue_starts_once_and_again_after_a_stop)

@@ -104,7 +104,7 @@ TEST_F(libwd, a_job_runs_through_the_base_calls)
 	EXPECT_EQ(0, wd_get_numa_id(h));
 	EXPECT_STREQ("wda-1", wd_ctx_get_api(h));
 	EXPECT_STREQ(variant->device, wd_ctx_get_dev_name(h));
-	EXPECT_EQ(sizeof(*rings), wd_ctx_get_region_size(h, UACCE_QFRT_DUS));
+	EXPECT_EQ(raw_region_size(UACCE_QFRT_DUS), wd_ctx_get_region_size(h, UACCE_QFRT_DUS));
 	EXPECT_EQ(0, wd_ctx_set_priv(h, text));
 	EXPECT_EQ(&text[0], wd_ctx_get_priv(h));
 

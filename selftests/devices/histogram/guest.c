@@ -16,7 +16,7 @@ static uint64_t bins[HISTOGRAM_BINS];
 /* At the same address in every process. */
 static bool counts(const char *device, int byte)
 {
-	static uint8_t page[PAGE];
+	static uint8_t page[MAX_PAGE];
 	struct histogram unit;
 	int err;
 

@@ -8,8 +8,8 @@
 
 #include <elf.h>
 
-#include "../../support/support.h"
 #include "random.h"
+#include "rig.h"
 
 #define LOAD_ADDRESS	0x100000
 #define STREAMS		300

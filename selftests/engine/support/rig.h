@@ -9,6 +9,10 @@
 #include "../../support/support.h"
 #include "engine/backend.h"
 
+/* The rig's pages are the engine's, whatever size the system's have. */
+#undef PAGE
+#define PAGE		((size_t)WDE_PAGE_SIZE)
+
 #define RIG_WORKERS	2
 #define RIG_QUEUES	8
 #define RIG_NOP		((struct wda_descriptor){ .op = WDA_OP_NOP })

@@ -27,7 +27,7 @@ static const char *any_text(void)
 		"0,63", "-1", "65537", "4294967296", "18446744073709551616", "0x10", " 1", "1 1",
 		"y", "\n", "%s%n", "\377",
 	};
-	static const char long_text[2 * PAGE] = { [0 ... 2 * PAGE - 2] = '1' };
+	static const char long_text[2 * MAX_PAGE] = { [0 ... 2 * MAX_PAGE - 2] = '1' };
 
 	return below(32) ? texts[below(below(2) ? 5 : ARRAY_SIZE(texts))] : long_text;
 }

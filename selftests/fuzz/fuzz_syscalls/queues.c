@@ -117,7 +117,7 @@ static int stop(void)
 /* @words is the struct. At times it is short, long, junk-padded, or cut off by a hole. */
 static int control(unsigned long command, uint32_t size, uint32_t word, uint32_t tag)
 {
-	uint32_t words[2 * PAGE / sizeof(uint32_t)] = { size, word, tag };
+	uint32_t words[2 * MAX_PAGE / sizeof(uint32_t)] = { size, word, tag };
 	void *arg = words;
 
 	if (!below(4))

@@ -12,7 +12,6 @@
 
 #define WORKERS		32
 #define ARENA_SIZE	(4 * MIB)
-#define HUGE_PAGE	(2 * MIB)
 #define MAX_LEN		(256 * KIB)
 
 enum device { ON_SOFT, ON_PCI, DEVICES };

@@ -74,7 +74,7 @@ void by_compaction(struct memory *memory, struct work *work)
 	size_t around = 0;
 	uint64_t frame;
 
-	TRY_UNTIL(frame && has_moved_from(frame), work, frame = compact(around += 4 * MIB));
+	TRY_UNTIL(frame && has_moved_from(frame), work, frame = compact(around += 1024 * PAGE));
 }
 
 /* Only kswapd writes a file's pages back by itself. */
@@ -136,16 +136,16 @@ void by_collapse(struct memory *memory, struct work *work)
 {
 	uint64_t frame = page_frame(PLACE);
 
-	make_huge(PLACE);
+	collapse(PLACE);
 	MUST(work_goes_on(work) && has_moved_from(frame));
 }
 
 /* Advice about a part of a huge page splits it. */
 void by_split(struct memory *memory, struct work *work)
 {
-	long long splits = vm_event("thp_split_page");
+	long long splits = huge_page_splits();
 
-	TRY_UNTIL(vm_event("thp_split_page") > splits, work,
+	TRY_UNTIL(huge_page_splits() > splits, work,
 		  MUST(!madvise(PLACE + LEN, PAGE, MADV_COLD)));
 }
 

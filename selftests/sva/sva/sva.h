@@ -8,11 +8,20 @@
 /* The work's two buffers, which lie at the start of the mapping. */
 #define HALF		(2 * PAGE)
 #define LEN		(2 * HALF)
+
+/*
+ * With pages of 16 or 64 KiB, HUGE_PAGE is 32 or 512 MiB, and only a collapse needs one of those.
+ * Linux then makes huge pages of this size from contiguous entries of a page table.
+ */
 #define HUGE_LEN	(2 * MIB)
+#define HUGE_LEN_SYSFS	"hugepages-2048kB/"
+
+/* The page cache cannot hold a page of 512 MiB. */
+#define COLLAPSIBLE	(ANONYMOUS | STACK | (HUGE_PAGE < 512 * MIB ? SHARED_MEMORY : 0))
 
 /* Far from where mmap() puts things, so that nothing takes the place of what is unmapped. */
 #define PLACE		((uint8_t *)(1UL << 45))
-#define OTHER_PLACE	(PLACE + 2 * HUGE_LEN)
+#define OTHER_PLACE	(PLACE + 2 * HUGE_PAGE)
 
 enum kind {
 	ANONYMOUS	= 0x01,
@@ -53,7 +62,9 @@ uint64_t page_frame(const void *address);
 bool is_swapped(const void *address);
 void migrate(void *address, size_t len);
 void drain_page_batches(void);
-void make_huge(void *address);
+void collapse(void *address);
+void fill_as_huge_page(void *address, const void *data, size_t len);
+long long huge_page_splits(void);
 
 /* changes.c. These show that the change took place, and the work must outlive them. */
 void by_migration(struct memory *memory, struct work *work);

@@ -5,6 +5,7 @@
 #include <linux/mempolicy.h>
 #include <linux/mman.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/swap.h>
 #include <sys/syscall.h>
@@ -15,6 +16,7 @@
 
 #define RAM_DISK	"/dev/ram0"
 #define KSM		"/sys/kernel/mm/ksm/"
+#define THP		"/sys/kernel/mm/transparent_hugepage/" HUGE_LEN_SYSFS
 
 #define PAGEMAP_SWAPPED	(1ULL << 62)
 #define PAGEMAP_PRESENT	(1ULL << 63)
@@ -27,7 +29,7 @@ static struct {
 } settings[] = {
 	{ KSM "sleep_millisecs", "1" },
 	{ KSM "run", "1" },
-	{ "/proc/sys/vm/nr_overcommit_hugepages", "8" },
+	{ "/sys/kernel/mm/hugepages/" HUGE_LEN_SYSFS "nr_overcommit_hugepages", "8" },
 	/* Compaction cannot see the free pages that each CPU keeps for itself. */
 	{ "/proc/sys/vm/percpu_pagelist_high_fraction", "1000000" },
 };
@@ -35,6 +37,7 @@ static struct {
 #define SYSTEM_SETTINGS	(sizeof(settings) / sizeof(settings[0]))
 
 static bool own_swap;
+static const char *thp_before;
 
 /* A system that has none gets a RAM disk, if that is blank. */
 static void add_swap(void)
@@ -53,12 +56,22 @@ static void add_swap(void)
 	own_swap = true;
 }
 
+/* The file lists the choices, with the present one in brackets. */
+static void allow_contiguous_huge_pages(void)
+{
+	char *choice = strchr((char *)read_file(THP "enabled").data, '[') + 1;
+
+	thp_before = strsep(&choice, "]");
+	MUST(!write_text("madvise", THP "enabled"));
+}
+
 static void restore(void)
 {
 	int disk;
 
 	for (size_t i = 0; i < SYSTEM_SETTINGS; i++)
 		MUST(!write_text(FORMATTED("%lld", settings[i].before), "%s", settings[i].path));
+	MUST(!thp_before || !write_text(thp_before, THP "enabled"));
 	if (!own_swap)
 		return;
 	MUST(!swapoff(RAM_DISK));
@@ -74,6 +87,8 @@ void system_prepare(void)
 		settings[i].before = number_in(settings[i].path, "");
 		MUST(!write_text(settings[i].value, "%s", settings[i].path));
 	}
+	if (HUGE_LEN != HUGE_PAGE)
+		allow_contiguous_huge_pages();
 	atexit(restore);
 }
 
@@ -122,11 +137,31 @@ void drain_page_batches(void)
 	migrate(untouched(PAGE), PAGE);
 }
 
-void make_huge(void *address)
+void collapse(void *address)
 {
-	MUST(!madvise(address, HUGE_LEN, MADV_HUGEPAGE));
-	for (int tries = 0; madvise(address, HUGE_LEN, MADV_COLLAPSE); tries++) {
+	MUST(!madvise(address, HUGE_PAGE, MADV_HUGEPAGE));
+	for (int tries = 0; madvise(address, HUGE_PAGE, MADV_COLLAPSE); tries++) {
 		MUST(errno == EAGAIN && tries < 100);
 		drain_page_batches();
 	}
+}
+
+/* Makes HUGE_LEN bytes of untouched memory one page, which begins with @data. */
+void fill_as_huge_page(void *address, const void *data, size_t len)
+{
+	long long made = HUGE_LEN == HUGE_PAGE ? 0 : number_in(THP "stats/anon_fault_alloc", "");
+
+	MUST(!madvise(address, HUGE_LEN, MADV_HUGEPAGE));
+	memcpy(address, data, len);
+	if (HUGE_LEN == HUGE_PAGE)
+		collapse(address);
+	else
+		MUST(number_in(THP "stats/anon_fault_alloc", "") > made);
+}
+
+long long huge_page_splits(void)
+{
+	if (HUGE_LEN == HUGE_PAGE)
+		return vm_event("thp_split_page");
+	return number_in(THP "stats/split", "");
 }

@@ -5,7 +5,8 @@ RUNTIME := $(BUILD)/lib/libwdrt.so.0 $(BUILD)/lib/wdcc/builtins.o $(BUILD)/lib/w
 DEVICE_FLAGS = --target=riscv64-linux-gnu -march=rv64g -mabi=lp64d -mno-relax -mno-strict-align \
 		-O2 -fPIE -fno-builtin -ffp-contract=off -ffunction-sections \
 		-fno-asynchronous-unwind-tables -fno-stack-protector
-DEVICE_FLAGS += -DWDRT_BESIDE_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+DEVICE_BESIDE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+DEVICE_FLAGS += -DWDRT_BESIDE_$(DEVICE_BESIDE)
 DEVICE_CC = $(LLVM)/bin/clang $(DEVICE_FLAGS)
 DEVICE_OBJ := $(BUILD)/obj/lib/runtime/device
 DEVICE_GLIBC := /usr/riscv64-linux-gnu/lib
@@ -43,12 +44,15 @@ $(WDRT_IMAGE).ld: lib/runtime/image.lds | packages-build
 	$(call say,CPP)
 	$(DEVICE_CC) -E -P -x assembler-with-cpp $< -o $@
 
+# device/arm64-math.c has the wrappers.
+WRAPPED_aarch64 := exp expf exp10f pow powf sinf cosf tanf sincosf __ieee754_exp __ieee754_expf
+
 # Relaxation would make use of gp.
 $(WDRT_IMAGE): $(WDRT_IMAGE).ld $(call objects,lib/runtime/device/*.c) $(SHARED_DEVICE_OBJECTS) \
 	       $(BUILD)/lib/wdcc/libgcc.a | packages-build
 	$(call say,LD)
 	$(LLVM)/bin/ld.lld -T $< -pie --no-dynamic-linker --no-relax -z norelro --gc-sections \
-		--discard-locals --strip-debug $(filter-out $<,$^) \
+		--discard-locals --strip-debug $(WRAPPED_$(DEVICE_BESIDE):%=--wrap=%) $(filter-out $<,$^) \
 		$(DEVICE_GLIBC)/libm.a $(DEVICE_GLIBC)/libc.a -o $@
 
 # Link-time optimisation would part the embedded image from the code that names it.

@@ -13,15 +13,19 @@
 #include <sys/platform/x86.h>
 
 #define HAS_FMA	(CPU_FEATURE_ACTIVE(FMA) && CPU_FEATURE_ACTIVE(AVX2))
+#define NEWEST	41
 #else
-/* Only x86-64's functions have been compared with the device's. */
-#define HAS_FMA	false
+#define HAS_FMA	true
+#define NEWEST	36
 #endif
 
-/* Another release needs its own list in image.lds, and selftests/offload/c_library.c to pass. */
+/*
+ * Another release needs its own list in image.lds, or its own wrappers in device/arm64-math.c, and
+ * selftests/offload/c_library.c to pass.
+ */
 static bool was_measured(unsigned int glibc_minor)
 {
-	return glibc_minor == 36 || glibc_minor == 41;
+	return glibc_minor == 36 || glibc_minor == NEWEST;
 }
 
 static bool gives(double (*volatile function)(double), double x, double result)

@@ -11,8 +11,9 @@ PHDRS {
 }
 SECTIONS {
 	. = SIZEOF_HEADERS;
-	/* glibc builds these without FMA for x86-64, and with it for RV64. */
+	/* glibc builds these without FMA for x86-64, and with it for RV64 and arm64. */
 	.unfused : {
+#ifdef WDRT_BESIDE_x86_64
 		LIBM(e_acosh) LIBM(s_asinh) LIBM(s_cbrt) LIBM(e_cosh) LIBM(s_erf) LIBM(e_exp2)
 		LIBM(e_exp10) LIBM(e_exp10f) LIBM(e_log10)
 #if __GLIBC_MINOR__ < 41
@@ -21,12 +22,13 @@ SECTIONS {
 		LIBM(e_atan2f) LIBM(s_cbrtf) LIBM(e_coshf) LIBM(s_erff) LIBM(s_expm1f)
 		LIBM(e_log10f) LIBM(s_log1pf) LIBM(e_sinhf) LIBM(k_tanf) LIBM(s_tanf)
 #endif
+#endif
 	} :image
 	.detours : ALIGN(4) { LONG(0) . += 12K; }
 	.text : { *(.text .text.*) }
 	.rodata : { *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro .data.rel.ro.*) }
 	.got : { *(.got) }
-	.exports : { KEEP(*(.exports)) }
+	.exports : { wdrt_exports = .; KEEP(*(.exports)) }
 	.rela.dyn : { *(.rela.dyn) }
 	.dynamic : { *(.dynamic) }
 

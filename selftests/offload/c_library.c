@@ -49,8 +49,14 @@ static const struct group strings[] = {
 	{ "w:aAbB", "memmem" },
 	{ "w:a", "strlen" },
 	{ "w:al", "strnlen" },
+#ifdef __aarch64__
+	/* Here they depend on the alignment. */
+	{ "s:ab", "strcmp" },
+	{ "s:abl", "strncmp" },
+#else
 	{ "i:ab", "strcmp" },
 	{ "i:abl", "strncmp" },
+#endif
 	{ "w:tb", "strcpy stpcpy strcat" },
 	{ "w:tbl", "strncpy stpncpy strncat" },
 	{ "w:ac", "strchr strchrnul strrchr" },
@@ -314,6 +320,37 @@ TEST_F(library, functions_of_doubles_match_in_each_rounding_mode)
 TEST_F(library, functions_of_floats_match_in_each_rounding_mode)
 {
 	EXPECT_EQ(0, count_wrong(variant->device, maths, true, maths_agrees));
+}
+
+/* glibc cuts these arguments into steps, and finds the nearest one in a way of each CPU's own. */
+TEST_F(library, functions_match_half_way_between_the_steps_of_their_tables)
+{
+	static const struct { const char *name; bool single; double base, step; } cases[] = {
+		{ "exp", false, 0, M_LN2 / 128 }, { "cosh", false, 0, M_LN2 / 128 },
+		{ "pow", false, 2, 1.0 / 128 }, { "powf", true, 2, 1.0 / 32 },
+		{ "expf", true, 0, M_LN2 / 32 }, { "exp10f", true, 0, M_LN2 / M_LN10 / 32 },
+		{ "sinf", true, 0, M_PI_2 }, { "cosf", true, 0, M_PI_2 },
+		{ "tanf", true, 0, M_PI_2 },
+	};
+	static struct call expected[NR_CALLS];
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		void *function = dlsym(RTLD_DEFAULT, cases[i].name);
+		bool single = cases[i].single;
+
+		for (int j = 0; j < NR_CALLS; j++) {
+			double x = (j - NR_CALLS / 2.0 + 0.5) * cases[i].step;
+
+			calls[j] = (struct call){ .reals[0] = make_real(cases[i].base, single) };
+			calls[j].reals[cases[i].base != 0] = make_real(x, single);
+		}
+		call_all(function, "d", NR_CALLS);
+		tidy_results("d", single, NR_CALLS);
+		memcpy(expected, calls, sizeof(calls));
+		call_all_on_device(function, "d", NR_CALLS);
+		tidy_results("d", single, NR_CALLS);
+		EXPECT_TRUE(calls_match(cases[i].name, expected, NR_CALLS));
+	}
 }
 
 /* Two strings and a place to write. A page that cannot be touched follows each. */

@@ -2,12 +2,18 @@
 /*
  * Computes hypot() as glibc does on x86-64. For doubles, glibc has one method with FMA and one
  * without, and x86-64 uses the second: the corrected unfused method of Borges, "An Improved
- * Algorithm for hypot(a,b)", 2019.
+ * Algorithm for hypot(a,b)", 2019. arm64 uses the first, as RV64 does.
  */
 #include <linux/errno.h>
 #include <math.h>
 
 #include "entry-point.h"
+
+#ifdef WDRT_BESIDE_aarch64
+#define UNFUSED	0
+#else
+#define UNFUSED	1
+#endif
 
 static double corrected(double a, double b)
 {
@@ -41,7 +47,7 @@ ENTRY_POINT(hypot, WDRT_SAME_LIBM)
 {
 	double x = __builtin_fabs(DOUBLE(0)), y = __builtin_fabs(DOUBLE(1));
 
-	if (isfinite(x) && isfinite(y))
+	if (UNFUSED && isfinite(x) && isfinite(y))
 		DOUBLE(0) = x < y ? hypotenuse(y, x) : hypotenuse(x, y);
 	else
 		DOUBLE(0) = hypot(x, y);

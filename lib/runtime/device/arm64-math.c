@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Wraps the maths functions that glibc builds differently for arm64 and for RV64. The linker sends
+ * every call of them here, even a call from another maths function.
+ *
+ * Each divides its argument into equal steps and a remainder. arm64 finds the nearest step with an
+ * instruction of its own, and RV64 with an addition. They can disagree half-way between two steps,
+ * and in other rounding modes than the default. The CPU makes those few calls.
+ */
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "entry-point.h"
+
+#ifdef WDRT_BESIDE_aarch64
+
+#define WRAP(type, name, ...)			\
+	type __real_##name(__VA_ARGS__);	\
+	type __wrap_##name(__VA_ARGS__);	\
+	type __wrap_##name(__VA_ARGS__)
+
+/* Steps for each power of two in the result */
+#define DOUBLE_STEPS	128
+#define FLOAT_STEPS	32
+
+/* image.lds defines this. */
+extern const struct wdrt_export wdrt_exports[];
+
+/* The table that glibc's expf() uses */
+extern const struct {
+	uint64_t powers[FLOAT_STEPS];
+	double unused[6];
+	double polynomial[3];
+} __exp2f_data;
+
+static void on_cpu(const char *name, struct wda_frame *frame)
+{
+	const struct wdrt_export *export = wdrt_exports;
+
+	while (strcmp(export->name, name) != 0)
+		export++;
+	ask_host(WDRT_CALL, frame, export->address);
+}
+
+static double double_on_cpu(const char *name, double x, double y)
+{
+	struct wda_frame frame = { .vector = { { .d = x }, { .d = y } } };
+
+	on_cpu(name, &frame);
+	return frame.vector[0].d;
+}
+
+static float float_on_cpu(const char *name, float x, float y)
+{
+	struct wda_frame frame = { .vector = { { .f = { x } }, { .f = { y } } } };
+
+	on_cpu(name, &frame);
+	return frame.vector[0].f[0];
+}
+
+/* This raises no exception for a NaN. */
+static bool is_within(double x, double least, double most)
+{
+	return isgreaterequal(__builtin_fabs(x), least) && isless(__builtin_fabs(x), most);
+}
+
+/* @error bounds how far @steps is from the number that glibc computes. */
+static bool is_half_way(double steps, double error)
+{
+	return is_within(steps, 0.25, 0x1p20) &&
+	       __builtin_fabs(__builtin_fabs(steps - (double)(long)steps) - 0.5) <= error;
+}
+
+static bool may_differ(double steps, double error)
+{
+	return __builtin_flt_rounds() != 1 || is_half_way(steps, error);
+}
+
+static bool power_may_differ(double x, double y, int steps, double error)
+{
+	return isfinite(x) && x != 0 && is_within(y, 0x1p-150, 0x1p128) &&
+	       may_differ(y * log2(__builtin_fabs(x)) * steps, error);
+}
+
+WRAP(double, exp, double x)
+{
+	if (is_within(x, 0x1p-54, 1024) && may_differ(x * (M_LOG2E * DOUBLE_STEPS), 0x1p-32))
+		return double_on_cpu("exp", x, 0);
+	return __real_exp(x);
+}
+
+WRAP(double, pow, double x, double y)
+{
+	if (power_may_differ(x, y, DOUBLE_STEPS, 0x1p-30))
+		return double_on_cpu("pow", x, y);
+	return __real_pow(x, y);
+}
+
+WRAP(float, powf, float x, float y)
+{
+	if (power_may_differ(x, y, FLOAT_STEPS, 0x1p-17))
+		return float_on_cpu("powf", x, y);
+	return __real_powf(x, y);
+}
+
+/* For floats, RV64 also fuses the product that gives @steps. So this repeats arm64's roundings. */
+static float power_of_two(double steps)
+{
+	const double *c = __exp2f_data.polynomial;
+	long whole = lround(steps);
+	double r = steps - (double)whole;
+	union {
+		uint64_t bits;
+		double value;
+	} scale = { __exp2f_data.powers[whole & (FLOAT_STEPS - 1)] + ((uint64_t)whole << 47) };
+
+	return (float)(scale.value * __builtin_fma(__builtin_fma(c[0], r, c[1]), r * r,
+						   __builtin_fma(c[2], r, 1)));
+}
+
+/* Outside these limits, glibc reports an overflow or an underflow and computes nothing. */
+WRAP(float, expf, float x)
+{
+	if (isgreaterequal(x, -0x1.9d1d9ep6f) && islessequal(x, 0x1.62e42ep6f))
+		return power_of_two(x * (M_LOG2E * FLOAT_STEPS));
+	return __real_expf(x);
+}
+
+WRAP(float, exp10f, float x)
+{
+	if (isgreaterequal((double)x, -0x1.66d3e78p5) && islessequal(x, 0x1.344134p5f))
+		return power_of_two(x * (0x3.5269e12f346e2p0 * FLOAT_STEPS));
+	return __real_exp10f(x);
+}
+
+/* The other maths functions call those two by these names. */
+double __wrap___ieee754_exp(double x) __attribute__((alias("__wrap_exp")));
+float __wrap___ieee754_expf(float x) __attribute__((alias("__wrap_expf")));
+
+/* The steps are right angles. RV64 counts them in fixed point, which rounds a half upwards. */
+static bool quadrant_may_differ(float x)
+{
+	return signbit(x) && is_within(x, 0.5, 120) && is_half_way(x * M_2_PI, 0x1p-23);
+}
+
+WRAP(float, sinf, float x)
+{
+	return quadrant_may_differ(x) ? float_on_cpu("sinf", x, 0) : __real_sinf(x);
+}
+
+WRAP(float, cosf, float x)
+{
+	return quadrant_may_differ(x) ? float_on_cpu("cosf", x, 0) : __real_cosf(x);
+}
+
+WRAP(float, tanf, float x)
+{
+	return quadrant_may_differ(x) ? float_on_cpu("tanf", x, 0) : __real_tanf(x);
+}
+
+WRAP(void, sincosf, float x, float *sine, float *cosine)
+{
+	if (quadrant_may_differ(x))
+		on_cpu("sincosf", &(struct wda_frame){
+			{ (uintptr_t)sine, (uintptr_t)cosine }, { { .f = { x } } }
+		});
+	else
+		__real_sincosf(x, sine, cosine);
+}
+
+#endif

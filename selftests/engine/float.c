@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Tests floating point against the x86 that runs the test. instructions.c tests what x86 lacks. */
+/*
+ * Tests floating point against the CPU that runs the test, in the mode for that CPU.
+ * instructions.c tests what x86 lacks.
+ */
 #include <fenv.h>
 #include <inttypes.h>
 #include <math.h>
@@ -7,8 +10,6 @@
 #include "../support/harness.h"
 #include "engine/rv/float.h"
 #include "support/random.h"
-
-#define CASES	1000000
 
 /* From f1 or x1, f2 and f3, to f4 or x4 */
 #define OP_FP(funct5, rs2)	((u32)(funct5) << 27 | (rs2) << 20 | 1 << 15 | 4 << 7 | 0x53)
@@ -24,7 +25,38 @@
 #define INVALID		0x10
 
 /* Assembly, since a compiler may swap the operands, and so the NaNs. */
-#define SSE(name, a, b) ({					\
+#ifdef __aarch64__
+#define CASES		100000		/* this is usually emulated */
+#define ANY_MODE	WDA_MODE_ARM64
+
+/* @operands is one of the three macros below. The third operand is always c. */
+#define ARM(name, operands, first, second) ({					\
+	union value to = { 0 }, x = (first), y = (second);			\
+										\
+	if (is_double)								\
+		asm volatile(name " " operands("%d")				\
+			     : "=w"(to.d) : "w"(x.d), "w"(y.d), "w"(c.d));	\
+	else									\
+		asm volatile(name " " operands("%s")				\
+			     : "=w"(to.s) : "w"(x.s), "w"(y.s), "w"(c.s));	\
+	to;									\
+})
+#define ONE(r)		r "0, " r "1"
+#define TWO(r)		ONE(r) ", " r "2"
+#define THREE(r)	TWO(r) ", " r "3"
+
+#define CPU(name, a, b)	ARM("f" #name, TWO, a, b)
+#define ROOT(a)		ARM("fsqrt", ONE, a, a)
+#define AT_MOST(a, b)	ARM("fcmge", TWO, b, a)
+#define LESS(a, b)	ARM("fcmgt", TWO, b, a)
+#define EQUAL(a, b)	ARM("fcmeq", TWO, a, b)
+#define NARROW(to, from)	asm volatile("fcvt %s0, %d1" : "=w"(to) : "w"(from))
+#define WIDEN(to, from)		asm volatile("fcvt %d0, %s1" : "=w"(to) : "w"(from))
+#else
+#define CASES		1000000
+#define ANY_MODE	(one_in(2) ? WDA_MODE_KEEP_NANS : 0)
+
+#define CPU(name, a, b) ({					\
 	union value to = (a), from = (b);			\
 								\
 	if (is_double)						\
@@ -33,6 +65,13 @@
 		asm volatile(#name "ss %1, %0" : "+x"(to.s) : "x"(from.s)); \
 	to;							\
 })
+#define ROOT(a)		CPU(sqrt, a, a)
+#define AT_MOST(a, b)	CPU(cmple, a, b)
+#define LESS(a, b)	CPU(cmplt, a, b)
+#define EQUAL(a, b)	CPU(cmpeq, a, b)
+#define NARROW(to, from)	asm volatile("cvtsd2ss %1, %0" : "=x"(to) : "x"(from))
+#define WIDEN(to, from)		asm volatile("cvtss2sd %1, %0" : "=x"(to) : "x"(from))
+#endif
 
 union value {
 	u64 bits;
@@ -94,16 +133,16 @@ static void new_case(void)
 	if (one_in(8))
 		b = near(a);
 	else if (one_in(8))
-		b = near(SSE(div, smallest_normal(), a));
+		b = near(CPU(div, smallest_normal(), a));
 	else if (one_in(8))
-		a = near(SSE(mul, b, b));
+		a = near(CPU(mul, b, b));
 	if (one_in(4))
-		c = near(SSE(mul, a, b));
+		c = near(CPU(mul, a, b));
 
 	hart.f[1] = boxed(a);
 	hart.f[2] = boxed(b);
 	hart.f[3] = boxed(c);
-	hart.mode = one_in(2) ? WDA_MODE_KEEP_NANS : 0;
+	hart.mode = ANY_MODE;
 	rounding = below(ARRAY_SIZE(modes));
 	fesetround(modes[rounding]);
 	feclearexcept(FE_ALL_EXCEPT);
@@ -154,9 +193,9 @@ TEST(sums_and_differences_match)
 {
 	for (int i = 0; i < CASES; i++) {
 		new_case();
-		ASSERT_TRUE(matches(OP_FP(0x00, 2), SSE(add, a, b)));
+		ASSERT_TRUE(matches(OP_FP(0x00, 2), CPU(add, a, b)));
 		new_case();
-		ASSERT_TRUE(matches(OP_FP(0x01, 2), SSE(sub, a, b)));
+		ASSERT_TRUE(matches(OP_FP(0x01, 2), CPU(sub, a, b)));
 	}
 	EXPECT_EQ(INEXACT | OVERFLOWED | INVALID, flags_seen);
 }
@@ -165,7 +204,7 @@ TEST(products_match)
 {
 	for (int i = 0; i < CASES; i++) {
 		new_case();
-		ASSERT_TRUE(matches(OP_FP(0x02, 2), SSE(mul, a, b)));
+		ASSERT_TRUE(matches(OP_FP(0x02, 2), CPU(mul, a, b)));
 	}
 	EXPECT_EQ(INEXACT | UNDERFLOWED | OVERFLOWED | INVALID, flags_seen);
 }
@@ -174,7 +213,7 @@ TEST(quotients_match)
 {
 	for (int i = 0; i < CASES; i++) {
 		new_case();
-		ASSERT_TRUE(matches(OP_FP(0x03, 2), SSE(div, a, b)));
+		ASSERT_TRUE(matches(OP_FP(0x03, 2), CPU(div, a, b)));
 	}
 	EXPECT_EQ(INEXACT | UNDERFLOWED | OVERFLOWED | BY_ZERO | INVALID, flags_seen);
 }
@@ -183,21 +222,52 @@ TEST(square_roots_match)
 {
 	for (int i = 0; i < CASES; i++) {
 		new_case();
-		ASSERT_TRUE(matches(OP_FP(0x0b, 0), SSE(sqrt, a, a)));
+		ASSERT_TRUE(matches(OP_FP(0x0b, 0), ROOT(a)));
 	}
 	EXPECT_EQ(INEXACT | INVALID, flags_seen);
 }
 
-static union value host_fma(void)
+#ifdef __aarch64__
+static union value host_fma(u32 negations)
+{
+	switch (negations) {
+	case 0:
+		return ARM("fmadd", THREE, a, b);
+	case 1:
+		return ARM("fnmsub", THREE, a, b);
+	case 2:
+		return ARM("fmsub", THREE, a, b);
+	default:
+		return ARM("fnmadd", THREE, a, b);
+	}
+}
+
+TEST(minimums_and_maximums_match)
+{
+	for (int i = 0; i < CASES; i++) {
+		u32 maximum = below(2);
+		union value extreme;
+
+		new_case();
+		extreme = maximum ? CPU(maxnm, a, b) : CPU(minnm, a, b);
+		hart.fcsr = 0;
+		ASSERT_TRUE(gives(OP_FP(0x05, 2) | maximum << 12, &hart.f[4], boxed(extreme),
+				  host_flags()));
+	}
+}
+#else
+static union value host_fma(u32 negations)
 {
 	volatile union value result = { 0 };
 
+	a.bits ^= negations & 2 && !is_nan(a) ? sign_bit() : 0;
+	c.bits ^= negations & 1 && !is_nan(c) ? sign_bit() : 0;
 	/* Which NaN libm gives is its own affair, and to it 0 * infinity + NaN may be valid. */
 	if (is_nan(a) || is_nan(b) || is_nan(c)) {
-		union value product = SSE(mul, a, b);
+		union value product = CPU(mul, a, b);
 
 		feclearexcept(FE_ALL_EXCEPT & ~FE_INVALID);
-		return is_nan(a) || is_nan(b) ? SSE(add, product, c) : SSE(add, c, product);
+		return is_nan(a) || is_nan(b) ? CPU(add, product, c) : CPU(add, c, product);
 	}
 	if (is_double)
 		result.d = fma(a.d, b.d, c.d);
@@ -205,6 +275,7 @@ static union value host_fma(void)
 		result.s = fmaf(a.s, b.s, c.s);
 	return (union value){ result.bits };
 }
+#endif
 
 TEST(fused_multiply_adds_match)
 {
@@ -212,9 +283,7 @@ TEST(fused_multiply_adds_match)
 		u32 negations = below(4);
 
 		new_case();
-		a.bits ^= negations & 2 && !is_nan(a) ? sign_bit() : 0;
-		c.bits ^= negations & 1 && !is_nan(c) ? sign_bit() : 0;
-		ASSERT_TRUE(matches(FUSED(0x43 + 4 * negations), host_fma()));
+		ASSERT_TRUE(matches(FUSED(0x43 + 4 * negations), host_fma(negations)));
 	}
 	EXPECT_EQ(INEXACT | UNDERFLOWED | OVERFLOWED | INVALID, flags_seen);
 }
@@ -226,8 +295,7 @@ TEST(comparisons_match)
 		union value mask;
 
 		new_case();
-		mask = kind == 0 ? SSE(cmple, a, b) :
-		       kind == 1 ? SSE(cmplt, a, b) : SSE(cmpeq, a, b);
+		mask = kind == 0 ? AT_MOST(a, b) : kind == 1 ? LESS(a, b) : EQUAL(a, b);
 		hart.fcsr = 0;
 		ASSERT_TRUE(gives(OP_FP(0x14, 2) | kind << 12, &hart.x[4], mask.bits & 1,
 				  host_flags()));
@@ -241,9 +309,9 @@ TEST(conversions_between_the_formats_match)
 
 		new_case();
 		if (is_double)
-			asm volatile("cvtsd2ss %1, %0" : "=x"(result.s) : "x"(a.d));
+			NARROW(result.s, a.d);
 		else
-			asm volatile("cvtss2sd %1, %0" : "=x"(result.d) : "x"(a.s));
+			WIDEN(result.d, a.s);
 		is_double = !is_double;
 		ASSERT_TRUE(matches(OP_FP(0x08, !is_double), result));
 	}
@@ -289,6 +357,8 @@ TEST(conversions_to_integers_round_as_the_host_does_and_saturate)
 		exact = is_double ? (long double)a.d : (long double)a.s;
 		whole = nearbyintl(exact);
 		fitted = fmaxl(fminl(whole, highest[type]), lowest[type]);
+		if (hart.mode & WDA_MODE_ARM64 && is_nan(a))
+			fitted = 0;
 		n = fitted < 0 ? (u64)(s64)fitted : (u64)fitted;
 		ASSERT_TRUE(gives(rounded(OP_FP(0x18, type)), &hart.x[4], type < 2 ? (s32)n : n,
 				  fitted != whole ? INVALID : whole != exact ? INEXACT : 0));

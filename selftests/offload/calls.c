@@ -284,6 +284,37 @@ TEST_F(call, conversions_that_do_not_fit_give_what_the_cpu_gives)
 	}
 }
 
+#ifdef __aarch64__
+/* On x86-64, gcc and clang take different instructions for some of these. */
+TEST_F(call, conversions_that_do_not_fit_give_what_gcc_gives)
+{
+	static const double values[] = { -1, 200, 300.5, 7e4, -3e9, 5e9, -1e19, 2e19, NAN, -NAN };
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+		uint64_t expected[CONVERSIONS], results[CONVERSIONS];
+
+		cpu_convert(values[i], expected);
+		device_convert(values[i], results);
+		EXPECT_EQ(0, memcmp(expected, results, sizeof(results)))
+			TH_LOG("%g", values[i]);
+	}
+}
+#endif
+
+TEST_F(call, arithmetic_gives_the_bits_that_gcc_s_does_even_for_nans)
+{
+	const double values[] = {
+		0, 0.1, 1, -INFINITY, 0x1p-1070, -__builtin_nan("0x123400000000"),
+		__builtin_nans("0x567800000000"),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(values); j++)
+			EXPECT_EQ(cpu_operate(values[i], values[j]),
+				  device_operate(values[i], values[j]))
+				TH_LOG("%a and %a", values[i], values[j]);
+}
+
 typedef unsigned __int128 u128;
 
 static __int128 random_wide(uint64_t *state)
@@ -328,6 +359,17 @@ TEST_F(call, arithmetic_on_128_bits_needs_no_cpu)
 {
 	EXPECT_EQ(wide_arithmetic(20000), wide_arithmetic_there(20000));
 	EXPECT_JOBS(1);
+}
+
+TEST_F(call, checked_products_of_128_bits_are_those_of_gcc)
+{
+	const __int128 half = (__int128)1 << 64, lowest = (__int128)((u128)1 << 127);
+	const __int128 values[] = { 0, 1, -1, half, -half, half / 2, -half / 2, lowest, ~lowest };
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(values); j++)
+			EXPECT_EQ(cpu_multiply(values[i], values[j]),
+				  device_multiply(values[i], values[j]));
 }
 
 static WD_KERNEL int interpret(const char *program, size_t room)

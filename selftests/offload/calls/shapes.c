@@ -220,3 +220,34 @@ WD_KERNEL uint64_t OURS(exercise)(const struct shapes *call)
 			   6, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.1, mixed));
 	return hash;
 }
+
+WD_KERNEL void OURS(convert)(double value, uint64_t results[CONVERSIONS])
+{
+	const uint64_t all[CONVERSIONS] = {
+		(char)value, (signed char)value, (unsigned char)value, (short)(float)value,
+		(unsigned short)value, (int)value, (unsigned int)value, (long)value,
+		(unsigned long)value, (unsigned int)(float)value,
+	};
+
+	memcpy(results, all, sizeof(all));
+}
+
+WD_KERNEL uint64_t OURS(operate)(double a, double b)
+{
+	uint64_t hash = 0;
+
+	MIX(a - b);
+	MIX(a / b);
+	MIX((float)a);
+	MIX(a * 10 - b);
+	MIX((double)((float)a / (float)b));
+	return hash;
+}
+
+WD_KERNEL uint64_t OURS(multiply)(__int128 a, __int128 b)
+{
+	uint64_t hash = __builtin_mul_overflow(a, b, &a);
+
+	MIX(a);
+	return hash;
+}

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Steps a thread from a child process with ptrace, since on arm64 a thread cannot step itself. */
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "../../support/offload.h"
+#include "../../support/support.h"
 #include "stepping.h"
 
 #ifdef __aarch64__

@@ -14,6 +14,17 @@ extern const struct shapes *const device_shapes, *const cpu_shapes;
 uint64_t device_exercise(const struct shapes *shapes);
 uint64_t cpu_exercise(const struct shapes *shapes);
 
+/* Each converts @value to every type of integer. */
+#define CONVERSIONS	10
+void device_convert(double value, uint64_t results[CONVERSIONS]);
+void cpu_convert(double value, uint64_t results[CONVERSIONS]);
+
+/* Each gives a hash of the bits that the operations on two numbers give. */
+uint64_t device_operate(double a, double b);
+uint64_t cpu_operate(double a, double b);
+uint64_t device_multiply(__int128 a, __int128 b);
+uint64_t cpu_multiply(__int128 a, __int128 b);
+
 /* other.c, from an archive */
 extern int other_calls;
 extern __thread int other_local;

@@ -98,26 +98,65 @@ static LLVMTypeRef scalar_of(LLVMTypeRef type)
  * gcc's code converts to 32 or 64 bits with saturation, and then drops the bits that a narrower
  * type lacks. LLVM's would vary with the optimiser, so both sides get exactly those steps.
  */
-static void saturate_conversion(LLVMValueRef instruction)
+static void saturate(LLVMValueRef instruction, bool is_signed)
 {
-	LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-	const char *name = opcode == LLVMFPToSI ? "llvm.fptosi.sat" : "llvm.fptoui.sat";
+	const char *name = is_signed ? "llvm.fptosi.sat" : "llvm.fptoui.sat";
 	LLVMTypeRef type = LLVMTypeOf(instruction), types[2];
-	LLVMValueRef value, convert;
+	LLVMValueRef value = LLVMGetOperand(instruction, 0);
 
-	if (opcode != LLVMFPToSI && opcode != LLVMFPToUI)
-		return;
-	value = LLVMGetOperand(instruction, 0);
 	if (!is_floating(scalar_of(LLVMTypeOf(value))) || scalar_bits(scalar_of(type)) > 64)
 		return;
 	types[0] = scalar_bits(scalar_of(type)) > 32 ? I64 : I32;
 	if (type != scalar_of(type))
 		types[0] = LLVMVectorType(types[0], LLVMGetVectorSize(type));
 	types[1] = LLVMTypeOf(value);
-	convert = LLVMGetIntrinsicDeclaration(LLVMGetGlobalParent(function_of(instruction)),
-					      LLVMLookupIntrinsicID(name, strlen(name)), types, 2);
 	build_before(instruction);
-	replace(instruction, LLVMBuildTrunc(builder, build_call(convert, &value, 1), type, ""));
+	value = build_call(find_intrinsic(name, types, 2), &value, 1);
+	replace(instruction, LLVMBuildTrunc(builder, value, type, ""));
+}
+
+static LLVMValueRef is_negative(LLVMValueRef value)
+{
+	return LLVMBuildICmp(builder, LLVMIntSLT, value, LLVMConstNull(LLVMTypeOf(value)), "");
+}
+
+static LLVMValueRef negated_if(LLVMValueRef condition, LLVMValueRef value)
+{
+	return LLVMBuildSelect(builder, condition, LLVMBuildNeg(builder, value, ""), value, "");
+}
+
+/* LLVM would call __muloti4(), which libgcc lacks. So this multiplies the magnitudes. */
+static void expand_checked_product(LLVMValueRef call)
+{
+	LLVMValueRef args[] = { LLVMGetOperand(call, 0), LLVMGetOperand(call, 1) };
+	LLVMValueRef negative, result, size, limit, overflow;
+	LLVMTypeRef type = LLVMTypeOf(args[0]);
+
+	if (type != scalar_of(type) || scalar_bits(type) <= 64)
+		return;
+	build_before(call);
+	negative = is_negative(LLVMBuildXor(builder, args[0], args[1], ""));
+	for (int i = 0; i < 2; i++)
+		args[i] = negated_if(is_negative(args[i]), args[i]);
+	result = build_call(find_intrinsic("llvm.umul.with.overflow", &type, 1), args, 2);
+	size = LLVMBuildExtractValue(builder, result, 0, "");
+	limit = LLVMBuildLShr(builder, LLVMConstAllOnes(type), number(type, 1), "");
+	limit = LLVMBuildAdd(builder, limit, LLVMBuildZExt(builder, negative, type, ""), "");
+	overflow = LLVMBuildOr(builder, LLVMBuildExtractValue(builder, result, 1, ""),
+			       LLVMBuildICmp(builder, LLVMIntUGT, size, limit, ""), "");
+	result = LLVMBuildInsertValue(builder, result, negated_if(negative, size), 0, "");
+	replace(call, LLVMBuildInsertValue(builder, result, overflow, 1, ""));
+}
+
+static void normalise_arithmetic(LLVMValueRef instruction)
+{
+	LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+	LLVMValueRef callee = callee_of(instruction);
+
+	if (opcode == LLVMFPToSI || opcode == LLVMFPToUI)
+		saturate(instruction, opcode == LLVMFPToSI);
+	else if (callee && starts_with(name_of(callee), "llvm.smul.with.overflow."))
+		expand_checked_product(instruction);
 }
 
 const struct cpu cpu_arm64 = {
@@ -141,5 +180,5 @@ const struct cpu cpu_arm64 = {
 	.fits_integer_registers = fits_integer_registers,
 	.fits_vector_register = fits_vector_register,
 	.fill_va_list = fill_va_list,
-	.normalise = saturate_conversion,
+	.normalise = normalise_arithmetic,
 };

@@ -243,14 +243,20 @@ LLVMValueRef build_call(LLVMValueRef function, LLVMValueRef *args, unsigned int 
 	return call;
 }
 
-/* Calls an intrinsic that is overloaded on @type and has one argument. */
-LLVMValueRef build_intrinsic(const char *name, LLVMTypeRef type, LLVMValueRef arg)
+/* Declares an intrinsic that is overloaded on @types, in the module where the builder is. */
+LLVMValueRef find_intrinsic(const char *name, LLVMTypeRef *types, unsigned int count)
 {
 	LLVMModuleRef module =
 		LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
-	unsigned int id = LLVMLookupIntrinsicID(name, strlen(name));
 
-	return build_call(LLVMGetIntrinsicDeclaration(module, id, &type, 1), &arg, 1);
+	return LLVMGetIntrinsicDeclaration(module, LLVMLookupIntrinsicID(name, strlen(name)), types,
+					   count);
+}
+
+/* Calls an intrinsic that is overloaded on @type and has one argument. */
+LLVMValueRef build_intrinsic(const char *name, LLVMTypeRef type, LLVMValueRef arg)
+{
+	return build_call(find_intrinsic(name, &type, 1), &arg, 1);
 }
 
 void run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine)

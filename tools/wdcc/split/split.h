@@ -145,6 +145,7 @@ void build_in_new_block(LLVMValueRef function);
 LLVMValueRef build_local(LLVMValueRef function, uint64_t size, unsigned int align);
 LLVMValueRef build_offset(LLVMValueRef pointer, uint64_t offset);
 LLVMValueRef build_call(LLVMValueRef function, LLVMValueRef *args, unsigned int count);
+LLVMValueRef find_intrinsic(const char *name, LLVMTypeRef *types, unsigned int count);
 LLVMValueRef build_intrinsic(const char *name, LLVMTypeRef type, LLVMValueRef arg);
 void run_passes(LLVMModuleRef module, const char *passes, LLVMTargetMachineRef machine);
 

@@ -19,12 +19,13 @@ is_sound()
 	grep -q 'errors: 0$' found
 }
 
-# needs MODEL BARRIER FILE FUNCTION TEXT
+# needs MODEL BARRIER [FILE FUNCTION TEXT], where FUNCTION may also be a macro
 needs()
 {
 	search "$1" "$2"
 	grep -E '^pan:1: (assertion violated|invalid end state)' found
-	sed -n "/^[a-z].*[ *]$4(.*[^;]\$/,/^}/p" "$top/$3" >function
+	[ "$1" != litmus ] || return 0
+	sed -n "/^[a-z#].*[ *]$4(.*[^;]\$/,/^}/p" "$top/$3" >function
 	grep -F "$5" function
 }
 
@@ -35,7 +36,8 @@ for path in "$top"/selftests/fuzz/models/*.pml; do
 	before=$tap_count
 	while read -r name number file function text; do
 		tap_run "$model.fails_without_${name,,}" needs "$model" "$number" "$file" "$function" "$text"
-	done < <(sed -nE 's|^#define (\w+)\s+([0-9]+)\s+/\* (\S+\.[ch] .*) \*/$|\1 \2 \3|p' "$path")
+	done < <(sed -nE 's,^#define (\w+)\s+([0-9]+)\s+/\* (\S+\.[ch] .*|.* overtakes .*) \*/$,\1 \2 \3,p' \
+		"$path")
 	tap_run "$model.has_barriers" test "$tap_count" -gt "$before"
 done
 tap_end

@@ -21,6 +21,7 @@
 #define HEAR_SQ		14	/* engine/internal.h wde_ring_read_inline_tail smp_load_acquire */
 #define ECHO_CQ		15	/* engine/sched/ring.c wde_ring_publish smp_store_release(&rings->cq[ */
 #define HEAR_CQ		16	/* lib/wda/queue/queue.h wda_read_inline_tail __ATOMIC_ACQUIRE */
+#define POLL_TAIL	17	/* kernel/include/wda_driver.h wda_driver_poll virt_load_acquire */
 
 #define PROGRAM		0
 #define DEVICE		1
@@ -70,11 +71,12 @@ inline poll()
 	atomic { pass(WAIT_QUEUE, PROGRAM, WAKE_WAITER); woken = false }
 	store(PROGRAM, NOTIFY, 1, RELAXED);
 	fence(PROGRAM, POLL);
-	load(PROGRAM, CQ_TAIL, seen, RELAXED);
+	load(PROGRAM, CQ_TAIL, seen, POLL_TAIL);
 	atomic {
 		if
 		:: seen == head -> woken
-		:: else
+		/* The specification lets a program read the completion now. */
+		:: else -> assert(views[PROGRAM].at[CQ] >= seen)
 		fi;
 		seen = 0
 	}

@@ -7,8 +7,12 @@
  * may land anywhere after there. Only barriers pass views between threads. So
  * stores overtake stores, and loads overtake both, as on Arm.
  *
- * A load never takes its value from a store that has yet to run. What that would
- * hide shows as a race: see has_seen_all().
+ * A store also overtakes a load that is split into begin_load() and end_load(). A load
+ * need not be split if a branch on its value comes before the next store, since Arm keeps
+ * that order. litmus.pml shows each of the four ways to overtake.
+ *
+ * This is weaker than Armv8 in two ways: a store need not reach all threads at once, and
+ * an acquire can overtake a release.
  *
  * Each barrier has a number. With WITHOUT=N in the environment, that one does nothing.
  */
@@ -25,6 +29,9 @@ history memory[PLACES];
 view views[THREADS];
 view fenced;		/* what full barriers have seen */
 byte without = UNCHOSEN;
+
+/* For each thread, the place of its unfinished load plus 1, and then the value */
+byte loading[THREADS], loaded[THREADS];
 
 /* Scratch, for use within one step */
 hidden byte i_, j_, k_;
@@ -50,7 +57,8 @@ inline catch_up(me, place)
 	do
 	:: views[me].at[place] < memory[place].last -> views[me].at[place]++
 	:: break
-	od
+	od;
+	skip	/* spin cannot break out into a d_step */
 }
 
 inline load(me, place, into, acquire)
@@ -68,6 +76,31 @@ inline load(me, place, into, acquire)
 			skip
 		}
 	}
+}
+
+/* A relaxed load, which may be carried out at any time until end_load() or a barrier. */
+inline begin_load(me, place)
+{
+	if
+	:: load(me, place, loaded[me], RELAXED)
+	:: loading[me] = place + 1
+	fi
+}
+
+inline finish_loading(me, forced)
+{
+	true;	/* or the else would also look at the caller's other options */
+	if
+	:: (forced) && loading[me] ->
+		load(me, loading[me] - 1, loaded[me], RELAXED);
+		loading[me] = 0
+	:: else
+	fi
+}
+
+inline end_load(me, into)
+{
+	atomic { finish_loading(me, true); into = loaded[me]; loaded[me] = 0 }
 }
 
 #define renumber(v, place)	v.at[place] = v.at[place] + (v.at[place] >= k_ -> 1 : 0)
@@ -100,6 +133,7 @@ inline make_gap(place)
 inline store(me, place, new, release)
 {
 	atomic {
+		finish_loading(me, in_force(release));
 		catch_up(me, place);
 		d_step {
 			k_ = views[me].at[place] + 1;
@@ -115,14 +149,45 @@ inline store(me, place, new, release)
 	}
 }
 
+/*
+ * Reads the newest value into @old, and then stores @new, as one access that acquires and
+ * releases. Every store to such a place must be one of these, so that none can come between.
+ */
+inline update(me, place, old, new, barrier)
+{
+	atomic {
+		finish_loading(me, in_force(barrier));
+		d_step {
+			k_ = memory[place].last;
+			old = memory[place].m[k_].value;
+			views[me].at[place] = k_ + 1;
+			memory[place].last++;
+			memory[place].m[k_ + 1].value = new;
+			join(memory[place].m[k_ + 1].carried, memory[place].m[k_].carried);
+			if
+			:: in_force(barrier) ->
+				join(views[me], memory[place].m[k_].carried);
+				join(memory[place].m[k_ + 1].carried, views[me])
+			:: else
+			fi;
+			skip
+		}
+	}
+}
+
+#define newest(place)	memory[place].m[memory[place].last].value
+
 inline fence(me, barrier)
 {
-	d_step {
-		if
-		:: in_force(barrier) -> join(views[me], fenced); join(fenced, views[me])
-		:: else
-		fi;
-		skip
+	atomic {
+		finish_loading(me, in_force(barrier));
+		d_step {
+			if
+			:: in_force(barrier) -> join(views[me], fenced); join(fenced, views[me])
+			:: else
+			fi;
+			skip
+		}
 	}
 }
 

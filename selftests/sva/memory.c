@@ -21,15 +21,27 @@ QUEUE_FIXTURE(driver);
 QUEUE_FIXTURE(pointer);
 AND_ON_LOCAL_AND_HOST(pointer);
 
+/* The PCI device counts in pages of 4 KiB, and on arm64 it stalls on at most 16 of Linux's. */
+static size_t bytes_per_fault(const char *device)
+{
+	if (strcmp(device, PCI) != 0)
+		return 64 * PAGE;
+#ifdef __aarch64__
+	if (PAGE == 4 * KIB)
+		return 16 * PAGE;
+#endif
+	return 256 * KIB;
+}
+
 TEST_F(driver, untouched_pages_are_faulted_in_by_the_device)
 {
 	long long faults = attribute(variant->device, "stats/faults");
 	uint8_t *src = random_bytes(LEN, 1), *dst = untouched(LEN);
-	size_t block = 64 * (strcmp(variant->device, PCI) ? PAGE : 4 * KIB);
+	size_t block = bytes_per_fault(variant->device);
 	uint32_t crc = 0;
 
 	ASSERT_EQ(0, wda_copy(self->queue, dst, src, LEN));
-	/* One for each 64 of the device's pages; the first ends where a block of them does. */
+	/* The first fault ends where an aligned block does. */
 	EXPECT_EQ(LEN / block + !!((uintptr_t)dst % block),
 		  attribute(variant->device, "stats/faults") - faults);
 	EXPECT_EQ(0, memcmp(dst, src, LEN));

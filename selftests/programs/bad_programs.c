@@ -80,7 +80,7 @@ static NOINLINE long recurse(long depth)
 /* No kernel calls it by name, so it is left to the CPU. */
 static void wait_on_the_cpu(struct wda_core *core)
 {
-	asm volatile("pause");
+	asm volatile("nop");
 	wda_yield(core);
 }
 

@@ -23,7 +23,7 @@ $(BUILD)/zlib-ng/native/.built:
 	$(call say,CONDA)
 	rm -rf $(@D)
 	micromamba create -q -y -p $(abspath $(@D)) --override-channels -c conda-forge --no-deps \
-		zlib-ng=2.3.3
+		$(if $(WD_ARCH),--platform linux-aarch64) zlib-ng=2.3.3
 	touch $@
 
 $(BUILD)/zlib-ng/libz.so.1: selftests/zlib/zlib-ng/zlib-ng.c selftests/zlib/zlib-ng/zlib-ng.map \

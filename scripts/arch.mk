@@ -14,6 +14,9 @@ export WD_ARCH := $(filter-out $(HOST_ARCH),$(ARCH))
 BUILD := build$(addprefix /,$(WD_ARCH))
 
 ifdef WD_ARCH
+NATIVE_GOALS := $(filter install uninstall deb test-packages lint lint-% abi fuzz,$(MAKECMDGOALS))
+$(if $(NATIVE_GOALS),$(error "make $(firstword $(NATIVE_GOALS))" is only for this machine: leave out ARCH))
+
 TRIPLET := aarch64-linux-gnu
 KBUILD_TARGET := ARCH=$(ARCH) CROSS_COMPILE=$(TRIPLET)-
 SYSROOT := --sysroot=$(BUILD)/root

@@ -77,8 +77,20 @@ FIXTURE_VARIANT_ADD(reset, pci_secret_bus_then_flr) { reset_bus_secretly_and_the
 FIXTURE_VARIANT_ADD(reset, pci_secret_d3) { power_down_secretly };
 FIXTURE_VARIANT_ADD(reset, pci_bus_master_off) { interrupt_bus_mastering };
 
+/*
+ * To check the method "bus", Linux detaches and attaches every PASID. Its SMMUv3 driver then warns
+ * if a process has exited and is not yet unbound. An announced reset unbinds them all.
+ */
+static void unbind_earlier_tests(void)
+{
+	set_reset_method("flr");
+	if (STALLS)
+		reset_openly();
+}
+
 FIXTURE_SETUP(reset)
 {
+	unbind_earlier_tests();
 	set_reset_method(variant->method ?: "flr");
 }
 
@@ -310,7 +322,7 @@ ONCE_ON(slow, pci_and_soft);
 
 FIXTURE_SETUP(slow)
 {
-	set_reset_method("flr");
+	unbind_earlier_tests();
 }
 
 FIXTURE_TEARDOWN(slow)

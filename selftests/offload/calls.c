@@ -308,11 +308,14 @@ TEST_F(call, arithmetic_gives_the_bits_that_gcc_s_does_even_for_nans)
 		__builtin_nans("0x567800000000"),
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
-		for (size_t j = 0; j < ARRAY_SIZE(values); j++)
-			EXPECT_EQ(cpu_operate(values[i], values[j]),
-				  device_operate(values[i], values[j]))
-				TH_LOG("%a and %a", values[i], values[j]);
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(values); j++) {
+			double a = values[i], b = values[j];
+
+			EXPECT_EQ(cpu_operate(a, b), device_operate(a, b))
+				TH_LOG("%a and %a", a, b);
+		}
+	}
 }
 
 typedef unsigned __int128 u128;

@@ -12,6 +12,13 @@
 #define OURS(name)	cpu_##name
 #endif
 
+/* On arm64 the caller makes the copy, and gcc aligns it no further than the stack. */
+#ifdef __aarch64__
+#define COPY_ALIGN	16
+#else
+#define COPY_ALIGN	64
+#endif
+
 typedef float floats __attribute__((vector_size(16)));
 typedef short shorts __attribute__((vector_size(8)));
 
@@ -64,7 +71,7 @@ static WD_KERNEL struct big in_memory(int a, struct big b, struct aligned c, str
 	struct aligned *volatile copy = &c;
 
 	b.words[4] += (long)a * c.values[8] + d.words[0];
-	b.words[4] += (long)((uintptr_t)copy % _Alignof(struct aligned));
+	b.words[4] += (long)((uintptr_t)copy % COPY_ALIGN);
 	b.tail[2] = d.tail[1]++;
 	return b;
 }

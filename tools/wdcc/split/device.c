@@ -150,6 +150,7 @@ void make_image(struct unit *unit)
 	struct words linker = { 0 };
 	char *message;
 
+	flatten_arguments(unit->device);
 	for (LLVMValueRef *function = functions_of(unit->device); *function; function++) {
 		LLVMRemoveStringAttributeAtIndex(*function, FUNCTION_ITSELF, NO_TABLES,
 						 strlen(NO_TABLES));

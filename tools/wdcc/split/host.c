@@ -38,17 +38,6 @@ static LLVMValueRef address_in(LLVMValueRef global, uint64_t offset)
 	return LLVMConstInBoundsGEP2(I8, global, (LLVMValueRef[]){ number(I64, offset) }, 1);
 }
 
-static void copy_attributes(LLVMValueRef to, LLVMValueRef from, unsigned int index)
-{
-	unsigned int count = LLVMGetAttributeCountAtIndex(from, index);
-	LLVMAttributeRef *attributes = zeroed(count, sizeof(void *));
-
-	LLVMGetAttributesAtIndex(from, index, attributes);
-	for (unsigned int i = 0; i < count; i++)
-		LLVMAddAttributeAtIndex(to, index, attributes[i]);
-	free(attributes);
-}
-
 /* The stub takes over the kernel's name and uses. It changes no argument register. */
 static LLVMValueRef make_stub(LLVMModuleRef module, LLVMValueRef kernel, LLVMValueRef record)
 {

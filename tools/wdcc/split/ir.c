@@ -152,6 +152,17 @@ void add_attribute(LLVMValueRef call_or_function, const char *name)
 		LLVMAddCallSiteAttribute(call_or_function, FUNCTION_ITSELF, attribute);
 }
 
+void copy_attributes(LLVMValueRef to, LLVMValueRef from, unsigned int index)
+{
+	unsigned int count = LLVMGetAttributeCountAtIndex(from, index);
+	LLVMAttributeRef *attributes = zeroed(count, sizeof(void *));
+
+	LLVMGetAttributesAtIndex(from, index, attributes);
+	for (unsigned int i = 0; i < count; i++)
+		LLVMAddAttributeAtIndex(to, index, attributes[i]);
+	free(attributes);
+}
+
 /* Gives the name and the uses of @global to a new declaration. The caller disposes of @global. */
 LLVMValueRef declare_instead(LLVMModuleRef module, LLVMValueRef global)
 {

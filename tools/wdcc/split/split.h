@@ -133,6 +133,7 @@ bool is_weak(LLVMValueRef global);
 unsigned int attribute_kind(const char *name);
 LLVMAttributeRef attribute_at(LLVMValueRef call_or_function, unsigned int index, const char *name);
 void add_attribute(LLVMValueRef call_or_function, const char *name);
+void copy_attributes(LLVMValueRef to, LLVMValueRef from, unsigned int index);
 LLVMValueRef declare_instead(LLVMModuleRef module, LLVMValueRef global);
 void replace(LLVMValueRef instruction, LLVMValueRef value);
 LLVMTypeRef procedure_type(unsigned int pointers);
@@ -159,6 +160,9 @@ void normalise(LLVMValueRef instruction);
 /* device.c */
 void make_device_module(struct unit *unit);
 void make_image(struct unit *unit);
+
+/* flatten.c */
+void flatten_arguments(LLVMModuleRef module);
 
 /* write-graph.c */
 void write_graph(struct unit *unit);

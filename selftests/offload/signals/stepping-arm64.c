@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Steps a thread from a child process with ptrace, since on arm64 a thread cannot step itself. */
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -16,6 +17,7 @@
 
 static volatile enum { STARTING, STEPPING, ENDING } *state;
 static pid_t tracee, tracer;
+static cpu_set_t allowed;
 
 /* Returns the signal of the next stop. The tracer ends here, once it is no longer wanted. */
 static int resume(enum __ptrace_request how, long signo)
@@ -36,6 +38,13 @@ static void step_once(void)
 		signo = resume(PTRACE_SINGLESTEP, signo);
 }
 
+static void run_to_syscall(int signo)
+{
+	do
+		signo = resume(PTRACE_SYSCALL, signo);
+	while (signo != SYSCALL_STOP);
+}
+
 static bool is_leaving_handler(void)
 {
 	struct __ptrace_syscall_info info;
@@ -46,10 +55,9 @@ static bool is_leaving_handler(void)
 
 static void run_handler(void)
 {
-	int signo = resume(PTRACE_SYSCALL, SIGTRAP);
-
-	while (signo != SYSCALL_STOP || !is_leaving_handler())
-		signo = resume(PTRACE_SYSCALL, signo == SYSCALL_STOP ? 0 : signo);
+	run_to_syscall(SIGTRAP);
+	while (!is_leaving_handler())
+		run_to_syscall(0);
 	step_once();
 }
 
@@ -66,18 +74,46 @@ static _Noreturn void trace(void)
 		step_once();
 		if (ptrace(PTRACE_GETSIGMASK, tracee, sizeof(blocked), &blocked))
 			_exit(1);
-		if (!(blocked >> (SIGUSR1 - 1) & 1))
+		/* Only a system call can unblock it. */
+		if (blocked >> (SIGUSR1 - 1) & 1)
+			run_to_syscall(0);
+		else
 			run_handler();
 	}
 }
 
-void set_stepping(bool on)
+/* Each step switches between the two processes, which is far quicker on one CPU. */
+static void stay_on_this_cpu(void)
 {
-	if (tracer && tracee == gettid()) {
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	MUST(!sched_getaffinity(0, sizeof(allowed), &allowed));
+	MUST(!sched_setaffinity(0, sizeof(one), &one));
+}
+
+/* No handler runs in here. Otherwise its child could wait for our tracer. */
+static void end_tracer(void)
+{
+	sigset_t usr1, before;
+
+	sigemptyset(&usr1);
+	sigaddset(&usr1, SIGUSR1);
+	pthread_sigmask(SIG_BLOCK, &usr1, &before);
+	if (tracee == gettid()) {
 		*state = ENDING;
 		MUST(!exit_status(tracer));
 	}
 	tracer = 0;
+	MUST(!sched_setaffinity(0, sizeof(allowed), &allowed));
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void set_stepping(bool on)
+{
+	if (tracer)
+		end_tracer();
 	if (!on)
 		return;
 	state = state ?: mmap(NULL, sizeof(*state), PROT_READ | PROT_WRITE,
@@ -87,12 +123,13 @@ void set_stepping(bool on)
 	tracee = gettid();
 	/* This fails if the kernel has no Yama, and is then not needed. */
 	prctl(PR_SET_PTRACER, getpid());
+	stay_on_this_cpu();
 	tracer = _Fork();
 	if (!tracer)
 		trace();
 	MUST(tracer > 0);
 	while (*state == STARTING)
-		MUST(!waitpid(tracer, NULL, WNOHANG));
+		MUST(!sched_yield() && !waitpid(tracer, NULL, WNOHANG));
 }
 
 /* A child is not traced. */

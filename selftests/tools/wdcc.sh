@@ -6,6 +6,19 @@
 . "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/tools/support/wdcc.sh"
 
+# What each CPU has of its own
+if [ "$arch" = arm64 ]; then
+	hardening=-mbranch-protection=standard features=-march=armv8.2-a+sve
+	intrinsics=(arm_acle.h arm_neon.h arm_sve.h)
+	register='register long x __asm__("x9"); __asm__ volatile("" : "=r"(x));'
+	jump=b too_large=9.22337e+18 widest=128 other_target=--target=arm-linux-gnueabihf
+else
+	hardening=-fcf-protection features=-mavx2
+	intrinsics=(immintrin.h)
+	register='__asm__ volatile("" : "=a"(v));'
+	jump=jmp too_large=-9.22337e+18 widest=200 other_target=-m32
+fi
+
 test_the_usual_kinds_of_build_work()
 {
 	local all=(-Iinclude -DFACTOR=3 main.c kernel.c helper.c -lm)
@@ -13,11 +26,11 @@ test_the_usual_kinds_of_build_work()
 	write_project
 	wdcc "${all[@]}"
 	wdcc -Os -g -fno-pie -no-pie "${all[@]}" -o fixed
-	wdcc -O3 -flto -D_FORTIFY_SOURCE=2 -fstack-protector-all -fcf-protection -ffunction-sections \
+	wdcc -O3 -flto -D_FORTIFY_SOURCE=2 -fstack-protector-all "$hardening" -ffunction-sections \
 		-Wl,--gc-sections,-z,now -s "${all[@]}" -o hardened
 	wdcc -O2 -fPIC -shared -Iinclude -DFACTOR=3 kernel.c helper.c -lm -o libparts.so
 	wdcc -O2 -Iinclude main.c -L. -lparts -Wl,-rpath,'$ORIGIN' -o shared
-	cc -Iinclude -I"$top/include" main.c -L. -lparts -Wl,-rpath,'$ORIGIN' -o by-cc
+	cc -Iinclude -I"$top/include" main.c -L. -lparts -Wl,-rpath,'$ORIGIN' "$dependencies" -o by-cc
 	wdcc -O1 -S -Iinclude -DFACTOR=3 kernel.c helper.c
 	wdcc -c kernel.s helper.s
 	wdcc -r kernel.o helper.o -o both.o
@@ -93,8 +106,8 @@ test_options_that_change_floating_point_leave_both_sides_alike()
 		}
 	END
 	wdcc -O2 -DLRINT=lrint -fno-math-errno program.c -lm -o no-errno
-	wdcc -O2 -DLRINT=-0x1p63+0* -frounding-math -fno-math-errno program.c -lm -o strict
-	offloads '0 0 7 -9.22337e+18 1.6' ./no-errno ./strict
+	wdcc -O2 -DLRINT="$too_large+0*" -frounding-math -fno-math-errno program.c -lm -o strict
+	offloads "0 0 7 $too_large 1.6" ./no-errno ./strict
 }
 
 test_an_exception_passes_through_a_kernel()
@@ -115,7 +128,7 @@ test_an_exception_passes_through_a_kernel()
 		}
 	END
 	wdcc -O2 --offload=frame frame.c main.cc -lstdc++
-	on_device local instructions ./a.out
+	on_device local instructions launch ./a.out
 	[ -z "${ALL:-}" ] || LD_PRELOAD='' "$top/qemu/wd-vm" --timeout 120 sh -ec '
 		WD_DEVICE=wd_soft-0 ./a.out; WD_DEVICE=wd_pci-0 ./a.out'
 }
@@ -124,25 +137,25 @@ test_instrumentation_and_other_targets_compile()
 {
 	cat >f.c <<-'END'
 		int f(int a, int b) { __attribute__((annotate("a note"))) int c = a + b; return c; }
-		double g(_BitInt(200) *wide) { return *wide; }
+		double g(_BitInt(WIDEST) *wide) { return *wide; }
 	END
 	for option in -fsanitize=undefined -fprofile-instr-generate --coverage; do
-		wdcc -O2 --offload=f "$option" -c f.c
+		wdcc -O2 --offload=f -DWIDEST="$widest" "$option" -c f.c
 	done
 	holds f.c f.gcno f.o
 	grep -F "$PWD/f.gcda" f.o
-	wdcc -m32 -c f.c
+	wdcc "$other_target" -DWIDEST=128 -c f.c
 }
 
 # refused REASON STATEMENT
 refused()
 {
-	printf '%s\n' '#include <immintrin.h>' '#include <setjmp.h>' '#include <wda.h>' \
+	printf '%s\n' '#include <setjmp.h>' '#include <wda.h>' \
 		'volatile long v; jmp_buf place; void use(void *);' \
 		'WD_KERNEL void kernel(void) {' "$2" '}' >bad.c
 	for level in -O0 -O2; do
-		fails 1 "^bad.c:6: error: 'kernel' cannot be offloaded: .*$1" \
-			wdcc "$level" -mavx2 -c bad.c
+		fails 1 "^bad.c:5: error: 'kernel' cannot be offloaded: .*$1" \
+			wdcc "$level" "$features" "${intrinsics[@]/#/-include}" -c bad.c
 		holds bad.c
 	done
 }
@@ -150,18 +163,27 @@ refused()
 test_what_cannot_be_offloaded_is_an_error_with_its_place_and_reason()
 {
 	refused 'inline assembly' '__asm__ volatile("nop");'
-	refused 'inline assembly' '__asm__ volatile("" : "=a"(v));'
-	refused 'inline assembly' '__asm__ goto("jmp %l0" : : : : out); v = 1; out: v = 2;'
-	refused 'target intrinsic' 'v = __builtin_ia32_rdtsc();'
-	refused 'target intrinsic' 'v = _mm_crc32_u32(v, v);'
+	refused 'inline assembly' "$register"
+	refused 'inline assembly' '__asm__ goto("'"$jump"' %l0" : : : : out); v = 1; out: v = 2;'
 	refused setjmp 'v = setjmp(place);'
 	refused longjmp 'longjmp(place, 1);'
 	refused 'long double' 'v = v / 3.1L;'
-	refused '16 or 128 bits' 'v = v / (__float128)3.1;'
+	refused '16 or 128 bits' 'v = v / (_Float16)3.1;'
 	refused atomic 'static __int128 wide; v = __sync_fetch_and_add(&wide, v);'
-	refused '128 bits' 'extern _BitInt(200) wide; v = wide / 3.1;'
 	refused 'call stack' 'use(__builtin_return_address(0));'
-	refused vector '((void (*)(__m256))use)(_mm256_set1_ps(v));'
+	if [ "$arch" = arm64 ]; then
+		refused 'target intrinsic' 'v = __crc32w(v, v);'
+		refused 'target intrinsic' 'v = vaddvq_u8(vdupq_n_u8(v) * vld1q_u8((void *)v));'
+		refused 'target intrinsic' 'svst1(svptrue_b8(), (uint8_t *)v, svindex_u8(v, 1));'
+		refused 'clang and gcc' 'v = ((char __attribute__((vector_size(4))) (*)(void))v)()[1];'
+		refused convention '((void (__attribute__((aarch64_vector_pcs)) *)(void))v)();'
+	else
+		refused 'target intrinsic' 'v = __builtin_ia32_rdtsc();'
+		refused 'target intrinsic' 'v = _mm_crc32_u32(v, v);'
+		refused '16 or 128 bits' 'v = v / (__float128)3.1;'
+		refused '128 bits' 'extern _BitInt(200) wide; v = wide / 3.1;'
+		refused vector '((void (*)(__m256))use)(_mm256_set1_ps(v));'
+	fi
 }
 
 # An image has each kernel's name twice, which is far quicker to make than as much code.
@@ -199,10 +221,10 @@ test_code_that_no_kernel_needs_may_use_anything_and_needs_no_library()
 		int main(void) { jmp_buf place; if (!setjmp(place)) longjmp(place, 1); printf("%Lg\n", third(9)); }
 	END
 	wdcc -O2 program.c
-	same 3 "$(./a.out)"
+	same 3 "$(launch ./a.out)"
 	readelf -d a.out | lacks 'NEEDED.*libwd'
 	wdcc -O2 -static program.c
-	same 3 "$(./a.out)"
+	same 3 "$(launch ./a.out)"
 }
 
 test_debugging_information_is_only_there_when_asked_for()
@@ -228,8 +250,8 @@ test_mistakes_are_named_and_leave_nothing_behind()
 	fails 1 'needs the name' wdcc good.c --offload=
 	fails 1 'multiple output files' wdcc -c good.c wrong.c -o one.o
 	fails 1 'cannot be linked with -static' wdcc -static good.c
-	fails 1 'only programs for x86-64' \
-		wdcc -c -m32 -ffreestanding --offload=f -x c - <<<'void f(void) { }'
+	fails 1 'only programs for x86-64 or arm64' \
+		wdcc -c "$other_target" -ffreestanding --offload=f -x c - <<<'void f(void) { }'
 	exits 1 wdcc
 	wdcc --help | grep ^usage
 	wdcc -E good.c | grep 'annotate.*main'

@@ -7,6 +7,7 @@
 . "$top/selftests/tools/support/wdcc.sh"
 
 unset MAKEFLAGS MAKELEVEL CFLAGS CPPFLAGS LDFLAGS LD_LIBRARY_PATH
+export CXX=${cross}g++
 
 test_make_builds_a_project_with_an_archive_and_dependencies()
 {
@@ -26,7 +27,7 @@ test_make_builds_a_project_with_an_archive_and_dependencies()
 	exits 1 make -q
 	grep '^kernel.o: kernel.c' kernel.d
 	cp program stripped
-	strip stripped
+	"${cross}strip" stripped
 	readelf -S stripped | grep -F .wda.image
 	offloads 47 ./program ./stripped
 }
@@ -37,13 +38,13 @@ builds_and_rebuilds()
 	echo '#define FACTOR 3' >>include/project.h
 	exits 0 "${@:2}"
 	same '' "$(<err)"
-	same 47 "$(WD_DEVICE=host "$1")"
+	same 47 "$(WD_DEVICE=host launch "$1")"
 	touch built
 	"${@:2}"
 	same '' "$(find . -name '*.o' -newer built)"
 	sed -i 's/FACTOR 3/FACTOR 4/' include/project.h
 	"${@:2}"
-	same 52 "$(WD_DEVICE=host "$1")"
+	same 52 "$(WD_DEVICE=host launch "$1")"
 }
 
 # One program is linked by the C++ compiler, and one file gets WD_KERNEL from a precompiled header.
@@ -71,7 +72,7 @@ test_cmake_builds_and_installs()
 		install(TARGETS program)
 	END
 	CC=wdcc cmake -B out -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_INSTALL_PREFIX="$PWD/usr" \
-		-DCMAKE_CXX_FLAGS="-Wl,-rpath,$build/lib"
+		-DCMAKE_CXX_FLAGS="-Wl,-rpath,$build/lib $dependencies"
 	builds_and_rebuilds out/program cmake --build out
 	cmake --install out
 	offloads 52 usr/bin/program out/mixed
@@ -95,14 +96,14 @@ test_cmake_installs_no_empty_run_path()
 	cmake --build out
 	cmake --install out
 	same "$build/lib" "$(objdump -p usr/bin/program | sed -n 's/ *RUNPATH *//p')"
-	same 47 "$(LD_LIBRARY_PATH=usr/lib WD_DEVICE=host usr/bin/program)"
+	same 47 "$(LD_LIBRARY_PATH=usr/lib WD_DEVICE=host launch usr/bin/program)"
 }
 
 test_the_linker_still_reads_ld_run_path()
 {
 	wdcc -fPIC -shared -Iinclude -DFACTOR=3 kernel.c helper.c -lm -o libparts.so
 	LD_RUN_PATH=$PWD wdcc -Iinclude main.c -L. -lparts
-	same 47 "$(WD_DEVICE=host ./a.out)"
+	same 47 "$(WD_DEVICE=host launch ./a.out)"
 }
 
 test_meson_builds_and_installs()
@@ -118,7 +119,18 @@ test_meson_builds_and_installs()
 		executable('program', 'main.c', include_directories: 'include', link_with: parts,
 		           install: true, install_rpath: '$ORIGIN/../lib')
 	END
-	CC=wdcc meson setup out --buildtype=release --prefix="$PWD/usr" --libdir=lib
+	cat >cross.ini <<-END
+		[binaries]
+		c = 'wdcc'
+		strip = '${cross}strip'
+		[host_machine]
+		system = 'linux'
+		cpu_family = '$machine'
+		cpu = '$machine'
+		endian = 'little'
+	END
+	CC=wdcc meson setup out --buildtype=release --prefix="$PWD/usr" --libdir=lib \
+		${cross:+--cross-file=cross.ini}
 	builds_and_rebuilds out/program ninja -C out
 	meson install -C out
 	offloads 52 out/program usr/bin/program
@@ -150,8 +162,8 @@ slow_test_the_autotools_build_and_install()
 	END
 	autoreconf --install
 	mkdir out by-cc
-	(cd by-cc && ../configure CC=cc)
-	(cd out && ../configure CC=wdcc --prefix="$PWD/../usr")
+	(cd by-cc && ../configure CC=cc ${cross:+"--host=${cross%-}"})
+	(cd out && ../configure CC=wdcc ${cross:+"--host=${cross%-}"} --prefix="$PWD/../usr")
 	diff by-cc/config.h out/config.h
 	builds_and_rebuilds out/program make -C out
 	make -C out install

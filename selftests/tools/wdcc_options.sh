@@ -6,12 +6,18 @@
 . "$(dirname "$0")/../support/tap.sh"
 . "$top/selftests/tools/support/wdcc.sh"
 
+if [ "$arch" = arm64 ]; then
+	return_seven='mov w0, SEVEN' emulation=aarch64linux
+else
+	return_seven='mov $SEVEN, %eax' emulation=elf_x86_64
+fi
+
 write_sources()
 {
 	echo '#define SEVEN 7' >seven.h
 	printf '%s\n' '#include "seven.h"' 'int f(void) { return SEVEN; }' >f.c
 	printf '%s\n' 'int f(void);' 'int main(void) { return f(); }' >main.c
-	printf '%s\n' '#include "seven.h"' '.globl f' 'f: mov $SEVEN, %eax' ret \
+	printf '%s\n' '#include "seven.h"' '.globl f' "f: $return_seven" ret \
 		'.section .note.GNU-stack,"",@progbits' >f.S
 	mkdir sub
 }
@@ -27,7 +33,7 @@ like_cc()
 		(cd "../$compiler" && "$compiler" "$@" <main.c >stdout 2>../err) || { cat ../err; false; }
 	done
 	same "$(cd ../cc && find . | sort)" "$(cd ../wdcc && find . | sort)"
-	[ ! -e ../cc/a.out ] || exits 7 ../wdcc/a.out
+	[ ! -e ../cc/a.out ] || exits 7 launch ../wdcc/a.out
 }
 
 test_languages_and_standard_input_are_like_cc()
@@ -64,7 +70,7 @@ test_links_are_like_cc()
 	like_cc -Werror main.c f.c --static
 	like_cc -Werror -nostdlib -no-pie -Wl,-r main.c f.c -o both.o
 	like_cc -Werror -nostdlib -shared -Wl,-Bstatic f.c -o f.so
-	like_cc -Werror -nostdlib -shared -m32 -fPIC f.c -o f.so
+	[ "$arch" = arm64 ] || like_cc -Werror -nostdlib -shared -m32 -fPIC f.c -o f.so
 	like_cc -Wl,--version
 	grep 'GNU ld' ../wdcc/stdout
 }
@@ -101,7 +107,8 @@ test_options_that_only_gcc_has_are_accepted()
 	like_cc -Werror -Wlogical-op -Wno-maybe-uninitialized -Ofast main.c f.c
 	like_cc -Werror -O6 -flto=2 -fno-tree-pre -fipa-pta -finline-limit=9 -fno-var-tracking \
 		--param max-inline-insns-single=9 -fdiagnostics-plain-output main.c f.c
-	like_cc -Werror -g -gno-statement-frontiers -maccumulate-outgoing-args -pass-exit-codes -c f.c
+	like_cc -Werror -g -gno-statement-frontiers -pass-exit-codes -c f.c
+	[ "$arch" = arm64 ] || like_cc -Werror -maccumulate-outgoing-args -c f.c
 	fails 1 -fno-such-option wdcc -fno-such-option -c f.c
 	exits 1 wdcc -Werror=unknown-warning-option -Wno-such-warning -c f.c
 }
@@ -121,7 +128,7 @@ test_old_c_draws_a_warning()
 	echo 'int f(void) { return 7; }' >f.c
 	wdcc main.c f.c 2>err
 	grep "warning: call to undeclared function 'f'" err
-	exits 7 ./a.out
+	exits 7 launch ./a.out
 	exits 1 wdcc -Werror main.c f.c
 	exits 1 wdcc -Werror=implicit-function-declaration main.c f.c
 }
@@ -134,7 +141,7 @@ test_questions_about_the_compiler_are_answered()
 		same "$(cc "$question")" "$(<answer)"
 	done
 	[[ $(wdcc -dumpversion) == 19.* && $(wdcc -dumpfullversion) == 19.* ]]
-	[[ $(wdcc -dumpmachine) == x86_64-*linux-gnu && $(wdcc --version) == *'clang version 19'* ]]
+	[[ $(wdcc -dumpmachine) == "$machine"-*linux-gnu && $(wdcc --version) == *'clang version 19'* ]]
 	test -f "$(wdcc -print-file-name=libc.so)"
 	test -f "$(wdcc -print-libgcc-file-name)"
 	wdcc -v 2>&1 | grep '^Target: '
@@ -147,8 +154,8 @@ test_questions_about_the_compiler_are_answered()
 test_verbose_shows_the_link_that_runs()
 {
 	exits 0 wdcc -v main.c f.c
-	same 1 "$(grep -c elf_x86_64 err)"
-	grep 'elf_x86_64.*"-lwda"' err
+	same 1 "$(grep -c "$emulation" err)"
+	grep "$emulation"'.*"-lwda"' err
 	fails 1 'no such file.*absent.c' wdcc -v absent.c
 }
 
@@ -157,13 +164,13 @@ test_response_files_are_read()
 	printf '\xef\xbb\xbf"main.c"\r\n@inner' >options
 	printf '%s' "f.c '-DNOTE=\"a \$b\"'" >inner
 	wdcc @options
-	exits 7 ./a.out
+	exits 7 launch ./a.out
 	wdcc -E -dM @inner | grep -Fx '#define NOTE "a $b"'
 
 	# More than the kernel takes in a command, for the compiler and for the linker.
 	printf -- '-DLONG=%0200000d -Wl,--defsym=x%0200000d=1' 0 0 >long
 	wdcc @long @options -o long-program
-	exits 7 ./long-program
+	exits 7 launch ./long-program
 
 	echo @circle >circle
 	fails 1 'circle includes itself' wdcc @circle
@@ -192,7 +199,7 @@ test_an_odd_environment_changes_nothing()
 {
 	TMPDIR=$PWD/absent wdcc -c f.c
 	env --ignore-signal=CHLD wdcc main.c f.o <&- >&-
-	exits 7 ./a.out
+	exits 7 launch ./a.out
 	mkdir tmp
 	TMPDIR=$PWD/tmp wdcc -g -c f.c -o again.o
 	TMPDIR=tmp wdcc -g -c f.c

@@ -11,7 +11,12 @@ self=$(realpath "$0")
 . "$top/selftests/support/tap.sh"
 . "$top/selftests/support/devices.sh"
 
-clang=${LLVM:-/usr/lib/llvm-19}/bin/clang
+target=${cross:+--target=${cross%-}}
+reference=("${LLVM:-/usr/lib/llvm-19}/bin/clang" ${target:+"$target"})
+emulator=()
+[ -z "$cross" ] || emulator=("qemu-$machine" -L "$build/root")
+# csmith's programs have no undefined behaviour, so gcc must agree about them.
+[[ $self != */csmith.sh || $arch != arm64 ]] || reference=("${cross}gcc")
 flags=(-O2 -w -ffp-contract=off -Wno-implicit-function-declaration -Wno-implicit-int
        -Wno-int-conversion -Wno-incompatible-function-pointer-types -Wno-return-mismatch
        -I/usr/include/csmith)
@@ -32,16 +37,17 @@ build()
 
 	[[ $1 != seed-* ]] || (mkdir "$1.d" && cd "$1.d" && csmith --seed "${1#seed-}") >"$1.c"
 	mapfile -t own < <(own_flags "$1.c")
-	"$clang" "${flags[@]}" "${own[@]}" "$1.c" -o "$1.native" -lm 2>/dev/null || return 0
+	"${reference[@]}" "${flags[@]}" "${own[@]}" "$1.c" -o "$1.native" -lm 2>/dev/null || return 0
 	# A limit on CPU time, so that a busy machine takes the same programs.
-	(ulimit -c 0 -t 1 && timeout 60 "./$1.native" >"$1.out" </dev/null; exit) 2>/dev/null || return 0
+	(ulimit -c 0 -t 1 && timeout 60 "${emulator[@]}" "./$1.native" >"$1.out" </dev/null; exit) \
+		2>/dev/null || return 0
 	mv "$1.out" "$1.expected"
 	# A few print addresses, or memory that they never wrote.
-	[[ $1 == seed-* ]] || MALLOC_PERTURB_=1 "./$1.native" </dev/null 2>/dev/null |
+	[[ $1 == seed-* ]] || MALLOC_PERTURB_=1 "${emulator[@]}" "./$1.native" </dev/null 2>/dev/null |
 		cmp -s - "$1.expected" || touch "$1.varies"
 	rm "$1.native"
-	"$build/bin/wdcc" "${flags[@]}" "${own[@]}" --offload=main "$1.c" -o "$1.run" -lm \
-		2>"$1.log" || mv "$1.log" "$1.refused"
+	"$top/build/bin/wdcc" ${target:+"$target"} "${flags[@]}" "${own[@]}" --offload=main "$1.c" \
+		-o "$1.run" -lm 2>"$1.log" || mv "$1.log" "$1.refused"
 }
 
 build_all()
@@ -97,6 +103,7 @@ case ${1:-} in
 	done
 	exit ;;
 --in-guest)
+	[ -z "$cross" ] || run_on local
 	run_on wd_soft-0
 	run_on wd_pci-0
 	exit 0 ;;
@@ -110,7 +117,7 @@ check_programs()
 	mkdir -p "$work"
 	cd "$work" || exit
 	build_programs || exit
-	run_on local
+	[ -n "$cross" ] || run_on local
 	"$top/qemu/wd-vm" --timeout 7200 "$self" --in-guest </dev/null || exit
 
 	counted=$(count ./*.expected)

@@ -5,7 +5,23 @@
 
 . "$top/selftests/support/devices.sh"
 
-PATH=$build/bin:$PATH
+PATH=${cross:+$top/selftests/tools/support/$arch:}$top/build/bin:$PATH
+
+# For a link with libwda by another compiler, which must find the libraries that libwda needs.
+# shellcheck disable=SC2034
+dependencies=-Wl,-rpath-link,$build/lib${cross:+:$build/root/usr/lib/${cross%-}}
+
+# launch PROGRAM [ARGUMENT]...: outside a guest, a cross-built program runs under qemu-user.
+launch()
+{
+	local preload=${LD_PRELOAD:-}
+
+	if [[ -z ${cross:-} || $HOSTTYPE == "$machine" ]]; then
+		"$@"
+	else
+		LD_PRELOAD='' "qemu-$machine" -L "$build/root" -E LD_PRELOAD="$preload" "$@"
+	fi
+}
 
 # in_one_job DEVICE OUTPUT PROGRAM...
 in_one_job()
@@ -13,7 +29,7 @@ in_one_job()
 	use_device "$1"
 	for program in "${@:3}"; do
 		jobs=$(counter jobs) instructions=$(counter instructions)
-		same "$2" "$("$program")"
+		same "$2" "$(launch "$program")"
 		same $((jobs + 1)) "$(counter jobs)"
 		(($(counter instructions) > instructions + 1))
 	done
@@ -26,11 +42,11 @@ offloads()
 	local program
 
 	for program in "${@:2}"; do
-		same "$1" "$(WD_DEVICE=host "$program")"
+		same "$1" "$(WD_DEVICE=host launch "$program")"
 	done
 	in_one_job local "$@"
 	[ -z "${ALL:-}" ] || "$top/qemu/wd-vm" --timeout 120 bash -ec "
-		$(declare -f same use_device counter in_one_job)"'
+		$(declare -f same launch use_device counter in_one_job)"'
 		in_one_job wd_soft-0 "$@"
 		in_one_job wd_pci-0 "$@"' bash "$@"
 }

@@ -373,8 +373,7 @@ rv_full_fence:
 		wde_rv_charge(hart, RV_COST_ORDER);
 		continue;
 rv_fence_i:
-		/* Code is fetched with loads, which must not pass the load that announced it. */
-		smp_rmb();
+		smp_rmb(); /* keeps the load that announced new code before the fetches */
 		wde_rv_stop_after(hart, insn);
 		wde_rv_drop_code(hart);
 		/* For the other workers. */

@@ -36,8 +36,8 @@ for path in "$top"/selftests/fuzz/models/*.pml; do
 	before=$tap_count
 	while read -r name number file function text; do
 		tap_run "$model.fails_without_${name,,}" needs "$model" "$number" "$file" "$function" "$text"
-	done < <(sed -nE 's,^#define (\w+)\s+([0-9]+)\s+/\* (\S+\.[ch] .*|.* overtakes .*) \*/$,\1 \2 \3,p' \
-		"$path")
+	done < <(sed -nE \
+		's,^#define (\w+)\s+([0-9]+)\s+/\* (\S+\.[ch] .*|.* overtakes .*) \*/$,\1 \2 \3,p' "$path")
 	tap_run "$model.has_barriers" test "$tap_count" -gt "$before"
 done
 tap_end

@@ -47,7 +47,10 @@ proctype right()
 	:: test == MP -> load(RIGHT, Y, a, MP_ACQUIRE); load(RIGHT, X, b, RELAXED)
 	:: test == SB -> store(RIGHT, Y, 1, RELAXED); fence(RIGHT, KEPT); load(RIGHT, X, b, RELAXED)
 	:: test == LB -> load(RIGHT, Y, b, KEPT); store(RIGHT, X, 1, KEPT)
-	:: test == TWO_W -> store(RIGHT, Y, 2, RELAXED); fence(RIGHT, KEPT); store(RIGHT, X, 1, RELAXED)
+	:: test == TWO_W ->
+		store(RIGHT, Y, 2, RELAXED);
+		fence(RIGHT, KEPT);
+		store(RIGHT, X, 1, RELAXED)
 	fi
 }
 

@@ -40,8 +40,8 @@ static struct buffer surround(struct buffer *buffer, size_t gap)
 
 static void stays_within_its_buffers(const struct subject *subject)
 {
-	static const size_t sizes[] = { WD_CHECK_ALIGNMENT, 4096 + WD_CHECK_ALIGNMENT,
-					SMALL_JOB - WD_CHECK_ALIGNMENT };
+	const size_t sizes[] = { WD_CHECK_ALIGNMENT, getpagesize() + WD_CHECK_ALIGNMENT,
+				 SMALL_JOB - WD_CHECK_ALIGNMENT };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		struct work work = work_private(subject, sizes[i]);

@@ -14,7 +14,7 @@
 #include "check.h"
 
 /* The input of a job whose duration does not matter. Any device can cache all of its pages. */
-#define SMALL_JOB	(64 * 1024UL)
+#define SMALL_JOB	MAX(64 * 1024UL, 4UL * getpagesize())
 
 /* What an output holds until the device writes it */
 #define POISON		0xa5

@@ -59,29 +59,10 @@ static bool is_intact(const char *device)
 }
 
 static struct {
-	void (*act)(void);
-	long at;	/* the step to act at, or 0 for each of a stride */
-	long stride;
 	long steps;	/* at which a signal could have come */
 	bool in_child;
 	int failed_children;
 } stepper;
-
-/* SIGTRAP cannot be blocked, so it stands for SIGUSR1 where that is not. */
-static void step(int signo, siginfo_t *info, void *arg)
-{
-	ucontext_t *context = arg;
-	int error = errno;
-
-	if (sigismember(&context->uc_sigmask, SIGUSR1))
-		return;
-	stepper.steps++;
-	if (stepper.at ? stepper.steps == stepper.at : !(stepper.steps % stepper.stride))
-		stepper.act();
-	if (stepper.in_child)
-		stop_stepping_in_child(context);
-	errno = error;
-}
 
 /* For libwda too. The vDSO starts again after each tick, so a step at a time it never ends. */
 int clock_gettime(clockid_t clock, struct timespec *time)
@@ -89,16 +70,14 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 	return (int)syscall(SYS_clock_gettime, clock, time);
 }
 
-static bool step_through(bool (*call)(void), void (*act)(void), long at)
+static bool step_through(bool (*call)(void), void (*act)(void), long interval)
 {
-	struct sigaction action = { .sa_sigaction = step, .sa_flags = SA_SIGINFO };
 	bool right;
 
-	MUST(!sigaction(SIGTRAP, &action, NULL));
-	stepper = (__typeof__(stepper)){ act, at, STRIDE };
-	set_stepping(true);
+	stepper = (__typeof__(stepper)){ 0 };
+	start_stepping(act, interval);
 	right = call();
-	set_stepping(false);
+	stepper.steps = stop_stepping();
 	return right;
 }
 
@@ -154,7 +133,7 @@ TEST_F(signals, a_jump_at_any_instruction_of_a_call_leaves_the_thread_intact)
 TEST_F(signals, a_fork_at_any_instruction_of_a_call_lets_both_finish_it)
 {
 	ASSERT_TRUE(call_kernel());
-	EXPECT_TRUE(end_child(step_through(call_kernel, fork_and_wait, 0) &&
+	EXPECT_TRUE(end_child(step_through(call_kernel, fork_and_wait, STRIDE) &&
 			      is_intact(variant->device)));
 	EXPECT_LT(100, stepper.steps);
 	EXPECT_EQ(0, stepper.failed_children);
@@ -163,7 +142,7 @@ TEST_F(signals, a_fork_at_any_instruction_of_a_call_lets_both_finish_it)
 TEST_F(signals, a_handler_may_call_a_kernel_at_any_instruction_of_another)
 {
 	ASSERT_TRUE(call_kernel());
-	EXPECT_TRUE(step_through(call_kernel, call_another, 0));
+	EXPECT_TRUE(step_through(call_kernel, call_another, STRIDE));
 	EXPECT_TRUE(is_intact(variant->device));
 }
 
@@ -179,7 +158,7 @@ static bool run_job(void)
 TEST_F(signals, a_fork_at_any_instruction_of_a_job_leaves_both_a_working_queue)
 {
 	ASSERT_TRUE(run_job() && call_kernel());
-	EXPECT_TRUE(end_child(step_through(run_job, fork_and_wait, 0) && !wda_nop(NULL) &&
+	EXPECT_TRUE(end_child(step_through(run_job, fork_and_wait, STRIDE) && !wda_nop(NULL) &&
 			      !strcmp(wda_last_device(), variant->device)));
 	EXPECT_LT(100, stepper.steps);
 	EXPECT_EQ(0, stepper.failed_children);
@@ -198,7 +177,7 @@ static void try_job(void)
 TEST_F(signals, a_handler_that_meets_its_threads_job_gets_an_error_and_no_hang)
 {
 	ASSERT_TRUE(run_job() && call_kernel());
-	EXPECT_TRUE(step_through(run_job, try_job, 0));
+	EXPECT_TRUE(step_through(run_job, try_job, STRIDE));
 	EXPECT_LT(0, refusals);
 }
 

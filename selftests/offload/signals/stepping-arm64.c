@@ -15,7 +15,13 @@
 
 #define SYSCALL_STOP	(SIGTRAP | 0x80)
 
-static volatile enum { STARTING, STEPPING, ENDING } *state;
+/* The two processes share this. */
+static volatile struct {
+	enum { STARTING, STEPPING, ENDING } state;
+	long steps;
+} *shared;
+
+static void (*action)(void);
 static pid_t tracee, tracer;
 static cpu_set_t allowed;
 
@@ -24,7 +30,7 @@ static int resume(enum __ptrace_request how, long signo)
 {
 	int status;
 
-	if (*state == ENDING)
+	if (shared->state == ENDING)
 		_exit(!!ptrace(PTRACE_DETACH, tracee, NULL, signo == SIGTRAP ? 0 : signo));
 	if (ptrace(how, tracee, NULL, signo) || waitpid(tracee, &status, __WALL) < 0 ||
 	    !WIFSTOPPED(status))
@@ -61,7 +67,7 @@ static void run_handler(void)
 	step_once();
 }
 
-static _Noreturn void trace(void)
+static _Noreturn void trace(long interval)
 {
 	uint64_t blocked;
 
@@ -69,7 +75,7 @@ static _Noreturn void trace(void)
 	if (ptrace(PTRACE_SEIZE, tracee, NULL, PTRACE_O_TRACESYSGOOD) ||
 	    ptrace(PTRACE_INTERRUPT, tracee, NULL, NULL) || waitpid(tracee, NULL, __WALL) < 0)
 		_exit(1);
-	*state = STEPPING;
+	shared->state = STEPPING;
 	for (;;) {
 		step_once();
 		if (ptrace(PTRACE_GETSIGMASK, tracee, sizeof(blocked), &blocked))
@@ -77,7 +83,7 @@ static _Noreturn void trace(void)
 		/* Only a system call can unblock it. */
 		if (blocked >> (SIGUSR1 - 1) & 1)
 			run_to_syscall(0);
-		else
+		else if (!(++shared->steps % interval))
 			run_handler();
 	}
 }
@@ -93,48 +99,60 @@ static void stay_on_this_cpu(void)
 	MUST(!sched_setaffinity(0, sizeof(one), &one));
 }
 
-/* No handler runs in here. Otherwise its child could wait for our tracer. */
-static void end_tracer(void)
+static void take_trap(int signo)
 {
-	sigset_t usr1, before;
+	int error = errno;
+
+	action();
+	errno = error;
+}
+
+/* The two functions below must not be interrupted, or a child could wait for our tracer. */
+static void mask_steps(int how)
+{
+	sigset_t usr1;
 
 	sigemptyset(&usr1);
 	sigaddset(&usr1, SIGUSR1);
-	pthread_sigmask(SIG_BLOCK, &usr1, &before);
+	pthread_sigmask(how, &usr1, NULL);
+}
+
+long stop_stepping(void)
+{
+	mask_steps(SIG_BLOCK);
 	if (tracee == gettid()) {
-		*state = ENDING;
+		shared->state = ENDING;
 		MUST(!exit_status(tracer));
 	}
 	tracer = 0;
 	MUST(!sched_setaffinity(0, sizeof(allowed), &allowed));
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	mask_steps(SIG_UNBLOCK);
+	return shared->steps;
 }
 
-void set_stepping(bool on)
+void start_stepping(void (*act)(void), long interval)
 {
+	/* After a jump, the last tracer is still waiting for the handler to return. */
 	if (tracer)
-		end_tracer();
-	if (!on)
-		return;
-	state = state ?: mmap(NULL, sizeof(*state), PROT_READ | PROT_WRITE,
-			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	MUST(state != MAP_FAILED);
-	*state = STARTING;
+		stop_stepping();
+	shared = shared ?: mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
+				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	MUST(shared != MAP_FAILED && signal(SIGTRAP, take_trap) != SIG_ERR);
+	shared->state = STARTING;
+	shared->steps = 0;
+	action = act;
 	tracee = gettid();
 	/* This fails if the kernel has no Yama, and is then not needed. */
 	prctl(PR_SET_PTRACER, getpid());
 	stay_on_this_cpu();
+	mask_steps(SIG_BLOCK);
 	tracer = _Fork();
 	if (!tracer)
-		trace();
+		trace(interval);
 	MUST(tracer > 0);
-	while (*state == STARTING)
+	while (shared->state == STARTING)
 		MUST(!sched_yield() && !waitpid(tracer, NULL, WNOHANG));
-}
-
-/* A child is not traced. */
-void stop_stepping_in_child(ucontext_t *context)
-{
+	mask_steps(SIG_UNBLOCK);
 }
 
 #endif

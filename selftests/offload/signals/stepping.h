@@ -1,18 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Declares how signals.c gets SIGTRAP after each instruction of a thread. */
+/* Declares how signals.c interrupts a thread at an exact instruction. */
 #ifndef STEPPING_H
 #define STEPPING_H
 
-#include <stdbool.h>
-#include <ucontext.h>
-
 /*
- * The handler is not stepped, and a jump out of it ends the stepping. SIGTRAP may be left out while
- * SIGUSR1 is blocked.
+ * From now on, a handler of SIGTRAP calls @act after each @interval instructions. SIGTRAP cannot be
+ * blocked, so it stands for SIGUSR1: an instruction counts only while that is not blocked. A jump
+ * out of the handler ends the stepping, and the child of a fork in it is not stepped.
  */
-void set_stepping(bool on);
+void start_stepping(void (*act)(void), long interval);
 
-/* For a handler in a child of fork(): the code that it returns to is no longer stepped. */
-void stop_stepping_in_child(ucontext_t *context);
+/* Returns how many instructions counted. */
+long stop_stepping(void);
 
 #endif /* STEPPING_H */

@@ -175,6 +175,7 @@ const struct cpu cpu_arm64 = {
 		"ldr x16, [x16, :got_lo12:wda_unit_enter]\n"
 		"br x16",
 	.stub_constraint = "S",
+	.load_from_got = "adrp $0, :got:$1\nldr $0, [$0, :got_lo12:$1]",
 	.landing_pad = "branch-target-enforcement",
 	.place_argument = place_block,
 	.fits_integer_registers = fits_integer_registers,

@@ -117,10 +117,62 @@ static LLVMValueRef make_functions(struct unit *unit)
 	return table;
 }
 
+static void append_to(LLVMModuleRef module, const char *name, LLVMValueRef entry)
+{
+	LLVMValueRef list = LLVMGetNamedGlobal(module, name), array;
+	struct set entries = { 0 };
+
+	for (int i = 0; list && i < LLVMGetNumOperands(LLVMGetInitializer(list)); i++)
+		append(&entries, LLVMGetOperand(LLVMGetInitializer(list), i));
+	append(&entries, entry);
+	if (list)
+		LLVMDeleteGlobal(list);
+	array = LLVMConstArray2(LLVMTypeOf(entry), entries.at, entries.count);
+	list = LLVMAddGlobal(module, LLVMTypeOf(array), name);
+	LLVMSetLinkage(list, LLVMAppendingLinkage);
+	LLVMSetInitializer(list, array);
+}
+
+static bool is_external(LLVMValueRef function)
+{
+	return LLVMIsDeclaration(function) ||
+	       LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage;
+}
+
+static void add_hook(LLVMModuleRef module, const char *list, LLVMValueRef hook)
+{
+	append_to(module, list, LLVMConstStruct((LLVMValueRef[]){
+		number(I32, PRIORITY), hook, LLVMConstNull(PTR)
+	}, 3, false));
+}
+
+/*
+ * Without PIE, arm64's linker gives data the address of a function's PLT entry, which has no device
+ * code. So a constructor copies those addresses from the GOT, and @addresses has NULL for them.
+ */
+static void import_from_got(LLVMModuleRef module, LLVMValueRef table, struct set *addresses)
+{
+	LLVMTypeRef type = LLVMFunctionType(PTR, (LLVMTypeRef[]){ PTR }, 1, false);
+	LLVMValueRef load = LLVMGetInlineAsm(type, cpu->load_from_got, strlen(cpu->load_from_got),
+					     "=r,S", strlen("=r,S"), false, false,
+					     LLVMInlineAsmDialectATT, false);
+
+	add_hook(module, "llvm.global_ctors", add_helper(module, "wda.bind", 0));
+	for (size_t i = 0; i < addresses->count; i++) {
+		if (!LLVMIsAFunction(addresses->at[i]) || !is_external(addresses->at[i]))
+			continue;
+		LLVMBuildStore(builder,
+			       LLVMBuildCall2(builder, type, load, &addresses->at[i], 1, ""),
+			       build_offset(table, i * sizeof(void *)));
+		addresses->at[i] = LLVMConstNull(PTR);
+	}
+	LLVMBuildRetVoid(builder);
+}
+
 static LLVMValueRef make_imports(struct unit *unit, LLVMValueRef record)
 {
 	struct set addresses = { 0 };
-	LLVMValueRef array, table;
+	LLVMValueRef table;
 
 	append(&addresses, address_in(record, offsetof(struct wda_unit, first_slot)));
 	for (size_t i = 0; i < unit->imports.count; i++) {
@@ -131,12 +183,14 @@ static LLVMValueRef make_imports(struct unit *unit, LLVMValueRef record)
 				   LLVMAddFunction(unit->host, name_of(import),
 						   LLVMGlobalGetValueType(import)));
 	}
-	array = LLVMConstArray2(PTR, addresses.at, addresses.count);
-	table = add_private(unit->host, "wda.imports", LLVMTypeOf(array));
-	LLVMSetInitializer(table, array);
+	table = add_private(unit->host, "wda.imports", LLVMArrayType2(PTR, addresses.count));
 	/* In .rodata, a non-PIE program would get PLT addresses, which have no device code. */
 	LLVMSetGlobalConstant(table, false);
-	LLVMSetSection(table, ".data.rel.ro.wda");
+	if (cpu->load_from_got && !has_flag(unit->host, "PIC Level"))
+		import_from_got(unit->host, table, &addresses);
+	else
+		LLVMSetSection(table, ".data.rel.ro.wda");
+	LLVMSetInitializer(table, LLVMConstArray2(PTR, addresses.at, addresses.count));
 	return table;
 }
 
@@ -176,22 +230,6 @@ static LLVMValueRef embed_image(struct unit *unit, LLVMValueRef imports)
 	return image;
 }
 
-static void append_to(LLVMModuleRef module, const char *name, LLVMValueRef entry)
-{
-	LLVMValueRef list = LLVMGetNamedGlobal(module, name), array;
-	struct set entries = { 0 };
-
-	for (int i = 0; list && i < LLVMGetNumOperands(LLVMGetInitializer(list)); i++)
-		append(&entries, LLVMGetOperand(LLVMGetInitializer(list), i));
-	append(&entries, entry);
-	if (list)
-		LLVMDeleteGlobal(list);
-	array = LLVMConstArray2(LLVMTypeOf(entry), entries.at, entries.count);
-	list = LLVMAddGlobal(module, LLVMTypeOf(array), name);
-	LLVMSetLinkage(list, LLVMAppendingLinkage);
-	LLVMSetInitializer(list, array);
-}
-
 /* The reference is weak, so that a program with no kernels does not need libwda. */
 static void call_from(LLVMModuleRef module, const char *list, const char *name, LLVMValueRef record)
 {
@@ -213,9 +251,7 @@ static void call_from(LLVMModuleRef module, const char *list, const char *name, 
 	LLVMBuildBr(builder, end);
 	LLVMPositionBuilderAtEnd(builder, end);
 	LLVMBuildRetVoid(builder);
-	append_to(module, list, LLVMConstStruct((LLVMValueRef[]){
-		number(I32, PRIORITY), hook, LLVMConstNull(PTR)
-	}, 3, false));
+	add_hook(module, list, hook);
 }
 
 /* Only assembly can ask for a section that is not loaded. */

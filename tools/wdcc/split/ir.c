@@ -128,6 +128,11 @@ bool is_weak(LLVMValueRef global)
 	       linkage == LLVMCommonLinkage || linkage == LLVMExternalWeakLinkage;
 }
 
+bool has_flag(LLVMModuleRef module, const char *name)
+{
+	return LLVMGetModuleFlag(module, name, strlen(name));
+}
+
 unsigned int attribute_kind(const char *name)
 {
 	return LLVMGetEnumAttributeKindForName(name, strlen(name));

@@ -34,15 +34,26 @@ static void number_labels(LLVMValueRef function, LLVMValueRef jump)
 	replace(jump, NULL);
 }
 
-/* A pragma can still ask for fusing, and only one of the sides might do it. */
-static LLVMValueRef plain_product(LLVMValueRef instruction)
+static LLVMValueRef rebuild_as(LLVMOpcode opcode, LLVMValueRef instruction)
 {
 	build_before(instruction);
-	return LLVMBuildFMul(builder, LLVMGetOperand(instruction, 0),
-			     LLVMGetOperand(instruction, 1), "");
+	return LLVMBuildBinOp(builder, opcode, LLVMGetOperand(instruction, 0),
+			      LLVMGetOperand(instruction, 1), "");
 }
 
-static void make_strict_product_plain(LLVMValueRef call)
+/*
+ * A pragma can still ask for fusing, and only one of the sides might do it. For arm64, LLVM fuses
+ * even if only the addition allows it.
+ */
+static bool may_be_fused(LLVMValueRef instruction)
+{
+	LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+
+	return (opcode == LLVMFMul || opcode == LLVMFAdd || opcode == LLVMFSub) &&
+	       LLVMGetFastMathFlags(instruction) == LLVMFastMathAllowContract;
+}
+
+static void make_strict_call_plain(LLVMValueRef call)
 {
 	LLVMValueRef args[4], plain;
 
@@ -56,19 +67,21 @@ static void make_strict_product_plain(LLVMValueRef call)
 
 void normalise(LLVMValueRef instruction)
 {
+	static const char strict_terms[] =
+		"llvm." STRICT "fmul.* llvm." STRICT "fadd.* llvm." STRICT "fsub.*";
 	const char *callee = callee_of(instruction) ? name_of(callee_of(instruction)) : "";
 
 	/* Clang gives a function one of these, which all its computed gotos go through. */
 	if (LLVMIsAIndirectBrInst(instruction))
 		number_labels(function_of(instruction), instruction);
 	else if (starts_with(callee, "llvm.fmuladd."))
-		replace(instruction, LLVMBuildFAdd(builder, plain_product(instruction),
+		replace(instruction, LLVMBuildFAdd(builder, rebuild_as(LLVMFMul, instruction),
 						   LLVMGetOperand(instruction, 2), ""));
-	else if (LLVMGetInstructionOpcode(instruction) == LLVMFMul &&
-		 LLVMGetFastMathFlags(instruction) == LLVMFastMathAllowContract)
-		replace(instruction, plain_product(instruction));
-	else if (starts_with(callee, "llvm." STRICT "fmul."))
-		make_strict_product_plain(instruction);
+	else if (may_be_fused(instruction))
+		replace(instruction,
+			rebuild_as(LLVMGetInstructionOpcode(instruction), instruction));
+	else if (is_among(callee, strict_terms))
+		make_strict_call_plain(instruction);
 	else if (*callee && !starts_with(callee, "llvm."))
 		LLVMRemoveCallSiteEnumAttribute(instruction, FUNCTION_ITSELF,
 						attribute_kind(LINX_KERNEL));

@@ -75,11 +75,6 @@ static bool has_address_taken(LLVMValueRef function)
 	return false;
 }
 
-static bool has_flag(LLVMModuleRef module, const char *name)
-{
-	return LLVMGetModuleFlag(module, name, strlen(name));
-}
-
 /*
  * Marks variables that are never written as constant, which neither side can do after the split.
  * The kernels are made weak for this pass, so that it does not look into them or change them.

@@ -77,6 +77,7 @@ struct cpu {
 	const char *bad_vector;		/* why a call does not fit in a frame */
 	const char *stub;		/* assembly, whose operand is a struct wda_function */
 	const char *stub_constraint;
+	const char *load_from_got;	/* assembly, or NULL if the linker needs no such help */
 	const char *landing_pad;	/* an attribute for the functions that we add, or NULL */
 
 	bool (*place_argument)(struct layout *layout, LLVMValueRef call_or_function,
@@ -130,6 +131,7 @@ LLVMValueRef callee_of(LLVMValueRef instruction);
 LLVMValueRef function_of(LLVMValueRef instruction);
 bool is_local(LLVMValueRef global);
 bool is_weak(LLVMValueRef global);
+bool has_flag(LLVMModuleRef module, const char *name);
 unsigned int attribute_kind(const char *name);
 LLVMAttributeRef attribute_at(LLVMValueRef call_or_function, unsigned int index, const char *name);
 void add_attribute(LLVMValueRef call_or_function, const char *name);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Steps a thread from a child process with ptrace, since on arm64 a thread cannot step itself. */
+#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Steps a thread with x86's trap flag. */
+#include <errno.h>
 #include <signal.h>
 #include <ucontext.h>
 

@@ -264,13 +264,6 @@ int wd_ctx_start(handle_t h);
  */
 int wd_release_ctx_force(handle_t h);
 
-/* On arm64, a thread's fence or release does not order a store that leaves the CPUs' domain. */
-#ifdef __aarch64__
-#define WD_MMIO_BARRIER	"dmb osh"
-#else
-#define WD_MMIO_BARRIER	""
-#endif
-
 /**
  * wd_mmio_write32() - write a register of 32 bits, such as a doorbell
  * @reg: its address in a queue's MMIO region
@@ -280,7 +273,10 @@ int wd_release_ctx_force(handle_t h);
  */
 static inline void wd_mmio_write32(volatile void *reg, uint32_t value)
 {
-	__asm__ __volatile__(WD_MMIO_BARRIER : : : "memory");
+#ifdef __aarch64__
+	/* A release alone does not reach beyond the CPUs' domain. */
+	__asm__ __volatile__("dmb osh" : : : "memory");
+#endif
 	__atomic_store_n((volatile uint32_t *)reg, value, __ATOMIC_RELEASE);
 }
 
@@ -293,7 +289,10 @@ static inline void wd_mmio_write32(volatile void *reg, uint32_t value)
  */
 static inline void wd_mmio_write64(volatile void *reg, uint64_t value)
 {
-	__asm__ __volatile__(WD_MMIO_BARRIER : : : "memory");
+#ifdef __aarch64__
+	/* A release alone does not reach beyond the CPUs' domain. */
+	__asm__ __volatile__("dmb osh" : : : "memory");
+#endif
 	__atomic_store_n((volatile uint64_t *)reg, value, __ATOMIC_RELEASE);
 }
 

@@ -88,7 +88,8 @@ static enum wde_step wde_thread_start_job(struct wde_queue *queue, const struct 
 	memcpy(&job->desc, &hart->x[JOB_REGISTER], sizeof(job->desc));
 	job->desc.tag = job->done.tag;
 	job->desc.flags = (job->desc.flags & ~WDA_F_HOLD) | hold;
-	status = job->desc.op == WDA_OP_RUN ? WDA_BAD_OP : wde_op_check(&job->desc, queue->tag_bits);
+	status = job->desc.op == WDA_OP_RUN ? WDA_BAD_OP :
+					      wde_op_check(&job->desc, queue->tag_bits);
 	if (status == WDA_OK)
 		return WDE_STEP_MORE;
 	wde_stream_skip_job(queue);

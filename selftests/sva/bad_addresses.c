@@ -103,6 +103,7 @@ TEST_F(any, memory_at_the_address_of_interrupts_is_all_or_nothing)
 
 TEST_F(any, the_rings_of_the_same_queue_are_all_or_nothing)
 {
+	size_t size = raw_region_size(UACCE_QFRT_DUS);
 	FILE *maps = fopen("/proc/self/maps", "r");
 	char line[256], *end;
 	int found = 0;
@@ -114,7 +115,7 @@ TEST_F(any, the_rings_of_the_same_queue_are_all_or_nothing)
 		struct wda_rings *rings = (void *)strtoul(line, &end, 16);
 
 		if (!strstr(line, variant->device) ||
-		    strtoul(end + 1, NULL, 16) != (uintptr_t)rings + raw_region_size(UACCE_QFRT_DUS))
+		    strtoul(end + 1, NULL, 16) != (uintptr_t)rings + size)
 			continue;
 		check_all_or_nothing(_metadata, &self->work, (void *)&rings->control.reserved4[1]);
 		found++;

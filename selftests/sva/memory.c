@@ -247,7 +247,9 @@ static uint32_t bytes_of_code(void *code, uint8_t value, struct wda_queue *queue
 #endif
 
 	MUST(!wda_copy(queue, code, function, sizeof(function)));
+#ifdef __aarch64__
 	__builtin___clear_cache(code, (char *)code + sizeof(function));
+#endif
 	return ((uint32_t (*)(void))code)();
 }
 

@@ -35,7 +35,7 @@
 
 /* LOAD() acquires and STORE() releases. x86-64 needs no fence for that, nor does its device. */
 #if defined(__x86_64__) || defined(WDRT_BESIDE_x86_64)
-#define KEEP_ORDER(order)	__atomic_signal_fence(__ATOMIC_SEQ_CST)
+#define KEEP_ORDER(order)	__atomic_signal_fence(order)
 #else
 #define KEEP_ORDER(order)	__atomic_thread_fence(order)
 #endif

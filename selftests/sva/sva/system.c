@@ -18,6 +18,9 @@
 #define KSM		"/sys/kernel/mm/ksm/"
 #define THP		"/sys/kernel/mm/transparent_hugepage/" HUGE_LEN_SYSFS
 
+/* Whether a page of HUGE_LEN is made of contiguous entries of a page table */
+#define CONTIGUOUS	(HUGE_LEN != HUGE_PAGE)
+
 #define PAGEMAP_SWAPPED	(1ULL << 62)
 #define PAGEMAP_PRESENT	(1ULL << 63)
 #define PAGEMAP_FRAME	((1ULL << 55) - 1)
@@ -87,7 +90,7 @@ void system_prepare(void)
 		settings[i].before = number_in(settings[i].path, "");
 		MUST(!write_text(settings[i].value, "%s", settings[i].path));
 	}
-	if (HUGE_LEN != HUGE_PAGE)
+	if (CONTIGUOUS)
 		allow_contiguous_huge_pages();
 	atexit(restore);
 }
@@ -149,11 +152,11 @@ void collapse(void *address)
 /* Makes HUGE_LEN bytes of untouched memory one page, which begins with @data. */
 void fill_as_huge_page(void *address, const void *data, size_t len)
 {
-	long long made = HUGE_LEN == HUGE_PAGE ? 0 : number_in(THP "stats/anon_fault_alloc", "");
+	long long made = CONTIGUOUS ? number_in(THP "stats/anon_fault_alloc", "") : 0;
 
 	MUST(!madvise(address, HUGE_LEN, MADV_HUGEPAGE));
 	memcpy(address, data, len);
-	if (HUGE_LEN == HUGE_PAGE)
+	if (!CONTIGUOUS)
 		collapse(address);
 	else
 		MUST(number_in(THP "stats/anon_fault_alloc", "") > made);
@@ -161,7 +164,7 @@ void fill_as_huge_page(void *address, const void *data, size_t len)
 
 long long huge_page_splits(void)
 {
-	if (HUGE_LEN == HUGE_PAGE)
+	if (!CONTIGUOUS)
 		return vm_event("thp_split_page");
 	return number_in(THP "stats/split", "");
 }

@@ -10,6 +10,7 @@
 #endif
 
 /* More pages than a device asks for at once */
+#define STACK_ROOM	(1024 * 1024UL)
 #define LARGE_JOB	(1024 * 1024UL)
 
 #define PAGEMAP_SWAPPED	(1ULL << 62)
@@ -108,7 +109,7 @@ static void a_private_mapping_leaves_its_file(const struct subject *subject)
 
 static void stack_pages(const struct subject *subject)
 {
-	uint8_t stack[4 * SMALL_JOB] __attribute__((aligned(WD_CHECK_ALIGNMENT)));
+	uint8_t stack[STACK_ROOM] __attribute__((aligned(WD_CHECK_ALIGNMENT)));
 	struct work work = work_private(subject, SMALL_JOB);
 
 	skip_unless(work.output.size <= sizeof(stack) - SMALL_JOB,

@@ -142,11 +142,21 @@ static int wd_region_mremap(struct vm_area_struct *vma)
 	return -EPERM;
 }
 
+/* On arm64, mprotect() would make a doorbell's entry cacheable. So let it fault again. */
+static int wd_region_mprotect(struct vm_area_struct *vma, unsigned long start, unsigned long end,
+			      unsigned long flags)
+{
+	if (vma->vm_pgoff == UACCE_QFRT_MMIO)
+		unmap_mapping_range(vma->vm_file->f_mapping, 0, vma->vm_end - vma->vm_start, 1);
+	return 0;
+}
+
 static const struct vm_operations_struct region_ops = {
 	.open = wd_region_open,
 	.close = wd_region_close,
 	.may_split = wd_region_may_split,
 	.mremap = wd_region_mremap,
+	.mprotect = wd_region_mprotect,
 	.fault = wd_region_fault,
 };
 

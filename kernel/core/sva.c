@@ -117,6 +117,8 @@ static const char *wd_sva_describe_error(struct device *dev, int err)
 {
 	if (err == -EOPNOTSUPP && !IS_ENABLED(CONFIG_ARM_SMMU_V3_SVA))
 		return "this kernel has it switched off";
+	if (err == -ENOLINK)
+		return "the IOMMU has not enabled ATS";
 	if (err == -EPROTO)
 		return "the IOMMU does not report the device's page faults";
 	if (err == -ENODEV || err == -EOPNOTSUPP)
@@ -165,6 +167,13 @@ static int wd_sva_try_dus(struct wd_device *wd, const char *path)
 			     "with dus_dma the device would see only a swiotlb copy of a queue (boot with iommu=nopt)");
 }
 
+/* A device that stalls need not have ATS. If it has, an SMMU may enable it only for a binding. */
+static bool wd_sva_ats_is_off(struct device *dev)
+{
+	return dev_is_pci(dev) && pci_find_ext_capability(to_pci_dev(dev), PCI_EXT_CAP_ID_ATS) &&
+	       !to_pci_dev(dev)->ats_enabled;
+}
+
 /*
  * The only way to learn whether binding works is to try it, so bind the process that loads the
  * driver. A kernel thread has no address space. In that case, an error appears when a queue starts.
@@ -180,6 +189,8 @@ static int wd_sva_try_bind(struct wd_device *wd)
 	if (!binding)
 		return -ENOMEM;
 	err = wd_binding_bind(binding);
+	if (!err && wd_sva_ats_is_off(wd->info.parent))
+		err = -ENOLINK;
 	wd_binding_put(binding);
 	return err;
 }

@@ -23,8 +23,9 @@ struct wd_pci {
 	struct wd_device *wd;
 
 	/* Lock order: the device lock -> the core's locks -> command_lock */
-	struct mutex command_lock;	/* guards the command registers and the next two */
+	struct mutex command_lock;	/* guards the command registers and the next three */
 	bool failed;			/* or stopped; commands are refused until a restart */
+	unsigned long stopped_at;	/* in jiffies; when failed was last set */
 	struct wd_stats counters;	/* as last read */
 
 	struct delayed_work recovery;

@@ -54,9 +54,11 @@ static void write_config(PCIDevice *pci, uint32_t address, uint32_t value, int l
 {
 	bool was_asleep = is_asleep(pci);
 
+	/* With passthrough, an SMMU's driver turns ATS off whenever no process is bound. */
 	if (write_clears(address, value, len, PCI_COMMAND, ctz32(PCI_COMMAND_MASTER)) ||
-	    write_clears(address, value, len, ATS_OFFSET + PCI_ATS_CTRL,
-			 ctz32(PCI_ATS_CTRL_ENABLE)) ||
+	    (write_clears(address, value, len, ATS_OFFSET + PCI_ATS_CTRL,
+			  ctz32(PCI_ATS_CTRL_ENABLE)) &&
+	     g_hash_table_size(SVA_DEVICE(pci)->spaces)) ||
 	    write_clears(address, value, len, PASID_OFFSET + PCI_PASID_CTRL,
 			 ctz32(PCI_PASID_CTRL_ENABLE)))
 		quiesce(SVA_DEVICE(pci));
@@ -152,6 +154,10 @@ bool sva_device_realize(struct sva_device *sva, unsigned int vectors, Error **er
 	}
 	if (sva->pri_capacity < 1 || sva->pri_capacity > SVA_PRI_CAPACITY) {
 		error_setg(errp, "page-requests must be from 1 to %d", SVA_PRI_CAPACITY);
+		return false;
+	}
+	if (DEVICE(sva)->hotplugged && !sva->stalls && pci_iommu_has_probe(pci)) {
+		error_setg(errp, "the guest expects a device in this slot to stall");
 		return false;
 	}
 	if (msix_init_exclusive_bar(pci, vectors, SVA_BAR_MSIX, errp))

@@ -9,8 +9,11 @@
 
 #include "hw/pci/pci_bus.h"
 
-/* Linux serves each stall by itself, so more of them would mostly keep other processes waiting. */
-#define MAX_STALLS	16
+/*
+ * Each stall of a slow page takes one of a process's 16 fault threads, where a group of page
+ * requests takes only one. With this many, the threads last for all the groups of a space.
+ */
+#define MAX_STALLS	4
 
 static void resumed(IOMMUPRINotifier *notifier, IOMMUPRIResponse *response)
 {

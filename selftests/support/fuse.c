@@ -28,12 +28,15 @@ static void reply(int fuse, const struct fuse_in_header *in, int error, void *bo
 	MUST(writev(fuse, parts, 2) > 0 || errno == ENOENT);
 }
 
-/* Serves one file, of one page of fives. */
+/* Serves one file, of LATE_FILE_PAGES pages of fives. */
 static _Noreturn void serve(int fuse, int asked, int release)
 {
 	struct fuse_entry_out entry = {
 		.nodeid = FILE_NODE, .entry_valid = 1000, .attr_valid = 1000,
-		.attr = { .ino = FILE_NODE, .size = PAGE, .mode = S_IFREG | 0444, .nlink = 1 },
+		.attr = {
+			.ino = FILE_NODE, .size = LATE_FILE_PAGES * PAGE,
+			.mode = S_IFREG | 0444, .nlink = 1,
+		},
 	};
 	struct fuse_init_out init = { FUSE_KERNEL_VERSION, FUSE_KERNEL_MINOR_VERSION };
 	struct fuse_open_out open = { .open_flags = FOPEN_NOFLUSH };

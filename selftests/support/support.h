@@ -143,8 +143,10 @@ void settings_restore(const struct settings *saved, const char *device);
 void let_everyone_open(const char *device);
 
 /* fuse.c: a page of fives, which comes only when it is released */
+#define LATE_FILE_PAGES	64
+
 struct late_page {
-	uint8_t *page;
+	uint8_t *page;		/* the first of the file */
 	pid_t server;
 	int asked[2];		/* the server has a read */
 	int release[2];		/* and may answer it */

@@ -21,16 +21,16 @@ QUEUE_FIXTURE(driver);
 QUEUE_FIXTURE(pointer);
 AND_ON_LOCAL_AND_HOST(pointer);
 
-/* The PCI device counts in pages of 4 KiB, and on arm64 it stalls on at most 16 of Linux's. */
+/* The PCI device counts in pages of 4 KiB, and on arm64 it stalls on at most 4 of Linux's. */
 static size_t bytes_per_fault(const char *device)
 {
 	if (strcmp(device, PCI) != 0)
 		return 64 * PAGE;
 #ifdef __aarch64__
-	if (PAGE == 4 * KIB)
-		return 16 * PAGE;
-#endif
+	return 4 * PAGE;
+#else
 	return 256 * KIB;
+#endif
 }
 
 TEST_F(driver, untouched_pages_are_faulted_in_by_the_device)

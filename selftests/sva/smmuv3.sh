@@ -70,6 +70,12 @@ slow_test_a_linear_table_of_context_descriptors_works()
 slow_test_substreams_work_while_other_dma_bypasses_translation()
 {
 	works --append iommu.passthrough=1
+	lacks 'without notice' log
+}
+
+slow_test_a_device_whose_ats_stays_off_is_refused()
+{
+	is_refused 'the IOMMU has not enabled ATS' --qemu -global --qemu arm-smmuv3.ats=off
 }
 
 tap_main

@@ -273,13 +273,22 @@ TEST_F(netlink, a_fault_goes_to_those_who_may_see_it)
 	EXPECT_EQ(0, next_event(other, 0));
 }
 
+/* A thread that counts uses the device's time at once. A job on new pages would mostly wait. */
+static void exceed_time_limit(struct raw *raw, const char *device)
+{
+	static volatile uint64_t counter;
+
+	MUST(!set_setting(device, "max_job_ms", "20"));
+	raw_open(raw, device);
+	raw_start_counting(raw, &counter);
+}
+
 TEST_F(netlink, a_timeout_goes_to_those_who_may_see_it)
 {
 	struct mnl_socket *other = subscriber_as(USER), *link = subscriber();
 	struct raw raw;
 
-	SET("max_job_ms", "20");
-	raw_start_endless_work(&raw, variant->device);
+	exceed_time_limit(&raw, variant->device);
 	ASSERT_EQ(WD_EVENT_TIMEOUT, next_event(link, 10000));
 	EXPECT_EQ(1, replies->number[WD_A_TIMEOUTS]);
 	EXPECT_EQ(0, next_event(other, 0));
@@ -347,8 +356,7 @@ TEST_F(netlink, tracepoints_follow_a_queue)
 	cause_fault(&raw);
 	ASSERT_EQ(WD_EVENT_FAULT, next_event(link, 5000));
 	raw_close(&raw);
-	SET("max_job_ms", "20");
-	raw_start_endless_work(&raw, variant->device);
+	exceed_time_limit(&raw, variant->device);
 	ASSERT_EQ(WD_EVENT_TIMEOUT, next_event(link, 10000));
 	raw_close(&raw);
 	cause_hang(&raw, variant->device);

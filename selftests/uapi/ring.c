@@ -3,6 +3,7 @@
  * Tests the rings as Documentation/devices/wda.md specifies them, and a program that misuses them.
  */
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 
 #include "../support/fixtures.h"
 
@@ -206,6 +207,31 @@ TEST_F(ring, a_stop_ends_a_running_job_permanently)
 	for (size_t at = 0; at < len; at += PAGE)
 		written += memory[at];
 	EXPECT_EQ(0, written);
+}
+
+static long page_faults(void)
+{
+	struct rusage usage;
+
+	MUST(!getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_minflt;
+}
+
+SINGLE_FIXTURE(doorbell, pci);
+
+/* Only a fault gives the entry a device's memory type, which a process cannot read back. */
+TEST_F(doorbell, it_is_mapped_anew_after_mprotect)
+{
+	struct raw raw;
+	long faults;
+
+	raw_open(&raw, PCI);
+	raw_ring(&raw);
+	ASSERT_EQ(0, mprotect(raw.doorbell, PAGE, PROT_READ));
+	ASSERT_EQ(0, mprotect(raw.doorbell, PAGE, PROT_READ | PROT_WRITE));
+	faults = page_faults();
+	raw_ring(&raw);
+	EXPECT_EQ(faults + 1, page_faults());
 }
 
 TEST_HARNESS_MAIN

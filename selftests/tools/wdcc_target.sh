@@ -33,6 +33,13 @@ test_a_plain_char_is_unsigned_unless_an_option_says_otherwise()
 	offloads -16 ./signed
 }
 
+test_the_fetched_libraries_are_found()
+{
+	echo 'unsigned long compressBound(unsigned long); int main(void) { return compressBound(0); }' >z.c
+	"$wdcc" "$target" z.c -lz
+	exits 13 launch ./a.out
+}
+
 test_missing_libraries_name_the_command_that_builds_them()
 {
 	install -D "$wdcc" bin/wdcc

@@ -21,12 +21,15 @@ static void add_run_path(struct words *words, const struct words *step)
 		ADD_WORDS(words, "-rpath", inherited);
 }
 
-/* A cross toolchain lacks the libraries that libwda needs. "make ARCH=" has fetched Debian's. */
+/*
+ * A cross toolchain lacks the libraries that libwda needs. "make ARCH=" has fetched Debian's. CMake
+ * would copy an -L to other links, and put it before the toolchain's own C library.
+ */
 static void add_fetched_libraries(struct words *words, const struct target *target)
 {
 	const char *directory = target_file(target, text("root/usr/lib/%s", target->triplet));
 
-	ADD_WORDS(words, text("-L%s", directory), "-rpath-link", directory);
+	ADD_WORDS(words, text("--library-path=%s", directory), "-rpath-link", directory);
 }
 
 /*

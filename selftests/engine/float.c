@@ -29,29 +29,25 @@
 #define CASES		100000		/* this is usually emulated */
 #define ANY_MODE	WDA_MODE_ARM64
 
-/* @operands is one of the three macros below. The third operand is always c. */
-#define ARM(name, operands, first, second) ({					\
-	union value to = { 0 }, x = (first), y = (second);			\
-										\
-	if (is_double)								\
-		asm volatile(name " " operands("%d")				\
-			     : "=w"(to.d) : "w"(x.d), "w"(y.d), "w"(c.d));	\
-	else									\
-		asm volatile(name " " operands("%s")				\
-			     : "=w"(to.s) : "w"(x.s), "w"(y.s), "w"(c.s));	\
-	to;									\
+/* The third operand is always c. */
+#define ARM(for_floats, for_doubles, first, second) ({					\
+	union value to = { 0 }, x = (first), y = (second);				\
+											\
+	if (is_double)									\
+		asm volatile(for_doubles : "=w"(to.d) : "w"(x.d), "w"(y.d), "w"(c.d));	\
+	else										\
+		asm volatile(for_floats : "=w"(to.s) : "w"(x.s), "w"(y.s), "w"(c.s));	\
+	to;										\
 })
-#define ONE(r)		r "0, " r "1"
-#define TWO(r)		ONE(r) ", " r "2"
-#define THREE(r)	TWO(r) ", " r "3"
-
-#define CPU(name, a, b)	ARM("f" #name, TWO, a, b)
-#define ROOT(a)		ARM("fsqrt", ONE, a, a)
-#define AT_MOST(a, b)	ARM("fcmge", TWO, b, a)
-#define LESS(a, b)	ARM("fcmgt", TWO, b, a)
-#define EQUAL(a, b)	ARM("fcmeq", TWO, a, b)
-#define NARROW(to, from)	asm volatile("fcvt %s0, %d1" : "=w"(to) : "w"(from))
-#define WIDEN(to, from)		asm volatile("fcvt %d0, %s1" : "=w"(to) : "w"(from))
+#define CPU(name, a, b)	ARM("f" #name " %s0, %s1, %s2", "f" #name " %d0, %d1, %d2", a, b)
+#define FMA(name)	ARM(#name " %s0, %s1, %s2, %s3", #name " %d0, %d1, %d2, %d3", a, b)
+#define ROOT_OF_A	ARM("fsqrt %s0, %s1", "fsqrt %d0, %d1", a, b)
+#define AT_MOST(a, b)	CPU(cmge, b, a)
+#define LESS(a, b)	CPU(cmgt, b, a)
+#define EQUAL(a, b)	CPU(cmeq, a, b)
+#define NARROW		"fcvt %s0, %d1"
+#define WIDEN		"fcvt %d0, %s1"
+#define REGISTER	"w"
 #else
 #define CASES		1000000
 #define ANY_MODE	(one_in(2) ? WDA_MODE_KEEP_NANS : 0)
@@ -65,12 +61,13 @@
 		asm volatile(#name "ss %1, %0" : "+x"(to.s) : "x"(from.s)); \
 	to;							\
 })
-#define ROOT(a)		CPU(sqrt, a, a)
+#define ROOT_OF_A	CPU(sqrt, a, a)
 #define AT_MOST(a, b)	CPU(cmple, a, b)
 #define LESS(a, b)	CPU(cmplt, a, b)
 #define EQUAL(a, b)	CPU(cmpeq, a, b)
-#define NARROW(to, from)	asm volatile("cvtsd2ss %1, %0" : "=x"(to) : "x"(from))
-#define WIDEN(to, from)		asm volatile("cvtss2sd %1, %0" : "=x"(to) : "x"(from))
+#define NARROW		"cvtsd2ss %1, %0"
+#define WIDEN		"cvtss2sd %1, %0"
+#define REGISTER	"x"
 #endif
 
 union value {
@@ -222,7 +219,7 @@ TEST(square_roots_match)
 {
 	for (int i = 0; i < CASES; i++) {
 		new_case();
-		ASSERT_TRUE(matches(OP_FP(0x0b, 0), ROOT(a)));
+		ASSERT_TRUE(matches(OP_FP(0x0b, 0), ROOT_OF_A));
 	}
 	EXPECT_EQ(INEXACT | INVALID, flags_seen);
 }
@@ -232,13 +229,13 @@ static union value host_fma(u32 negations)
 {
 	switch (negations) {
 	case 0:
-		return ARM("fmadd", THREE, a, b);
+		return FMA(fmadd);
 	case 1:
-		return ARM("fnmsub", THREE, a, b);
+		return FMA(fnmsub);
 	case 2:
-		return ARM("fmsub", THREE, a, b);
+		return FMA(fmsub);
 	default:
-		return ARM("fnmadd", THREE, a, b);
+		return FMA(fnmadd);
 	}
 }
 
@@ -309,9 +306,9 @@ TEST(conversions_between_the_formats_match)
 
 		new_case();
 		if (is_double)
-			NARROW(result.s, a.d);
+			asm volatile(NARROW : "=" REGISTER(result.s) : REGISTER(a.d));
 		else
-			WIDEN(result.d, a.s);
+			asm volatile(WIDEN : "=" REGISTER(result.d) : REGISTER(a.s));
 		is_double = !is_double;
 		ASSERT_TRUE(matches(OP_FP(0x08, !is_double), result));
 	}

@@ -304,7 +304,7 @@ TEST_F(call, conversions_that_do_not_fit_give_what_gcc_gives)
 TEST_F(call, arithmetic_gives_the_bits_that_gcc_s_does_even_for_nans)
 {
 	const double values[] = {
-		0, 0.1, 1, -INFINITY, 0x1p-1070, -__builtin_nan("0x123400000000"),
+		0, 0.1, 1, -INFINITY, 1 / 0x1p1000 / 0x1p70, -__builtin_nan("0x123400000000"),
 		__builtin_nans("0x567800000000"),
 	};
 

@@ -71,15 +71,15 @@ test_a_missing_cross_tool_names_its_package()
 	"$wdcc" "$target" -c "$sum"
 	echo ret >f.s
 	fails 1 'no C library.*install libc6-dev-arm64-cross' \
-		without $tools/include -- "$wdcc" "$target" -c "$sum" -o other.o
+		without "$tools/include" -- "$wdcc" "$target" -c "$sum" -o other.o
 	fails 1 'no C library.*install libc6-dev-arm64-cross' \
-		without $tools/lib -- "$wdcc" "$target" sum.o
+		without "$tools/lib" -- "$wdcc" "$target" sum.o
 	fails 1 'no libgcc.*install gcc-aarch64-linux-gnu' \
 		without /usr/lib/gcc-cross -- "$wdcc" "$target" sum.o
 	fails 1 'no linker.*install gcc-aarch64-linux-gnu' \
-		without $tools/bin/ld -- "$wdcc" "$target" sum.o
+		without "$tools/bin/ld" -- "$wdcc" "$target" sum.o
 	fails 1 'no assembler.*install gcc-aarch64-linux-gnu' \
-		without $tools/bin/as -- "$wdcc" "$target" -c f.s
+		without "$tools/bin/as" -- "$wdcc" "$target" -c f.s
 }
 
 test_other_errors_name_no_package()

@@ -72,7 +72,7 @@ char *target_file(const struct target *target, const char *path)
 		die("cannot find %s: %s; install WarpDrive's libraries", file, strerror(errno));
 	if (target != &target_arm64)
 		die("only a wdcc that runs on %s can build for it", target->name);
-	die("cannot find %s: run \"make ARCH=%s\" in WarpDrive's source tree, and use its build/bin/wdcc",
+	die("cannot find %s: run \"make ARCH=%s\" in WarpDrive's source, and use build/bin/wdcc",
 	    file, target->name);
 }
 

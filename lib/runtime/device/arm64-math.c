@@ -12,27 +12,25 @@
 #include <string.h>
 
 #include "entry-point.h"
+#include "prototypes.h"
 
 #ifdef WDRT_BESIDE_aarch64
 
-#define WRAP(type, name, ...)			\
-	type __real_##name(__VA_ARGS__);	\
-	type __wrap_##name(__VA_ARGS__);	\
-	type __wrap_##name(__VA_ARGS__)
+#define WRAPPED(name)	typeof(name) __real_##name, __wrap_##name
+
+WRAPPED(exp);
+WRAPPED(pow);
+WRAPPED(powf);
+WRAPPED(expf);
+WRAPPED(exp10f);
+WRAPPED(sinf);
+WRAPPED(cosf);
+WRAPPED(tanf);
+WRAPPED(sincosf);
 
 /* Steps for each power of two in the result */
 #define DOUBLE_STEPS	128
 #define FLOAT_STEPS	32
-
-/* image.lds defines this. */
-extern const struct wdrt_export wdrt_exports[];
-
-/* The table that glibc's expf() uses */
-extern const struct {
-	uint64_t powers[FLOAT_STEPS];
-	double unused[6];
-	double polynomial[3];
-} __exp2f_data;
 
 static void on_cpu(const char *name, struct wda_frame *frame)
 {
@@ -79,27 +77,28 @@ static bool may_differ(double steps, double error)
 
 static bool power_may_differ(double x, double y, int steps, double error)
 {
-	return isfinite(x) && x != 0 && is_within(y, 0x1p-150, 0x1p128) &&
+	return isfinite(x) && x != 0 && is_within(y, 1 / 0x1p150, 0x1p128) &&
 	       may_differ(y * log2(__builtin_fabs(x)) * steps, error);
 }
 
-WRAP(double, exp, double x)
+double __wrap_exp(double x)
 {
-	if (is_within(x, 0x1p-54, 1024) && may_differ(x * (M_LOG2E * DOUBLE_STEPS), 0x1p-32))
+	if (is_within(x, 1 / 0x1p54, 1024) &&
+	    may_differ(x * (M_LOG2E * DOUBLE_STEPS), 1 / 0x1p32))
 		return double_on_cpu("exp", x, 0);
 	return __real_exp(x);
 }
 
-WRAP(double, pow, double x, double y)
+double __wrap_pow(double x, double y)
 {
-	if (power_may_differ(x, y, DOUBLE_STEPS, 0x1p-30))
+	if (power_may_differ(x, y, DOUBLE_STEPS, 1 / 0x1p30))
 		return double_on_cpu("pow", x, y);
 	return __real_pow(x, y);
 }
 
-WRAP(float, powf, float x, float y)
+float __wrap_powf(float x, float y)
 {
-	if (power_may_differ(x, y, FLOAT_STEPS, 0x1p-17))
+	if (power_may_differ(x, y, FLOAT_STEPS, 1 / 0x1p17))
 		return float_on_cpu("powf", x, y);
 	return __real_powf(x, y);
 }
@@ -120,14 +119,14 @@ static float power_of_two(double steps)
 }
 
 /* Outside these limits, glibc reports an overflow or an underflow and computes nothing. */
-WRAP(float, expf, float x)
+float __wrap_expf(float x)
 {
 	if (isgreaterequal(x, -0x1.9d1d9ep6f) && islessequal(x, 0x1.62e42ep6f))
 		return power_of_two(x * (M_LOG2E * FLOAT_STEPS));
 	return __real_expf(x);
 }
 
-WRAP(float, exp10f, float x)
+float __wrap_exp10f(float x)
 {
 	if (isgreaterequal((double)x, -0x1.66d3e78p5) && islessequal(x, 0x1.344134p5f))
 		return power_of_two(x * (0x3.5269e12f346e2p0 * FLOAT_STEPS));
@@ -141,25 +140,25 @@ float __wrap___ieee754_expf(float x) __attribute__((alias("__wrap_expf")));
 /* The steps are right angles. RV64 counts them in fixed point, which rounds a half upwards. */
 static bool quadrant_may_differ(float x)
 {
-	return signbit(x) && is_within(x, 0.5, 120) && is_half_way(x * M_2_PI, 0x1p-23);
+	return signbit(x) && is_within(x, 0.5, 120) && is_half_way(x * M_2_PI, 1 / 0x1p23);
 }
 
-WRAP(float, sinf, float x)
+float __wrap_sinf(float x)
 {
 	return quadrant_may_differ(x) ? float_on_cpu("sinf", x, 0) : __real_sinf(x);
 }
 
-WRAP(float, cosf, float x)
+float __wrap_cosf(float x)
 {
 	return quadrant_may_differ(x) ? float_on_cpu("cosf", x, 0) : __real_cosf(x);
 }
 
-WRAP(float, tanf, float x)
+float __wrap_tanf(float x)
 {
 	return quadrant_may_differ(x) ? float_on_cpu("tanf", x, 0) : __real_tanf(x);
 }
 
-WRAP(void, sincosf, float x, float *sine, float *cosine)
+void __wrap_sincosf(float x, float *sine, float *cosine)
 {
 	if (quadrant_may_differ(x))
 		on_cpu("sincosf", &(struct wda_frame){

@@ -1,9 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* Declares the functions that only generated code and the loader call. */
+/* Declares what only generated code and the loader use, and what the link supplies. */
 #ifndef WDRT_PROTOTYPES_H
 #define WDRT_PROTOTYPES_H
 
-#include "wda_unit.h"
+#include "../image.h"
+
+/* image.lds */
+extern const struct wdrt_export wdrt_exports[];
+
+/* The table of glibc's expf(), as it is in release 2.36 for RV64 */
+extern const struct exp2f_data {
+	uint64_t powers[32];
+	double unused[6];
+	double polynomial[3];
+} __exp2f_data;
 
 /* services.c */
 void wdrt_call(struct wda_frame *frame, const void *address);

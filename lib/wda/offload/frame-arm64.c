@@ -14,18 +14,22 @@ _Static_assert(offsetof(struct wda_frame, vector) == 64 &&
 
 /* @op is ldp or stp, and the frame is at x9. */
 #define MOVE_RESULTS(op)		\
-	op " x0, x1, [x9, 0]\n"		\
-	op " q0, q1, [x9, 64]\n"	\
-	op " q2, q3, [x9, 96]\n"
+	".irp op, " op "\n"		\
+	"\\op x0, x1, [x9, 0]\n"	\
+	"\\op q0, q1, [x9, 64]\n"	\
+	"\\op q2, q3, [x9, 96]\n"	\
+	".endr\n"
 
 /* x10 is a scratch register, which pairs x8 with the reserved word. */
-#define MOVE_OTHERS(op)			\
-	op " x2, x3, [x9, 16]\n"	\
-	op " x4, x5, [x9, 32]\n"	\
-	op " x6, x7, [x9, 48]\n"	\
-	op " q4, q5, [x9, 128]\n"	\
-	op " q6, q7, [x9, 160]\n"	\
-	op " x8, x10, [x9, 208]\n"
+#define MOVE_OTHERS(op)		\
+	".irp op, " op "\n"		\
+	"\\op x2, x3, [x9, 16]\n"	\
+	"\\op x4, x5, [x9, 32]\n"	\
+	"\\op x6, x7, [x9, 48]\n"	\
+	"\\op q4, q5, [x9, 128]\n"	\
+	"\\op q6, q7, [x9, 160]\n"	\
+	"\\op x8, x10, [x9, 208]\n"	\
+	".endr\n"
 
 /*
  * Puts the caller's arguments in a frame. Then it either returns the results that the device has

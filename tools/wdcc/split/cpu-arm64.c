@@ -2,7 +2,8 @@
 /* Describes arm64: its calling convention, AAPCS64, and its results where C leaves a choice. */
 #include "split.h"
 
-#define INTEGERS	8
+/* For arguments, of each of the two kinds */
+#define REGISTERS	8
 
 static bool fits_integer_registers(LLVMTypeRef type)
 {
@@ -27,13 +28,12 @@ static bool take_registers(struct layout *layout, LLVMTypeRef part, unsigned int
 {
 	unsigned int words = integer_words(part);
 	unsigned int *used = words ? &layout->integers : &layout->vectors;
-	unsigned int limit = words ? INTEGERS : WDA_FRAME_VECTORS;
 
 	/* A 128-bit integer begins in an even register. */
 	if (words == 2)
 		*used += *used & 1;
-	if (*used + parts * (words ?: 1) > limit) {
-		*used = limit;
+	if (*used + parts * (words ?: 1) > REGISTERS) {
+		*used = REGISTERS;
 		return false;
 	}
 	while (place->parts < parts)
@@ -79,8 +79,8 @@ static bool place_block(struct layout *layout, LLVMValueRef call_or_function, un
 static void fill_va_list(LLVMValueRef list, LLVMValueRef frame, LLVMValueRef stack,
 			 const struct layout *fixed)
 {
-	uint32_t integers_left = 8 * (INTEGERS - fixed->integers);
-	uint32_t vectors_left = VECTOR_SIZE * (WDA_FRAME_VECTORS - fixed->vectors);
+	uint32_t integers_left = 8 * (REGISTERS - fixed->integers);
+	uint32_t vectors_left = VECTOR_SIZE * (REGISTERS - fixed->vectors);
 
 	LLVMBuildStore(builder, stack, list);
 	LLVMBuildStore(builder, build_offset(frame, FRAME_VECTOR), build_offset(list, 8));
@@ -160,7 +160,7 @@ static void normalise_arithmetic(LLVMValueRef instruction)
 }
 
 const struct cpu cpu_arm64 = {
-	.frame_integers = INTEGERS,
+	.frame_integers = REGISTERS,
 	.frame_size = 224,
 	.va_list_size = 32,
 	.vector_results = 4,

@@ -325,18 +325,24 @@ TEST_F(library, functions_of_floats_match_in_each_rounding_mode)
 /* glibc cuts these arguments into steps, and finds the nearest one in a way of each CPU's own. */
 TEST_F(library, functions_match_half_way_between_the_steps_of_their_tables)
 {
-	static const struct { const char *name; bool single; double base, step; } cases[] = {
-		{ "exp", false, 0, M_LN2 / 128 }, { "cosh", false, 0, M_LN2 / 128 },
-		{ "pow", false, 2, 1.0 / 128 }, { "powf", true, 2, 1.0 / 32 },
+	static const struct {
+		const char *name;
+		bool single;
+		double base, step;
+		bool on_cpu;
+	} cases[] = {
+		{ "exp", false, 0, M_LN2 / 128, true }, { "cosh", false, 0, M_LN2 / 128, true },
+		{ "pow", false, 2, 1.0 / 128, true }, { "powf", true, 2, 1.0 / 32, true },
 		{ "expf", true, 0, M_LN2 / 32 }, { "exp10f", true, 0, M_LN2 / M_LN10 / 32 },
-		{ "sinf", true, 0, M_PI_2 }, { "cosf", true, 0, M_PI_2 },
-		{ "tanf", true, 0, M_PI_2 },
+		{ "sinf", true, 0, M_PI_2, true }, { "cosf", true, 0, M_PI_2, true },
+		{ "tanf", true, 0, M_PI_2, true },
 	};
 	static struct call expected[NR_CALLS];
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		void *function = dlsym(RTLD_DEFAULT, cases[i].name);
 		bool single = cases[i].single;
+		long long jobs = JOBS;
 
 		for (int j = 0; j < NR_CALLS; j++) {
 			double x = (j - NR_CALLS / 2.0 + 0.5) * cases[i].step;
@@ -350,6 +356,8 @@ TEST_F(library, functions_match_half_way_between_the_steps_of_their_tables)
 		call_all_on_device(function, "d", NR_CALLS);
 		tidy_results("d", single, NR_CALLS);
 		EXPECT_TRUE(calls_match(cases[i].name, expected, NR_CALLS));
+		/* A difference is too rare to find, so this checks that the CPU was asked. */
+		EXPECT_LT(jobs + (ON_ARM64 && cases[i].on_cpu), JOBS);
 	}
 }
 

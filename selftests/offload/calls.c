@@ -122,11 +122,9 @@ static int unmarked(int n)
 #ifdef __aarch64__
 #define ADD_FIVE	"add %w0, %w0, 5"
 #define TWICE		{ 0x00, 0x00, 0x00, 0x0b, 0xc0, 0x03, 0x5f, 0xd6 }
-#define ON_ARM64	true
 #else
 #define ADD_FIVE	"addl $5, %0"
 #define TWICE		{ 0x8d, 0x04, 0x3f, 0xc3 }
-#define ON_ARM64	false
 #endif
 
 static int only_for_the_cpu(int n)

@@ -16,17 +16,15 @@
 
 #ifdef WDRT_BESIDE_aarch64
 
-#define WRAPPED(name)	typeof(name) __real_##name, __wrap_##name
-
-WRAPPED(exp);
-WRAPPED(pow);
-WRAPPED(powf);
-WRAPPED(expf);
-WRAPPED(exp10f);
-WRAPPED(sinf);
-WRAPPED(cosf);
-WRAPPED(tanf);
-WRAPPED(sincosf);
+typeof(exp) __real_exp, __wrap_exp;
+typeof(pow) __real_pow, __wrap_pow;
+typeof(powf) __real_powf, __wrap_powf;
+typeof(expf) __real_expf, __wrap_expf;
+typeof(exp10f) __real_exp10f, __wrap_exp10f;
+typeof(sinf) __real_sinf, __wrap_sinf;
+typeof(cosf) __real_cosf, __wrap_cosf;
+typeof(tanf) __real_tanf, __wrap_tanf;
+typeof(sincosf) __real_sincosf, __wrap_sincosf;
 
 /* Steps for each power of two in the result */
 #define DOUBLE_STEPS	128

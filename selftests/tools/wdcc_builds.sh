@@ -165,7 +165,12 @@ slow_test_the_autotools_build_and_install()
 	(cd by-cc && ../configure CC=cc ${cross:+"--host=${cross%-}"})
 	(cd out && ../configure CC=wdcc ${cross:+"--host=${cross%-}"} --prefix="$PWD/../usr")
 	diff by-cc/config.h out/config.h
-	builds_and_rebuilds out/program make -C out
+	if [ -z "$cross" ]; then
+		builds_and_rebuilds out/program make -C out
+	else
+		# out/program is libtool's script, which qemu-user cannot run.
+		LD_LIBRARY_PATH=$PWD/out/.libs builds_and_rebuilds out/.libs/program make -C out
+	fi
 	make -C out install
 	offloads 52 usr/bin/program
 }

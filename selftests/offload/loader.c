@@ -220,7 +220,8 @@ TEST_F(loader, destructors_and_exit_handlers_may_call)
 
 TEST_F(loader, a_small_stack_limit_is_enough)
 {
-	EXPECT_SCENE("call", 48 * KIB);
+	/* Linux starts the stack up to a page down, at random. */
+	EXPECT_SCENE("call", 40 * KIB + 2 * PAGE);
 }
 
 TEST_F(loader, calls_reuse_their_stack_under_any_limit)

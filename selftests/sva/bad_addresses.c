@@ -11,6 +11,7 @@
 
 #include "../support/offload.h"
 #include "../support/work/work.h"
+#include "uapi/warpdrive.h"
 
 #define RW	(PROT_READ | PROT_WRITE)
 #define WORDS	16UL	/* bytes: two of them, so that the last address wraps */
@@ -103,19 +104,18 @@ TEST_F(any, memory_at_the_address_of_interrupts_is_all_or_nothing)
 
 TEST_F(any, the_rings_of_the_same_queue_are_all_or_nothing)
 {
-	size_t size = raw_region_size(UACCE_QFRT_DUS);
+	const char *offset = FORMATTED("rw-s %08zx ", UACCE_QFRT_DUS * PAGE);
 	FILE *maps = fopen("/proc/self/maps", "r");
-	char line[256], *end;
+	char line[256];
 	int found = 0;
 
 	MUST(maps);
 	work_set_going(&self->work);
 	ASSERT_EQ(0, work_finish(&self->work));
 	while (fgets(line, sizeof(line), maps)) {
-		struct wda_rings *rings = (void *)strtoul(line, &end, 16);
+		struct wda_rings *rings = (void *)strtoul(line, NULL, 16);
 
-		if (!strstr(line, variant->device) ||
-		    strtoul(end + 1, NULL, 16) != (uintptr_t)rings + size)
+		if (!strstr(line, variant->device) || !strstr(line, offset))
 			continue;
 		check_all_or_nothing(_metadata, &self->work, (void *)&rings->control.reserved4[1]);
 		found++;

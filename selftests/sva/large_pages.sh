@@ -9,6 +9,15 @@ test_a_page_has_64_kib()
 	same 65536 "$(WD_NO_BUILD='' "$top/qemu/wd-vm" --timeout 300 --pages 64K getconf PAGESIZE)"
 }
 
+test_doorbells_that_share_a_page_are_refused()
+{
+	WD_NO_BUILD='' "$top/qemu/wd-vm" --timeout 300 --pages 64K \
+		--qemu -global --qemu wda.doorbell-stride=4096 sh -c 'ls /sys/class/uacce; dmesg' >out
+	grep -x wd_soft-0 out
+	lacks -x wd_pci-0 out
+	grep "a page would hold several queues' doorbells" out
+}
+
 test_the_jobs_and_the_matrix_pass()
 {
 	MAKEFLAGS='' WD_TEST_LOGS=$PWD/logs make -C "$top" test ARCH=arm64 FLAVOUR=64k \

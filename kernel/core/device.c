@@ -6,8 +6,19 @@
 
 #include "core.h"
 
+/* An SMMU stops taking commands at shutdown, and a later unbind would wait for it in vain. */
+static int wd_device_shutdown(struct device *dev)
+{
+	struct wd_device *wd = to_wd_device(dev);
+
+	if (!wd->info.ops->bind)
+		wd_device_suspend(wd);
+	return 0;
+}
+
 static struct class wd_class = {
 	.name = "uacce",
+	.shutdown_pre = wd_device_shutdown,
 };
 
 static bool own_class;

@@ -395,7 +395,7 @@ slow_test_gdb_makes_the_guest_wait_for_a_debugger()
 	until [[ ${registers:-} =~ \$[0-9a-f]{$before_pc}([0-9a-f]{16}) ]]; do
 		read -r -t 60 -d '#' -u 9 registers
 	done
-	same $reset_pc "${BASH_REMATCH[1]}"
+	same "$reset_pc" "${BASH_REMATCH[1]}"
 	# "c" continues.
 	printf '$c#63' >&9
 	wait $!

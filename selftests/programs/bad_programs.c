@@ -177,6 +177,11 @@ TEST_F(bad, each_mistake_of_a_kernel_is_named)
 	OK(wda_program_add_cb(self->program, 0, 8, 3, ONE(3, 4)));
 	for (int which = 0; which < (ON_DEVICE ? MISTAKES : FAULT); which++) {
 		OK(wda_kernel_set_common_args(kernel, ARGS(which, WORD(buffer))));
+		/* As on that CPU, it gives 0. */
+		if (ON_ARM64 && which == DIVISION) {
+			OK(run(self->cq, self->program));
+			continue;
+		}
 		REFUSED(diagnoses[which].error, run(self->cq, self->program),
 			diagnoses[which].text);
 		SAID("misuse on core (3, 4) ");

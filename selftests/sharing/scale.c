@@ -36,17 +36,17 @@ static void use_queues(const char *device, size_t count, void (*at_peak)(void))
 
 static void use_ring(const char *device, size_t count, void (*at_peak)(void))
 {
-	static uint8_t bytes[WDA_RING_ENTRIES][MAX_PAGE];
+	static uint8_t bytes[WDA_RING_ENTRIES][4 * KIB];
 	static struct wda_job jobs[WDA_RING_ENTRIES];
 	static struct wda_queue *queue;
 
 	queue = queue ?: wda_open(device, 0);
 	for (size_t i = 0; i < count; i++)
-		wda_prep_fill(&jobs[i], bytes[i], (int)count, PAGE);
+		wda_prep_fill(&jobs[i], bytes[i], (int)count, sizeof(*bytes));
 	MUST(queue && wda_submit(queue, jobs, count) == count);
 	at_peak();
 	for (size_t i = 0; i < count; i++)
-		MUST(!wda_wait(queue, &jobs[i], -1) && bytes[i][PAGE - 1] == count);
+		MUST(!wda_wait(queue, &jobs[i], -1) && bytes[i][sizeof(*bytes) - 1] == count);
 }
 
 static WD_KERNEL void *successor(void *number)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 #
 # Builds changed copies of the histogram sample, and runs guests with them. It needs tap.sh.
 

@@ -26,6 +26,8 @@ serve()
 flavour=${FLAVOUR:-release}
 options=(--timeout 900 --module "$build/selftests/modules/$flavour/wd_minimal.ko")
 [ "$flavour" = release ] || options+=(--debug)
+# Without ACPI the slot's driver is pciehp, and lockdep reports Linux's own lock order there.
+[ "$arch" != arm64 ] || options+=(--append lockdep.prove_locking=0)
 "$top/qemu/wd-vm" "${options[@]}" \
 	--qemu -device --qemu pcie-root-port,id=bridge,chassis=1,mem-reserve=8M,pref64-reserve=8M \
 	--qemu -qmp --qemu pipe:monitor \

@@ -134,7 +134,7 @@ test_every_subject_has_a_test_in_the_default_tier()
 	awk '/^[a-z]/ { print $1 }' "$top/selftests/manifest" | sort -u >subjects
 	same 14 "$(wc -l <subjects)"
 	while read -r subject; do
-		ALL='' "$top/selftests/runner/select" "$subject" | grep /
+		ALL='' WD_ARCH='' "$top/selftests/runner/select" "$subject" | grep /
 	done <subjects
 }
 
@@ -186,4 +186,7 @@ test_the_guest_s_kernel_has_what_kselftest_s_config_asks_for()
 
 FLAVOUR=${FLAVOUR:-debug}
 [ "$FLAVOUR" = debug ] || unset slow_test_each_checker_finds_its_bug
+# These run the test programs on this machine.
+[ -z "$cross" ] || unset test_a_missing_device_fails_under_the_runner \
+	test_a_missing_device_is_a_skip_in_the_installed_suite
 tap_main

@@ -46,29 +46,29 @@ reported()
 }
 
 scenes=$(play cc-address --list) || exit
-for build in {cc,wdcc}-{thread,address,valgrind}; do
+for kind in {cc,wdcc}-{thread,address,valgrind}; do
 	for scene in $scenes; do
-		name=$build.$scene
-		case $build/$scene in
+		name=$kind.$scene
+		case $kind/$scene in
 		*-thread/race_of_two_cores)
 			if (($(getconf _NPROCESSORS_ONLN) > 1)); then
-				tap_run "$name" reported "$build" "$scene" 'data race .*count_without_waiting'
+				tap_run "$name" reported "$kind" "$scene" 'data race .*count_without_waiting'
 			else
 				tap_skip "$name" "one CPU gives a grid one worker"
 			fi ;;
-		*-thread/race_*) tap_run "$name" reported "$build" "$scene" 'ThreadSanitizer: data race' ;;
-		*-address/overflow_*) tap_run "$name" reported "$build" "$scene" heap-buffer-overflow ;;
-		*-address/overrun_*) tap_run "$name" reported "$build" "$scene" "'array'.* overflows" ;;
-		*-address/leak_*) tap_run "$name" reported "$build" "$scene" 'Direct leak of 400 byte' ;;
-		cc-valgrind/overflow_*) tap_run "$name" reported "$build" "$scene" 'Invalid (read|write)' ;;
-		cc-valgrind/leak_*) tap_run "$name" reported "$build" "$scene" '400 bytes .* definitely lost' ;;
+		*-thread/race_*) tap_run "$name" reported "$kind" "$scene" 'ThreadSanitizer: data race' ;;
+		*-address/overflow_*) tap_run "$name" reported "$kind" "$scene" heap-buffer-overflow ;;
+		*-address/overrun_*) tap_run "$name" reported "$kind" "$scene" "'array'.* overflows" ;;
+		*-address/leak_*) tap_run "$name" reported "$kind" "$scene" 'Direct leak of 400 byte' ;;
+		cc-valgrind/overflow_*) tap_run "$name" reported "$kind" "$scene" 'Invalid (read|write)' ;;
+		cc-valgrind/leak_*) tap_run "$name" reported "$kind" "$scene" '400 bytes .* definitely lost' ;;
 		*/race_*|*/overflow_*|*/overrun_*|*/leak_*) ;;
 		# Valgrind is slow, and only in these does the compiler matter to it.
 		*-valgrind/plain_calls|*-valgrind/threads_cancelled)
-			tap_run "$name" quiet "$build" "$scene" ;;
+			tap_run "$name" quiet "$kind" "$scene" ;;
 		wdcc-valgrind/*) ;;
-		cc-valgrind/*) [ -z "${ALL:-}" ] || tap_run "$name" quiet "$build" "$scene" ;;
-		*) tap_run "$name" quiet "$build" "$scene" ;;
+		cc-valgrind/*) [ -z "${ALL:-}" ] || tap_run "$name" quiet "$kind" "$scene" ;;
+		*) tap_run "$name" quiet "$kind" "$scene" ;;
 		esac
 	done
 done

@@ -79,6 +79,9 @@ static void fail_each(struct __test_metadata *_metadata, void (*attempt)(const c
 		refused = 0;
 		for (nth = 1;; nth += stride) {
 			result = attempt_once(attempt, device);
+			/* It may grow at the same point of each pass, but not twice running. */
+			if (passes && result == ABSORBED)
+				result = attempt_once(attempt, device);
 			if (result == NOT_REACHED)
 				break;
 			ASSERT_TRUE(result == ABSORBED || result == REFUSED)

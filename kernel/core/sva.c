@@ -104,9 +104,8 @@ static const char *wd_sva_missing_capability(struct device *dev)
 			return "the device has the PCI capability PRI, but lacks ATS";
 		if (!pdev->ats_enabled)
 			return "the IOMMU has not enabled ATS";
-		if (!pci_physfn(pdev)->pri_enabled)
-			return "the device cannot stall, and the IOMMU has not enabled page requests";
-		return NULL;
+		return pci_physfn(pdev)->pri_enabled ? NULL :
+		       "the device cannot stall, and the IOMMU has not enabled page requests";
 	}
 #endif
 	return can_stall ? NULL : "the device can neither stall nor request pages";

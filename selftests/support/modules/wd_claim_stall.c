@@ -10,8 +10,11 @@ static int __init wd_claim_stall_init(void)
 {
 	const struct property_entry properties[] = { PROPERTY_ENTRY_BOOL("dma-can-stall"), { } };
 	struct pci_dev *pdev = pci_get_device(WDA_PCI_VENDOR, WDA_PCI_DEVICE, NULL);
-	int err = pdev ? device_create_managed_software_node(&pdev->dev, properties, NULL) : -ENODEV;
+	int err;
 
+	if (!pdev)
+		return -ENODEV;
+	err = device_create_managed_software_node(&pdev->dev, properties, NULL);
 	pci_dev_put(pdev);
 	return err;
 }

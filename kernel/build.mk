@@ -4,7 +4,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNEL_SOURCES := $(shell find Kbuild engine kernel include/uapi -type f)
 
 # $(call kbuild,KERNEL,SOURCE,OUTPUT), with none of the flags that are for programs.
-kbuild = env -u ARCH -u CC -u CFLAGS -u CPPFLAGS -u LDFLAGS MAKEFLAGS= make $(if $(V),V=$(V),-s) \
+kbuild = env -u ARCH -u CC -u CFLAGS -u CPPFLAGS -u LDFLAGS -u LLVM MAKEFLAGS= \
+	 make $(if $(V),V=$(V),-s) \
 	 -j$$(nproc) -C $(1) M=$(abspath $(2)) MO=$(CURDIR)/$(3) W=1 $(KBUILD_TARGET)
 
 modules: | packages-build

@@ -431,7 +431,8 @@ test_the_modules_unload_under_a_running_job_and_load_again()
 
 test_the_demonstration_checks_a_file()
 {
-	"$top/scripts/demo" guest "$top/README.md" >out
+	# The arm64 guest has another file of this name.
+	"$top/scripts/demo" guest /usr/bin/env >out
 	same 2 "$(grep -c 'matches sha256sum' out)"
 	same 2 "$(grep -c '^wd_.* found the sum' out)"
 	same 6 "$(grep -c 'MB/s .* device page faults' out)"

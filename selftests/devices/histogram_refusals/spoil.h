@@ -95,15 +95,13 @@ static void spoil_parent(const struct wd_device_info *good)
 static void spoil_faults(const struct wd_device_info *good)
 {
 	struct pci_dev *pdev = to_pci_dev(good->parent);
-	struct device_node *node = pdev->dev.of_node;
+	struct fwnode_handle *node = dev_fwnode(&pdev->dev);
 	u16 pri = pdev->pri_cap;
 
 	pdev->pri_cap = 0;
-	if (node)
-		device_set_node(&pdev->dev, NULL);
+	device_set_node(&pdev->dev, NULL);
 	TRY("can neither stall nor request pages", info.dus_dma = false);
-	if (node)
-		device_set_node(&pdev->dev, of_fwnode_handle(node));
+	device_set_node(&pdev->dev, node);
 	pdev->pri_cap = pri;
 }
 

@@ -4,6 +4,7 @@
  * describe the device wrongly, and logs the words that the core's refusal must have had.
  */
 #include <linux/pci.h>
+#include <linux/property.h>
 
 #include <warpdrive.h>
 

@@ -146,8 +146,12 @@ static int wd_region_mremap(struct vm_area_struct *vma)
 static int wd_region_mprotect(struct vm_area_struct *vma, unsigned long start, unsigned long end,
 			      unsigned long flags)
 {
-	if (vma->vm_pgoff == UACCE_QFRT_MMIO)
-		unmap_mapping_range(vma->vm_file->f_mapping, 0, vma->vm_end - vma->vm_start, 1);
+	struct wd_file *file = vma->vm_file->private_data;
+
+	if (vma->vm_pgoff != UACCE_QFRT_MMIO)
+		return 0;
+	guard(mutex)(&file->lock);
+	wd_regions_unmap_mmio(file);
 	return 0;
 }
 

@@ -34,12 +34,6 @@
 
 #define EXPECT_JOBS(count)	EXPECT_EQ(ON_DEVICE ? (count) : 0, JOBS)
 
-#ifdef __aarch64__
-#define ON_ARM64	true
-#else
-#define ON_ARM64	false
-#endif
-
 #define NOINLINE	__attribute__((noinline))
 
 static inline struct wda_thread *started(void *(*function)(void *), void *arg)

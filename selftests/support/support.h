@@ -10,6 +10,12 @@
 
 #include "uapi/wda_ring.h"
 
+#ifdef __aarch64__
+#define ON_ARM64	true
+#else
+#define ON_ARM64	false
+#endif
+
 #define KIB	1024UL
 #define MIB	(1024 * KIB)
 #define GIB	(1024 * MIB)

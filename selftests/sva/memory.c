@@ -26,11 +26,7 @@ static size_t bytes_per_fault(const char *device)
 {
 	if (strcmp(device, PCI) != 0)
 		return 64 * PAGE;
-#ifdef __aarch64__
-	return 4 * PAGE;
-#else
-	return 256 * KIB;
-#endif
+	return ON_ARM64 ? 4 * PAGE : 256 * KIB;
 }
 
 TEST_F(driver, untouched_pages_are_faulted_in_by_the_device)

@@ -84,7 +84,7 @@ FIXTURE_VARIANT_ADD(reset, pci_bus_master_off) { interrupt_bus_mastering };
 static void unbind_earlier_tests(void)
 {
 	set_reset_method("flr");
-	if (STALLS)
+	if (ON_ARM64)
 		reset_openly();
 }
 
@@ -314,7 +314,7 @@ TEST_F(slot, a_reset_disables_sva_and_an_open_waits_until_it_is_restored)
 	MUST(!pthread_create(&thread, NULL, release_reset_soon, NULL));
 	EXPECT_TRUE(copy_is_right(idle, IN_SLOT));
 	MUST(!pthread_join(thread, NULL));
-	EXPECT_EQ(STALLS ? 2 : 3, sva_capabilities_enabled());
+	EXPECT_EQ(ON_ARM64 ? 2 : 3, sva_capabilities_enabled());
 }
 
 FIXTURE(slow) {};

@@ -188,12 +188,12 @@ void plug_in(void)
 	MUST(EVENTUALLY(!access("/sys/class/uacce/" IN_SLOT "/stats/instructions", F_OK)));
 }
 
-/* Counts those of ATS, PASID and PRI. A device that stalls has no PRI. */
+/* Counts those of ATS, PASID and PRI. On arm64 the device stalls, and has no PRI. */
 int sva_capabilities_enabled(void)
 {
 	unsigned int ats = extended_capability(PCI_EXT_CAP_ID_ATS) + PCI_ATS_CTRL;
 	unsigned int pasid = extended_capability(PCI_EXT_CAP_ID_PASID) + PCI_PASID_CTRL;
-	unsigned int pri = STALLS ? 0 : extended_capability(PCI_EXT_CAP_ID_PRI) + PCI_PRI_CTRL;
+	unsigned int pri = ON_ARM64 ? 0 : extended_capability(PCI_EXT_CAP_ID_PRI) + PCI_PRI_CTRL;
 
 	return !!(config_read(DEVICE, ats) & PCI_ATS_CTRL_ENABLE) +
 	       !!(config_read(DEVICE, pasid) & PCI_PASID_CTRL_ENABLE) +

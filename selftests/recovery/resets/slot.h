@@ -7,12 +7,6 @@
 
 #define IN_SLOT	"wd_pci-1"
 
-#ifdef __aarch64__
-#define STALLS	true
-#else
-#define STALLS	false
-#endif
-
 /* The driver is told of these. */
 void reset_openly(void);
 void reset_from_bridge(void);

@@ -20,6 +20,12 @@
 #define UNBIND_DELAY	msecs_to_jiffies(20)
 #define UNBIND_RETRY	msecs_to_jiffies(100)
 
+/*
+ * Linux's SMMUv3 driver does not wait at an unbind for stalls that it has yet to read, and a device
+ * that has been reset cannot count them. This gives the driver's interrupt thread time to read them.
+ */
+#define STALL_GRACE	msecs_to_jiffies(100)
+
 static int wd_binding_bind_iommu(struct wd_binding_entry *entry)
 {
 	struct mm_struct *mm = entry->binding.mm;
@@ -35,11 +41,11 @@ static int wd_binding_bind_iommu(struct wd_binding_entry *entry)
 	entry->sva = iommu_sva_bind_device(entry->wd->info.parent, mm);
 	if (IS_ERR_OR_NULL(entry->sva))
 		return entry->sva ? PTR_ERR(entry->sva) : -EOPNOTSUPP;
-	/* An SMMU that cannot stall binds all the same. */
-	if (!wd_iommu_reports_faults(entry->wd->info.parent)) {
+	err = wd_sva_check_bound(entry->wd);
+	if (err) {
 		iommu_sva_unbind_device(entry->sva);
 		entry->sva = NULL;
-		return -EPROTO;
+		return err;
 	}
 	entry->binding.pasid = iommu_sva_get_pasid(entry->sva);
 	return 0;
@@ -122,6 +128,8 @@ static void wd_bindings_take_unused(struct wd_device *wd, struct list_head *take
 	guard(mutex)(&wd->bindings_lock);
 	list_for_each_entry_safe(entry, next, &wd->unused_bindings, unused) {
 		if (wd->info.ops->in_fault && wd->info.ops->in_fault(&entry->binding))
+			continue;
+		if (wd->can_stall && time_is_after_jiffies(entry->unused_since + STALL_GRACE))
 			continue;
 		if (entry->sva && !wd_binding_exclude_exit(entry))
 			continue;
@@ -214,6 +222,7 @@ void wd_binding_put(struct wd_binding *binding)
 	if (--entry->users)
 		return;
 	if (entry->bound) {
+		entry->unused_since = jiffies;
 		list_add_tail(&entry->unused, &wd->unused_bindings);
 		queue_delayed_work(wd_workqueue, &wd->unbind, UNBIND_DELAY);
 	} else {

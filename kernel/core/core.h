@@ -12,6 +12,7 @@
  *
  * Lock order, from the outside in:
  *	wd_binding_entry.bind_lock -> mmap_lock -> wd_file.lock
+ *	wd_binding_entry.bind_lock -> refusals_lock (sva.c)
  *	devices_lock (netlink.c) -> wd_file.lock
  *	wd_device.suspend_lock -> wd_file.lock
  *	wd_file.lock -> one of wd_device.bindings_lock, wd_device.users_lock, subscribers_lock,
@@ -127,6 +128,8 @@ struct wd_device {
 	u64 serial;
 	struct list_head pause_node;	/* under pause_lock */
 	bool sva_enabled;
+	bool sva_refused;		/* under refusals_lock */
+	bool can_stall;			/* its IOMMU reports each missing page separately */
 
 	struct list_head stops_node;	/* under RCU */
 	struct irq_work stops_irq_work;
@@ -175,6 +178,7 @@ struct wd_binding_entry {
 	struct wd_device *wd;
 	unsigned int users;
 	struct list_head unused;	/* while it has no users */
+	unsigned long unused_since;	/* in jiffies */
 
 	struct mutex bind_lock;		/* a user holds it to set the next four */
 	bool bound;
@@ -293,6 +297,7 @@ int wd_device_info_check(const struct wd_device_info *info);
 
 /* sva.c */
 int wd_sva_probe(struct wd_device *wd);
+int wd_sva_check_bound(struct wd_device *wd);
 void wd_sva_remove(struct wd_device *wd);
 void wd_sva_exit(void);
 

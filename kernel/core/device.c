@@ -11,7 +11,8 @@ static int wd_device_shutdown(struct device *dev)
 {
 	struct wd_device *wd = to_wd_device(dev);
 
-	if (!wd->info.ops->bind)
+	/* A removal may have finished while Linux waited for the parent's lock. */
+	if (device_is_registered(dev) && !wd->info.ops->bind)
 		wd_device_suspend(wd);
 	return 0;
 }

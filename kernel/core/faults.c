@@ -18,6 +18,7 @@
 #include "core.h"
 
 #define POOL_THREADS	16
+#define STALL_THREADS	64		/* where each page of a slow access takes a thread */
 #define IDLE_TIME	(5 * HZ)	/* before a thread exits */
 #define SPAWN_RETRY	msecs_to_jiffies(10)
 #define FAILURE_MEMORY	(2 * HZ)
@@ -96,6 +97,7 @@ static void wd_fault_thread_count(struct wd_fault_thread *thread, bool counted)
 /* Returns true if the pool needs another thread. */
 static bool wd_fault_pool_wake(struct wd_fault_pool *pool)
 {
+	unsigned int limit = pool->wd->can_stall ? STALL_THREADS : POOL_THREADS;
 	struct wd_fault_thread *thread;
 
 	if (list_empty(&pool->faults))
@@ -107,7 +109,7 @@ static bool wd_fault_pool_wake(struct wd_fault_pool *pool)
 		}
 	}
 	return !pool->nr_threads ||
-	       (pool->nr_threads < POOL_THREADS && wd_user_threads(pool->user) < USER_THREADS);
+	       (pool->nr_threads < limit && wd_user_threads(pool->user) < USER_THREADS);
 }
 
 static void wd_fault_pool_kick(struct wd_fault_pool *pool)

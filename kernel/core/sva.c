@@ -41,22 +41,26 @@ static void wd_refusals_remove(const char *path)
 	}
 }
 
-/* If an allocation fails, the reason is only logged. */
-static int wd_sva_refuse(struct wd_device *wd, const char *path, int err, const char *reason)
+/* Only a device's first reason counts. If an allocation fails, the reason is only logged. */
+static int wd_sva_refuse(struct wd_device *wd, int err, const char *reason)
 {
-	struct refusal *refusal = kzalloc_obj(*refusal);
+	struct refusal *refusal;
 
+	guard(mutex)(&refusals_lock);
+	if (wd->sva_refused)
+		return err;
+	wd->sva_refused = true;
 	dev_err_probe(wd->info.parent, err, "no shared virtual addressing: %s\n", reason);
+	refusal = kzalloc_obj(*refusal);
 	if (!refusal)
 		return err;
-	refusal->path = kstrdup(path, GFP_KERNEL);
+	refusal->path = kobject_get_path(&wd->info.parent->kobj, GFP_KERNEL);
 	refusal->driver = kstrdup(wd->info.driver, GFP_KERNEL);
 	refusal->reason = reason;
 	if (!refusal->path || !refusal->driver) {
 		wd_refusal_free(refusal);
 		return err;
 	}
-	guard(mutex)(&refusals_lock);
 	list_add_tail(&refusal->node, &refusals);
 	return err;
 }
@@ -89,15 +93,14 @@ MODULE_PARM_DESC(refused, "Shows the devices that cannot share addresses, and wh
  * The IOMMU driver enables each capability that the whole path to the device supports. A device
  * that cannot recover from a page fault would still bind, and then fail on memory that is not in.
  */
-static const char *wd_sva_missing_capability(struct device *dev)
+static const char *wd_sva_missing_capability(struct device *dev, bool can_stall)
 {
-	bool can_stall = device_property_read_bool(dev, "dma-can-stall");
 #if defined(CONFIG_PCI_PASID) && defined(CONFIG_PCI_PRI)
 	struct pci_dev *pdev = dev_is_pci(dev) ? to_pci_dev(dev) : NULL;
 
 	if (pdev && !pci_physfn(pdev)->pasid_cap)
 		return "the device lacks the PCI capability PASID";
-	if (pdev && !pdev->pasid_enabled)
+	if (pdev && !pci_physfn(pdev)->pasid_enabled)
 		return "the IOMMU has not enabled PASID";
 	if (pdev && pci_physfn(pdev)->pri_cap && !can_stall) {
 		if (!pdev->ats_cap)
@@ -111,18 +114,19 @@ static const char *wd_sva_missing_capability(struct device *dev)
 	return can_stall ? NULL : "the device can neither stall nor request pages";
 }
 
+static bool wd_sva_has_ats(struct device *dev)
+{
+	return dev_is_pci(dev) && pci_find_ext_capability(to_pci_dev(dev), PCI_EXT_CAP_ID_ATS);
+}
+
 /* An IOMMU that stalls a faulting access needs no ATS, so its lack counts only after a failure. */
 static const char *wd_sva_describe_error(struct device *dev, int err)
 {
 	if (err == -EOPNOTSUPP && !IS_ENABLED(CONFIG_ARM_SMMU_V3_SVA))
 		return "this kernel has it switched off";
-	if (err == -ENOLINK)
-		return "the IOMMU has not enabled ATS";
-	if (err == -EPROTO)
-		return "the IOMMU does not report the device's page faults";
 	if (err == -ENODEV || err == -EOPNOTSUPP)
 		return "no IOMMU can walk this CPU's page tables for the device";
-	if (dev_is_pci(dev) && !pci_find_ext_capability(to_pci_dev(dev), PCI_EXT_CAP_ID_ATS))
+	if (dev_is_pci(dev) && !wd_sva_has_ats(dev))
 		return "the device lacks the PCI capability ATS";
 	return "binding failed";
 }
@@ -132,7 +136,7 @@ static const char *wd_sva_describe_error(struct device *dev, int err)
  * device a bounce buffer. The device would then never see what a process writes in its DUS region.
  * A sync for the CPU shows such a buffer: it overwrites the page with the device's older copy.
  */
-static int wd_sva_try_dus(struct wd_device *wd, const char *path)
+static int wd_sva_try_dus(struct wd_device *wd)
 {
 	struct device *dev = wd->info.parent;
 	struct iommu_domain *domain = iommu_get_domain_for_dev(dev);
@@ -144,7 +148,7 @@ static int wd_sva_try_dus(struct wd_device *wd, const char *path)
 	/* wd_regions_attach() can go as low as 4 GiB. Below that, only some queues would work. */
 	if (limited && !(domain && iommu_is_dma_domain(domain)) &&
 	    min_not_zero(dma_get_mask(dev), dev->bus_dma_limit) < DMA_BIT_MASK(32))
-		return wd_sva_refuse(wd, path, -ENODEV,
+		return wd_sva_refuse(wd, -ENODEV,
 				     "dus_dma needs a DMA mask of at least 32 bits (set one, or boot with iommu=nopt)");
 	page = (u8 *)get_zeroed_page(GFP_KERNEL | (limited ? GFP_DMA32 : 0));
 	if (!page)
@@ -159,18 +163,27 @@ static int wd_sva_try_dus(struct wd_device *wd, const char *path)
 	}
 	free_page((unsigned long)page);
 	if (err)
-		return wd_sva_refuse(wd, path, -EIO, "dus_dma is set, but a DMA mapping failed");
+		return wd_sva_refuse(wd, -EIO, "dus_dma is set, but a DMA mapping failed");
 	if (shared)
 		return 0;
-	return wd_sva_refuse(wd, path, -ENODEV,
+	return wd_sva_refuse(wd, -ENODEV,
 			     "with dus_dma the device would see only a swiotlb copy of a queue (boot with iommu=nopt)");
 }
 
-/* A device that stalls need not have ATS. If it has, an SMMU may enable it only for a binding. */
-static bool wd_sva_ats_is_off(struct device *dev)
+/*
+ * Checks what shows only while a process is bound. An SMMU binds a device even if it cannot stall,
+ * and may enable ATS only for a binding. A device that stalls need not have ATS.
+ */
+int wd_sva_check_bound(struct wd_device *wd)
 {
-	return dev_is_pci(dev) && pci_find_ext_capability(to_pci_dev(dev), PCI_EXT_CAP_ID_ATS) &&
-	       !to_pci_dev(dev)->ats_enabled;
+	struct device *dev = wd->info.parent;
+
+	if (!wd_iommu_reports_faults(dev))
+		return wd_sva_refuse(wd, -ENODEV,
+				     "the IOMMU does not report the device's page faults");
+	if (wd_sva_has_ats(dev) && !to_pci_dev(dev)->ats_enabled)
+		return wd_sva_refuse(wd, -ENODEV, "the IOMMU has not enabled ATS");
+	return 0;
 }
 
 /*
@@ -188,8 +201,6 @@ static int wd_sva_try_bind(struct wd_device *wd)
 	if (!binding)
 		return -ENOMEM;
 	err = wd_binding_bind(binding);
-	if (!err && wd_sva_ats_is_off(wd->info.parent))
-		err = -ENOLINK;
 	wd_binding_put(binding);
 	return err;
 }
@@ -211,19 +222,20 @@ int wd_sva_probe(struct wd_device *wd)
 		return -ENOMEM;
 	wd_refusals_remove(path);
 	if (!wd->info.ops->bind && !device_iommu_mapped(dev))
-		return wd_sva_refuse(wd, path, -ENODEV, "no IOMMU translates for this device");
-	err = wd->info.dus_dma ? wd_sva_try_dus(wd, path) : 0;
+		return wd_sva_refuse(wd, -ENODEV, "no IOMMU translates for this device");
+	err = wd->info.dus_dma ? wd_sva_try_dus(wd) : 0;
 	if (err || wd->info.ops->bind)
 		return err;
 	err = wd_enable_sva(dev);
 	wd->sva_enabled = !err;
-	missing = wd_sva_missing_capability(dev);
+	wd->can_stall = device_property_read_bool(dev, "dma-can-stall");
+	missing = wd_sva_missing_capability(dev, wd->can_stall);
 	if (missing)
-		return wd_sva_refuse(wd, path, -ENODEV, missing);
+		return wd_sva_refuse(wd, -ENODEV, missing);
 	err = err ?: wd_sva_try_bind(wd);
 	if (!err || err == -ENOMEM)
 		return err;
-	return wd_sva_refuse(wd, path, err, wd_sva_describe_error(dev, err));
+	return wd_sva_refuse(wd, err, wd_sva_describe_error(dev, err));
 }
 
 void wd_sva_remove(struct wd_device *wd)

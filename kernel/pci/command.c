@@ -44,19 +44,11 @@ bool wd_pci_is_enabled(struct wd_pci *pci)
 	       command & PCI_COMMAND_MASTER;
 }
 
-static void wd_pci_set_failed(struct wd_pci *pci)
-{
-	lockdep_assert_held(&pci->command_lock);
-	if (pci->failed)
-		return;
-	WRITE_ONCE(pci->stopped_at, jiffies);
-	smp_store_release(&pci->failed, true); /* pairs with wd_pci_faults_pause() */
-}
-
 /* This turns bus mastering off, so that even a failed stop ends the device's access to memory. */
 static void wd_pci_cut_off_locked(struct wd_pci *pci)
 {
-	wd_pci_set_failed(pci);
+	lockdep_assert_held(&pci->command_lock);
+	WRITE_ONCE(pci->failed, true);
 	pci_clear_master(pci->pdev);
 }
 
@@ -192,5 +184,5 @@ void wd_pci_commands_disable(struct wd_pci *pci)
 {
 	guard(mutex)(&pci->command_lock);
 	wd_pci_update_counters(pci);
-	wd_pci_set_failed(pci);
+	WRITE_ONCE(pci->failed, true);
 }

@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Pauses the device's page requests while the core unbinds an address space. */
 #include <linux/delay.h>
-#include <linux/property.h>
 
 #include "pci.h"
 
 /* If a request is this old, we give up the pause, so that other requests are not delayed. */
 #define SLOW_MS	5
-
-/* For the SMMU's interrupt thread to take the stalls that a failed device has left in its queue */
-#define STALL_GRACE	msecs_to_jiffies(100)
 
 static bool wd_pci_faults_drain(struct wd_pci *pci)
 {
@@ -33,10 +29,8 @@ bool wd_pci_faults_pause(void *drvdata)
 	struct wd_pci *pci = drvdata;
 
 	/* A device that has been cut off sends nothing, and its count may never fall. */
-	if (smp_load_acquire(&pci->failed)) /* before stopped_at */
-		return !device_property_read_bool(&pci->pdev->dev, "dma-can-stall") ||
-		       !time_in_range(jiffies, READ_ONCE(pci->stopped_at),
-				      READ_ONCE(pci->stopped_at) + STALL_GRACE);
+	if (READ_ONCE(pci->failed))
+		return true;
 	writel(1, pci->regs + WDA_REG_FAULT_PAUSE);
 	if (wd_pci_faults_drain(pci))
 		return true;

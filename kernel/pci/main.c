@@ -152,6 +152,7 @@ static struct pci_driver wd_pci_driver = {
 	.id_table = wd_pci_ids,
 	.probe = wd_pci_probe,
 	.remove = wd_pci_remove,
+	.shutdown = wd_pci_shutdown,
 	.err_handler = &wd_pci_error_handlers,
 	.driver.pm = pm_sleep_ptr(&wd_pci_pm_ops),
 	.dev_groups = wd_pci_groups,

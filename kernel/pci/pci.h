@@ -23,9 +23,8 @@ struct wd_pci {
 	struct wd_device *wd;
 
 	/* Lock order: the device lock -> the core's locks -> command_lock */
-	struct mutex command_lock;	/* guards the command registers and the next three */
+	struct mutex command_lock;	/* guards the command registers and the next two */
 	bool failed;			/* or stopped; commands are refused until a restart */
-	unsigned long stopped_at;	/* in jiffies; when failed was last set */
 	struct wd_stats counters;	/* as last read */
 
 	struct delayed_work recovery;
@@ -49,6 +48,7 @@ extern const struct dev_pm_ops wd_pci_pm_ops;
 int wd_pci_recovery_init(struct wd_pci *pci);
 void wd_pci_recovery_start(struct wd_pci *pci);
 int wd_pci_recovery_open(struct wd_queue *queue);
+void wd_pci_shutdown(struct pci_dev *pdev);
 
 /* queue.c */
 extern const struct wd_ops wd_pci_ops;

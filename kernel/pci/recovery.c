@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Takes the device through resets, bus errors and system sleep.
+ * Takes the device through resets, bus errors, system sleep and shutdown.
  *
  * Each of them loses the device's queues, so each is a stop and then a restart. The PCI core
  * announces most of them, and holds the device lock for each callback. A work item takes the same
@@ -195,6 +195,15 @@ const struct pci_error_handlers wd_pci_error_handlers = {
 	.error_detected = wd_pci_error_detected,
 	.slot_reset = wd_pci_slot_reset,
 };
+
+/* A recovery would otherwise restart the device under the next kernel, or without its IOMMU. */
+void wd_pci_shutdown(struct pci_dev *pdev)
+{
+	struct wd_pci *pci = pci_get_drvdata(pdev);
+
+	wd_pci_stop_device(pci);
+	cancel_delayed_work_sync(&pci->recovery);
+}
 
 static int wd_pci_suspend(struct device *dev)
 {

@@ -10,8 +10,8 @@
 #include "hw/pci/pci_bus.h"
 
 /*
- * Each stall of a slow page takes one of a process's 16 fault threads, where a group of page
- * requests takes only one. With this many, the threads last for all the groups of a space.
+ * Each stall of a slow page takes one of a process's 64 fault threads. With this many, they last
+ * for 16 slow accesses, as they do with page requests.
  */
 #define MAX_STALLS	4
 

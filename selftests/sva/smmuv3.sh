@@ -47,6 +47,15 @@ test_a_device_that_cannot_stall_is_refused()
 		--qemu -global --qemu sva-device.stall=off
 }
 
+# The guest powers off as soon as the command has ended, while its process is still bound.
+test_no_unbind_follows_the_smmu_s_shutdown()
+{
+	vm --module "$build/selftests/modules/release/wd_slow_off.ko" \
+		wd -d wd_pci-0 sha256 "$top/README.md"
+	grep 'wd_slow_off: the wait is over' log
+	lacks 'CMD_SYNC timeout' log
+}
+
 slow_test_firmware_s_word_is_not_enough()
 {
 	local ours=$build/modules/release
@@ -76,6 +85,20 @@ slow_test_substreams_work_while_other_dma_bypasses_translation()
 slow_test_a_device_whose_ats_stays_off_is_refused()
 {
 	is_refused 'the IOMMU has not enabled ATS' --qemu -global --qemu arm-smmuv3.ats=off
+}
+
+# As for a hot-plugged device, the probe then has no address space to try a binding with.
+slow_test_a_device_that_a_kernel_thread_probed_is_refused_at_its_first_start()
+{
+	local ours=$build/modules/release
+
+	vm --qemu -global --qemu arm-smmuv3.ats=off --no-modules --module "$ours/warpdrive.ko" \
+		--module "$ours/wd_pci.ko async_probe=1" bash -c '
+		until [ -e /dev/uacce/wd_pci-0 ]; do sleep 0.1; done
+		! wd -d wd_pci-0 sha256 /dev/null && ! wd -d wd_pci-0 sha256 /dev/null && wd list' 2>err
+	grep 'wd_pci-0.*[Nn]o such device' err
+	grep 'wd_pci cannot use .*the IOMMU has not enabled ATS' err
+	same 1 "$(grep -c 'no shared virtual addressing: the IOMMU has not enabled ATS' log)"
 }
 
 tap_main

@@ -83,24 +83,6 @@ TEST_F(stuck, others_come_and_go_and_the_job_ends_when_the_page_comes)
 	EXPECT_TRUE(all_are(dst, 5, PAGE));
 }
 
-TEST_F(stuck, many_late_pages_of_one_job_hold_up_no_other_fault_of_its_process)
-{
-	struct wda_descriptor crc = { .op = WDA_OP_CRC32, .src_len = LATE_FILE_PAGES * PAGE };
-	struct wda_descriptor fill = raw_fill(untouched(PAGE), 1, PAGE);
-	struct raw stuck, other;
-
-	self->late.page = mremap(self->late.page, PAGE, crc.src_len, MREMAP_MAYMOVE);
-	ASSERT_NE(MAP_FAILED, self->late.page);
-	crc.src = (uintptr_t)self->late.page;
-	raw_open(&stuck, variant->device);
-	raw_submit(&stuck, &crc);
-	late_page_await_read(&self->late);
-	raw_open(&other, variant->device);
-	raw_submit(&other, &fill);
-	ASSERT_EQ(POLLIN, raw_poll(&other, 10000));
-	EXPECT_EQ(WDA_OK, raw_take(&other).status);
-}
-
 TEST_F(stuck, a_stop_does_not_wait_for_the_page)
 {
 	struct raw raw;
@@ -285,6 +267,36 @@ TEST_F(stuck, removing_the_device_does_not_wait_for_the_page)
 	}
 	EXPECT_TRUE(raw_poll(&raw, 0) & POLLHUP);
 	EXPECT_TRUE(device_works(variant->device));
+}
+
+SINGLE_FIXTURE(fault_threads, pci);
+
+/* A job that has been given up leaves its fault threads waiting. */
+TEST_F(fault_threads, the_late_pages_of_eight_jobs_hold_up_no_other_fault_of_their_process)
+{
+	struct wda_descriptor crc = { .op = WDA_OP_CRC32, .src_len = LATE_FILE_PAGES / 8 * PAGE };
+	struct wda_descriptor fill = raw_fill(untouched(PAGE), 1, PAGE);
+	struct late_page late;
+	struct raw stuck, other;
+
+	late_page_create(&late);
+	late.page = mremap(late.page, PAGE, LATE_FILE_PAGES * PAGE, MREMAP_MAYMOVE);
+	ASSERT_NE(MAP_FAILED, late.page);
+	raw_open(&other, PCI);
+	for (size_t i = 0; i < 8; i++) {
+		long long faults = device_counter(PCI, "faults");
+
+		crc.src = (uintptr_t)late.page + i * crc.src_len;
+		raw_open(&stuck, PCI);
+		raw_submit(&stuck, &crc);
+		ASSERT_TRUE(EVENTUALLY(device_counter(PCI, "faults") > faults));
+		raw_close(&stuck);
+	}
+	late_page_await_read(&late);
+	raw_submit(&other, &fill);
+	ASSERT_EQ(POLLIN, raw_poll(&other, 10000));
+	EXPECT_EQ(WDA_OK, raw_take(&other).status);
+	late_page_destroy(&late);
 }
 
 TEST_HARNESS_MAIN

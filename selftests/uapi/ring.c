@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #include "../support/fixtures.h"
+#include "wd.h"
 
 static const struct wda_descriptor nop = { .op = WDA_OP_NOP, .tag = 42 };
 
@@ -219,18 +220,20 @@ static long page_faults(void)
 
 SINGLE_FIXTURE(doorbell, pci);
 
-/* Only a fault gives the entry a device's memory type, which a process cannot read back. */
+/*
+ * Only a fault gives the entry a device's memory type, which a process cannot read back. This
+ * reads, because a write after mprotect() would fault in any case.
+ */
 TEST_F(doorbell, it_is_mapped_anew_after_mprotect)
 {
 	struct raw raw;
 	long faults;
 
 	raw_open(&raw, PCI);
-	raw_ring(&raw);
+	wd_mmio_write32(raw.doorbell, 1);
 	ASSERT_EQ(0, mprotect(raw.doorbell, PAGE, PROT_READ));
-	ASSERT_EQ(0, mprotect(raw.doorbell, PAGE, PROT_READ | PROT_WRITE));
 	faults = page_faults();
-	raw_ring(&raw);
+	(void)*(volatile uint32_t *)raw.doorbell;
 	EXPECT_EQ(faults + 1, page_faults());
 }
 

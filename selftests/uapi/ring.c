@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 
 #include "../support/fixtures.h"
-#include "wd.h"
 
 static const struct wda_descriptor nop = { .op = WDA_OP_NOP, .tag = 42 };
 
@@ -230,11 +229,12 @@ TEST_F(doorbell, it_is_mapped_anew_after_mprotect)
 	long faults;
 
 	raw_open(&raw, PCI);
-	wd_mmio_write32(raw.doorbell, 1);
-	ASSERT_EQ(0, mprotect(raw.doorbell, PAGE, PROT_READ));
 	faults = page_faults();
-	(void)*(volatile uint32_t *)raw.doorbell;
-	EXPECT_EQ(faults + 1, page_faults());
+	for (int i = 0; i < 100; i++) {
+		ASSERT_EQ(0, mprotect(raw.doorbell, PAGE, PROT_READ | (i % 2 ? PROT_WRITE : 0)));
+		(void)*(volatile uint32_t *)raw.doorbell;
+	}
+	EXPECT_LE(faults + 100, page_faults());
 }
 
 TEST_HARNESS_MAIN

@@ -18,7 +18,7 @@ enum { CODE, MORE_CODE, CONTEXTS, DATA, READ_ONLY, LOWEST, HIGHEST, FRAMES };
 
 static const u64 pages[FRAMES] = {
 	BASE, BASE + PAGE, BASE + 2 * PAGE, BASE + 3 * PAGE, BASE + 4 * PAGE,
-	0, (1ULL << 47) - PAGE,
+	0, RIG_LIMIT - PAGE,
 };
 
 /* The last one ends with its page. */

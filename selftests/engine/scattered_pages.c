@@ -155,7 +155,7 @@ TEST_F(pages, a_device_has_only_so_many_streams)
 
 static u64 awkward_address(u64 random)
 {
-	static const u64 edges[] = { 0, BASE, BASE + PAGES * PAGE, 1ULL << 47, 1ULL << 63 };
+	static const u64 edges[] = { 0, BASE, BASE + PAGES * PAGE, RIG_LIMIT, 1ULL << 63 };
 
 	return random % 8 ? BASE + random / 8 % (PAGES * PAGE) :
 			    edges[random / 8 % ARRAY_SIZE(edges)] + random / 64 % 200 - 100;

@@ -13,7 +13,8 @@
 #include "signals/stepping.h"
 
 #define STORM		BY_TIER(60, 300)
-#define STRIDE		BY_TIER(11, 1)
+/* The steps grow with the square of a call's length, and on arm64 each takes several system calls. */
+#define STRIDE		BY_TIER(11, ON_ARM64 ? 3 : 1)
 
 OFFLOAD_FIXTURE(signals);
 AND_ON_LOCAL(signals);

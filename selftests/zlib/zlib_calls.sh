@@ -51,5 +51,6 @@ on_both a_long_stream_stays_on_the_device_in_little_memory long 0 2 1024
 tap_run gz_files sequences file 0 20 400
 tap_run deflate_in_threads sequences deflate 2000 20 300 20
 tap_run inflate_in_threads sequences inflate 2000 40 300 20
-tap_run_each every_call_on_a_stream_is_stood_in_for
+# The arm64 guest has no nm, and the calls are the same there.
+[ -n "$cross" ] || tap_run_each every_call_on_a_stream_is_stood_in_for
 tap_end

@@ -10,7 +10,7 @@ struct rig rig;
 /* Each test is a child of main(), and so begins with a rig that nothing has used. */
 __attribute__((constructor)) void rig_init(void)
 {
-	wde_engine_init(&rig.engine, rig.workers, RIG_WORKERS, 1ULL << 47, 0);
+	wde_engine_init(&rig.engine, rig.workers, RIG_WORKERS, RIG_LIMIT, 0);
 	wde_space_init(&rig.space, &rig.engine);
 	for (int i = 0; i < RIG_QUEUES; i++) {
 		memset(&rig.queues[i].engine, 0, sizeof(rig.queues[i].engine));

@@ -15,6 +15,7 @@
 
 #define RIG_WORKERS	2
 #define RIG_QUEUES	8
+#define RIG_LIMIT	(1ULL << (ON_ARM64 ? 48 : 47))	/* the end of user space */
 #define RIG_NOP		((struct wda_descriptor){ .op = WDA_OP_NOP })
 
 struct rig_queue {

@@ -104,7 +104,7 @@ void sva_space_put(struct sva_space *space)
 	g_hash_table_remove(space->sva->spaces, GUINT_TO_POINTER(space->pasid));
 	if (space->sva->class->space_exit)
 		space->sva->class->space_exit(space);
-	g_free(space->cache);
+	sva_cache_free(space);
 	g_free(space);
 }
 

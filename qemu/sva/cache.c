@@ -5,8 +5,10 @@
  */
 #include "internal.h"
 
-/* Direct-mapped, and large enough that a fill never evicts its own first page. */
-#define ENTRIES	(4 * SVA_MAX_PAGES)
+/* It is direct-mapped. Its blocks are allocated at their first use, since most spaces need few. */
+#define BLOCK_ENTRIES	256
+#define BLOCKS		64
+#define ENTRIES		(BLOCKS * BLOCK_ENTRIES)
 
 struct sva_entry {
 	uint64_t page;		/* its number */
@@ -15,18 +17,22 @@ struct sva_entry {
 };
 
 struct sva_cache {
-	struct sva_entry entries[ENTRIES];
+	struct sva_entry *blocks[BLOCKS];
 };
+
+static struct sva_entry *find_entry(const struct sva_cache *cache, uint64_t page)
+{
+	struct sva_entry *block = cache ? cache->blocks[page / BLOCK_ENTRIES % BLOCKS] : NULL;
+
+	return block ? &block[page % BLOCK_ENTRIES] : NULL;
+}
 
 uint8_t *sva_cache_lookup(struct sva_space *space, uint64_t address, bool write)
 {
 	uint64_t page = address / SVA_PAGE_SIZE;
-	const struct sva_entry *entry;
+	const struct sva_entry *entry = find_entry(space->cache, page);
 
-	if (!space->cache)
-		return NULL;
-	entry = &space->cache->entries[page % ENTRIES];
-	if (!entry->host || entry->page != page || (write && !entry->writable))
+	if (!entry || !entry->host || entry->page != page || (write && !entry->writable))
 		return NULL;
 	return entry->host + address % SVA_PAGE_SIZE;
 }
@@ -40,19 +46,31 @@ int sva_cache_fill(struct sva_space *space, uint64_t address, unsigned int pages
 
 	if (!space->cache)
 		space->cache = g_new0(struct sva_cache, 1);
-	for (int i = 0; i < found; i++, page++)
-		space->cache->entries[page % ENTRIES] = (struct sva_entry){ page, host[i], write };
+	for (int i = 0; i < found; i++, page++) {
+		struct sva_entry **block = &space->cache->blocks[page / BLOCK_ENTRIES % BLOCKS];
+
+		if (!*block)
+			*block = g_new0(struct sva_entry, BLOCK_ENTRIES);
+		(*block)[page % BLOCK_ENTRIES] = (struct sva_entry){ page, host[i], write };
+	}
 	return found;
 }
 
 void sva_cache_invalidate(struct sva_space *space, uint64_t first, uint64_t last)
 {
-	if (!space->cache)
-		return;
-	for (int i = 0; i < ENTRIES; i++) {
-		struct sva_entry *entry = &space->cache->entries[i];
+	first /= SVA_PAGE_SIZE;
+	last /= SVA_PAGE_SIZE;
+	for (uint64_t i = 0; space->cache && i < ENTRIES && i <= last - first; i++) {
+		struct sva_entry *entry = find_entry(space->cache, first + i);
 
-		if (entry->page >= first / SVA_PAGE_SIZE && entry->page <= last / SVA_PAGE_SIZE)
+		if (entry && entry->page >= first && entry->page <= last)
 			entry->host = NULL;
 	}
+}
+
+void sva_cache_free(struct sva_space *space)
+{
+	for (int i = 0; space->cache && i < BLOCKS; i++)
+		g_free(space->cache->blocks[i]);
+	g_free(space->cache);
 }

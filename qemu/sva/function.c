@@ -164,9 +164,10 @@ bool sva_device_realize(struct sva_device *sva, unsigned int vectors, Error **er
 		return false;
 	for (unsigned int i = 0; i < vectors; i++)
 		msix_vector_use(pci, i);
+	sva->class = SVA_DEVICE_CLASS(object_get_class(OBJECT(sva)));
 	pcie_endpoint_cap_init(pci, 0);
 	pcie_ats_init(pci, ATS_OFFSET, true);
-	pcie_pasid_init(pci, PASID_OFFSET, SVA_PASID_BITS, false, false);
+	pcie_pasid_init(pci, PASID_OFFSET, SVA_PASID_BITS, false, sva->class->privileged_mode);
 	sva->stalls &= pci_iommu_has_probe(pci);
 	if (sva->stalls) {
 		pci->cap_present |= QEMU_PCI_CAN_STALL;
@@ -176,7 +177,6 @@ bool sva_device_realize(struct sva_device *sva, unsigned int vectors, Error **er
 		pcie_pri_init(pci, PRI_OFFSET, sva->pri_capacity, true);
 	}
 
-	sva->class = SVA_DEVICE_CLASS(object_get_class(OBJECT(sva)));
 	sva->name = DEVICE(sva)->id ?: object_get_typename(OBJECT(sva));
 	sva->spaces = g_hash_table_new(NULL, NULL);
 	sva_pri_init(sva);

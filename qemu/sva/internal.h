@@ -17,6 +17,7 @@ unsigned int sva_reachable_pages(uint64_t address, unsigned int pages);
 uint8_t *sva_cache_lookup(struct sva_space *space, uint64_t address, bool write);
 int sva_cache_fill(struct sva_space *space, uint64_t address, unsigned int pages, bool write);
 void sva_cache_invalidate(struct sva_space *space, uint64_t first, uint64_t last);
+void sva_cache_free(struct sva_space *space);
 
 /* pri.c */
 void sva_pri_init(struct sva_device *sva);

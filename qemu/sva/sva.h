@@ -76,7 +76,7 @@ struct sva_transfer {
 	QTAILQ_ENTRY(sva_transfer) user;
 	QTAILQ_ENTRY(sva_transfer) ready;
 	uint64_t address;
-	uint8_t *buffer;
+	uint8_t *buffer;		/* NULL for sva_fault_in() */
 	size_t size;
 	bool write;
 	bool busy;
@@ -126,6 +126,9 @@ struct sva_device {
 struct sva_class {
 	PCIDeviceClass pci;
 
+	/* The PASID capability offers it, for drivers that insist. Requests stay in user mode. */
+	bool privileged_mode;
+
 	/* Every transfer has been stopped. A device with no exit of its own is reset at unplug. */
 	void (*reset)(struct sva_device *sva);
 
@@ -159,6 +162,18 @@ void sva_read(struct sva_transfer *transfer, uint32_t pasid, uint64_t address, v
 	      size_t size);
 void sva_write(struct sva_transfer *transfer, uint32_t pasid, uint64_t address, const void *buffer,
 	       size_t size);
+
+/*
+ * Gives a pointer to the bytes at @address, and cuts @size to those that are present and adjacent
+ * on the host. Returns NULL if the first is not present, and asks for no page. The pointer is good
+ * until the big lock is released. Call sva_wrote() after a write. The transfer must not be busy.
+ */
+void *sva_map(struct sva_transfer *transfer, uint32_t pasid, uint64_t address, size_t *size,
+	      bool write);
+
+/* Asks for the pages of a range, and ends as a read would once the first of them is present. */
+void sva_fault_in(struct sva_transfer *transfer, uint32_t pasid, uint64_t address, size_t size,
+		  bool write);
 
 /* On return it touches no memory, and no callback follows. It waits for no page. */
 void sva_transfer_stop(struct sva_transfer *transfer);

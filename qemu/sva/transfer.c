@@ -26,11 +26,17 @@ void sva_transfers_served(struct sva_miss *miss)
 		container_of(miss, struct sva_transfer, miss)->faults++;
 }
 
+/* How many pages to translate, or to ask for, at once. */
+static unsigned int pages_ahead(uint64_t address, size_t size)
+{
+	size = MIN(size, SVA_MAX_PAGES * SVA_PAGE_SIZE);
+	return DIV_ROUND_UP(address % SVA_PAGE_SIZE + size, SVA_PAGE_SIZE);
+}
+
 /* Returns false if the transfer will be resumed. */
 static bool serve_miss(struct sva_transfer *transfer, uint64_t address)
 {
-	size_t left = MIN(transfer->size - transfer->moved, SVA_MAX_PAGES * SVA_PAGE_SIZE);
-	unsigned int pages = DIV_ROUND_UP(address % SVA_PAGE_SIZE + left, SVA_PAGE_SIZE);
+	unsigned int pages = pages_ahead(address, transfer->size - transfer->moved);
 	uint64_t page = ROUND_DOWN(address, SVA_PAGE_SIZE);
 	int found = sva_cache_fill(transfer->space, page, pages, transfer->write);
 
@@ -58,6 +64,8 @@ static void move(struct sva_transfer *transfer)
 		}
 		/* Another transfer may have brought in the page that this one asked for. */
 		sva_miss_forget(&transfer->miss);
+		if (!transfer->buffer)
+			break;
 		if (transfer->write) {
 			memcpy(host, transfer->buffer + transfer->moved, part);
 			sva_wrote(host, part);
@@ -107,8 +115,7 @@ static void leave_space(struct sva_transfer *transfer)
 	transfer->space = NULL;
 }
 
-static void start(struct sva_transfer *transfer, uint32_t pasid, uint64_t address, void *buffer,
-		  size_t size, bool write)
+static bool enter_space(struct sva_transfer *transfer, uint32_t pasid)
 {
 	assert(bql_locked() && !transfer->busy);
 	if (!transfer->space || transfer->space->pasid != pasid) {
@@ -117,7 +124,13 @@ static void start(struct sva_transfer *transfer, uint32_t pasid, uint64_t addres
 		if (transfer->space)
 			QTAILQ_INSERT_TAIL(&transfer->sva->users, transfer, user);
 	}
-	transfer->failed = !transfer->space;
+	return transfer->space;
+}
+
+static void start(struct sva_transfer *transfer, uint32_t pasid, uint64_t address, void *buffer,
+		  size_t size, bool write)
+{
+	transfer->failed = !enter_space(transfer, pasid);
 	transfer->moved = 0;
 	transfer->faults = 0;
 	transfer->address = address;
@@ -138,6 +151,32 @@ void sva_write(struct sva_transfer *transfer, uint32_t pasid, uint64_t address, 
 	       size_t size)
 {
 	start(transfer, pasid, address, (void *)buffer, size, true);
+}
+
+void sva_fault_in(struct sva_transfer *transfer, uint32_t pasid, uint64_t address, size_t size,
+		  bool write)
+{
+	start(transfer, pasid, address, NULL, size, write);
+}
+
+void *sva_map(struct sva_transfer *transfer, uint32_t pasid, uint64_t address, size_t *size,
+	      bool write)
+{
+	size_t len = SVA_PAGE_SIZE - address % SVA_PAGE_SIZE;
+	uint8_t *host;
+
+	if (!enter_space(transfer, pasid))
+		return NULL;
+	if (!sva_cache_lookup(transfer->space, address, write))
+		sva_cache_fill(transfer->space, ROUND_DOWN(address, SVA_PAGE_SIZE),
+			       pages_ahead(address, *size), write);
+	host = sva_cache_lookup(transfer->space, address, write);
+	if (!host)
+		return NULL;
+	while (len < *size && sva_cache_lookup(transfer->space, address + len, write) == host + len)
+		len += SVA_PAGE_SIZE;
+	*size = MIN(*size, len);
+	return host;
 }
 
 void sva_transfer_stop(struct sva_transfer *transfer)

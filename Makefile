@@ -63,7 +63,7 @@ $(BUILD)/obj/%.o: %.c Makefile | packages-$(PACKAGES)
 $(foreach rules,$(wildcard */build.mk */*/build.mk), \
 	$(eval $(call objects,$(addprefix $(dir $(rules)),*.c */*.c */*/*.c */*/*/*.c)): $(rules)))
 
-$(addprefix packages-,libraries build arm64 man guest test bench lint deb clean): packages-%: FORCE
+$(addprefix packages-,libraries build arm64 man guest test dpdk bench lint deb clean): packages-%: FORCE
 	scripts/install-packages $*
 
 include engine/build.mk lib/build.mk $(wildcard lib/*/build.mk) tools/build.mk kernel/build.mk

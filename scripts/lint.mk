@@ -11,7 +11,7 @@ SHELL_FILES := $(shell grep -rlE '^(\#!/bin/(ba)?sh|\# shellcheck shell)' $(LINT
 MODULE_C := $(filter engine/% kernel/% bench/classic/% selftests/support/modules/% \
 		     samples/histogram/driver/%, \
 		     $(filter-out engine/process/%,$(filter %.c,$(C_FILES))))
-MODEL_C := $(filter qemu/devices/wda/% qemu/sva/% qemu/devices/remote/% samples/histogram/model/% \
+MODEL_C := $(filter qemu/devices/% qemu/sva/% samples/histogram/model/% \
 		    selftests/tools/wd_check/model/%, \
 		    $(filter %.c,$(C_FILES)))
 PROGRAM_C := $(filter-out $(MODULE_C) $(MODEL_C),$(filter %.c,$(C_FILES)))

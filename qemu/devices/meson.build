@@ -1,6 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # A library of its own, so that its flags do not rebuild the rest of QEMU.
 wda_nettle = dependency('nettle')
+idxd_sources = []
+if 'x86_64-softmmu' in target_dirs
+  idxd_sources = files('idxd/access.c', 'idxd/checks.c', 'idxd/commands.c',
+                       'idxd/completion.c', 'idxd/device.c',
+                       'idxd/engines.c', 'idxd/queues.c', 'idxd/registers.c',
+                       'idxd/ops/crc.c', 'idxd/ops/deflate.c', 'idxd/ops/delta.c',
+                       'idxd/ops/dif.c', 'idxd/ops/memory.c')
+endif
 wda_lib = static_library('wda',
   files('wda/commands.c', 'wda/device.c', 'wda/misses.c', 'wda/registers.c', 'wda/workers.c'),
   files('sva/ats.c', 'sva/cache.c', 'sva/function.c', 'sva/loader.c', 'sva/pri.c',
@@ -15,6 +23,7 @@ wda_lib = static_library('wda',
   files('engine/rv/atomic.c', 'engine/rv/compressed.c', 'engine/rv/decode.c',
         'engine/rv/divide.c', 'engine/rv/float.c', 'engine/rv/memory.c', 'engine/rv/run.c',
         'engine/rv/softfloat.c', 'engine/rv/trace.c'),
+  idxd_sources,
   genh,
   # Without the last two, gcc merges the interpreter's jumps into one.
   c_args: ['-Werror', '-DCONFIG_SOFTMMU', '-DCOMPILING_SYSTEM_VS_USER',

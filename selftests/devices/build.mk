@@ -7,3 +7,9 @@ need/histogram-driver: $(BUILD)/histogram/$(TEST_FLAVOUR)/.built ;
 
 $(BUILD)/selftests/model_protocol: $(BUILD)/lib/libwdmodel.so
 $(BUILD)/selftests/model_protocol: private OWN_LIBS := -lwdmodel
+
+$(addprefix $(BUILD)/selftests/,dsa_operations dsa_faults dsa_processes iaa fuzz_dsa): \
+	$(call objects,selftests/devices/support/dsa.c)
+
+# It brings some 200 packages, and only ALL=1 runs it.
+need/dpdk: | $(if $(ALL),packages-dpdk) ;

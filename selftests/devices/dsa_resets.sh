@@ -1,0 +1,44 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# Halts DSA and resets it, and checks that Linux's idxd brings its queues back.
+. "$(dirname "$0")/../support/tap.sh"
+
+# survives COMMAND: the guest runs it, and DSA must work before and afterwards.
+survives()
+{
+	local copy="$build/selftests/dsa_operations -t write_submits_a_descriptor"
+
+	mkfifo monitor.in monitor.out
+	"$top/qemu/wd-vm" --timeout 300 --device dsa --qemu -qmp --qemu pipe:monitor \
+		--append loglevel=7 --log log sh -exc "$copy; $1; $copy" | tee out
+	same 2 "$(grep -c '^# Totals: pass:2 fail:0' out)"
+}
+
+halt_when_asked()
+{
+	within 200 test -e asked
+	echo '{ "execute": "qmp_capabilities" } { "execute": "qom-set", "arguments":
+		{ "path": "accelerator0", "property": "halted", "value": true } }' >monitor.in
+}
+
+test_it_works_after_a_function_level_reset()
+{
+	survives 'echo 1 >/sys/bus/dsa/devices/dsa0/../reset'
+}
+
+test_it_works_after_a_halt()
+{
+	halt_when_asked &
+	survives 'touch asked; until dmesg | grep "idxd.*PCI.*reset\|Accelerator Device.*" |
+		sed -n 2p | grep .; do sleep 0.1; done; sleep 1'
+	wait $!
+}
+
+test_other_guests_have_none_of_its_instructions()
+{
+	"$top/qemu/wd-vm" --timeout 300 grep -m 1 ^flags /proc/cpuinfo >flags
+	lacks -w 'xsaves\|movdir64b\|enqcmd' flags
+}
+
+tap_main

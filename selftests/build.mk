@@ -64,7 +64,8 @@ tests needs/$(1) needs/$(2): $(BUILD)/selftests/$(2)
 TEST_PROGRAMS += $(BUILD)/selftests/$(2)
 $(call program_$(3),$(BUILD)/selftests/$(2),$(addprefix selftests/$(1)/$(2),.c /*.c /kernels/*.c))
 endif
-ifneq ($(and $(wildcard selftests/$(1)/$(2).c),$(filter-out asan,$(3))),)
+# The tests of DSA would reconfigure a real one.
+ifneq ($(and $(wildcard selftests/$(1)/$(2).c),$(if $(filter asan dsa_%,$(3) $(4)),,yes)),)
 KSELFTESTS += $(BUILD)/selftests/$(2)
 endif
 endef

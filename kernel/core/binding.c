@@ -22,7 +22,7 @@
 
 /*
  * Linux's SMMUv3 driver does not wait at an unbind for stalls that it has yet to read, and a device
- * that has been reset cannot count them. This gives the driver's interrupt thread time to read them.
+ * that has been reset cannot count them. This gives the interrupt thread time to read them.
  */
 #define STALL_GRACE	msecs_to_jiffies(100)
 

@@ -149,7 +149,7 @@ static int wd_sva_try_dus(struct wd_device *wd)
 	if (limited && !(domain && iommu_is_dma_domain(domain)) &&
 	    min_not_zero(dma_get_mask(dev), dev->bus_dma_limit) < DMA_BIT_MASK(32))
 		return wd_sva_refuse(wd, -ENODEV,
-				     "dus_dma needs a DMA mask of at least 32 bits (set one, or boot with iommu=nopt)");
+				     "dus_dma needs a DMA mask of at least 32 bits (set one, or boot with iommu.passthrough=0)");
 	page = (u8 *)get_zeroed_page(GFP_KERNEL | (limited ? GFP_DMA32 : 0));
 	if (!page)
 		return -ENOMEM;
@@ -167,7 +167,7 @@ static int wd_sva_try_dus(struct wd_device *wd)
 	if (shared)
 		return 0;
 	return wd_sva_refuse(wd, -ENODEV,
-			     "with dus_dma the device would see only a swiotlb copy of a queue (boot with iommu=nopt)");
+			     "with dus_dma the device would see only a swiotlb copy of a queue (boot with iommu.passthrough=0)");
 }
 
 /*

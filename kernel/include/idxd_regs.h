@@ -145,7 +145,7 @@ enum idxd_command_status {
 #define IDXD_WQ_MODE_PRIORITY_SHIFT	4
 #define IDXD_WQ_MODE_PASID_SHIFT	8
 #define IDXD_WQ_MODE_HAS_PASID		BIT(28)
-#define IDXD_WQ_LIMITS		3	/* the logarithm of the largest transfer is in bits 0 to 4 */
+#define IDXD_WQ_LIMITS		3	/* log2 of the largest transfer is in bits 0 to 4 */
 #define IDXD_WQ_LIMITS_BATCH_SHIFT	5
 #define IDXD_WQ_STATE		6	/* its occupancy is in bits 0 to 15 */
 #define IDXD_WQ_STATE_MODE_WRITABLE	BIT(29)

@@ -206,8 +206,8 @@ TEST_F(ops, a_wrong_descriptor_gets_its_status_and_writes_nothing)
 		{ DSA_COMP_ADDR_ALIGN, create_delta(to, 80, from + 4, from + PAGE, 8) },
 		{ DSA_COMP_INT_HANDLE_INVAL, move(to, from, 8, IDXD_OP_FLAG_RCI) },
 		{ DSA_COMP_INT_HANDLE_INVAL, { .flags = IDXD_OP_FLAG_RCI, .int_handle = 1 } },
-		{ DSA_COMP_OVERLAP_BUFFERS,
-		  { .opcode = DSA_OPCODE_COPY_CRC, .src_addr = b + 7, .dst_addr = b, .xfer_size = 8 } },
+		{ DSA_COMP_OVERLAP_BUFFERS, { .opcode = DSA_OPCODE_COPY_CRC, .src_addr = b + 7,
+					      .dst_addr = b, .xfer_size = 8 } },
 		{ DSA_COMP_DCAST_ERR, { .opcode = DSA_OPCODE_DUALCAST, .src_addr = a, .dst_addr = b,
 					.dest2 = b + PAGE + 8, .xfer_size = 8 } },
 	};

@@ -64,8 +64,12 @@ TEST(each_kind_of_queue_takes_only_its_own_instruction)
 
 	queue_open(&shared, SHARED);
 	queue_open(&dedicated, DEDICATED);
-	EXPECT_FALSE(queue_try(&(struct queue){ .portal = dedicated.portal, .shared = true }, &desc));
-	queue_try(&(struct queue){ .portal = shared.portal }, &desc);
+	dedicated.shared = true;
+	shared.shared = false;
+	EXPECT_FALSE(queue_try(&dedicated, &desc));
+	queue_try(&shared, &desc);
+	dedicated.shared = false;
+	shared.shared = true;
 	queue_run(&shared, (struct dsa_hw_desc){ .opcode = DSA_OPCODE_DRAIN });
 	queue_run(&dedicated, (struct dsa_hw_desc){ .opcode = DSA_OPCODE_DRAIN });
 	EXPECT_EQ(0, record->status);

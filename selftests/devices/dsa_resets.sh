@@ -11,7 +11,7 @@ survives()
 
 	mkfifo monitor.in monitor.out
 	"$top/qemu/wd-vm" --timeout 300 --device dsa --qemu -qmp --qemu pipe:monitor \
-		--append loglevel=7 --log log sh -exc "$copy; $1; $copy" | tee out
+		sh -exc "$copy; $1; $copy" | tee out
 	same 2 "$(grep -c '^# Totals: pass:2 fail:0' out)"
 }
 
@@ -30,8 +30,9 @@ test_it_works_after_a_function_level_reset()
 test_it_works_after_a_halt()
 {
 	halt_when_asked &
-	survives 'touch asked; until dmesg | grep "idxd.*PCI.*reset\|Accelerator Device.*" |
-		sed -n 2p | grep .; do sleep 0.1; done; sleep 1'
+	# The sticky bit goes when idxd makes the node again.
+	survives 'chmod +t /dev/dsa/wq0.1; touch asked
+		until [ -e /dev/dsa/wq0.1 ] && [ ! -k /dev/dsa/wq0.1 ]; do sleep 0.1; done'
 	wait $!
 }
 

@@ -26,7 +26,7 @@ build_small_mask()
 }
 
 # Most of this guest's memory is beyond the default DMA mask, which has 32 bits.
-test_with_iommu_pt_a_ring_works_unless_its_dma_mask_is_below_32_bits()
+test_with_passthrough_a_ring_works_unless_its_dma_mask_is_below_32_bits()
 {
 	build_test
 	change_driver no-mask '/dma_set_mask_and_coherent/d'
@@ -42,7 +42,7 @@ test_with_iommu_pt_a_ring_works_unless_its_dma_mask_is_below_32_bits()
 		insmod small-mask/driver/histogram.ko
 		[ ! -e /dev/histogram-0 ]
 		dmesg | grep 'histogram .*dus_dma needs a DMA mask of at least 32 bits'
-	" --memory 6G --append iommu=pt
+	" --memory 6G --append iommu.passthrough=1
 }
 
 test_a_device_that_would_get_only_bounce_buffers_is_refused()
@@ -51,18 +51,18 @@ test_a_device_that_would_get_only_bounce_buffers_is_refused()
 		wd list >out 2>err
 		lacks 'histogram\|wd_pci' out
 		for driver in histogram wd_pci; do
-			dmesg | grep \"\$driver .*swiotlb copy of a queue (boot with iommu=nopt)\"
+			dmesg | grep \"\$driver .*swiotlb copy of a queue (boot with iommu.passthrough=0)\"
 			grep \"\$driver cannot use .*swiotlb copy\" err
 		done
-	" --module "$driver" --append 'iommu=pt swiotlb=force'
+	" --module "$driver" --append 'iommu.passthrough=1 swiotlb=force'
 }
 
-test_the_advice_to_boot_with_iommu_nopt_is_right()
+test_the_advice_to_boot_with_translation_is_right()
 {
 	build_test
 	build_small_mask
 	in_guest 'timeout 120 ./histogram-test histogram-0' --module small-mask/driver/histogram.ko \
-		--memory 6G --append 'iommu=pt swiotlb=force iommu=nopt'
+		--memory 6G --append 'iommu.passthrough=1 swiotlb=force iommu.passthrough=0'
 }
 
 tap_main

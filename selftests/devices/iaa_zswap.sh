@@ -14,11 +14,11 @@ in_guest()
 	mkswap /dev/ram0
 	swapon /dev/ram0
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
-	mkdir $group
-	(echo 0 >$group/cgroup.procs && cp text /dev/shm)
+	mkdir "$group"
+	(echo 0 >"$group/cgroup.procs" && cp text /dev/shm)
 	# It fails when nothing is left to reclaim.
-	echo '64M swappiness=max' >$group/memory.reclaim || true
-	grep '^zswap\(ped\)\? ' $group/memory.stat >figures
+	echo '64M swappiness=max' >"$group/memory.reclaim" || true
+	grep '^zswap\(ped\)\? ' "$group/memory.stat" >figures
 	cp /dev/shm/text restored
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Gives DSA random descriptors and random writes to its registers. It must go on working. */
-#include <sched.h>
 #include <sys/mman.h>
 
 #include "../../kernel/include/idxd_regs.h"
@@ -31,7 +30,9 @@ static uint64_t random_address(void)
 /* Most are nearly right, so that they get past the checks. */
 static struct dsa_hw_desc random_descriptor(void)
 {
-	static const uint8_t opcodes[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 17, 18, 19, 20, 21, 32 };
+	static const uint8_t opcodes[] = {
+		0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 17, 18, 19, 20, 21, 32,
+	};
 	static const uint32_t units[] = { 1, 8, 10, 512, 520, 4104 };
 	struct dsa_hw_desc desc = {
 		.opcode = opcodes[random() % ARRAY_SIZE(opcodes)],
@@ -55,7 +56,7 @@ static struct dsa_hw_desc random_descriptor(void)
 	while (random() % 2) {
 		size_t at = random() % sizeof(desc);
 
-		/* A change in the fifth or the sixth byte of an address could reach our own memory. */
+		/* A change in the upper half of an address could reach our own memory. */
 		if (at % 8 < 4 || at < 8)
 			((uint8_t *)&desc)[at] ^= BIT(random() % 8);
 	}
@@ -68,9 +69,6 @@ FIXTURE(fuzz) {
 
 FIXTURE_SETUP(fuzz)
 {
-	unsigned int seed = getenv("WD_SEED") ? atoi(getenv("WD_SEED")) : 1;
-
-	srandom(seed);
 	ASSERT_EQ(ARENA, mmap(ARENA, ARENA_SIZE, PROT_READ | PROT_WRITE,
 			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
 	queue_open(&self->queue, SHARED);
@@ -99,9 +97,7 @@ TEST_F(fuzz, random_descriptors_all_end)
 	for (int i = 0; i < ROUNDS; i++) {
 		submit_any(&self->queue);
 		if (i % 60 == 0)
-			for (struct dsa_completion_record *record =
-			     START((struct dsa_hw_desc){ .opcode = DSA_OPCODE_DRAIN }); !record->status;)
-				sched_yield();
+			RUN((struct dsa_hw_desc){ .opcode = DSA_OPCODE_DRAIN });
 	}
 	EXPECT_EQ(DSA_COMP_SUCCESS, RUN(move(to, from, PAGE, 0))->status);
 	EXPECT_EQ(0, memcmp(to, from, PAGE));

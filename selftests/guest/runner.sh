@@ -168,7 +168,7 @@ slow_test_run_kselftest_runs_the_suite()
 {
 	cp -a "$build/kselftest" .
 	same "$(printf '%s\n' "$top"/selftests/*/*.c | grep -vE '/(engine|runner|support)/[^/]*$' |
-			xargs basename -s .c | sort)" \
+			xargs basename -s .c | grep -v "dsa\|iaa${cross:+\|code_patching}" | sort)" \
 		"$(kselftest/run_kselftest.sh --list | sed 's/^warpdrive://' | sort)"
 	"$top/qemu/wd-vm" --timeout 900 env -u LD_LIBRARY_PATH -u WD_TEST_FILES \
 		kselftest/run_kselftest.sh -t warpdrive:libwd -t warpdrive:calls | tee out

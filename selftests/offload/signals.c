@@ -13,7 +13,7 @@
 #include "signals/stepping.h"
 
 #define STORM		BY_TIER(60, 300)
-/* The steps grow with the square of a call's length, and on arm64 each takes several system calls. */
+/* The steps grow with the square of a call's length, and on arm64 each one is a ptrace(). */
 #define STRIDE		BY_TIER(11, ON_ARM64 ? 3 : 1)
 
 OFFLOAD_FIXTURE(signals);

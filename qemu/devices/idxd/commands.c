@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Carries out the driver's commands. One that drains stays active until its descriptors are done. */
+/* Carries out the driver's commands. A drain stays active until its descriptors are done. */
 #include "model.h"
 
 #include "hw/pci/pcie.h"
@@ -149,18 +149,19 @@ static enum idxd_command_status start(struct idxd *idxd, enum idxd_command code,
 		if (idxd->state != IDXD_ENABLED)
 			return IDXD_CMD_ALREADY_DISABLED;
 		idxd->state = IDXD_DISABLING;
-		/* fallthrough */
+		break;
 	case IDXD_DISABLE_WQ:
-		change_wqs(idxd, selection.wqs, IDXD_ENABLED, IDXD_DISABLING);
-		/* fallthrough */
 	case IDXD_DRAIN_ALL:
 	case IDXD_DRAIN_WQ:
 	case IDXD_DRAIN_PASID:
-		idxd->awaited = selection;
-		return IDXD_CMD_OK;
+		break;
 	default:
 		return IDXD_CMD_BAD_CODE;
 	}
+	if (code == IDXD_DISABLE_DEVICE || code == IDXD_DISABLE_WQ)
+		change_wqs(idxd, selection.wqs, IDXD_ENABLED, IDXD_DISABLING);
+	idxd->awaited = selection;
+	return IDXD_CMD_OK;
 }
 
 /* Ends the active command, if it has nothing more to wait for. */

@@ -81,7 +81,7 @@ static struct idxd_job *current_job(struct idxd_engine *engine)
 	return engine->in_member ? &engine->member : &engine->job;
 }
 
-/* Only the data's pages depend on the descriptor's flag. A record and a batch's list always wait. */
+/* Only the data depends on the descriptor's flag. A record and a batch's list always wait. */
 static bool waits_for_pages(const struct idxd_job *job)
 {
 	return job->record.dsa.status || job->operation == &idxd_batch ||

@@ -34,7 +34,7 @@
 #define IDXD_STEP_BYTES	(256 * KiB)
 
 /* A mask of a descriptor's bytes */
-#define IDXD_BYTES(first, last)	MAKE_64BIT_MASK(first, (last) - (first) + 1)
+#define IDXD_BYTES(first, last)	((2ULL << (last)) - (1ULL << (first)))
 #define IDXD_SOURCE		IDXD_BYTES(16, 23)
 #define IDXD_DESTINATION	IDXD_BYTES(24, 31)
 #define IDXD_SIZE		IDXD_BYTES(32, 35)
@@ -91,9 +91,9 @@ struct idxd_entry {
 };
 
 struct idxd_wq {
+	QTAILQ_HEAD(, idxd_entry) entries;
 	uint32_t config[IDXD_WQ_WORDS];
 	enum idxd_state state;
-	QTAILQ_HEAD(, idxd_entry) entries;
 	unsigned int occupancy;
 	int credit;		/* for weighted round robin */
 };

@@ -132,7 +132,8 @@ static void write_register(void *opaque, hwaddr offset, uint64_t value, unsigned
 				       (IDXD_GENCFG_BUFFER_LIMIT | IDXD_GENCFG_USER_INTERRUPTS);
 		break;
 	case IDXD_GENCTRL:
-		idxd->genctrl = value & (IDXD_GENCTRL_ERROR_INTERRUPT | IDXD_GENCTRL_HALT_INTERRUPT);
+		idxd->genctrl = value &
+				(IDXD_GENCTRL_ERROR_INTERRUPT | IDXD_GENCTRL_HALT_INTERRUPT);
 		break;
 	case IDXD_INTCAUSE:
 		idxd->intcause &= ~value;

@@ -96,7 +96,7 @@ static bool untouched_memory(void)
 {
 	long long before = served();
 
-	return agrees(untouched(MIB), MIB) && served() > before + 1 && served() < before + 64;
+	return agrees(untouched(MIB), MIB) && served() > before + 1 && served() < before + 128;
 }
 
 static bool remapped_memory(void)

@@ -396,7 +396,7 @@ TEST_F(slow, a_late_page_of_the_software_device_does_not_prevent_suspend)
 }
 
 /* To check that method, Linux detaches every PASID for a moment, and does not tell the driver. */
-TEST_F(slow, a_late_page_still_arrives_after_a_change_of_the_reset_method)
+TEST_F(slow, a_job_on_a_late_page_ends_after_a_change_of_the_reset_method)
 {
 	struct wda_queue *queue = wda_open(IN_SLOT, 0);
 	struct late_page late;
@@ -405,8 +405,9 @@ TEST_F(slow, a_late_page_still_arrives_after_a_change_of_the_reset_method)
 
 	set_reset_method("bus");
 	late_page_release(&late);
-	EXPECT_EQ(0, wda_wait(queue, &job, PATIENCE_MS));
-	EXPECT_TRUE(all_are(dst, 5, PAGE));
+	/* An SMMU's driver also turns ATS off for that moment, which ends the device's queues. */
+	EXPECT_EQ(ON_ARM64 ? -ENODEV : 0, wda_wait(queue, &job, PATIENCE_MS));
+	EXPECT_TRUE(all_are(dst, ON_ARM64 ? 0 : 5, PAGE));
 	late_page_destroy(&late);
 }
 

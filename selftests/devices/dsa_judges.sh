@@ -12,7 +12,7 @@ tap_setup=restore_at_exit
 stop_iaa()
 {
 	[ -e /sys/module/iaa_crypto ] || return 0
-	[ ! -e $bus/drivers/crypto/wq1.0 ] || echo wq1.0 >$bus/drivers/crypto/unbind
+	[ ! -e "$bus/drivers/crypto/wq1.0" ] || echo wq1.0 >"$bus/drivers/crypto/unbind"
 	rmmod iaa_crypto
 }
 
@@ -54,7 +54,7 @@ test_accel_config_s_program_passes_each_operation_on_both_queues()
 
 	for mode in 0 1; do
 		for opcode in 3 4 5 6 9 16 17 18 19 20 21 32; do
-			"$tests/dsa_test" -w $mode -l 4096 -o $opcode -f 1 -t 20000 >log
+			"$tests/dsa_test" -w "$mode" -l 4096 -o "$opcode" -f 1 -t 20000 >log
 			lacks -i 'error\|mismatch dst' log
 		done
 	done
@@ -73,7 +73,8 @@ slow_test_accel_config_s_own_test_passes()
 {
 	stop_iaa
 	for device in dsa0 iax1; do
-		[ "$(cat $bus/devices/$device/state)" = disabled ] || accel-config disable-device $device
+		[ "$(<"$bus/devices/$device/state")" = disabled ] ||
+			accel-config disable-device "$device"
 	done
 	accel-config test 2>&1 | tee log
 	grep 'test-libaccfg: PASS' log
@@ -95,7 +96,7 @@ slow_test_dmatest_passes_without_a_pasid()
 {
 	unload
 	modprobe idxd sva=0
-	echo 0 >$bus/devices/engine0.0/group_id
+	echo 0 >"$bus/devices/engine0.0/group_id"
 	accel-config config-wq dsa0/wq0.0 --group-id=0 --wq-size=128 --priority=10 \
 		--mode=dedicated --type=kernel --name=dma --driver-name=dmaengine
 	accel-config enable-device dsa0

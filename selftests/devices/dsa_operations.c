@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Tests the model of DSA through Linux's idxd: its operations, and what it refuses. */
-#include <immintrin.h>
 #include <sys/mman.h>
 
 #include "../support/harness.h"
@@ -50,12 +49,13 @@ TEST_F(ops, a_compare_finds_the_first_difference_and_checks_its_result)
 	EXPECT_EQ(700001, record->bytes_completed);
 }
 
-static __attribute__((target("sse4.2"))) uint32_t crc32c(const uint8_t *data, size_t size)
+/* By the CPU's instruction */
+static uint32_t crc32c(const uint8_t *data, size_t size)
 {
 	uint32_t crc = ~0U;
 
 	while (size--)
-		crc = _mm_crc32_u8(crc, *data++);
+		asm("crc32b %1, %0" : "+r"(crc) : "rm"(*data++));
 	return ~crc;
 }
 
@@ -136,7 +136,8 @@ TEST_F(ops, a_dif_check_names_the_block_and_the_field_that_is_wrong)
 	struct dsa_hw_desc check = move(NULL, blocks, 8 * 520, BLOCK);
 
 	/* Leading zeroes leave the CRC of T10 at its published value for these digits. */
-	memcpy(plain + 512 - 9, "123456789", 9);
+	for (int i = 1; i <= 9; i++)
+		plain[502 + i] = '0' + i;
 	insert.opcode = DSA_OPCODE_DIF_INS;
 	insert.ins_ref_tag_seed = 0x01020304;
 	insert.ins_app_tag_seed = 0x0506;

@@ -156,6 +156,8 @@ static void write_register(void *opaque, hwaddr offset, uint64_t value, unsigned
 	case WQS ... WQS_END:
 		write_wq(idxd, &idxd->wqs[word / IDXD_WQ_WORDS], word % IDXD_WQ_WORDS, value);
 		break;
+	default:
+		break;
 	}
 }
 

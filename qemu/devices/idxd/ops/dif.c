@@ -43,10 +43,9 @@ struct tags {
 } QEMU_PACKED;
 
 #define TAGS_OFFSET		48
-#define SOURCE_FIELDS		(IDXD_SOURCE | IDXD_SIZE | IDXD_BYTES(40, 40) | \
-				 IDXD_BYTES(42, 42) | IDXD_BYTES(48, 55))
-#define DESTINATION_FIELDS	(IDXD_SOURCE | IDXD_DESTINATION | IDXD_SIZE | \
-				 IDXD_BYTES(41, 42) | IDXD_BYTES(56, 63))
+#define DIF_FIELDS		(IDXD_SOURCE | IDXD_SIZE | IDXD_BYTES(42, 42))
+#define SOURCE_TAGS		(IDXD_BYTES(40, 40) | IDXD_BYTES(48, 55))
+#define DESTINATION_TAGS	(IDXD_BYTES(41, 41) | IDXD_BYTES(56, 63))
 #define DIF_FLAGS		(IDXD_WRITE_FLAGS & ~IDXD_OP_FLAG_ADDR3_TCS)
 
 static uint16_t guard_table[256];
@@ -172,28 +171,28 @@ static bool dif_step(struct idxd_job *job)
 
 const struct idxd_operation idxd_dif_check = {
 	.flags = IDXD_OP_FLAG_BOF | IDXD_OP_FLAG_ADDR1_TCS,
-	.fields = SOURCE_FIELDS,
+	.fields = DIF_FIELDS | SOURCE_TAGS,
 	.check = dif_check,
 	.step = dif_step,
 };
 
 const struct idxd_operation idxd_dif_insert = {
 	.flags = DIF_FLAGS,
-	.fields = DESTINATION_FIELDS,
+	.fields = DIF_FIELDS | IDXD_DESTINATION | DESTINATION_TAGS,
 	.check = dif_check,
 	.step = dif_step,
 };
 
 const struct idxd_operation idxd_dif_strip = {
 	.flags = DIF_FLAGS,
-	.fields = SOURCE_FIELDS | IDXD_DESTINATION,
+	.fields = DIF_FIELDS | SOURCE_TAGS | IDXD_DESTINATION,
 	.check = dif_check,
 	.step = dif_step,
 };
 
 const struct idxd_operation idxd_dif_update = {
 	.flags = DIF_FLAGS,
-	.fields = SOURCE_FIELDS | DESTINATION_FIELDS,
+	.fields = DIF_FIELDS | SOURCE_TAGS | IDXD_DESTINATION | DESTINATION_TAGS,
 	.check = dif_check,
 	.step = dif_step,
 };

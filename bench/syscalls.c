@@ -12,23 +12,26 @@
 
 static char src[LEN], dst[LEN];
 
+/* Unlike enabling the tracepoint, this is too quick for the queue to run empty meanwhile. */
+static void set_counting(int fd, bool on)
+{
+	MUST(write(fd, on ? "1" : "0", 1) == 1);
+}
+
+/* The tracepoint is on only while it is needed, since it makes every system call slower. */
 static int start_counting(void)
 {
-	int fd = open(ENABLE, O_WRONLY);
+	int fd = open(TRACING "tracing_on", O_WRONLY);
 
 	if (fd < 0)
-		err(1, ENABLE);
+		err(1, TRACING "tracing_on");
+	set_counting(fd, false);
 	memset(src, src[0] + 1, LEN);
 	memset(dst, 0, LEN);
 	MUST(!write_text(FORMATTED("%d", gettid()), TRACING "set_event_pid"));
 	MUST(!close(open(TRACING "trace", O_WRONLY | O_TRUNC)));
+	MUST(!write_text("1", ENABLE));
 	return fd;
-}
-
-/* The tracepoint is on only while it is needed, since it makes every system call slower. */
-static void set_counting(int fd, bool on)
-{
-	MUST(write(fd, on ? "1" : "0", 1) == 1);
 }
 
 static double stop_counting(int fd)
@@ -39,6 +42,7 @@ static double stop_counting(int fd)
 	FILE *trace;
 
 	set_counting(fd, false);
+	MUST(!write_text("0", ENABLE));
 	trace = fopen(TRACING "trace", "r");
 	MUST(trace);
 	while (fgets(line, sizeof(line), trace))

@@ -116,7 +116,7 @@ static const char *wd_sva_missing_capability(struct device *dev, bool can_stall)
 
 static bool wd_sva_has_ats(struct device *dev)
 {
-	return dev_is_pci(dev) && pci_find_ext_capability(to_pci_dev(dev), PCI_EXT_CAP_ID_ATS);
+	return pci_find_ext_capability(to_pci_dev(dev), PCI_EXT_CAP_ID_ATS);
 }
 
 /* An IOMMU that stalls a faulting access needs no ATS, so its lack counts only after a failure. */
@@ -181,7 +181,7 @@ int wd_sva_check_bound(struct wd_device *wd)
 	if (!wd_iommu_reports_faults(dev))
 		return wd_sva_refuse(wd, -ENODEV,
 				     "the IOMMU does not report the device's page faults");
-	if (wd_sva_has_ats(dev) && !to_pci_dev(dev)->ats_enabled)
+	if (dev_is_pci(dev) && !to_pci_dev(dev)->ats_enabled && wd_sva_has_ats(dev))
 		return wd_sva_refuse(wd, -ENODEV, "the IOMMU has not enabled ATS");
 	return 0;
 }

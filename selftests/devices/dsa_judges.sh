@@ -26,10 +26,15 @@ restore_at_exit()
 	trap 'unload && "$top/qemu/scripts/start-idxd" true' EXIT
 }
 
+disable()
+{
+	[ "$(<"$bus/devices/$1/state")" = disabled ] || accel-config disable-device "$1"
+}
+
 # only_queue OPTION...: gives DSA one work queue, with those options of accel-config's.
 only_queue()
 {
-	accel-config disable-device dsa0
+	disable dsa0
 	accel-config config-engine dsa0/engine0.0 --group-id=0
 	accel-config config-wq dsa0/wq0.0 --group-id=0 --wq-size=128 --priority=10 "$@"
 	accel-config enable-device dsa0
@@ -72,10 +77,8 @@ slow_test_accel_config_s_runner_passes_476_cases()
 slow_test_accel_config_s_own_test_passes()
 {
 	stop_iaa
-	for device in dsa0 iax1; do
-		[ "$(<"$bus/devices/$device/state")" = disabled ] ||
-			accel-config disable-device "$device"
-	done
+	disable dsa0
+	disable iax1
 	accel-config test 2>&1 | tee log
 	grep 'test-libaccfg: PASS' log
 }
@@ -96,11 +99,7 @@ slow_test_dmatest_passes_without_a_pasid()
 {
 	unload
 	modprobe idxd sva=0
-	echo 0 >"$bus/devices/engine0.0/group_id"
-	accel-config config-wq dsa0/wq0.0 --group-id=0 --wq-size=128 --priority=10 \
-		--mode=dedicated --type=kernel --name=dma --driver-name=dmaengine
-	accel-config enable-device dsa0
-	accel-config enable-wq dsa0/wq0.0
+	only_queue --mode=dedicated --type=kernel --name=dma --driver-name=dmaengine
 	dmatest
 }
 

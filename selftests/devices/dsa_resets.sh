@@ -4,12 +4,18 @@
 # Halts DSA and resets it, and checks that Linux's idxd brings its queues back.
 . "$(dirname "$0")/../support/tap.sh"
 
+tap_setup=open_monitor
+
+open_monitor()
+{
+	. "$top/selftests/support/monitor.sh"
+}
+
 # survives COMMAND: the guest runs it, and DSA must work before and afterwards.
 survives()
 {
 	local copy="$build/selftests/dsa_operations -t write_submits_a_descriptor"
 
-	mkfifo monitor.in monitor.out
 	"$top/qemu/wd-vm" --timeout 300 --device dsa --qemu -qmp --qemu pipe:monitor \
 		sh -exc "$copy; $1; $copy" | tee out
 	same 2 "$(grep -c '^# Totals: pass:2 fail:0' out)"
@@ -18,8 +24,8 @@ survives()
 halt_when_asked()
 {
 	within 200 test -e asked
-	echo '{ "execute": "qmp_capabilities" } { "execute": "qom-set", "arguments":
-		{ "path": "accelerator0", "property": "halted", "value": true } }' >monitor.in
+	execute qmp_capabilities ''
+	execute qom-set '"path": "accelerator0", "property": "halted", "value": true'
 }
 
 test_it_works_after_a_function_level_reset()

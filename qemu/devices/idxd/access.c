@@ -42,6 +42,12 @@ void *idxd_map(struct idxd_job *job, uint64_t address, size_t *size, bool write)
 	return host;
 }
 
+/* Maps the rest of one of the job's buffers, or as much of it as @size already allows. */
+void *idxd_map_rest(struct idxd_job *job, uint64_t buffer, size_t *size, bool write)
+{
+	return idxd_map(job, buffer + job->record.dsa.bytes_completed, size, write);
+}
+
 /* With a NULL @buffer, this only translates. */
 static bool transfer(struct idxd_job *job, uint64_t address, uint8_t *buffer, size_t size,
 		     bool write)
@@ -68,15 +74,10 @@ bool idxd_read(struct idxd_job *job, uint64_t address, void *buffer, size_t size
 	return transfer(job, address, buffer, size, false);
 }
 
-bool idxd_can_write(struct idxd_job *job, uint64_t address, size_t size)
-{
-	return transfer(job, address, NULL, size, true);
-}
-
 /* Writes all of the bytes, or none. */
 bool idxd_write(struct idxd_job *job, uint64_t address, const void *buffer, size_t size)
 {
-	return idxd_can_write(job, address, size) &&
+	return transfer(job, address, NULL, size, true) &&
 	       transfer(job, address, (uint8_t *)buffer, size, true);
 }
 

@@ -6,11 +6,6 @@
 
 #define ALL_WQS		(BIT(IDXD_WQS) - 1)
 
-static enum idxd_command command_code(const struct idxd *idxd)
-{
-	return extract32(idxd->command, IDXD_CMD_CODE_SHIFT, 5);
-}
-
 static enum idxd_command_status check_groups(const struct idxd *idxd)
 {
 	uint32_t grouped = 0, engines = 0, entries = 0;
@@ -187,7 +182,7 @@ void idxd_command_start(struct idxd *idxd, uint32_t command)
 	if (idxd->state == IDXD_HALTED)
 		idxd->command_status = IDXD_CMD_HARDWARE_ERROR;
 	else
-		idxd->command_status = start(idxd, command_code(idxd),
+		idxd->command_status = start(idxd, extract32(command, IDXD_CMD_CODE_SHIFT, 5),
 					     extract32(command, 0, IDXD_CMD_CODE_SHIFT));
 	idxd->command_status |= IDXD_CMDSTS_ACTIVE;
 	idxd_command_continue(idxd);

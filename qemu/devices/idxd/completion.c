@@ -5,7 +5,7 @@
 #include "hw/pci/msix.h"
 #include "qemu/atomic.h"
 
-void idxd_report_error(struct idxd_job *job, uint8_t status, uint64_t address)
+static void report_error(struct idxd_job *job, uint8_t status, uint64_t address)
 {
 	const struct idxd_engine *engine = job->engine;
 	uint64_t pasid = engine->pasid == PCI_NO_PASID ? 0 : engine->pasid;
@@ -53,10 +53,10 @@ bool idxd_complete(struct idxd_job *job)
 	uint8_t status = job->record.dsa.status;
 
 	if (status == DSA_COMP_CRA_ALIGN || status == DSA_COMP_CRA_XLAT) {
-		idxd_report_error(job, status, desc->completion_addr);
+		report_error(job, status, desc->completion_addr);
 	} else if (!(desc->flags & IDXD_OP_FLAG_CRAV)) {
 		if (status > DSA_COMP_SUCCESS_PRED && status != DSA_COMP_BATCH_FAIL)
-			idxd_report_error(job, status, job->record.dsa.fault_addr);
+			report_error(job, status, job->record.dsa.fault_addr);
 	} else if (desc->flags & IDXD_OP_FLAG_RCR || status != DSA_COMP_SUCCESS) {
 		if (!write_record(job))
 			return false;

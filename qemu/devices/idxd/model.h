@@ -171,8 +171,8 @@ static inline uint32_t idxd_bytes_left(const struct idxd_job *job)
 
 /* access.c */
 void *idxd_map(struct idxd_job *job, uint64_t address, size_t *size, bool write);
+void *idxd_map_rest(struct idxd_job *job, uint64_t buffer, size_t *size, bool write);
 bool idxd_read(struct idxd_job *job, uint64_t address, void *buffer, size_t size);
-bool idxd_can_write(struct idxd_job *job, uint64_t address, size_t size);
 bool idxd_write(struct idxd_job *job, uint64_t address, const void *buffer, size_t size);
 bool idxd_advance(struct idxd_job *job, size_t size);
 
@@ -192,7 +192,6 @@ void idxd_clear_configuration(struct idxd *idxd);
 
 /* completion.c */
 bool idxd_complete(struct idxd_job *job);
-void idxd_report_error(struct idxd_job *job, uint8_t status, uint64_t address);
 
 /* engines.c */
 extern const struct idxd_operation idxd_noop, idxd_batch;

@@ -35,18 +35,18 @@ static bool crc_step(struct idxd_job *job)
 {
 	struct dsa_completion_record *record = &job->record.dsa;
 	const struct dsa_hw_desc *desc = &job->desc.dsa;
-	uint32_t crc = record->crc_val, at = record->bytes_completed;
+	uint32_t crc = record->crc_val;
 	size_t size = idxd_bytes_left(job);
 	uint8_t data[SVA_PAGE_SIZE];
 	void *from, *to = NULL;
 
-	if (!at && desc->flags & SEED_IN_MEMORY &&
+	if (!record->bytes_completed && desc->flags & SEED_IN_MEMORY &&
 	    !idxd_read(job, desc->seed_addr, &crc, sizeof(crc)))
 		return false;
 	record->crc_val = crc;
-	from = idxd_map(job, desc->src_addr + at, &size, false);
+	from = idxd_map_rest(job, desc->src_addr, &size, false);
 	if (from && desc->opcode == DSA_OPCODE_COPY_CRC)
-		to = idxd_map(job, desc->dst_addr + at, &size, true);
+		to = idxd_map_rest(job, desc->dst_addr, &size, true);
 	if (!from || (!to && desc->opcode == DSA_OPCODE_COPY_CRC))
 		return false;
 

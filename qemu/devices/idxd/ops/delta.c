@@ -45,9 +45,9 @@ static bool create_step(struct idxd_job *job)
 {
 	struct dsa_completion_record *record = &job->record.dsa;
 	const struct dsa_hw_desc *desc = &job->desc.dsa;
-	size_t size = idxd_bytes_left(job), at = record->bytes_completed, same = 0;
-	const uint8_t *old = idxd_map(job, desc->src_addr + at, &size, false);
-	const uint8_t *new = old ? idxd_map(job, desc->src2_addr + at, &size, false) : NULL;
+	size_t size = idxd_bytes_left(job), same = 0;
+	const uint8_t *old = idxd_map_rest(job, desc->src_addr, &size, false);
+	const uint8_t *new = old ? idxd_map_rest(job, desc->src2_addr, &size, false) : NULL;
 	struct delta delta;
 
 	if (!new)
@@ -61,7 +61,7 @@ static bool create_step(struct idxd_job *job)
 		record->status = DSA_COMP_SUCCESS;
 		return true;
 	}
-	delta = (struct delta){ at / WORD, ldq_he_p(new) };
+	delta = (struct delta){ record->bytes_completed / WORD, ldq_he_p(new) };
 	if (!idxd_write(job, desc->delta_addr + record->delta_rec_size, &delta, sizeof(delta)))
 		return false;
 	record->delta_rec_size += sizeof(delta);

@@ -6,12 +6,6 @@
 #define EXPECTED_RESULT	IDXD_BYTES(40, 40)
 #define SECOND_STEERING	BIT(16)
 
-/* Maps the rest of one of the job's buffers, or as much of it as @size already allows. */
-static void *map_rest(struct idxd_job *job, uint64_t buffer, size_t *size, bool write)
-{
-	return idxd_map(job, buffer + job->record.dsa.bytes_completed, size, write);
-}
-
 /* The record's result is 1 if the bytes that are done are the last ones. */
 static uint8_t move_check(struct idxd_job *job)
 {
@@ -42,8 +36,8 @@ static bool move_step(struct idxd_job *job)
 
 	if (job->record.dsa.result)
 		return move_backwards(job);
-	from = map_rest(job, job->desc.dsa.src_addr, &size, false);
-	to = from ? map_rest(job, job->desc.dsa.dst_addr, &size, true) : NULL;
+	from = idxd_map_rest(job, job->desc.dsa.src_addr, &size, false);
+	to = from ? idxd_map_rest(job, job->desc.dsa.dst_addr, &size, true) : NULL;
 	if (!to)
 		return false;
 	sva_wrote(memmove(to, from, size), size);
@@ -86,7 +80,7 @@ static void pattern_end(struct idxd_job *job)
 static bool fill_step(struct idxd_job *job)
 {
 	size_t size = idxd_bytes_left(job);
-	void *to = map_rest(job, job->desc.dsa.dst_addr, &size, true);
+	void *to = idxd_map_rest(job, job->desc.dsa.dst_addr, &size, true);
 
 	if (!to)
 		return false;
@@ -127,8 +121,8 @@ static bool compare(struct idxd_job *job, const uint8_t *a, const uint8_t *b, si
 static bool compare_step(struct idxd_job *job)
 {
 	size_t size = idxd_bytes_left(job);
-	void *a = map_rest(job, job->desc.dsa.src_addr, &size, false);
-	void *b = a ? map_rest(job, job->desc.dsa.src2_addr, &size, false) : NULL;
+	void *a = idxd_map_rest(job, job->desc.dsa.src_addr, &size, false);
+	void *b = a ? idxd_map_rest(job, job->desc.dsa.src2_addr, &size, false) : NULL;
 
 	return b && compare(job, a, b, size);
 }
@@ -143,7 +137,7 @@ const struct idxd_operation idxd_compare = {
 static bool compare_pattern_step(struct idxd_job *job)
 {
 	size_t size = idxd_bytes_left(job);
-	void *data = map_rest(job, job->desc.dsa.src_addr, &size, false);
+	void *data = idxd_map_rest(job, job->desc.dsa.src_addr, &size, false);
 	uint8_t pattern[SVA_PAGE_SIZE];
 
 	size = MIN(size, sizeof(pattern));
@@ -178,9 +172,9 @@ static uint8_t dualcast_check(struct idxd_job *job)
 static bool dualcast_step(struct idxd_job *job)
 {
 	size_t size = idxd_bytes_left(job);
-	void *from = map_rest(job, job->desc.dsa.src_addr, &size, false);
-	void *first = from ? map_rest(job, job->desc.dsa.dst_addr, &size, true) : NULL;
-	void *second = first ? map_rest(job, job->desc.dsa.dest2, &size, true) : NULL;
+	void *from = idxd_map_rest(job, job->desc.dsa.src_addr, &size, false);
+	void *first = from ? idxd_map_rest(job, job->desc.dsa.dst_addr, &size, true) : NULL;
+	void *second = first ? idxd_map_rest(job, job->desc.dsa.dest2, &size, true) : NULL;
 
 	if (!second)
 		return false;
@@ -202,7 +196,7 @@ static bool flush_step(struct idxd_job *job)
 {
 	size_t size = idxd_bytes_left(job);
 
-	return map_rest(job, job->desc.dsa.dst_addr, &size, true) && idxd_advance(job, size);
+	return idxd_map_rest(job, job->desc.dsa.dst_addr, &size, true) && idxd_advance(job, size);
 }
 
 const struct idxd_operation idxd_flush = {

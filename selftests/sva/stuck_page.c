@@ -83,6 +83,24 @@ TEST_F(stuck, others_come_and_go_and_the_job_ends_when_the_page_comes)
 	EXPECT_TRUE(all_are(dst, 5, PAGE));
 }
 
+TEST_F(stuck, many_late_pages_of_one_job_hold_up_no_other_fault_of_its_process)
+{
+	struct wda_descriptor crc = { .op = WDA_OP_CRC32, .src_len = LATE_FILE_PAGES * PAGE };
+	struct wda_descriptor fill = raw_fill(untouched(PAGE), 1, PAGE);
+	struct raw stuck, other;
+
+	self->late.page = mremap(self->late.page, PAGE, crc.src_len, MREMAP_MAYMOVE);
+	ASSERT_NE(MAP_FAILED, self->late.page);
+	crc.src = (uintptr_t)self->late.page;
+	raw_open(&stuck, variant->device);
+	raw_submit(&stuck, &crc);
+	late_page_await_read(&self->late);
+	raw_open(&other, variant->device);
+	raw_submit(&other, &fill);
+	ASSERT_EQ(POLLIN, raw_poll(&other, 10000));
+	EXPECT_EQ(WDA_OK, raw_take(&other).status);
+}
+
 TEST_F(stuck, a_stop_does_not_wait_for_the_page)
 {
 	struct raw raw;

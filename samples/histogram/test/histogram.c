@@ -94,9 +94,14 @@ static bool any_size_and_alignment(void)
 /* There are more faults than the result's one, and fewer than one for each page. */
 static bool untouched_memory(void)
 {
+#ifdef __aarch64__
+	const long long limit = 128;	/* a group of stalls has only four pages */
+#else
+	const long long limit = 64;
+#endif
 	long long before = served();
 
-	return agrees(untouched(MIB), MIB) && served() > before + 1 && served() < before + 128;
+	return agrees(untouched(MIB), MIB) && served() > before + 1 && served() < before + limit;
 }
 
 static bool remapped_memory(void)

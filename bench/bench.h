@@ -39,7 +39,7 @@ typedef double measurement(struct trial *trial);
 /* A value is a cost unless the row says otherwise. A ratio above 1 means that ours is better. */
 struct row {
 	const char *name;
-	const char *device;
+	const char *device;	/* both sides of a row on LOCAL run on the host */
 	const char *unit;
 	double target;
 	measurement *ours;
@@ -52,6 +52,12 @@ struct row {
 	double total_target;	/* adds the row NAME.total */
 	int rounds;		/* replaces the usual number, and skips the warm-up round */
 };
+
+#define RATE		.is_rate = true
+#define NATIVE_RATE	.is_rate = true, .baseline_on_host = true
+
+/* In latency.c, codecs.c and threads.c. The last row of each has no name. */
+extern const struct row latency_rows[], codec_rows[], thread_rows[];
 
 static inline void check(bool succeeded)
 {
@@ -68,11 +74,11 @@ static inline struct wda_queue *open_queue(const char *device, unsigned int flag
 }
 
 /* main.c */
-extern const struct row rows[];		/* the last has no name */
+const struct row *row_at(int index);
 
 /* guest.c */
 void guest_start(char **command, bool with_dsa);
-struct trial guest_measure(const struct row *row, bool ours);
+struct trial guest_measure(int row, bool ours);
 void guest_stop(void);
 int guest_serve(const char *sample_driver);
 
@@ -82,12 +88,8 @@ double mean_us(void (*job)(void *arg), void *arg, unsigned int jobs_per_clock);
 double settled_us(void (*job)(void *arg), void *arg);
 double sort_for_median(double *values, size_t count);
 
-/* threads.c */
-measurement thread_launch, workload_time;
-
 /* latency.c */
 double round_trip_on(const char *device, unsigned int flags);
-measurement wda_round_trip, wda_batches, sleeping_round_trip, classic_round_trip;
 
 /* uring.c */
 measurement uring_round_trip, uring_batches;
@@ -101,8 +103,6 @@ void wd_dsa_move(void *to, const void *from, uint32_t size);
 
 /* codecs.c */
 struct bytes whole_corpus(void);
-measurement deflate_usual, deflate_fastest, streaming_deflate, libdeflate_deflate;
-measurement device_inflate, streaming_inflate, libdeflate_inflate;
 
 /* scaling.c */
 measurement beside_idle_queues, opening_among_queues, throughput_of_processes;

@@ -166,38 +166,50 @@ static double within_size(void (*codec)(void *run), int levels, double ours)
 	return 0;
 }
 
-double deflate_fastest(struct trial *trial)
+static double deflate_fastest(struct trial *trial)
 {
 	return measure(deflate_on_device, trial, FASTEST);
 }
 
-double deflate_usual(struct trial *trial)
+static double deflate_usual(struct trial *trial)
 {
 	return measure(trial->ours ? deflate_on_device : with_zlib, trial, USUAL);
 }
 
-double device_inflate(struct trial *trial)
+static double device_inflate(struct trial *trial)
 {
 	return measure(inflate_on_device, trial, 0);
 }
 
-double streaming_deflate(struct trial *trial)
+static double streaming_deflate(struct trial *trial)
 {
 	return fmax(within_size(with_zlib, 9, trial->total),
 		    within_size(deflate_with_isal, 4, trial->total));
 }
 
-double libdeflate_deflate(struct trial *trial)
+static double libdeflate_deflate(struct trial *trial)
 {
 	return within_size(deflate_with_libdeflate, 12, trial->total);
 }
 
-double streaming_inflate(struct trial *trial)
+static double streaming_inflate(struct trial *trial)
 {
 	return fmax(measure(with_zlib, trial, 0), measure(inflate_with_isal, trial, 0));
 }
 
-double libdeflate_inflate(struct trial *trial)
+static double libdeflate_inflate(struct trial *trial)
 {
 	return measure(inflate_with_libdeflate, trial, 0);
 }
+
+const struct row codec_rows[] = {
+	{ "deflate.soft.cpu", SOFT, "MB/s", 0.8, deflate_usual, RATE },
+	{ "deflate.pci.native", PCI, "MB/s", 0.7, deflate_usual, streaming_deflate, NATIVE_RATE },
+	{ "deflate.pci.libdeflate", PCI, "MB/s", 0, deflate_usual, libdeflate_deflate,
+	  NATIVE_RATE },
+	{ "deflate.pci.level1", PCI, "MB/s", 0, deflate_fastest, streaming_deflate, NATIVE_RATE },
+	{ "inflate.pci.native", PCI, "MB/s", 0.7, device_inflate, streaming_inflate, NATIVE_RATE },
+	{ "inflate.pci.libdeflate", PCI, "MB/s", 0, device_inflate, libdeflate_inflate,
+	  NATIVE_RATE },
+	{ }
+};

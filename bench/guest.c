@@ -52,14 +52,14 @@ void guest_start(char **command, bool with_dsa)
 	results = out[0];
 }
 
-struct trial guest_measure(const struct row *row, bool ours)
+struct trial guest_measure(int row, bool ours)
 {
-	struct request request = { (int)(row - rows), ours };
+	struct request request = { row, ours };
 	double reply[2];
 
 	if (write(requests, &request, sizeof(request)) != sizeof(request) ||
 	    read(results, reply, sizeof(reply)) != sizeof(reply))
-		errx(1, "the guest did not measure %s", row->name);
+		errx(1, "the guest did not measure %s", row_at(row)->name);
 	return (struct trial){ .value = reply[0], .total = reply[1] };
 }
 
@@ -131,7 +131,7 @@ int guest_serve(const char *sample_driver)
 		err(1, "stdout");
 
 	while (fread(&request, sizeof(request), 1, stdin)) {
-		const struct row *row = &rows[request.row];
+		const struct row *row = row_at(request.row);
 		measurement *measure = request.ours || !row->baseline ? row->ours : row->baseline;
 		struct trial trial;
 		double reply[2];

@@ -29,12 +29,12 @@ static void classic_job(void *unused)
 	classic_copy(NULL, NULL, 0);
 }
 
-double wda_round_trip(struct trial *trial)
+static double wda_round_trip(struct trial *trial)
 {
 	return settled_us(our_job, trial->queue);
 }
 
-double wda_batches(struct trial *trial)
+static double wda_batches(struct trial *trial)
 {
 	return settled_us(our_batch, trial->queue) / BATCH;
 }
@@ -48,12 +48,22 @@ double round_trip_on(const char *device, unsigned int flags)
 	return us;
 }
 
-double sleeping_round_trip(struct trial *trial)
+static double sleeping_round_trip(struct trial *trial)
 {
 	return round_trip_on(trial->device, WDA_OPEN_SLEEP);
 }
 
-double classic_round_trip(struct trial *trial)
+static double classic_round_trip(struct trial *trial)
 {
 	return settled_us(classic_job, NULL);
 }
+
+const struct row latency_rows[] = {
+	{ "latency.soft.classic", SOFT, "us", 100, wda_round_trip, classic_round_trip },
+	{ "latency.pci.classic", PCI, "us", 36, wda_round_trip, classic_round_trip },
+	{ "latency.soft.uring", SOFT, "us", 3, wda_round_trip, uring_round_trip },
+	{ "rate.soft.uring", SOFT, "us", 3, wda_batches, uring_batches },
+	{ "sleep.soft.classic", SOFT, "us", 1, sleeping_round_trip, classic_round_trip },
+	{ "sleep.pci.classic", PCI, "us", 1, sleeping_round_trip, classic_round_trip },
+	{ }
+};

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Measures each row and its baseline alternately, and reports the medians. It runs on the host,
- * where some baselines are measured, and asks "bench --guest" for the rest.
+ * where it measures "local" and some baselines, and asks "bench --guest" for the rest.
  *
  * usage: bench OUTPUT.tsv PREFIX GUEST-COMMAND...
  *        bench --guest [SAMPLE-DRIVER.ko]
@@ -11,32 +11,16 @@
 
 #define ROUNDS	11
 
-#define RATE		.is_rate = true
-#define NATIVE_RATE	.is_rate = true, .baseline_on_host = true
 #define SCORE		.is_score = true
 #define ON_DSA		.on_dsa = true
 #define SCHEDULERS	.round_robin = true, .rounds = 3
 #define SHARES		SCHEDULERS, SCORE, .total_target = 0.85
 
-const struct row rows[] = {
-	{ "latency.soft.classic", SOFT, "us", 100, wda_round_trip, classic_round_trip },
-	{ "latency.pci.classic", PCI, "us", 36, wda_round_trip, classic_round_trip },
-	{ "latency.soft.uring", SOFT, "us", 3, wda_round_trip, uring_round_trip },
-	{ "rate.soft.uring", SOFT, "us", 3, wda_batches, uring_batches },
-	{ "sleep.soft.classic", SOFT, "us", 1, sleeping_round_trip, classic_round_trip },
-	{ "sleep.pci.classic", PCI, "us", 1, sleeping_round_trip, classic_round_trip },
+static const struct row other_rows[] = {
 	{ "copy.soft.cpu", SOFT, "MB/s", 0.9, copy_rate, RATE },
 	{ "copy.pci.native", PCI, "MB/s", 0.7, copy_rate, NATIVE_RATE },
 	{ "sha256.soft.cpu", SOFT, "MB/s", 0.8, sha256_rate, RATE },
 	{ "sha256.pci.native", PCI, "MB/s", 0.7, sha256_rate, NATIVE_RATE },
-	{ "deflate.soft.cpu", SOFT, "MB/s", 0.8, deflate_usual, RATE },
-	{ "deflate.pci.native", PCI, "MB/s", 0.7, deflate_usual, streaming_deflate, NATIVE_RATE },
-	{ "deflate.pci.libdeflate", PCI, "MB/s", 0, deflate_usual, libdeflate_deflate,
-	  NATIVE_RATE },
-	{ "deflate.pci.level1", PCI, "MB/s", 0, deflate_fastest, streaming_deflate, NATIVE_RATE },
-	{ "inflate.pci.native", PCI, "MB/s", 0.7, device_inflate, streaming_inflate, NATIVE_RATE },
-	{ "inflate.pci.libdeflate", PCI, "MB/s", 0, device_inflate, libdeflate_inflate,
-	  NATIVE_RATE },
 	{ "cold.soft.populate", SOFT, "MB/s", 0.6, copy_into_untouched, RATE },
 	{ "cold.pci.populate", PCI, "MB/s", 0.6, copy_into_untouched, RATE },
 	{ "idle.soft.queues", SOFT, "us", 0.9, beside_idle_queues, .rounds = 5 },
@@ -47,8 +31,6 @@ const struct row rows[] = {
 	{ "switch.pci.processes", PCI, "MB/s", 0.8, throughput_of_processes, RATE, .rounds = 3 },
 	{ "syscalls.soft.classic", SOFT, "calls", 1000, wda_system_calls, classic_system_calls },
 	{ "syscalls.pci.classic", PCI, "calls", 1000, wda_system_calls, classic_system_calls },
-	{ "kernel.pci.native", PCI, "us", 0.05, workload_time, .baseline_on_host = true },
-	{ "launch.soft.pthread", SOFT, "us", 10, thread_launch },
 	{ "fair.soft.jain", SOFT, "index", 0.99, jain_index, SHARES },
 	{ "fair.pci.jain", PCI, "index", 0.99, jain_index, SHARES },
 	{ "fair.sample.jain", SAMPLE, "index", 0.95, sample_jain_index, SHARES },
@@ -73,12 +55,32 @@ const struct row rows[] = {
 	{ }
 };
 
+static const struct row *const tables[] = { latency_rows, codec_rows, thread_rows, other_rows };
+
+/* Where a row's own side is measured */
+enum place { ON_HOST, IN_GUEST, IN_DSA_GUEST };
+
 struct samples {
 	double ours[ROUNDS];
 	double baseline[ROUNDS];
 };
 
 static int measured, targets, met;
+
+/* Counts through all the tables, and returns NULL past the last row. */
+const struct row *row_at(int index)
+{
+	for (size_t i = 0; i < sizeof(tables) / sizeof(tables[0]); i++)
+		for (const struct row *row = tables[i]; row->name; row++)
+			if (!index--)
+				return row;
+	return NULL;
+}
+
+static enum place place_of(const struct row *row)
+{
+	return !strcmp(row->device, LOCAL) ? ON_HOST : row->on_dsa ? IN_DSA_GUEST : IN_GUEST;
+}
 
 static double ratio_of(const struct row *row, double ours, double baseline)
 {
@@ -120,27 +122,42 @@ static void report_totals(const struct row *row, struct samples *totals, int rou
 	report(&total, totals, rounds, tsv);
 }
 
-static struct trial measure_baseline(const struct row *row, struct trial ours)
+static struct trial measure_ours(int index)
 {
+	const struct row *row = row_at(index);
+	struct trial trial = { true, row->device };
+
+	if (place_of(row) != ON_HOST)
+		return guest_measure(index, true);
+	trial.queue = open_queue(row->device, 0);
+	trial.value = row->ours(&trial);
+	wda_close(trial.queue);
+	return trial;
+}
+
+static struct trial measure_baseline(int index, struct trial ours)
+{
+	const struct row *row = row_at(index);
 	struct trial trial = { .total = ours.total };
 
-	if (!row->baseline_on_host)
-		return guest_measure(row, false);
+	if (place_of(row) != ON_HOST && !row->baseline_on_host)
+		return guest_measure(index, false);
 	trial.value = (row->baseline ?: row->ours)(&trial);
 	return trial;
 }
 
-static void measure(const struct row *row, FILE *tsv)
+static void measure(int index, FILE *tsv)
 {
+	const struct row *row = row_at(index);
 	int rounds = row->rounds ?: ROUNDS;
 	struct samples values, totals;
 
 	/* Emulation translates code the first time that it runs. */
 	if (!row->rounds)
-		measure_baseline(row, guest_measure(row, true));
+		measure_baseline(index, measure_ours(index));
 	for (int i = 0; i < rounds; i++) {
-		struct trial ours = guest_measure(row, true);
-		struct trial baseline = measure_baseline(row, ours);
+		struct trial ours = measure_ours(index);
+		struct trial baseline = measure_baseline(index, ours);
 
 		values.ours[i] = ours.value;
 		values.baseline[i] = baseline.value;
@@ -153,17 +170,18 @@ static void measure(const struct row *row, FILE *tsv)
 }
 
 /* Boots a guest if any row needs it. */
-static void measure_all(const char *prefix, bool on_dsa, char **guest_command, FILE *tsv)
+static void measure_all(const char *prefix, enum place place, char **guest_command, FILE *tsv)
 {
+	const struct row *row;
 	bool booted = false;
 
-	for (const struct row *row = rows; row->name; row++) {
-		if (row->on_dsa != on_dsa || strncmp(row->name, prefix, strlen(prefix)) != 0)
+	for (int i = 0; (row = row_at(i)); i++) {
+		if (place_of(row) != place || strncmp(row->name, prefix, strlen(prefix)) != 0)
 			continue;
-		if (!booted)
-			guest_start(guest_command, on_dsa);
-		booted = true;
-		measure(row, tsv);
+		if (!booted && place != ON_HOST)
+			guest_start(guest_command, place == IN_DSA_GUEST);
+		booted = place != ON_HOST;
+		measure(i, tsv);
 	}
 	if (booted)
 		guest_stop();
@@ -187,10 +205,12 @@ int main(int argc, char **argv)
 	fputs("name\tours\tbaseline\tunit\tratio\ttarget\n", tsv);
 	printf("%-23s %8s %9s %-5s %7s %7s %7s %7s\n", "name", "ours", "baseline", "unit", "ratio",
 	       "lowest", "highest", "target");
-	measure_all(prefix, false, argv + 3, tsv);
+	if (!(arch && *arch))
+		measure_all(prefix, ON_HOST, argv + 3, tsv);
+	measure_all(prefix, IN_GUEST, argv + 3, tsv);
 	/* Only the x86-64 guest can have DSA. */
 	if (!ON_ARM64 && !(arch && *arch))
-		measure_all(prefix, true, argv + 3, tsv);
+		measure_all(prefix, IN_DSA_GUEST, argv + 3, tsv);
 	if (fclose(tsv))
 		err(1, "%s", argv[1]);
 	if (!measured)

@@ -35,7 +35,7 @@ static void run_pthread(void *unused)
 		errx(1, "a pthread failed");
 }
 
-double thread_launch(struct trial *trial)
+static double thread_launch(struct trial *trial)
 {
 	struct launch launch = { trial->device, offloaded.empty, SEED };
 
@@ -50,7 +50,7 @@ static void run_natively(void *arg)
 }
 
 /* Returns the geometric mean over the workloads. */
-double workload_time(struct trial *trial)
+static double workload_time(struct trial *trial)
 {
 	double product = 1;
 
@@ -64,3 +64,9 @@ double workload_time(struct trial *trial)
 	}
 	return pow(product, 1.0 / WORKLOADS);
 }
+
+const struct row thread_rows[] = {
+	{ "kernel.pci.native", PCI, "us", 0.05, workload_time, .baseline_on_host = true },
+	{ "launch.soft.pthread", SOFT, "us", 10, thread_launch },
+	{ }
+};

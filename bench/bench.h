@@ -51,6 +51,7 @@ struct row {
 	bool is_score;		/* our value is also the ratio */
 	double total_target;	/* adds the row NAME.total */
 	int rounds;		/* replaces the usual number, and skips the warm-up round */
+	const char *(*why_not)(void);	/* returns NULL if the host can measure the row */
 };
 
 #define RATE		.is_rate = true
@@ -84,15 +85,28 @@ int guest_serve(const char *sample_driver);
 
 /* timing.c */
 double now_us(void);
+double mean_over_us(void (*job)(void *arg), void *arg, unsigned int jobs_per_clock, double span_us);
 double mean_us(void (*job)(void *arg), void *arg, unsigned int jobs_per_clock);
 double settled_us(void (*job)(void *arg), void *arg);
 double sort_for_median(double *values, size_t count);
 
+/* cpus.c */
+int second_cpu(void);
+double on_two_cpus_us(void (*job)(void *arg), void *arg);
+double on_busy_cpus_us(void (*job)(void *arg), void *arg);
+
 /* latency.c */
-double round_trip_on(const char *device, unsigned int flags);
+double round_trip_on(const char *device);
+
+/* ring.c */
+measurement ring_round_trip, ring_batches;
 
 /* uring.c */
-measurement uring_round_trip, uring_batches;
+const char *why_no_uring(void);
+measurement uring_round_trip, uring_batches, uring_polled_round_trip;
+
+/* wakeup.c */
+measurement wda_wakeup, classic_wakeup;
 
 /* bulk.c */
 measurement copy_rate, dsa_copy_rate, sha256_rate, copy_into_untouched;
@@ -141,5 +155,6 @@ measurement worst_buffer_size;
 
 /* classic.c */
 void classic_copy(void *dst, const void *src, size_t len);
+uint64_t classic_work(uint64_t ns);
 
 #endif /* BENCH_H */

@@ -6,15 +6,29 @@
 #include "bench.h"
 #include "classic/wd_classic.h"
 
-void classic_copy(void *dst, const void *src, size_t len)
+static void run(struct wd_classic_job *job)
 {
-	struct wd_classic_job job = { (uintptr_t)src, (uintptr_t)dst, len, .tag = 41 };
 	static int fd = -1;
 
 	if (fd < 0)
 		fd = open("/dev/wd_classic", O_RDWR);
-	if (fd < 0 || ioctl(fd, WD_CLASSIC_RUN, &job))
+	job->tag = 41;
+	if (fd < 0 || ioctl(fd, WD_CLASSIC_RUN, job))
 		err(1, "/dev/wd_classic");
-	if (job.tag != 42)
+	if (job->tag != 42)
 		errx(1, "the classic device did not run the job");
+}
+
+void classic_copy(void *dst, const void *src, size_t len)
+{
+	run(&(struct wd_classic_job){ (uintptr_t)src, (uintptr_t)dst, len });
+}
+
+/* Keeps the device busy for at least @ns, and returns for how long it was. */
+uint64_t classic_work(uint64_t ns)
+{
+	struct wd_classic_job job = { .work_ns = ns };
+
+	run(&job);
+	return job.work_ns;
 }

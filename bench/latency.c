@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Measures empty jobs: one at a time, in batches, and with a sleeping wait. */
+/* Measures empty jobs: one at a time, in batches, and on busy CPUs. */
 #include "bench.h"
 
 static void our_job(void *queue)
@@ -39,18 +39,23 @@ static double wda_batches(struct trial *trial)
 	return settled_us(our_batch, trial->queue) / BATCH;
 }
 
-double round_trip_on(const char *device, unsigned int flags)
+static double local_round_trip(struct trial *trial)
 {
-	struct wda_queue *queue = open_queue(device, flags);
+	return on_two_cpus_us(our_job, trial->queue);
+}
+
+static double local_batches(struct trial *trial)
+{
+	return on_two_cpus_us(our_batch, trial->queue) / BATCH;
+}
+
+double round_trip_on(const char *device)
+{
+	struct wda_queue *queue = open_queue(device, 0);
 	double us = settled_us(our_job, queue);
 
 	wda_close(queue);
 	return us;
-}
-
-static double sleeping_round_trip(struct trial *trial)
-{
-	return round_trip_on(trial->device, WDA_OPEN_SLEEP);
 }
 
 static double classic_round_trip(struct trial *trial)
@@ -58,12 +63,22 @@ static double classic_round_trip(struct trial *trial)
 	return settled_us(classic_job, NULL);
 }
 
+static double busy_round_trip(struct trial *trial)
+{
+	return on_busy_cpus_us(trial->ours ? our_job : classic_job, trial->queue);
+}
+
 const struct row latency_rows[] = {
-	{ "latency.soft.classic", SOFT, "us", 100, wda_round_trip, classic_round_trip },
+	{ "latency.local.ring", LOCAL, "us", 0.5, local_round_trip, ring_round_trip },
+	{ "rate.local.ring", LOCAL, "us", 0.5, local_batches, ring_batches },
+	{ "latency.local.uring", LOCAL, "us", 1, local_round_trip, uring_polled_round_trip,
+	  .why_not = why_no_uring },
+	{ "latency.soft.classic", SOFT, "us", 50, wda_round_trip, classic_round_trip },
 	{ "latency.pci.classic", PCI, "us", 36, wda_round_trip, classic_round_trip },
-	{ "latency.soft.uring", SOFT, "us", 3, wda_round_trip, uring_round_trip },
-	{ "rate.soft.uring", SOFT, "us", 3, wda_batches, uring_batches },
-	{ "sleep.soft.classic", SOFT, "us", 1, sleeping_round_trip, classic_round_trip },
-	{ "sleep.pci.classic", PCI, "us", 1, sleeping_round_trip, classic_round_trip },
+	{ "latency.soft.uring", SOFT, "us", 1.5, wda_round_trip, uring_round_trip },
+	{ "rate.soft.uring", SOFT, "us", 0.9, wda_batches, uring_batches },
+	{ "latency.soft.busy", SOFT, "us", 1, busy_round_trip },
+	{ "sleep.soft.classic", SOFT, "us", 1, wda_wakeup, classic_wakeup },
+	{ "sleep.pci.classic", PCI, "us", 1, wda_wakeup, classic_wakeup },
 	{ }
 };

@@ -92,6 +92,11 @@ static double ratio_of(const struct row *row, double ours, double baseline)
 	return baseline / (ours > 0 ? ours : 1);
 }
 
+static int decimals(double value)
+{
+	return value < 1 ? 3 : 2;
+}
+
 static void report(const struct row *row, struct samples *samples, int rounds, FILE *tsv)
 {
 	double ratios[ROUNDS], ours, baseline, ratio;
@@ -102,11 +107,11 @@ static void report(const struct row *row, struct samples *samples, int rounds, F
 	ours = sort_for_median(samples->ours, rounds);
 	baseline = sort_for_median(samples->baseline, rounds);
 	ratio = sort_for_median(ratios, rounds);
-	fprintf(tsv, "%s\t%.3f\t%.3f\t%s\t%.4g\t%g\n", row->name, ours, baseline, row->unit,
+	fprintf(tsv, "%s\t%.4f\t%.4f\t%s\t%.4g\t%g\n", row->name, ours, baseline, row->unit,
 		ratio, row->target);
-	printf("%-23s %8.2f %9.2f %-5s %7.4g %7.4g %7.4g %7g%s\n", row->name, ours, baseline,
-	       row->unit, ratio, ratios[0], ratios[rounds - 1], row->target,
-	       ratio < row->target ? "  MISSED" : "");
+	printf("%-23s %8.*f %9.*f %-5s %7.4g %7.4g %7.4g %7g%s\n", row->name, decimals(ours), ours,
+	       decimals(baseline), baseline, row->unit, ratio, ratios[0], ratios[rounds - 1],
+	       row->target, ratio < row->target ? "  MISSED" : "");
 	fflush(stdout);
 	measured++;
 	targets += row->target > 0;
@@ -150,8 +155,14 @@ static void measure(int index, FILE *tsv)
 {
 	const struct row *row = row_at(index);
 	int rounds = row->rounds ?: ROUNDS;
+	const char *why_not = row->why_not ? row->why_not() : NULL;
 	struct samples values, totals;
 
+	if (why_not) {
+		printf("%-23s no figure: %s\n", row->name, why_not);
+		measured++;
+		return;
+	}
 	/* Emulation translates code the first time that it runs. */
 	if (!row->rounds)
 		measure_baseline(index, measure_ours(index));

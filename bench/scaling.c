@@ -32,14 +32,9 @@ static double beside_queues(const char *device, int count, double (*measure)(con
 	return us;
 }
 
-static double round_trip(const char *device)
-{
-	return round_trip_on(device, 0);
-}
-
 double beside_idle_queues(struct trial *trial)
 {
-	return beside_queues(trial->device, trial->ours ? MANY_QUEUES : 0, round_trip);
+	return beside_queues(trial->device, trial->ours ? MANY_QUEUES : 0, round_trip_on);
 }
 
 static void open_and_close(void *device)

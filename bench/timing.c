@@ -14,8 +14,7 @@ double now_us(void)
 	return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
-/* The mean time of a job, over a tenth of a second. */
-double mean_us(void (*job)(void *arg), void *arg, unsigned int jobs_per_clock)
+double mean_over_us(void (*job)(void *arg), void *arg, unsigned int jobs_per_clock, double span_us)
 {
 	double start = now_us(), elapsed;
 	unsigned int jobs = 0;
@@ -24,8 +23,14 @@ double mean_us(void (*job)(void *arg), void *arg, unsigned int jobs_per_clock)
 		for (unsigned int i = 0; i < jobs_per_clock; i++, jobs++)
 			job(arg);
 		elapsed = now_us() - start;
-	} while (elapsed < SAMPLE_US);
+	} while (elapsed < span_us);
 	return elapsed / jobs;
+}
+
+/* The mean time of a job, over a tenth of a second. */
+double mean_us(void (*job)(void *arg), void *arg, unsigned int jobs_per_clock)
+{
+	return mean_over_us(job, arg, jobs_per_clock, SAMPLE_US);
 }
 
 /*

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Measures io_uring's no-op as a baseline, in the faster of its plain and polled modes. */
+/* Measures io_uring's no-op as a baseline, in its plain and polled modes. */
 #include <liburing.h>
 
 #include "bench.h"
@@ -29,16 +29,38 @@ static void run_nops(void *arg)
 	io_uring_cq_advance(ring, nops->count);
 }
 
-static double in_mode(unsigned int flags, unsigned int count)
+/* Returns 0 or a negative errno. */
+static int set_up(struct io_uring *ring, unsigned int flags)
 {
 	struct io_uring_params params = { .flags = flags, .sq_thread_idle = 10 };
+
+	if (flags & IORING_SETUP_SQ_AFF)
+		params.sq_thread_cpu = second_cpu();
+	return io_uring_queue_init_params(WDA_RING_ENTRIES, ring, &params);
+}
+
+/* A seccomp filter, a security module or a sysctl may forbid it. */
+const char *why_no_uring(void)
+{
+	static char text[MAX_FORMATTED];
+	struct io_uring ring;
+	int error = -set_up(&ring, IORING_SETUP_SQPOLL);
+
+	if (error)
+		return format_into(text, "the host forbids io_uring (%s)", strerror(error));
+	io_uring_queue_exit(&ring);
+	return NULL;
+}
+
+static double in_mode(unsigned int flags, unsigned int count)
+{
 	struct nops nops = { .count = count };
 	double us;
 
-	errno = -io_uring_queue_init_params(WDA_RING_ENTRIES, &nops.ring, &params);
+	errno = -set_up(&nops.ring, flags);
 	if (errno)
 		err(1, "io_uring_setup");
-	us = settled_us(run_nops, &nops) / count;
+	us = (flags & IORING_SETUP_SQ_AFF ? on_two_cpus_us : settled_us)(run_nops, &nops) / count;
 	io_uring_queue_exit(&nops.ring);
 	return us;
 }
@@ -57,4 +79,9 @@ double uring_round_trip(struct trial *trial)
 double uring_batches(struct trial *trial)
 {
 	return in_better_mode(BATCH);
+}
+
+double uring_polled_round_trip(struct trial *trial)
+{
+	return in_mode(IORING_SETUP_SQPOLL | IORING_SETUP_SQ_AFF, 1);
 }

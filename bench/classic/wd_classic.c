@@ -12,6 +12,7 @@
 #include <linux/kthread.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/timekeeping.h>
 #include <linux/uaccess.h>
 
 #include "wd_classic.h"
@@ -24,12 +25,24 @@ static DECLARE_COMPLETION(submitted);
 static DECLARE_COMPLETION(finished);
 static struct task_struct *device;
 
+static u64 work_for(u64 ns)
+{
+	u64 start = ktime_get_ns(), spent;
+
+	do
+		spent = ktime_get_ns() - start;
+	while (spent < ns);
+	return spent;
+}
+
 static int device_thread(void *unused)
 {
 	while (!kthread_should_stop()) {
 		if (wait_for_completion_interruptible(&submitted))
 			continue;
 		memcpy(output, input, job.len);
+		if (job.work_ns)
+			job.work_ns = work_for(job.work_ns);
 		job.tag++;
 		complete(&finished);
 	}
@@ -44,7 +57,7 @@ static long classic_ioctl(struct file *file, unsigned int cmd, unsigned long arg
 	guard(mutex)(&job_lock);
 	if (copy_from_user(&job, (void __user *)arg, sizeof(job)))
 		return -EFAULT;
-	if (job.len > WD_CLASSIC_MAX_LEN)
+	if (job.len > WD_CLASSIC_MAX_LEN || job.work_ns > WD_CLASSIC_MAX_WORK_NS)
 		return -EINVAL;
 	if (copy_from_user(input, u64_to_user_ptr(job.src), job.len))
 		return -EFAULT;

@@ -7,6 +7,7 @@
 #include <linux/types.h>
 
 #define WD_CLASSIC_MAX_LEN	65536
+#define WD_CLASSIC_MAX_WORK_NS	10000000
 
 /* Copies len bytes. The device answers with the tag plus one. */
 struct wd_classic_job {
@@ -14,6 +15,7 @@ struct wd_classic_job {
 	__u64 dst;
 	__u64 len;
 	__u64 tag;
+	__u64 work_ns;	/* the device is busy for so long, and answers with the exact time */
 };
 
 #define WD_CLASSIC_RUN	_IOWR('W', 0xf0, struct wd_classic_job)

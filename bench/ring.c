@@ -22,6 +22,7 @@ struct ring {
 	struct entry answers[WDA_RING_ENTRIES];
 	uint64_t sent;
 	unsigned int batch;
+	bool pauses;
 };
 
 static void put(struct entry *entries, uint64_t number, uint64_t tag)
@@ -32,21 +33,32 @@ static void put(struct entry *entries, uint64_t number, uint64_t tag)
 	__atomic_store_n(&entry->number, number, __ATOMIC_RELEASE);
 }
 
-static uint64_t take(const struct entry *entries, uint64_t number)
+static void pause_cpu(void)
+{
+#ifdef __x86_64__
+	__builtin_ia32_pause();
+#else
+	__asm__ volatile("isb");
+#endif
+}
+
+static uint64_t take(const struct entry *entries, uint64_t number, bool pauses)
 {
 	const struct entry *entry = &entries[number % WDA_RING_ENTRIES];
 
 	while (__atomic_load_n(&entry->number, __ATOMIC_ACQUIRE) != number)
-		;
+		if (pauses)
+			pause_cpu();
 	return entry->tag;
 }
 
 static void *answer(void *arg)
 {
 	struct ring *ring = arg;
+	bool pauses = ring->pauses;
 
-	for (uint64_t number = 1, tag; (tag = take(ring->requests, number)) != STOP; number++)
-		put(ring->answers, number, tag);
+	for (uint64_t n = 1, tag; (tag = take(ring->requests, n, pauses)) != STOP; n++)
+		put(ring->answers, n, tag);
 	return NULL;
 }
 
@@ -54,17 +66,18 @@ static void ask(void *arg)
 {
 	struct ring *ring = arg;
 	uint64_t first = ring->sent + 1, count = ring->batch;
+	bool pauses = ring->pauses;
 
 	for (uint64_t i = 0; i < count; i++)
 		put(ring->requests, first + i, i);
 	for (uint64_t i = 0; i < count; i++)
-		MUST(take(ring->answers, first + i) == i);
+		MUST(take(ring->answers, first + i, pauses) == i);
 	ring->sent += count;
 }
 
-static double in_batches_of(unsigned int batch)
+static double in_mode(unsigned int batch, bool pauses)
 {
-	struct ring ring = { .batch = batch };
+	struct ring ring = { .batch = batch, .pauses = pauses };
 	pthread_t thread;
 	double us;
 
@@ -73,6 +86,12 @@ static double in_batches_of(unsigned int batch)
 	put(ring.requests, ring.sent + 1, STOP);
 	MUST(!pthread_join(thread, NULL));
 	return us;
+}
+
+/* Which is faster depends on the CPU, and on how far apart the two cores are. */
+static double in_batches_of(unsigned int batch)
+{
+	return fmin(in_mode(batch, false), in_mode(batch, true));
 }
 
 double ring_round_trip(struct trial *trial)

@@ -16,6 +16,7 @@
 #include <linux/minmax.h>
 #include <linux/nospec.h>
 #include <linux/preempt.h>
+#include <linux/prefetch.h>
 #include <linux/processor.h>
 #include <linux/sched.h>
 #include <linux/slab.h>

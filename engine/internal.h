@@ -129,6 +129,7 @@ enum wde_slice {
 };
 
 void wde_ring_reset(struct wde_queue *queue);
+void wde_ring_prefetch(const struct wde_queue *queue);
 bool wde_ring_cancel(struct wde_queue *queue, u64 tag);
 enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue);
 
@@ -138,14 +139,17 @@ static inline bool wde_wait_is_woken(const struct wde_queue *queue)
 }
 
 /* Reads sq_tail from the next descriptor's inline tail. Returns false if that is not new. */
-static inline bool wde_ring_read_inline_tail(const struct wda_descriptor *next, u32 head, u32 *tail)
+static inline bool wde_ring_read_inline_tail(struct wde_queue *queue)
 {
+	u32 head = queue->sq_head;
 	/* Pairs with the program's store, which follows the descriptors. */
-	u32 value = smp_load_acquire(&next->sq_tail);
+	u32 tail = smp_load_acquire(&queue->rings->sq[head % WDA_RING_ENTRIES].sq_tail);
 
-	if (value - head - 1 >= WDA_RING_ENTRIES)
+	if (tail - head - 1 >= WDA_RING_ENTRIES)
 		return false;
-	*tail = value;
+	queue->sq_tail = tail;
+	if (tail - head > 1)
+		wde_ring_prefetch(queue);
 	return true;
 }
 

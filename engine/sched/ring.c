@@ -71,14 +71,32 @@ static __always_inline void wde_ring_publish(struct wde_queue *queue)
 }
 
 /*
+ * Each load is as wide as the store that set the field. A wider one would wait until every earlier
+ * store has reached the cache, and the last completion's line is still on its way from the program.
+ */
+static __always_inline void wde_ring_write_completion(struct wde_queue *queue, u32 index)
+{
+	struct wda_completion *entry = &queue->rings->cq[index % WDA_RING_ENTRIES];
+	const struct wda_completion *done = &queue->job.done;
+
+	entry->tag = READ_ONCE(done->tag);
+	entry->status = READ_ONCE(done->status);
+	entry->flags = READ_ONCE(done->flags);
+	entry->cq_tail = index;
+	entry->consumed = READ_ONCE(done->consumed);
+	entry->produced = READ_ONCE(done->produced);
+	entry->result = READ_ONCE(done->result);
+	entry->fault_address = READ_ONCE(done->fault_address);
+}
+
+/*
  * Each new index takes a cache line from a program that watches for it, which costs more than a
  * job that has no memory to work on. So consecutive jobs of that kind are published together, at
  * the latest when the slice ends.
  */
 static __always_inline void wde_ring_post(struct wde_worker *worker, struct wde_queue *queue)
 {
-	queue->job.done.cq_tail = queue->cq_tail;
-	queue->rings->cq[queue->cq_tail++ % WDA_RING_ENTRIES] = queue->job.done;
+	wde_ring_write_completion(queue, queue->cq_tail++);
 	if (queue->sq_head == queue->sq_tail || worker->holds & 1 ||
 	    queue->cq_tail - queue->published == MAX_UNPUBLISHED)
 		wde_ring_publish(queue);
@@ -189,6 +207,21 @@ static enum wde_slice wde_ring_take_wake(struct wde_worker *worker, struct wde_q
 	return WDE_SLICE_BUSY;
 }
 
+/*
+ * Fetches the lines of a new batch all at once, up to where the next batch will begin. The program
+ * is polling the first completion, so that one is left alone.
+ */
+void wde_ring_prefetch(const struct wde_queue *queue)
+{
+	u32 count = queue->sq_tail - queue->sq_head, sq = queue->sq_head, cq = queue->cq_tail;
+	const struct wda_rings *rings = queue->rings;
+
+	for (u32 i = 1; i <= count; i++) {
+		prefetch(&rings->sq[(sq + i) % WDA_RING_ENTRIES]);
+		prefetchw(&rings->cq[(cq + i) % WDA_RING_ENTRIES]);
+	}
+}
+
 static enum wde_slice wde_ring_take_descriptor(struct wde_worker *worker, struct wde_queue *queue)
 {
 	/* Copying this is a few stores; clearing would be a slow string instruction. */
@@ -199,7 +232,7 @@ static enum wde_slice wde_ring_take_descriptor(struct wde_worker *worker, struct
 
 	if (queue->sq_head == queue->sq_tail && queue->has_inline_tail) {
 		/* Reading the index would take its cache line from the program. */
-		if (!wde_ring_read_inline_tail(&rings->sq[slot], queue->sq_head, &queue->sq_tail))
+		if (!wde_ring_read_inline_tail(queue))
 			return WDE_SLICE_EMPTY;
 	} else if (queue->sq_head == queue->sq_tail) {
 		/* Pairs with the program's store, which follows the descriptors. */
@@ -225,7 +258,7 @@ static enum wde_slice wde_ring_take_descriptor(struct wde_worker *worker, struct
 		wde_ring_complete(worker, queue);
 		return WDE_SLICE_BUSY;
 	}
-	if (unlikely(wde_space_is_unwatched(queue->space)))
+	if (job->desc.op != WDA_OP_NOP && unlikely(wde_space_is_unwatched(queue->space)))
 		wde_tlb_flush(queue);
 	job->begun = false;
 	job->cancelled = false;

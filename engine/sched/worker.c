@@ -5,7 +5,18 @@
  */
 #include "../internal.h"
 
-#define POLL_LOADS	1024	/* of the ring, between two checks of anything else */
+/*
+ * POLL_LOADS of the ring come between two checks of anything else. A pause between them shortens a
+ * round trip on a real CPU. But the kernel may be on an emulated one, where it takes very long.
+ */
+#ifdef __KERNEL__
+#define POLL_LOADS	1024
+#define poll_pause()	barrier()
+#else
+#define POLL_LOADS	128
+#define poll_pause()	spin_hint()
+#endif
+
 #define TURN_ROUNDS	256	/* before the backend's loop gets to run */
 
 void wde_worker_take(struct wde_worker *worker, struct wde_queue *queue, u64 now)
@@ -101,12 +112,13 @@ static bool wde_worker_sleep_queue(struct wde_queue *queue)
 
 static bool wde_worker_poll_inline_tail(struct wde_queue *queue)
 {
-	const struct wda_descriptor *next = &queue->rings->sq[queue->sq_head % WDA_RING_ENTRIES];
-	const unsigned int *waiting = &queue->engine->waiting, head = queue->sq_head;
+	const unsigned int *waiting = &queue->engine->waiting;
 
-	for (int i = 0; i < POLL_LOADS && !READ_ONCE(*waiting); i++)
-		if (wde_ring_read_inline_tail(next, head, &queue->sq_tail))
+	for (int i = 0; i < POLL_LOADS && !READ_ONCE(*waiting); i++) {
+		if (wde_ring_read_inline_tail(queue))
 			return true;
+		poll_pause();
+	}
 	/* The program may write no more inline tails, but it always writes the index. */
 	queue->has_inline_tail = false;
 	return false;
@@ -117,9 +129,11 @@ static bool wde_worker_poll_ring(struct wde_queue *queue)
 	if (queue->has_inline_tail && queue->job_state == WDE_JOB_NONE &&
 	    queue->cq_tail - queue->cq_head != WDA_RING_ENTRIES)
 		return wde_worker_poll_inline_tail(queue);
-	for (int i = 0; i < POLL_LOADS && !READ_ONCE(queue->engine->waiting); i++)
+	for (int i = 0; i < POLL_LOADS && !READ_ONCE(queue->engine->waiting); i++) {
 		if (wde_ring_has_work(queue))
 			return true;
+		poll_pause();
+	}
 	return false;
 }
 

@@ -40,7 +40,7 @@ static void execute(const struct wda_descriptor *desc, struct wda_stream *stream
 	wde_job_run_direct(desc, stream ? stream->codec : NULL, &done);
 	if (stream)
 		stream->running = false;
-	job->result = wda_result_of(&done);
+	wda_set_result(&job->result, &done);
 	job->result.flags |= WDA_C_HOST;
 }
 

@@ -140,6 +140,8 @@ static int try_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned in
 		wda_ring_harvest(queue);
 	err = mode == BLOCKING && !wde_op_needs_queue(jobs->op) ? wda_attach_for_blocking(queue) :
 								  wda_attach(queue);
+	if (count > 1 && queue->attachment == ATTACHED_TO_DEVICE)
+		wda_ring_prefetch(queue, count);
 	while (!err && (unsigned int)taken < count) {
 		if (has_room(queue, NULL))
 			err = start(queue, &jobs[taken], mode);
@@ -151,8 +153,11 @@ static int try_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned in
 		    queue->attachment == ATTACHED_TO_DEVICE)
 			wda_ring_offer(queue);
 	}
-	if (taken && queue->attachment == ATTACHED_TO_DEVICE)
+	if (taken && queue->attachment == ATTACHED_TO_DEVICE) {
 		wda_ring_publish(queue);
+		/* The next batch is probably like this one. */
+		wda_ring_prefetch(queue, count);
+	}
 	/* The doorbell may not have rung, and the caller need not come back to wait. */
 	if (queue->descriptor == DESCRIPTOR_LOST)
 		wda_ring_harvest(queue);

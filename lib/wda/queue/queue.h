@@ -211,16 +211,17 @@ static inline bool wda_read_inline_tail(const struct wda_completion *next, uint3
 	return *tail - head - 1 < WDA_RING_ENTRIES;
 }
 
-static inline struct wda_result wda_result_of(const struct wda_completion *done)
+/* In place: see write_descriptor() in ring.c. */
+static inline void wda_set_result(struct wda_result *result, const struct wda_completion *done)
 {
-	return (struct wda_result){
-		.status = done->status,
-		.flags = done->flags,
-		.consumed = done->consumed,
-		.produced = done->produced,
-		.value = (int64_t)done->result,
-		.fault_address = (void *)(uintptr_t)done->fault_address,
-	};
+	result->status = done->status;
+	result->flags = done->flags;
+	result->consumed = done->consumed;
+	result->produced = done->produced;
+	result->value = (int64_t)done->result;
+	result->fault_address = (void *)(uintptr_t)done->fault_address;
+	result->function = NULL;
+	memset(result->reserved, 0, sizeof(result->reserved));
 }
 
 #define REASON_SIZE	512
@@ -303,6 +304,7 @@ void wda_lost_cancel(struct wda_queue *queue, struct wda_job *job);
 
 /* ring.c */
 int wda_ring_push(struct wda_queue *queue, struct wda_job *job);
+void wda_ring_prefetch(const struct wda_queue *queue, unsigned int count);
 void wda_ring_offer(struct wda_queue *queue);
 void wda_ring_publish(struct wda_queue *queue);
 void wda_ring_answer(struct wda_queue *queue, bool resume);

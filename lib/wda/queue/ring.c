@@ -18,6 +18,40 @@ static void wake_device(struct wda_queue *queue)
 		wda_device_command(queue, WDA_IOC_DOORBELL, NULL);
 }
 
+/*
+ * Field by field, so that they stay in registers. A copy of the whole would pass through the stack,
+ * and its wide loads would wait for every earlier store, whose line the device's cache may have.
+ */
+static void write_descriptor(struct wda_descriptor *entry, const struct wda_descriptor *desc)
+{
+	entry->op = desc->op;
+	entry->level = desc->level;
+	entry->flags = desc->flags;
+	entry->stream = desc->stream;
+	entry->tag = desc->tag;
+	entry->src = desc->src;
+	entry->src_len = desc->src_len;
+	entry->dst = desc->dst;
+	entry->dst_len = desc->dst_len;
+	entry->arg = desc->arg;
+	entry->reserved = desc->reserved;
+	entry->sq_tail = desc->sq_tail;
+}
+
+/* For the same reason. */
+static struct wda_completion read_completion(const struct wda_completion *entry)
+{
+	return (struct wda_completion){
+		.tag = entry->tag,
+		.status = entry->status,
+		.flags = entry->flags,
+		.consumed = entry->consumed,
+		.produced = entry->produced,
+		.result = entry->result,
+		.fault_address = entry->fault_address,
+	};
+}
+
 /* The ring has room. */
 int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 {
@@ -44,18 +78,25 @@ int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 		slot = queue->next_slot++ % WDA_RING_ENTRIES;
 	while (queue->in_ring[slot]);
 	desc.tag = slot;
-	desc.sq_tail = queue->sq_tail;
-	/*
-	 * Only stores are used here, which need not wait for the cache line to come from the
-	 * device's cache.
-	 */
-	queue->rings->sq[queue->sq_tail % WDA_RING_ENTRIES] = desc;
+	desc.sq_tail = queue->sq_tail++;
 	queue->in_ring[slot] = job;
 	queue->nr_in_ring++;
-	queue->sq_tail++;
 	job->library.place = JOB_IN_RING;
 	job->result.status = WDA_PENDING;
+	write_descriptor(&queue->rings->sq[desc.sq_tail % WDA_RING_ENTRIES], &desc);
 	return 0;
+}
+
+/* Fetches the lines of a batch all at once. The device is polling the first, so that is left. */
+void wda_ring_prefetch(const struct wda_queue *queue, unsigned int count)
+{
+	const struct wda_descriptor *sq = queue->rings->sq;
+	uint32_t tail = queue->sq_tail;
+
+	if (count > WDA_RING_ENTRIES - wda_in_ring(queue))
+		count = WDA_RING_ENTRIES - wda_in_ring(queue);
+	for (uint32_t i = 1; i < count; i++)
+		prefetchw(&sq[(tail + i) % WDA_RING_ENTRIES]);
 }
 
 /* Shows new descriptors to a device that is awake. wda_ring_publish() must follow. */
@@ -110,7 +151,7 @@ static void finish(struct wda_queue *queue, const struct wda_completion *done)
 	struct wda_job *job = queue->in_ring[tag];
 
 	if (job != &placeholder) {
-		job->result = wda_result_of(done);
+		wda_set_result(&job->result, done);
 		wda_job_finish(queue, job);
 	}
 	/* Last, so that a child of fork() finds the job in one place or the other. */
@@ -230,8 +271,11 @@ static void release_completions(struct wda_queue *queue)
 	__atomic_store_n(&queue->rings->control.cq_head, queue->cq_head, __ATOMIC_RELEASE);
 }
 
-static OFF_PATH void take_held(struct wda_queue *queue, struct wda_completion fault)
+static OFF_PATH void take_held(struct wda_queue *queue, uint64_t tag, uint64_t address,
+			       uint16_t flags)
 {
+	struct wda_completion fault = { .tag = tag, .flags = flags, .fault_address = address };
+
 	release_completions(queue);
 	if (queue->in_ring[fault.tag] != &placeholder)
 		wda_serve_held(queue, &fault);
@@ -244,8 +288,11 @@ void wda_ring_take(struct wda_queue *queue, uint32_t tail)
 	bool may_be_full = wda_in_ring(queue) >= WDA_RING_ENTRIES / 2;
 	uint32_t head = queue->cq_head;
 
+	/* With the line where the next batch will begin */
+	for (uint32_t i = 1; i <= tail - head && i < wda_in_ring(queue); i++)
+		prefetch(&queue->rings->cq[(head + i) % WDA_RING_ENTRIES]);
 	do {
-		const struct wda_completion done = *wda_next_completion(queue);
+		const struct wda_completion done = read_completion(wda_next_completion(queue));
 
 		/* A signal handler may have forked while we copied, and this be the child. */
 		__atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -255,7 +302,7 @@ void wda_ring_take(struct wda_queue *queue, uint32_t tail)
 			return;
 		}
 		if (done.flags & WDA_C_HELD)
-			take_held(queue, done);
+			take_held(queue, done.tag, done.fault_address, done.flags);
 		else
 			finish(queue, &done);
 	} while (queue->cq_head != tail);

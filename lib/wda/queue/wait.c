@@ -11,6 +11,7 @@
 
 #define SPIN_NS		200000
 #define SPIN_LOADS	2048	/* between two readings of the clock */
+#define LOADS_PER_PAUSE	16	/* that would take as long */
 #define SHORTEST_SLEEP_NS	50000
 #define LONGEST_SLEEP_NS	(4 * NS_PER_MS)
 
@@ -71,14 +72,20 @@ static bool may_spin(const struct wda_queue *queue)
 	       (!worker || worker != (uint32_t)sched_getcpu() + 1);
 }
 
-/* Watches the ring for a few microseconds. */
+/* Watches the ring for a few microseconds. It pauses if the worker does: see poll_pause(). */
 static bool poll_briefly(const struct wda_queue *queue, uint32_t head, uint32_t *tail)
 {
 	const struct wda_completion *next = &queue->rings->cq[head % WDA_RING_ENTRIES];
+	bool pauses = queue->local;
 
-	for (int i = 0; i < SPIN_LOADS; i++)
+	for (int i = 0; i < SPIN_LOADS; i++) {
 		if (wda_read_inline_tail(next, head, tail))
 			return true;
+		if (pauses) {
+			spin_hint();
+			i += LOADS_PER_PAUSE;
+		}
+	}
 	return false;
 }
 

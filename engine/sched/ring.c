@@ -353,7 +353,12 @@ static void wde_ring_check_job(struct wde_worker *worker, struct wde_queue *queu
 	queue->no_page = false;
 }
 
-/* Runs one slice. The caller then ends the hold on the translations. */
+/*
+ * Runs one slice. The caller then ends the hold on the translations. This code lies in one page,
+ * because a jump to another page is slow under emulation. In a section of its own it needs no
+ * padding, which objtool would take for dead code.
+ */
+__attribute__((__section__(".text.hot"), __aligned__(4096)))
 enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue)
 {
 	enum wde_slice slice = WDE_SLICE_BUSY;

@@ -96,11 +96,6 @@ static OFF_PATH int attach_anew(struct wda_queue *queue, bool software)
 	return attach_host(queue, err);
 }
 
-static OFF_PATH void leave_ended_queue(struct wda_queue *queue)
-{
-	wda_ring_harvest(queue);
-}
-
 /* A queue stays while a job runs on the CPU, so that the next job cannot overtake it. */
 static bool should_leave_host(const struct wda_queue *queue, bool software)
 {
@@ -113,7 +108,7 @@ static int attach(struct wda_queue *queue, bool software)
 	/* If a reset or a removal has ended the queue, replace it so that this job can run. */
 	if (queue->attachment == ATTACHED_TO_DEVICE &&
 	    wda_state_is_final(__atomic_load_n(&queue->rings->control.state, __ATOMIC_RELAXED)))
-		leave_ended_queue(queue);
+		wda_ring_harvest(queue);
 	if (queue->attachment == ATTACHED_TO_DEVICE ||
 	    (queue->attachment == ATTACHED_TO_HOST && !should_leave_host(queue, software)))
 		return 0;

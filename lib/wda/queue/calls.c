@@ -36,6 +36,18 @@ static OFF_PATH void note_device(const struct wda_queue *queue)
 	last.device_serial = queue->device_serial;
 }
 
+/* The fields have just been stored, and a load of two at once would have to wait for that. */
+static void note_result(const struct wda_result *result)
+{
+	last.result.status = READ_ONCE(result->status);
+	last.result.flags = READ_ONCE(result->flags);
+	last.result.consumed = READ_ONCE(result->consumed);
+	last.result.produced = READ_ONCE(result->produced);
+	last.result.value = READ_ONCE(result->value);
+	last.result.fault_address = READ_ONCE(result->fault_address);
+	last.result.function = READ_ONCE(result->function);
+}
+
 static HOT_PATH int call(struct wda_queue *queue, struct wda_job *job)
 {
 	int err;
@@ -54,7 +66,7 @@ static HOT_PATH int call(struct wda_queue *queue, struct wda_job *job)
 		last.device[0] = '\0';
 		last.device_serial = 0;
 	}
-	last.result = job->result;
+	note_result(&job->result);
 	return err ?: wda_job_error(job);
 }
 

@@ -35,7 +35,7 @@ struct wd_descriptor *wda_event_open(int epoll_fd)
 	return NULL;
 }
 
-OFF_PATH void wda_event_set(const struct wd_descriptor *event, bool set)
+void wda_event_set(const struct wd_descriptor *event, bool set)
 {
 	int fd = wd_descriptor_number(event), error = errno;
 	eventfd_t count;
@@ -64,7 +64,7 @@ void wda_notify_unwatch(struct wda_queue *queue)
 			  wda_device_poll_fd(queue), NULL);
 }
 
-void wda_notify_update(struct wda_queue *queue)
+OFF_PATH void wda_notify_update(struct wda_queue *queue)
 {
 	/* A driver does this by itself, whenever epoll asks it. */
 	if (queue->local)

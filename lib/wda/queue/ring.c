@@ -312,7 +312,7 @@ void wda_ring_take(struct wda_queue *queue, uint32_t tail)
 }
 
 /* Takes the completions that wait. It may detach. */
-void wda_ring_harvest(struct wda_queue *queue)
+OFF_PATH void wda_ring_harvest(struct wda_queue *queue)
 {
 	uint32_t state, tail;
 

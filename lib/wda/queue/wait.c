@@ -130,7 +130,7 @@ static bool sleep_on_device(const struct wda_queue *queue, int fd, int64_t start
 	       wda_device_poll_fd(queue) != fd;
 }
 
-static OFF_PATH void poll_device(struct wda_queue *queue, int64_t start, int64_t deadline)
+static void poll_device(struct wda_queue *queue, int64_t start, int64_t deadline)
 {
 	bool held = queue->descriptor == DESCRIPTOR_HELD, alive = true;
 	uint32_t head = queue->cq_head;
@@ -156,7 +156,7 @@ static OFF_PATH void poll_device(struct wda_queue *queue, int64_t start, int64_t
 	wda_detach(queue, WDA_NO_DEVICE);
 }
 
-static OFF_PATH void wait_for_poller(struct wda_queue *queue, int64_t deadline)
+static void wait_for_poller(struct wda_queue *queue, int64_t deadline)
 {
 	struct timespec until = to_timespec(deadline);
 
@@ -194,19 +194,13 @@ void wda_spin(struct wda_queue *queue)
 	wda_ring_harvest(queue);
 }
 
-/*
- * @done must be true once the ring is empty and the queue has no poller. Returns false after
- * @timeout_ms, unless that is negative.
- */
-bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),
-		    const void *arg, int timeout_ms)
+static OFF_PATH bool wait_longer(struct wda_queue *queue,
+				 bool (*done)(const struct wda_queue *, const void *),
+				 const void *arg, int timeout_ms)
 {
-	int64_t start, deadline;
+	int64_t start = timeout_ms ? wda_now_ns() : 0;
+	int64_t deadline = timeout_ms > 0 ? start + timeout_ms * NS_PER_MS : NEVER;
 
-	if (timeout_ms && !done(queue, arg) && take_quick_completions(queue) && done(queue, arg))
-		return true;
-	start = timeout_ms ? wda_now_ns() : 0;
-	deadline = timeout_ms > 0 ? start + timeout_ms * NS_PER_MS : NEVER;
 	for (;;) {
 		wda_ring_harvest(queue);
 		if (done(queue, arg))
@@ -218,4 +212,16 @@ bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue
 		else
 			poll_device(queue, start, deadline);
 	}
+}
+
+/*
+ * @done must be true once the ring is empty and the queue has no poller. Returns false after
+ * @timeout_ms, unless that is negative.
+ */
+bool wda_wait_until(struct wda_queue *queue, bool (*done)(const struct wda_queue *, const void *),
+		    const void *arg, int timeout_ms)
+{
+	if (timeout_ms && !done(queue, arg) && take_quick_completions(queue) && done(queue, arg))
+		return true;
+	return wait_longer(queue, done, arg, timeout_ms);
 }

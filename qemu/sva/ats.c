@@ -187,7 +187,10 @@ int sva_translate(struct sva_space *space, uint64_t address, unsigned int pages,
 
 	assert(bql_locked());
 	pages = sva_reachable_pages(address, pages);
-	found = pages ? translate(space, address, pages, write, host) : -1;
+	/* The IOMMU would walk to every page, although the rest are useless without the first. */
+	found = pages ? translate(space, address, 1, write, host) : -1;
+	if (found > 0 && pages > 1)
+		found = translate(space, address, pages, write, host);
 	trace_sva_translate(space->pasid, address, pages, write ? 'w' : 'r', MAX(found, 0),
 			    space->sva->name);
 	return found;

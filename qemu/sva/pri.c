@@ -17,7 +17,7 @@
 
 /* Pages that never arrive must leave room for other processes' requests. */
 #define GROUPS_PER_SPACE	4
-#define SHARE_OF_FREE		8
+#define SHARE_OF_FREE		7	/* of 1024 credits, that allows two full groups */
 
 /*
  * These end the loop if the guest supplies a page and the IOMMU still does not translate it. Only
@@ -127,6 +127,8 @@ static int send_group(struct sva_miss *miss, struct sva_space *space, uint64_t a
 	sva->groups[index] = (struct sva_group){
 		.space = space,
 		.miss = miss,
+		.address = address,
+		.write = write,
 		.pages = sent,
 		.stalls = sva->stalls ? sent : 0,
 		.sent_ms = now_ms(),
@@ -136,6 +138,7 @@ static int send_group(struct sva_miss *miss, struct sva_space *space, uint64_t a
 	space->groups++;
 	space->refs++;
 	miss->group = &sva->groups[index];
+	miss->end = address + sent * SVA_PAGE_SIZE;
 	if (!miss->attempts++)
 		miss->first_ms = now_ms();
 	miss->last_ms = now_ms();
@@ -173,6 +176,41 @@ void sva_miss_request(struct sva_miss *miss, struct sva_space *space, uint64_t a
 	else if (err)
 		/* The process has exited, and no answer will come. */
 		give_up(miss);
+}
+
+/*
+ * The guest then serves one group while the device works on the last. Pages that never arrive may
+ * hold this group too, so it leaves half of the space's groups to pages that are needed now.
+ */
+void sva_miss_request_ahead(struct sva_miss *ahead, struct sva_space *space, uint64_t address,
+			    unsigned int pages, bool write)
+{
+	struct sva_device *sva = space->sva;
+	void *host;
+
+	assert(bql_locked());
+	pages = sva_reachable_pages(address, pages);
+	if (ahead->group || sva->stalls || !pcie_pri_enabled(&sva->pci) ||
+	    !QTAILQ_EMPTY(&sva->waiters) || space->groups >= GROUPS_PER_SPACE / 2 ||
+	    !pages || pages > max_requests(space) || sva_translate(space, address, 1, write, &host))
+		return;
+	ahead->sva = sva;
+	sva_miss_forget(ahead);
+	send_group(ahead, space, address, pages, write);
+}
+
+bool sva_miss_take_over(struct sva_miss *miss, struct sva_miss *ahead, uint64_t address, bool write)
+{
+	struct sva_group *group = ahead->group;
+
+	if (!group || group->write != write ||
+	    address - group->address >= group->pages * SVA_PAGE_SIZE)
+		return false;
+	sva_miss_forget(ahead);
+	miss->sva = ahead->sva;
+	miss->group = group;
+	group->miss = miss;
+	return true;
 }
 
 static void leave_space(struct sva_group *group)

@@ -47,6 +47,7 @@ struct sva_space {
 struct sva_miss {
 	/* If @retry is true, translate again, and if needed ask again. If not, it is a fault. */
 	void (*resume)(struct sva_miss *miss, bool retry);
+	uint64_t end;			/* of the pages that it last asked for; for the device */
 
 	/* The library's */
 	struct sva_device *sva;
@@ -86,6 +87,8 @@ struct sva_transfer {
 struct sva_group {
 	struct sva_space *space;	/* NULL if its stalls have outlived a reset */
 	struct sva_miss *miss;		/* NULL once it is forgotten */
+	uint64_t address;
+	bool write;
 	unsigned int pages;		/* 0 when the index is free */
 	unsigned int stalls;		/* of those, how many are still held */
 	bool failed;
@@ -204,6 +207,17 @@ void sva_wrote(void *host, size_t size);
 /* After sva_translate() gave 0: asks for the pages, and resumes @miss, now or later. */
 void sva_miss_request(struct sva_miss *miss, struct sva_space *space, uint64_t address,
 		      unsigned int pages, bool write);
+
+/*
+ * Asks for pages that will be needed next, if they are absent and the space has room to spare.
+ * @ahead is resumed at the answer, unless it has been taken over.
+ */
+void sva_miss_request_ahead(struct sva_miss *ahead, struct sva_space *space, uint64_t address,
+			    unsigned int pages, bool write);
+
+/* If @ahead is waiting for that page, makes @miss wait in its place, and returns true. */
+bool sva_miss_take_over(struct sva_miss *miss, struct sva_miss *ahead, uint64_t address,
+			bool write);
 
 /* The page has come, or is no longer wanted. No resume follows. */
 void sva_miss_forget(struct sva_miss *miss);

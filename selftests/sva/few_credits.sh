@@ -32,10 +32,11 @@ slow_test_every_wait_for_a_page_ends_well()
 	passes stuck_page -T starting_a_queue_on_another_device_holds_up_nobody_else
 }
 
-# That one test expects groups of 64 pages.
+# Those two tests expect groups of 64 pages.
 slow_test_every_kind_of_memory_works()
 {
-	passes memory -T untouched_pages_are_faulted_in_by_the_device
+	passes memory -T untouched_pages_are_faulted_in_by_the_device \
+		-T the_device_asks_for_one_group_of_pages_ahead
 }
 
 [ "${1:-}" != --in-guest ] || tap_main

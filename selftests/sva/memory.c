@@ -41,8 +41,11 @@ TEST_F(driver, untouched_pages_are_faulted_in_by_the_device)
 	blocks = LEN / block + !!((uintptr_t)dst % block);
 	faults = attribute(variant->device, "stats/faults") - faults;
 	EXPECT_LE(blocks, faults);
-	/* A busy host can make a request slow. The core answers it early, and it comes again. */
-	EXPECT_GE(blocks + blocks / 8, faults);
+	/*
+	 * A busy host can make a request slow, with the one ahead of it. The core answers them
+	 * early, and they come again.
+	 */
+	EXPECT_GE(blocks + blocks / 8 + 2, faults);
 	EXPECT_EQ(0, memcmp(dst, src, LEN));
 
 	ASSERT_EQ(0, wda_crc32(self->queue, &crc, untouched(LEN), LEN));
@@ -58,6 +61,48 @@ TEST_F(memory, a_fault_reaches_no_further_than_the_buffer)
 	ASSERT_EQ(0, mincore(pages, 8 * PAGE, resident));
 	EXPECT_EQ(0, memcmp(resident, "\0\1\1\1\0\0\0\0", 8));
 }
+
+static size_t resident_pages(void *start, size_t pages)
+{
+	unsigned char resident[pages];
+	size_t count = 0;
+
+	MUST(!mincore(start, pages * PAGE, resident));
+	for (size_t i = 0; i < pages; i++)
+		count += resident[i] & 1;
+	return count;
+}
+
+TEST_F(memory, the_faults_of_a_long_copy_reach_no_further_than_its_bytes)
+{
+	size_t len = LEN + 3 * PAGE;
+	uint8_t *dst = untouched(2 * LEN);
+	struct wda_job job;
+
+	wda_prep(&job, WDA_OP_COPY, dst, 2 * LEN, random_bytes(len, 1), len);
+	ASSERT_EQ(0, wda_run(self->queue, &job));
+	EXPECT_EQ(len / PAGE, resident_pages(dst, 2 * LEN / PAGE));
+}
+
+#ifdef __x86_64__
+SINGLE_FIXTURE(pri, pci);
+
+TEST_F(pri, the_device_asks_for_one_group_of_pages_ahead)
+{
+	size_t group = 64 * PAGE;
+	uint8_t *pages = untouched(7 * group);
+	struct wda_descriptor fill;
+	struct raw raw;
+
+	pages += -(uintptr_t)pages % group;
+	fill = raw_fill(pages, 1, 6 * group);
+	ASSERT_EQ(0, mprotect(pages + 2 * group - PAGE, PAGE, PROT_READ));
+	raw_open(&raw, PCI);
+	ASSERT_EQ(WDA_FAULT, raw_run(&raw, &fill).status);
+	EXPECT_TRUE(EVENTUALLY(resident_pages(pages + 2 * group, 64) == 64));
+	EXPECT_EQ(0, resident_pages(pages + 4 * group, 128));
+}
+#endif
 
 TEST_F(memory, a_page_that_was_read_as_zeros_can_be_written)
 {

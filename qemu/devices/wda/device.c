@@ -31,6 +31,7 @@ static void create_engine(struct wda_model *wda)
 	for (u32 id = 0; id < wda->nr_queues; id++) {
 		wda->queues[id].wda = wda;
 		wda->queues[id].miss.resume = wda_resume;
+		wda->queues[id].ahead.resume = wda_resume_ahead;
 		wde_queue_init(&wda->queues[id].engine, &wda->engine, id);
 	}
 }

@@ -30,6 +30,9 @@ struct wda_queue {
 	struct wda_model *wda;
 	struct sva_space *space;	/* NULL unless started */
 	struct sva_miss miss;
+	struct sva_miss ahead;
+	u64 asked_until[2];		/* the end of the last request to read, and to write */
+	u64 jobs_before;		/* the job that those two belong to */
 
 	/* These become its space's when it starts, or when its policy is set. */
 	struct wde_group groups[WDE_MAX_GROUPS];
@@ -82,6 +85,7 @@ void wda_space_init(struct sva_space *space);
 void wda_space_exit(struct sva_space *space);
 void wda_invalidate(struct sva_space *space, u64 first, u64 last);
 void wda_answered(struct sva_device *sva, struct sva_miss *miss, bool served);
+void wda_resume_ahead(struct sva_miss *ahead, bool retry);
 void wda_resume(struct sva_miss *miss, bool retry);
 void wda_serve_miss(struct wda_queue *queue);
 

@@ -53,6 +53,7 @@ void wde_backend_forget(struct wde_queue *engine_queue)
 
 	queue->forgotten_misses++;
 	sva_miss_forget(&queue->miss);
+	sva_miss_forget(&queue->ahead);
 }
 
 static void run_deferred(void)

@@ -31,6 +31,16 @@
 
 /* Every system's page is a multiple of this, so it can be translated in such parts. */
 #define WDE_PAGE_SHIFT	12
+
+#define prefetch(p)	__builtin_prefetch(p)
+#ifdef __x86_64__
+/* The builtin asks for a shared line, unless the compiler is told of a newer CPU. */
+#define prefetchw(p)	__asm__ volatile("prefetchw %0" : : "m" (*(const char *)(p)))
+#define spin_hint()	__builtin_ia32_pause()
+#else
+#define prefetchw(p)	__builtin_prefetch(p, 1)
+#define spin_hint()	__asm__ volatile("yield")
+#endif
 #endif
 
 #define WDE_PAGE_SIZE	(1ULL << WDE_PAGE_SHIFT)

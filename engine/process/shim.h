@@ -69,16 +69,6 @@
 #define barrier()		__atomic_signal_fence(__ATOMIC_SEQ_CST)
 #endif
 
-#define prefetch(p)		__builtin_prefetch(p)
-#ifdef __x86_64__
-/* The builtin asks for a shared line, unless the compiler is told of a newer CPU. */
-#define prefetchw(p)		__asm__ volatile("prefetchw %0" : : "m" (*(const char *)(p)))
-#define spin_hint()		__builtin_ia32_pause()
-#else
-#define prefetchw(p)		__builtin_prefetch(p, 1)
-#define spin_hint()		__asm__ volatile("yield")
-#endif
-
 /* A thread can lose its CPU at any time, so these locks sleep and do not spin. */
 #define raw_spinlock_t		pthread_mutex_t
 #define raw_spin_lock_init(l)	pthread_mutex_init((l), NULL)

@@ -122,7 +122,7 @@ struct bytes whole_corpus(void);
 measurement beside_idle_queues, opening_among_queues, throughput_of_processes;
 
 /* sizes.c */
-int print_sizes(void);
+int print_sizes(bool in_guest);
 
 /* syscalls.c */
 measurement wda_system_calls, classic_system_calls;

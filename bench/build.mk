@@ -38,8 +38,9 @@ ifneq ($(ONLY),chart)
 		$(BENCH_GUEST) --guest $(BUILD)/histogram/$(FLAVOUR)/histogram.ko
 endif
 ifeq ($(filter-out chart,$(ONLY)),)
-	$(BENCH_GUEST) --sizes >$(BUILD)/bench-sizes.tsv </dev/null
-	gnuplot -c bench/chart.gp $(BUILD)/bench-sizes.tsv >$(BUILD)/bench.svg
+	build/bench/bench --sizes host >$(BUILD)/bench-sizes-host.tsv
+	$(BENCH_GUEST) --sizes guest >$(BUILD)/bench-sizes.tsv </dev/null
+	gnuplot -c bench/chart.gp $(BUILD)/bench-sizes-host.tsv $(BUILD)/bench-sizes.tsv >$(BUILD)/bench.svg
 	echo "the chart of time against size is $(BUILD)/bench.svg"
 endif
 

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 #
-# usage: gnuplot -c chart.gp SIZES.tsv >CHART.svg
-set terminal svg size 960,340 font "sans,12" background "white"
-set multiplot layout 1,3
+# usage: gnuplot -c chart.gp HOST-SIZES.tsv GUEST-SIZES.tsv >CHART.svg
+set terminal svg size 960,680 font "sans,12" background "white"
+set multiplot layout 2,3
 set logscale xy
 set xtics ("64" 64, "1K" 1024, "16K" 16384, "256K" 262144)
 set xrange [64:1048576]
@@ -10,9 +10,14 @@ set xlabel "bytes in the job"
 set ylabel "microseconds"
 set grid linecolor "#dddddd" linetype 1
 set key top left reverse Left
-do for [op = 0:2] {
-	set title word("copy SHA-256 deflate", op + 1)
-	plot for [place = 1:3] ARG1 using 1:(column(3 * op + place + 1)) with linespoints linewidth 2 \
-		pointtype 3 + 2 * place pointsize 0.6 linecolor rgb word("#555555 #e69f00 #0072b2", place) \
-		title word("CPU wd\\_soft wd\\_pci", place)
+array places[2] = ["natively", "in the guest"]
+array names[6] = ["CPU", "local, blocking", "local, caller's CPU", "CPU", "wd\\_soft", "wd\\_pci"]
+array colours[6] = ["#555555", "#009e73", "#cc79a7", "#555555", "#e69f00", "#0072b2"]
+do for [place = 0:1] {
+	do for [op = 0:2] {
+		set title word("copy SHA-256 deflate", op + 1) . ", " . places[place + 1]
+		plot for [line = 1:3] (place ? ARG2 : ARG1) using 1:(column(3 * op + line + 1)) \
+			with linespoints linewidth 2 pointtype 3 + 2 * line pointsize 0.6 \
+			linecolor rgb colours[3 * place + line] title names[3 * place + line]
+	}
 }

@@ -5,7 +5,7 @@
  *
  * usage: bench OUTPUT.tsv PREFIX GUEST-COMMAND...
  *        bench --guest [SAMPLE-DRIVER.ko]
- *        bench --sizes
+ *        bench --sizes host|guest
  */
 #include "bench.h"
 
@@ -205,8 +205,8 @@ int main(int argc, char **argv)
 
 	if ((argc == 2 || argc == 3) && !strcmp(argv[1], "--guest"))
 		return guest_serve(argv[2]);
-	if (argc == 2 && !strcmp(argv[1], "--sizes"))
-		return print_sizes();
+	if (argc == 3 && !strcmp(argv[1], "--sizes"))
+		return print_sizes(!strcmp(argv[2], "guest"));
 	if (argc < 4)
 		errx(2, "usage: bench OUTPUT.tsv PREFIX GUEST-COMMAND...");
 	prefix = argv[2];

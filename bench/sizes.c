@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Measures for the chart how long a blocking job of each size takes, on the CPU and each device. */
+/* Measures for the chart what a job of each size costs, on the CPU and on each device. */
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -7,13 +7,20 @@
 
 #define LARGEST	(1 * MIB)
 #define SAMPLES	3
+#define COLUMNS	3
 
 struct sized_job {
 	struct wda_queue *queue;
 	struct wda_job job;
+	double calls_us;	/* in wda_submit() and wda_reap(), for all of the jobs */
+	unsigned int jobs;
 };
 
-static const char * const devices[] = { NULL, SOFT, PCI };
+struct column {
+	const char *device;	/* NULL for the CPU */
+	void (*run)(void *sized);
+};
+
 static uint8_t *in, *out;
 static z_stream z;
 
@@ -43,6 +50,28 @@ static void on_device(void *arg)
 	check(!wda_run(sized->queue, &sized->job));
 }
 
+/*
+ * The caller could do other work until the job has ended. So only two calls count: the one that
+ * submits the job, and the one that finds it finished.
+ */
+static void without_waiting(void *arg)
+{
+	struct sized_job *sized = arg;
+	double start = now_us();
+	struct wda_job *done;
+	int count;
+
+	check(wda_submit(sized->queue, &sized->job, 1) == 1);
+	sized->calls_us += now_us() - start;
+	do {
+		start = now_us();
+		count = wda_reap(sized->queue, &done, 1, 0);
+	} while (!count);
+	sized->calls_us += now_us() - start;
+	sized->jobs++;
+	check(count == 1 && !wda_job_error(done));
+}
+
 /* This calls each library directly. libwda's fallback checks the pages first, so it is slower. */
 static void on_cpu(void *arg)
 {
@@ -62,37 +91,49 @@ static void on_cpu(void *arg)
 	}
 }
 
-/* If @device is NULL, the job runs on the CPU. */
-static double median_us(const char *device, enum wda_op op, size_t len)
+static double sample_us(const struct column *column, struct sized_job *sized)
 {
-	struct sized_job sized = { device ? open_queue(device, 0) : NULL };
-	void (*run)(void *arg) = device ? on_device : on_cpu;
+	double us;
+
+	sized->calls_us = 0;
+	sized->jobs = 0;
+	us = mean_us(column->run, sized, sized->job.src_len < 16 * KIB ? JOBS_PER_CLOCK : 1);
+	return sized->jobs ? sized->calls_us / sized->jobs : us;
+}
+
+static double median_us(const struct column *column, enum wda_op op, size_t len)
+{
+	struct sized_job sized = { column->device ? open_queue(column->device, 0) : NULL };
 	double samples[SAMPLES];
 
 	prepare(&sized.job, op, len);
 	memset(out, 0, len);
-	run(&sized);
+	column->run(&sized);
 	for (int i = 0; i < SAMPLES; i++)
-		samples[i] = mean_us(run, &sized, len < 16 * KIB ? JOBS_PER_CLOCK : 1);
+		samples[i] = sample_us(column, &sized);
 	MUST(is_right(&sized.job));
 	wda_close(sized.queue);
 	return sort_for_median(samples, SAMPLES);
 }
 
-/* Prints a line for each size, with a column for each operation on each device. */
-int print_sizes(void)
+/* Prints a line for each size, with three columns for each operation. */
+int print_sizes(bool in_guest)
 {
 	static const enum wda_op ops[] = { WDA_OP_COPY, WDA_OP_SHA256, WDA_OP_DEFLATE };
+	static const struct column columns[2][COLUMNS] = {
+		{ { NULL, on_cpu }, { LOCAL, on_device }, { LOCAL, without_waiting } },
+		{ { NULL, on_cpu }, { SOFT, on_device }, { PCI, on_device } },
+	};
 
 	in = text_bytes(LARGEST, 1);
 	out = untouched(wda_deflate_bound(LARGEST));
 	MUST(!deflateInit2(&z, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, 8,
 			   Z_DEFAULT_STRATEGY));
-	for (size_t len = 64; len <= LARGEST; len *= 4) {
+	for (size_t len = 64; len <= LARGEST; len *= in_guest ? 4 : 2) {
 		printf("%zu", len);
 		for (size_t op = 0; op < sizeof(ops) / sizeof(ops[0]); op++)
-			for (size_t i = 0; i < sizeof(devices) / sizeof(devices[0]); i++)
-				printf("\t%.3f", median_us(devices[i], ops[op], len));
+			for (int i = 0; i < COLUMNS; i++)
+				printf("\t%.4f", median_us(&columns[in_guest][i], ops[op], len));
 		putchar('\n');
 	}
 	deflateEnd(&z);

@@ -222,13 +222,24 @@ void wde_ring_prefetch(const struct wde_queue *queue)
 	}
 }
 
+/* Clearing the whole would be a slow string instruction. */
+static __always_inline void wde_job_reset_progress(struct wde_job *job, enum wda_status status)
+{
+	job->done.tag = job->desc.tag;
+	job->done.status = status;
+	job->done.flags = 0;
+	job->done.consumed = 0;
+	job->done.produced = 0;
+	job->done.result = 0;
+	job->done.fault_address = 0;
+}
+
 static enum wde_slice wde_ring_take_descriptor(struct wde_worker *worker, struct wde_queue *queue)
 {
-	/* Copying this is a few stores; clearing would be a slow string instruction. */
-	static const struct wda_completion blank;
 	u32 slot = queue->sq_head % WDA_RING_ENTRIES;
 	struct wda_rings *rings = queue->rings;
 	struct wde_job *job = &queue->job;
+	enum wda_status status;
 
 	if (queue->sq_head == queue->sq_tail && queue->has_inline_tail) {
 		/* Reading the index would take its cache line from the program. */
@@ -248,12 +259,10 @@ static enum wde_slice wde_ring_take_descriptor(struct wde_worker *worker, struct
 	barrier();
 	queue->has_inline_tail = job->desc.sq_tail;
 
-	job->done = blank;
-	job->done.tag = job->desc.tag;
-	job->done.status = queue->cancelled[slot] ? WDA_CANCELLED :
-						    wde_op_check(&job->desc, queue->tag_bits);
-	queue->cancelled[slot] = false;
-	if (job->done.status != WDA_OK) {
+	status = queue->cancelled[slot] ? WDA_CANCELLED : wde_op_check(&job->desc, queue->tag_bits);
+	wde_job_reset_progress(job, status);
+	if (unlikely(status != WDA_OK)) {
+		queue->cancelled[slot] = false;
 		wde_stream_skip_job(queue);
 		wde_ring_complete(worker, queue);
 		return WDE_SLICE_BUSY;

@@ -18,9 +18,11 @@ void wda_host_codec_free(struct wda_stream *stream)
 static int prepare(struct wda_queue *queue, const struct wda_job *job, struct wda_descriptor *desc,
 		   struct wda_stream **found)
 {
-	int err = wda_job_describe(queue, job, desc, found);
+	int err = wda_job_stream(queue, job, found);
 	struct wda_stream *stream = *found;
 
+	*desc = (struct wda_descriptor){ 0 };
+	wda_job_describe(job, 0, desc);
 	if (err || !stream)
 		return err;
 	/* A device has had the stream since, or a fork has cut its last job off. */

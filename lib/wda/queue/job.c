@@ -13,30 +13,40 @@ enum mode {
 	BLOCKING,	/* awaited at once */
 };
 
-/* Fills in the descriptor. The engine checks it. */
-int wda_job_describe(struct wda_queue *queue, const struct wda_job *job,
-		     struct wda_descriptor *desc, struct wda_stream **stream)
+static bool is_whole_stream(const struct wda_job *job)
 {
-	*desc = (struct wda_descriptor){
-		.op = job->op,
-		.level = job->level,
-		.flags = job->flags,
-		.src = (uintptr_t)job->src,
-		.src_len = job->src_len,
-		.dst = (uintptr_t)job->dst,
-		.dst_len = job->dst_len,
-		.arg = job->op == WDA_OP_SHA256 ? (uintptr_t)job->state : job->value,
-		.reserved = !!(job->reserved[0] | job->reserved[1] | job->reserved[2] |
-			       job->reserved[3]),
-	};
-	*stream = job->stream;
+	return !job->stream && (job->op == WDA_OP_DEFLATE || job->op == WDA_OP_INFLATE);
+}
+
+/* Finds the stream that the job uses, which may be NULL. */
+int wda_job_stream(struct wda_queue *queue, const struct wda_job *job, struct wda_stream **stream)
+{
+	*stream = is_whole_stream(job) ? &queue->own_streams[job->op == WDA_OP_INFLATE] :
+					 job->stream;
 	if (job->stream && (job->stream->queue != queue || job->stream->op != job->op))
 		return wda_fail(EINVAL, "the job's stream is for another queue or operation");
-	if (!job->stream && (job->op == WDA_OP_DEFLATE || job->op == WDA_OP_INFLATE)) {
-		*stream = &queue->own_streams[job->op == WDA_OP_INFLATE];
-		desc->flags |= WDA_F_FIRST | WDA_F_LAST;
-	}
 	return 0;
+}
+
+/*
+ * Fills in all but the descriptor's stream, tag and inline tail. The engine checks it.
+ *
+ * Each field is stored in place. A copy of the whole would load what has just been stored, and so
+ * wait for every earlier store, whose line the device's cache may have.
+ */
+void wda_job_describe(const struct wda_job *job, uint16_t more_flags, struct wda_descriptor *desc)
+{
+	desc->op = job->op;
+	desc->level = job->level;
+	desc->flags = job->flags | more_flags |
+		      (is_whole_stream(job) ? WDA_F_FIRST | WDA_F_LAST : 0);
+	desc->src = (uintptr_t)job->src;
+	desc->src_len = job->src_len;
+	desc->dst = (uintptr_t)job->dst;
+	desc->dst_len = job->dst_len;
+	desc->arg = job->op == WDA_OP_SHA256 ? (uintptr_t)job->state : job->value;
+	desc->reserved = !!(job->reserved[0] | job->reserved[1] | job->reserved[2] |
+			    job->reserved[3]);
 }
 
 /* The job has its result. One that a thread waits for must not go to wda_reap(). */

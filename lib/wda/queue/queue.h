@@ -211,7 +211,7 @@ static inline bool wda_read_inline_tail(const struct wda_completion *next, uint3
 	return *tail - head - 1 < WDA_RING_ENTRIES;
 }
 
-/* In place: see write_descriptor() in ring.c. */
+/* In place: see wda_job_describe(). */
 static inline void wda_set_result(struct wda_result *result, const struct wda_completion *done)
 {
 	result->status = done->status;
@@ -319,8 +319,8 @@ void wda_ring_end_all(struct wda_queue *queue, enum wda_status status);
 unsigned int wda_ring_withdraw(struct wda_queue *queue, struct wda_job **jobs);
 
 /* job.c */
-int wda_job_describe(struct wda_queue *queue, const struct wda_job *job,
-		     struct wda_descriptor *desc, struct wda_stream **stream);
+int wda_job_stream(struct wda_queue *queue, const struct wda_job *job, struct wda_stream **stream);
+void wda_job_describe(const struct wda_job *job, uint16_t more_flags, struct wda_descriptor *desc);
 void wda_job_finish(struct wda_queue *queue, struct wda_job *job);
 int wda_job_start(struct wda_queue *queue, struct wda_job *job);
 bool wda_job_await(struct wda_queue *queue, struct wda_job *job, int timeout_ms);

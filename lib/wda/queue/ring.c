@@ -18,27 +18,7 @@ static void wake_device(struct wda_queue *queue)
 		wda_device_command(queue, WDA_IOC_DOORBELL, NULL);
 }
 
-/*
- * Field by field, so that they stay in registers. A copy of the whole would pass through the stack,
- * and its wide loads would wait for every earlier store, whose line the device's cache may have.
- */
-static void write_descriptor(struct wda_descriptor *entry, const struct wda_descriptor *desc)
-{
-	entry->op = desc->op;
-	entry->level = desc->level;
-	entry->flags = desc->flags;
-	entry->stream = desc->stream;
-	entry->tag = desc->tag;
-	entry->src = desc->src;
-	entry->src_len = desc->src_len;
-	entry->dst = desc->dst;
-	entry->dst_len = desc->dst_len;
-	entry->arg = desc->arg;
-	entry->reserved = desc->reserved;
-	entry->sq_tail = desc->sq_tail;
-}
-
-/* For the same reason. */
+/* Field by field, so that they stay in registers: see wda_job_describe(). */
 static struct wda_completion read_completion(const struct wda_completion *entry)
 {
 	return (struct wda_completion){
@@ -52,38 +32,43 @@ static struct wda_completion read_completion(const struct wda_completion *entry)
 	};
 }
 
+/*
+ * A held fault is served by a helper pthread. A device thread needs none, because it can restart
+ * from its context. A hidden queue gets none, because its program does not expect threads.
+ */
+static bool holds_faults(const struct wda_queue *queue, const struct wda_job *job)
+{
+	return job->op != WDA_OP_RUN && !queue->for_threads && !(queue->flags & WDA_OPEN_HIDDEN);
+}
+
 /* The ring has room. */
 int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 {
-	struct wda_descriptor desc;
+	struct wda_descriptor *desc;
 	struct wda_stream *stream;
-	int err = wda_job_describe(queue, job, &desc, &stream);
-	uint32_t slot;
+	int err = wda_job_stream(queue, job, &stream);
+	uint32_t slot, index;
 
 	if (!err && stream) {
 		err = wda_stream_to_device(stream);
-		desc.stream = stream->id;
 		stream->on_cpu = false;
 	}
 	if (err)
 		return err;
-	/*
-	 * A held fault is served by a helper pthread. A device thread needs none, because it can
-	 * restart from its context. A hidden queue gets none, because its program does not expect
-	 * threads.
-	 */
-	if (job->op != WDA_OP_RUN && !queue->for_threads && !(queue->flags & WDA_OPEN_HIDDEN))
-		desc.flags |= WDA_F_HOLD;
 	do
 		slot = queue->next_slot++ % WDA_RING_ENTRIES;
 	while (queue->in_ring[slot]);
-	desc.tag = slot;
-	desc.sq_tail = queue->sq_tail++;
 	queue->in_ring[slot] = job;
 	queue->nr_in_ring++;
 	job->library.place = JOB_IN_RING;
 	job->result.status = WDA_PENDING;
-	write_descriptor(&queue->rings->sq[desc.sq_tail % WDA_RING_ENTRIES], &desc);
+
+	index = queue->sq_tail++;
+	desc = &queue->rings->sq[index % WDA_RING_ENTRIES];
+	wda_job_describe(job, holds_faults(queue, job) ? WDA_F_HOLD : 0, desc);
+	desc->stream = stream ? stream->id : 0;
+	desc->tag = slot;
+	desc->sq_tail = index;
 	return 0;
 }
 

@@ -31,11 +31,12 @@ static int nth_cpu(int n)
 /* Where on_two_cpus_us() puts every thread but the caller. */
 int second_cpu(void)
 {
-	int cpu = nth_cpu(1);
+	return nth_cpu(1);
+}
 
-	if (cpu < 0)
-		errx(1, "the rows on %s need two CPUs", LOCAL);
-	return cpu;
+const char *why_no_second_cpu(void)
+{
+	return second_cpu() < 0 ? "it needs two CPUs" : NULL;
 }
 
 /* A thread may end meanwhile, and Linux may refuse to move one of io_uring's. */

@@ -69,8 +69,10 @@ static double busy_round_trip(struct trial *trial)
 }
 
 const struct row latency_rows[] = {
-	{ "latency.local.ring", LOCAL, "us", 0.5, local_round_trip, ring_round_trip },
-	{ "rate.local.ring", LOCAL, "us", 0.5, local_batches, ring_batches },
+	{ "latency.local.ring", LOCAL, "us", 0.5, local_round_trip, ring_round_trip,
+	  .why_not = why_no_second_cpu },
+	{ "rate.local.ring", LOCAL, "us", 0.5, local_batches, ring_batches,
+	  .why_not = why_no_second_cpu },
 	{ "latency.local.uring", LOCAL, "us", 1, local_round_trip, uring_polled_round_trip,
 	  .why_not = why_no_uring },
 	{ "latency.soft.classic", SOFT, "us", 50, wda_round_trip, classic_round_trip },

@@ -94,7 +94,7 @@ static double ratio_of(const struct row *row, double ours, double baseline)
 
 static int decimals(double value)
 {
-	return value < 1 ? 3 : 2;
+	return value < 0.1 ? 4 : value < 1 ? 3 : 2;
 }
 
 static void report(const struct row *row, struct samples *samples, int rounds, FILE *tsv)

@@ -49,7 +49,7 @@ const char *why_no_uring(void)
 	if (error)
 		return format_into(text, "the host forbids io_uring (%s)", strerror(error));
 	io_uring_queue_exit(&ring);
-	return NULL;
+	return why_no_second_cpu();
 }
 
 static double in_mode(unsigned int flags, unsigned int count)

@@ -13,4 +13,5 @@ $(BUILD)/stock/%/.built: $(KERNEL_SOURCES) | packages-build packages-test
 	touch $@
 
 need/debian-builds: $(patsubst %,$(BUILD)/stock/%/.built,6.1-amd64 6.12-arm64) guest-machine ;
+need/host-bench: build/bench/bench ;
 need/bench: host-bench $(BUILD)/bench/bench $(BUILD)/classic/release/.built ;

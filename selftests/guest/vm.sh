@@ -448,7 +448,7 @@ slow_test_the_benchmark_writes_its_rows()
 	"$top/build/bench/bench" out syscalls "$top/qemu/wd-vm" --timeout 900 \
 		--module "$build/classic/release/wd_classic.ko" "$build/bench/bench" --guest
 	same 'name syscalls.soft.classic syscalls.pci.classic' "$(cut -f1 out | xargs)"
-	same 'baseline 1000.000 1000.000' "$(cut -f3 out | xargs)"
+	same 'baseline 1000.0000 1000.0000' "$(cut -f3 out | xargs)"
 }
 
 tap_main

@@ -248,6 +248,7 @@ struct wde_queue {
 	u32 cq_head;			/* as last read */
 	u32 cq_tail;
 	u32 published;			/* the cq_tail that the program can see */
+	struct wda_completion first;	/* of those that it cannot: see wde_ring_post() */
 	bool has_inline_tail;			/* the program writes inline tails */
 	u32 nudges;			/* as last read */
 	u64 idle_since;

@@ -74,11 +74,9 @@ static __always_inline void wde_ring_publish(struct wde_queue *queue)
  * Each load is as wide as the store that set the field. A wider one would wait until every earlier
  * store has reached the cache, and the last completion's line is still on its way from the program.
  */
-static __always_inline void wde_ring_write_completion(struct wde_queue *queue, u32 index)
+static __always_inline void wde_write_completion(struct wda_completion *entry,
+						 const struct wda_completion *done, u32 index)
 {
-	struct wda_completion *entry = &queue->rings->cq[index % WDA_RING_ENTRIES];
-	const struct wda_completion *done = &queue->job.done;
-
 	entry->tag = READ_ONCE(done->tag);
 	entry->status = READ_ONCE(done->status);
 	entry->flags = READ_ONCE(done->flags);
@@ -89,17 +87,31 @@ static __always_inline void wde_ring_write_completion(struct wde_queue *queue, u
 	entry->fault_address = READ_ONCE(done->fault_address);
 }
 
+static __always_inline void wde_ring_publish_batch(struct wde_queue *queue)
+{
+	u32 index = queue->published;
+
+	wde_write_completion(&queue->rings->cq[index % WDA_RING_ENTRIES], &queue->first, index);
+	wde_ring_publish(queue);
+}
+
 /*
  * Each new index takes a cache line from a program that watches for it, which costs more than a
  * job that has no memory to work on. So consecutive jobs of that kind are published together, at
- * the latest when the slice ends.
+ * the latest when the slice ends. The program polls the first of them, and would take its line
+ * back while the others are written. So that one reaches the ring last.
  */
 static __always_inline void wde_ring_post(struct wde_worker *worker, struct wde_queue *queue)
 {
-	wde_ring_write_completion(queue, queue->cq_tail++);
-	if (queue->sq_head == queue->sq_tail || worker->holds & 1 ||
-	    queue->cq_tail - queue->published == MAX_UNPUBLISHED)
+	bool is_last = queue->sq_head == queue->sq_tail || worker->holds & 1;
+	u32 index = queue->cq_tail++, before = index - queue->published;
+	struct wda_completion *entry = &queue->rings->cq[index % WDA_RING_ENTRIES];
+
+	wde_write_completion(before || is_last ? entry : &queue->first, &queue->job.done, index);
+	if (is_last && !before)
 		wde_ring_publish(queue);
+	else if (is_last || before + 1 == MAX_UNPUBLISHED)
+		wde_ring_publish_batch(queue);
 }
 
 static void wde_ring_count_error(struct wde_queue *queue)
@@ -207,16 +219,13 @@ static enum wde_slice wde_ring_take_wake(struct wde_worker *worker, struct wde_q
 	return WDE_SLICE_BUSY;
 }
 
-/*
- * Fetches the lines of a new batch all at once, up to where the next batch will begin. The program
- * is polling the first completion, so that one is left alone.
- */
+/* Fetches the lines of a new batch all at once. The program is polling the first completion. */
 void wde_ring_prefetch(const struct wde_queue *queue)
 {
 	u32 count = queue->sq_tail - queue->sq_head, sq = queue->sq_head, cq = queue->cq_tail;
 	const struct wda_rings *rings = queue->rings;
 
-	for (u32 i = 1; i <= count; i++) {
+	for (u32 i = 1; i < count; i++) {
 		prefetch(&rings->sq[(sq + i) % WDA_RING_ENTRIES]);
 		prefetchw(&rings->cq[(cq + i) % WDA_RING_ENTRIES]);
 	}
@@ -383,6 +392,6 @@ enum wde_slice wde_ring_run(struct wde_worker *worker, struct wde_queue *queue)
 		worker->executor.budget -= WDE_COST_STEP;
 	}
 	if (queue->published != queue->cq_tail)
-		wde_ring_publish(queue);
+		wde_ring_publish_batch(queue);
 	return slice;
 }

@@ -59,6 +59,42 @@ TEST_F(async, a_batch_runs_in_order_and_each_job_comes_back_once)
 	EXPECT_TRUE(all_are(cells, 42, sizeof(cells)));
 }
 
+TEST_F(async, a_batch_of_empty_jobs_comes_back_from_wherever_it_is_cut_short)
+{
+	struct wda_job jobs[20], *done;
+
+	for (int taken = 1; taken < 20; taken++) {
+		for (int i = 0; i < 20; i++)
+			wda_prep_nop(&jobs[i]);
+		/* The device refuses this one, and the library the one after the last. */
+		jobs[taken / 2].level = 1;
+		ASSERT_EQ(1, wda_submit(self->queue, &jobs[taken], 1));
+		ASSERT_EQ(taken, wda_submit(self->queue, jobs, 20));
+		ASSERT_EQ(0, wda_wait(self->queue, &jobs[taken], 10000));
+		for (int i = 0; i < taken; i++) {
+			ASSERT_EQ(1, wda_reap(self->queue, &done, 1, 10000));
+			ASSERT_EQ(&jobs[i], done);
+			ASSERT_EQ(i == taken / 2 ? WDA_BAD_FIELD : WDA_OK, done->result.status);
+		}
+	}
+}
+
+TEST_F(running, an_empty_job_comes_back_while_the_next_of_its_batch_waits)
+{
+	struct wda_job jobs[3];
+
+	/* An entry that was never written would pass for the completion of a queue's first job. */
+	ASSERT_EQ(0, wda_nop(self->queue));
+	wda_prep_nop(&jobs[0]);
+	prep_gate(&jobs[1]);
+	wda_prep_nop(&jobs[2]);
+	ASSERT_EQ(3, wda_submit(self->queue, jobs, 3));
+	EXPECT_EQ(0, wda_wait(self->queue, &jobs[0], 10000));
+	EXPECT_EQ(-ETIMEDOUT, wda_wait(self->queue, &jobs[2], 0));
+	open_gate(variant->device);
+	EXPECT_EQ(0, wda_wait(self->queue, &jobs[2], 10000));
+}
+
 TEST_F(async, one_bad_job_spoils_no_other)
 {
 	struct wda_job jobs[3];

@@ -22,6 +22,7 @@ int wda_attach_device(struct wda_queue *queue, const struct uacce_dev *dev)
 		return err;
 	queue->sq_tail = 0;
 	queue->offered = 0;
+	queue->has_first = false;
 	queue->cq_head = 0;
 	queue->epoch++;
 	queue->async_only = dev && !queue->wanted[0] && wda_is_software(dev);

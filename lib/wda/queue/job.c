@@ -127,13 +127,13 @@ static bool goes_to_device(const struct wda_queue *queue, const struct wda_job *
 }
 
 /* The queue is attached, and the caller publishes. */
-static int start(struct wda_queue *queue, struct wda_job *job, enum mode mode)
+static int start(struct wda_queue *queue, struct wda_job *job, enum mode mode, bool more_follow)
 {
 	if (job->library.place != JOB_WITH_CALLER)
 		return wda_fail(EBUSY, "the job has been submitted, and has not come back");
 	job->library.awaited = mode != FOR_REAPING;
 	if (goes_to_device(queue, job, mode == BLOCKING)) {
-		int err = wda_ring_push(queue, job);
+		int err = wda_ring_push(queue, job, more_follow);
 
 		if (!err || !wda_falls_back(queue, err))
 			return err;
@@ -154,7 +154,7 @@ static int try_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned in
 		wda_ring_prefetch(queue, count);
 	while (!err && (unsigned int)taken < count) {
 		if (has_room(queue, NULL))
-			err = start(queue, &jobs[taken], mode);
+			err = start(queue, &jobs[taken], mode, taken + 1U < count);
 		else
 			err = wda_fail(EAGAIN, "the queue is full: %d jobs", WDA_RING_ENTRIES);
 		taken += !err;
@@ -163,11 +163,8 @@ static int try_submit(struct wda_queue *queue, struct wda_job *jobs, unsigned in
 		    queue->attachment == ATTACHED_TO_DEVICE)
 			wda_ring_offer(queue);
 	}
-	if (taken && queue->attachment == ATTACHED_TO_DEVICE) {
+	if (taken && queue->attachment == ATTACHED_TO_DEVICE)
 		wda_ring_publish(queue);
-		/* The next batch is probably like this one. */
-		wda_ring_prefetch(queue, count);
-	}
 	/* The doorbell may not have rung, and the caller need not come back to wait. */
 	if (queue->descriptor == DESCRIPTOR_LOST)
 		wda_ring_harvest(queue);

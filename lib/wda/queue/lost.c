@@ -47,7 +47,7 @@ static bool is_stranded(const struct wda_queue *queue)
 
 static int start_again(struct wda_queue *queue, struct wda_job *job)
 {
-	return queue->attachment == ATTACHED_TO_DEVICE ? wda_ring_push(queue, job) :
+	return queue->attachment == ATTACHED_TO_DEVICE ? wda_ring_push(queue, job, false) :
 							 wda_host_run_locked(queue, job);
 }
 

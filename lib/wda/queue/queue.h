@@ -148,6 +148,8 @@ struct wda_queue {
 
 	uint32_t sq_tail;
 	uint32_t offered;		/* the sq_tail that the device can see */
+	bool has_first;			/* it waits in @first: see wda_ring_push() */
+	struct wda_descriptor first;	/* of those that have not been offered */
 	uint32_t cq_head;
 	uint32_t next_slot;
 	unsigned int nr_in_ring;
@@ -303,7 +305,7 @@ void wda_lost_leave(struct wda_queue *queue);
 void wda_lost_cancel(struct wda_queue *queue, struct wda_job *job);
 
 /* ring.c */
-int wda_ring_push(struct wda_queue *queue, struct wda_job *job);
+int wda_ring_push(struct wda_queue *queue, struct wda_job *job, bool more_follow);
 void wda_ring_prefetch(const struct wda_queue *queue, unsigned int count);
 void wda_ring_offer(struct wda_queue *queue);
 void wda_ring_publish(struct wda_queue *queue);

@@ -41,8 +41,11 @@ static bool holds_faults(const struct wda_queue *queue, const struct wda_job *jo
 	return job->op != WDA_OP_RUN && !queue->for_threads && !(queue->flags & WDA_OPEN_HIDDEN);
 }
 
-/* The ring has room. */
-int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
+/*
+ * The ring has room. The device polls the first new descriptor, and would take its cache line back
+ * while the others are written. So if @more_follow, that one reaches the ring last.
+ */
+int wda_ring_push(struct wda_queue *queue, struct wda_job *job, bool more_follow)
 {
 	struct wda_descriptor *desc;
 	struct wda_stream *stream;
@@ -65,6 +68,10 @@ int wda_ring_push(struct wda_queue *queue, struct wda_job *job)
 
 	index = queue->sq_tail++;
 	desc = &queue->rings->sq[index % WDA_RING_ENTRIES];
+	if (more_follow && index == queue->offered) {
+		desc = &queue->first;
+		queue->has_first = true;
+	}
 	wda_job_describe(job, holds_faults(queue, job) ? WDA_F_HOLD : 0, desc);
 	desc->stream = stream ? stream->id : 0;
 	desc->tag = slot;
@@ -93,6 +100,10 @@ void wda_ring_offer(struct wda_queue *queue)
 	if (first == tail)
 		return;
 	queue->offered = tail;
+	if (queue->has_first) {
+		rings->sq[first % WDA_RING_ENTRIES] = queue->first;
+		queue->has_first = false;
+	}
 	__atomic_store_n(&rings->control.sq_tail, tail, __ATOMIC_RELEASE);
 	__atomic_store_n(&rings->sq[first % WDA_RING_ENTRIES].sq_tail, tail, __ATOMIC_RELEASE);
 }
@@ -273,8 +284,7 @@ void wda_ring_take(struct wda_queue *queue, uint32_t tail)
 	bool may_be_full = wda_in_ring(queue) >= WDA_RING_ENTRIES / 2;
 	uint32_t head = queue->cq_head;
 
-	/* With the line where the next batch will begin */
-	for (uint32_t i = 1; i <= tail - head && i < wda_in_ring(queue); i++)
+	for (uint32_t i = 1; i < tail - head && i < WDA_RING_ENTRIES; i++)
 		prefetch(&queue->rings->cq[(head + i) % WDA_RING_ENTRIES]);
 	do {
 		const struct wda_completion done = read_completion(wda_next_completion(queue));

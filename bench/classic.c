@@ -6,7 +6,7 @@
 #include "bench.h"
 #include "classic/wd_classic.h"
 
-static void run(struct wd_classic_job *job)
+static void run_job(struct wd_classic_job *job)
 {
 	static int fd = -1;
 
@@ -21,7 +21,7 @@ static void run(struct wd_classic_job *job)
 
 void classic_copy(void *dst, const void *src, size_t len)
 {
-	run(&(struct wd_classic_job){ (uintptr_t)src, (uintptr_t)dst, len });
+	run_job(&(struct wd_classic_job){ (uintptr_t)src, (uintptr_t)dst, len });
 }
 
 /* Keeps the device busy for at least @ns, and returns for how long it was. */
@@ -29,6 +29,6 @@ uint64_t classic_work(uint64_t ns)
 {
 	struct wd_classic_job job = { .work_ns = ns };
 
-	run(&job);
+	run_job(&job);
 	return job.work_ns;
 }

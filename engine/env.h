@@ -35,11 +35,11 @@
 #define prefetch(p)	__builtin_prefetch(p)
 #ifdef __x86_64__
 /* The builtin asks for a shared line, unless the compiler is told of a newer CPU. */
-#define prefetchw(p)	__asm__ volatile("prefetchw %0" : : "m" (*(const char *)(p)))
+#define prefetchw(p)	({ __asm__ volatile("prefetchw %0" : : "m" (*(const char *)(p))); })
 #define spin_hint()	__builtin_ia32_pause()
 #else
 #define prefetchw(p)	__builtin_prefetch(p, 1)
-#define spin_hint()	__asm__ volatile("yield")
+#define spin_hint()	({ __asm__ volatile("yield"); })
 #endif
 #endif
 

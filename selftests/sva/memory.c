@@ -64,12 +64,13 @@ TEST_F(memory, a_fault_reaches_no_further_than_the_buffer)
 
 static size_t resident_pages(void *start, size_t pages)
 {
-	unsigned char resident[pages];
+	unsigned char *resident = malloc(pages);
 	size_t count = 0;
 
-	MUST(!mincore(start, pages * PAGE, resident));
+	MUST(resident && !mincore(start, pages * PAGE, resident));
 	for (size_t i = 0; i < pages; i++)
 		count += resident[i] & 1;
+	free(resident);
 	return count;
 }
 

@@ -40,6 +40,9 @@ void wde_backend_translate(struct wde_queue *queue);
 /* No worker has the queue. On return, no answer to a translation will come for it. */
 void wde_backend_forget(struct wde_queue *queue);
 
+/* Runs wde_jit_serve() on a new thread, and returns 0 or a negative errno. Not in the kernel. */
+int wde_backend_start_compiler(struct wde_engine *engine);
+
 /* These two may sleep. */
 struct wde_stream *wde_backend_stream_alloc(u32 op);
 void wde_backend_stream_free(struct wde_stream *stream);

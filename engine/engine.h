@@ -26,7 +26,11 @@
 #define WDE_MAX_GROUPS		8
 #define WDE_TLB_SETS		1024
 #define WDE_TLB_WAYS		2
+#ifdef __KERNEL__
 #define WDE_BLOCK_SETS		256
+#else
+#define WDE_BLOCK_SETS		2048	/* untouched memory costs a process nothing */
+#endif
 #define WDE_BLOCK_SIZE		(WDE_FILL_PAGES * WDE_PAGE_SIZE)
 #define WDE_IDLE_NS		500000	/* before an empty queue falls asleep */
 #define WDE_CLAIM_PAGES		5	/* a context, two of code and two of data */
@@ -36,6 +40,7 @@ struct wde_stats {
 	u64 bytes;
 	u64 faults;
 	u64 instructions;
+	u64 compiled;		/* those of them that ran as the host's own code */
 };
 
 /* These three mean what the core's struct wd_group, wd_policy and wd_usage do. */
@@ -113,6 +118,8 @@ struct wde_engine {
 	unsigned int nr_streams;
 	u64 faults;
 	u64 starts;
+
+	struct wde_jit jit;
 };
 
 struct wde_tlb_entry {
@@ -124,6 +131,7 @@ struct wde_tlb_entry {
 struct wde_space {
 	struct wde_engine *engine;
 	struct wde_space *shared;	/* has the waiters: this one, unless it is unwatched */
+	struct wde_jit_space jit;	/* likewise, only the shared one's is used */
 
 	/* Under the engine's lock */
 	struct fair_node share;
@@ -138,7 +146,9 @@ struct wde_space {
 	u64 change_first;	/* these two cover all of the changes */
 	u64 change_last;
 	u64 total_changes;
-	bool filled;		/* since wde_tlb_flush() */
+	u64 total_flushes;
+	u64 filled_pages;	/* since wde_tlb_flush(): a bit for each 64th of the table */
+	u64 filled_blocks;
 	struct wde_tlb_entry tlb[WDE_TLB_SETS][WDE_TLB_WAYS];
 	struct wde_tlb_entry blocks[WDE_BLOCK_SETS][WDE_TLB_WAYS];
 };

@@ -63,6 +63,7 @@ bool wde_queue_wake_locked(struct wde_queue *queue);
 /* mmu/tlb.c */
 u8 *wde_access_run(struct wde_worker *worker, struct wde_queue *queue, u64 address, u64 *len,
 		   bool write);
+u8 *wde_tlb_peek(struct wde_queue *queue, u64 address);
 void wde_widen_miss(struct wde_queue *queue);
 void wde_drop_claim(struct wde_queue *queue);
 void wde_tlb_flush(struct wde_queue *queue);

@@ -307,7 +307,7 @@ const char *wda_queue_device(struct wda_queue *queue);
 /**
  * wda_device_counter() - read one of a device's counters
  * @device: the name of a device; for "local", the counters are this process's
- * @name: "jobs", "bytes", "faults" or "instructions"
+ * @name: "jobs", "bytes", "faults", "instructions" or "compiled"
  *
  * Return: The count so far, or a negative errno: ENODEV if there is no such device,
  * and EINVAL if there is no such counter.

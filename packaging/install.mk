@@ -32,7 +32,7 @@ ifneq ($(and $(SUDO_USER),$(realpath $(BUILD)/guest/linux-release)),)
 export WD_CACHE ?= $(dir $(realpath $(BUILD)/guest/linux-release))
 endif
 
-for-libs: $(SHARED_OBJECTS)
+for-libs: $(SHARED_OBJECTS) $(JIT)
 for-dev: $(BUILD)/bin/wdcc man
 for-tools: $(BUILD)/bin/wd $(BUILD)/bin/wd-gestures $(ADAPTERS) man
 for-dkms:

@@ -15,7 +15,7 @@ guest: guest-$(FLAVOUR)
 guest-release guest-debug guest-64k: guest-%: guest-machine $(BUILD)/modules/%/.built
 
 # All but a kernel
-guest-machine: all guest-qemu build/guest/relay $(BUILD)/guest/initramfs
+guest-machine: all guest-qemu build/lib/warpdrive/wd-jit build/guest/relay $(BUILD)/guest/initramfs
 
 # The scripts know when the cache is up to date, and then return at once.
 guest-qemu: | packages-build packages-guest

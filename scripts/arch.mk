@@ -31,7 +31,7 @@ $(BUILD)/root: FORCE | packages-arm64
 	root=$$(qemu/scripts/fetch-root) && { [ "$$root" -ef $@ ] || ln -sfn "$$root" $@; }
 
 # These run on this machine.
-build/bin/wdcc build/guest/relay: host-tools ;
+build/bin/wdcc build/lib/warpdrive/wd-jit build/guest/relay: host-tools ;
 host-tools: FORCE
 	$(MAKE) ARCH= build/bin/wdcc build/guest/relay
 endif

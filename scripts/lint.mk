@@ -10,7 +10,7 @@ SHELL_FILES := $(shell grep -rlE '^(\#!/bin/(ba)?sh|\# shellcheck shell)' $(LINT
 
 MODULE_C := $(filter engine/% kernel/% bench/classic/% selftests/support/modules/% \
 		     samples/histogram/driver/%, \
-		     $(filter-out engine/process/%,$(filter %.c,$(C_FILES))))
+		     $(filter-out engine/jit/% engine/process/%,$(filter %.c,$(C_FILES))))
 MODEL_C := $(filter qemu/devices/% qemu/sva/% samples/histogram/model/% \
 		    selftests/tools/wd_check/model/%, \
 		    $(filter %.c,$(C_FILES)))

@@ -50,7 +50,8 @@ WDCC_TEST_SOURCES += $(wildcard $(2))
 endef
 
 define program_asan
-$(1): $(call sanitized,$(2) selftests/support/data.c selftests/engine/support/*.c $(ENGINE_SOURCES))
+$(1): $(call sanitized,$(2) selftests/support/data.c selftests/engine/support/*.c $(ENGINE_SOURCES)) \
+	| $(JIT)
 $(1): private OWN_FLAGS := $(SANITIZERS)
 $(1): private OUR_LIBS := -lnettle
 endef

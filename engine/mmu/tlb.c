@@ -15,6 +15,7 @@
 #define TAG_WRITE	0x2
 
 #define BLOCK_MASK	(~(WDE_BLOCK_SIZE - 1))
+#define PARTS		64	/* of a table; a flush clears those that were filled */
 
 /* Stacks and arenas lie a power of two apart, so the hash uses the high bits too. */
 static u32 wde_tlb_hash(u64 number, u32 sets)
@@ -122,6 +123,20 @@ static u8 *wde_tlb_lookup(struct wde_queue *queue, u64 address, u64 *len, bool w
 	return host;
 }
 
+/* For reading, by a worker that holds the space already. NULL is not a miss. */
+u8 *wde_tlb_peek(struct wde_queue *queue, u64 address)
+{
+	struct wde_space *space = queue->space;
+	u8 *host;
+
+	address &= ~queue->tag_bits;
+	raw_spin_lock(&space->lock);
+	host = wde_tlb_search_blocks(space, address, false) ?:
+	       wde_tlb_search_pages(space, address, false);
+	raw_spin_unlock(&space->lock);
+	return host;
+}
+
 /* The job that missed is over, so invalidations need not visit its queue any more. */
 void wde_drop_claim(struct wde_queue *queue)
 {
@@ -129,6 +144,12 @@ void wde_drop_claim(struct wde_queue *queue)
 	list_del_init(&queue->claim.node);
 	memset(queue->claim.pages, 0, sizeof(queue->claim.pages));
 	raw_spin_unlock(&queue->space->lock);
+}
+
+static void wde_tlb_clear(struct wde_tlb_entry *table, size_t size, u64 *filled)
+{
+	for (size /= PARTS; *filled; *filled &= *filled - 1)
+		memset((u8 *)table + __builtin_ctzll(*filled) * size, 0, size);
 }
 
 /* Empties an unwatched space. The caller is its queue's worker, between two steps. */
@@ -139,11 +160,9 @@ void wde_tlb_flush(struct wde_queue *queue)
 	WARN_ON_ONCE(!wde_space_is_unwatched(space));
 	wde_drop_claim(queue);
 	raw_spin_lock(&space->lock);
-	if (space->filled) {
-		memset(space->tlb, 0, sizeof(space->tlb));
-		memset(space->blocks, 0, sizeof(space->blocks));
-	}
-	space->filled = false;
+	wde_tlb_clear(space->tlb[0], sizeof(space->tlb), &space->filled_pages);
+	wde_tlb_clear(space->blocks[0], sizeof(space->blocks), &space->filled_blocks);
+	space->total_flushes++;
 	raw_spin_unlock(&space->lock);
 }
 
@@ -276,14 +295,20 @@ static void wde_tlb_install(struct wde_space *space, const struct wde_fill *fill
 {
 	u64 address = fill->miss.address;
 	struct list_head *node;
+	u32 set;
 
 	lockdep_assert_held(&space->lock);
-	space->filled = true;
-	if (wde_tlb_is_block(fill, pages))
-		wde_tlb_enter(wde_tlb_block_set(space, address), address, fill, pages);
-	else
-		for (unsigned int i = 0; i < pages; i++, address += WDE_PAGE_SIZE)
-			wde_tlb_enter(wde_tlb_set(space, address), address, fill, pages);
+	if (wde_tlb_is_block(fill, pages)) {
+		set = wde_tlb_hash(address / WDE_BLOCK_SIZE, WDE_BLOCK_SETS);
+		space->filled_blocks |= 1ULL << set / (WDE_BLOCK_SETS / PARTS);
+		wde_tlb_enter(space->blocks[set], address, fill, pages);
+	} else {
+		for (unsigned int i = 0; i < pages; i++, address += WDE_PAGE_SIZE) {
+			set = wde_tlb_hash(address >> WDE_PAGE_SHIFT, WDE_TLB_SETS);
+			space->filled_pages |= 1ULL << set / (WDE_TLB_SETS / PARTS);
+			wde_tlb_enter(space->tlb[set], address, fill, pages);
+		}
+	}
 	list_for_each(node, &space->claims) {
 		struct wde_claim *claim = container_of(node, struct wde_claim, node);
 

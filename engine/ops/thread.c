@@ -143,7 +143,7 @@ enum wde_step wde_thread_step(struct wde_worker *worker, struct wde_queue *queue
 	hart->overhead = 0;
 	if (job->call == WDE_CALL_OVER)
 		wde_thread_take_outcome(hart, job);
-	step = wde_rv_run(hart);
+	step = wde_jit_run(hart);
 	spent = allowed - hart->credit;
 	done = spent - hart->overhead;
 

@@ -64,6 +64,11 @@ static enum wde_outcome wde_amo_trap(struct wde_hart *hart, enum wda_status stat
 	return RV_ENDED;
 }
 
+bool wde_rv_atomic_writes(const struct wde_insn *insn)
+{
+	return insn->imm >> 27 != LOAD_RESERVED;
+}
+
 /* One attempt only: the CPUs could keep a loop here going for ever. */
 enum wde_outcome wde_rv_atomic(struct wde_hart *hart, const struct wde_insn *insn)
 {
@@ -77,7 +82,7 @@ enum wde_outcome wde_rv_atomic(struct wde_hart *hart, const struct wde_insn *ins
 		return wde_amo_trap(hart, WDA_ILLEGAL);
 	if (address & (size - 1))
 		return wde_amo_trap(hart, WDA_MISALIGNED);
-	host = wde_rv_page(hart, address, op != LOAD_RESERVED);
+	host = wde_rv_page(hart, address, wde_rv_atomic_writes(insn));
 	if (!host)
 		return RV_MISS;
 	wde_rv_charge(hart, RV_COST_ORDER);

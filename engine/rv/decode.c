@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
-/* Decodes an instruction's 32 bits into the form that the interpreter runs. */
+/* Decodes an instruction into the form that the interpreter runs. */
+#include "compressed.h"
+#include "float.h"
 #include "rv.h"
 
 #define ECALL		0x00000073
@@ -94,6 +96,7 @@ static u8 wde_decode_opcode(struct wde_insn *insn, u32 word, u64 pc)
 			return RV_JOB;
 		return (word & ~SOURCES) == WDA_INSN_STACK ? RV_STACK : RV_ILLEGAL;
 	case 0x0f:
+		insn->rd = WDE_X_DISCARD;
 		return wde_decode_fence(word);
 	case 0x13:
 		return wde_decode_immediate(insn, word, immediates, 6);
@@ -142,6 +145,10 @@ static u8 wde_decode_opcode(struct wde_insn *insn, u32 word, u64 pc)
 /* Leaves the fields that belong to the trace to the caller. */
 void wde_rv_decode(struct wde_insn *insn, u32 word, u64 pc)
 {
+	insn->pc = pc;
+	insn->length = wde_rv_is_compressed(word) ? 2 : 4;
+	if (wde_rv_is_compressed(word))
+		word = wde_rv_expand(word);
 	insn->rd = field(word, 7, 5) ?: WDE_X_DISCARD;
 	insn->rs1 = field(word, 15, 5);
 	insn->rs2 = field(word, 20, 5);
@@ -152,6 +159,30 @@ void wde_rv_decode(struct wde_insn *insn, u32 word, u64 pc)
 		insn->code = RV_MOVE_SP;
 	else if (insn->code == RV_ADDI && !insn->rs1)
 		insn->code = RV_LI;
+}
+
+/* In bytes. It is 0 for all but loads and stores. */
+unsigned int wde_rv_access_size(u8 code)
+{
+	static const u8 sizes[RV_CODES] = {
+		[RV_LB] = 1, [RV_LH] = 2, [RV_LW] = 4, [RV_LD] = 8, [RV_FLW] = 4, [RV_FLD] = 8,
+		[RV_SB] = 1, [RV_SH] = 2, [RV_SW] = 4, [RV_SD] = 8, [RV_FSW] = 4, [RV_FSD] = 8,
+		[RV_LBU] = 1, [RV_LHU] = 2, [RV_LWU] = 4,
+	};
+
+	return sizes[code];
+}
+
+/* Whether its rd field names a floating-point register. */
+bool wde_rv_writes_float(const struct wde_insn *insn)
+{
+	u32 major = field(insn->imm, 0, 7), funct5 = field(insn->imm, 27, 5);
+
+	if (insn->code != RV_FLOAT)
+		return insn->code == RV_FLW || insn->code == RV_FLD;
+	if (major != RV_MAJOR_OP_FP)
+		return major != RV_MAJOR_SYSTEM;
+	return funct5 != RV_FP_COMPARE && funct5 != RV_FP_TO_INTEGER && funct5 != RV_FP_MOVE_TO_X;
 }
 
 /*

@@ -3,41 +3,6 @@
 #include "float.h"
 #include "softfloat.h"
 
-#define MAJOR_MSUB	0x47
-#define MAJOR_NMSUB	0x4b
-#define MAJOR_NMADD	0x4f
-#define MAJOR_OP_FP	0x53
-#define MAJOR_SYSTEM	0x73
-
-#define ROUNDING_DYNAMIC	7
-#define FRM_SHIFT		5
-
-/* The top five bits of OP-FP */
-enum {
-	FUNCT_ADD = 0x00,
-	FUNCT_SUB = 0x01,
-	FUNCT_MUL = 0x02,
-	FUNCT_DIV = 0x03,
-	FUNCT_SIGN = 0x04,
-	FUNCT_MIN_MAX = 0x05,
-	FUNCT_CONVERT = 0x08,
-	FUNCT_SQRT = 0x0b,
-	FUNCT_COMPARE = 0x14,
-	FUNCT_TO_INTEGER = 0x18,
-	FUNCT_FROM_INTEGER = 0x1a,
-	FUNCT_MOVE_TO_X = 0x1c,
-	FUNCT_MOVE_FROM_X = 0x1e,
-};
-
-struct fields {
-	u8 rd;
-	u8 funct3;
-	u8 rs1;
-	u8 rs2;
-	u8 funct5;		/* or rs3 */
-	bool is_double;
-};
-
 static inline u64 read_f(const struct wde_hart *hart, int reg, bool is_double)
 {
 	u64 value = hart->f[reg];
@@ -47,13 +12,13 @@ static inline u64 read_f(const struct wde_hart *hart, int reg, bool is_double)
 	return value >= RV_NAN_BOX ? (u32)value : wde_fp_canonical_nan(&WDE_FP_SINGLE);
 }
 
-static inline bool write_f(struct wde_hart *hart, const struct fields *insn, u64 value)
+static inline bool write_f(struct wde_hart *hart, const struct wde_fp_insn *insn, u64 value)
 {
 	hart->f[insn->rd] = insn->is_double ? value : value | RV_NAN_BOX;
 	return true;
 }
 
-static inline bool write_x(struct wde_hart *hart, const struct fields *insn, u64 value)
+static inline bool write_x(struct wde_hart *hart, const struct wde_fp_insn *insn, u64 value)
 {
 	hart->x[insn->rd] = value;
 	return true;
@@ -66,8 +31,8 @@ static inline u64 sign_extend_word(u64 value)
 
 static bool wde_fpu_rounding(const struct wde_hart *hart, struct wde_fp *fp, u32 rounding)
 {
-	if (rounding == ROUNDING_DYNAMIC)
-		rounding = hart->fcsr >> FRM_SHIFT & 7;
+	if (rounding == RV_ROUNDING_DYNAMIC)
+		rounding = hart->fcsr >> RV_FRM_SHIFT & 7;
 	fp->rounding = rounding;
 	return rounding <= WDE_FP_NEAREST_AWAY;
 }
@@ -130,33 +95,33 @@ static u64 wde_fpu_from_int(struct wde_fp *fp, u64 value, int type)
 }
 
 static u64 wde_fpu_convert(const struct wde_hart *hart, struct wde_fp *fp,
-			   const struct fields *insn)
+			   const struct wde_fp_insn *insn)
 {
 	return wde_fp_convert(fp, insn->is_double ? &WDE_FP_SINGLE : &WDE_FP_DOUBLE,
 			      read_f(hart, insn->rs1, !insn->is_double));
 }
 
 /* Those in which funct3 is a rounding mode */
-static bool wde_fpu_rounded(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
-			    u64 a, u64 b)
+static bool wde_fpu_rounded(struct wde_hart *hart, struct wde_fp *fp,
+			    const struct wde_fp_insn *insn, u64 a, u64 b)
 {
 	switch (insn->funct5) {
-	case FUNCT_ADD:
+	case RV_FP_ADD:
 		return write_f(hart, insn, wde_fp_add(fp, a, b));
-	case FUNCT_SUB:
+	case RV_FP_SUB:
 		return write_f(hart, insn, wde_fp_add(fp, a, wde_fp_negate(&fp->format, b)));
-	case FUNCT_MUL:
+	case RV_FP_MUL:
 		return write_f(hart, insn, wde_fp_multiply(fp, a, b));
-	case FUNCT_DIV:
+	case RV_FP_DIV:
 		return write_f(hart, insn, wde_fp_divide(fp, a, b));
-	case FUNCT_SQRT:
+	case RV_FP_SQRT:
 		return !insn->rs2 && write_f(hart, insn, wde_fp_sqrt(fp, a));
-	case FUNCT_CONVERT:
+	case RV_FP_CONVERT:
 		return insn->rs2 == !insn->is_double &&
 		       write_f(hart, insn, wde_fpu_convert(hart, fp, insn));
-	case FUNCT_TO_INTEGER:
+	case RV_FP_TO_INTEGER:
 		return insn->rs2 < 4 && write_x(hart, insn, wde_fpu_to_int(fp, a, insn->rs2));
-	case FUNCT_FROM_INTEGER:
+	case RV_FP_FROM_INTEGER:
 		return insn->rs2 < 4 &&
 		       write_f(hart, insn, wde_fpu_from_int(fp, hart->x[insn->rs1], insn->rs2));
 	default:
@@ -164,27 +129,27 @@ static bool wde_fpu_rounded(struct wde_hart *hart, struct wde_fp *fp, const stru
 	}
 }
 
-static bool wde_fpu_op_fp(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
+static bool wde_fpu_op_fp(struct wde_hart *hart, struct wde_fp *fp, const struct wde_fp_insn *insn,
 			  u64 a, u64 b)
 {
 	u64 raw = hart->f[insn->rs1];
 	int funct3 = insn->funct3;
 
 	switch (insn->funct5) {
-	case FUNCT_SIGN:
+	case RV_FP_SIGN:
 		return funct3 < 3 &&
 		       write_f(hart, insn, wde_fpu_inject_sign(&fp->format, a, b, funct3));
-	case FUNCT_MIN_MAX:
+	case RV_FP_MIN_MAX:
 		return funct3 < 2 && write_f(hart, insn, wde_fpu_min_max(fp, a, b, funct3));
-	case FUNCT_COMPARE:
+	case RV_FP_COMPARE:
 		return funct3 < 3 && write_x(hart, insn, wde_fpu_compare(fp, a, b, funct3));
-	case FUNCT_MOVE_TO_X:
+	case RV_FP_MOVE_TO_X:
 		if (insn->rs2 || funct3 > 1)
 			return false;
 		if (funct3)
 			return write_x(hart, insn, wde_fpu_classify(&fp->format, a));
 		return write_x(hart, insn, insn->is_double ? raw : sign_extend_word(raw));
-	case FUNCT_MOVE_FROM_X:
+	case RV_FP_MOVE_FROM_X:
 		return !insn->rs2 && !funct3 && write_f(hart, insn, hart->x[insn->rs1]);
 	default:
 		return wde_fpu_rounding(hart, fp, funct3) && wde_fpu_rounded(hart, fp, insn, a, b);
@@ -197,25 +162,25 @@ static inline u64 negate_term(const struct wde_fp *fp, u64 a)
 	return fp->style == WDE_FP_ARM64 ? a ^ fp->format.sign : wde_fp_negate(&fp->format, a);
 }
 
-static bool wde_fpu_fused(struct wde_hart *hart, struct wde_fp *fp, const struct fields *insn,
+static bool wde_fpu_fused(struct wde_hart *hart, struct wde_fp *fp, const struct wde_fp_insn *insn,
 			  u64 a, u64 b, u32 major)
 {
 	u64 c = read_f(hart, insn->funct5, insn->is_double);
 
-	if (major == MAJOR_NMSUB || major == MAJOR_NMADD)
+	if (major == RV_MAJOR_NMSUB || major == RV_MAJOR_NMADD)
 		a = negate_term(fp, a);
-	if (major == MAJOR_MSUB || major == MAJOR_NMADD)
+	if (major == RV_MAJOR_MSUB || major == RV_MAJOR_NMADD)
 		c = negate_term(fp, c);
 	return wde_fpu_rounding(hart, fp, insn->funct3) &&
 	       write_f(hart, insn, wde_fp_multiply_add(fp, a, b, c));
 }
 
-static bool wde_fpu_csr(struct wde_hart *hart, const struct fields *insn, u32 csr)
+static bool wde_fpu_csr(struct wde_hart *hart, const struct wde_fp_insn *insn, u32 csr)
 {
 	/* fflags, frm and fcsr */
 	static const u8 masks[] = { [1] = 0x1f, [2] = 0xe0, [3] = 0xff };
 	u32 operand = insn->funct3 & 4 ? insn->rs1 : hart->x[insn->rs1];
-	int shift = csr == 2 ? FRM_SHIFT : 0, action = insn->funct3 & 3;
+	int shift = csr == 2 ? RV_FRM_SHIFT : 0, action = insn->funct3 & 3;
 	u32 old;
 
 	if (csr < 1 || csr > 3 || !action)
@@ -232,12 +197,9 @@ static bool wde_fpu_csr(struct wde_hart *hart, const struct fields *insn, u32 cs
 	return write_x(hart, insn, old >> shift);
 }
 
-bool wde_rv_float(struct wde_hart *hart, u32 word)
+bool wde_rv_any_float(struct wde_hart *hart, u32 word)
 {
-	const struct fields insn = {
-		.rd = word >> 7 & 31, .funct3 = word >> 12 & 7, .rs1 = word >> 15 & 31,
-		.rs2 = word >> 20 & 31, .is_double = word >> 25 & 1, .funct5 = word >> 27,
-	};
+	const struct wde_fp_insn insn = wde_fp_decode(word);
 	struct wde_fp fp = {
 		.format = insn.is_double ? WDE_FP_DOUBLE : WDE_FP_SINGLE,
 		.style = hart->mode & WDA_MODE_ARM64 ? WDE_FP_ARM64 :
@@ -247,12 +209,11 @@ bool wde_rv_float(struct wde_hart *hart, u32 word)
 	u32 major = word & 0x7f;
 	bool legal;
 
-	if (major == MAJOR_SYSTEM)
+	if (major == RV_MAJOR_SYSTEM)
 		return wde_fpu_csr(hart, &insn, word >> 20);
-	/* Half and quad precision */
-	if (word >> 26 & 1)
+	if (wde_fp_is_half_or_quad(word))
 		return false;
-	if (major == MAJOR_OP_FP)
+	if (major == RV_MAJOR_OP_FP)
 		legal = wde_fpu_op_fp(hart, &fp, &insn, a, b);
 	else
 		legal = wde_fpu_fused(hart, &fp, &insn, a, b, major);

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later OR MIT */
 /*
- * A worker's RV64GC processor. Nothing in it outlasts a slice except decoded
- * code: a thread's registers live in its process, in a struct wda_context.
+ * A worker's RV64GC processor. Nothing in it outlasts a slice except its
+ * caches: a thread's registers live in its process, in a struct wda_context.
  */
 #ifndef _WDE_RV_HART_H
 #define _WDE_RV_HART_H
 
-#include "../env.h"
+#include "../jit/jit.h"
 #include "uapi/wda_ring.h"
 
 #define WDE_HART_PAGES	256
@@ -31,6 +31,7 @@ struct wde_insn {
 	u8 count;		/* instructions of the trace up to this one, inclusive */
 	u8 length;		/* in bytes */
 	bool first;
+	bool is_case;		/* a computed jump that is not a return has led here */
 	u64 imm;
 	struct wde_insn *next;	/* the trace that it last jumped to */
 	u64 pc;
@@ -75,6 +76,8 @@ struct wde_hart {
 	unsigned int nr_insns;
 	u16 traces[WDE_HART_TRACES];
 	struct wde_insn insns[WDE_HART_INSNS];
+
+	struct wde_jit_hart jit;
 };
 
 #endif /* _WDE_RV_HART_H */

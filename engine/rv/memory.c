@@ -5,12 +5,6 @@
  */
 #include "rv.h"
 
-static const u8 sizes[RV_CODES] = {
-	[RV_LB] = 1, [RV_LH] = 2, [RV_LW] = 4, [RV_LD] = 8, [RV_FLW] = 4, [RV_FLD] = 8,
-	[RV_SB] = 1, [RV_SH] = 2, [RV_SW] = 4, [RV_SD] = 8, [RV_FSW] = 4, [RV_FSD] = 8,
-	[RV_LBU] = 1, [RV_LHU] = 2, [RV_LWU] = 4,
-};
-
 static void wde_rv_drop_page(struct wde_hart_page *page, bool write)
 {
 	if (write)
@@ -30,20 +24,10 @@ void wde_rv_drop_pages(struct wde_hart *hart)
 	}
 }
 
-/* A pointer that is good up to the end of its page, or NULL at a miss. */
-u8 *wde_rv_page(struct wde_hart *hart, u64 address, bool write)
+static void wde_rv_add_page(struct wde_hart *hart, u64 address, u8 *host, bool write)
 {
 	struct wde_hart_page *page = wde_rv_slot(hart, address, write);
-	void *host;
 
-	if (wde_rv_point(page, address, 1, &host))
-		return host;
-	wde_rv_charge(hart, RV_COST_PAGE);
-	host = wde_access(hart->worker, hart->queue, address, 1, write);
-	if (!host) {
-		wde_widen_miss(hart->queue);
-		return NULL;
-	}
 	if (page->end)
 		wde_rv_drop_page(page, write);
 	else
@@ -51,6 +35,33 @@ u8 *wde_rv_page(struct wde_hart *hart, u64 address, bool write)
 			write * WDE_HART_PAGES + (page - hart->pages[write]);
 	page->end = address | ~WDE_PAGE_MASK;
 	page->offset = (uintptr_t)host - address;
+	wde_jit_add_page(hart, address, host, write);
+}
+
+/* As wde_rv_page() for reading, of a page that the hart lacks. But NULL is not a miss. */
+u8 *wde_rv_peek_page(struct wde_hart *hart, u64 address)
+{
+	u8 *host = wde_tlb_peek(hart->queue, address);
+
+	wde_rv_charge(hart, RV_COST_PAGE);
+	if (host)
+		wde_rv_add_page(hart, address, host, false);
+	return host;
+}
+
+/* A pointer that is good up to the end of its page, or NULL at a miss. */
+u8 *wde_rv_page(struct wde_hart *hart, u64 address, bool write)
+{
+	void *host;
+
+	if (wde_rv_point(wde_rv_slot(hart, address, write), address, 1, &host))
+		return host;
+	wde_rv_charge(hart, RV_COST_PAGE);
+	host = wde_access(hart->worker, hart->queue, address, 1, write);
+	if (host)
+		wde_rv_add_page(hart, address, host, write);
+	else
+		wde_widen_miss(hart->queue);
 	return host;
 }
 
@@ -59,7 +70,7 @@ static bool wde_rv_access_two_pages(struct wde_hart *hart, const struct wde_insn
 {
 	u64 *registers = insn->code == RV_FLW || insn->code == RV_FLD || insn->code >= RV_FSW ?
 			 hart->f : hart->x;
-	unsigned int size = sizes[insn->code], unused = 64 - 8 * size;
+	unsigned int size = wde_rv_access_size(insn->code), unused = 64 - 8 * size;
 	bool write = insn->code >= RV_SB;
 	u64 value = write ? registers[insn->rs2] : 0;
 
@@ -79,9 +90,10 @@ static bool wde_rv_access_two_pages(struct wde_hart *hart, const struct wde_insn
  */
 enum wde_outcome wde_rv_access(struct wde_hart *hart, const struct wde_insn *insn)
 {
+	unsigned int size = wde_rv_access_size(insn->code);
 	u64 address = hart->x[insn->rs1] + insn->imm;
 
-	if (wde_page_part(address, sizes[insn->code]) < sizes[insn->code])
+	if (wde_page_part(address, size) < size)
 		return wde_rv_access_two_pages(hart, insn, address) ? RV_DONE : RV_MISS;
 	return wde_rv_page(hart, address, insn->code >= RV_SB) ? RV_AGAIN : RV_MISS;
 }

@@ -72,7 +72,7 @@ static enum wde_step wde_rv_trap(struct wde_hart *hart, const struct wde_insn *i
 	return wde_job_end(&hart->queue->job, status);
 }
 
-/* Runs from hart->pc until the credit is spent, and one trace at least. */
+/* Runs one trace at least, and yields when the credit is spent or it meets compiled code. */
 enum wde_step wde_rv_run(struct wde_hart *hart)
 {
 	static const void *const labels[RV_CODES] __annotate_jump_table = {
@@ -337,7 +337,7 @@ rv_jalr:
 		}
 		hart->pc = value;
 find:
-		if (hart->credit <= 0)
+		if (hart->credit <= 0 || wde_jit_has_code(hart))
 			return WDE_STEP_YIELD;
 		insn = wde_rv_trace(hart, insn);
 		if (!insn)

@@ -50,6 +50,7 @@ enum wde_outcome {
 	RV_ENDED,		/* the job has its status */
 };
 
+#define RV_RA		1
 #define RV_SP		2
 
 /* What slower things cost, in simple instructions. It keeps any code's slice short. */
@@ -72,19 +73,42 @@ static inline void wde_rv_set_stack(struct wde_hart *hart, u64 base, u64 size)
 	hart->stack_room = size ?: ~0ULL;
 }
 
+static inline bool wde_rv_is_compressed(u32 word)
+{
+	return (word & 3) != 3;
+}
+
+static inline bool wde_rv_is_branch(u8 code)
+{
+	return code >= RV_BEQ && code <= RV_BGEU;
+}
+
+static inline bool wde_rv_ends_trace(u8 code)
+{
+	return code == RV_JAL || code == RV_JALR || code == RV_ECALL || code == RV_EBREAK ||
+	       code == RV_JOB || code == RV_FENCE_I || code == RV_ILLEGAL;
+}
+
 /* decode.c */
 void wde_rv_decode(struct wde_insn *insn, u32 word, u64 pc);
+unsigned int wde_rv_access_size(u8 code);
+bool wde_rv_writes_float(const struct wde_insn *insn);
 bool wde_rv_fuse(struct wde_insn *first, const struct wde_insn *second);
 
 /* trace.c */
+struct wde_insn *wde_rv_find_trace(struct wde_hart *hart, u64 pc);
 struct wde_insn *wde_rv_trace(struct wde_hart *hart, struct wde_insn *from);
+void wde_rv_unlink_traces(struct wde_hart *hart);
 
+/* The code in memory may have changed. */
 static inline void wde_rv_drop_code(struct wde_hart *hart)
 {
 	hart->nr_insns = 0;
+	wde_jit_drop_code(hart);
 }
 
 /* memory.c */
+u8 *wde_rv_peek_page(struct wde_hart *hart, u64 address);
 u8 *wde_rv_page(struct wde_hart *hart, u64 address, bool write);
 enum wde_outcome wde_rv_access(struct wde_hart *hart, const struct wde_insn *insn);
 void wde_rv_drop_pages(struct wde_hart *hart);
@@ -107,6 +131,7 @@ static __always_inline bool wde_rv_point(const struct wde_hart_page *page, u64 a
 }
 
 /* atomic.c */
+bool wde_rv_atomic_writes(const struct wde_insn *insn);
 enum wde_outcome wde_rv_atomic(struct wde_hart *hart, const struct wde_insn *insn);
 
 /* divide.c */
@@ -114,5 +139,12 @@ bool wde_rv_divide(struct wde_hart *hart, const struct wde_insn *insn);
 
 /* run.c */
 enum wde_step wde_rv_run(struct wde_hart *hart);
+
+/* ../jit/run.c */
+#ifdef __KERNEL__
+#define wde_jit_run	wde_rv_run
+#else
+enum wde_step wde_jit_run(struct wde_hart *hart);
+#endif
 
 #endif /* _WDE_RV_H */

@@ -1,19 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
 /*
- * Each operation deals with zeros, infinities and NaNs first. It then finds the
- * result to at least two bits more than the format has, and wde_fp_pack() rounds it.
- * The lowest bit is sticky: it is set if anything below it was lost.
+ * Each operation deals with zeros, infinities and NaNs first. It then finds the result's digits,
+ * and wde_fp_pack() rounds them.
  */
-#include "softfloat.h"
-
-#define ONE_HALF	(1ULL << 63)
-
-/* Its magnitude is digits * 2^(exponent - 63). */
-struct number {
-	u64 digits;
-	int exponent;
-	bool negative;
-};
+#include "digits.h"
 
 static inline bool is_zero(const struct wde_fp *fp, u64 a)
 {
@@ -55,45 +45,6 @@ u64 wde_fp_pass_nan(struct wde_fp *fp, u64 a, u64 b)
 static inline u64 cancelled(const struct wde_fp *fp)
 {
 	return fp->rounding == WDE_FP_DOWN ? fp->format.sign : 0;
-}
-
-static inline u64 shift_sticky(u64 value, int count)
-{
-	if (count >= 64)
-		return !!value;
-	return value >> count | (value >> count << count != value);
-}
-
-static inline u128 shift_sticky_wide(u128 value, int count)
-{
-	if (count >= 128)
-		return !!value;
-	return value >> count | (value >> count << count != value);
-}
-
-static inline struct number normalize(struct number n)
-{
-	int zeros = __builtin_clzll(n.digits);
-
-	n.digits <<= zeros;
-	n.exponent -= zeros;
-	return n;
-}
-
-/* @a is finite and not zero. The top digit comes out set, and at least 11 low ones clear. */
-static inline struct number unpack(const struct wde_fp_format *format, u64 a)
-{
-	int biased = wde_fp_magnitude(format, a) >> format->fraction_bits;
-	struct number n = {
-		.digits = a << (63 - format->fraction_bits) | 1ULL << 63,
-		.exponent = biased - format->bias,
-		.negative = a & format->sign,
-	};
-
-	if (biased)
-		return n;
-	n.digits <<= 1;
-	return normalize(n);
 }
 
 /* Whether a magnitude of @whole + @rest / 2^64 is rounded to @whole + 1. */
@@ -146,21 +97,11 @@ static u64 wde_fp_pack(struct wde_fp *fp, struct number n)
 	return result | (format->sign & -(u64)n.negative);
 }
 
-/* The magnitude is @digits * 2^(@exponent - 127), and not zero. */
-static inline u64 pack_wide(struct wde_fp *fp, u128 digits, int exponent, bool negative)
-{
-	int zeros = digits >> 64 ? __builtin_clzll(digits >> 64) : 64;
-
-	digits = shift_sticky_wide(digits << zeros, 64);
-	return wde_fp_pack(fp, (struct number){ digits, exponent - zeros, negative });
-}
-
 u64 wde_fp_add(struct wde_fp *fp, u64 a, u64 b)
 {
 	bool in_order = wde_fp_magnitude(&fp->format, a) >= wde_fp_magnitude(&fp->format, b);
 	u64 larger = in_order ? a : b, smaller = in_order ? b : a;
 	bool opposite = (a ^ b) == fp->format.sign;
-	struct number x, y;
 
 	if (is_nan(fp, larger))
 		return wde_fp_pass_nan(fp, a, b);
@@ -170,23 +111,14 @@ u64 wde_fp_add(struct wde_fp *fp, u64 a, u64 b)
 		return cancelled(fp);
 	if (is_zero(fp, smaller))
 		return larger;
-
-	x = unpack(&fp->format, larger);
-	y = unpack(&fp->format, smaller);
-	/* Room for a carry */
-	x.digits >>= 1;
-	x.exponent++;
-	y.digits = shift_sticky(y.digits, x.exponent - y.exponent);
-	x.digits += x.negative == y.negative ? y.digits : -y.digits;
-	return wde_fp_pack(fp, x);
+	return wde_fp_pack(fp, number_sum(unpack(&fp->format, larger),
+					  unpack(&fp->format, smaller)));
 }
 
 u64 wde_fp_multiply(struct wde_fp *fp, u64 a, u64 b)
 {
 	u64 sign = (a ^ b) & fp->format.sign;
 	bool zero = is_zero(fp, a) || is_zero(fp, b);
-	struct number x, y;
-	u128 product;
 
 	if (is_nan(fp, a) || is_nan(fp, b))
 		return wde_fp_pass_nan(fp, a, b);
@@ -194,36 +126,7 @@ u64 wde_fp_multiply(struct wde_fp *fp, u64 a, u64 b)
 		return zero ? invalid(fp) : sign | fp->format.infinity;
 	if (zero)
 		return sign;
-
-	x = unpack(&fp->format, a);
-	y = unpack(&fp->format, b);
-	product = (u128)x.digits * y.digits;
-	x.digits = shift_sticky_wide(product, 64);
-	x.exponent += y.exponent + 1;
-	x.negative = sign;
-	return wde_fp_pack(fp, x);
-}
-
-/* Both terms leave room for a carry. They lose digits only if they are too far apart to cancel. */
-static u64 wde_fp_fuse(struct wde_fp *fp, struct number x, struct number y, struct number z)
-{
-	u128 product = (u128)(x.digits >> 1) * y.digits, addend = (u128)z.digits << 63;
-	int exponent = x.exponent + y.exponent + 2, lead = exponent - (z.exponent + 1);
-	bool negative = x.negative != y.negative;
-
-	if (lead >= 0) {
-		addend = shift_sticky_wide(addend, lead);
-	} else {
-		product = shift_sticky_wide(product, -lead);
-		exponent -= lead;
-	}
-	if (negative == z.negative)
-		return pack_wide(fp, product + addend, exponent, negative);
-	if (product == addend)
-		return cancelled(fp);
-	if (product > addend)
-		return pack_wide(fp, product - addend, exponent, negative);
-	return pack_wide(fp, addend - product, exponent, z.negative);
+	return wde_fp_pack(fp, number_product(unpack(&fp->format, a), unpack(&fp->format, b)));
 }
 
 /* At least one is a NaN. Signalling ones go first, and among equals the addend does. */
@@ -242,6 +145,7 @@ static u64 wde_fp_pass_nan_of_three(struct wde_fp *fp, u64 a, u64 b, u64 c)
 u64 wde_fp_multiply_add(struct wde_fp *fp, u64 a, u64 b, u64 c)
 {
 	const struct wde_fp_format *format = &fp->format;
+	struct number sum;
 
 	if (fp->style == WDE_FP_ARM64 && (is_nan(fp, a) || is_nan(fp, b) || is_nan(fp, c)))
 		return wde_fp_pass_nan_of_three(fp, a, b, c);
@@ -257,7 +161,8 @@ u64 wde_fp_multiply_add(struct wde_fp *fp, u64 a, u64 b, u64 c)
 		return c;
 	if (is_zero(fp, c))
 		return wde_fp_multiply(fp, a, b);
-	return wde_fp_fuse(fp, unpack(format, a), unpack(format, b), unpack(format, c));
+	sum = number_fused(unpack(format, a), unpack(format, b), unpack(format, c));
+	return sum.digits ? wde_fp_pack(fp, sum) : cancelled(fp);
 }
 
 /* Long division, by as many bits at a time as the divisor leaves free in a u64. */

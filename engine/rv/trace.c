@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
 /* The worker's cache of decoded code. When it is full, it starts again empty. */
-#include "compressed.h"
 #include "rv.h"
 
 #define TRACE_LENGTH	48
 /* Each instruction may bring a check of sp, and a jump may follow the last. */
 #define TRACE_ROOM	(2 * TRACE_LENGTH + 1)
-
-static inline bool is_compressed(u32 word)
-{
-	return (word & 3) != 3;
-}
 
 /* A half at a time, since the next page need not exist unless the instruction runs into it. */
 static bool wde_trace_fetch(struct wde_hart *hart, u64 pc, u32 *word)
@@ -23,7 +17,7 @@ static bool wde_trace_fetch(struct wde_hart *hart, u64 pc, u32 *word)
 		if (!host)
 			return false;
 		halves[i] = READ_ONCE(*(const u16 *)host);
-		if (is_compressed(halves[0]))
+		if (wde_rv_is_compressed(halves[0]))
 			break;
 	}
 	*word = halves[0] | (u32)halves[1] << 16;
@@ -38,14 +32,9 @@ static struct wde_insn *wde_trace_append(struct wde_hart *hart, u64 pc, unsigned
 	insn->count = count;
 	insn->length = 0;
 	insn->first = false;
+	insn->is_case = false;
 	insn->next = NULL;
 	return insn;
-}
-
-static bool wde_trace_is_last(u8 code)
-{
-	return code == RV_JAL || code == RV_JALR || code == RV_ECALL || code == RV_EBREAK ||
-	       code == RV_JOB || code == RV_FENCE_I || code == RV_ILLEGAL;
 }
 
 /* Only the first instruction, which has been fetched, may lie partly on another page. */
@@ -57,14 +46,13 @@ static void wde_trace_decode(struct wde_hart *hart, u64 pc, u32 word)
 
 	do {
 		insn = wde_trace_append(hart, pc, ++count);
-		insn->length = is_compressed(word) ? 2 : 4;
-		wde_rv_decode(insn, is_compressed(word) ? wde_rv_expand(word) : word, pc);
+		wde_rv_decode(insn, word, pc);
 		wde_rv_charge(hart, RV_COST_DECODE);
-		if (wde_trace_is_last(insn->code))
+		if (wde_rv_ends_trace(insn->code))
 			return;
 		pc += insn->length;
 
-		if (insn->rd == RV_SP && insn->code != RV_MOVE_SP) {
+		if (insn->rd == RV_SP && insn->code != RV_MOVE_SP && !wde_rv_writes_float(insn)) {
 			wde_trace_append(hart, pc, count)->code = RV_CHECK_SP;
 		} else if (count > 1 && wde_rv_fuse(insn - 1, insn)) {
 			insn[-1].count = count;
@@ -78,27 +66,50 @@ static void wde_trace_decode(struct wde_hart *hart, u64 pc, u32 word)
 	insn->imm = pc;
 }
 
+static u16 *wde_trace_index(struct wde_hart *hart, u64 pc)
+{
+	return &hart->traces[((pc >> 2) ^ (pc >> 12)) % WDE_HART_TRACES];
+}
+
+/* The trace that begins at @pc, if there is one already. */
+struct wde_insn *wde_rv_find_trace(struct wde_hart *hart, u64 pc)
+{
+	u16 index = *wde_trace_index(hart, pc);
+	struct wde_insn *trace = &hart->insns[index];
+
+	/* Dropping the code leaves the indices behind. */
+	return index < hart->nr_insns && trace->first && trace->pc == pc ? trace : NULL;
+}
+
 /* The trace at hart->pc, or NULL at a miss. @from, if any, is the jump that led there. */
 struct wde_insn *wde_rv_trace(struct wde_hart *hart, struct wde_insn *from)
 {
-	u16 *index = &hart->traces[((hart->pc >> 2) ^ (hart->pc >> 12)) % WDE_HART_TRACES];
-	struct wde_insn *trace = &hart->insns[*index];
+	struct wde_insn *trace = wde_rv_find_trace(hart, hart->pc);
 	u32 word;
 
-	/* Dropping the code leaves the indices behind. */
-	if (*index >= hart->nr_insns || !trace->first || trace->pc != hart->pc) {
+	if (!trace) {
 		if (!wde_trace_fetch(hart, hart->pc, &word))
 			return NULL;
 		if (hart->nr_insns > WDE_HART_INSNS - TRACE_ROOM) {
-			wde_rv_drop_code(hart);
+			hart->nr_insns = 0;
 			from = NULL;
 		}
-		*index = hart->nr_insns;
-		trace = &hart->insns[*index];
+		*wde_trace_index(hart, hart->pc) = hart->nr_insns;
+		trace = &hart->insns[hart->nr_insns];
 		wde_trace_decode(hart, hart->pc, word);
 		trace->first = true;
 	}
-	if (from)
+	if (from) {
 		from->next = trace;
+		trace->is_case |= from->code == RV_JALR && from->rd == WDE_X_DISCARD &&
+				  from->rs1 != RV_RA;
+	}
 	return trace;
+}
+
+/* Makes each jump look for its target again, since that may have been compiled. */
+void wde_rv_unlink_traces(struct wde_hart *hart)
+{
+	for (unsigned int i = 0; i < hart->nr_insns; i++)
+		hart->insns[i].next = NULL;
 }

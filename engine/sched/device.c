@@ -17,6 +17,7 @@ void wde_engine_init(struct wde_engine *engine, struct wde_worker *workers,
 	INIT_LIST_HEAD(&engine->round_robin);
 	INIT_LIST_HEAD(&engine->polling[false]);
 	INIT_LIST_HEAD(&engine->polling[true]);
+	wde_jit_init(&engine->jit);
 	for (unsigned int i = 0; i < nr_workers; i++)
 		workers[i].engine = engine;
 }
@@ -30,6 +31,7 @@ void wde_engine_read_stats(struct wde_engine *engine, struct wde_stats *stats)
 		stats->jobs += READ_ONCE(part->jobs);
 		stats->bytes += READ_ONCE(part->bytes);
 		stats->instructions += READ_ONCE(part->instructions);
+		stats->compiled += READ_ONCE(part->compiled);
 	}
 }
 

@@ -49,12 +49,14 @@ WD_ATTR(jobs, "%llu\n", wd_device_stats(wd).jobs);
 WD_ATTR(bytes, "%llu\n", wd_device_stats(wd).bytes);
 WD_ATTR(faults, "%llu\n", wd_device_stats(wd).faults);
 WD_ATTR(instructions, "%llu\n", wd_device_stats(wd).instructions);
+WD_ATTR(compiled, "%llu\n", wd_device_stats(wd).compiled);
 
 static struct attribute *stats_attrs[] = {
 	&dev_attr_jobs.attr,
 	&dev_attr_bytes.attr,
 	&dev_attr_faults.attr,
 	&dev_attr_instructions.attr,
+	&dev_attr_compiled.attr,
 	NULL
 };
 

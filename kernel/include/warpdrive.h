@@ -114,12 +114,14 @@ struct wd_queue {
  * @bytes: input that they consumed
  * @faults: page faults served for the device
  * @instructions: instructions executed
+ * @compiled: those of them that an emulated device ran as compiled code of its host
  */
 struct wd_stats {
 	u64 jobs;
 	u64 bytes;
 	u64 faults;
 	u64 instructions;
+	u64 compiled;
 };
 
 /**

@@ -37,6 +37,7 @@
 #define WDA_REG_OLDEST_TURN	0x60	/* 64; reading it sets WDA_REG_OLDEST_QUEUE */
 #define WDA_REG_OLDEST_QUEUE	0x68
 #define WDA_REG_HANG		0x6c
+#define WDA_REG_COMPILED	0x70	/* 64 */
 
 /* 64 each; WDA_CMD_QUERY sets them. */
 #define WDA_REG_QUEUE_TIME_NS		0x80

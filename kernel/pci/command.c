@@ -101,6 +101,7 @@ static void wd_pci_update_counters(struct wd_recovery *recovery)
 	stats.bytes = readq(pci->regs + WDA_REG_BYTES);
 	stats.faults = readq(pci->regs + WDA_REG_FAULTS);
 	stats.instructions = readq(pci->regs + WDA_REG_INSTRUCTIONS);
+	stats.compiled = readq(pci->regs + WDA_REG_COMPILED);
 	if (wd_recovery_check_locked(&pci->recovery))
 		pci->counters = stats;
 }

@@ -28,6 +28,26 @@ static void *frame_of(u64 page, bool write)
 	return index < ARRAY_SIZE(frames) ? frames[ARRAY_SIZE(frames) - 1 - index] : NULL;
 }
 
+static void call_linux(u32 number, u32 a0, u32 a1, u32 a2)
+{
+	set_register(10, a0);
+	set_register(11, a1);
+	set_register(12, a2);
+	set_register(17, number);
+	emit(SYSTEM);
+}
+
+/* All but the headers. It ends by writing its records to the standard output. */
+static void write_program(void (*piece)(void))
+{
+	memset(&program, 0, sizeof(program));
+	here = program.code;
+	for (record = program.records; record < program.records + STREAMS; record++)
+		write_stream(piece);
+	call_linux(64, 1, address_of(program.records), sizeof(program.records));
+	call_linux(93, 0, 0, 0);
+}
+
 static void add_headers(void)
 {
 	program.file = (Elf64_Ehdr) {

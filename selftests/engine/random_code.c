@@ -203,6 +203,17 @@ static void check_that_the_queue_works(struct __test_metadata *_metadata)
 	ASSERT_EQ(42, context_of(0)->x[10]);
 }
 
+static void run_rounds(struct __test_metadata *_metadata, u32 (*word)(void), int rounds)
+{
+	rig.translate = sandbox;
+	for (int i = 0; i < FRAMES; i++)
+		frames[i] = memset(aligned_alloc(PAGE, PAGE), 0, PAGE);
+	for (int round = 0; round < rounds; round++) {
+		run_round(_metadata, word);
+		check_that_the_queue_works(_metadata);
+	}
+}
+
 static void try_code(struct __test_metadata *_metadata, u32 (*word)(void))
 {
 	static const bool possible[ARRAY_SIZE(endings)] = {
@@ -211,14 +222,7 @@ static void try_code(struct __test_metadata *_metadata, u32 (*word)(void))
 		[WDA_BAD_DIVISION] = true, [WDA_STACK_OVERFLOW] = true,
 	};
 
-	rig.translate = sandbox;
-	for (int i = 0; i < FRAMES; i++)
-		frames[i] = memset(aligned_alloc(PAGE, PAGE), 0, PAGE);
-	for (int round = 0; round < ROUNDS; round++) {
-		run_round(_metadata, word);
-		check_that_the_queue_works(_metadata);
-	}
-
+	run_rounds(_metadata, word, ROUNDS);
 	for (size_t status = 0; status < ARRAY_SIZE(endings); status++) {
 		if (endings[status])
 			TH_LOG("%u jobs ended with status %zu", endings[status], status);
@@ -238,6 +242,14 @@ TEST(random_bytes_do_no_harm)
 TEST(random_instructions_do_no_harm_and_end_in_every_way)
 {
 	try_code(_metadata, likely_word);
+}
+
+/* It compiles each piece of code that a thread comes to, so it has fewer rounds. */
+TEST(random_instructions_do_no_harm_when_they_are_compiled)
+{
+	rig_compile(WDE_JIT_EAGER, false);
+	run_rounds(_metadata, likely_word, ROUNDS / 50);
+	EXPECT_LT(0, rig_stats().compiled);
 }
 
 TEST_HARNESS_MAIN

@@ -67,6 +67,27 @@ wd_pci-0 found the sum 1498500
 $(sha256sum sum.c)" "$(<out)"
 }
 
+test_the_installed_devices_compile_hot_code()
+{
+	cat >hot.c <<-'EOF'
+		#include <wda.h>
+		static WD_KERNEL void spin(void)
+		{
+			for (volatile int i = 0; i < 1000000; i++)
+				;
+		}
+		int main(void)
+		{
+			do
+				spin();
+			while (wda_device_counter(wda_last_device(), "compiled") <= 0);
+		}
+	EOF
+	alone "$prefix/bin/wdcc" -O2 hot.c -o hot
+	WD_DEVICE=local alone timeout 100 ./hot
+	WD_DEVICE=wd_pci-0 alone "$prefix/bin/wd-vm" --timeout 300 ./hot
+}
+
 test_the_manual_is_whole()
 {
 	local page link count=0

@@ -51,17 +51,19 @@ static unsigned int workers_wanted(void)
 	return *end || count > WDE_MAX_WORKERS ? 0 : count;
 }
 
-/* Returns NULL with errno set, which is EINVAL for a bad number of workers. */
+/* Returns NULL with errno set, which is EINVAL for a bad setting. */
 struct local_device *local_device_get(void)
 {
 	struct local_device *device = local_device_current(), *first = NULL;
 	unsigned int workers;
 	size_t size;
+	int policy;
 
 	if (device)
 		return device;
 	workers = workers_wanted();
-	if (!workers) {
+	policy = local_compiler_policy();
+	if (!workers || policy < 0) {
 		errno = EINVAL;
 		return NULL;
 	}
@@ -70,6 +72,7 @@ struct local_device *local_device_get(void)
 	if (device == MAP_FAILED)
 		return NULL;
 	wde_engine_init(&device->engine, device->workers, workers, USER_SPACE_END, 0);
+	wde_jit_enable(&device->engine, policy, true);
 	wde_space_init(&device->space, &device->engine);
 	device->may_poll = usable_cpus() > 1;
 	device->free_workers = ~0ULL >> (64 - workers);

@@ -3,7 +3,23 @@
  * Translates addresses for the embedded device. Each address is its own translation, so it is
  * enough to learn from the kernel that the page allows the access.
  */
+#include <sys/mman.h>
+
 #include "local.h"
+
+#define PAGE_ENTRIES	(WDE_TLB_SETS * WDE_TLB_WAYS)
+#define BLOCK_ENTRIES	(WDE_BLOCK_SETS * WDE_TLB_WAYS)
+
+/* Under fault_lock. A job that goes on missing has more data than even blocks can cover. */
+static bool is_scattered(struct wda_local_queue *queue)
+{
+	if (queue->flushes != queue->space.total_flushes)
+		queue->lone_misses = 0;
+	queue->flushes = queue->space.total_flushes;
+	return queue->engine.miss.pages == 1 && ++queue->lone_misses > PAGE_ENTRIES &&
+	       (queue->lone_misses < PAGE_ENTRIES + 4 * BLOCK_ENTRIES ||
+		!(queue->lone_misses % WDE_FILL_PAGES));
+}
 
 /* The thread that met the miss serves it, after the turn. A cancel need not wait for that. */
 void wde_backend_translate(struct wde_queue *engine_queue)
@@ -16,6 +32,7 @@ void wde_backend_translate(struct wde_queue *engine_queue)
 	pthread_mutex_lock(&device->fault_lock);
 	fault->queue = queue;
 	queue->fault = fault;
+	fault->is_scattered = is_scattered(queue);
 	wde_tlb_fill_begin(&queue->space, &fault->fill, &engine_queue->miss);
 	pthread_mutex_unlock(&device->fault_lock);
 }
@@ -28,18 +45,48 @@ static void end_fault(struct wda_local_queue *queue, unsigned int pages)
 	queue->fault = NULL;
 }
 
+static bool is_resident(u64 block)
+{
+	unsigned char pages[WDE_FILL_PAGES];
+
+	if (mincore((void *)(uintptr_t)block, WDE_BLOCK_SIZE, pages))
+		return false;
+	for (size_t i = 0; i < WDE_BLOCK_SIZE / getpagesize(); i++)
+		if (!(pages[i] & 1))
+			return false;
+	return true;
+}
+
+/*
+ * A whole block takes one entry in the cache. Pages that nobody has used yet are left alone. It is
+ * never for writing, which would copy or dirty pages that the job does not write.
+ */
+static unsigned int populate(struct wde_miss *miss, bool try_block)
+{
+	u64 block = miss->address & ~(WDE_BLOCK_SIZE - 1);
+	size_t len = miss->pages * WDE_PAGE_SIZE;
+
+	if (try_block && !miss->write && is_resident(block) &&
+	    wde_populate(block, WDE_BLOCK_SIZE, false) == WDE_BLOCK_SIZE) {
+		miss->address = block;
+		miss->pages = WDE_FILL_PAGES;
+		return miss->pages;
+	}
+	return wde_populate(miss->address, len, miss->write) / WDE_PAGE_SIZE;
+}
+
 void local_fault_serve(struct local_device *device, struct local_fault *fault)
 {
-	const struct wde_miss *miss = &fault->fill.miss;
-	size_t len = wde_populate(miss->address, miss->pages * WDE_PAGE_SIZE, miss->write);
-	unsigned int pages = len / WDE_PAGE_SIZE;
+	struct wde_miss miss = fault->fill.miss;
+	unsigned int pages = populate(&miss, fault->is_scattered);
 	struct wda_local_queue *queue;
 
 	for (unsigned int i = 0; i < pages; i++)
-		fault->fill.host[i] = (void *)(uintptr_t)(miss->address + i * WDE_PAGE_SIZE);
+		fault->fill.host[i] = (void *)(uintptr_t)(miss.address + i * WDE_PAGE_SIZE);
 	pthread_mutex_lock(&device->fault_lock);
 	queue = fault->queue;
 	if (queue) {
+		fault->fill.miss = miss;
 		end_fault(queue, pages);
 		if (pages)
 			wde_engine_count_fault(&device->engine, &queue->engine);

@@ -20,6 +20,7 @@
 
 #define LOCAL_NAME		"local"
 #define LOCAL_WORKERS_VARIABLE	"WD_LOCAL_WORKERS"
+#define LOCAL_JIT_VARIABLE	"WD_JIT"
 
 struct local_device {
 	struct wde_engine engine;
@@ -40,6 +41,7 @@ struct local_device {
 struct local_fault {
 	struct wda_local_queue *queue;	/* NULL once the job has been cancelled */
 	struct wde_fill fill;
+	bool is_scattered;		/* the job uses more pages than its cache holds */
 };
 
 struct local_thread {
@@ -54,6 +56,8 @@ struct wda_local_queue {
 	struct wde_queue engine;
 	struct wde_space space;
 	struct local_fault *fault;	/* under fault_lock */
+	u64 lone_misses;		/* likewise: of one page each, since the last flush */
+	u64 flushes;
 
 	struct wd_descriptor *event;	/* readable while completions wait */
 	pthread_mutex_t event_lock;
@@ -75,6 +79,9 @@ struct local_device *local_device_get(void);
 struct local_device *local_device_current(void);
 void wda_local_read_stats(struct wde_stats *stats);
 void wda_local_after_fork(void);
+
+/* compiler.c */
+int local_compiler_policy(void);
 
 /* threads.c */
 void local_threads_after_fork(void);

@@ -3,9 +3,7 @@
  * Loads libwdrt, the device's runtime. We hold no lock during the load, because the loader's lock
  * may be held by a thread whose constructor is about to call a kernel.
  */
-#include <dlfcn.h>
-#include <limits.h>
-
+#include "../../common/origin.h"
 #include "offload.h"
 
 static const struct wda_services *services;	/* atomic */
@@ -19,15 +17,9 @@ const struct wda_services *wda_runtime_services(void)
 /* It is beside libwda. A run path would not do, because a sanitizer's dlopen() loses it. */
 static void *open_library(void)
 {
-	char path[PATH_MAX + sizeof("/" WDRT_LIBRARY)];
-	void *libwda;
-	Dl_info info;
+	char path[PATH_MAX];
 
-	if (!dladdr1(&services, &info, &libwda, RTLD_DL_LINKMAP) ||
-	    dlinfo(libwda, RTLD_DI_ORIGIN, path))
-		return NULL;
-	memcpy(path + strlen(path), "/" WDRT_LIBRARY, sizeof("/" WDRT_LIBRARY));
-	return dlopen(path, RTLD_NOW);
+	return dlopen(wda_beside_library(path, WDRT_LIBRARY) ? path : WDRT_LIBRARY, RTLD_NOW);
 }
 
 static OFF_PATH int open_runtime(void)

@@ -70,6 +70,8 @@ static int open_local(struct wda_queue *queue)
 		queue->rings = queue->local->engine.rings;
 		return 0;
 	}
+	if (errno == EINVAL && local_compiler_policy() < 0)
+		return wda_fail(EINVAL, "%s must be on, off or eager", LOCAL_JIT_VARIABLE);
 	if (errno == EINVAL)
 		return wda_fail(EINVAL, "%s must be a number from 1 to %d", LOCAL_WORKERS_VARIABLE,
 				WDE_MAX_WORKERS);
@@ -160,9 +162,13 @@ void wda_device_recheck_pages(struct wda_queue *queue)
 
 long long wda_device_counter(const char *device, const char *name)
 {
-	static const char *const names[] = { "jobs", "bytes", "faults", "instructions" };
+	static const char *const names[] = {
+		"jobs", "bytes", "faults", "instructions", "compiled",
+	};
 	struct wde_stats stats;
-	const u64 *counts[] = { &stats.jobs, &stats.bytes, &stats.faults, &stats.instructions };
+	const u64 *counts[] = {
+		&stats.jobs, &stats.bytes, &stats.faults, &stats.instructions, &stats.compiled,
+	};
 	struct uacce_dev *dev;
 	char attribute[32];
 	long long value;
@@ -172,7 +178,7 @@ long long wda_device_counter(const char *device, const char *name)
 		index++;
 	if (!device || index == ARRAY_SIZE(names))
 		return wda_fail(EINVAL, "%s", !device ? "the device's name is NULL" :
-				"the counter must be jobs, bytes, faults or instructions");
+				"the counter must be jobs, bytes, faults, instructions or compiled");
 	if (!strcmp(device, LOCAL_NAME)) {
 		wda_notice_fork();
 		wda_local_read_stats(&stats);

@@ -39,7 +39,12 @@ static void create_engine(struct wda_model *wda)
 static void wda_realize(PCIDevice *pci, Error **errp)
 {
 	struct wda_model *wda = WDA(pci);
+	int policy = wda->jit ? wde_jit_parse_policy(wda->jit) : WDE_JIT_HOT;
 
+	if (policy < 0) {
+		error_setg(errp, "jit must be on, off or eager");
+		return;
+	}
 	if (wda->nr_queues < 1 || wda->nr_queues > MAX_QUEUES) {
 		error_setg(errp, "queues must be from 1 to %d", MAX_QUEUES);
 		return;
@@ -59,6 +64,8 @@ static void wda_realize(PCIDevice *pci, Error **errp)
 	if (!sva_device_realize(&wda->sva, 1, errp))
 		return;
 	create_engine(wda);
+	if (wda->compiler)
+		wde_jit_enable(&wda->engine, policy, false);
 	wda_registers_init(wda);
 	wda_workers_start(wda);
 }
@@ -69,15 +76,17 @@ static void wda_exit(PCIDevice *pci)
 
 	sva_device_exit(&wda->sva);
 	wda_workers_stop(wda);
+	wde_jit_stop(&wda->engine);
 }
 
-/* By now the workers have exited, and no doorbell write is in progress. */
+/* By now its threads have exited, and no doorbell write is in progress. */
 static void wda_finalize(Object *object)
 {
 	struct wda_model *wda = WDA(object);
 
 	if (!wda->queues)
 		return;
+	wde_jit_exit(&wda->engine);
 	qemu_cond_destroy(&wda->work);
 	qemu_mutex_destroy(&wda->sleep_lock);
 	g_free(wda->queues);
@@ -88,6 +97,8 @@ static const Property wda_properties[] = {
 	DEFINE_PROP_UINT32("queues", struct wda_model, nr_queues, 1024),
 	DEFINE_PROP_UINT32("workers", struct wda_model, nr_workers, 2),
 	DEFINE_PROP_UINT32("doorbell-stride", struct wda_model, doorbell_stride, 0),
+	DEFINE_PROP_STRING("jit", struct wda_model, jit),
+	DEFINE_PROP_STRING("compiler", struct wda_model, compiler),
 };
 
 static void wda_class_init(ObjectClass *class, const void *data)

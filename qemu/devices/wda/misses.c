@@ -12,6 +12,7 @@ void wda_space_init(struct sva_space *space)
 void wda_space_exit(struct sva_space *space)
 {
 	wde_space_set_groups(wda_engine_space(space), NULL, 0);
+	wde_jit_space_exit(wda_engine_space(space));
 }
 
 void wda_invalidate(struct sva_space *space, u64 first, u64 last)

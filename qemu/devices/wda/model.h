@@ -56,6 +56,8 @@ struct wda_model {
 	u32 nr_queues;
 	u32 nr_workers;
 	u32 doorbell_stride;
+	char *jit;			/* the name of a policy */
+	char *compiler;			/* the path of wd-jit */
 
 	struct wde_engine engine;
 	struct wde_worker *workers;

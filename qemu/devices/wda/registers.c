@@ -43,6 +43,8 @@ static u64 read_counter(struct wda_model *wda, hwaddr reg)
 		return stats.faults;
 	case WDA_REG_INSTRUCTIONS:
 		return stats.instructions;
+	case WDA_REG_COMPILED:
+		return stats.compiled;
 	case WDA_REG_QUEUE_TIME_NS:
 		return wda->queried.time_ns;
 	case WDA_REG_QUEUE_JOBS:

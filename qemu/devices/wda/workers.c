@@ -112,6 +112,38 @@ static bool wait_for_work(struct wda_model *wda)
 	return !quit;
 }
 
+static void start_thread(struct wda_model *wda, const char *name, void *(*run)(void *), void *data)
+{
+	QemuThread thread;
+
+	object_ref(wda);
+	qemu_thread_create(&thread, name, run, data, QEMU_THREAD_DETACHED);
+}
+
+static void *end_thread(struct wda_model *wda)
+{
+	bql_lock();
+	object_unref(wda);
+	bql_unlock();
+	rcu_unregister_thread();
+	return NULL;
+}
+
+static void *compiler_thread(void *data)
+{
+	struct wda_model *wda = data;
+
+	rcu_register_thread();
+	wde_jit_serve(&wda->engine, wda->compiler);
+	return end_thread(wda);
+}
+
+int wde_backend_start_compiler(struct wde_engine *engine)
+{
+	start_thread(to_model(engine), "wda-jit", compiler_thread, to_model(engine));
+	return 0;
+}
+
 static void *worker_thread(void *data)
 {
 	struct wde_worker *worker = data;
@@ -121,25 +153,15 @@ static void *worker_thread(void *data)
 	while (wde_worker_turn(worker) || wait_for_work(wda))
 		if (deferred.queue)
 			run_deferred();
-
-	bql_lock();
-	object_unref(wda);
-	bql_unlock();
-	rcu_unregister_thread();
-	return NULL;
+	return end_thread(wda);
 }
 
 void wda_workers_start(struct wda_model *wda)
 {
 	qemu_mutex_init(&wda->sleep_lock);
 	qemu_cond_init(&wda->work);
-	for (u32 i = 0; i < wda->nr_workers; i++) {
-		QemuThread thread;
-
-		object_ref(wda);
-		qemu_thread_create(&thread, "wda-worker", worker_thread, &wda->workers[i],
-				   QEMU_THREAD_DETACHED);
-	}
+	for (u32 i = 0; i < wda->nr_workers; i++)
+		start_thread(wda, "wda-worker", worker_thread, &wda->workers[i]);
 }
 
 /* This cannot join the workers, because one may be waiting for the big lock, which we hold. */

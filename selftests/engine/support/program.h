@@ -42,6 +42,7 @@ static struct {
 } program;
 
 static u16 *here;
+static bool rounds_as_c;	/* most operations round as frm says, or towards zero */
 
 /* The stream at hand */
 static struct record *record;
@@ -259,6 +260,8 @@ static void float_op(bool is_double, u32 rs1)
 	u32 funct5 = ONE_OF(0, 1, 2, 3, 4, 5, 0x08, 0x0b, 0x14, 0x18, 0x1a, 0x1c, 0x1e);
 	bool to_x = funct5 == 0x14 || funct5 == 0x18 || funct5 == 0x1c;
 
+	if (rounds_as_c && !one_in(8))
+		funct3 = funct5 == 0x18 ? 1 : 7;
 	if (one_in(5)) {
 		funct5 = any_f(is_double);
 		r_type(MADD + 4 * below(4), funct3, funct5 << 2 | is_double, rd, rs1, rs2);
@@ -519,7 +522,6 @@ static void any_piece(void)
 
 static void fill_record(void)
 {
-	doubles = random64();
 	for (size_t i = 0; i < ARRAY_SIZE(record->scratch); i++)
 		record->scratch[i] = one_in(2) ? random64() : edgy_integer();
 	for (int i = 0; i < 32; i++) {
@@ -533,6 +535,7 @@ static void write_stream(void (*piece)(void))
 {
 	counter = one_in(4) ? between(3, 7) : between(16, 31);
 	sum = counter == 31 ? 3 : counter + 1;
+	doubles = random64();
 	fill_record();
 
 	set_register(counter, address_of(record));
@@ -551,26 +554,6 @@ static void write_stream(void (*piece)(void))
 	}
 	i_type(SYSTEM, 2, 1, 0, 3);
 	s_type(STORE, 3, 1, counter, offsetof(struct record, fcsr));
-}
-
-static void call_linux(u32 number, u32 a0, u32 a1, u32 a2)
-{
-	set_register(10, a0);
-	set_register(11, a1);
-	set_register(12, a2);
-	set_register(17, number);
-	emit(SYSTEM);
-}
-
-/* All but the headers. It ends by writing its records to the standard output. */
-static void write_program(void (*piece)(void))
-{
-	memset(&program, 0, sizeof(program));
-	here = program.code;
-	for (record = program.records; record < program.records + STREAMS; record++)
-		write_stream(piece);
-	call_linux(64, 1, address_of(program.records), sizeof(program.records));
-	call_linux(93, 0, 0, 0);
 }
 
 #endif /* PROGRAM_H */

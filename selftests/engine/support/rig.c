@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Implements the engine's backend for the tests. */
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+
 #include "rig.h"
 
 /* Each look at the clock takes this long. */
@@ -39,6 +43,38 @@ bool wde_backend_may_poll(void)
 	return !rig.busy_cpu;
 }
 
+static void *serve_compiler(void *engine)
+{
+	wde_jit_serve(engine, rig.compiler);
+	return NULL;
+}
+
+int wde_backend_start_compiler(struct wde_engine *engine)
+{
+	pthread_t thread;
+
+	MUST(!pthread_create(&thread, NULL, serve_compiler, engine) && !pthread_detach(thread));
+	return 0;
+}
+
+/* The tests are in build/selftests. */
+void rig_compile(enum wde_jit_policy policy, bool identity)
+{
+	char self[PATH_MAX];
+
+	MUST(realpath("/proc/self/exe", self));
+	MUST(asprintf(&rig.compiler, "%s/../lib/warpdrive/wd-jit", dirname(self)) > 0);
+	wde_jit_enable(&rig.engine, policy, identity);
+}
+
+struct wde_stats rig_stats(void)
+{
+	struct wde_stats stats = { 0 };
+
+	wde_engine_read_stats(&rig.engine, &stats);
+	return stats;
+}
+
 void wde_backend_wrote(void *host, size_t len)
 {
 	MUST(len && (uintptr_t)host % PAGE + len <= WDE_BLOCK_SIZE);
@@ -62,7 +98,7 @@ void rig_supply(struct rig_queue *queue)
 	unsigned int found;
 
 	queue->waiting = false;
-	wde_tlb_fill_begin(&rig.space, &fill, miss);
+	wde_tlb_fill_begin(queue->engine.space, &fill, miss);
 	for (found = 0; found < pages; found++) {
 		u64 page = miss->address + found * PAGE;
 
@@ -70,7 +106,7 @@ void rig_supply(struct rig_queue *queue)
 		if (!fill.host[found])
 			break;
 	}
-	wde_tlb_fill_end(&rig.space, &fill, found);
+	wde_tlb_fill_end(queue->engine.space, &fill, found);
 	wde_queue_resume(&queue->engine, found);
 }
 

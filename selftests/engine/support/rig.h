@@ -40,11 +40,14 @@ struct rig {
 	unsigned int fill_limit;	/* pages a miss, if not 0 */
 	u64 clock;
 	bool busy_cpu;
+	char *compiler;
 };
 
 extern struct rig rig;
 
 void rig_init(void);
+void rig_compile(enum wde_jit_policy policy, bool identity);
+struct wde_stats rig_stats(void);
 void rig_supply(struct rig_queue *queue);
 void rig_ring(struct rig_queue *queue);
 void rig_submit(struct rig_queue *queue, struct wda_descriptor desc);

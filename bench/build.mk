@@ -2,16 +2,25 @@
 
 $(eval $(call with_wdcc,$(call objects,bench/kernels/*.c)))
 $(BUILD)/obj/bench/%.o: OWN_FLAGS := $(TEST_FLAGS)
+$(call objects,bench/kernels/float.c): OWN_FLAGS += -fno-math-errno
 $(call objects,bench/*.c bench/*/*.c): $(BUILD)/guest/linux-source.id | packages-test
 
-# The interpreter's baseline has the same compiler as the device's code.
-$(BUILD)/obj/cpu/bench/%.o: private override CC := $(LLVM)/bin/clang $(CLANG_TARGET)
+# The baseline of device code has the same compiler, and is as scalar as the device.
+$(BUILD)/obj/cpu/bench/%.o: private override CC := $(LLVM)/bin/clang $(CLANG_TARGET) \
+	-fno-vectorize -fno-slp-vectorize -ffp-contract=off -fno-math-errno
+
+build/bench/riscv-workloads: bench/riscv/main.c bench/kernels/integer.c bench/kernels/workloads.h \
+			     | packages-build
+	$(call say,CC)
+	$(LLVM)/bin/clang --target=riscv64-linux-gnu -march=rv64g -mno-strict-align -O2 \
+		$(BASE_FLAGS) $(WARNINGS) -static -fuse-ld=lld $(filter %.c,$^) -o $@
 
 $(BUILD)/bench/bench: $(call objects,bench/*.c bench/kernels/*.c) \
-		       $(BUILD)/obj/cpu/bench/kernels/workloads.o $(RECOGNISER) \
+		       $(patsubst %,$(BUILD)/obj/cpu/bench/kernels/%.o,integer float) $(RECOGNISER) \
 		       $(call objects,samples/histogram/adapter/*.c) \
 		       $(BUILD)/obj/selftests/devices/histogram_sharing/client.o \
-		       $(call objects,selftests/support/*.c) $(LIBRARIES)
+		       $(call objects,selftests/support/*.c) $(LIBRARIES) \
+		       | $(if $(WD_ARCH),,build/bench/riscv-workloads)
 	$(call say,LD)
 	$(LINK) $(filter %.o,$^) $(OUR_LIBS) $(TEST_LIBS) -ldeflate -lisal -luring -lm -o $@
 

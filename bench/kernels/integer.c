@@ -1,15 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Provides workloads in plain C, with no library calls. Each takes about 1 ms natively. */
-#include <stdint.h>
-#include <wda.h>
-
+/* Integer workloads in plain C, with no library calls. Each takes about 1 ms natively. */
 #include "workloads.h"
-
-static uint32_t next_random(uint32_t *state)
-{
-	*state = *state * 1664525 + 1013904223;
-	return *state >> 12;
-}
 
 #define NODES	1000
 
@@ -192,17 +183,174 @@ static WD_KERNEL void *crc_workload(void *seed)
 	return (void *)((uintptr_t)crc32 << 16 | crc16);
 }
 
+#define KEYS	6000
+
+static int ascending(const void *a, const void *b)
+{
+	return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
+}
+
+static int descending(const void *a, const void *b)
+{
+	return ascending(b, a);
+}
+
+static __attribute__((noinline)) void exchange(int *a, int *b)
+{
+	int first = *a;
+
+	*a = *b;
+	*b = first;
+}
+
+static void quicksort(int *keys, int count, int (*compare)(const void *a, const void *b))
+{
+	int below = 0;
+
+	if (count < 2)
+		return;
+	exchange(&keys[count / 2], &keys[count - 1]);
+	for (int i = 0; i < count - 1; i++)
+		if (compare(&keys[i], &keys[count - 1]) < 0)
+			exchange(&keys[i], &keys[below++]);
+	exchange(&keys[below], &keys[count - 1]);
+	quicksort(keys, below, compare);
+	quicksort(keys + below + 1, count - below - 1, compare);
+}
+
+/* Recursion, small functions, and a comparison through a pointer. */
+static WD_KERNEL void *calls_workload(void *seed)
+{
+	uint32_t state = (uintptr_t)seed;
+	static int keys[KEYS];
+	uintptr_t sum = 0;
+
+	for (int round = 0; round < 2; round++) {
+		for (int i = 0; i < KEYS; i++)
+			keys[i] = (int)next_random(&state);
+		quicksort(keys, KEYS, state & 1 ? ascending : descending);
+		for (int i = 0; i < KEYS; i++)
+			sum = sum * 31 + keys[i];
+	}
+	return (void *)sum;
+}
+
+#define PROSE	(128 * 1024)
+#define HASHES	4096
+
+static void write_prose(uint8_t *text, uint32_t state)
+{
+	static const char *const words[] = {
+		"the ", "of ", "device ", "page ", "a ", "queue ", "is ", "process ", "and ",
+		"translation ", "waits ", "for ", "each ", "job. ", "that ", "memory, ",
+	};
+
+	for (int at = 0; at < PROSE;)
+		for (const char *c = words[next_random(&state) % 16]; *c && at < PROSE; c++)
+			text[at++] = *c;
+}
+
+/* Compresses text in the manner of LZ77, a byte at a time. */
+static WD_KERNEL void *bytes_workload(void *seed)
+{
+	static uint8_t text[PROSE], packed[2 * PROSE];
+	static int last_seen[HASHES];
+	uintptr_t sum = 0;
+	int size = 0;
+
+	write_prose(text, (uintptr_t)seed);
+	for (int at = 0; at < PROSE - 3;) {
+		int hash = (text[at] * 961 + text[at + 1] * 31 + text[at + 2]) % HASHES;
+		int from = last_seen[hash], length = 0;
+
+		last_seen[hash] = at;
+		while (from < at && at + length < PROSE && length < 255 &&
+		       text[from + length] == text[at + length])
+			length++;
+		packed[size++] = length < 3 ? 0 : length;
+		packed[size++] = length < 3 ? text[at] : at - from;
+		at += length < 3 ? 1 : length;
+	}
+	for (int i = 0; i < HASHES; i++) {
+		sum += last_seen[i];
+		last_seen[i] = 0;
+	}
+	for (int i = 0; i < size; i++)
+		sum = sum * 31 + packed[i];
+	return (void *)sum;
+}
+
+enum bytecode { PUSH, FETCH, PUT, ADD, MULTIPLY, HALVE, IS_ODD, IS_ONE, IF_ZERO, GO_TO, STOP };
+
+/* Interprets a stack machine, whose program counts the steps of Collatz's sequence. */
+static uintptr_t interpret(const uint8_t *program, uintptr_t start)
+{
+	uintptr_t variables[2] = { start }, stack[8] = { 0 }, *top = stack;
+
+	for (const uint8_t *at = program;;) {
+		switch (*at++) {
+		case PUSH:
+			*++top = *at++;
+			break;
+		case FETCH:
+			*++top = variables[*at++];
+			break;
+		case PUT:
+			variables[*at++] = *top--;
+			break;
+		case ADD:
+			top--;
+			top[0] += top[1];
+			break;
+		case MULTIPLY:
+			top--;
+			top[0] *= top[1];
+			break;
+		case HALVE:
+			*top /= 2;
+			break;
+		case IS_ODD:
+			*top %= 2;
+			break;
+		case IS_ONE:
+			*top = *top == 1;
+			break;
+		case IF_ZERO:
+			at = *top-- ? at + 1 : program + *at;
+			break;
+		case GO_TO:
+			at = program + *at;
+			break;
+		default:
+			return variables[1];
+		}
+	}
+}
+
+static WD_KERNEL void *bytecode_workload(void *seed)
+{
+	static const uint8_t program[] = {
+		FETCH, 0, IS_ONE, IF_ZERO, 6, STOP,
+		FETCH, 1, PUSH, 1, ADD, PUT, 1, FETCH, 0, IS_ODD, IF_ZERO, 30,
+		FETCH, 0, PUSH, 3, MULTIPLY, PUSH, 1, ADD, PUT, 0, GO_TO, 0,
+		FETCH, 0, HALVE, PUT, 0, GO_TO, 0,
+	};
+	uintptr_t sum = 0;
+
+	for (uintptr_t i = 0; i < 300; i++)
+		sum += interpret(program, (uintptr_t)seed + i);
+	return (void *)sum;
+}
+
 static WD_KERNEL void *empty(void *arg)
 {
 	return arg;
 }
 
-#ifdef __WDCC__
-#define THIS_BUILD	offloaded
-#else
-#define THIS_BUILD	native
-#endif
-
-const struct workloads THIS_BUILD = {
-	{ list_workload, matrix_workload, state_workload, crc_workload }, empty,
+const struct workloads THIS_BUILD(integer) = {
+	{
+		list_workload, matrix_workload, state_workload, crc_workload, calls_workload,
+		bytes_workload, bytecode_workload,
+	},
+	empty,
 };

@@ -107,7 +107,7 @@ const char *why_no_uring(void);
 measurement uring_round_trip, uring_batches, uring_polled_round_trip;
 
 /* wakeup.c */
-measurement wda_wakeup, classic_wakeup;
+measurement wakeup_cost;
 
 /* bulk.c */
 measurement copy_rate, dsa_copy_rate, sha256_rate, copy_into_untouched;

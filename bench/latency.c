@@ -80,7 +80,7 @@ const struct row latency_rows[] = {
 	{ "latency.soft.uring", SOFT, "us", 1.5, wda_round_trip, uring_round_trip },
 	{ "rate.soft.uring", SOFT, "us", 0.9, wda_batches, uring_batches },
 	{ "latency.soft.busy", SOFT, "us", 1, busy_round_trip },
-	{ "sleep.soft.classic", SOFT, "us", 1, wda_wakeup, classic_wakeup },
-	{ "sleep.pci.classic", PCI, "us", 1, wda_wakeup, classic_wakeup },
+	{ "sleep.soft.classic", SOFT, "us", 1, wakeup_cost },
+	{ "sleep.pci.classic", PCI, "us", 1, wakeup_cost },
 	{ }
 };

@@ -9,9 +9,10 @@
 
 #include "bench.h"
 
-#define WORK_NS		150000
+#define LEAST_WORK_NS	150000
+#define MOST_WORK_NS	(16 * LEAST_WORK_NS)
 #define JOBS		500
-#define LARGEST		(4 * MIB)
+#define LARGEST		(16 * MIB)
 #define LEAST_ASLEEP	0.9
 #define TIME_KEY	"wd-time-ns:"
 
@@ -30,7 +31,7 @@ static long times_slept(void)
 	return usage.ru_nvcsw;
 }
 
-/* @worked_ns returns the device's time so far. */
+/* @worked_ns returns the device's time so far. Returns NAN if too many jobs ended too soon. */
 static double overhead_us(void (*job)(void *arg), void *arg, long long (*worked_ns)(void))
 {
 	long long worked;
@@ -46,7 +47,7 @@ static double overhead_us(void (*job)(void *arg), void *arg, long long (*worked_
 	us = now_us() - us;
 	slept = times_slept() - slept;
 	if (slept < LEAST_ASLEEP * JOBS)
-		errx(1, "the caller slept for only %ld of %d jobs", slept, JOBS);
+		return NAN;
 	return (us - (double)(worked_ns() - worked) / 1000) / JOBS;
 }
 
@@ -81,8 +82,8 @@ static void set_length(struct checksum *job, size_t len)
 	job->expected = crc32(0, job->data, job->len);
 }
 
-/* Makes the job take the device about WORK_NS. */
-static void calibrate(struct checksum *job)
+/* Makes the job take the device about @work_ns. */
+static void calibrate(struct checksum *job, long long work_ns)
 {
 	long long ns;
 
@@ -90,20 +91,20 @@ static void calibrate(struct checksum *job)
 	ns = wda_worked_ns();
 	for (int i = 0; i < JOBS_PER_CLOCK; i++)
 		our_job(job);
-	set_length(job, job->len * WORK_NS * JOBS_PER_CLOCK / (wda_worked_ns() - ns));
+	set_length(job, job->len * work_ns * JOBS_PER_CLOCK / (wda_worked_ns() - ns));
 }
 
-double wda_wakeup(struct trial *trial)
+static double our_overhead_us(const char *device, long long work_ns)
 {
-	struct checksum job = { open_queue(trial->device, WDA_OPEN_SLEEP) };
+	struct checksum job = { open_queue(device, WDA_OPEN_SLEEP) };
 	static uint8_t *data;
 	double us;
 
 	data = data ?: random_bytes(LARGEST, 1);
 	job.data = data;
 	set_length(&job, 16 * KIB);
-	calibrate(&job);
-	calibrate(&job);
+	calibrate(&job, work_ns);
+	calibrate(&job, work_ns);
 	us = overhead_us(our_job, &job, wda_worked_ns);
 	wda_close(job.queue);
 	return us;
@@ -111,9 +112,9 @@ double wda_wakeup(struct trial *trial)
 
 static long long classic_ns;
 
-static void classic_job(void *unused)
+static void classic_job(void *work_ns)
 {
-	classic_ns += (long long)classic_work(WORK_NS);
+	classic_ns += (long long)classic_work(*(long long *)work_ns);
 }
 
 static long long classic_worked_ns(void)
@@ -121,7 +122,15 @@ static long long classic_worked_ns(void)
 	return classic_ns;
 }
 
-double classic_wakeup(struct trial *trial)
+/* On a slow or busy host, the caller takes longer to fall asleep. Then the jobs must be longer. */
+double wakeup_cost(struct trial *trial)
 {
-	return overhead_us(classic_job, NULL, classic_worked_ns);
+	for (long long ns = LEAST_WORK_NS; ns <= MOST_WORK_NS; ns *= 2) {
+		double us = trial->ours ? our_overhead_us(trial->device, ns) :
+					  overhead_us(classic_job, &ns, classic_worked_ns);
+
+		if (!isnan(us))
+			return us;
+	}
+	errx(1, "even jobs of %d us end before their caller sleeps", MOST_WORK_NS / 1000);
 }

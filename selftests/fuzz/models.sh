@@ -25,7 +25,7 @@ needs()
 	search "$1" "$2"
 	grep -E '^pan:1: (assertion violated|invalid end state)' found
 	[ "$1" != litmus ] || return 0
-	sed -n "/^[a-z#].*[ *]$4(.*[^;]\$/,/^}/p" "$top/$3" >function
+	sed -n "/^[A-Za-z#].*[ *]$4(.*[^;]\$/,/^}/p" "$top/$3" >function
 	grep -F "$5" function
 }
 

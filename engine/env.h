@@ -39,7 +39,8 @@
 #define spin_hint()	__builtin_ia32_pause()
 #else
 #define prefetchw(p)	__builtin_prefetch(p, 1)
-#define spin_hint()	({ __asm__ volatile("yield"); })
+/* On most Arm cores yield takes no time, and a count of polls would end far too soon. */
+#define spin_hint()	({ __asm__ volatile("isb"); })
 #endif
 #endif
 

@@ -93,6 +93,7 @@ double sort_for_median(double *values, size_t count);
 /* cpus.c */
 int second_cpu(void);
 const char *why_no_second_cpu(void);
+void use_two_cpus(void);
 double on_two_cpus_us(void (*job)(void *arg), void *arg);
 double on_busy_cpus_us(void (*job)(void *arg), void *arg);
 

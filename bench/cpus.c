@@ -28,7 +28,7 @@ static int nth_cpu(int n)
 	return -1;
 }
 
-/* Where on_two_cpus_us() puts every thread but the caller. */
+/* Where use_two_cpus() puts every thread but the caller. */
 int second_cpu(void)
 {
 	return nth_cpu(1);
@@ -53,17 +53,25 @@ static void move_all_threads(const cpu_set_t *cpus)
 	closedir(tasks);
 }
 
-/* As settled_us(), between the same two CPUs each time: their distance decides a round trip. */
-double on_two_cpus_us(void (*job)(void *arg), void *arg)
+/* Gives the first CPU to the caller, and the second to all the other threads. */
+void use_two_cpus(void)
 {
-	cpu_set_t before = usable_cpus(), second;
 	int first = nth_cpu(0);
-	double us;
+	cpu_set_t second;
 
 	CPU_ZERO(&second);
 	CPU_SET(second_cpu(), &second);
 	move_all_threads(&second);
 	pin_to_cpu(first);
+}
+
+/* As settled_us(), between the same two CPUs each time: their distance decides a round trip. */
+double on_two_cpus_us(void (*job)(void *arg), void *arg)
+{
+	cpu_set_t before = usable_cpus();
+	double us;
+
+	use_two_cpus();
 	us = settled_us(job, arg);
 	move_all_threads(&before);
 	return us;

@@ -8,11 +8,12 @@
 #define LARGEST	(1 * MIB)
 #define SAMPLES	3
 #define COLUMNS	3
+#define KEPT	256
 
 struct sized_job {
 	struct wda_queue *queue;
 	struct wda_job job;
-	double calls_us;	/* in wda_submit() and wda_reap(), for all of the jobs */
+	double calls_us[KEPT];	/* in wda_submit() and wda_reap(), for each of the last jobs */
 	unsigned int jobs;
 };
 
@@ -57,18 +58,17 @@ static void on_device(void *arg)
 static void without_waiting(void *arg)
 {
 	struct sized_job *sized = arg;
-	double start = now_us();
+	double start = now_us(), submit_us;
 	struct wda_job *done;
 	int count;
 
 	check(wda_submit(sized->queue, &sized->job, 1) == 1);
-	sized->calls_us += now_us() - start;
+	submit_us = now_us() - start;
 	do {
 		start = now_us();
 		count = wda_reap(sized->queue, &done, 1, 0);
 	} while (!count);
-	sized->calls_us += now_us() - start;
-	sized->jobs++;
+	sized->calls_us[sized->jobs++ % KEPT] = submit_us + now_us() - start;
 	check(count == 1 && !wda_job_error(done));
 }
 
@@ -95,10 +95,12 @@ static double sample_us(const struct column *column, struct sized_job *sized)
 {
 	double us;
 
-	sized->calls_us = 0;
 	sized->jobs = 0;
 	us = mean_us(column->run, sized, sized->job.src_len < 16 * KIB ? JOBS_PER_CLOCK : 1);
-	return sized->jobs ? sized->calls_us / sized->jobs : us;
+	if (!sized->jobs)
+		return us;
+	/* Not the mean: a call that Linux preempts is the likeliest to find its job finished. */
+	return sort_for_median(sized->calls_us, sized->jobs < KEPT ? sized->jobs : KEPT);
 }
 
 static double median_us(const struct column *column, enum wda_op op, size_t len)
@@ -116,6 +118,17 @@ static double median_us(const struct column *column, enum wda_op op, size_t len)
 	return sort_for_median(samples, SAMPLES);
 }
 
+/* A worker that shared the caller's CPU would add its own time to the caller's. */
+static void move_local_to_second_cpu(void)
+{
+	struct wda_queue *queue = open_queue(LOCAL, 0);
+
+	/* The device's threads now exist, and they stay after the queue has closed. */
+	check(!wda_nop(queue));
+	use_two_cpus();
+	wda_close(queue);
+}
+
 /* Prints a line for each size, with three columns for each operation. */
 int print_sizes(bool in_guest)
 {
@@ -125,6 +138,8 @@ int print_sizes(bool in_guest)
 		{ { NULL, on_cpu }, { SOFT, on_device }, { PCI, on_device } },
 	};
 
+	if (!in_guest && !why_no_second_cpu())
+		move_local_to_second_cpu();
 	in = text_bytes(LARGEST, 1);
 	out = untouched(wda_deflate_bound(LARGEST));
 	MUST(!deflateInit2(&z, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, 8,

@@ -93,6 +93,7 @@ double sort_for_median(double *values, size_t count);
 /* cpus.c */
 int second_cpu(void);
 const char *why_no_second_cpu(void);
+void use_two_cpus(void);
 double on_two_cpus_us(void (*job)(void *arg), void *arg);
 double on_busy_cpus_us(void (*job)(void *arg), void *arg);
 
@@ -107,7 +108,7 @@ const char *why_no_uring(void);
 measurement uring_round_trip, uring_batches, uring_polled_round_trip;
 
 /* wakeup.c */
-measurement wda_wakeup, classic_wakeup;
+measurement wakeup_cost;
 
 /* bulk.c */
 measurement copy_rate, dsa_copy_rate, sha256_rate, copy_into_untouched;

@@ -12,7 +12,7 @@ $(BUILD)/lib/libwarpdrive.so: $(BUILD)/lib/libwd.so.0
 $(BUILD)/lib/libwd.so.0: $(call objects,lib/wd/*.c lib/common/descriptor.c) lib/wd/libwd.map
 $(BUILD)/lib/libwda.so.0: $(call objects,$(LIBWDA_SOURCES)) lib/wda/libwda.map $(BUILD)/lib/libwd.so
 # nodelete, because threads that outlive a dlclose() still have its destructor.
-$(BUILD)/lib/libwda.so.0: private OWN_LIBS := -L$(BUILD)/lib -lwd -lnettle -lz \
+$(BUILD)/lib/libwda.so.0: private OWN_LIBS := -L$(BUILD)/lib -lwd -lisal -lnettle -lz \
 	-Wl,-rpath,'$$ORIGIN' -Wl,-z,nodelete
 
 # A job's path crosses several files; see HOT_PATH.

@@ -52,7 +52,7 @@ endef
 define program_asan
 $(1): $(call sanitized,$(2) selftests/support/data.c selftests/engine/support/*.c $(ENGINE_SOURCES))
 $(1): private OWN_FLAGS := $(SANITIZERS)
-$(1): private OUR_LIBS := -lnettle
+$(1): private OUR_LIBS := -lisal -lnettle
 endef
 
 # $(call manifest_row,SUBJECT,PROGRAM,COMPILER,NEEDS), where the needs include the places.

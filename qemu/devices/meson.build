@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # A library of its own, so that its flags do not rebuild the rest of QEMU.
-wda_nettle = dependency('nettle')
+wda_libraries = [dependency('libisal'), dependency('nettle'), zlib]
 idxd_sources = []
 if 'x86_64-softmmu' in target_dirs
   idxd_sources = files('idxd/access.c', 'idxd/checks.c', 'idxd/commands.c',
@@ -15,7 +15,8 @@ wda_lib = static_library('wda',
         'sva/stall.c', 'sva/transfer.c'),
   files('remote/device.c', 'remote/link.c', 'remote/messages.c', 'remote/peer.c',
         'remote/ports.c'),
-  files('engine/mmu/tlb.c', 'engine/process/algorithms.c'),
+  files('engine/mmu/tlb.c'),
+  files('engine/process/algorithms.c', 'engine/process/deflate.c', 'engine/process/inflate.c'),
   files('engine/ops/codec.c', 'engine/ops/memory.c', 'engine/ops/sha256.c',
         'engine/ops/step.c', 'engine/ops/thread.c', 'engine/ops/wait.c'),
   files('engine/sched/arbiter.c', 'engine/sched/device.c', 'engine/sched/queue.c',
@@ -28,8 +29,8 @@ wda_lib = static_library('wda',
   # Without the last two, gcc merges the interpreter's jumps into one.
   c_args: ['-Werror', '-DCONFIG_SOFTMMU', '-DCOMPILING_SYSTEM_VS_USER',
            '-fno-gcse', '-fno-crossjumping'],
-  dependencies: [wda_nettle, zlib],
+  dependencies: wda_libraries,
   build_by_default: false)
 # Models from outside the tree are shared objects, and call into the executable.
 system_ss.add(declare_dependency(link_whole: wda_lib, link_args: ['-Wl,--export-dynamic', '-ldl'],
-                                 dependencies: [wda_nettle, zlib]))
+                                 dependencies: wda_libraries))

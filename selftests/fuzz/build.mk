@@ -12,14 +12,15 @@ $(BUILD)/obj/fuzzed/%.o: %.c selftests/fuzz/build.mk | packages-test
 $(FUZZERS): $(BUILD)/%: $(call fuzzed,selftests/fuzz/support/fuzz.c) $(call objects,selftests/support/data.c)
 	$(call say,LD)
 	$(FUZZ_CC) $(SANITIZERS) -fsanitize=fuzzer $(filter %.o,$^) $(OWN_LIBS) \
-		-lcrypto -lnettle -lz -o $@
+		-lcrypto -lisal -lnettle -lz -o $@
 
 $(BUILD)/selftests/fuzz/engine: $(call fuzzed,selftests/fuzz/engine/*.c selftests/engine/support/rig.c \
 					   $(ENGINE_SOURCES))
 
 FUZZED_LIBWDA := $(call fuzzed,$(sort $(wildcard lib/wd/*.c) $(LIBWDA_SOURCES)))
 $(BUILD)/selftests/fuzz/programs: $(call fuzzed,selftests/fuzz/programs/*.c) $(FUZZED_LIBWDA)
-$(BUILD)/selftests/fuzz/gzip: $(call fuzzed,selftests/fuzz/gzip/*.c tools/wd/gzip-format.c) \
+$(BUILD)/selftests/fuzz/gzip: $(call fuzzed,selftests/fuzz/gzip/*.c tools/wd/gzip-format.c \
+					 tools/wd/gzip-*flate.c) \
 			   $(FUZZED_LIBWDA)
 
 # The code that switches stacks must have no frames of ASan's. One type calls all kernels.

@@ -2,7 +2,7 @@
 /*
  * The process's memory. The engine gets a second mapping of it, with a hole around
  * each page, in which a page allows only what has been translated and not yet
- * invalidated. So the MMU catches every other access, in zlib and Nettle too.
+ * invalidated. So the MMU catches every other access, in the libraries too.
  */
 #include <sys/mman.h>
 #include <unistd.h>

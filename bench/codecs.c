@@ -207,7 +207,7 @@ const struct row codec_rows[] = {
 	{ "deflate.pci.native", PCI, "MB/s", 0.7, deflate_usual, streaming_deflate, NATIVE_RATE },
 	{ "deflate.pci.libdeflate", PCI, "MB/s", 0, deflate_usual, libdeflate_deflate,
 	  NATIVE_RATE },
-	{ "deflate.pci.level1", PCI, "MB/s", 0, deflate_fastest, streaming_deflate, NATIVE_RATE },
+	{ "deflate.pci.level1", PCI, "MB/s", 0.7, deflate_fastest, streaming_deflate, NATIVE_RATE },
 	{ "inflate.pci.native", PCI, "MB/s", 0.7, device_inflate, streaming_inflate, NATIVE_RATE },
 	{ "inflate.pci.libdeflate", PCI, "MB/s", 0, device_inflate, libdeflate_inflate,
 	  NATIVE_RATE },

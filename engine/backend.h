@@ -54,9 +54,9 @@ void wde_backend_sha256_blocks(u32 hash[8], const u8 *data, size_t blocks);
 
 enum wde_flush {
 	WDE_FLUSH_NONE,
-	WDE_FLUSH_SYNC,
+	WDE_FLUSH_SYNC,		/* for inflate, this and the next mean that a job's input ends */
 	WDE_FLUSH_FINISH,
-	WDE_FLUSH_BLOCK,	/* the only one for inflate: it stops at the end of a block */
+	WDE_FLUSH_BLOCK,	/* only for inflate: it stops at the end of a block */
 };
 
 enum wde_codec_result {
@@ -71,15 +71,20 @@ struct wde_codec_io {
 	size_t in_len;
 	size_t out_len;		/* never 0 */
 	enum wde_flush flush;
+	size_t budget;		/* what is left of the slice */
 	size_t consumed;
 	size_t produced;
 	int data_type;		/* as zlib's inflate() leaves it */
+	size_t cost;		/* in the units of @budget, or 0 if zlib did the work */
 };
 
 /* Starts a new raw deflate stream. The level is from 1 to 9, and inflate ignores it. */
 void wde_backend_codec_reset(struct wde_stream *stream, int level);
 
-/* Runs until the input is used up or the output is full, as zlib does. */
+/*
+ * Runs until the input is used up or the output is full, as zlib does. Once the budget is spent,
+ * it may also stop when it has consumed some of the input, but not all.
+ */
 enum wde_codec_result wde_backend_codec_run(struct wde_stream *stream, struct wde_codec_io *io);
 
 #endif /* _WDE_BACKEND_H */

@@ -139,7 +139,8 @@ static bool wde_codec_find_input(struct wde_executor *executor, struct wde_job *
 		io->flush = WDE_FLUSH_BLOCK;
 	else if (io->in_len == left && job->desc.flags & WDA_F_LAST)
 		io->flush = WDE_FLUSH_FINISH;
-	else if (io->in_len == left && job->desc.flags & WDA_F_FLUSH)
+	else if (io->in_len == left &&
+		 (job->desc.flags & WDA_F_FLUSH || job->desc.op == WDA_OP_INFLATE))
 		io->flush = WDE_FLUSH_SYNC;
 	return io->in || !left;
 }
@@ -158,21 +159,26 @@ static enum wde_step wde_codec_deliver_spill(struct wde_executor *executor, stru
 	return WDE_STEP_MORE;
 }
 
+static size_t wde_codec_cost(const struct wde_stream *stream, const struct wde_codec_io *io)
+{
+	if (io->cost)
+		return io->cost + io->produced;
+	if (stream->op == WDA_OP_DEFLATE)
+		return io->consumed * (WDE_SLICE / stream->step) + io->produced;
+	return (io->consumed + io->produced) * WDE_COST_INFLATE;
+}
+
 static enum wde_step wde_codec_run(struct wde_executor *executor, struct wde_job *job)
 {
 	struct wde_stream *stream = job->stream;
 	bool deflate = stream->op == WDA_OP_DEFLATE;
-	struct wde_codec_io io = { 0 };
+	struct wde_codec_io io = { .budget = executor->budget };
 	enum wde_codec_result result;
 
 	if (!wde_codec_find_input(executor, job, &io) || !wde_codec_find_output(executor, job, &io))
 		return WDE_STEP_MISS;
 	result = wde_backend_codec_run(stream, &io);
-	if (deflate)
-		executor->budget -= (int)io.consumed * (WDE_SLICE / stream->step) +
-				    (int)io.produced;
-	else
-		executor->budget -= (int)(io.consumed + io.produced) * WDE_COST_INFLATE;
+	executor->budget -= (int)wde_codec_cost(stream, &io);
 	job->done.consumed += io.consumed;
 	if (deflate)
 		wde_codec_add_to_crc(job, io.in, io.consumed);

@@ -5,6 +5,23 @@
 
 #include "../backend.h"
 
+static inline bool wde_codec_should_yield(const struct wde_codec_io *io)
+{
+	return io->cost > io->budget && io->consumed && io->consumed < io->in_len;
+}
+
+/* Copies @buffer to the output, from *@from up to @end. Returns whether it all had room. */
+static inline bool wde_codec_deliver(struct wde_codec_io *io, const u8 *buffer, size_t *from,
+				     size_t end)
+{
+	size_t len = min_t(size_t, end - *from, io->out_len - io->produced);
+
+	memcpy(io->out + io->produced, buffer + *from, len);
+	io->produced += len;
+	*from += len;
+	return *from == end;
+}
+
 /* deflate.c */
 struct wde_stream *wde_deflate_alloc(void);
 void wde_deflate_free(struct wde_stream *stream);

@@ -1,14 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0-or-later OR MIT
-/* Deflates in a process. */
+/*
+ * Deflates with ISA-L at level 1, and with zlib at the other levels.
+ *
+ * The process can rewrite its input at any time. zlib searches its own copy, but ISA-L would search
+ * the input in place, so it gets a copy too.
+ */
 #define ZLIB_CONST
+#include <isa-l/igzip_lib.h>
 #include <zlib.h>
 
 #include "codecs.h"
 #include "zlib-version.h"
 
+/* ISA-L's output at this level is about as small as zlib's at level 1. */
+#define ISAL_LEVEL	2
+/* Its usual blocks are eight times as long, which costs up to 10% of the size on mixed data. */
+#define BLOCK_SYMBOLS	8192
+/* ISA-L moves its whole window in each call, so it gets this much at a time. */
+#define BATCH		ISAL_DEF_HIST_SIZE
+
+/* In the units of WDE_SLICE */
+#define COST_CALL	4096
+#define COST_BYTE	4
+
+struct fast_deflater {
+	struct isal_zstream isal;
+	bool busy;		/* ISA-L has not finished with the batch */
+	bool flushed;		/* no input has come since a flush */
+	size_t gathered;	/* of the next batch, in @input */
+	size_t delivered, made;	/* of @output */
+	u8 input[BATCH];
+	u8 output[BATCH];
+	u8 tables[ISAL_DEF_LVL2_REQ + BLOCK_SYMBOLS * ISAL_DEF_LVL2_TOKEN_SIZE];
+};
+
 struct deflater {
 	struct wde_stream stream;
+	bool is_fast;
 	z_stream z;
+	struct fast_deflater fast;
 };
 
 struct wde_stream *wde_deflate_alloc(void)
@@ -32,10 +62,29 @@ void wde_deflate_free(struct wde_stream *stream)
 	free(codec);
 }
 
+static void wde_deflate_reset_isal(struct fast_deflater *fast)
+{
+	isal_deflate_init(&fast->isal);
+	fast->isal.level = ISAL_LEVEL;
+	fast->isal.level_buf = fast->tables;
+	fast->isal.level_buf_size = sizeof(fast->tables);
+	fast->busy = false;
+	fast->flushed = false;
+	fast->gathered = 0;
+	fast->delivered = 0;
+	fast->made = 0;
+}
+
 void wde_deflate_reset(struct wde_stream *stream, int level)
 {
-	z_stream *z = &container_of(stream, struct deflater, stream)->z;
+	struct deflater *codec = container_of(stream, struct deflater, stream);
+	z_stream *z = &codec->z;
 
+	codec->is_fast = level == Z_BEST_SPEED;
+	if (codec->is_fast) {
+		wde_deflate_reset_isal(&codec->fast);
+		return;
+	}
 	deflateReset(z);
 	deflateParams(z, level, Z_DEFAULT_STRATEGY);
 	/*
@@ -46,14 +95,13 @@ void wde_deflate_reset(struct wde_stream *stream, int level)
 		deflateTune(z, 8, 16, 128, 56);
 }
 
-enum wde_codec_result wde_deflate_run(struct wde_stream *stream, struct wde_codec_io *io)
+static enum wde_codec_result wde_deflate_with_zlib(z_stream *z, struct wde_codec_io *io)
 {
 	static const int flush[] = {
 		[WDE_FLUSH_NONE] = Z_NO_FLUSH,
 		[WDE_FLUSH_SYNC] = Z_SYNC_FLUSH,
 		[WDE_FLUSH_FINISH] = Z_FINISH,
 	};
-	z_stream *z = &container_of(stream, struct deflater, stream)->z;
 	int ret;
 
 	z->next_in = io->in;
@@ -73,4 +121,66 @@ enum wde_codec_result wde_deflate_run(struct wde_stream *stream, struct wde_code
 	if (ret == Z_STREAM_END)
 		return WDE_CODEC_END;
 	return ret == Z_OK || ret == Z_BUF_ERROR ? WDE_CODEC_MORE : WDE_CODEC_ERROR;
+}
+
+/* Copies input, and returns whether ISA-L now has a batch to compress. */
+static bool wde_deflate_gather(struct fast_deflater *fast, struct wde_codec_io *io)
+{
+	size_t len = min_t(size_t, io->in_len - io->consumed, BATCH - fast->gathered);
+	enum wde_flush flush;
+
+	if (len) {
+		memcpy(fast->input + fast->gathered, io->in + io->consumed, len);
+		fast->flushed = false;
+	}
+	fast->gathered += len;
+	io->consumed += len;
+	io->cost += len;
+	flush = io->consumed == io->in_len ? io->flush : WDE_FLUSH_NONE;
+	if (flush == WDE_FLUSH_NONE ? fast->gathered < BATCH :
+				      flush == WDE_FLUSH_SYNC && fast->flushed)
+		return false;
+
+	fast->flushed = flush == WDE_FLUSH_SYNC;
+	fast->isal.flush = fast->flushed ? SYNC_FLUSH : NO_FLUSH;
+	fast->isal.end_of_stream = flush == WDE_FLUSH_FINISH;
+	fast->isal.next_in = fast->input;
+	fast->isal.avail_in = fast->gathered;
+	io->cost += COST_BYTE * fast->gathered;
+	fast->gathered = 0;
+	return true;
+}
+
+static enum wde_codec_result wde_deflate_with_isal(struct fast_deflater *fast,
+						   struct wde_codec_io *io)
+{
+	struct isal_zstream *isal = &fast->isal;
+
+	io->cost = 1;
+	if (isal->end_of_stream && (io->in_len || io->flush != WDE_FLUSH_FINISH))
+		return WDE_CODEC_ERROR;
+	for (;;) {
+		if (!wde_codec_deliver(io, fast->output, &fast->delivered, fast->made))
+			return WDE_CODEC_MORE;
+		if (isal->internal_state.state == ZSTATE_END)
+			return WDE_CODEC_END;
+		if (wde_codec_should_yield(io) || (!fast->busy && !wde_deflate_gather(fast, io)))
+			return WDE_CODEC_MORE;
+		isal->next_out = fast->output;
+		isal->avail_out = sizeof(fast->output);
+		if (isal_deflate(isal) != COMP_OK)
+			return WDE_CODEC_ERROR;
+		fast->busy = isal->avail_in || !isal->avail_out;
+		fast->delivered = 0;
+		fast->made = sizeof(fast->output) - isal->avail_out;
+		io->cost += COST_CALL + COST_BYTE * fast->made;
+	}
+}
+
+enum wde_codec_result wde_deflate_run(struct wde_stream *stream, struct wde_codec_io *io)
+{
+	struct deflater *codec = container_of(stream, struct deflater, stream);
+
+	return codec->is_fast ? wde_deflate_with_isal(&codec->fast, io) :
+				wde_deflate_with_zlib(&codec->z, io);
 }

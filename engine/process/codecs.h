@@ -10,6 +10,18 @@ static inline bool wde_codec_should_yield(const struct wde_codec_io *io)
 	return io->cost > io->budget && io->consumed && io->consumed < io->in_len;
 }
 
+/* Copies up to @room bytes of the input that has not been consumed, and returns how many. */
+static inline size_t wde_codec_copy_input(const struct wde_codec_io *io, u8 *to, size_t room)
+{
+	size_t len = min_t(size_t, io->in_len - io->consumed, room);
+
+	/* If gcc knows a bound, it replaces memcpy() with a string instruction that is slower. */
+	__asm__("" : "+r" (len));
+	if (len)
+		memcpy(to, io->in + io->consumed, len);
+	return len;
+}
+
 /* Copies @buffer to the output, from *@from up to @end. Returns whether it all had room. */
 static inline bool wde_codec_deliver(struct wde_codec_io *io, const u8 *buffer, size_t *from,
 				     size_t end)
@@ -21,6 +33,9 @@ static inline bool wde_codec_deliver(struct wde_codec_io *io, const u8 *buffer, 
 	*from += len;
 	return *from == end;
 }
+
+/* algorithms.c */
+void wde_after_isal(void);
 
 /* deflate.c */
 struct wde_stream *wde_deflate_alloc(void);

@@ -88,11 +88,11 @@ void wde_deflate_reset(struct wde_stream *stream, int level)
 	deflateReset(z);
 	deflateParams(z, level, Z_DEFAULT_STRATEGY);
 	/*
-	 * Only the last differs from zlib's 128. That is a third faster, and costs under 1% on the
-	 * corpus.
+	 * zlib's own are 8, 16, 128 and 128. These are about 1.5 times as fast on text, source code
+	 * and programs, and the output is up to 2% larger.
 	 */
 	if (level == 6)
-		deflateTune(z, 8, 16, 128, 56);
+		deflateTune(z, 4, 16, 128, 56);
 }
 
 static enum wde_codec_result wde_deflate_with_zlib(z_stream *z, struct wde_codec_io *io)
@@ -126,13 +126,11 @@ static enum wde_codec_result wde_deflate_with_zlib(z_stream *z, struct wde_codec
 /* Copies input, and returns whether ISA-L now has a batch to compress. */
 static bool wde_deflate_gather(struct fast_deflater *fast, struct wde_codec_io *io)
 {
-	size_t len = min_t(size_t, io->in_len - io->consumed, BATCH - fast->gathered);
+	size_t len = wde_codec_copy_input(io, fast->input + fast->gathered, BATCH - fast->gathered);
 	enum wde_flush flush;
 
-	if (len) {
-		memcpy(fast->input + fast->gathered, io->in + io->consumed, len);
+	if (len)
 		fast->flushed = false;
-	}
 	fast->gathered += len;
 	io->consumed += len;
 	io->cost += len;
@@ -155,6 +153,7 @@ static enum wde_codec_result wde_deflate_with_isal(struct fast_deflater *fast,
 						   struct wde_codec_io *io)
 {
 	struct isal_zstream *isal = &fast->isal;
+	int ret;
 
 	io->cost = 1;
 	if (isal->end_of_stream && (io->in_len || io->flush != WDE_FLUSH_FINISH))
@@ -168,7 +167,9 @@ static enum wde_codec_result wde_deflate_with_isal(struct fast_deflater *fast,
 			return WDE_CODEC_MORE;
 		isal->next_out = fast->output;
 		isal->avail_out = sizeof(fast->output);
-		if (isal_deflate(isal) != COMP_OK)
+		ret = isal_deflate(isal);
+		wde_after_isal();
+		if (ret != COMP_OK)
 			return WDE_CODEC_ERROR;
 		fast->busy = isal->avail_in || !isal->avail_out;
 		fast->delivered = 0;

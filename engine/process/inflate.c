@@ -121,13 +121,17 @@ static int wde_inflate_call_zlib(z_stream *z, struct wde_codec_io *io, int flush
 /* Adds output to ISA-L's own buffer. Returns false if ISA-L refuses the input. */
 static bool wde_inflate_call_isal(struct inflate_state *isal, u8 *in, size_t len)
 {
+	int ret;
+
 	isal->next_in = in;
 	isal->avail_in = len;
 	isal->next_out = isal->tmp_out_buffer;
 	isal->avail_out = 0;
 	/* While output seems to wait, ISA-L neither moves its window nor ends the stream. */
 	isal->tmp_out_processed = -1;
-	return isal_inflate(isal) == ISAL_DECOMP_OK;
+	ret = isal_inflate(isal);
+	wde_after_isal();
+	return ret == ISAL_DECOMP_OK;
 }
 
 /* Lets zlib go on from the middle of a body, where ISA-L had @count @bits to decode. */
@@ -170,7 +174,8 @@ static void wde_inflate_align_header(struct inflater *codec, int spare)
  */
 static void wde_inflate_load_header(struct inflater *codec, bool pack)
 {
-	u8 *first = codec->header + codec->header_skip / 8, *end = codec->header + codec->header_len;
+	u8 *first = codec->header + codec->header_skip / 8;
+	u8 *end = codec->header + codec->header_len;
 	struct inflate_state *isal = &codec->isal;
 	int count = isal->read_in_length;
 	u64 bits = isal->read_in;
@@ -194,12 +199,10 @@ static bool wde_inflate_header(struct inflater *codec, struct wde_codec_io *io)
 {
 	u8 none, *copy = codec->header + codec->header_len;
 	struct wde_codec_io check = { .in = copy, .out = &none };
+	bool is_long;
 	int ret;
 
-	check.in_len = min_t(size_t, io->in_len - io->consumed,
-			     sizeof(codec->header) - codec->header_len);
-	if (check.in_len)
-		memcpy(copy, io->in + io->consumed, check.in_len);
+	check.in_len = wde_codec_copy_input(io, copy, sizeof(codec->header) - codec->header_len);
 	ret = wde_inflate_call_zlib(&codec->z, &check, Z_TREES);
 	codec->header_len += check.consumed;
 	io->consumed += check.consumed;
@@ -209,8 +212,8 @@ static bool wde_inflate_header(struct inflater *codec, struct wde_codec_io *io)
 	codec->last_block = check.data_type & IN_LAST_BLOCK;
 	codec->phase = IN_BODY;
 	wde_inflate_align_header(codec, check.data_type & UNUSED_BITS);
-	wde_inflate_load_header(codec, io->flush == WDE_FLUSH_NONE ||
-				       io->in_len - io->consumed >= INPUT_SIZE);
+	is_long = io->flush == WDE_FLUSH_NONE || io->in_len - io->consumed >= INPUT_SIZE;
+	wde_inflate_load_header(codec, is_long);
 	return true;
 }
 
@@ -238,13 +241,11 @@ static bool wde_inflate_unpack(struct inflater *codec, struct wde_codec_io *io)
 /* Returns false if ISA-L has used all the input, and needs more. */
 static bool wde_inflate_body(struct inflater *codec, struct wde_codec_io *io)
 {
-	size_t len = min_t(size_t, io->in_len - io->consumed, INPUT_SIZE), unused;
+	size_t len = wde_codec_copy_input(io, codec->input, INPUT_SIZE), unused;
 	struct inflate_state *isal = &codec->isal;
 	int count = isal->read_in_length;
 	u64 bits = isal->read_in;
 
-	if (len)
-		memcpy(codec->input, io->in + io->consumed, len);
 	if (!wde_inflate_call_isal(isal, codec->input, len)) {
 		wde_inflate_hand_over(codec, bits, count);
 		return true;

@@ -2,6 +2,9 @@
 /* Tests the codecs of a process backend against zlib, with streams that are cut at random. */
 #define ZLIB_CONST
 #include <zlib.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "../support/harness.h"
 #include "support/random.h"
@@ -173,5 +176,38 @@ TEST(inflate_accepts_a_damaged_stream_only_if_zlib_does)
 	EXPECT_GT(refused, DAMAGES / 10);
 	EXPECT_LT(refused, DAMAGES - DAMAGES / 10);
 }
+
+#ifdef __x86_64__
+#define CPUID_XSAVE		0xd
+#define HAS_XINUSE		0x04
+#define UPPER_YMM_AND_ZMM	0x44
+
+static u32 upper_vector_parts_in_use(void)
+{
+	u32 parts;
+
+	__asm__ volatile("xgetbv" : "=a" (parts) : "c" (1) : "rdx");
+	return parts & UPPER_YMM_AND_ZMM;
+}
+
+/* That would slow down all SSE code of the thread. */
+TEST(isal_does_not_leave_the_upper_parts_of_vector_registers_in_use)
+{
+	struct wde_codec_io io = { text_bytes(LONGEST, 1), packed, LONGEST, ROOM, WDE_FLUSH_FINISH,
+				   .budget = SIZE_MAX };
+	struct wde_stream *stream = wde_backend_stream_alloc(WDA_OP_DEFLATE);
+	unsigned int features, other;
+
+	if (!__get_cpuid_count(CPUID_XSAVE, 1, &features, &other, &other, &other) ||
+	    !(features & HAS_XINUSE))
+		SKIP(return, "this CPU does not say which registers are in use");
+	wde_backend_crc32(0, io.in, io.in_len);
+	EXPECT_EQ(0, upper_vector_parts_in_use());
+	wde_backend_codec_reset(stream, 1);
+	wde_backend_codec_run(stream, &io);
+	EXPECT_EQ(0, upper_vector_parts_in_use());
+	wde_backend_stream_free(stream);
+}
+#endif
 
 TEST_HARNESS_MAIN

@@ -109,9 +109,10 @@ static size_t damaged_stream(void)
 	static u8 *text;
 	z_stream z = { .next_out = packed, .avail_out = STREAM_ROOM };
 	size_t starts[4], blocks = between(1, ARRAY_SIZE(starts));
+	int strategy = one_in(2) ? Z_DEFAULT_STRATEGY : ONE_OF(Z_RLE, Z_FIXED);
 
 	text = text ?: text_bytes(MIB, 1);
-	MUST(deflateInit2(&z, 1, Z_DEFLATED, -MAX_WBITS, 8, ONE_OF(0, 0, 0, Z_RLE, Z_FIXED)) == Z_OK);
+	MUST(deflateInit2(&z, 1, Z_DEFLATED, -MAX_WBITS, 8, strategy) == Z_OK);
 	z.next_in = text + below(MIB / 2);
 	for (size_t i = 0; i < blocks; i++) {
 		starts[i] = z.total_out;

@@ -167,7 +167,8 @@ static void put_match(const struct code *symbols, const struct code *distances, 
 	if (far >= 0)
 		put_symbol(distances, far);
 	put(extra, far_bits);
-	produced += index == 28 ? 258 : 3 + more + (index < 8 ? index : (4 + index % 4) << len_bits);
+	produced += index == 28 ? 258 :
+		    3 + more + (index < 8 ? index : (4 + index % 4) << len_bits);
 }
 
 static void put_coded_block(bool fixed)

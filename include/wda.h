@@ -305,6 +305,15 @@ void wda_close(struct wda_queue *queue);
 const char *wda_queue_device(struct wda_queue *queue);
 
 /**
+ * wda_queue_workers() - say how many queues a device can run at the same time
+ * @queue: a queue from wda_open(), or NULL
+ *
+ * A queue runs one job at a time. So a program needs this many queues to use the whole device.
+ * Return: The number of workers of the queue's device, 1 for "host", or an error of wda_open().
+ */
+int wda_queue_workers(struct wda_queue *queue);
+
+/**
  * wda_device_counter() - read one of a device's counters
  * @device: the name of a device; for "local", the counters are this process's
  * @name: "jobs", "bytes", "faults" or "instructions"

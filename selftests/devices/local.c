@@ -107,6 +107,15 @@ TEST_F(local, a_bad_number_of_workers_is_refused_by_name)
 	wda_grid_close(grid);
 }
 
+TEST_F(local, a_queue_knows_how_many_workers_its_device_has)
+{
+	setenv("WD_LOCAL_WORKERS", "3", true);
+	EXPECT_EQ(3, wda_queue_workers(wda_open(LOCAL, 0)));
+	EXPECT_EQ(1, wda_queue_workers(wda_open(HOST, 0)));
+	setenv("WD_DEVICE", "absent", true);
+	EXPECT_EQ(-ENODEV, wda_queue_workers(NULL));
+}
+
 TEST_F(local, a_job_faults_on_a_page_that_the_last_job_could_use)
 {
 	uint8_t *page = untouched(PAGE);

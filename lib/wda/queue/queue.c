@@ -211,3 +211,17 @@ const char *wda_queue_device(struct wda_queue *queue)
 	wda_unlock(queue);
 	return name;
 }
+
+int wda_queue_workers(struct wda_queue *queue)
+{
+	int count;
+
+	queue = wda_enter(queue);
+	if (!queue)
+		return -errno;
+	count = wda_attach(queue);
+	if (!count && queue->attachment == ATTACHED_TO_DEVICE)
+		count = (int)queue->rings->control.workers;
+	wda_unlock(queue);
+	return count ?: 1;
+}

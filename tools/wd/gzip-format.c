@@ -18,54 +18,10 @@
 #define HAS_COMMENT	0x10
 #define RESERVED	0xe0
 
-static uint8_t buffer[BUFFER_SIZE] __attribute__((aligned(4096)));
-
-/* The totals of one member. Its trailer holds the CRC, and the size modulo 4 GiB. */
-struct totals {
-	uint32_t crc;
-	uint64_t size;
-	uint64_t deflated_size;
-};
-
 static void put_number(uint8_t *to, uint32_t value)
 {
 	for (int i = 0; i < 4; i++)
 		to[i] = value >> 8 * i;
-}
-
-/* Runs one raw stream from the input to the output, and stops at its end. */
-static bool pump(const struct codec *codec, enum wda_op op, struct input *input,
-		 struct output *output, struct totals *totals)
-{
-	unsigned int flags = WDA_F_FIRST | WDA_F_CRC32;
-	struct wda_job job;
-
-	do {
-		int err;
-
-		if (!input_fill(input))
-			return false;
-		wda_prep(&job, op, buffer, sizeof(buffer), input->data, input->len);
-		job.stream = codec->stream;
-		job.flags = flags | (input->at_end ? WDA_F_LAST : 0);
-		job.level = op == WDA_OP_DEFLATE ? codec->options->gzip.level : 0;
-		err = wda_run(codec->queue, &job);
-		flags = WDA_F_CONTINUE;
-
-		input_skip(input, job.result.consumed);
-		totals->size += op == WDA_OP_DEFLATE ? job.result.consumed : job.result.produced;
-		totals->deflated_size += op == WDA_OP_DEFLATE ? job.result.produced :
-								job.result.consumed;
-		totals->crc = job.result.value;
-		if (!output_write(output, buffer, job.result.produced))
-			return false;
-		if (err && err != -ENOSPC) {
-			report(FAILURE, "%s: %s", input->name,
-			       err == -ENODATA ? "unexpected end of file" : wda_last_error());
-			return false;
-		}
-	} while (!(job.result.flags & WDA_C_END));
-	return true;
 }
 
 static bool write_header(int level, const char *name, uint32_t time, struct output *output)
@@ -91,7 +47,7 @@ enum outcome gzip_encode(const struct codec *codec, struct input *input, struct 
 
 	if (!input_fill(input) ||
 	    !write_header(codec->options->gzip.level, name, file->time, output) ||
-	    !pump(codec, WDA_OP_DEFLATE, input, output, &totals))
+	    !gzip_deflate(codec, input, output, &totals))
 		return FAILURE;
 	file->plain_size = totals.size;
 	file->deflated_size = totals.deflated_size;
@@ -176,7 +132,7 @@ static bool read_member(const struct codec *codec, struct input *input, struct o
 	struct totals totals = { 0 };
 	uint32_t crc, size;
 
-	if (!pump(codec, WDA_OP_INFLATE, input, output, &totals))
+	if (!gzip_inflate(codec, input, output, &totals))
 		return false;
 	file->crc = crc32_combine(file->crc, totals.crc, (z_off_t)totals.size);
 	file->plain_size += totals.size;

@@ -2,8 +2,13 @@
 /* Implements "wd gzip" and "wd gunzip", and decides which files they process or skip. */
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <sys/param.h>
 
 #include "gzip.h"
+
+#define LOCAL_WORKERS	"WD_LOCAL_WORKERS"
+#define SOFTWARE	"wd_soft-"
 
 struct run {
 	struct codec codec;
@@ -158,6 +163,32 @@ static enum outcome run_all(struct run *run, const char * const *files)
 	return outcome;
 }
 
+/* The embedded device would leave half of the CPUs to the program, but this one mostly waits. */
+static void give_local_every_cpu(void)
+{
+	const char *setting = getenv(LOCAL_WORKERS);
+	char count[16];
+	cpu_set_t cpus;
+
+	if ((setting && *setting) || sched_getaffinity(0, sizeof(cpus), &cpus))
+		return;
+	snprintf(count, sizeof(count), "%d", MIN(CPU_COUNT(&cpus), MAX_WORKERS));
+	setenv(LOCAL_WORKERS, count, true);
+}
+
+/* libwda may choose a software device, but Linux's zlib is slower than this thread's codecs. */
+static struct wda_queue *open_codec_queue(const struct options *options)
+{
+	const char *name = options->device ?: getenv("WD_DEVICE");
+	struct wda_queue *queue = open_queue(options);
+
+	if (!queue || (name && *name) ||
+	    strncmp(wda_queue_device(queue) ?: "", SOFTWARE, strlen(SOFTWARE)) != 0)
+		return queue;
+	wda_close(queue);
+	return open_queue(&(struct options){ .device = "host" });
+}
+
 enum outcome run_gzip(const struct options *options, const char * const *files)
 {
 	const struct gzip_options *gzip = &options->gzip;
@@ -171,15 +202,21 @@ enum outcome run_gzip(const struct options *options, const char * const *files)
 	if (gzip->suffix && (!*gzip->suffix || strchr(gzip->suffix, '/')))
 		return report(FAILURE, "invalid suffix \"%s\" (it must not be empty, or have a /)",
 			      gzip->suffix);
-	codec->queue = open_queue(options);
+	if (!gzip->decompress)
+		give_local_every_cpu();
+	codec->queue = open_codec_queue(options);
 	if (!codec->queue)
 		return FAILURE;
+	/* On the embedded device, this thread is as fast as the worker, and has less to do. */
+	if (gzip->decompress && !strcmp(wda_queue_device(codec->queue) ?: "", "local"))
+		codec->crc_queue = wda_open("host", 0);
 	codec->stream = wda_stream_open(codec->queue,
 					gzip->decompress ? WDA_OP_INFLATE : WDA_OP_DEFLATE);
 	outcome = codec->stream ? run_all(&run, files) : report(FAILURE, "%s", wda_last_error());
 	if (gzip->synchronous && fdatasync(STDOUT_FILENO) && errno != EINVAL)
 		outcome = report(FAILURE, "cannot sync standard output: %s", strerror(errno));
 	wda_stream_close(codec->stream);
+	wda_close(codec->crc_queue);
 	wda_close(codec->queue);
 	return outcome;
 }

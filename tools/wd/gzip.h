@@ -10,10 +10,21 @@
 /* Room for any name that can be opened, with a suffix or a stored name added. */
 #define PATH_ROOM	(PATH_MAX + NAME_MAX + 1)
 
+/* No WDA device has more. */
+#define MAX_WORKERS	64
+
 struct codec {
 	struct wda_queue *queue;
 	struct wda_stream *stream;
 	const struct options *options;
+	struct wda_queue *crc_queue;	/* NULL if an inflate job also computes its CRC */
+};
+
+/* The totals of one member. Its trailer holds the CRC, and the size modulo 4 GiB. */
+struct totals {
+	uint32_t crc;
+	uint64_t size;
+	uint64_t deflated_size;
 };
 
 /* What is known of a compressed file. */
@@ -44,12 +55,20 @@ static inline bool is_same_file(const struct stat *a, const struct stat *b)
 enum outcome gzip_to_stream(const struct codec *codec, struct input *input, struct output *output);
 enum outcome gzip_to_file(const struct codec *codec, struct input *input);
 
+/* gzip-deflate.c */
+bool gzip_deflate(const struct codec *codec, struct input *input, struct output *output,
+		  struct totals *totals);
+
 /* gzip-format.c */
 enum outcome gzip_encode(const struct codec *codec, struct input *input, struct output *output,
 			 struct gzip_file *file);
 bool gzip_decode_begin(struct input *input, bool accept_plain, struct gzip_file *file);
 enum outcome gzip_decode(const struct codec *codec, struct input *input, struct output *output,
 			 struct gzip_file *file);
+
+/* gzip-inflate.c */
+bool gzip_inflate(const struct codec *codec, struct input *input, struct output *output,
+		  struct totals *totals);
 
 /* gzip-names.c */
 size_t gzip_suffix_len(const struct gzip_options *options, const char *path);

@@ -87,6 +87,13 @@ struct input {
 	bool at_end;		/* nothing follows data */
 	bool failed;
 	uint64_t total;
+	/* What input_read_ahead() has found after @data */
+	struct {
+		uint8_t *data;
+		size_t len;
+		bool at_end;
+		int error;
+	} ahead;
 };
 
 struct output {
@@ -141,6 +148,8 @@ void print_escaped(const char *text, int width);
 
 /* input.c */
 bool input_open(struct input *input, const char *path, int flags);
+bool input_is_ready(const struct input *input, int timeout_ms);
+void input_read_ahead(struct input *input);
 bool input_fill(struct input *input);
 void input_skip(struct input *input, size_t len);
 int input_byte(struct input *input);

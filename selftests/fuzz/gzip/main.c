@@ -31,7 +31,16 @@ static struct wda_queue *queue;
 static size_t piece, reports;
 static struct bytes unread;
 
-/* The next five stand in for the rest of wd. */
+/* The next seven stand in for the rest of wd. */
+bool input_is_ready(const struct input *input, int timeout_ms)
+{
+	return input->len || input->at_end || unread.len % 2;
+}
+
+void input_read_ahead(struct input *input)
+{
+}
+
 bool input_fill(struct input *input)
 {
 	if (input->len || input->at_end)

@@ -102,7 +102,12 @@ void idxd_move(void *to, const void *from, uint32_t size);
 void wd_dsa_move(void *to, const void *from, uint32_t size);
 
 /* codecs.c */
+#define LARGER_BY	1.03	/* Compressors are compared only at about the same size. */
+
 struct bytes whole_corpus(void);
+
+/* gzip.c */
+measurement gzip_rate, gunzip_rate;
 
 /* scaling.c */
 measurement beside_idle_queues, opening_among_queues, throughput_of_processes;

@@ -4,12 +4,14 @@
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <zlib.h>
+#ifdef __x86_64__
+#include <sys/platform/x86.h>
+#endif
 
 #include "bench.h"
 
 #define FASTEST		1
 #define USUAL		6
-#define LARGER_BY	1.03
 
 /* One run of a codec. It leaves the size of its output in @produced. */
 struct run {
@@ -82,6 +84,15 @@ static void with_zlib(void *arg)
 	run->produced = z.total_out;
 }
 
+/* ISA-L leaves the vector registers in a state that would slow down the baselines after it. */
+static void clear_vectors(void)
+{
+#ifdef __x86_64__
+	if (CPU_FEATURE_ACTIVE(AVX))
+		__asm__ volatile("vzeroupper");
+#endif
+}
+
 /* ISA-L's levels are 0 to 3. Here they are 1 to 4, because level 0 means inflate. */
 static void deflate_with_isal(void *arg)
 {
@@ -99,6 +110,7 @@ static void deflate_with_isal(void *arg)
 	z.avail_out = out.len;
 	z.end_of_stream = true;
 	MUST(isal_deflate(&z) == COMP_OK);
+	clear_vectors();
 	run->produced = z.total_out;
 }
 
@@ -113,6 +125,7 @@ static void inflate_with_isal(void *arg)
 	z.next_out = out.data;
 	z.avail_out = out.len;
 	MUST(isal_inflate(&z) == ISAL_DECOMP_OK);
+	clear_vectors();
 	run->produced = z.total_out;
 }
 
@@ -211,5 +224,7 @@ const struct row codec_rows[] = {
 	{ "inflate.pci.native", PCI, "MB/s", 0.7, device_inflate, streaming_inflate, NATIVE_RATE },
 	{ "inflate.pci.libdeflate", PCI, "MB/s", 0, device_inflate, libdeflate_inflate,
 	  NATIVE_RATE },
+	{ "gzip.local.pigz", LOCAL, "MB/s", 1, gzip_rate, RATE },
+	{ "gunzip.local.pigz", LOCAL, "MB/s", 2, gunzip_rate, RATE },
 	{ }
 };

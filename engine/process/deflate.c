@@ -88,11 +88,12 @@ void wde_deflate_reset(struct wde_stream *stream, int level)
 	deflateReset(z);
 	deflateParams(z, level, Z_DEFAULT_STRATEGY);
 	/*
-	 * zlib's own are 8, 16, 128 and 128. These are about 1.5 times as fast on text, source code
-	 * and programs, and the output is up to 2% larger.
+	 * zlib's own are 8, 16, 128 and 128. The first number shortens only the search for a better
+	 * match at the next byte. Keep the last: a shorter chain misses repeats of long lines, and
+	 * can double the output.
 	 */
 	if (level == 6)
-		deflateTune(z, 4, 16, 128, 56);
+		deflateTune(z, 3, 16, 128, 128);
 }
 
 static enum wde_codec_result wde_deflate_with_zlib(z_stream *z, struct wde_codec_io *io)

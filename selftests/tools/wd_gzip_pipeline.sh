@@ -142,7 +142,12 @@ a_chunk_refers_to_the_one_before()
 
 the_output_is_within_3_percent_of_pigz_s()
 {
-	for file in "${corpus[@]}" /bin/bash; do
+	local flags=''
+
+	# As in a build's log, the best match lies behind many short ones.
+	for i in {1..125}; do flags+=" -I/usr/src/project/include/$((i * 379 % 1000))"; done
+	for i in {1..300}; do echo "cc$flags -c $i.c"; done >commands
+	for file in "${corpus[@]}" /bin/bash commands; do
 		((100 * $(wd gzip <"$file" | wc -c) <= 103 * $(pigz <"$file" | wc -c)))
 	done
 }

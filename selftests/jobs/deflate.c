@@ -259,6 +259,36 @@ TEST_F(codec, corrupt_and_truncated_streams_have_their_own_statuses)
 	EXPECT_EQ(0, inflate_outcome(self->queue, packed.data, packed.len));
 }
 
+/* The data uses only code words that exist, so ISA-L alone would accept all four streams. */
+TEST_F(codec, an_incomplete_huffman_code_is_refused)
+{
+	static const struct {
+		uint8_t data[16];
+		const char *zlib_error;
+	} streams[] = {
+		{ "\x0d\xc1\x81\x00\x00\x00\x00\x80\x20\xd6\xfc\x25\xbe\x2c", "" },
+		{ "\x0d\xc1\x81\x00\x00\x00\x00\x80\x20\xd6\xfd\x25\xbe\x88",
+		  "invalid literal/lengths set" },
+		{ "\x0d\xc1\x81\x00\x00\x00\x00\x80\x20\xd6\xfc\x25\xbe\x2d",
+		  "invalid distances set" },
+		{ "\x0d\xc1\x01\x01\x00\x00\x00\x80\xa0\xac\xf4\x2f\xa1\x60\x01",
+		  "invalid code lengths set" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(streams); i++) {
+		uint8_t *in = (uint8_t *)streams[i].data, out[8];
+		z_stream z = { in, sizeof(streams[i].data), 0, out, sizeof(out) };
+		int expected;
+
+		MUST(inflateInit2(&z, -MAX_WBITS) == Z_OK);
+		expected = inflate(&z, Z_FINISH) == Z_STREAM_END ? 0 : -EBADMSG;
+		EXPECT_STREQ(streams[i].zlib_error, z.msg ?: "");
+		inflateEnd(&z);
+		EXPECT_EQ(expected, inflate_outcome(self->queue, in, sizeof(streams[i].data)))
+			TH_LOG("stream %zu", i);
+	}
+}
+
 TEST_F_TIMEOUT(codec, damaged_streams_are_judged_as_zlib_does, 300)
 {
 	struct bytes good = zlib_deflated(text_bytes(3000, 1), 3000, 6);

@@ -86,8 +86,10 @@ static double integer_time_in_qemu(struct trial *trial)
 	char line[80], *end;
 	int count;
 
+	if (!output)
+		err(1, "popen");
 	for (count = 0; native_integer.run[count]; count++) {
-		if (!output || !fgets(line, sizeof(line), output))
+		if (!fgets(line, sizeof(line), output))
 			errx(1, "qemu-riscv64 failed, or is missing (install qemu-user)");
 		product *= strtod(line, &end);
 		if (strtoul(end, NULL, 10) != (uintptr_t)native_integer.run[count](SEED))

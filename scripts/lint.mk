@@ -68,6 +68,8 @@ sparse-program/%: $(BUILD)/guest/linux-source.id | packages-build packages-test 
 sparse-program/lib/wda/offload/signals.c: LINT_FLAGS += -D__unwind_word__=__word__
 
 # liburing includes both glibc's RWF_ flags and the kernel's, which are spelt differently.
+sparse-program/engine/jit/region.c: LINT_FLAGS += '-D__builtin___clear_cache(start,end)='
+
 sparse-program/bench/uring.c sparse-program/selftests/sharing/process_controls.c: \
 	LINT_FLAGS += -D_BITS_UIO_EXT_H
 

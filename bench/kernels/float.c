@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Floating-point workloads in plain C. Each takes about 1 ms natively. */
+#include <math.h>
+
 #include "workloads.h"
 
 static double between_signs(uint32_t *state)
@@ -10,7 +12,12 @@ static double between_signs(uint32_t *state)
 /* All of its bits must be the same on the device. */
 static void *checksum(double value)
 {
-	return (union { double value; void *bits; }){ value }.bits;
+	union {
+		double value;
+		void *bits;
+	} both = { value };
+
+	return both.bits;
 }
 
 #define BODIES	32
@@ -29,7 +36,7 @@ static void attract(struct body *a, struct body *b)
 		apart[axis] = a->place[axis] - b->place[axis];
 		square += apart[axis] * apart[axis];
 	}
-	pull = 0.001 / (square * __builtin_sqrt(square));
+	pull = 0.001 / (square * sqrt(square));
 	for (int axis = 0; axis < 3; axis++) {
 		a->speed[axis] -= apart[axis] * b->mass * pull;
 		b->speed[axis] += apart[axis] * a->mass * pull;
@@ -77,7 +84,7 @@ static WD_KERNEL void *network_workload(void *seed)
 			weights[i][j] = (float)between_signs(&state);
 	}
 	for (int layer = 0; layer < 80; layer++) {
-		float square = 1e-6F;
+		float square = 0.000001F;
 
 		for (int i = 0; i < WIDTH; i++) {
 			float dot = 0;
@@ -88,7 +95,7 @@ static WD_KERNEL void *network_workload(void *seed)
 			square += out[i] * out[i];
 		}
 		for (int i = 0; i < WIDTH; i++)
-			in[i] = out[i] / __builtin_sqrtf(square);
+			in[i] = out[i] / sqrtf(square);
 		sum += square;
 	}
 	return checksum(sum);

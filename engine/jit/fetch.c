@@ -24,7 +24,8 @@ static const u8 *wde_jit_copy_page(struct wde_hart *hart, const u8 *host)
 {
 	struct wde_jit_copy *copy = &hart->jit.copies[(uintptr_t)host / WDE_PAGE_SIZE %
 						      WDE_JIT_COPIES];
-	const struct iovec to = { copy->bytes, WDE_PAGE_SIZE }, from = { (u8 *)host, WDE_PAGE_SIZE };
+	const struct iovec to = { copy->bytes, WDE_PAGE_SIZE };
+	const struct iovec from = { (u8 *)host, WDE_PAGE_SIZE };
 
 	if (copy->host != host || copy->step != hart->jit.step) {
 		wde_rv_charge(hart, COST_COPY);

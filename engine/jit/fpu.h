@@ -22,13 +22,18 @@ static inline bool wde_fpu_can_round(const struct wde_hart *hart)
 
 static inline u64 wde_fpu_settings(void)
 {
-	return __builtin_ia32_stmxcsr();
+	u32 mxcsr;
+
+	__asm__ volatile("stmxcsr %0" : "=m"(mxcsr) : : "memory");
+	return mxcsr;
 }
 
 static inline void wde_fpu_set(u64 settings)
 {
+	u32 mxcsr = settings;
+
 	if (wde_fpu_settings() != settings)
-		__builtin_ia32_ldmxcsr(settings);
+		__asm__ volatile("ldmxcsr %0" : : "m"(mxcsr) : "memory");
 }
 
 /* Takes on the thread's rounding, and clears the flags. */
@@ -41,7 +46,7 @@ static inline void wde_fpu_reset(const struct wde_hart *hart)
 
 static inline u32 wde_fpu_flags(void)
 {
-	u32 mxcsr = __builtin_ia32_stmxcsr();
+	u32 mxcsr = wde_fpu_settings();
 
 	return (mxcsr & 0x01 ? WDE_FP_INVALID : 0) | (mxcsr & 0x04 ? WDE_FP_DIVIDE_BY_ZERO : 0) |
 	       (mxcsr & 0x08 ? WDE_FP_OVERFLOW : 0) | (mxcsr & 0x10 ? WDE_FP_UNDERFLOW : 0) |

@@ -57,7 +57,7 @@ enum wde_jit_policy {
 };
 
 struct wde_jit {
-	enum wde_jit_policy policy;	/* becomes WDE_JIT_OFF if the compiler cannot be used */
+	int policy;			/* becomes WDE_JIT_OFF if the compiler cannot be used */
 	bool identity;
 
 	pthread_mutex_t lock;		/* guards the rest, and each space's cache */

@@ -74,7 +74,8 @@ struct wde_jit_region *wde_jit_region_alloc(const struct wde_jit_request *reques
 bool wde_jit_region_seal(struct wde_jit_region *region);
 void wde_jit_region_free(struct wde_jit_region *region);
 
-/* spawn.c */
+/* spawn.c uses glibc's other name for clone(), which the sanitizers do not take for a fork. */
+int __clone(int (*function)(void *), void *stack, int flags, void *arg, ...);
 int wde_jit_spawn(const char *path);
 
 /* targets.c */

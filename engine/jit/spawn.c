@@ -14,9 +14,6 @@
 #define STACK_SIZE	16384
 #define SHARING		(CLONE_VM | CLONE_VFORK)
 
-/* glibc's other name for clone(), which the sanitizers do not take for a fork. */
-int __clone(int (*function)(void *), void *stack, int flags, void *arg, ...);
-
 struct launch {
 	const char *path;
 	int socket;
@@ -28,7 +25,7 @@ __attribute__((__no_sanitize_address__))
 static int wde_spawn_grandchild(void *arg)
 {
 	const struct launch *launch = arg;
-	const char *argv[] = { launch->path, NULL };
+	const char *const argv[2] = { launch->path, NULL };
 
 	if (syscall(SYS_dup3, launch->socket, STDIN_FILENO, 0) == STDIN_FILENO)
 		syscall(SYS_execve, launch->path, argv, &argv[1]);

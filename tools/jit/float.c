@@ -12,8 +12,8 @@
 
 #define CONSTRAINED(name)	"llvm.experimental.constrained." name
 
-#define VALUES(...)	((LLVMValueRef[]){ __VA_ARGS__, NULL })
-#define TYPES(...)	((LLVMTypeRef[]){ __VA_ARGS__, NULL })
+#define VALUES(...)	((LLVMValueRef[]) { __VA_ARGS__, NULL })
+#define TYPES(...)	((LLVMTypeRef[]) { __VA_ARGS__, NULL })
 
 /* Of the operations that convert to and from integers */
 enum { SIGNED_WORD, UNSIGNED_WORD, SIGNED_LONG, UNSIGNED_LONG, INTEGER_TYPES };
@@ -43,7 +43,7 @@ static LLVMValueRef text(struct translation *t, const char *string)
 }
 
 #define FLAGS(t)	text(t, "fpexcept.strict")
-#define ROUNDED(t)	text(t, "round.dynamic"), FLAGS(t)
+#define BY_FRM(t)	text(t, "round.dynamic")
 
 /* Only a signalling NaN raises a flag. */
 static LLVMValueRef compare_quietly(struct translation *t, const char *predicate, LLVMValueRef a,
@@ -144,7 +144,8 @@ static bool translate_fused(struct translation *t, const struct wde_fp_insn *ins
 	if (major == RV_MAJOR_MSUB || major == RV_MAJOR_NMADD)
 		c = negate(t, c);
 	return write_product(t, insn, intrinsic(t, CONSTRAINED("fma"), TYPES(LLVMTypeOf(a)),
-						VALUES(a, second(t, insn), c, ROUNDED(t))));
+						VALUES(a, second(t, insn), c, BY_FRM(t),
+						       FLAGS(t))));
 }
 
 static bool translate_arithmetic(struct translation *t, const struct wde_fp_insn *insn)
@@ -159,7 +160,7 @@ static bool translate_arithmetic(struct translation *t, const struct wde_fp_insn
 	if (insn->funct3 != RV_ROUNDING_DYNAMIC || (is_product && !can_round_products(t)))
 		return false;
 	result = intrinsic(t, names[insn->funct5], TYPES(type_of(t, insn->is_double)),
-			   VALUES(first(t, insn), second(t, insn), ROUNDED(t)));
+			   VALUES(first(t, insn), second(t, insn), BY_FRM(t), FLAGS(t)));
 	return is_product ? write_product(t, insn, result) : write_number(t, insn, result);
 }
 
@@ -169,7 +170,7 @@ static bool translate_sqrt(struct translation *t, const struct wde_fp_insn *insn
 		return false;
 	return write_number(t, insn,
 			    intrinsic(t, CONSTRAINED("sqrt"), TYPES(type_of(t, insn->is_double)),
-				      VALUES(first(t, insn), ROUNDED(t))));
+				      VALUES(first(t, insn), BY_FRM(t), FLAGS(t))));
 }
 
 static bool translate_sign(struct translation *t, const struct wde_fp_insn *insn)
@@ -241,7 +242,7 @@ static bool translate_conversion(struct translation *t, const struct wde_fp_insn
 						       TYPES(t->f64, t->f32), VALUES(a, FLAGS(t))));
 	return can_round_products(t) &&
 	       write_product(t, insn, intrinsic(t, CONSTRAINED("fptrunc"), TYPES(t->f32, t->f64),
-						VALUES(a, ROUNDED(t))));
+						VALUES(a, BY_FRM(t), FLAGS(t))));
 }
 
 static LLVMValueRef real(struct translation *t, const struct wde_fp_insn *insn, double value)
@@ -253,7 +254,7 @@ static LLVMValueRef from_long(struct translation *t, const struct wde_fp_insn *i
 			      LLVMValueRef value)
 {
 	return intrinsic(t, CONSTRAINED("sitofp"), TYPES(type_of(t, insn->is_double), t->i64),
-			 VALUES(hide(t, value), ROUNDED(t)));
+			 VALUES(hide(t, value), BY_FRM(t), FLAGS(t)));
 }
 
 /* A sum with so large a number has no room for a fraction. LLVM's rint may be a call of libm. */
@@ -265,8 +266,9 @@ static LLVMValueRef round_as_frm_says(struct translation *t, const struct wde_fp
 
 	exit_unless(t, compare_quietly(t, "olt", magnitude(t, a), large), WDE_JIT_UNCOMMON);
 	large = intrinsic(t, "llvm.copysign", TYPES(type), VALUES(large, a));
-	a = intrinsic(t, CONSTRAINED("fadd"), TYPES(type), VALUES(a, large, ROUNDED(t)));
-	return intrinsic(t, CONSTRAINED("fsub"), TYPES(type), VALUES(a, large, ROUNDED(t)));
+	a = intrinsic(t, CONSTRAINED("fadd"), TYPES(type), VALUES(a, large, BY_FRM(t), FLAGS(t)));
+	return intrinsic(t, CONSTRAINED("fsub"), TYPES(type),
+			 VALUES(a, large, BY_FRM(t), FLAGS(t)));
 }
 
 /* Cutting off the fraction raises the same flag as any rounding does, and the rest is exact. */
@@ -283,7 +285,7 @@ static LLVMValueRef round_to_long(struct translation *t, const struct wde_fp_ins
 	if (insn->funct3 == WDE_FP_TO_ZERO || insn->funct3 == RV_ROUNDING_DYNAMIC)
 		return whole;
 	rest = intrinsic(t, CONSTRAINED("fsub"), TYPES(type),
-			 VALUES(a, from_long(t, insn, whole), ROUNDED(t)));
+			 VALUES(a, from_long(t, insn, whole), BY_FRM(t), FLAGS(t)));
 	if (insn->funct3 != WDE_FP_DOWN) {
 		step = compare_quietly(t, is_nearest ? "oge" : "ogt", rest,
 				       real(t, insn, is_nearest ? 0.5 : 0));

@@ -184,10 +184,19 @@ static inline LLVMBasicBlockRef new_block(struct translation *t)
 	return LLVMAppendBasicBlockInContext(t->context, t->function, "");
 }
 
+static inline LLVMValueRef at_offset(struct translation *t, LLVMValueRef pointer, size_t offset)
+{
+	return advance(t, pointer, constant(t, offset));
+}
+
+static inline LLVMValueRef in_hart(struct translation *t, size_t offset)
+{
+	return at_offset(t, t->hart, offset);
+}
+
 /* A pointer to a member of what @pointer points to */
-#define MEMBER(t, pointer, type, member)	\
-	advance(t, pointer, constant(t, offsetof(type, member)))
-#define HART(t, member)	MEMBER(t, (t)->hart, struct wde_hart, member)
+#define MEMBER(t, pointer, type, member)	at_offset(t, pointer, offsetof(type, member))
+#define HART(t, member)				in_hart(t, offsetof(struct wde_hart, member))
 
 /* flow.c */
 void read_region(struct region *region, const struct wde_jit_request *request);

@@ -16,7 +16,10 @@ static bool is_scattered(struct wda_local_queue *queue)
 	if (queue->flushes != queue->space.total_flushes)
 		queue->lone_misses = 0;
 	queue->flushes = queue->space.total_flushes;
-	return queue->engine.miss.pages == 1 && ++queue->lone_misses > PAGE_ENTRIES &&
+	if (queue->engine.miss.pages != 1)
+		return false;
+	queue->lone_misses++;
+	return queue->lone_misses > PAGE_ENTRIES &&
 	       (queue->lone_misses < PAGE_ENTRIES + 4 * BLOCK_ENTRIES ||
 		!(queue->lone_misses % WDE_FILL_PAGES));
 }

@@ -34,7 +34,7 @@ workers()
 	if [ "$WD_DEVICE" = local ]; then
 		echo "$WD_LOCAL_WORKERS"
 	else
-		wd top --once --json | grep -o '"workers": *[0-9]*' | grep -o '[0-9]*$'
+		wd -d "$WD_DEVICE" top --once --json | grep -oP '"workers": *\K[0-9]+'
 	fi
 }
 

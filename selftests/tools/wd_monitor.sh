@@ -67,7 +67,9 @@ test_top_shows_a_busy_process_and_escapes_its_name()
 	within 20 has_a_queue "$worker"
 	wd top --once -d "$WD_DEVICE" | tee table
 	same 3 "$(wc -l <table)"
-	same "$worker 1 1024 $escaped" "$(awk 'END { print $1, $2, $3, $NF }' table)"
+	# wd gzip opens a queue for each of the device's workers.
+	same "$worker $(grep -oP 'workers \K[0-9]+' table) 1024 $escaped" \
+		"$(awk 'END { print $1, $2, $3, $NF }' table)"
 	wd top --json | tee json
 	ODD=$odd perl -MJSON::PP -0e '
 		($device) = grep { $_->{name} eq $ENV{WD_DEVICE} } @{decode_json <STDIN>};
@@ -83,9 +85,9 @@ test_monitor_prints_a_timeout_and_escapes_the_name()
 	start_monitor -d "$WD_DEVICE"
 	echo 1 >"$settings/max_job_ms"
 	start_work
-	within 20 grep -q timeout events
+	within 20 grep -q 'timeout .* queue=0 ' events
 	same "timeout $WD_DEVICE queue=0 pid=$worker uid=0 process=$escaped" \
-		"$(head -1 events | cut -d' ' -f2-)"
+		"$(grep -m1 ' queue=0 ' events | cut -d' ' -f2-)"
 }
 
 count_resets()

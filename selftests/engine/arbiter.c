@@ -33,9 +33,9 @@ TEST(a_long_job_gives_way_after_each_slice)
 
 TEST(a_deflate_slice_is_shorter_at_a_higher_level)
 {
-	static const size_t most[] = { [1] = 4096, [6] = 4096, [7] = 2048, [8] = 512, [9] = 128 };
+	static const size_t most[] = { [1] = 32768, [6] = 4096, [7] = 2048, [8] = 512, [9] = 128 };
 	struct wda_descriptor job = rig_job(WDA_OP_DEFLATE, untouched(MIB), MIB,
-					    text_bytes(64 * KIB, 1), 64 * KIB);
+					    text_bytes(128 * KIB, 1), 128 * KIB);
 
 	job.stream = wde_stream_open(&a->engine, WDA_OP_DEFLATE);
 	job.flags = WDA_F_FIRST | WDA_F_LAST;

@@ -28,22 +28,23 @@ static void keep_busy(int queue, int space, struct wde_policy policy)
 
 static const struct wde_policy usual = { .weight = 1024 };
 
-/* Runs 1000 turns, and gives each queue's number of them. */
+/* Tries 1000 turns, and shares those that ran among the queues, by their time. */
 static const int *turns(void)
 {
-	static int counts[RIG_QUEUES];
+	u64 spent[RIG_QUEUES], total = 0, ran = 0;
+	static int parts[RIG_QUEUES];
 
-	memset(counts, 0, sizeof(counts));
-	for (int turn = 0; turn < 1000; turn++) {
-		u64 before[RIG_QUEUES];
-
-		for (int i = 0; i < RIG_QUEUES; i++)
-			before[i] = q[i].engine.usage.time_ns;
-		wde_worker_turn(&rig.workers[0]);
-		for (int i = 0; i < RIG_QUEUES; i++)
-			counts[i] += q[i].engine.usage.time_ns != before[i];
+	for (int i = 0; i < RIG_QUEUES; i++)
+		spent[i] = q[i].engine.usage.time_ns;
+	for (int turn = 0; turn < 1000; turn++)
+		ran += wde_worker_turn(&rig.workers[0]);
+	for (int i = 0; i < RIG_QUEUES; i++) {
+		spent[i] = q[i].engine.usage.time_ns - spent[i];
+		total += spent[i];
 	}
-	return counts;
+	for (int i = 0; i < RIG_QUEUES; i++)
+		parts[i] = total ? (int)(ran * spent[i] / total) : 0;
+	return parts;
 }
 
 static bool about(int expected, int seen)

@@ -12,6 +12,13 @@
 /* The thread's own compiler has done the rest, and each pass takes time. */
 #define PASSES	"function(mem2reg,early-cse,instsimplify,adce,simplifycfg)"
 
+/* In a cross build, what LLVM's headers call native is the machine that builds. */
+#ifdef __aarch64__
+#define INITIALIZE(part)	LLVMInitializeAArch64 ## part()
+#else
+#define INITIALIZE(part)	LLVMInitializeX86 ## part()
+#endif
+
 static const char *const llvm_options[] = {
 	"wd-jit",
 	/* These two would add values to a loop, which has the thread's registers to keep. */
@@ -78,9 +85,11 @@ void start_machine(struct host *host)
 	LLVMTargetRef target;
 
 	LLVMParseCommandLineOptions(ARRAY_SIZE(llvm_options), llvm_options, "");
-	LLVMInitializeNativeTarget();
-	LLVMInitializeNativeAsmParser();
-	LLVMInitializeNativeAsmPrinter();
+	INITIALIZE(TargetInfo);
+	INITIALIZE(Target);
+	INITIALIZE(TargetMC);
+	INITIALIZE(AsmParser);
+	INITIALIZE(AsmPrinter);
 	if (LLVMGetTargetFromTriple(triple, &target, &error))
 		errx(EXIT_FAILURE, "%s", error);
 	machine = LLVMCreateTargetMachine(target, triple, LLVMGetHostCPUName(), features,

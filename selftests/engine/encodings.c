@@ -93,20 +93,22 @@ TEST(every_compressed_instruction_means_what_llvm_says)
 }
 
 static u16 code[PAGE / 2] __attribute__((aligned(PAGE))) = { [0 ... PAGE / 2 - 1] = C_EBREAK };
-static struct wda_context context __attribute__((aligned(PAGE)));
+/* Not beside the code, where a random jump could reach it. */
+static struct wda_context *context;
 
 static void *two_pages(u64 page, bool write)
 {
-	return page == (uintptr_t)code || page == (uintptr_t)&context ? (void *)page : NULL;
+	return page == (uintptr_t)code || page == (uintptr_t)context ? (void *)page : NULL;
 }
 
 static bool is_legal(u32 word)
 {
 	memcpy(code, &word, sizeof(word));
-	context = (struct wda_context){ .pc = (uintptr_t)code };
+	context = context ?: untouched(PAGE);
+	*context = (struct wda_context){ .pc = (uintptr_t)code };
 	rig.translate = two_pages;
-	return rig_run(rig.queues, rig_thread(&context, 0)).status != WDA_ILLEGAL ||
-	       context.pc != (uintptr_t)code;
+	return rig_run(rig.queues, rig_thread(context, 0)).status != WDA_ILLEGAL ||
+	       context->pc != (uintptr_t)code;
 }
 
 TEST(the_legal_instructions_are_those_that_llvm_knows)

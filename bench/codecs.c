@@ -4,10 +4,8 @@
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <zlib.h>
-#ifdef __x86_64__
-#include <sys/platform/x86.h>
-#endif
 
+#include "../engine/process/after-isal.h"
 #include "bench.h"
 
 #define FASTEST		1
@@ -84,15 +82,6 @@ static void with_zlib(void *arg)
 	run->produced = z.total_out;
 }
 
-/* ISA-L leaves the vector registers in a state that would slow down the baselines after it. */
-static void clear_vectors(void)
-{
-#ifdef __x86_64__
-	if (CPU_FEATURE_ACTIVE(AVX))
-		__asm__ volatile("vzeroupper");
-#endif
-}
-
 /* ISA-L's levels are 0 to 3. Here they are 1 to 4, because level 0 means inflate. */
 static void deflate_with_isal(void *arg)
 {
@@ -110,7 +99,7 @@ static void deflate_with_isal(void *arg)
 	z.avail_out = out.len;
 	z.end_of_stream = true;
 	MUST(isal_deflate(&z) == COMP_OK);
-	clear_vectors();
+	wde_after_isal();
 	run->produced = z.total_out;
 }
 
@@ -125,7 +114,7 @@ static void inflate_with_isal(void *arg)
 	z.next_out = out.data;
 	z.avail_out = out.len;
 	MUST(isal_inflate(&z) == ISAL_DECOMP_OK);
-	clear_vectors();
+	wde_after_isal();
 	run->produced = z.total_out;
 }
 

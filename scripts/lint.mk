@@ -67,9 +67,10 @@ sparse-program/%: $(BUILD)/guest/linux-source.id | packages-build packages-test 
 # sparse does not know this mode of gcc's.
 sparse-program/lib/wda/offload/signals.c: LINT_FLAGS += -D__unwind_word__=__word__
 
-# liburing includes both glibc's RWF_ flags and the kernel's, which are spelt differently.
+# sparse does not know this builtin.
 sparse-program/engine/jit/region.c: LINT_FLAGS += '-D__builtin___clear_cache(start,end)='
 
+# liburing includes both glibc's RWF_ flags and the kernel's, which are spelt differently.
 sparse-program/bench/uring.c sparse-program/selftests/sharing/process_controls.c: \
 	LINT_FLAGS += -D_BITS_UIO_EXT_H
 

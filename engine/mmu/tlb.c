@@ -23,14 +23,24 @@ static u32 wde_tlb_hash(u64 number, u32 sets)
 	return (number + ((u32)(number / sets) * 0x9e3779b1U >> 22)) % sets;
 }
 
+static u32 wde_tlb_index(u64 address)
+{
+	return wde_tlb_hash(address >> WDE_PAGE_SHIFT, WDE_TLB_SETS);
+}
+
+static u32 wde_tlb_block_index(u64 address)
+{
+	return wde_tlb_hash(address / WDE_BLOCK_SIZE, WDE_BLOCK_SETS);
+}
+
 static struct wde_tlb_entry *wde_tlb_set(struct wde_space *space, u64 address)
 {
-	return space->tlb[wde_tlb_hash(address >> WDE_PAGE_SHIFT, WDE_TLB_SETS)];
+	return space->tlb[wde_tlb_index(address)];
 }
 
 static struct wde_tlb_entry *wde_tlb_block_set(struct wde_space *space, u64 address)
 {
-	return space->blocks[wde_tlb_hash(address / WDE_BLOCK_SIZE, WDE_BLOCK_SETS)];
+	return space->blocks[wde_tlb_block_index(address)];
 }
 
 static u64 wde_tlb_page(const struct wde_tlb_entry *entry)
@@ -299,12 +309,12 @@ static void wde_tlb_install(struct wde_space *space, const struct wde_fill *fill
 
 	lockdep_assert_held(&space->lock);
 	if (wde_tlb_is_block(fill, pages)) {
-		set = wde_tlb_hash(address / WDE_BLOCK_SIZE, WDE_BLOCK_SETS);
+		set = wde_tlb_block_index(address);
 		space->filled_blocks |= 1ULL << set / (WDE_BLOCK_SETS / PARTS);
 		wde_tlb_enter(space->blocks[set], address, fill, pages);
 	} else {
 		for (unsigned int i = 0; i < pages; i++, address += WDE_PAGE_SIZE) {
-			set = wde_tlb_hash(address >> WDE_PAGE_SHIFT, WDE_TLB_SETS);
+			set = wde_tlb_index(address);
 			space->filled_pages |= 1ULL << set / (WDE_TLB_SETS / PARTS);
 			wde_tlb_enter(space->tlb[set], address, fill, pages);
 		}

@@ -2,26 +2,8 @@
 /* Supplies the algorithms of QEMU and libwda, from ISA-L, Nettle and zlib. */
 #include <isa-l/crc.h>
 #include <nettle/sha2.h>
-#ifdef __x86_64__
-#include <sys/platform/x86.h>
-#endif
 
 #include "codecs.h"
-
-/*
- * ISA-L leaves the upper parts of the vector registers in use. Until they are cleared, the thread's
- * SSE code runs up to five times slower, in zlib and in the program.
- */
-void wde_after_isal(void)
-{
-#ifdef __x86_64__
-	if (CPU_FEATURE_ACTIVE(AVX))
-		__asm__ volatile("vzeroupper" : : :
-				 "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
-				 "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
-				 "xmm15");
-#endif
-}
 
 u32 wde_backend_crc32(u32 crc, const u8 *data, size_t len)
 {

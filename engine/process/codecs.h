@@ -4,6 +4,7 @@
 #define _WDE_CODECS_H
 
 #include "../backend.h"
+#include "after-isal.h"
 
 static inline bool wde_codec_should_yield(const struct wde_codec_io *io)
 {
@@ -33,9 +34,6 @@ static inline bool wde_codec_deliver(struct wde_codec_io *io, const u8 *buffer, 
 	*from += len;
 	return *from == end;
 }
-
-/* algorithms.c */
-void wde_after_isal(void);
 
 /* deflate.c */
 struct wde_stream *wde_deflate_alloc(void);

@@ -255,7 +255,8 @@ static int scribble(unsigned int seed)
 
 	ring_open(&ring);
 	srandom(seed);
-	for (int i = 0; i < 20000; i++) {
+	/* A count of steps could run out before the first job has got its pages. */
+	for (int i = 0; i % 1000 || fdinfo_number(ring.fd, "wd-jobs:") < 50; i++) {
 		struct dsa_hw_desc desc = jobs[random() % ARRAY_SIZE(jobs)].desc;
 
 		desc.src_addr = AT(data + random() % SLICE);
@@ -273,7 +274,7 @@ static int scribble(unsigned int seed)
 			.fault_addr = random() % 2 ? AT(data) + random() % SLICE : -random(),
 		};
 	}
-	return !fdinfo_number(ring.fd, "wd-jobs:");
+	return 0;
 }
 
 TEST_F(ring, forged_records_harm_no_other_queue)

@@ -13,6 +13,8 @@
 
 #define WDA_REGS_SIZE		0x1000
 
+#define WDA_VECTORS		64
+
 #define WDA_HW_VERSION		3
 
 /* Registers are 32 bits wide unless marked. */
@@ -30,6 +32,7 @@
 #define WDA_REG_FAULT_PAUSE	0x30
 #define WDA_REG_FAULT_GROUPS	0x34
 #define WDA_REG_FAULT_AGE_MS	0x38
+#define WDA_REG_QUEUE_VECTOR	0x3c
 #define WDA_REG_JOBS		0x40	/* 64 */
 #define WDA_REG_BYTES		0x48	/* 64 */
 #define WDA_REG_FAULTS		0x50	/* 64 */
@@ -59,6 +62,9 @@
 #define WDA_GROUP_WEIGHT	0x00ffffff
 #define WDA_GROUP_LEVEL		0xf0000000
 #define WDA_LEVEL_SHIFT		28		/* of this field and WDA_POLICY_GROUPS */
+
+#define WDA_VECTOR_QUEUE	0x00ffffff
+#define WDA_VECTOR_SHIFT	24
 
 #define WDA_EVENT_QUEUE		0x00ffffff
 #define WDA_EVENT_MORE		0x01000000

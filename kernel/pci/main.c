@@ -1,29 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Probes and removes the PCI device, and handles its interrupt. */
+/* Probes and removes the PCI device. */
 #include <linux/dma-mapping.h>
-#include <linux/interrupt.h>
 #include <linux/module.h>
 
 #include "pci.h"
-
-static irqreturn_t wd_pci_interrupt(int irq, void *data)
-{
-	struct wd_pci *pci = data;
-	u32 event;
-
-	/* The loop is bounded, because processes can cause events as fast as we read them. */
-	for (unsigned int i = 0; i < pci->queues; i++) {
-		event = readl(pci->regs + WDA_REG_EVENT);
-		if (event & WDA_EVENT_NONE)
-			break;
-		wd_device_wake(pci->recovery.wd, event & WDA_EVENT_QUEUE);
-		if (event & WDA_EVENT_TROUBLE)
-			wd_device_report(pci->recovery.wd, event & WDA_EVENT_QUEUE);
-		if (!(event & WDA_EVENT_MORE))
-			break;
-	}
-	return IRQ_HANDLED;
-}
 
 static int wd_pci_map_bars(struct wd_pci *pci, struct pci_dev *pdev)
 {
@@ -84,21 +64,16 @@ static int wd_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = wd_recovery_init(&pci->recovery, pdev, &wd_pci_recovery_ops);
 	if (err)
 		return dev_err_probe(&pdev->dev, err, "the device failed its reset command\n");
-	err = pci_alloc_irq_vectors(pdev, 1, 1, PCI_IRQ_MSIX);
-	if (err < 0)
-		return dev_err_probe(&pdev->dev, err, "no MSI-X vector\n");
-	/* The handler needs the core's device, so the interrupt stays masked until that is set. */
-	err = request_irq(pci_irq_vector(pdev, 0), wd_pci_interrupt, IRQF_NO_AUTOEN,
-			  KBUILD_MODNAME, pci);
+	err = wd_pci_request_irqs(pci);
 	if (err)
 		return err;
 
 	pci->recovery.wd = wd_pci_register(pci);
 	if (IS_ERR(pci->recovery.wd)) {
-		free_irq(pci_irq_vector(pdev, 0), pci);
+		wd_pci_free_irqs(pci);
 		return PTR_ERR(pci->recovery.wd);
 	}
-	enable_irq(pci_irq_vector(pdev, 0));
+	wd_pci_enable_irqs(pci);
 	return 0;
 }
 
@@ -107,7 +82,7 @@ static void wd_pci_remove(struct pci_dev *pdev)
 	struct wd_pci *pci = to_wd_pci(pci_get_drvdata(pdev));
 
 	/* wd_device_unregister() wakes every waiter, so it needs no interrupt. */
-	free_irq(pci_irq_vector(pdev, 0), pci);
+	wd_pci_free_irqs(pci);
 	wd_device_unregister(pci->recovery.wd);
 }
 

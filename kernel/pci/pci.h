@@ -21,6 +21,8 @@ struct wd_pci {
 	void __iomem *doorbells;
 	size_t doorbell_stride;
 	unsigned int queues;
+	unsigned int vectors;
+	u8 *queue_vectors;		/* by id; the core orders the calls for one queue */
 };
 
 static inline struct wd_pci *to_wd_pci(struct wd_recovery *recovery)
@@ -33,6 +35,12 @@ int wd_pci_command(struct wd_pci *pci, enum wda_command command, u32 queue, u32 
 int wd_pci_read_usage(struct wd_queue *queue, struct wd_usage *usage);
 void wd_pci_read_counters(void *drvdata, struct wd_stats *stats);
 extern const struct wd_recovery_ops wd_pci_recovery_ops;
+
+/* interrupt.c */
+int wd_pci_request_irqs(struct wd_pci *pci);
+void wd_pci_enable_irqs(struct wd_pci *pci);
+void wd_pci_free_irqs(struct wd_pci *pci);
+void wd_pci_interrupt_here(struct wd_pci *pci, u32 queue_id);
 
 /* queue.c */
 extern const struct wd_ops wd_pci_ops;

@@ -23,13 +23,21 @@ static void wd_pci_close(struct wd_queue *queue)
 static int wd_pci_start(struct wd_queue *queue)
 {
 	u32 arg = queue->binding->pasid | (IS_ENABLED(CONFIG_ARM64) ? WDA_START_IGNORE_TAGS : 0);
+	struct wd_pci *pci = queue->drvdata;
 
+	pci->queue_vectors[queue->id] = 0;
 	return min(wd_pci_queue_command(queue, WDA_CMD_START, arg), 0);
 }
 
 static void wd_pci_stop(struct wd_queue *queue)
 {
 	wd_pci_queue_command(queue, WDA_CMD_STOP, 0);
+}
+
+static __poll_t wd_pci_poll(struct wd_queue *queue)
+{
+	wd_pci_interrupt_here(queue->drvdata, queue->id);
+	return wda_driver_poll(queue);
 }
 
 static int wd_pci_pause(struct wd_queue *queue)
@@ -129,7 +137,7 @@ const struct wd_ops wd_pci_ops = {
 	.close = wd_pci_close,
 	.start = wd_pci_start,
 	.stop = wd_pci_stop,
-	.poll = wda_driver_poll,
+	.poll = wd_pci_poll,
 	.pause = wd_pci_pause,
 	.resume = wd_pci_resume,
 	.read_stats = wd_pci_read_counters,

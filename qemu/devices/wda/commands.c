@@ -40,6 +40,7 @@ static enum wda_command_status start(struct wda_queue *queue, u32 arg, u64 addre
 		unmap_rings(wda, rings, len, 0);
 		return WDA_CMD_NO_MEMORY;
 	}
+	queue->vector = 0;
 	queue->engine.tag_bits = arg & WDA_START_IGNORE_TAGS ? WDE_TOP_BYTE : 0;
 	wde_queue_start(&queue->engine, wda_engine_space(queue->space), rings);
 	return WDA_CMD_OK;

@@ -61,7 +61,7 @@ static void wda_realize(PCIDevice *pci, Error **errp)
 		error_setg(errp, "doorbell-stride must be a power of two from 4096 to 65536");
 		return;
 	}
-	if (!sva_device_realize(&wda->sva, 1, errp))
+	if (!sva_device_realize(&wda->sva, WDA_VECTORS, errp))
 		return;
 	create_engine(wda);
 	if (wda->compiler)

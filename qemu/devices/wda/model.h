@@ -42,6 +42,7 @@ struct wda_queue {
 	unsigned int stops;
 	unsigned int forgotten_misses;
 
+	unsigned int vector;
 	bool report_pending;		/* its next event has WDA_EVENT_TROUBLE */
 
 	QTAILQ_ENTRY(wda_queue) event;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Implements the registers, the doorbells, and the events that raise the interrupt. */
+/* Implements the registers, the doorbells, and the events that raise interrupts. */
 #include "model.h"
 
 #include "hw/pci/msix.h"
@@ -13,7 +13,15 @@ void wda_raise_event(struct wda_queue *queue)
 	assert(bql_locked());
 	if (!QTAILQ_IN_USE(queue, event))
 		QTAILQ_INSERT_TAIL(&wda->events, queue, event);
-	msix_notify(&wda->sva.pci, 0);
+	msix_notify(&wda->sva.pci, queue->vector);
+}
+
+static void set_vector(struct wda_model *wda, u32 value)
+{
+	u32 id = value & WDA_VECTOR_QUEUE, vector = value >> WDA_VECTOR_SHIFT;
+
+	if (id < wda->nr_queues && vector < WDA_VECTORS)
+		wda->queues[id].vector = vector;
 }
 
 static u32 take_event(struct wda_model *wda)
@@ -118,6 +126,9 @@ static void regs_write(void *opaque, hwaddr reg, u64 value, unsigned int size)
 		break;
 	case WDA_REG_FAULT_PAUSE:
 		sva_pause_faults(&wda->sva, value & 1);
+		break;
+	case WDA_REG_QUEUE_VECTOR:
+		set_vector(wda, value);
 		break;
 	case WDA_REG_HANG:
 		wde_engine_hang_soon(&wda->engine);

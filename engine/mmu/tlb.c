@@ -17,6 +17,15 @@
 #define BLOCK_MASK	(~(WDE_BLOCK_SIZE - 1))
 #define PARTS		64	/* of a table; a flush clears those that were filled */
 
+#define CACHE_LINE	64
+
+/* The kernel may be on an emulated CPU, where a prefetch only takes time. */
+#ifdef __KERNEL__
+#define READS_AHEAD	false
+#else
+#define READS_AHEAD	true
+#endif
+
 /* Stacks and arenas lie a power of two apart, so the hash uses the high bits too. */
 static u32 wde_tlb_hash(u64 number, u32 sets)
 {
@@ -112,11 +121,21 @@ static void wde_tlb_claim_page(struct wde_space *space, struct wde_claim *claim,
 	claim->pages[0] = (struct wde_tlb_entry){ .tag = page };
 }
 
+/*
+ * The CPU's own prefetcher cannot know where a buffer's next page lies. This makes a CRC half as
+ * fast again from memory, and a quarter slower from the cache.
+ */
+static void wde_prefetch_page(const u8 *host)
+{
+	for (size_t at = 0; at < WDE_PAGE_SIZE; at += CACHE_LINE)
+		prefetch(host + at);
+}
+
 static u8 *wde_tlb_lookup(struct wde_queue *queue, u64 address, u64 *len, bool write)
 {
 	struct wde_space *space = queue->space;
 	u64 mask = BLOCK_MASK;
-	u8 *host;
+	u8 *host, *next = NULL;
 
 	raw_spin_lock(&space->lock);
 	host = wde_tlb_search_blocks(space, address, write);
@@ -124,12 +143,16 @@ static u8 *wde_tlb_lookup(struct wde_queue *queue, u64 address, u64 *len, bool w
 		mask = WDE_PAGE_MASK;
 		host = wde_tlb_search_pages(space, address, write) ?:
 		       wde_tlb_search(queue->claim.pages, WDE_CLAIM_PAGES, mask, address, write);
+		if (READS_AHEAD && !write && *len >= 2 * WDE_PAGE_SIZE)
+			next = wde_tlb_search_pages(space, (address & mask) + WDE_PAGE_SIZE, false);
 	}
 	if (host)
 		*len = min_t(u64, *len, (~address & ~mask) + 1);
 	else
 		wde_tlb_claim_page(space, &queue->claim, address & WDE_PAGE_MASK);
 	raw_spin_unlock(&space->lock);
+	if (next)
+		wde_prefetch_page(next);
 	return host;
 }
 

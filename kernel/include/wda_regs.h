@@ -13,7 +13,8 @@
 
 #define WDA_REGS_SIZE		0x1000
 
-#define WDA_VECTORS		64
+/* Few, since x86 must fit all of them on one CPU when the machine sleeps. */
+#define WDA_VECTORS		16
 
 #define WDA_HW_VERSION		3
 

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Handles the interrupts. Each CPU has a vector, and a queue uses that of the CPU where it was last
- * polled. So waking its waiter needs no second CPU.
+ * Handles the interrupts. The first CPUs have a vector each, and a queue uses that of the CPU where
+ * it was last polled. So waking its waiter needs no second CPU.
  */
+#include <linux/cpuhotplug.h>
 #include <linux/interrupt.h>
+#include <linux/sched/isolation.h>
 
 #include "pci.h"
+
+static enum cpuhp_state wd_pci_cpu_state;
 
 /* All vectors share one list of events. */
 static irqreturn_t wd_pci_interrupt(int irq, void *data)
@@ -27,6 +31,33 @@ static irqreturn_t wd_pci_interrupt(int irq, void *data)
 	return IRQ_HANDLED;
 }
 
+/*
+ * Linux moves an interrupt off a CPU that goes offline, and does not move it back. An isolated CPU
+ * gets none, since the handler takes other processes' events too. A failure only costs speed.
+ */
+static int wd_pci_cpu_online(unsigned int cpu, struct hlist_node *node)
+{
+	struct wd_pci *pci = hlist_entry(node, struct wd_pci, cpu_node);
+
+	if (cpu < pci->vectors && housekeeping_cpu(cpu, HK_TYPE_MANAGED_IRQ))
+		irq_set_affinity(pci_irq_vector(pci->recovery.pdev, cpu), cpumask_of(cpu));
+	return 0;
+}
+
+int wd_pci_follow_cpus(void)
+{
+	int ret = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, KBUILD_MODNAME ":online",
+					  wd_pci_cpu_online, NULL);
+
+	wd_pci_cpu_state = ret;
+	return min(ret, 0);
+}
+
+void wd_pci_unfollow_cpus(void)
+{
+	cpuhp_remove_multi_state(wd_pci_cpu_state);
+}
+
 static void wd_pci_free_first_irqs(struct wd_pci *pci, unsigned int count)
 {
 	while (count--)
@@ -40,6 +71,7 @@ static void wd_pci_free_first_irqs(struct wd_pci *pci, unsigned int count)
 int wd_pci_request_irqs(struct wd_pci *pci)
 {
 	struct pci_dev *pdev = pci->recovery.pdev;
+	unsigned int vector;
 	int ret;
 
 	pci->queue_vectors = devm_kcalloc(&pdev->dev, pci->queues, sizeof(*pci->queue_vectors),
@@ -51,37 +83,36 @@ int wd_pci_request_irqs(struct wd_pci *pci)
 	if (ret < 0)
 		return dev_err_probe(&pdev->dev, ret, "no MSI-X vector\n");
 	pci->vectors = ret;
-	for (unsigned int vector = 0; vector < pci->vectors; vector++) {
+	for (vector = 0; vector < pci->vectors; vector++) {
 		ret = request_irq(pci_irq_vector(pdev, vector), wd_pci_interrupt, IRQF_NO_AUTOEN,
 				  KBUILD_MODNAME, pci);
-		if (ret) {
-			wd_pci_free_first_irqs(pci, vector);
-			return ret;
-		}
+		if (ret)
+			goto free;
 	}
-	return 0;
+	ret = cpuhp_state_add_instance(wd_pci_cpu_state, &pci->cpu_node);
+	if (!ret)
+		return 0;
+free:
+	wd_pci_free_first_irqs(pci, vector);
+	return ret;
 }
 
 void wd_pci_enable_irqs(struct wd_pci *pci)
 {
-	for (unsigned int vector = 0; vector < pci->vectors; vector++) {
-		int irq = pci_irq_vector(pci->recovery.pdev, vector);
-
-		enable_irq(irq);
-		/* This fails for a CPU that is offline, and then any other serves the vector. */
-		irq_set_affinity(irq, cpumask_of(vector));
-	}
+	for (unsigned int vector = 0; vector < pci->vectors; vector++)
+		enable_irq(pci_irq_vector(pci->recovery.pdev, vector));
 }
 
 void wd_pci_free_irqs(struct wd_pci *pci)
 {
+	cpuhp_state_remove_instance_nocalls(wd_pci_cpu_state, &pci->cpu_node);
 	wd_pci_free_first_irqs(pci, pci->vectors);
 }
 
 /* The caller may move to another CPU at any time. That only makes its next wake-up slower. */
 void wd_pci_interrupt_here(struct wd_pci *pci, u32 queue_id)
 {
-	u32 vector = raw_smp_processor_id() % pci->vectors;
+	u32 cpu = raw_smp_processor_id(), vector = cpu < pci->vectors ? cpu : 0;
 
 	if (pci->queue_vectors[queue_id] == vector)
 		return;

@@ -121,7 +121,26 @@ static struct pci_driver wd_pci_driver = {
 	.driver.pm = pm_sleep_ptr(&wd_recovery_pm_ops),
 	.dev_groups = wd_pci_groups,
 };
-module_pci_driver(wd_pci_driver);
+
+static int __init wd_pci_init(void)
+{
+	int err = wd_pci_follow_cpus();
+
+	if (err)
+		return err;
+	err = pci_register_driver(&wd_pci_driver);
+	if (err)
+		wd_pci_unfollow_cpus();
+	return err;
+}
+module_init(wd_pci_init);
+
+static void __exit wd_pci_exit(void)
+{
+	pci_unregister_driver(&wd_pci_driver);
+	wd_pci_unfollow_cpus();
+}
+module_exit(wd_pci_exit);
 
 MODULE_DESCRIPTION("The WDA accelerator behind an IOMMU");
 MODULE_LICENSE("GPL");

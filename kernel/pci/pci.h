@@ -22,6 +22,7 @@ struct wd_pci {
 	size_t doorbell_stride;
 	unsigned int queues;
 	unsigned int vectors;
+	struct hlist_node cpu_node;
 	u8 *queue_vectors;		/* by id; the core orders the calls for one queue */
 };
 
@@ -37,6 +38,8 @@ void wd_pci_read_counters(void *drvdata, struct wd_stats *stats);
 extern const struct wd_recovery_ops wd_pci_recovery_ops;
 
 /* interrupt.c */
+int wd_pci_follow_cpus(void);
+void wd_pci_unfollow_cpus(void);
 int wd_pci_request_irqs(struct wd_pci *pci);
 void wd_pci_enable_irqs(struct wd_pci *pci);
 void wd_pci_free_irqs(struct wd_pci *pci);

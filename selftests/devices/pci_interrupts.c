@@ -66,45 +66,39 @@ static bool a_job_wakes(struct raw *raw, int epoll)
 	return events == 1 && raw_take(raw).status == WDA_OK;
 }
 
+/* Whether a job that @cpu waits for interrupts that CPU, and not the other. */
+static bool only_interrupts(FIXTURE_DATA(vectors) *self, int cpu)
+{
+	long here = interrupts_on(self, cpu), there = interrupts_on(self, !cpu);
+
+	return a_job_wakes(&self->raw, watch_on(&self->raw, cpu)) &&
+	       interrupts_on(self, cpu) == here + 1 && interrupts_on(self, !cpu) == there;
+}
+
 TEST_F(vectors, the_interrupt_follows_the_waiter)
 {
-	for (int turn = 0; turn < 4; turn++) {
-		int cpu = turn % CPUS;
-		long here = interrupts_on(self, cpu), there = interrupts_on(self, !cpu);
-
-		ASSERT_TRUE(a_job_wakes(&self->raw, watch_on(&self->raw, cpu)));
-		EXPECT_EQ(here + 1, interrupts_on(self, cpu));
-		EXPECT_EQ(there, interrupts_on(self, !cpu));
-	}
+	for (int turn = 0; turn < 4; turn++)
+		EXPECT_TRUE(only_interrupts(self, turn % CPUS));
 }
 
 /* The device gives a queue vector 0 when it starts, so the driver must forget the old one. */
 TEST_F(vectors, a_queue_that_is_opened_again_follows_its_waiter_too)
 {
-	long before;
-
-	ASSERT_TRUE(a_job_wakes(&self->raw, watch_on(&self->raw, 1)));
+	ASSERT_TRUE(only_interrupts(self, 1));
 	raw_close(&self->raw);
 	raw_open(&self->raw, PCI);
-	before = interrupts_on(self, 1);
-	ASSERT_TRUE(a_job_wakes(&self->raw, watch_on(&self->raw, 1)));
-	EXPECT_EQ(before + 1, interrupts_on(self, 1));
+	EXPECT_TRUE(only_interrupts(self, 1));
 }
 
-TEST_F(vectors, a_waiter_is_woken_after_its_cpu_has_gone_offline)
+TEST_F(vectors, a_cpu_that_goes_offline_loses_no_wake_up_and_gets_its_vector_back)
 {
 	int epoll = watch_on(&self->raw, 1);
-	char affinity[CPUS][16];
 
-	for (int i = 0; i < CPUS; i++)
-		read_text(affinity[i], sizeof(affinity[i]),
-			  FORMATTED("/proc/irq/%s/smp_affinity", self->irqs[i]));
 	pin_to_cpu(0);
 	ASSERT_EQ(0, write_text("0", SECOND_CPU));
 	EXPECT_TRUE(a_job_wakes(&self->raw, epoll));
 	ASSERT_EQ(0, write_text("1", SECOND_CPU));
-	for (int i = 0; i < CPUS; i++)
-		EXPECT_EQ(0, write_text(affinity[i], "/proc/irq/%s/smp_affinity", self->irqs[i]));
+	EXPECT_TRUE(only_interrupts(self, 1));
 }
 
 TEST_HARNESS_MAIN

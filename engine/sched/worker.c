@@ -154,6 +154,11 @@ enum wde_schedule wde_worker_serve(struct wde_worker *worker)
 		/* In this order, or the queue would be charged when the worker is preempted. */
 		wde_worker_stop_clock(worker, queue);
 		wde_worker_end_hold(worker);
+		if (unlikely(queue->has_error)) {
+			queue->has_error = false;
+			wde_backend_report(queue);
+			interrupted = true;
+		}
 		if (slice == WDE_SLICE_BROKEN) {
 			wde_publish_state(queue, WDA_QUEUE_BROKEN);
 			wde_backend_interrupt(queue);
@@ -162,12 +167,7 @@ enum wde_schedule wde_worker_serve(struct wde_worker *worker)
 		if (slice != WDE_SLICE_EMPTY || queue->cq_tail != posted)
 			queue->idle_since = 0;
 		if (queue->cq_tail != posted)
-			interrupted = wde_worker_interrupt(queue);
-		if (unlikely(queue->has_error)) {
-			queue->has_error = false;
-			wde_backend_report(queue);
-			interrupted = true;
-		}
+			interrupted |= wde_worker_interrupt(queue);
 		if (slice == WDE_SLICE_MISS) {
 			worker->since = wde_backend_clock();
 			wde_backend_translate(queue);

@@ -166,4 +166,16 @@ TEST(a_completion_index_from_the_future_breaks_the_queue)
 	EXPECT_EQ(1, a->interrupts);
 }
 
+TEST(a_fault_is_reported_though_the_same_slice_breaks_the_queue)
+{
+	rig.slow_pages = true;
+	rig_submit(a, rig_fill(GIB, 1, 1));
+	rig_settle();
+	a->rings.control.sq_tail += 2 * WDA_RING_ENTRIES;
+	wde_queue_resume(&a->engine, false);
+	rig_settle();
+	EXPECT_EQ(WDA_QUEUE_BROKEN, a->rings.control.state);
+	EXPECT_EQ(1, a->reports);
+}
+
 TEST_HARNESS_MAIN

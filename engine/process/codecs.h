@@ -3,6 +3,9 @@
 #ifndef _WDE_CODECS_H
 #define _WDE_CODECS_H
 
+#define ZLIB_CONST
+#include <zlib.h>
+
 #include "../backend.h"
 #include "after-isal.h"
 
@@ -33,6 +36,27 @@ static inline bool wde_codec_deliver(struct wde_codec_io *io, const u8 *buffer, 
 	io->produced += len;
 	*from += len;
 	return *from == end;
+}
+
+/* Leaves no pointer behind, since the job's are valid only until the slice ends. */
+static inline int wde_codec_call_zlib(int (*call)(z_stream *z, int flush), z_stream *z,
+				      struct wde_codec_io *io, int flush)
+{
+	int ret;
+
+	z->next_in = io->consumed ? io->in + io->consumed : io->in;
+	z->avail_in = io->in_len - io->consumed;
+	z->next_out = io->out + io->produced;
+	z->avail_out = io->out_len - io->produced;
+	ret = call(z, flush);
+	io->consumed = io->in_len - z->avail_in;
+	io->produced = io->out_len - z->avail_out;
+	io->data_type = z->data_type;
+	z->next_in = NULL;
+	z->avail_in = 0;
+	z->next_out = NULL;
+	z->avail_out = 0;
+	return ret == Z_BUF_ERROR ? Z_OK : ret;
 }
 
 /* deflate.c */

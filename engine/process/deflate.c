@@ -5,9 +5,7 @@
  * The process can rewrite its input at any time. zlib searches its own copy, but ISA-L would search
  * the input in place, so it gets a copy too.
  */
-#define ZLIB_CONST
 #include <isa-l/igzip_lib.h>
-#include <zlib.h>
 
 #include "codecs.h"
 #include "zlib-version.h"
@@ -103,25 +101,11 @@ static enum wde_codec_result wde_deflate_with_zlib(z_stream *z, struct wde_codec
 		[WDE_FLUSH_SYNC] = Z_SYNC_FLUSH,
 		[WDE_FLUSH_FINISH] = Z_FINISH,
 	};
-	int ret;
-
-	z->next_in = io->in;
-	z->avail_in = io->in_len;
-	z->next_out = io->out;
-	z->avail_out = io->out_len;
-	ret = deflate(z, flush[io->flush]);
-	io->consumed = io->in_len - z->avail_in;
-	io->produced = io->out_len - z->avail_out;
-
-	/* These pointers are valid only until the slice ends. */
-	z->next_in = NULL;
-	z->avail_in = 0;
-	z->next_out = NULL;
-	z->avail_out = 0;
+	int ret = wde_codec_call_zlib(deflate, z, io, flush[io->flush]);
 
 	if (ret == Z_STREAM_END)
 		return WDE_CODEC_END;
-	return ret == Z_OK || ret == Z_BUF_ERROR ? WDE_CODEC_MORE : WDE_CODEC_ERROR;
+	return ret == Z_OK ? WDE_CODEC_MORE : WDE_CODEC_ERROR;
 }
 
 /* Copies input, and returns whether ISA-L now has a batch to compress. */

@@ -8,9 +8,7 @@
  *
  * The process can rewrite its input at any time, so ISA-L only sees copies.
  */
-#define ZLIB_CONST
 #include <isa-l/igzip_lib.h>
-#include <zlib.h>
 
 #include "codecs.h"
 #include "zlib-version.h"
@@ -100,24 +98,6 @@ void wde_inflate_reset(struct wde_stream *stream)
 		codec->phase = ONLY_ZLIB;
 }
 
-/* Leaves no pointer behind, since the job's are valid only until the slice ends. */
-static int wde_inflate_call_zlib(z_stream *z, struct wde_codec_io *io, int flush)
-{
-	int ret;
-
-	z->next_in = io->consumed ? io->in + io->consumed : io->in;
-	z->avail_in = io->in_len - io->consumed;
-	z->next_out = io->out + io->produced;
-	z->avail_out = io->out_len - io->produced;
-	ret = inflate(z, flush);
-	io->consumed = io->in_len - z->avail_in;
-	io->produced = io->out_len - z->avail_out;
-	io->data_type = z->data_type;
-	z->next_in = NULL;
-	z->next_out = NULL;
-	return ret == Z_BUF_ERROR ? Z_OK : ret;
-}
-
 /* Adds output to ISA-L's own buffer. Returns false if ISA-L refuses the input. */
 static bool wde_inflate_call_isal(struct inflate_state *isal, u8 *in, size_t len)
 {
@@ -151,7 +131,7 @@ static void wde_inflate_hand_over(struct inflater *codec, u64 bits, int count)
 	inflatePrime(&codec->z, -1, 0);
 	inflatePrime(&codec->z, count % 8, (u8)bits);
 	/* zlib remembers an error for its next call. */
-	wde_inflate_call_zlib(&codec->z, &io, Z_NO_FLUSH);
+	wde_codec_call_zlib(inflate, &codec->z, &io, Z_NO_FLUSH);
 	isal->tmp_out_valid = (int)io.produced;
 	codec->phase = ONLY_ZLIB;
 }
@@ -203,7 +183,7 @@ static bool wde_inflate_header(struct inflater *codec, struct wde_codec_io *io)
 	int ret;
 
 	check.in_len = wde_codec_copy_input(io, copy, sizeof(codec->header) - codec->header_len);
-	ret = wde_inflate_call_zlib(&codec->z, &check, Z_TREES);
+	ret = wde_codec_call_zlib(inflate, &codec->z, &check, Z_TREES);
 	codec->header_len += check.consumed;
 	io->consumed += check.consumed;
 	if (ret != Z_OK || !(check.data_type & AFTER_HEADER))
@@ -272,8 +252,8 @@ static bool wde_inflate_body(struct inflater *codec, struct wde_codec_io *io)
 
 static enum wde_codec_result wde_inflate_with_zlib(struct inflater *codec, struct wde_codec_io *io)
 {
-	int ret = wde_inflate_call_zlib(&codec->z, io,
-					io->flush == WDE_FLUSH_BLOCK ? Z_BLOCK : Z_NO_FLUSH);
+	int ret = wde_codec_call_zlib(inflate, &codec->z, io,
+				      io->flush == WDE_FLUSH_BLOCK ? Z_BLOCK : Z_NO_FLUSH);
 
 	io->cost = 0;
 	return ret == Z_STREAM_END ? WDE_CODEC_END : ret ? WDE_CODEC_ERROR : WDE_CODEC_MORE;

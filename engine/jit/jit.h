@@ -79,7 +79,7 @@ struct wde_jit_space {
 /* Address - base is below a page's size only if the slot holds that address's page. */
 struct wde_jit_page {
 	u64 base;
-	u8 *host;
+	u64 offset;			/* from an address there to its pointer */
 };
 
 struct wde_jit_target {

@@ -5,21 +5,31 @@
  */
 #include "private.h"
 
+static unsigned int wde_jit_slot(u64 address)
+{
+	return (address >> WDE_PAGE_SHIFT) % WDE_JIT_PAGES;
+}
+
+static void wde_jit_wrote(const struct wde_jit_page *page)
+{
+	wde_backend_wrote((void *)(uintptr_t)(page->base + page->offset), WDE_PAGE_SIZE);
+}
+
 /* Called for each page that the interpreter is given. */
 void wde_jit_add_page(struct wde_hart *hart, u64 address, u8 *host, bool write)
 {
-	unsigned int slot = (address >> WDE_PAGE_SHIFT) % WDE_JIT_PAGES;
+	unsigned int slot = wde_jit_slot(address);
 	struct wde_jit_used *used = &hart->jit.used_pages[write];
 	struct wde_jit_page *page = &hart->jit.pages[write][slot];
 
-	if (!hart->jit.cache || (page->host && page->base == (address & WDE_PAGE_MASK)))
+	if (!hart->jit.cache || page->base == (address & WDE_PAGE_MASK))
 		return;
-	if (!page->host)
+	if (wde_jit_slot(page->base) != slot)
 		used->slots[used->count++] = slot;
 	else if (write)
-		wde_backend_wrote(page->host, WDE_PAGE_SIZE);
+		wde_jit_wrote(page);
 	page->base = address & WDE_PAGE_MASK;
-	page->host = host - (address - page->base);
+	page->offset = (uintptr_t)host - address;
 	hart->jit.pages_added++;
 }
 
@@ -34,10 +44,10 @@ void wde_jit_drop_pages(struct wde_hart *hart, bool write)
 		struct wde_jit_page *page = &pages[used->slots[--used->count]];
 
 		if (tell)
-			wde_backend_wrote(page->host, WDE_PAGE_SIZE);
+			wde_jit_wrote(page);
 		*page = (struct wde_jit_page){ 0 };
 	}
-	/* A base of 0 matches no address in any other slot. */
+	/* An empty slot has the base of a page that belongs in another. */
 	pages[0].base = WDE_PAGE_SIZE;
 }
 

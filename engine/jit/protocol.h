@@ -14,7 +14,7 @@
 #include "../env.h"
 
 /* Count up at each change to this file, or to the fields of a hart that compiled code uses. */
-#define WDE_JIT_REVISION	1
+#define WDE_JIT_REVISION	2
 #define WDE_JIT_VERSION		((u64)WDE_JIT_REVISION << 32 | sizeof(struct wde_hart))
 
 #define WDE_JIT_MAX_INSNS	1024

@@ -59,12 +59,12 @@ static u64 last_start(const struct range *range)
 /* Exits unless the range at @address is on a page of the hart's. Returns the host's address. */
 static LLVMValueRef look_up(struct translation *t, const struct range *range, LLVMValueRef address)
 {
-	LLVMValueRef slot = binary(t, LLVMAnd,
-				   binary(t, LLVMLShr, address, constant(t, WDE_PAGE_SHIFT)),
-				   constant(t, WDE_JIT_PAGES - 1));
+	const u64 size = sizeof(struct wde_jit_page);
+	/* In two steps and not three, since a chase of pointers waits for each. */
+	LLVMValueRef scaled = binary(t, LLVMUDiv, address, constant(t, WDE_PAGE_SIZE / size));
+	LLVMValueRef slot = binary(t, LLVMAnd, scaled, constant(t, (WDE_JIT_PAGES - 1) * size));
 	LLVMValueRef page = advance(t, range->write ? HART(t, jit.pages[1]) : HART(t, jit.pages[0]),
-				    binary(t, LLVMMul, slot,
-					   constant(t, sizeof(struct wde_jit_page))));
+				    slot);
 	LLVMValueRef first = load_unchanging(t, t->i64, MEMBER(t, page, struct wde_jit_page, base));
 	LLVMValueRef offset = binary(t, LLVMSub, address, first);
 
@@ -72,8 +72,8 @@ static LLVMValueRef look_up(struct translation *t, const struct range *range, LL
 		    WDE_JIT_NO_PAGE);
 	if (is_identity(t))
 		return address;
-	return binary(t, LLVMAdd, offset,
-		      load_unchanging(t, t->i64, MEMBER(t, page, struct wde_jit_page, host)));
+	return binary(t, LLVMAdd, address,
+		      load_unchanging(t, t->i64, MEMBER(t, page, struct wde_jit_page, offset)));
 }
 
 /* On each way into a loop */

@@ -110,6 +110,60 @@ test_options_that_change_floating_point_leave_both_sides_alike()
 	offloads "0 0 7 $too_large 1.6" ./no-errno ./strict
 }
 
+test_conversions_to_integers_give_the_cpu_s_values_and_flags()
+{
+	cat >program.c <<-'END'
+		#include <fenv.h>
+		#include <math.h>
+		#include <stdio.h>
+		#include <wda.h>
+		WD_KERNEL long convert(int form, double d, float f)
+		{
+			switch (form) {
+			case 0: return (int)d;
+			case 1: return (long)d;
+			case 2: return (unsigned int)d;
+			case 3: return (unsigned long)d;
+			case 4: return (short)d;
+			case 5: return (unsigned char)d;
+			case 6: return (int)f;
+			case 7: return (long)f;
+			case 8: return (unsigned long)f;
+			case 9: return lrint(d);
+			default: return lrintf(f);
+			}
+		}
+		int main(void)
+		{
+			static volatile double values[] = {
+				0, 2.5, -2.5, 0x1p31, -0x1p31, 0x1p31 - 0.5, -0x1p31 - 0.5, 0x1p32 + 7, 0x1p63,
+				-0x1p63, 0x1.8p63, 0x1p64, 1e30, -1e30, INFINITY, -INFINITY, NAN,
+			};
+
+			for (int form = 0; form < 11; form++) {
+				for (unsigned int i = 0; i < sizeof(values) / sizeof(values[0]); i++) {
+					volatile float single = values[i];
+					long result;
+
+					feclearexcept(FE_ALL_EXCEPT);
+					result = convert(form, values[i], single);
+					printf("%d %a %ld %#x\n", form, values[i], result,
+					       fetestexcept(FE_ALL_EXCEPT));
+				}
+			}
+		}
+	END
+	local option
+
+	for option in -O0 -O2 '-O2 -fno-math-errno' '-O2 -frounding-math' '-O2 -ffp-model=strict'; do
+		# shellcheck disable=SC2086
+		wdcc $option program.c -lm
+		WD_DEVICE=host launch ./a.out >expected
+		(on_device local instructions launch ./a.out >seen)
+		diff expected seen
+	done
+}
+
 test_an_exception_passes_through_a_kernel()
 {
 	echo 'void *frame(void (*back)(void)) { if (back) back(); return __builtin_frame_address(0); }' \

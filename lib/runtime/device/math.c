@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Defines the device entry points of the maths functions, for double and for float. */
-#include <limits.h>
 #include <math.h>
 
 #include "entry-point.h"
@@ -21,8 +20,8 @@
 #define TO_LONG(f, REAL)	(WORD(0) = f(REAL(0)))
 #define EXTREME			BINARY
 #else
-/* Out of range, RV64 gives the nearest integer and x86-64 the lowest. */
-#define TO_LONG(f, REAL)	(WORD(0) = __builtin_fabs(REAL(0)) < 0x1p63 ? f(REAL(0)) : LONG_MIN)
+/* For a NaN or too large a value, RV64 gives the highest integer, and x86-64 the lowest. */
+#define TO_LONG(f, REAL)	(WORD(0) = (unsigned long)f(REAL(0)) + !(REAL(0) < 0x1p63))
 
 /* Of two zeros, x86-64 picks the second. */
 #define EXTREME(f, REAL)	(REAL(0) = REAL(0) == REAL(1) ? REAL(1) : f(REAL(0), REAL(1)))

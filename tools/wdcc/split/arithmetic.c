@@ -24,7 +24,7 @@ const char *library_function_for(LLVMValueRef instruction)
 	if (!is_floating(LLVMTypeOf(instruction)))
 		return NULL;
 	if (callee && LLVMGetIntrinsicID(callee)) {
-		bool strict = starts_with(name_of(callee), "llvm." STRICT);
+		bool strict = is_strict_call(instruction);
 
 		name = name_of(callee) + strlen(strict ? "llvm." STRICT : "llvm.");
 		name = text("%.*s", (int)strcspn(name, "."), name);
@@ -56,6 +56,29 @@ static void call_library(LLVMValueRef instruction, const char *name)
 	replace(instruction, LLVMBuildCall2(builder, type, function, args, count, ""));
 }
 
+/* RISC-V's own instruction, since LLVM's has no result or flags for a value out of range. */
+LLVMValueRef build_fcvt(LLVMValueRef value, LLVMTypeRef type, bool is_signed, const char *rounding,
+			bool is_strict)
+{
+	static const char constraints[] = "=r,f";
+	LLVMTypeRef from = LLVMTypeOf(value), signature = LLVMFunctionType(type, &from, 1, false);
+	const char *code = text("fcvt.%c%s.%c $0, $1, %s", type == I64 ? 'l' : 'w',
+				is_signed ? "" : "u", from == LLVMFloatType() ? 's' : 'd', rounding);
+	LLVMValueRef call = LLVMBuildCall2(builder, signature,
+					   LLVMGetInlineAsm(signature, code, strlen(code),
+							    constraints, strlen(constraints),
+							    is_strict, false,
+							    LLVMInlineAsmDialectATT, false),
+					   &value, 1, "");
+
+	add_attribute(call, "nounwind");
+	add_attribute(call, "willreturn");
+	/* With no value, this says that it uses none. */
+	if (!is_strict)
+		add_attribute(call, "memory");
+	return call;
+}
+
 /* Leaves any other instruction alone. */
 void rewrite_arithmetic(LLVMValueRef instruction)
 {
@@ -64,6 +87,6 @@ void rewrite_arithmetic(LLVMValueRef instruction)
 	build_before(instruction);
 	if (name)
 		call_library(instruction, name);
-	else if (cpu->imitate)
+	else
 		cpu->imitate(instruction);
 }

@@ -223,11 +223,9 @@ static void start_va_list(LLVMValueRef call)
 
 static void rewrite_native(LLVMValueRef call)
 {
-	const char *name = callee_of(call) ? name_of(callee_of(call)) : NULL;
+	const char *name = callee_of(call) ? name_of(callee_of(call)) : "";
 
-	if (!name) {
-		rewrite_asm(call);
-	} else if (starts_with(name, "llvm.va_start")) {
+	if (starts_with(name, "llvm.va_start")) {
 		start_va_list(call);
 	} else if (starts_with(name, "llvm.va_copy")) {
 		build_before(call);
@@ -251,8 +249,13 @@ void rewrite_calls(struct unit *unit, LLVMValueRef function)
 {
 	LLVMValueRef frame = NULL;
 
-	for (LLVMValueRef *at = instructions_of(function); *at; at++)
-		rewrite_arithmetic(*at);
+	/* Arithmetic can become a call, or assembly of the device's. */
+	for (LLVMValueRef *at = instructions_of(function); *at; at++) {
+		if (LLVMIsACallInst(*at) && LLVMIsAInlineAsm(LLVMGetCalledValue(*at)))
+			rewrite_asm(*at);
+		else
+			rewrite_arithmetic(*at);
+	}
 	for (LLVMValueRef *at = instructions_of(function); *at; at++) {
 		enum route route;
 

@@ -111,7 +111,15 @@ static void saturate(LLVMValueRef instruction, bool is_signed)
 		types[0] = LLVMVectorType(types[0], LLVMGetVectorSize(type));
 	types[1] = LLVMTypeOf(value);
 	build_before(instruction);
-	value = build_call(find_intrinsic(name, types, 2), &value, 1);
+	if (is_strict_call(instruction)) {
+		LLVMValueRef args[] = { value, LLVMGetOperand(instruction, 1) };
+
+		name = is_signed ? "llvm." STRICT "fptosi" : "llvm." STRICT "fptoui";
+		value = build_call(find_intrinsic(name, types, 2), args, 2);
+		add_attribute(value, "strictfp");
+	} else {
+		value = build_call(find_intrinsic(name, types, 2), &value, 1);
+	}
 	replace(instruction, LLVMBuildTrunc(builder, value, type, ""));
 }
 
@@ -150,13 +158,27 @@ static void expand_checked_product(LLVMValueRef call)
 
 static void normalise_arithmetic(LLVMValueRef instruction)
 {
-	LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
 	LLVMValueRef callee = callee_of(instruction);
+	bool is_signed;
 
-	if (opcode == LLVMFPToSI || opcode == LLVMFPToUI)
-		saturate(instruction, opcode == LLVMFPToSI);
+	if (is_cast_to_integer(instruction, &is_signed))
+		saturate(instruction, is_signed);
 	else if (callee && starts_with(name_of(callee), "llvm.smul.with.overflow."))
 		expand_checked_product(instruction);
+}
+
+/* LLVM has no strict conversion that saturates. saturate() has widened the narrow ones. */
+static void imitate_strict_cast(LLVMValueRef instruction)
+{
+	LLVMTypeRef type = LLVMTypeOf(instruction);
+	LLVMValueRef value;
+	bool is_signed;
+
+	if (!is_strict_call(instruction) || !is_cast_to_integer(instruction, &is_signed))
+		return;
+	value = LLVMGetOperand(instruction, 0);
+	if (is_floating(LLVMTypeOf(value)) && (type == I32 || type == I64))
+		replace(instruction, build_fcvt(value, type, is_signed, "rtz", true));
 }
 
 const struct cpu cpu_arm64 = {
@@ -182,4 +204,5 @@ const struct cpu cpu_arm64 = {
 	.fits_vector_register = fits_vector_register,
 	.fill_va_list = fill_va_list,
 	.normalise = normalise_arithmetic,
+	.imitate = imitate_strict_cast,
 };

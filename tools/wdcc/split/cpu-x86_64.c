@@ -81,66 +81,80 @@ static void normalise_extreme(LLVMValueRef instruction)
 		choose(instruction, starts_with(callee, "llvm.min") ? LLVMRealOLT : LLVMRealOGT);
 }
 
-/* On x86 a value out of range gives the lowest integer. RISC-V would give the nearest. */
-static LLVMValueRef lowest_unless_fits(LLVMValueRef value, LLVMValueRef integer)
+static LLVMValueRef is_below(LLVMValueRef value, double limit)
 {
-	LLVMTypeRef type = LLVMTypeOf(integer);
-	uint64_t lowest = 1ULL << (LLVMGetIntTypeWidth(type) - 1);
-	LLVMValueRef size = build_intrinsic("llvm.fabs", LLVMTypeOf(value), value);
-	LLVMValueRef fits = LLVMBuildFCmp(builder, LLVMRealOLT, size,
-					  LLVMConstReal(LLVMTypeOf(value), (double)lowest), "");
-
-	return LLVMBuildSelect(builder, fits, integer, number(type, lowest), "");
+	return LLVMBuildFCmp(builder, LLVMRealOLT, value, LLVMConstReal(LLVMTypeOf(value), limit),
+			     "");
 }
 
-static LLVMValueRef truncate_signed(LLVMValueRef value, LLVMTypeRef type)
+/*
+ * For a NaN or too large a value, RISC-V gives the highest integer. One more is the lowest, which
+ * x86 gives. The flags are the same.
+ */
+static LLVMValueRef to_signed(LLVMValueRef value, LLVMTypeRef type, const char *rounding,
+			      bool is_strict)
 {
-	return lowest_unless_fits(value, LLVMBuildFPToSI(builder, value, type, ""));
+	LLVMValueRef too_large = LLVMBuildNot(builder,
+					      is_below(value, type == I64 ? 0x1p63 : 0x1p31), "");
+
+	return LLVMBuildAdd(builder, build_fcvt(value, type, true, rounding, is_strict),
+			    LLVMBuildZExt(builder, too_large, type, ""), "");
 }
 
-static void round_as_x86(LLVMValueRef call)
-{
-	LLVMValueRef value = LLVMGetOperand(call, 0);
-
-	if (is_floating(LLVMTypeOf(value)))
-		replace(call, lowest_unless_fits(value, build_call(callee_of(call), &value, 1)));
-}
-
-static LLVMValueRef truncate_unsigned(LLVMValueRef value)
+/* x86 has no instruction for it. These are the steps of LLVM's code for the CPU. */
+static LLVMValueRef to_unsigned(LLVMValueRef value)
 {
 	LLVMValueRef half = LLVMConstReal(LLVMTypeOf(value), 0x1p63);
-	LLVMValueRef low = truncate_signed(value, I64);
-	LLVMValueRef high = truncate_signed(LLVMBuildFSub(builder, value, half, ""), I64);
+	LLVMValueRef low = to_signed(value, I64, "rtz", false);
+	LLVMValueRef high = to_signed(LLVMBuildFSub(builder, value, half, ""), I64, "rtz", false);
 	LLVMValueRef too_big = LLVMBuildAShr(builder, low, number(I64, 63), "");
 
 	return LLVMBuildOr(builder, low, LLVMBuildAnd(builder, high, too_big, ""), "");
 }
 
+/* Likewise, where the flags matter. */
+static LLVMValueRef to_unsigned_strictly(LLVMValueRef value)
+{
+	LLVMTypeRef type = LLVMTypeOf(value);
+	LLVMValueRef half = LLVMConstReal(type, 0x1p63);
+	LLVMValueRef is_high = LLVMBuildFCmp(builder, LLVMRealOGE, value, half, "");
+	LLVMValueRef offset = LLVMBuildSelect(builder, is_high, half, LLVMConstNull(type), "");
+	LLVMValueRef top = LLVMBuildShl(builder, LLVMBuildZExt(builder, is_high, I64, ""),
+					number(I64, 63), "");
+
+	value = to_signed(LLVMBuildFSub(builder, value, offset, ""), I64, "rtz", true);
+	return LLVMBuildXor(builder, value, top, "");
+}
+
 /* C leaves it undefined, but programs count on (unsigned int)-1.0 and the like. */
-static void convert_as_x86(LLVMValueRef instruction, bool is_signed)
+static void convert_as_x86(LLVMValueRef instruction, bool is_signed, const char *rounding)
 {
 	LLVMValueRef value = LLVMGetOperand(instruction, 0);
 	LLVMTypeRef type = LLVMTypeOf(instruction);
+	bool is_strict = is_strict_call(instruction);
 	unsigned int bits;
 
 	if (!is_floating(LLVMTypeOf(value)) || LLVMGetIntTypeWidth(type) > 64)
 		return;
 	bits = LLVMGetIntTypeWidth(type) + !is_signed;
-	value = bits > 64 ? truncate_unsigned(value) :
-			    truncate_signed(value, bits > 32 ? I64 : I32);
+	if (bits > 64)
+		value = is_strict ? to_unsigned_strictly(value) : to_unsigned(value);
+	else
+		value = to_signed(value, bits > 32 ? I64 : I32, rounding, is_strict);
 	replace(instruction, LLVMBuildTrunc(builder, value, type, ""));
 }
 
 static void imitate_conversion(LLVMValueRef instruction)
 {
-	static const char to_nearest[] = "llvm.lrint.* llvm.llrint.* llvm.lround.* llvm.llround.*";
-	LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-	LLVMValueRef callee = callee_of(instruction);
+	const char *callee = callee_of(instruction) ? name_of(callee_of(instruction)) : "";
+	bool is_signed;
 
-	if (opcode == LLVMFPToSI || opcode == LLVMFPToUI)
-		convert_as_x86(instruction, opcode == LLVMFPToSI);
-	else if (callee && is_among(name_of(callee), to_nearest))
-		round_as_x86(instruction);
+	if (is_cast_to_integer(instruction, &is_signed))
+		convert_as_x86(instruction, is_signed, "rtz");
+	else if (is_among(callee, "llvm.lrint.* llvm.llrint.*"))
+		convert_as_x86(instruction, true, "dyn");
+	else if (is_among(callee, "llvm.lround.* llvm.llround.*"))
+		convert_as_x86(instruction, true, "rmm");
 }
 
 const struct cpu cpu_x86_64 = {

@@ -204,6 +204,24 @@ bool is_floating(LLVMTypeRef type)
 	return type == LLVMFloatType() || type == LLVMDoubleType();
 }
 
+/* Of an intrinsic that obeys the rounding mode, and whose flags matter */
+bool is_strict_call(LLVMValueRef instruction)
+{
+	LLVMValueRef callee = callee_of(instruction);
+
+	return callee && starts_with(name_of(callee), "llvm." STRICT);
+}
+
+/* From a floating type, strictly or not */
+bool is_cast_to_integer(LLVMValueRef instruction, bool *is_signed)
+{
+	const char *callee = callee_of(instruction) ? name_of(callee_of(instruction)) : "";
+
+	*is_signed = LLVMIsAFPToSIInst(instruction) || starts_with(callee, "llvm." STRICT "fptosi");
+	return *is_signed || LLVMIsAFPToUIInst(instruction) ||
+	       starts_with(callee, "llvm." STRICT "fptoui");
+}
+
 /* For an integer, a pointer, a float or a double */
 unsigned int scalar_bits(LLVMTypeRef type)
 {

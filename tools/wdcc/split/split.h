@@ -88,7 +88,7 @@ struct cpu {
 			     const struct layout *fixed);
 	/* These may replace the instruction: before the split, and in the device's module. */
 	void (*normalise)(LLVMValueRef instruction);
-	void (*imitate)(LLVMValueRef instruction);	/* or NULL */
+	void (*imitate)(LLVMValueRef instruction);
 };
 
 /* The offsets of the members of the CPU's struct wda_frame */
@@ -140,6 +140,8 @@ LLVMValueRef declare_instead(LLVMModuleRef module, LLVMValueRef global);
 void replace(LLVMValueRef instruction, LLVMValueRef value);
 LLVMTypeRef procedure_type(unsigned int pointers);
 bool is_floating(LLVMTypeRef type);
+bool is_strict_call(LLVMValueRef instruction);
+bool is_cast_to_integer(LLVMValueRef instruction, bool *is_signed);
 unsigned int scalar_bits(LLVMTypeRef type);
 LLVMValueRef number(LLVMTypeRef type, uint64_t value);
 void build_before(LLVMValueRef instruction);
@@ -179,6 +181,8 @@ void rewrite_asm(LLVMValueRef call);
 
 /* arithmetic.c */
 const char *library_function_for(LLVMValueRef instruction);
+LLVMValueRef build_fcvt(LLVMValueRef value, LLVMTypeRef type, bool is_signed, const char *rounding,
+			bool is_strict);
 void rewrite_arithmetic(LLVMValueRef instruction);
 
 /* layout.c */

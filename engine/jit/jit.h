@@ -112,6 +112,7 @@ struct wde_jit_hart {
 	struct wde_jit_cache *cache;
 	u64 host_fpu;			/* the worker's own settings, while compiled code runs */
 	long until_sample;
+	bool is_avoided;		/* the interpreter does not stop at compiled code */
 
 	/* What the pages are good for */
 	u64 pages_owner;

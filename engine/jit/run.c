@@ -23,10 +23,15 @@
 /* With the credit above. More means that a group of accesses keeps lying on two pages. */
 #define MAX_NEEDLESS_EXITS	64
 
+/* In interpreted instructions. A loop that carries a NaN leaves compiled code at each step. */
+#define COST_OF_EXIT		32
+#define MAX_LOSS		1024
+
 struct run {
 	struct wde_hart *hart;
 	bool ran_compiled;		/* since it was last given credit */
 	unsigned int needless_exits;	/* likewise */
+	long loss;			/* likewise: against interpreting everything */
 	union wde_jit_exit last_exit;
 };
 
@@ -66,14 +71,15 @@ static void wde_jit_run_compiled(struct run *run, const struct wde_jit_target *t
 {
 	struct wde_hart *hart = run->hart;
 	struct wde_stats *stats = &hart->worker->stats;
-	long before = wde_jit_credit_for_instructions(hart);
+	long before = wde_jit_credit_for_instructions(hart), count;
 
 	wde_fpu_begin(hart);
 	run->last_exit.bits = target->enter(hart, target->function, target->index);
 	wde_fpu_end(hart);
 	hart->credit -= run->last_exit.uncounted;
-	WRITE_ONCE(stats->compiled,
-		   stats->compiled + before - wde_jit_credit_for_instructions(hart));
+	count = before - wde_jit_credit_for_instructions(hart);
+	WRITE_ONCE(stats->compiled, stats->compiled + count);
+	run->loss += (run->last_exit.reason == WDE_JIT_UNCOMMON ? COST_OF_EXIT : 0) - count;
 	wde_rv_charge(hart, RV_COST_PAGE);
 	run->ran_compiled = true;
 }
@@ -153,6 +159,18 @@ static enum wde_step wde_jit_interpret(struct run *run)
 	return step;
 }
 
+/* For the rest of the credit. The jumps that this links must be undone before the next step. */
+static enum wde_step wde_jit_only_interpret(struct wde_hart *hart)
+{
+	enum wde_step step;
+
+	hart->jit.is_avoided = true;
+	step = wde_rv_run(hart);
+	hart->jit.is_avoided = false;
+	hart->jit.look_again = true;
+	return step;
+}
+
 static bool wde_jit_may_go_on(const struct run *run)
 {
 	const struct wde_hart *hart = run->hart;
@@ -204,6 +222,11 @@ enum wde_step wde_jit_run(struct wde_hart *hart)
 			wde_jit_run_compiled(&run, target);
 		if (!target || run.last_exit.reason != WDE_JIT_JUMPED)
 			step = wde_jit_interpret(&run);
+		if (step == WDE_STEP_YIELD && hart->credit > 0 && run.loss > MAX_LOSS &&
+		    READ_ONCE(wde_jit_of(hart)->policy) != WDE_JIT_EAGER) {
+			step = wde_jit_only_interpret(hart);
+			break;
+		}
 		if (step == WDE_STEP_YIELD && hart->credit <= 0 && wde_jit_may_go_on(&run)) {
 			wde_rv_charge(hart, hart->credit - MORE_CREDIT);
 			run = (struct run){ .hart = hart };

@@ -101,6 +101,6 @@ const struct wde_jit_target *wde_jit_target(struct wde_hart *hart)
 /* Whether the interpreter is to stop at hart->pc. It asks before it links a jump to its target. */
 bool wde_jit_has_code(struct wde_hart *hart)
 {
-	return hart->jit.cache &&
+	return hart->jit.cache && !hart->jit.is_avoided &&
 	       (wde_jit_target(hart) || READ_ONCE(wde_jit_of(hart)->policy) == WDE_JIT_EAGER);
 }

@@ -8,6 +8,7 @@
 #include "support/loops.h"
 
 #define SD(value, address)	(0x3023 | (address) << 15 | (value) << 20)
+#define FADD_F0_F1		0x02107053
 #define LONG_WAIT_SECONDS	100
 
 static struct rig_queue *const queue = &rig.queues[0], *const other = &rig.queues[1];
@@ -196,6 +197,28 @@ TEST_F(compiled, a_loop_is_compiled_though_data_has_pushed_its_page_out)
 		turns(1);
 	context->x[A1] = 0;
 	EXPECT_TRUE(becomes_compiled());
+}
+
+/* Each NaN goes to the interpreter, and going there and back costs more than staying there. */
+TEST_F(compiled, a_loop_is_interpreted_while_it_carries_a_nan)
+{
+	static const u32 sums[] = { ADDI(A0, A0, 1), FADD_F0_F1, JUMP_BACK(2) };
+	struct wda_context *context = context_at(sums);
+	struct wde_stats before;
+
+	rig_submit(queue, rig_thread(context, 1));
+	ASSERT_TRUE(becomes_compiled());
+	context->f[0] = ~0ULL;
+	before = rig_stats();
+	turns(20);
+	EXPECT_GT((rig_stats().instructions - before.instructions) / 10,
+		  rig_stats().compiled - before.compiled);
+
+	context->f[0] = 0;
+	before = rig_stats();
+	turns(20);
+	EXPECT_LT((rig_stats().instructions - before.instructions) / 10 * 9,
+		  rig_stats().compiled - before.compiled);
 }
 
 TEST(a_process_with_more_code_than_its_cache_holds_starts_a_new_one)

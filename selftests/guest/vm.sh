@@ -364,6 +364,7 @@ test_bad_options_are_named()
 	fails 125 'is for --arch arm64' vm --arch x86_64 --package gdb true
 	fails 125 'not the name of a package' vm --arch arm64 --package 'a;b' true
 	fails 125 'is a program for x86-64' vm --arch arm64 "$top/build/guest/relay"
+	WD_JIT=yes fails 125 'WD_JIT must be' vm true
 	fails 125 'must be dsa, iaa or' vm --device gpu true
 	fails 125 'only for x86_64' vm --arch arm64 --device dsa true
 	fails 125 'add --arch arm64' vm --arch x86_64 /usr/aarch64-linux-gnu/lib/libc.so.6

@@ -5,7 +5,7 @@
 #include "tool.h"
 #include "wd.h"
 
-static const char * const counters[] = { "jobs", "bytes", "faults", "instructions" };
+static const char * const counters[] = { "jobs", "bytes", "faults", "instructions", "compiled" };
 
 /* Returns -1 if the device does not have the attribute. */
 static long long number(const struct uacce_dev *dev, const char *directory, const char *name)

@@ -10,10 +10,9 @@
 #define TIMEOUT_MS	10000
 #define SECOND_CPU	"/sys/devices/system/cpu/cpu1/online"
 
-FIXTURE(vectors) {
-	struct raw raw;
-	char irqs[CPUS][16];
-};
+static char irqs[CPUS][16];
+
+FIXTURE(vectors) { struct raw raw; };
 
 FIXTURE_SETUP(vectors)
 {
@@ -22,7 +21,7 @@ FIXTURE_SETUP(vectors)
 	ASSERT_EQ(0, glob("/sys/class/uacce/" PCI "/device/msi_irqs/*", 0, NULL, &found));
 	ASSERT_EQ(CPUS, found.gl_pathc);
 	for (int i = 0; i < CPUS; i++)
-		snprintf(self->irqs[i], sizeof(self->irqs[i]), "%s", basename(found.gl_pathv[i]));
+		snprintf(irqs[i], sizeof(irqs[i]), "%s", basename(found.gl_pathv[i]));
 	globfree(&found);
 	raw_open(&self->raw, PCI);
 }
@@ -30,7 +29,7 @@ FIXTURE_SETUP(vectors)
 FIXTURE_TEARDOWN(vectors) {}
 
 /* Those of all vectors that @cpu has taken */
-static long interrupts_on(const FIXTURE_DATA(vectors) *self, int cpu)
+static long interrupts_on(int cpu)
 {
 	long sum = 0;
 
@@ -38,7 +37,7 @@ static long interrupts_on(const FIXTURE_DATA(vectors) *self, int cpu)
 		char text[80];
 
 		read_text(text, sizeof(text),
-			  FORMATTED("/sys/kernel/irq/%s/per_cpu_count", self->irqs[i]));
+			  FORMATTED("/sys/kernel/irq/%s/per_cpu_count", irqs[i]));
 		sum += strtol(cpu ? strchr(text, ',') + 1 : text, NULL, 10);
 	}
 	return sum;
@@ -67,27 +66,27 @@ static bool a_job_wakes(struct raw *raw, int epoll)
 }
 
 /* Whether a job that @cpu waits for interrupts that CPU, and not the other. */
-static bool only_interrupts(FIXTURE_DATA(vectors) *self, int cpu)
+static bool only_interrupts(struct raw *raw, int cpu)
 {
-	long here = interrupts_on(self, cpu), there = interrupts_on(self, !cpu);
+	long here = interrupts_on(cpu), there = interrupts_on(!cpu);
 
-	return a_job_wakes(&self->raw, watch_on(&self->raw, cpu)) &&
-	       interrupts_on(self, cpu) == here + 1 && interrupts_on(self, !cpu) == there;
+	return a_job_wakes(raw, watch_on(raw, cpu)) &&
+	       interrupts_on(cpu) == here + 1 && interrupts_on(!cpu) == there;
 }
 
 TEST_F(vectors, the_interrupt_follows_the_waiter)
 {
 	for (int turn = 0; turn < 4; turn++)
-		EXPECT_TRUE(only_interrupts(self, turn % CPUS));
+		EXPECT_TRUE(only_interrupts(&self->raw, turn % CPUS));
 }
 
 /* The device gives a queue vector 0 when it starts, so the driver must forget the old one. */
 TEST_F(vectors, a_queue_that_is_opened_again_follows_its_waiter_too)
 {
-	ASSERT_TRUE(only_interrupts(self, 1));
+	ASSERT_TRUE(only_interrupts(&self->raw, 1));
 	raw_close(&self->raw);
 	raw_open(&self->raw, PCI);
-	EXPECT_TRUE(only_interrupts(self, 1));
+	EXPECT_TRUE(only_interrupts(&self->raw, 1));
 }
 
 TEST_F(vectors, a_cpu_that_goes_offline_loses_no_wake_up_and_gets_its_vector_back)
@@ -98,7 +97,7 @@ TEST_F(vectors, a_cpu_that_goes_offline_loses_no_wake_up_and_gets_its_vector_bac
 	ASSERT_EQ(0, write_text("0", SECOND_CPU));
 	EXPECT_TRUE(a_job_wakes(&self->raw, epoll));
 	ASSERT_EQ(0, write_text("1", SECOND_CPU));
-	EXPECT_TRUE(only_interrupts(self, 1));
+	EXPECT_TRUE(only_interrupts(&self->raw, 1));
 }
 
 TEST_HARNESS_MAIN

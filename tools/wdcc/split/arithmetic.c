@@ -62,8 +62,9 @@ LLVMValueRef build_fcvt(LLVMValueRef value, LLVMTypeRef type, bool is_signed, co
 {
 	static const char constraints[] = "=r,f";
 	LLVMTypeRef from = LLVMTypeOf(value), signature = LLVMFunctionType(type, &from, 1, false);
+	bool is_single = from == LLVMFloatType();
 	const char *code = text("fcvt.%c%s.%c $0, $1, %s", type == I64 ? 'l' : 'w',
-				is_signed ? "" : "u", from == LLVMFloatType() ? 's' : 'd', rounding);
+				is_signed ? "" : "u", is_single ? 's' : 'd', rounding);
 	LLVMValueRef call = LLVMBuildCall2(builder, signature,
 					   LLVMGetInlineAsm(signature, code, strlen(code),
 							    constraints, strlen(constraints),

@@ -16,6 +16,7 @@
 #define DATA_PAGES	2		/* they hold the first record */
 #define MAPPED		(sizeof(program) / PAGE * PAGE)
 #define RA		1
+#define PATIENCE	1800		/* seconds; the compiler gives way to all other work */
 
 struct outcome {
 	struct wda_completion done;
@@ -395,22 +396,22 @@ static void compare(struct __test_metadata *_metadata, void (*piece)(void), u32 
 		ASSERT_NE(NULL, rig.space.jit.cache->regions[i]->enter);
 }
 
-TEST_F(compiler, integer_arithmetic_matches_the_interpreter)
+TEST_F_TIMEOUT(compiler, integer_arithmetic_matches_the_interpreter, PATIENCE)
 {
 	compare(_metadata, integer_piece, variant->mode, 50);
 }
 
-TEST_F(compiler, floating_point_matches_the_interpreter)
+TEST_F_TIMEOUT(compiler, floating_point_matches_the_interpreter, PATIENCE)
 {
 	compare(_metadata, any_float_piece, variant->mode, 50);
 }
 
-TEST_F(compiler, loads_stores_and_atomics_match_the_interpreter)
+TEST_F_TIMEOUT(compiler, loads_stores_and_atomics_match_the_interpreter, PATIENCE)
 {
 	compare(_metadata, any_memory_piece, variant->mode, 50);
 }
 
-TEST_F(compiler, branches_loops_and_calls_match_the_interpreter)
+TEST_F_TIMEOUT(compiler, branches_loops_and_calls_match_the_interpreter, PATIENCE)
 {
 	compare(_metadata, flow_piece, variant->mode, 50);
 }

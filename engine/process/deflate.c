@@ -86,12 +86,12 @@ void wde_deflate_reset(struct wde_stream *stream, int level)
 	deflateReset(z);
 	deflateParams(z, level, Z_DEFAULT_STRATEGY);
 	/*
-	 * zlib's own are 8, 16, 128 and 128. The first two shorten the search for a better match at
-	 * the next byte. The last is the hash chain's length. Any shorter, and text with long
-	 * repeated lines comes out larger than at zlib's level 5.
+	 * zlib's own are 8, 16, 128 and 128. The first two shorten only the search for a better
+	 * match at the next byte. Keep the last: a shorter chain misses repeats of long lines, and
+	 * can double the output.
 	 */
 	if (level == 6)
-		deflateTune(z, 3, 12, 128, 80);
+		deflateTune(z, 3, 12, 128, 128);
 }
 
 static enum wde_codec_result wde_deflate_with_zlib(z_stream *z, struct wde_codec_io *io)

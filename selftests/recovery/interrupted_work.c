@@ -134,6 +134,13 @@ TEST_F(hang, a_hang_fails_one_piece_of_work_and_the_other_resumes)
 	for (int i = 0; i < 2; i++)
 		ASSERT_EQ(0, work_open(&works[i], variant->form, variant->device));
 	work_set_going(other);
+	/* A grid's WAIT job may not have started yet. A hang on that one would fail no work. */
+	for (int i = 0; i < 3; i++) {
+		long rounds = other->rounds;
+
+		usleep(10000);
+		ASSERT_TRUE(EVENTUALLY(other->rounds > rounds));
+	}
 	SET("device/hang", "1");
 	ASSERT_EQ(0, work_start(culprit, untouched(PAGE), untouched(PAGE), PAGE, ENDLESS));
 	ASSERT_TRUE(EVENTUALLY(work_wait(culprit, 0) != -ETIMEDOUT ||

@@ -3,8 +3,7 @@
 #include <glob.h>
 #include <sys/epoll.h>
 
-#include "../support/harness.h"
-#include "../support/support.h"
+#include "../support/fixtures.h"
 
 #define CPUS		2
 #define TIMEOUT_MS	10000
@@ -13,11 +12,14 @@
 static char irqs[CPUS][16];
 
 FIXTURE(vectors) { struct raw raw; };
+ONCE_ON(vectors, pci);
 
 FIXTURE_SETUP(vectors)
 {
 	glob_t found;
 
+	if (sysconf(_SC_NPROCESSORS_CONF) != CPUS)
+		SKIP(return, "this needs a machine with two CPUs");
 	ASSERT_EQ(0, glob("/sys/class/uacce/" PCI "/device/msi_irqs/*", 0, NULL, &found));
 	ASSERT_EQ(CPUS, found.gl_pathc);
 	for (int i = 0; i < CPUS; i++)

@@ -223,7 +223,7 @@ static void start_va_list(LLVMValueRef call)
 
 static void rewrite_native(LLVMValueRef call)
 {
-	const char *name = callee_of(call) ? name_of(callee_of(call)) : "";
+	const char *name = callee_name(call);
 
 	if (starts_with(name, "llvm.va_start")) {
 		start_va_list(call);

@@ -75,7 +75,7 @@ static void choose(LLVMValueRef call, LLVMRealPredicate better)
 
 static void normalise_extreme(LLVMValueRef instruction)
 {
-	const char *callee = callee_of(instruction) ? name_of(callee_of(instruction)) : "";
+	const char *callee = callee_name(instruction);
 
 	if (is_among(callee, "llvm.minnum.* llvm.maxnum.*"))
 		choose(instruction, starts_with(callee, "llvm.min") ? LLVMRealOLT : LLVMRealOGT);
@@ -146,7 +146,7 @@ static void convert_as_x86(LLVMValueRef instruction, bool is_signed, const char 
 
 static void imitate_conversion(LLVMValueRef instruction)
 {
-	const char *callee = callee_of(instruction) ? name_of(callee_of(instruction)) : "";
+	const char *callee = callee_name(instruction);
 	bool is_signed;
 
 	if (is_cast_to_integer(instruction, &is_signed))

@@ -109,6 +109,14 @@ LLVMValueRef callee_of(LLVMValueRef instruction)
 	return LLVMIsAFunction(LLVMGetCalledValue(instruction));
 }
 
+/* Gives "" for anything but a direct call. */
+const char *callee_name(LLVMValueRef instruction)
+{
+	LLVMValueRef callee = callee_of(instruction);
+
+	return callee ? name_of(callee) : "";
+}
+
 LLVMValueRef function_of(LLVMValueRef instruction)
 {
 	return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
@@ -207,15 +215,13 @@ bool is_floating(LLVMTypeRef type)
 /* Of an intrinsic that obeys the rounding mode, and whose flags matter */
 bool is_strict_call(LLVMValueRef instruction)
 {
-	LLVMValueRef callee = callee_of(instruction);
-
-	return callee && starts_with(name_of(callee), "llvm." STRICT);
+	return starts_with(callee_name(instruction), "llvm." STRICT);
 }
 
 /* From a floating type, strictly or not */
 bool is_cast_to_integer(LLVMValueRef instruction, bool *is_signed)
 {
-	const char *callee = callee_of(instruction) ? name_of(callee_of(instruction)) : "";
+	const char *callee = callee_name(instruction);
 
 	*is_signed = LLVMIsAFPToSIInst(instruction) || starts_with(callee, "llvm." STRICT "fptosi");
 	return *is_signed || LLVMIsAFPToUIInst(instruction) ||

@@ -69,7 +69,7 @@ void normalise(LLVMValueRef instruction)
 {
 	static const char strict_terms[] =
 		"llvm." STRICT "fmul.* llvm." STRICT "fadd.* llvm." STRICT "fsub.*";
-	const char *callee = callee_of(instruction) ? name_of(callee_of(instruction)) : "";
+	const char *callee = callee_name(instruction);
 
 	/* Clang gives a function one of these, which all its computed gotos go through. */
 	if (LLVMIsAIndirectBrInst(instruction))

@@ -128,6 +128,7 @@ const char *name_of(LLVMValueRef value);
 void rename_value(LLVMValueRef value, const char *name);
 LLVMValueRef find_global(LLVMModuleRef module, const char *name);
 LLVMValueRef callee_of(LLVMValueRef instruction);
+const char *callee_name(LLVMValueRef instruction);
 LLVMValueRef function_of(LLVMValueRef instruction);
 bool is_local(LLVMValueRef global);
 bool is_weak(LLVMValueRef global);

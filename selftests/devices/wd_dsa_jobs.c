@@ -255,8 +255,8 @@ static int scribble(unsigned int seed)
 
 	ring_open(&ring);
 	srandom(seed);
-	/* A count of steps could run out before the first job has got its pages. */
-	for (int i = 0; i % 1000 || fdinfo_number(ring.fd, "wd-jobs:") < 50; i++) {
+	/* The steps alone could run out before the first job has got its pages. */
+	for (int i = 0; i < 20000 || i % 1000 || fdinfo_number(ring.fd, "wd-jobs:") < 50; i++) {
 		struct dsa_hw_desc desc = jobs[random() % ARRAY_SIZE(jobs)].desc;
 
 		desc.src_addr = AT(data + random() % SLICE);

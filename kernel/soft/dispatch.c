@@ -14,8 +14,9 @@
 #include "soft.h"
 
 /* A switch between processes costs as much as a short slice, so a busy one runs this long. */
-#define QUANTUM_NS	(2 * NSEC_PER_MSEC)
+#define QUANTUM_NS	(4 * NSEC_PER_MSEC)
 #define RESERVATION_NS	(2 * NSEC_PER_MSEC)
+#define BRIEF_NS	(RESERVATION_NS / 4)	/* a preemption that is worth waiting for */
 
 static bool wd_soft_wake_idle_thread(struct soft_space *space, bool hand_over)
 {
@@ -52,7 +53,8 @@ static void wd_soft_end_reservation(struct soft_queue *queue)
 		return;
 	list_del_init(&queue->reservation);
 	space->soft->nr_busy--;
-	waited = wde_backend_clock() - queue->offered_ns - min_t(u64, space->worked_ns, QUANTUM_NS);
+	waited = wde_backend_clock() - queue->offered_ns -
+		 min_t(u64, space->worked_ns, RESERVATION_NS);
 	space->worked_ns = 0;
 	/* A reservation lasts longer than this only while no other queue waits. */
 	if (waited > 0)
@@ -189,20 +191,28 @@ static void wd_soft_return_unreserved(struct soft_space *space)
 	}
 }
 
+/* Returns a queue of the thread's own space, while its quantum lasts. */
+static struct soft_queue *wd_soft_pick_again(struct soft_thread *thread)
+{
+	struct wde_queue *again = NULL;
+
+	if (thread->used_ns && thread->used_ns < QUANTUM_NS &&
+	    wd_soft_has_free_turn(thread->space->soft))
+		again = wde_arbiter_pick_again(&thread->space->engine);
+	return again ? to_soft_queue(again) : NULL;
+}
+
 static struct soft_queue *wd_soft_choose_for(struct soft_thread *thread, u64 now)
 {
 	struct soft_space *space = thread->space;
 	struct soft_queue *queue = wd_soft_accept_offer(space);
-	struct wde_queue *again = NULL;
 
 	wd_soft_return_unreserved(space);
-	if (!queue && thread->used_ns && thread->used_ns < QUANTUM_NS &&
-	    wd_soft_has_free_turn(space->soft))
-		again = wde_arbiter_pick_again(&space->engine);
-	if (again)
-		return to_soft_queue(again);
+	queue = queue ?: wd_soft_pick_again(thread);
+	if (queue)
+		return queue;
 	thread->used_ns = 0;
-	return queue ?: wd_soft_dispatch(space->soft, space, now);
+	return wd_soft_dispatch(space->soft, space, now);
 }
 
 /* The worker that the thread used last has its decoded code, and is in its CPU's cache. */
@@ -229,6 +239,9 @@ struct wde_worker *wd_soft_dispatch_for(struct soft_thread *thread)
 	struct soft_queue *queue = NULL;
 	u64 now = wde_backend_clock();
 
+	if (thread->preempted_ns)
+		thread->has_rival = now - thread->preempted_ns > BRIEF_NS;
+	thread->preempted_ns = 0;
 	list_del_init(&thread->idle);
 	if (worker)
 		queue = wd_soft_choose_for(thread, now);
@@ -247,13 +260,23 @@ struct wde_worker *wd_soft_dispatch_for(struct soft_thread *thread)
 	return worker;
 }
 
-/* The thread cannot begin a turn now. If it is @coming back soon, a turn can wait for it. */
+/*
+ * The thread cannot begin a turn now. If it is @coming back soon, a turn can wait for it. Its
+ * quantum then goes on, unless it lost its CPU for long the last time.
+ */
 void wd_soft_dispatch_without(struct soft_thread *thread, bool coming)
 {
 	struct soft_device *soft = thread->space->soft;
 	u64 now = wde_backend_clock();
-	struct soft_queue *queue = coming ? wd_soft_dispatch(soft, thread->space, now) : NULL;
+	struct soft_queue *queue = NULL;
 
+	if (coming && !thread->has_rival)
+		queue = wd_soft_pick_again(thread);
+	if (coming && !queue) {
+		thread->used_ns = 0;
+		queue = wd_soft_dispatch(soft, thread->space, now);
+	}
+	thread->preempted_ns = coming ? now : 0;
 	if (queue && queue->engine.schedule == WDE_POLLING)
 		wde_queue_stop_polling(&queue->engine);
 	else if (queue)

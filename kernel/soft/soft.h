@@ -70,6 +70,8 @@ struct soft_thread {
 	struct list_head node;
 	struct wde_worker *worker;	/* the last that it used */
 	u64 used_ns;			/* since the arbiter chose its space */
+	u64 preempted_ns;		/* when it last gave up its CPU, until it is back */
+	bool has_rival;			/* it was then away for long */
 	struct wde_miss miss;
 	bool has_missed;
 

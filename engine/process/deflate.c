@@ -6,6 +6,7 @@
  * the input in place, so it gets a copy too.
  */
 #include <isa-l/igzip_lib.h>
+#include <limits.h>
 
 #include "codecs.h"
 #include "zlib-version.h"
@@ -16,6 +17,19 @@
 #define BLOCK_SYMBOLS	8192
 /* ISA-L moves its whole window in each call, so it gets this much at a time. */
 #define BATCH		ISAL_DEF_HIST_SIZE
+
+/*
+ * Level 6 reviews the length of its hash chain at fixed points of the input, so that the output
+ * does not depend on how that is divided. A short chain misses repeats of long lines, and can
+ * double the output of data that shrinks to less than a DENSE-th. Other data loses under 1%.
+ */
+#define TUNED_LEVEL	6
+#define LONG_CHAIN	128
+#define SHORT_CHAIN	80
+#define DENSE		8
+#define REVIEW_BYTES	(32 * 1024)
+/* zlib writes whole blocks, and other data fills one in less input than this. */
+#define SILENT_BYTES	(8 * REVIEW_BYTES)
 
 /* In the units of WDE_SLICE */
 #define COST_CALL	4096
@@ -36,6 +50,8 @@ struct deflater {
 	struct wde_stream stream;
 	bool is_fast;
 	z_stream z;
+	uLong review_at;		/* in @z.total_in; ULONG_MAX at other levels */
+	uLong marked_in, marked_out;	/* the totals at the last review that saw new output */
 	struct fast_deflater fast;
 };
 
@@ -73,6 +89,12 @@ static void wde_deflate_reset_isal(struct fast_deflater *fast)
 	fast->made = 0;
 }
 
+/* zlib's own are 8, 16, 128 and 128. The first two shorten only the search at the next byte. */
+static void wde_deflate_set_chain(z_stream *z, int chain)
+{
+	deflateTune(z, 3, 12, 128, chain);
+}
+
 void wde_deflate_reset(struct wde_stream *stream, int level)
 {
 	struct deflater *codec = container_of(stream, struct deflater, stream);
@@ -85,23 +107,54 @@ void wde_deflate_reset(struct wde_stream *stream, int level)
 	}
 	deflateReset(z);
 	deflateParams(z, level, Z_DEFAULT_STRATEGY);
-	/*
-	 * zlib's own are 8, 16, 128 and 128. The first two shorten only the search for a better
-	 * match at the next byte. Keep the last: a shorter chain misses repeats of long lines, and
-	 * can double the output.
-	 */
-	if (level == 6)
-		deflateTune(z, 3, 12, 128, 128);
+	codec->review_at = level == TUNED_LEVEL ? REVIEW_BYTES : ULONG_MAX;
+	codec->marked_in = 0;
+	codec->marked_out = 0;
+	if (level == TUNED_LEVEL)
+		wde_deflate_set_chain(z, LONG_CHAIN);
 }
 
-static enum wde_codec_result wde_deflate_with_zlib(z_stream *z, struct wde_codec_io *io)
+static void wde_deflate_review(struct deflater *codec)
+{
+	z_stream *z = &codec->z;
+	uLong in = z->total_in - codec->marked_in, out = z->total_out - codec->marked_out;
+
+	codec->review_at += REVIEW_BYTES;
+	if (out || in >= SILENT_BYTES)
+		wde_deflate_set_chain(z, out * DENSE > in ? SHORT_CHAIN : LONG_CHAIN);
+	if (out) {
+		codec->marked_in = z->total_in;
+		codec->marked_out = z->total_out;
+	}
+}
+
+/* zlib has searched all that it can of its input only if it has left room in the output. */
+static int wde_deflate_past_reviews(struct deflater *codec, struct wde_codec_io *io, int flush)
+{
+	z_stream *z = &codec->z;
+	size_t in_len = io->in_len;
+
+	while (in_len - io->consumed > codec->review_at - z->total_in) {
+		int ret;
+
+		io->in_len = io->consumed + (codec->review_at - z->total_in);
+		ret = wde_codec_call_zlib(deflate, z, io, Z_NO_FLUSH);
+		io->in_len = in_len;
+		if (ret != Z_OK || io->produced == io->out_len)
+			return ret;
+		wde_deflate_review(codec);
+	}
+	return wde_codec_call_zlib(deflate, z, io, flush);
+}
+
+static enum wde_codec_result wde_deflate_with_zlib(struct deflater *codec, struct wde_codec_io *io)
 {
 	static const int flush[] = {
 		[WDE_FLUSH_NONE] = Z_NO_FLUSH,
 		[WDE_FLUSH_SYNC] = Z_SYNC_FLUSH,
 		[WDE_FLUSH_FINISH] = Z_FINISH,
 	};
-	int ret = wde_codec_call_zlib(deflate, z, io, flush[io->flush]);
+	int ret = wde_deflate_past_reviews(codec, io, flush[io->flush]);
 
 	if (ret == Z_STREAM_END)
 		return WDE_CODEC_END;
@@ -168,5 +221,5 @@ enum wde_codec_result wde_deflate_run(struct wde_stream *stream, struct wde_code
 	struct deflater *codec = container_of(stream, struct deflater, stream);
 
 	return codec->is_fast ? wde_deflate_with_isal(&codec->fast, io) :
-				wde_deflate_with_zlib(&codec->z, io);
+				wde_deflate_with_zlib(codec, io);
 }

@@ -136,6 +136,51 @@ TEST(zlib_reads_what_deflate_writes_and_flushes)
 	}
 }
 
+static size_t pack_at_once(u8 *out, const u8 *in, size_t len)
+{
+	struct wda_descriptor job = { WDA_OP_DEFLATE, 6, WDA_F_FIRST | WDA_F_LAST };
+	struct wda_completion done;
+
+	job.stream = wde_stream_open(&queue->engine, WDA_OP_DEFLATE);
+	job.src = (uintptr_t)in;
+	job.src_len = len;
+	job.dst = (uintptr_t)out;
+	job.dst_len = ROOM;
+	done = rig_run(queue, job);
+	MUST(done.status == WDA_OK && !wde_stream_close(&queue->engine, job.stream));
+	return done.produced;
+}
+
+/* Three letters make every hash chain long, so that its limit shows in the output. */
+TEST(the_output_at_level_6_does_not_depend_on_the_cuts)
+{
+	size_t len;
+
+	for (size_t i = 0; i < LONGEST; i++)
+		plain[i] = "abc"[below(3)];
+	len = pack_at_once(unpacked, plain, LONGEST);
+	for (int round = 0; round < 10; round++) {
+		ASSERT_EQ(len, stream_in_pieces(WDA_OP_DEFLATE, 6, LONGEST, false).produced);
+		ASSERT_EQ(0, memcmp(packed, unpacked, len));
+	}
+}
+
+/* As in a build's log, the best match lies behind many short ones. */
+TEST(level_6_finds_repeats_of_long_lines_after_other_text)
+{
+	size_t len = LONGEST;
+
+	memcpy(unpacked, text_bytes(len, 1), len);
+	while (len < ROOM - PAGE) {
+		for (int i = 0; i < 125; i++)
+			len += sprintf((char *)unpacked + len, " -I/usr/src/project/include/%d",
+				       i * 379 % 1000);
+		len += sprintf((char *)unpacked + len, " -c %zu.c\n", len);
+	}
+	ASSERT_LE(100 * pack_at_once(packed, unpacked, len),
+		  103 * zlib_deflated(unpacked, len, 6).len);
+}
+
 TEST(inflate_reads_what_zlib_writes_and_not_a_byte_more)
 {
 	for (int round = 0; round < ROUNDS; round++) {

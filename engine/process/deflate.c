@@ -21,7 +21,8 @@
 /*
  * Level 6 reviews the length of its hash chain at fixed points of the input, so that the output
  * does not depend on how that is divided. A short chain misses repeats of long lines, and can
- * double the output of data that shrinks to less than a DENSE-th. Other data loses under 1%.
+ * double the output of data that shrinks to less than a DENSE-th. Other data usually loses under
+ * 1%, and up to 4% if it mixes such lines with noise.
  */
 #define TUNED_LEVEL	6
 #define LONG_CHAIN	128

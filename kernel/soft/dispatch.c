@@ -228,6 +228,19 @@ static struct wde_worker *wd_soft_free_worker(struct soft_thread *thread)
 	return NULL;
 }
 
+/* The device may have waited for the thread, so that time is part of its quantum. */
+static void wd_soft_end_preemption(struct soft_thread *thread, u64 now)
+{
+	u64 away = now - thread->preempted_ns;
+
+	if (!thread->preempted_ns)
+		return;
+	thread->preempted_ns = 0;
+	thread->has_rival = away > BRIEF_NS;
+	if (thread->used_ns)
+		thread->used_ns += away;
+}
+
 /*
  * Begins a turn, and returns its worker. Otherwise the thread is now idle, unless offers are left
  * for which there was no worker.
@@ -239,9 +252,7 @@ struct wde_worker *wd_soft_dispatch_for(struct soft_thread *thread)
 	struct soft_queue *queue = NULL;
 	u64 now = wde_backend_clock();
 
-	if (thread->preempted_ns)
-		thread->has_rival = now - thread->preempted_ns > BRIEF_NS;
-	thread->preempted_ns = 0;
+	wd_soft_end_preemption(thread, now);
 	list_del_init(&thread->idle);
 	if (worker)
 		queue = wd_soft_choose_for(thread, now);
@@ -272,10 +283,10 @@ void wd_soft_dispatch_without(struct soft_thread *thread, bool coming)
 
 	if (coming && !thread->has_rival)
 		queue = wd_soft_pick_again(thread);
-	if (coming && !queue) {
+	if (!queue)
 		thread->used_ns = 0;
+	if (coming && !queue)
 		queue = wd_soft_dispatch(soft, thread->space, now);
-	}
 	thread->preempted_ns = coming ? now : 0;
 	if (queue && queue->engine.schedule == WDE_POLLING)
 		wde_queue_stop_polling(&queue->engine);

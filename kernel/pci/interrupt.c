@@ -40,7 +40,7 @@ static int wd_pci_cpu_online(unsigned int cpu, struct hlist_node *node)
 	struct wd_pci *pci = hlist_entry(node, struct wd_pci, cpu_node);
 
 	if (cpu < pci->vectors && housekeeping_cpu(cpu, HK_TYPE_MANAGED_IRQ))
-		irq_set_affinity(pci_irq_vector(pci->recovery.pdev, cpu), cpumask_of(cpu));
+		irq_set_affinity(pci->irqs[cpu], cpumask_of(cpu));
 	return 0;
 }
 
@@ -61,7 +61,7 @@ void wd_pci_unfollow_cpus(void)
 static void wd_pci_free_first_irqs(struct wd_pci *pci, unsigned int count)
 {
 	while (count--)
-		free_irq(pci_irq_vector(pci->recovery.pdev, count), pci);
+		free_irq(pci->irqs[count], pci);
 }
 
 /*
@@ -84,7 +84,9 @@ int wd_pci_request_irqs(struct wd_pci *pci)
 		return dev_err_probe(&pdev->dev, ret, "no MSI-X vector\n");
 	pci->vectors = ret;
 	for (vector = 0; vector < pci->vectors; vector++) {
-		ret = request_irq(pci_irq_vector(pdev, vector), wd_pci_interrupt, IRQF_NO_AUTOEN,
+		/* This takes a lock that nests outside those of CPU hotplug, on arm64. */
+		pci->irqs[vector] = pci_irq_vector(pdev, vector);
+		ret = request_irq(pci->irqs[vector], wd_pci_interrupt, IRQF_NO_AUTOEN,
 				  KBUILD_MODNAME, pci);
 		if (ret)
 			goto free;
@@ -100,7 +102,7 @@ free:
 void wd_pci_enable_irqs(struct wd_pci *pci)
 {
 	for (unsigned int vector = 0; vector < pci->vectors; vector++)
-		enable_irq(pci_irq_vector(pci->recovery.pdev, vector));
+		enable_irq(pci->irqs[vector]);
 }
 
 void wd_pci_free_irqs(struct wd_pci *pci)

@@ -22,6 +22,7 @@ struct wd_pci {
 	size_t doorbell_stride;
 	unsigned int queues;
 	unsigned int vectors;
+	int irqs[WDA_VECTORS];
 	struct hlist_node cpu_node;
 	u8 *queue_vectors;		/* by id; the core orders the calls for one queue */
 };

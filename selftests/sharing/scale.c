@@ -9,6 +9,7 @@
 #include "../support/offload.h"
 
 #define MAX_THREADS	16384
+#define RINGS		8
 #define MIN_TRIALS	2
 #define MIN_MS		1000
 
@@ -34,19 +35,25 @@ static void use_queues(const char *device, size_t count, void (*at_peak)(void))
 		wda_close(queues[i]);
 }
 
-static void use_ring(const char *device, size_t count, void (*at_peak)(void))
+/* The measurement varies by two pages, which is too much for the jobs of a single ring. */
+static void use_rings(const char *device, size_t count, void (*at_peak)(void))
 {
-	static uint8_t bytes[WDA_RING_ENTRIES][4 * KIB];
-	static struct wda_job jobs[WDA_RING_ENTRIES];
-	static struct wda_queue *queue;
+	static uint8_t bytes[RINGS * WDA_RING_ENTRIES][64];
+	static struct wda_job jobs[RINGS * WDA_RING_ENTRIES];
+	static struct wda_queue *queues[RINGS];
 
-	queue = queue ?: wda_open(device, 0);
-	for (size_t i = 0; i < count; i++)
-		wda_prep_fill(&jobs[i], bytes[i], (int)count, sizeof(*bytes));
-	MUST(queue && wda_submit(queue, jobs, count) == count);
+	for (int i = 0; i < RINGS && !queues[RINGS - 1]; i++) {
+		queues[i] = wda_open(device, 0);
+		MUST(queues[i] && !wda_nop(queues[i]));
+	}
+	for (size_t i = 0; i < count; i++) {
+		wda_prep_fill(&jobs[i], bytes[i], (uint8_t)count, sizeof(*bytes));
+		MUST(wda_submit(queues[i % RINGS], &jobs[i], 1) == 1);
+	}
 	at_peak();
 	for (size_t i = 0; i < count; i++)
-		MUST(!wda_wait(queue, &jobs[i], -1) && bytes[i][sizeof(*bytes) - 1] == count);
+		MUST(!wda_wait(queues[i % RINGS], &jobs[i], -1) &&
+		     all_are(bytes[i], (uint8_t)count, sizeof(*bytes)));
 }
 
 static WD_KERNEL void *successor(void *number)
@@ -108,7 +115,7 @@ static void use_fast_memory(const char *device, size_t kib, void (*at_peak)(void
 }
 
 static const struct load_kind queues = { "queues", 30, use_queues };
-static const struct load_kind ring = { "jobs in a ring", 12, use_ring };
+static const struct load_kind ring = { "jobs in a ring", 100, use_rings };
 static const struct load_kind threads = { "threads", 100, use_threads };
 static const struct load_kind code = { "KiB of code", 64, use_code };
 static const struct load_kind fast = { "KiB of fast memory", 64, use_fast_memory };

@@ -191,15 +191,19 @@ static void wd_soft_return_unreserved(struct soft_space *space)
 	}
 }
 
-/* Returns a queue of the thread's own space, while its quantum lasts. */
-static struct soft_queue *wd_soft_pick_again(struct soft_thread *thread)
+/* Goes on with the thread's quantum if it @may and can. Otherwise the arbiter decides. */
+static struct soft_queue *wd_soft_pick_for(struct soft_thread *thread, bool may, u64 now)
 {
+	struct soft_space *space = thread->space;
 	struct wde_queue *again = NULL;
 
-	if (thread->used_ns && thread->used_ns < QUANTUM_NS &&
-	    wd_soft_has_free_turn(thread->space->soft))
-		again = wde_arbiter_pick_again(&thread->space->engine);
-	return again ? to_soft_queue(again) : NULL;
+	if (may && thread->used_ns && thread->used_ns < QUANTUM_NS &&
+	    wd_soft_has_free_turn(space->soft))
+		again = wde_arbiter_pick_again(&space->engine);
+	if (again)
+		return to_soft_queue(again);
+	thread->used_ns = 0;
+	return wd_soft_dispatch(space->soft, space, now);
 }
 
 static struct soft_queue *wd_soft_choose_for(struct soft_thread *thread, u64 now)
@@ -208,11 +212,7 @@ static struct soft_queue *wd_soft_choose_for(struct soft_thread *thread, u64 now
 	struct soft_queue *queue = wd_soft_accept_offer(space);
 
 	wd_soft_return_unreserved(space);
-	queue = queue ?: wd_soft_pick_again(thread);
-	if (queue)
-		return queue;
-	thread->used_ns = 0;
-	return wd_soft_dispatch(space->soft, space, now);
+	return queue ?: wd_soft_pick_for(thread, true, now);
 }
 
 /* The worker that the thread used last has its decoded code, and is in its CPU's cache. */
@@ -281,12 +281,10 @@ void wd_soft_dispatch_without(struct soft_thread *thread, bool coming)
 	u64 now = wde_backend_clock();
 	struct soft_queue *queue = NULL;
 
-	if (coming && !thread->has_rival)
-		queue = wd_soft_pick_again(thread);
-	if (!queue)
+	if (coming)
+		queue = wd_soft_pick_for(thread, !thread->has_rival, now);
+	else
 		thread->used_ns = 0;
-	if (coming && !queue)
-		queue = wd_soft_dispatch(soft, thread->space, now);
 	thread->preempted_ns = coming ? now : 0;
 	if (queue && queue->engine.schedule == WDE_POLLING)
 		wde_queue_stop_polling(&queue->engine);

@@ -138,14 +138,12 @@ TEST(zlib_reads_what_deflate_writes_and_flushes)
 
 static size_t pack_at_once(u8 *out, const u8 *in, size_t len)
 {
-	struct wda_descriptor job = { WDA_OP_DEFLATE, 6, WDA_F_FIRST | WDA_F_LAST };
+	struct wda_descriptor job = rig_job(WDA_OP_DEFLATE, out, ROOM, in, len);
 	struct wda_completion done;
 
 	job.stream = wde_stream_open(&queue->engine, WDA_OP_DEFLATE);
-	job.src = (uintptr_t)in;
-	job.src_len = len;
-	job.dst = (uintptr_t)out;
-	job.dst_len = ROOM;
+	job.level = 6;
+	job.flags = WDA_F_FIRST | WDA_F_LAST;
 	done = rig_run(queue, job);
 	MUST(done.status == WDA_OK && !wde_stream_close(&queue->engine, job.stream));
 	return done.produced;
